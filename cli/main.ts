@@ -6,11 +6,21 @@ import { EXIT } from "./exit";
 import { importCommand } from "./import";
 import { initCommand } from "./init";
 import { parityCommand } from "./parity";
+import { recoverCommand } from "./recover";
 import { printProblems } from "./report";
 import { synthCommand } from "./synth";
 import { verifyCommand } from "./verify";
 
-const COMMANDS = [initCommand, checkCommand, synthCommand, diffCommand, parityCommand, importCommand, verifyCommand];
+const COMMANDS = [
+  initCommand,
+  checkCommand,
+  synthCommand,
+  diffCommand,
+  parityCommand,
+  importCommand,
+  verifyCommand,
+  recoverCommand,
+];
 
 const HELP_ENDING = `
 Exit status: 0 fine, 1 errors found, 2 wrong usage, 3 a destructive change that was not acknowledged, 130 interrupted.

@@ -70,7 +70,7 @@ test.each([[[]], [["chek"]], [["check"]], [["check", "a", "--format", "xml"]]])(
   },
 );
 
-test.each(["init", "check", "synth", "diff", "parity", "import", "verify"])(
+test.each(["init", "check", "synth", "diff", "parity", "import", "verify", "recover"])(
   "%s has help with an example",
   async (name) => {
     expect(await keelson(name, "--help")).toMatchObject({

@@ -2,13 +2,34 @@ import { createServer } from "node:http";
 import { bodyOf, listen, type Kubernetes } from "./rig";
 
 const OPERATION = { name: "operation", status: "DONE" };
+const CONFLICT = { error: { code: 409, message: "already exists" } };
+const LINKS = "https://www.googleapis.com/compute/v1/";
 
 /**
- * Enough of Google's APIs for the real provider to make and read one cluster and its pools. It returns what it
- * was sent, so it shows what the provider does with Keelson's output, and nothing of what GKE would accept.
+ * Enough of Google's APIs for the real provider to make and read one cluster, its pools and its network. It
+ * returns what it was sent, so it shows what the provider does with Keelson's output, and nothing of what GKE would accept.
  */
-export async function startGkeApi(kubernetes: Kubernetes) {
+export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" | "token">) {
   const state = { cluster: undefined, pools: new Map(), removedPools: [], tokenRequests: [] };
+  /** Networks, subnets, routers, firewall rules and service accounts, by path. */
+  const objects = new Map();
+  let policy = { etag: "AA==" };
+
+  const addObject = (path, object) => {
+    if (objects.has(path)) return CONFLICT;
+    objects.set(path, object);
+    return path.includes("serviceAccounts") ? object : OPERATION;
+  };
+  const addComputeObject = (path, object) => {
+    const network = objects.get(/projects\/.*/.exec(object.network)?.[0]);
+    if (path.includes("subnetworks")) network.subnetworks = [path];
+    return addObject(path, { ...object, selfLink: LINKS + path, creationTimestamp: new Date().toJSON() });
+  };
+  const addAccount = (project, { accountId, serviceAccount }) => {
+    const email = `${accountId}@${project}.iam.gserviceaccount.com`;
+    const name = `projects/${project}/serviceAccounts/${email}`;
+    return addObject(name, { ...serviceAccount, name, email, projectId: project, uniqueId: "1" });
+  };
 
   const addPool = (pool) => {
     const instanceGroupUrls = (pool.locations ?? []).map(
@@ -17,11 +38,13 @@ export async function startGkeApi(kubernetes: Kubernetes) {
     state.pools.set(pool.name, { ...pool, status: "RUNNING", instanceGroupUrls });
   };
   const addCluster = ({ nodeConfig, initialNodeCount, ...cluster }, location) => {
+    if (state.cluster) return CONFLICT;
     addPool({ name: "default-pool", config: nodeConfig, initialNodeCount });
     const { network, subnetwork, networkConfig, locations = [location] } = cluster;
     state.cluster = {
       ...cluster,
       status: "RUNNING",
+      createTime: new Date().toJSON(),
       location,
       locations,
       endpoint: new URL(kubernetes.server).host,
@@ -30,10 +53,13 @@ export async function startGkeApi(kubernetes: Kubernetes) {
     };
   };
 
+  // As in GKE, a cluster's own node settings go with its default pool.
+  const cluster = () => state.cluster && { ...state.cluster, nodePools: [...state.pools.values()] };
+
   const routes: [RegExp, (match: string[], body) => unknown][] = [
     [/^POST .*\/locations\/([^/]+)\/clusters$/, ([location], body) => addCluster(body.cluster, location) ?? OPERATION],
-    // As in GKE, a cluster's own node settings go with its default pool.
-    [/^GET .*\/clusters\/[^/]+$/, () => state.cluster && { ...state.cluster, nodePools: [...state.pools.values()] }],
+    [/^GET .*\/clusters\/[^/]+$/, cluster],
+    [/^GET .*\/clusters$/, () => ({ clusters: [cluster() ?? []].flat() })],
     [/^POST .*\/nodePools$/, (_, body) => addPool(body.nodePool) ?? OPERATION],
     [/^GET .*\/nodePools\/([^/]+)$/, ([name]) => state.pools.get(name)],
     [
@@ -42,6 +68,18 @@ export async function startGkeApi(kubernetes: Kubernetes) {
     ],
     [/^GET .*\/operations\//, () => OPERATION],
     [/^GET .*\/instanceGroupManagers\/([^/]+)$/, ([name]) => ({ targetSize: state.pools.get(name)?.initialNodeCount })],
+    [
+      /^POST .*\/(projects\/.*\/(?:networks|subnetworks|routers|firewalls))$/,
+      ([list], body) => addComputeObject(`${list}/${body.name}`, body),
+    ],
+    [/^PATCH .*\/(projects\/.*\/routers\/.*)/, ([path], body) => Object.assign(objects.get(path), body) && OPERATION],
+    [/^POST .*\/projects\/([^/]+)\/serviceAccounts$/, ([project], body) => addAccount(project, body)],
+    [
+      /^GET .*\/(projects\/.*\/(?:networks|subnetworks|routers|firewalls|serviceAccounts)\/.*)/,
+      ([path]) => objects.get(path),
+    ],
+    [/:getIamPolicy$/, () => policy],
+    [/:setIamPolicy$/, (_, body) => (policy = body.policy)],
     [
       /^GET \/.*projects\/([^/]+)(\/billingInfo)?$/,
       ([projectId]) => ({ projectId, projectNumber: "123", lifecycleState: "ACTIVE" }),
@@ -56,11 +94,17 @@ export async function startGkeApi(kubernetes: Kubernetes) {
     const call = `${request.method} ${decodeURIComponent(request.url!.split("?")[0])}`;
     const body = JSON.parse(String(await bodyOf(request)) || "{}");
     const [pattern, answer] = routes.find(([route]) => route.test(call)) ?? [];
-    const reply = answer?.(pattern!.exec(call)!.slice(1), body);
-    response.writeHead(reply ? 200 : 404, { "content-type": "application/json" });
-    response.end(JSON.stringify(reply || { error: { code: 404, message: call } }));
+    const reply = answer?.(pattern!.exec(call)!.slice(1), body) || { error: { code: 404, message: call } };
+    const sent = await api.onAnswer(call, reply);
+    response.writeHead(sent.error?.code ?? 200, { "content-type": "application/json" }).end(JSON.stringify(sent));
   });
   const base = `http://127.0.0.1:${await listen(server)}/v1/`;
-  const services = ["CONTAINER", "COMPUTE", "IAM_CREDENTIALS", "RESOURCE_MANAGER", "CLOUD_BILLING"];
-  return { state, env: Object.fromEntries(services.map((name) => [`GOOGLE_${name}_CUSTOM_ENDPOINT`, base])) };
+  const services = ["CONTAINER", "COMPUTE", "IAM", "IAM_CREDENTIALS", "RESOURCE_MANAGER", "CLOUD_BILLING"];
+  const api = {
+    state,
+    env: Object.fromEntries(services.map((name) => [`GOOGLE_${name}_CUSTOM_ENDPOINT`, base])),
+    /** Sees each answer after Google has acted, and may hold it back or change it. */
+    onAnswer: (_call: string, reply) => reply,
+  };
+  return api;
 }

@@ -22,13 +22,16 @@ export interface Call {
 /** moto, behind a front that supplies what it lacks of EKS. */
 export class Aws {
   readonly env: Record<string, string>;
+  /** Sees each answer after AWS has acted, and may hold it back or change it. */
+  onAnswer: (call: Call, reply: Reply) => Reply | Promise<Reply> = (_, reply) => reply;
 
   constructor(
     readonly endpoint: string,
     private readonly eks: EksFront,
     readonly calls: Call[],
+    keys: Record<string, string> = {},
   ) {
-    this.env = { AWS_ENDPOINT_URL: endpoint };
+    this.env = { AWS_ENDPOINT_URL: endpoint, ...keys };
   }
 
   /**
@@ -57,7 +60,8 @@ export class Aws {
 
   /** One raw call, far cheaper than the CLI. `action` is a JSON API's target, a query API's action, or `GET /path`. */
   call(region: string, service: string, action: string, input?: object) {
-    return callAws({ endpoint: this.endpoint, region, accessKey: "testing" }, service, action, input);
+    const accessKey = this.env.AWS_ACCESS_KEY_ID ?? "testing";
+    return callAws({ endpoint: this.endpoint, region, accessKey }, service, action, input);
   }
 
   /** The environment of someone who has taken on a role. moto lets anyone take any role, in any account. */
@@ -68,6 +72,11 @@ export class Aws {
       AWS_ACCESS_KEY_ID: element("AccessKeyId", answer),
       AWS_SESSION_TOKEN: element("SessionToken", answer),
     };
+  }
+
+  /** The same AWS, as seen from a role and its account. */
+  async as(roleArn: string) {
+    return new Aws(this.endpoint, this.eks, this.calls, await this.envAs(roleArn));
   }
 
   /** An EKS cluster that someone else made, with its OIDC provider and the Pod Identity agent, for `existing: true`. */
@@ -107,7 +116,8 @@ export async function startAws() {
     const [, accessKey = "", region = "", service = ""] =
       /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)/.exec(headers.authorization ?? "") ?? [];
     const target = headers["x-amz-target"]?.toString().split(".").pop();
-    calls.push({ service, action: target ?? /(?:^|&)Action=(\w+)/.exec(body)?.[1] ?? `${method} ${url}`, body });
+    const call = { service, action: target ?? /(?:^|&)Action=(\w+)/.exec(body)?.[1] ?? `${method} ${url}`, body };
+    calls.push(call);
 
     const askMoto = async () => {
       const response = await new Promise<IncomingMessage>((resolve, reject) =>
@@ -118,8 +128,8 @@ export async function startAws() {
       return { status: response.statusCode!, headers: response.headers, body: await buffer(response) };
     };
     const caller = { endpoint: `http://127.0.0.1:${port}`, region, accessKey };
-    if (service === "eks") return eks.answer({ caller, method, url, body }, askMoto);
-    return body.includes("Action=DescribeLaunchTemplateVersions") ? withoutOwnTags(await askMoto()) : askMoto();
+    const reply = await (service === "eks" ? eks.answer({ caller, method, url, body }, askMoto) : askMoto());
+    return aws.onAnswer(call, repaired(call, reply));
   }
 
   const front = createServer({ keepAliveTimeout: 600_000 }, (request, response) =>
@@ -128,11 +138,23 @@ export async function startAws() {
       (error) => response.writeHead(400).end(JSON.stringify({ message: `The front for moto failed: ${error.stack}` })),
     ),
   );
-  return new Aws(`http://127.0.0.1:${await listen(front)}`, eks, calls);
+  const aws = new Aws(`http://127.0.0.1:${await listen(front)}`, eks, calls);
+  return aws;
 }
 
-/** moto copies a launch template's own tags into the tags that it gives to instances. */
-function withoutOwnTags({ status, body }: Reply): Reply {
-  const ownTags = /<item>\s*<resourceType>launch-template<\/resourceType>\s*<tagSet>.*?<\/tagSet>\s*<\/item>/gs;
-  return { status, headers: { "content-type": "text/xml" }, body: body.toString().replace(ownTags, "") };
+/** By action, what to replace in moto's answer. */
+const EC2_REPAIRS: Record<string, [RegExp, string]> = {
+  // moto copies a launch template's own tags into the tags that it gives to instances.
+  DescribeLaunchTemplateVersions: [
+    /<item>\s*<resourceType>launch-template<\/resourceType>\s*<tagSet>.*?<\/tagSet>\s*<\/item>/gs,
+    "",
+  ],
+  // Without a gateway's mode, the provider reads neither its subnet nor its address.
+  DescribeNatGateways: [/<natGatewayId>/g, "<availabilityMode>zonal</availabilityMode>$&"],
+};
+
+function repaired({ action }: Call, reply: Reply): Reply {
+  const repair = EC2_REPAIRS[action];
+  if (!repair) return reply;
+  return { ...reply, headers: { "content-type": "text/xml" }, body: reply.body.toString().replace(...repair) };
 }

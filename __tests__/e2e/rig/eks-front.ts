@@ -33,7 +33,7 @@ export class EksFront {
 
   async answer({ caller, method, url, body }: EksRequest, askMoto: () => Promise<Reply>) {
     const path = url.split("?")[0]!.split("/").slice(1).map(decodeURIComponent);
-    const input = body ? JSON.parse(body) : {};
+    const input = body ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(url.split("?")[1]));
     if (path.at(-2) === "updates") return UPDATED;
     if (path[0] === "clusters" && MISSING_KINDS[path[2]!])
       return this.missing.answer(method, caller.region, path, input);

@@ -64,7 +64,8 @@ export class EksObjects {
     if (isCollection && method === "GET") {
       const items = [...this.objects]
         .filter(([key, item]) => key === keyOf(...path, item[kind.id]))
-        .map(([, item]) => item);
+        .map(([, item]) => item)
+        .filter((item) => ["namespace", "serviceAccount"].every((key) => !input[key] || input[key] === item[key]));
       const listsNames = ["addon", "accessEntry"].includes(kind.key);
       return reply({ [kind.list]: listsNames ? items.map((item) => item[kind.id]) : items });
     }

@@ -10,7 +10,7 @@ export interface RunOptions {
   input?: string;
   /** Give the result of a failure instead of throwing. */
   allowFailure?: boolean;
-  /** Aborting kills the program and its children at once, as a lost machine would. */
+  /** Aborting kills the program and its children at once, as a lost machine would. With the reason "SIGINT" it is Ctrl-C. */
   signal?: AbortSignal;
   /** Called with everything printed so far, whenever there is more. */
   onOutput?: (output: string) => void;
@@ -28,12 +28,12 @@ export interface Result {
 export async function execute(command: string, args: string[], options: RunOptions = {}): Promise<Result> {
   const { cwd, env = {}, input, signal } = options;
   const child = spawn(isProgram(command) ? program(command) : command, args, { cwd, env, detached: !!signal });
-  const kill = () => {
+  const kill = (name = "SIGKILL") => {
     const isRunning = child.pid !== undefined && child.exitCode === null && child.signalCode === null;
-    if (isRunning) process.kill(signal ? -child.pid! : child.pid!, "SIGKILL");
+    if (isRunning) process.kill(signal ? -child.pid! : child.pid!, name);
   };
-  signal?.addEventListener("abort", kill);
-  onCleanUp(kill);
+  signal?.addEventListener("abort", () => kill(signal.reason === "SIGINT" ? signal.reason : undefined));
+  onCleanUp(() => kill());
 
   const result: Result = { status: null, stdout: "", stderr: "", output: "" };
   for (const stream of ["stdout", "stderr"] as const) {

@@ -15,6 +15,8 @@ const LISTINGS: [service: string, action: string, identifier: RegExp, input?: ob
   ["kms", "TrentService.ListAliases", /(?<=")alias\/(?!aws\/)[^"]+/g],
   ["ec2", "DescribeVpcs", /vpc-[0-9a-f]{8,}/g],
   ["ec2", "DescribeSubnets", /subnet-[0-9a-f]{8,}/g],
+  ["ec2", "DescribeRouteTables", /(?<=<routeTableId>)rtb-\w+(?=<\/routeTableId>\s*<vpcId>)/g],
+  ["ec2", "DescribeFlowLogs", /\bfl-\w+/g],
   ["ec2", "DescribeInternetGateways", /igw-\w+/g],
   ["ec2", "DescribeAddresses", /eipalloc-\w+/g],
   ["ec2", "DescribeLaunchTemplates", /\blt-\w+/g],

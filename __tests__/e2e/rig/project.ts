@@ -40,6 +40,14 @@ export class Project {
     return this.cdktf(["deploy", "*", "--auto-approve", "--terraform-parallelism=30"], options);
   }
 
+  /** `keelson recover`, with what it prints as JSON. */
+  async recover(args: string[] = [], options: RunOptions = {}) {
+    for (const name of this.stackNames) await this.stack(name).init();
+    const settings = { ...options, cwd: this.folder, env: { ...this.options.env, ...options.env } };
+    const result = await keelson(["recover", ...args, "--format", "json"], settings);
+    return { ...result, ...JSON.parse(result.stdout) };
+  }
+
   destroy(options?: RunOptions) {
     return this.cdktf(["destroy", "*", "--auto-approve", "--terraform-parallelism=30"], options);
   }

@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { valueAt } from "../../constructs/core/maps";
+import { terraform, terraformFailure, tryTerraform } from "./program";
+import type { Stack } from "./stacks";
+import { State } from "./state";
+
+/** The lock of a run that has not ended, or was killed. */
+export interface Lock {
+  readonly id: string;
+  readonly who: string;
+  readonly created: Date;
+  /** Whether it keeps other runs out. The system frees a local lock when its process dies, and only a note stays. */
+  readonly blocks: boolean;
+}
+
+/** Where a stack keeps its state, reached through Terraform. */
+export class StateBackend {
+  private readonly place: { readonly cwd: string };
+
+  constructor(private readonly stack: Stack) {
+    this.place = { cwd: stack.folder };
+  }
+
+  async init(): Promise<void> {
+    await terraform(["init", "-no-color"], this.place);
+  }
+
+  /** `undefined` if no run has written one. */
+  async pull(): Promise<State | undefined> {
+    const text = (await terraform(["state", "pull", "-no-color"], this.place)).trim();
+    // For no state, some backends print nothing, and some one without a lineage.
+    return text && (JSON.parse(text) as { lineage?: string }).lineage ? new State(text) : undefined;
+  }
+
+  /** A killed run's lock stays until the state is written, so that no other run can start in between. */
+  async push(state: State, lock: Lock | undefined): Promise<void> {
+    const args = ["state", "push", "-no-color", `-lock=${!lock?.blocks}`, "-"];
+    await terraform(args, { ...this.place, input: state.nextVersion() });
+  }
+
+  async unlock({ id }: Lock): Promise<void> {
+    await terraform(["force-unlock", "-no-color", "-force", id], this.place);
+  }
+
+  async lock(): Promise<Lock | undefined> {
+    const { config } = this.stack;
+    const local = valueAt(config, ["terraform", "backend", "local", "path"]);
+    if (typeof local === "string") return noteBeside(resolve(this.stack.folder, local));
+    // Terraform Cloud locks and unlocks for its own runs.
+    if (valueAt(config, ["terraform", "cloud"]) ?? valueAt(config, ["terraform", "backend", "remote"])) return;
+
+    // No command shows a lock. This one takes it, and then has nothing to do.
+    const probe = await tryTerraform(["untaint", "-no-color", "-allow-missing", "keelson_lock.probe"], this.place);
+    if (probe.ok) return;
+    const lock = lockIn(probe.stderr);
+    if (lock === undefined) throw terraformFailure("untaint", probe);
+    return lock;
+  }
+}
+
+/** The lock that an error of Terraform's describes. */
+export function lockIn(error: string): Lock | undefined {
+  const field = (name: string): string | undefined => new RegExp(`^ +${name}: +(\\S.*)`, "m").exec(error)?.[1]?.trim();
+  const [id, who = "someone", created = ""] = ["ID", "Who", "Created"].map(field);
+  const [day, time, zone] = created.split(" ");
+  return id ? { id, who, created: new Date(`${day}T${time}${zone}`), blocks: true } : undefined;
+}
+
+function noteBeside(stateFile: string): Lock | undefined {
+  try {
+    const text = readFileSync(join(dirname(stateFile), `.${basename(stateFile).replace(/^\./, "")}.lock.info`), "utf8");
+    const { ID, Who, Created } = JSON.parse(text) as Record<"ID" | "Who" | "Created", string>;
+    return { id: ID, who: Who, created: new Date(Created), blocks: false };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AnyMap } from "../../constructs/core/maps";
+import { refusal } from "../../constructs/core/problem";
+import { secondsOf } from "../../constructs/spec/fields";
+import type { Clouds } from "./clouds";
+import { KINDS } from "./kinds";
+import { millisecondsOf, textAt, type Found, type Kind, type Search } from "./kinds/kind";
+import type { Change } from "./rehearsal";
+import type { State } from "./state";
+
+export interface FinderOptions {
+  /** When the killed run started. */
+  readonly since?: Date;
+  readonly timeout: string;
+  readonly onWait: (address: string) => void;
+}
+
+const LONGEST_PAUSE_SECONDS = 15;
+
+/** Looks in the cloud for the objects behind one plan's changes. */
+export class Finder {
+  private readonly search: Search;
+  /** Whether an object changed while it was watched, so that the plan is out of date. */
+  hasWaited = false;
+  /** By address, the objects that a creation would clash with, and that nothing shows to be this stack's. */
+  readonly inTheWay = new Map<string, string>();
+
+  constructor(
+    clouds: Clouds,
+    private readonly state: State,
+    private readonly options: FinderOptions,
+  ) {
+    const holds: Search["holds"] = (type, value, path = "id") =>
+      value !== undefined && state.objects(type).some((object) => textAt(object, path) === value);
+    this.search = { ...clouds, holds };
+  }
+
+  /** The object that the state has for a change, once the cloud has finished with it. */
+  async recorded(change: Change): Promise<Found | undefined> {
+    const values = change.change.before ?? {};
+    return (await this.settled(change, values, ({ id }) => id === values.id))[0];
+  }
+
+  /** This stack's object for a change that would create one. */
+  async unrecorded(change: Change): Promise<Found | undefined> {
+    const { type, address } = change;
+    const [kind, values] = [KINDS.get(change.type), change.change.after ?? {}];
+    if (kind === undefined || (kind.isUnique && this.hasOtherAddress(type, kind, values))) return;
+
+    const strays = await this.settled(change, values, (found) => {
+      if (this.search.holds(type, found.id)) return false;
+      if (this.isOurs(found)) return true;
+      if (kind.isUnique) this.inTheWay.set(address, found.id);
+      return false;
+    });
+    return strays.find(({ phase }) => phase !== "failed") ?? strays[0];
+  }
+
+  private isOurs({ isOnOurs, isUnused, madeAt }: Found): boolean {
+    const { since } = this.options;
+    // Some services give whole seconds.
+    const isFromTheRun = since !== undefined && madeAt !== undefined && millisecondsOf(madeAt) + 1000 > since.getTime();
+    return isOnOurs === true || isUnused === true || isFromTheRun;
+  }
+
+  /** An object that the plan deletes at one address to make it at another must not be recorded at both. */
+  private hasOtherAddress(type: string, { keys }: Kind, values: AnyMap): boolean {
+    return this.state.objects(type).some((object) => keys.every((key) => textAt(object, key) === textAt(values, key)));
+  }
+
+  private async settled(change: Change, values: AnyMap, isMeant: (found: Found) => boolean): Promise<Found[]> {
+    const kind = KINDS.get(change.type);
+    const keys = kind?.keys.map((key) => [key, textAt(values, key) ?? ""] as const);
+    if (kind === undefined || !keys?.every(([, value]) => value)) return [];
+
+    const { timeout, onWait } = this.options;
+    const deadline = Date.now() + secondsOf(timeout) * 1000;
+    for (let attempt = 0; ; attempt++) {
+      const meant = (await kind.find(Object.fromEntries(keys), this.search, values)).filter(isMeant);
+      if (!meant.some(({ phase }) => phase === "busy")) return meant;
+      if (Date.now() >= deadline) {
+        const message = `The cloud is still working on ${change.address} after ${timeout}.`;
+        throw refusal("recover/still-busy", message, "Run this again, or give a longer --timeout.");
+      }
+      if (attempt === 0) onWait(change.address);
+      this.hasWaited = true;
+      await sleep(Math.min(2 ** attempt * 1000, LONGEST_PAUSE_SECONDS * 1000, deadline - Date.now()));
+    }
+  }
+}

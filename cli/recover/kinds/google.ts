@@ -1,0 +1,123 @@
+import { earliest, kind, textAt, type Found, type Kind, type Search } from "./kind";
+
+interface ComputeObject {
+  readonly creationTimestamp: string;
+  /** The link of the network that it is in. */
+  readonly network: string;
+  readonly subnetworks: string[];
+  readonly nats: { readonly name: string }[];
+}
+
+interface GkeCluster {
+  readonly status: string;
+  readonly createTime: string;
+  readonly networkConfig: { readonly subnetwork?: string };
+  readonly nodePools: { readonly config?: { readonly serviceAccount?: string } }[];
+}
+
+export const GKE_CLUSTER = "google_container_cluster";
+const [NETWORK, ROUTER, ACCOUNT] = ["google_compute_network", "google_compute_router", "google_service_account"];
+
+export const GOOGLE_KINDS: Record<string, Kind> = {
+  [NETWORK]: kind({
+    keys: ["project", "name"],
+    isUnique: true,
+    async find({ project, name }, search) {
+      const id = `projects/${project}/global/networks/${name}`;
+      const { creationTimestamp: madeAt, subnetworks = [] } = await search.google<ComputeObject>("COMPUTE", id);
+      return madeAt ? [{ id, madeAt, isUnused: subnetworks.length === 0 }] : [];
+    },
+  }),
+
+  google_compute_subnetwork: kind({
+    keys: ["project", "region", "name"],
+    isUnique: true,
+    find: ({ project, region, name }, search) =>
+      inNetwork(search, `projects/${project}/regions/${region}/subnetworks/${name}`),
+  }),
+
+  google_compute_firewall: kind({
+    keys: ["project", "name"],
+    isUnique: true,
+    find: ({ project, name }, search) => inNetwork(search, `projects/${project}/global/firewalls/${name}`),
+  }),
+
+  [ROUTER]: kind({
+    keys: ["project", "region", "name"],
+    isUnique: true,
+    find: ({ project, region, name }, search) =>
+      inNetwork(search, `projects/${project}/regions/${region}/routers/${name}`),
+  }),
+
+  google_compute_router_nat: kind({
+    keys: ["project", "region", "router", "name"],
+    isUnique: true,
+    async find({ project, region, router, name }, search) {
+      const routerId = `projects/${project}/regions/${region}/routers/${router}`;
+      const { nats = [] } = await search.google<ComputeObject>("COMPUTE", routerId);
+      const id = [project, region, router, name].join("/");
+      return nats.filter((nat) => nat.name === name).map(() => ({ id, isOnOurs: search.holds(ROUTER, routerId) }));
+    },
+  }),
+
+  [ACCOUNT]: kind({
+    keys: ["project", "account_id", "display_name"],
+    isUnique: true,
+    async find({ project, account_id, display_name }, search) {
+      const email = `${account_id}@${project}.iam.gserviceaccount.com`;
+      const id = `projects/${project}/serviceAccounts/${email}`;
+      const { displayName } = await search.google<{ displayName: string }>("IAM", id);
+      if (displayName !== display_name) return [];
+      const everywhere = `projects/${project}/locations/-/clusters`;
+      const { clusters = [] } = await search.google<{ clusters: GkeCluster[] }>("CONTAINER", everywhere);
+      const users = clusters.filter((cluster) => accountsOf(cluster).includes(email));
+      return [{ id, isUnused: users.length === 0, madeAt: earliest(users.map(({ createTime }) => createTime)) }];
+    },
+  }),
+
+  [GKE_CLUSTER]: kind({
+    keys: ["project", "location", "name"],
+    isUnique: true,
+    isSlow: true,
+    async find({ project, location, name }, search) {
+      const id = clusterId(project, location, name);
+      const cluster = await search.google<GkeCluster>("CONTAINER", id);
+      if (cluster.status === undefined) return [];
+      const isOnOurs =
+        search.holds("google_compute_subnetwork", cluster.networkConfig?.subnetwork) ||
+        accountsOf(cluster).some((email) => search.holds(ACCOUNT, email, "email"));
+      return [{ id, isOnOurs, madeAt: cluster.createTime, phase: phaseOf(cluster.status) }];
+    },
+  }),
+
+  google_container_node_pool: kind({
+    keys: ["project", "location", "cluster", "name"],
+    isUnique: true,
+    isSlow: true,
+    async find({ project, location, cluster, name }, search) {
+      const parent = cluster.includes("/") ? cluster : clusterId(project, location, cluster);
+      const id = `${parent}/nodePools/${name}`;
+      const { status } = await search.google<{ status: string }>("CONTAINER", id);
+      return status ? [{ id, isOnOurs: search.holds(GKE_CLUSTER, parent), phase: phaseOf(status) }] : [];
+    },
+  }),
+};
+
+async function inNetwork(search: Search, id: string): Promise<Found[]> {
+  const { creationTimestamp: madeAt, network = "" } = await search.google<ComputeObject>("COMPUTE", id);
+  return madeAt ? [{ id, madeAt, isOnOurs: search.holds(NETWORK, /projects\/.*/.exec(network)?.[0]) }] : [];
+}
+
+function clusterId(project: string, location: string, name: string): string {
+  return `projects/${project}/locations/${location}/clusters/${name}`;
+}
+
+function accountsOf({ nodePools = [] }: Partial<GkeCluster>): string[] {
+  return nodePools.flatMap((pool) => textAt(pool, "config.serviceAccount") ?? []);
+}
+
+/** The provider waits by itself for one that is reconciling, which an upgrade can be for hours. */
+function phaseOf(status: string): Found["phase"] {
+  if (["PROVISIONING", "STOPPING"].includes(status)) return "busy";
+  return ["RUNNING", "RECONCILING"].includes(status) ? "ready" : "failed";
+}

@@ -1,0 +1,162 @@
+import type { AnyMap } from "../../../constructs/core/maps";
+import { describe } from "./ec2";
+import { earliest, isTagged, kind, mapFew, textAt, type Found, type Kind, type Search, type Tags } from "./kind";
+
+interface Tagged {
+  readonly Tags?: Tags;
+}
+
+interface NatGateway extends Tagged {
+  readonly NatGatewayId: string;
+  readonly State: string;
+  readonly CreateTime: string;
+  readonly NatGatewayAddresses: { readonly AllocationId?: string }[];
+}
+
+interface RouteTable extends Tagged {
+  readonly RouteTableId: string;
+  readonly Routes?: { DestinationCidrBlock?: string; GatewayId?: string; NatGatewayId?: string }[];
+  readonly Associations?: { readonly SubnetId?: string }[];
+}
+
+const NAT_PHASES: Record<string, Found["phase"]> = { pending: "busy", deleting: "busy", available: "ready" };
+
+export const VPC_KINDS: Record<string, Kind> = {
+  aws_vpc: kind({
+    keys: ["cidr_block", "tags.Name"],
+    isUnique: false,
+    async find({ cidr_block }, search, planned) {
+      const vpcs = await tagged<{ VpcId: string }>(search, "Vpcs", { cidr: cidr_block }, planned);
+      return mapFew(vpcs, async ({ VpcId: id }) => {
+        const interfaces = await describe(search, "NetworkInterfaces", { "vpc-id": id });
+        const gateways = await natGateways(search, { "vpc-id": id });
+        return [{ id, isUnused: interfaces.length === 0, madeAt: earliest(gateways.map((one) => one.CreateTime)) }];
+      });
+    },
+  }),
+
+  aws_internet_gateway: kind({
+    keys: ["vpc_id", "tags.Name"],
+    isUnique: false,
+    async find({ vpc_id }, search, planned) {
+      type Gateway = { InternetGatewayId: string; Attachments?: { VpcId: string }[] };
+      const gateways = await tagged<Gateway>(search, "InternetGateways", {}, planned);
+      return gateways.map(({ InternetGatewayId: id, Attachments = [] }) => ({
+        id,
+        isUnused: Attachments.length === 0,
+        isOnOurs: Attachments[0]?.VpcId === vpc_id && search.holds("aws_vpc", vpc_id),
+      }));
+    },
+  }),
+
+  aws_subnet: kind({
+    keys: ["vpc_id", "cidr_block"],
+    isUnique: true,
+    async find({ vpc_id, cidr_block }, search, planned) {
+      const filters = { "vpc-id": vpc_id, "cidr-block": cidr_block };
+      const subnets = await tagged<{ SubnetId: string }>(search, "Subnets", filters, planned);
+      return subnets.map(({ SubnetId: id }) => ({ id, isOnOurs: search.holds("aws_vpc", vpc_id) }));
+    },
+  }),
+
+  aws_route_table: kind({
+    keys: ["vpc_id", "tags.Name"],
+    isUnique: false,
+    async find({ vpc_id }, search, planned) {
+      const tables = await tagged<RouteTable>(search, "RouteTables", { "vpc-id": vpc_id }, planned);
+      return tables.map(({ RouteTableId: id }) => ({ id, isOnOurs: search.holds("aws_vpc", vpc_id) }));
+    },
+  }),
+
+  aws_route: kind({
+    keys: ["route_table_id", "destination_cidr_block"],
+    isUnique: true,
+    async find({ route_table_id: table, destination_cidr_block: range }, search, planned) {
+      const target = textAt(planned, "gateway_id") ?? textAt(planned, "nat_gateway_id");
+      if (target === undefined) return [];
+      const { Routes = [] } = await routeTable(search, table);
+      return Routes.filter(
+        (route) => route.DestinationCidrBlock === range && (route.GatewayId ?? route.NatGatewayId) === target,
+      ).map(() => ({ id: `${table}_${range}`, isOnOurs: search.holds("aws_route_table", table) }));
+    },
+  }),
+
+  aws_route_table_association: kind({
+    keys: ["route_table_id", "subnet_id"],
+    isUnique: true,
+    async find({ route_table_id: table, subnet_id: subnet }, search) {
+      const { Associations = [] } = await routeTable(search, table);
+      const isOnOurs = search.holds("aws_subnet", subnet) || search.holds("aws_route_table", table);
+      return Associations.filter((one) => one.SubnetId === subnet).map(() => ({ id: `${subnet}/${table}`, isOnOurs }));
+    },
+  }),
+
+  aws_eip: kind({
+    keys: ["tags.Name"],
+    isUnique: false,
+    async find(_, search, planned) {
+      const addresses = await tagged<{ AllocationId: string; AssociationId?: string }>(
+        search,
+        "Addresses",
+        {},
+        planned,
+      );
+      const gateways = addresses.length === 0 ? [] : await natGateways(search, {});
+      return addresses.map(({ AllocationId: id, AssociationId }) => {
+        const gateway = gateways.find((one) => usesAddress(one, id));
+        return { id, isUnused: !gateway && !AssociationId, madeAt: gateway?.CreateTime };
+      });
+    },
+  }),
+
+  aws_nat_gateway: kind({
+    keys: ["subnet_id", "allocation_id"],
+    isUnique: true,
+    isSlow: true,
+    async find({ subnet_id, allocation_id }, search) {
+      const gateways = await natGateways(search, { "subnet-id": subnet_id });
+      return gateways
+        .filter((gateway) => usesAddress(gateway, allocation_id))
+        .map(({ NatGatewayId: id, State, CreateTime: madeAt }) => ({
+          id,
+          phase: NAT_PHASES[State],
+          isOnOurs: search.holds("aws_eip", allocation_id),
+          madeAt,
+        }));
+    },
+  }),
+
+  aws_flow_log: kind({
+    keys: ["vpc_id", "log_destination"],
+    isUnique: true,
+    async find({ vpc_id, log_destination }, search) {
+      type FlowLog = { FlowLogId: string; LogDestination?: string };
+      const logs = await describe<FlowLog>(search, "FlowLogs", { "resource-id": vpc_id });
+      return logs
+        .filter(({ LogDestination }) => LogDestination === log_destination)
+        .map(({ FlowLogId: id }) => ({ id, isOnOurs: search.holds("aws_vpc", vpc_id) }));
+    },
+  }),
+};
+
+async function tagged<Item>(
+  search: Search,
+  list: string,
+  filters: Record<string, string>,
+  { tags }: AnyMap,
+): Promise<Item[]> {
+  return (await describe<Item & Tagged>(search, list, filters)).filter(({ Tags }) => isTagged(Tags, tags));
+}
+
+/** One that has failed or is deleted stays listed for a while, and holds no address. */
+async function natGateways(search: Search, filters: Record<string, string>): Promise<NatGateway[]> {
+  return (await describe<NatGateway>(search, "NatGateways", filters)).filter(({ State }) => State in NAT_PHASES);
+}
+
+function usesAddress({ NatGatewayAddresses }: NatGateway, allocationId: string): boolean {
+  return NatGatewayAddresses.some(({ AllocationId }) => AllocationId === allocationId);
+}
+
+async function routeTable(search: Search, id: string): Promise<Partial<RouteTable>> {
+  return (await describe<RouteTable>(search, "RouteTables", { "route-table-id": id }))[0] ?? {};
+}

@@ -1,0 +1,97 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { parse, stringify } from "lossless-json";
+import type { AnyMap } from "../../constructs/core/maps";
+import { refusal } from "../../constructs/core/problem";
+
+interface Instance {
+  index_key?: unknown;
+  status?: string;
+  deposed?: string;
+  attributes: AnyMap;
+}
+
+interface Resource {
+  readonly module?: string;
+  readonly mode: string;
+  readonly type: string;
+  readonly name: string;
+  readonly instances: Instance[];
+}
+
+interface StateFile {
+  readonly version: unknown;
+  readonly serial: unknown;
+  readonly resources: Resource[];
+}
+
+/** An instance's place, in the words of Terraform's JSON plan. */
+export interface Place {
+  readonly module_address?: string;
+  readonly type: string;
+  readonly name: string;
+  readonly index?: string | number;
+}
+
+const FORMAT = "4";
+
+/** A Terraform state. What is not edited stays as it was, down to numbers that JavaScript would round. */
+export class State {
+  private readonly file: StateFile;
+
+  /** With no text, the state of a stack that has none yet. */
+  constructor(text = "") {
+    const fresh = { version: Number(FORMAT), serial: 0, lineage: randomUUID(), resources: [] };
+    this.file = { ...fresh, ...(text ? (parse(text) as object) : {}) };
+    if (String(this.file.version) === FORMAT) return;
+    const message = `The state has format ${String(this.file.version)}, and Keelson knows only ${FORMAT}.`;
+    throw refusal("recover/state-format", message, "Upgrade Keelson.");
+  }
+
+  get isEmpty(): boolean {
+    return this.file.resources.length === 0;
+  }
+
+  /** The attributes of all objects of a type that Terraform manages, those that await deletion too. */
+  objects(type: string): AnyMap[] {
+    const resources = this.file.resources.filter((one) => one.mode === "managed" && one.type === type);
+    return resources.flatMap(({ instances }) => instances.map(({ attributes }) => attributes));
+  }
+
+  attributesAt(place: Place): AnyMap | undefined {
+    return this.instance(place)?.attributes;
+  }
+
+  untaint(place: Place): void {
+    delete this.instance(place)?.status;
+  }
+
+  /** Sets an object aside as a replacement does, for the next apply to delete. */
+  depose(place: Place): void {
+    const instance = this.instance(place);
+    if (instance) instance.deposed = randomBytes(4).toString("hex");
+  }
+
+  copyFrom(other: State, place: Place): void {
+    const [source, instance] = [other.resource(place), other.instance(place)];
+    if (!source || !instance) throw new Error(`Terraform's plan does not hold the imported ${place.type}.`);
+    if (!this.resource(place)) this.file.resources.push({ ...source, instances: [] });
+    this.resource(place)?.instances.push(instance);
+  }
+
+  /** The text of the very next version. Terraform refuses it if anyone else has written one meanwhile. */
+  nextVersion(): string {
+    return stringify({ ...this.file, serial: Number(String(this.file.serial)) + 1 }) ?? "";
+  }
+
+  private resource({ module_address: module, type, name }: Place): Resource | undefined {
+    return this.file.resources.find(
+      (one) => one.mode === "managed" && one.module === module && one.type === type && one.name === name,
+    );
+  }
+
+  private instance(place: Place): Instance | undefined {
+    return this.resource(place)?.instances.find(
+      (one) => one.deposed === undefined && stringify(one.index_key) === stringify(place.index),
+    );
+  }
+}
