@@ -1,7 +1,7 @@
-import { isMap, mapValues, valueAt, type AnyMap } from "../constructs/core/maps";
+import { isMap, mapValues, unlessEmpty, valueAt, type AnyMap } from "../constructs/core/maps";
 import { RECOVERY_CHART } from "../constructs/kubernetes/recovery-chart";
 
-/** A stack without the release of its `ReleaseRecovery`, which exists only after an unfinished run and is not the user's. */
+/** A stack without the resources of its `ReleaseRecovery`, which exist only after an unfinished run and are not the user's. */
 export function withoutRecovery(json: AnyMap): AnyMap {
   const releases = valueAt(json, ["resource", "helm_release"]);
   if (!isMap(json.resource) || !isMap(releases)) return json;
@@ -20,5 +20,8 @@ export function withoutRecovery(json: AnyMap): AnyMap {
       ...(lists !== undefined && !(typeof lists === "string" && lists.includes(`${address}[`)) && { set_list: lists }),
     };
   });
-  return { ...json, resource: { ...json.resource, helm_release: unwired } };
+  const { terraform_data: triggers, ...resource } = json.resource;
+  const { [name]: _trigger, ...otherTriggers } = isMap(triggers) ? triggers : {};
+  const kept = unlessEmpty(otherTriggers);
+  return { ...json, resource: { ...resource, ...(kept && { terraform_data: kept }), helm_release: unwired } };
 }

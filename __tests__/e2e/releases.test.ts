@@ -92,13 +92,19 @@ test.concurrent(
   },
 );
 
-async function killWhileHelmWaits(stack, name, image) {
-  cluster.brokenImages.add(image);
+async function killWhen(stack, isTime) {
   const kill = new AbortController();
   const applying = stack.apply({ signal: kill.signal, allowFailure: true });
-  await waitFor("the Deployment", async () => JSON.stringify(await cluster.get("deployment", name)).includes(image));
+  await waitFor("the moment to kill", isTime);
   kill.abort();
   await applying;
+}
+
+async function killWhileHelmWaits(stack, name, image, namespace = "default") {
+  cluster.brokenImages.add(image);
+  await killWhen(stack, async () =>
+    JSON.stringify(await cluster.get("deployment", name, "-n", namespace)).includes(image),
+  );
   cluster.brokenImages.delete(image);
 }
 
@@ -120,6 +126,34 @@ test.concurrent("the same apply succeeds after a kill during an install, and dur
   await project.stack("rig-addons").destroy();
   expect((await cluster.kubectl(["get", "secrets,deployments", "-o", "name"])).stdout).not.toMatch(/killed/);
   expect((await cluster.get("secrets", "-l", "name=killed")).items).toEqual([]);
+});
+
+test.concurrent("a recovery that is killed in its turn is no obstacle to the next, and leaves nothing", async () => {
+  const project = new Project();
+  const secretsOf = async (selector) => (await cluster.get("secrets", "-n", "twice", "-l", selector)).items;
+  const hold = ({ metadata }, finalizers) =>
+    cluster.request("PATCH", `/api/v1/namespaces/twice/secrets/${metadata.name}`, { metadata: { finalizers } });
+
+  // The first recovery is new, and the second follows one that is in the state.
+  for (const image of ["twice-installed", "twice-upgraded"]) {
+    const stack = (await project.synth(fleetWith("twice", { namespace: "twice", values: { image } }))).stack(
+      "rig-addons",
+    );
+    await killWhileHelmWaits(stack, "twice", image, "twice");
+    // The recovery waits for the record that it deletes to be gone.
+    const [record] = await secretsOf("name=twice,status in (pending-install,pending-upgrade)");
+    await hold(record, ["example.com/hold"]);
+    await killWhen(stack, async () => (await secretsOf("name=twice")).some((one) => one.metadata.deletionTimestamp));
+    await hold(record, null);
+    expect(await secretsOf("name!=twice,status in (pending-install,pending-upgrade)")).toHaveLength(1);
+
+    await stack.apply();
+    expect(await statusOf("twice")).toBe("deployed");
+    expect(await secretsOf("owner=helm,name!=twice")).toMatchObject([{ metadata: { labels: { status: "deployed" } } }]);
+    expect(await stack.drift()).toBe("");
+  }
+  await project.stack("rig-addons").destroy();
+  expect(await secretsOf("owner")).toEqual([]);
 });
 
 test.concurrent("a recovery spares other releases, and a record that has moved on since the plan", async () => {

@@ -174,7 +174,10 @@ describe("the termination handler", () => {
   });
 
   test("needs no queue and no role in metadata mode", () => {
-    expect(Object.keys(stackOf(eksWith({ [HANDLER]: { mode: "metadata" } })).resource)).toEqual(["helm_release"]);
+    expect(Object.keys(stackOf(eksWith({ [HANDLER]: { mode: "metadata" } })).resource)).toEqual([
+      "helm_release",
+      "terraform_data",
+    ]);
   });
 });
 

@@ -37,7 +37,7 @@ test("a cluster that exists has only the second stack", () => {
   };
   const stacks = synthStacks(fleetOf(cluster));
   expect(Object.keys(stacks)).toEqual(["shop-addons"]);
-  expect(Object.keys(stacks["shop-addons"].resource)).toEqual(["helm_release"]);
+  expect(Object.keys(stacks["shop-addons"].resource)).toEqual(["helm_release", "terraform_data"]);
 });
 
 test("by default the auth plugin logs in, without gcloud, and a release may wait as long as it likes", () => {

@@ -6,14 +6,16 @@ const NAME = "keelson-recovery";
 const CHART = `apiVersion: v2
 name: ${NAME}
 description: Clears the records that an unfinished attempt left of a release.
-version: 1.0.0
+version: 1.1.0
 `;
 
-const TEMPLATE = `# Keeps the values findable once the records are gone, so that the next plan is empty.
+// The hooks come after the note, so that a recovery that is killed always leaves something for the next plan to find.
+const TEMPLATE = `{{- $stem := printf "${NAME}-%.8s" (printf "%s/%s" .Release.Namespace .Values.release | sha256sum) }}
+# Keeps the values findable once the records are gone, so that the next plan is empty.
 apiVersion: v1
 kind: Secret
 metadata:
-  name: {{ .Release.Name }}
+  name: {{ $stem }}
   labels: { owner: keelson, name: {{ quote .Values.release }}, status: recovered }
   annotations: { records: {{ quote .Values.records }} }
 
@@ -27,6 +29,16 @@ metadata:
 {{- if has (printf "%s/%s" .metadata.name .metadata.resourceVersion) (splitList " " $.Values.records) }}
 {{- $unfinished = append $unfinished . }}
 {{- end }}
+{{- else if and (eq (get $labels "owner") "helm") (hasPrefix $stem (get $labels "name")) (ne $labels.name $.Release.Name) }}
+---
+# What a killed recovery left of itself.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ .metadata.name }}
+  annotations:
+    helm.sh/hook: post-install,post-upgrade
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- end }}
 {{- end }}
 
@@ -40,7 +52,7 @@ kind: Secret
 metadata:
   name: {{ .metadata.name }}
   annotations:
-    helm.sh/hook: pre-install,pre-upgrade
+    helm.sh/hook: post-install,post-upgrade
 {{- if eq $status "uninstalling" }}
     helm.sh/hook-delete-policy: before-hook-creation
   # Put back with the one label that Helm will upgrade from.

@@ -3,7 +3,7 @@ import {
   DataKubernetesResources,
   type DataKubernetesResourcesConfig,
 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
-import { Aspects, Lazy, TerraformStack } from "cdktf";
+import { Aspects, Lazy, TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
 import { isToken } from "../core/tokens";
 import { Component, type ComponentProps } from "../terraform/component";
@@ -49,24 +49,32 @@ export class ReleaseRecovery extends Component {
     );
     records.addOverride("for_each", Lazy.anyValue({ produce: () => this.nameLists() }));
 
+    const found = `flatten(values(data.kubernetes_resources.${records.friendlyUniqueId})[*].objects)`;
+    const byRelease = `{ for one in ${found} : "\${one.metadata.namespace}/\${one.metadata.labels.name}" => one... }`;
+    const trigger = this.add(TerraformResource, "recovery", { terraformResourceType: "terraform_data" });
+    trigger.addOverride("for_each", expression(byRelease));
+    trigger.addOverride("input", expression(RECORDS));
+
+    // Nothing would unlock a recovery that was itself killed. So each is a new release, whose name no other has had.
+    const stamp = 'formatdate("YYYYMMDDhhmmss", plantimestamp())';
     this.release = this.add(
       Release,
       "recovery",
       {
-        name: `${RECOVERY_CHART.name}-${expression("substr(sha256(each.key), 0, 8)")}`,
+        name: `${RECOVERY_CHART.name}-${expression("substr(sha256(each.key), 0, 8)")}-${expression(stamp)}`,
         namespace: expression('split("/", each.key)[0]'),
         chart: addStackFiles(this, RECOVERY_CHART.name, RECOVERY_CHART.files),
         values: [expression(`jsonencode({ release = split("/", each.key)[1], records = ${RECORDS} })`)],
-        upgradeInstall: true,
+        takeOwnership: true,
         maxHistory: 1,
+        lifecycle: {
+          ignoreChanges: ["name"],
+          replaceTriggeredBy: [`terraform_data.${trigger.friendlyUniqueId}[each.key]`],
+        },
       },
       props.transform?.release,
     );
-    const found = `flatten(values(data.kubernetes_resources.${records.friendlyUniqueId})[*].objects)`;
-    this.release.addOverride(
-      "for_each",
-      expression(`{ for one in ${found} : "\${one.metadata.namespace}/\${one.metadata.labels.name}" => one... }`),
-    );
+    this.release.addOverride("for_each", expression(byRelease));
     Aspects.of(TerraformStack.of(this)).add({ visit: (one) => one instanceof Release && this.cover(one) });
   }
 
