@@ -50,10 +50,11 @@ function clashesAmong(neighbours: readonly Member[]): [Member, Problem[]][] {
   const cluster = neighbours.find((member) => member.cluster)?.cluster;
   const residents = neighbours.map(({ resident }) => resident);
   const problems = checkNeighbours(residents, cluster && { facts: cluster.facts, identity: cluster.identity });
+  // A rule that fails has no path, and the first construct reports it.
   return neighbours.map((member) => [
     member,
     problems
-      .filter(({ path }) => path[1] === member.resident.key)
+      .filter(({ path }) => (path[1] ?? residents[0]?.key) === member.resident.key)
       .map((problem) => ({ ...problem, path: problem.path.slice(2) })),
   ]);
 }

@@ -4,6 +4,7 @@ import { TerraformStack } from "cdktf";
 import { catalogue } from "../../../constructs/addons";
 import { AwsAddon, EksCluster, Karpenter, WorkloadRole } from "../../../constructs/aws";
 import { Addon, ArgoCdProject, HelmRelease, Manifests } from "../../../constructs/kubernetes";
+import { twoOwners } from "../../../constructs/rules/order/two-owners";
 import { karpenterCluster, NODE_CLASS, SPOT_POOL } from "../../support/karpenter";
 import { synthStack, testStack, warningsOf } from "../../support/synth";
 
@@ -183,4 +184,17 @@ test("a release may come before an add-on that Argo CD delivers, and may not wai
   expect(() => synthStack(stack)).not.toThrow();
   new HelmRelease(stack, "late", { ...chart, dependsOn: [controller] });
   expect(() => synthStack(stack)).toThrow(/test\/late\] error +argo-cd\/cannot-wait/);
+});
+
+test("a rule that cannot decide stops the synth, once", () => {
+  const check = jest.spyOn(twoOwners, "check").mockImplementation(() => {
+    throw new Error("broken");
+  });
+  const stack = withProviders();
+  const constructs = ["one", "two"].map(
+    (id) => new HelmRelease(stack, id, { chart: "oci://a.example/b", version: "1.0.0" }),
+  );
+  const errors = constructs.map(({ node }) => node.validate());
+  check.mockRestore();
+  expect(errors).toEqual([[expect.stringContaining("could not decide: broken")], []]);
 });
