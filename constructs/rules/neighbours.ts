@@ -57,7 +57,7 @@ export function checkNeighbours(residents: readonly Resident[], site?: EksSite):
     manifests: Object.fromEntries(specsIn("manifests")),
   };
   const nodes = capacity && eksNodeSources(capacity.nodeGroups, karpenter);
-  const subject = { spec, chosen, cluster, site, nodes, karpenterPaths, hasKarpenter: karpenter !== undefined };
+  const subject = { spec, chosen, cluster, site, nodes, karpenterPaths };
   const earlier = earlierObjects(spec, { chosen, cluster, karpenter });
   // A release that does not wait for an add-on may come before it.
   const waiting = Object.fromEntries(specsIn("releases").filter(([, { dependsOn }]) => dependsOn.length > 0));

@@ -29,7 +29,6 @@ const variable = z.strictObject({
   /** The value when none is given. A sensitive variable has none. */
   default: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]).optional(),
 });
-export type VariableSpec = z.output<typeof variable>;
 
 /** The keys of a fleet file that hold for all of its clusters. */
 export const fleetSettingsSchema = z.strictObject({

@@ -78,7 +78,7 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
   const chosen = chosenAddons(spec.addons, spec.kind);
   const addons = chosen.map(({ definition }) => definition.name);
   return [
-    ...checkAddonSet({ spec, cluster, site, hasKarpenter, nodes }),
+    ...checkAddonSet({ spec, cluster, site, karpenterPaths: hasKarpenter ? [["karpenter"]] : [], nodes }),
     ...Object.entries(spec.releases).flatMap(([id, release]) =>
       under(["releases", id], checkRelease({ id, release, folder })),
     ),

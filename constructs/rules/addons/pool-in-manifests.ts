@@ -10,8 +10,8 @@ export const poolInManifests: Rule<AddonSetSubject> = {
   name: "karpenter/pool-in-manifests",
   severity: "warning",
   summary: "A NodePool or node class stands among manifests, where no rule checks it.",
-  *check({ spec, hasKarpenter }) {
-    if (!hasKarpenter) return;
+  *check({ spec, karpenterPaths }) {
+    if (karpenterPaths.length === 0) return;
     for (const [key, { objects }] of Object.entries(spec.manifests)) {
       for (const [index, { apiVersion, kind }] of objects.entries()) {
         const section = SECTIONS.get(`${apiVersion.split("/")[0]} ${kind}`);

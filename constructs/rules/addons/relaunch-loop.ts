@@ -7,10 +7,10 @@ export const relaunchLoop: Rule<AddonSetSubject> = {
   severity: "warning",
   summary:
     "Draining on rebalance recommendations can make Karpenter launch and lose the same instance again and again.",
-  *check({ chosen, hasKarpenter }) {
+  *check({ chosen, karpenterPaths }) {
     for (const handler of handlersOf("rebalance", chosen)) {
       const path = [...pathOf(handler), "events"];
-      yield hasKarpenter
+      yield karpenterPaths.length > 0
         ? {
             path,
             message:

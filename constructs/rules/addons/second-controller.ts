@@ -6,7 +6,7 @@ export const secondController: Rule<AddonSetSubject> = {
   name: "addons/second-controller",
   severity: "error",
   summary: "Two constructs put Karpenter, or Cluster Autoscaler, on one cluster.",
-  *check({ chosen, karpenterPaths = [] }) {
+  *check({ chosen, karpenterPaths }) {
     const controllers = [
       ...karpenterPaths.map((path) => ({ name: "Karpenter", path })),
       ...chosen.flatMap((addon) =>

@@ -45,9 +45,8 @@ export interface AddonSetSubject {
   readonly chosen: readonly ChosenAddon[];
   readonly cluster: KnownCluster;
   readonly site?: EksSite;
-  readonly hasKarpenter: boolean;
-  /** Where each Karpenter stands, among constructs. */
-  readonly karpenterPaths?: readonly Path[];
+  /** Where each Karpenter stands. Only constructs can have several. */
+  readonly karpenterPaths: readonly Path[];
   /** Every source of nodes. Absent for a cluster that Keelson does not make. */
   readonly nodes?: readonly NodeSource[];
 }

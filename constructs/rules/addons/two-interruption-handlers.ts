@@ -7,8 +7,8 @@ export const twoInterruptionHandlers: Rule<AddonSetSubject> = {
   name: "addons/two-interruption-handlers",
   severity: "error",
   summary: "The termination handler and Karpenter would both drain a node on one event.",
-  *check({ chosen, hasKarpenter }) {
-    for (const handler of hasKarpenter ? handlersOf("all", chosen) : [])
+  *check({ chosen, karpenterPaths }) {
+    for (const handler of karpenterPaths.length > 0 ? handlersOf("all", chosen) : [])
       yield {
         path: pathOf(handler),
         message: "Karpenter handles interruptions itself, so both would drain the same node.",

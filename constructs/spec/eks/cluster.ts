@@ -91,7 +91,6 @@ const eksAddon = z.strictObject({
   /** A role that the add-on's service account takes through IRSA. */
   roleArn: roleArn.optional(),
 });
-export type EksAddonSpec = z.output<typeof eksAddon>;
 
 export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
 

@@ -40,7 +40,6 @@ const nodeServiceAccount = z.strictObject({
     )
     .default([]),
 });
-export type NodeServiceAccountSpec = z.output<typeof nodeServiceAccount>;
 
 const placeShape = {
   /** The ID of the cluster's project. */

@@ -14,7 +14,6 @@ const firewallRule = z.strictObject({
   /** Limits the rule to the pools with one of these tags. Without it, the rule covers every node of this cluster. */
   networkTags: networkTags.optional(),
 });
-export type FirewallRuleSpec = z.output<typeof firewallRule>;
 
 const sharedShape = {
   /** Rules that let traffic in to the nodes, by name. @default {} */

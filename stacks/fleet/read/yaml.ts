@@ -3,15 +3,11 @@ import { parseEvents, YAMLException, type Event } from "js-yaml";
 import type { Path } from "../../../constructs/core/path";
 import { refusal } from "../../../constructs/core/problem";
 import { Composer, type Node } from "./compose";
-import { decode, readBytes, tooLarge } from "./decode";
+import { decode, tooLarge } from "./decode";
 import { LIMITS } from "./limits";
 import type { FleetSource } from "./source";
 
-/** Reads a YAML or JSON file, one source a document. Empty documents are left out. Bad input throws a KeelsonError. */
-export function readYamlDocuments(file: string): FleetSource[] {
-  return parseYamlDocuments(readBytes(file), file);
-}
-
+/** Parses YAML or JSON, one source a document. Empty documents are left out. Bad input throws a KeelsonError. */
 export function parseYamlDocuments(content: Buffer | string, file: string): FleetSource[] {
   const text = decode(content, file);
   const composer = new Composer(text, eventsOf(text, file), file);
