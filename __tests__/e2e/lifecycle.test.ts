@@ -158,9 +158,19 @@ scenario("an existing cluster with Pod Identity recovers from a killed apply and
   beforeUpdate(run);
   await run.synth();
 
+  // AWS makes these, and its answers are lost with the killed run.
+  const isLost = ({ action, body }) =>
+    (action === "CreateRole" && /RoleName=[^&]*node/i.test(body)) || /^POST .*pod-identity-associations$/.test(action);
+  run.aws.onAnswer = (call, reply) => (isLost(call) ? new Promise(() => {}) : reply);
   const kill = new AbortController();
   const onOutput = (output) => /aws_sqs_queue\.\S+ Still creating\.\.\. \[0*m?20s/.test(output) && kill.abort();
   expect((await run.addons.apply({ signal: kill.signal, onOutput, allowFailure: true })).status).toBeNull();
+  run.aws.onAnswer = (_, reply) => reply;
+  const { repairs } = await run.project.recover();
+  expect(repairs.map(({ address }) => /^module\.karpenter\.(\w+)/.exec(address)![1]).sort()).toEqual([
+    ...(realSources.met ? ["aws_eks_pod_identity_association"] : []),
+    "aws_iam_role",
+  ]);
 
   const failed = await run.addons.apply({ allowFailure: true });
   expect(failed.stderr).toMatch(/context deadline exceeded/);

@@ -1,5 +1,7 @@
 // What holds for a Helm release on any kind of cluster.
-import { type Kubernetes, makeChart, Project, startKubernetes, waitFor } from "./rig";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Kubernetes, makeChart, Project, ROOT, run, startKubernetes, waitFor } from "./rig";
 
 const TEMPLATES = {
   "secret.yaml": `apiVersion: v1
@@ -154,6 +156,20 @@ test.concurrent("a recovery that is killed in its turn is no obstacle to the nex
   }
   await project.stack("rig-addons").destroy();
   expect(await secretsOf("owner")).toEqual([]);
+});
+
+test.concurrent("with recovery turned off, the manual's command frees a killed release", async () => {
+  const fleet = fleetWith("manual", { values: { image: "manual" } });
+  fleet.clusters.rig.recoverReleases = false;
+  const stack = (await new Project().synth(fleet)).stack("rig-addons");
+  await killWhileHelmWaits(stack, "manual", "manual");
+  expect((await stack.apply({ allowFailure: true })).stderr).toMatch(/another operation/);
+
+  const [command] = /^kubectl delete secret.*/m.exec(readFileSync(join(ROOT, "docs/recovery.md"), "utf8"))!;
+  const filledIn = command.replace("NAMESPACE", "default").replace("RELEASE", "manual");
+  await run("/bin/sh", ["-c", filledIn], { env: { KUBECONFIG: cluster.kubeconfig } });
+  await stack.apply();
+  expect(await statusOf("manual")).toBe("deployed");
 });
 
 test.concurrent("a recovery spares other releases, and a record that has moved on since the plan", async () => {

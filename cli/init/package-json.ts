@@ -44,6 +44,7 @@ export function withKeelson(existing: AnyMap, template: TemplateName, source: st
   const scripts = {
     check: "keelson check fleet.yaml",
     synth: "cdktf synth",
+    deploy: 'cdktf synth && keelson recover && cdktf deploy "*" --skip-synth',
     [(section("scripts").test ?? test) === test ? "test" : "test:fleet"]: test,
   };
   const merged = {

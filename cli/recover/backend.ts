@@ -23,7 +23,11 @@ export class StateBackend {
   }
 
   async init(): Promise<void> {
-    await terraform(["init", "-no-color"], this.place);
+    const outcome = await tryTerraform(["init", "-no-color"], this.place);
+    if (outcome.ok) return;
+    if (!/init\s+-upgrade/.test(outcome.stderr)) throw terraformFailure("init", outcome);
+    // The stack asks for another provider version than last time. cdktf would do the same.
+    await terraform(["init", "-no-color", "-upgrade"], this.place);
   }
 
   /** `undefined` if no run has written one. */

@@ -27,6 +27,8 @@ interface Result {
   readonly steps: readonly Step[];
   /** Whether an apply has nothing left to do. */
   readonly isApplied: boolean;
+  /** Why the stack was not examined. */
+  readonly excuse?: string;
 }
 
 export async function runRecover(names: readonly string[], options: RecoverOptions): Promise<void> {
@@ -42,10 +44,11 @@ export async function runRecover(names: readonly string[], options: RecoverOptio
   for (const stack of stacks) {
     const awaited = stack.dependencies.find((name) => unapplied.has(name));
     try {
-      const { steps, isApplied } = await recoverStack(stack, awaited, options);
+      const { steps, isApplied, excuse } = await recoverStack(stack, awaited, options);
       repairs.push(...steps.map((step) => ({ stack: stack.name, ...step })));
       if (!isApplied) unapplied.add(stack.name);
-      if (options.format === "text") printSteps(stack, steps, options);
+      if (excuse) say(stack, excuse);
+      else if (options.format === "text") printSteps(stack, steps, options);
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       problems.push(...under([stack.name], error.problems));
@@ -99,8 +102,7 @@ async function survey(
     const hasNoPlan = error instanceof KeelsonError && error.problems[0]?.rule === "recover/terraform-failed";
     // The other stack may be about to grant the access that this plan lacks, and must not be held up by it.
     if (!hasNoPlan || !awaited || options.since) throw error;
-    say(stack, `not examined: it has no plan until ${awaited} is applied`);
-    return { steps: [], isApplied: false };
+    return { steps: [], isApplied: false, excuse: `not examined, because it has no plan until ${awaited} is applied` };
   } finally {
     rehearsal.remove();
   }

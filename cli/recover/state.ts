@@ -61,6 +61,11 @@ export class State {
     return this.instance(place)?.attributes;
   }
 
+  taint(place: Place): void {
+    const instance = this.instance(place);
+    if (instance) instance.status = "tainted";
+  }
+
   untaint(place: Place): void {
     delete this.instance(place)?.status;
   }

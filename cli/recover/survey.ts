@@ -4,7 +4,7 @@ import { refusal, type KeelsonError } from "../../constructs/core/problem";
 import type { Finder } from "./finder";
 import { KINDS } from "./kinds";
 import { GKE_CLUSTER } from "./kinds/google";
-import { mapFew, textAt } from "./kinds/kind";
+import { mapFew, textAt, type Found } from "./kinds/kind";
 import type { Change, Imports, Plan } from "./rehearsal";
 import type { State } from "./state";
 
@@ -29,7 +29,7 @@ const DEFAULT_POOL = "default-pool";
  */
 export class Survey {
   readonly repairs: Repair[] = [];
-  private readonly imports = new Map<string, string>();
+  private readonly imports = new Map<string, Found>();
 
   constructor(
     private readonly state: State,
@@ -39,7 +39,7 @@ export class Survey {
   /** Edits the state, and gives the plan that it then has. */
   async run(): Promise<Plan> {
     for (;;) {
-      const plan = await this.tools.plan(this.state, this.imports);
+      const plan = await this.tools.plan(this.state, new Map([...this.imports].map(([to, { id }]) => [to, id])));
       const finder = this.tools.finderFor(plan);
       const changes = plan.changes.filter((change) => change.deposed === undefined && this.tools.isCovered(change));
       const known = this.repairs.length;
@@ -48,9 +48,9 @@ export class Survey {
         await mapFew(changes, (change) => this.finishRecorded(change, finder).then(() => []));
       const found = await mapFew(changes.filter(this.mayExist, this), async (change) => {
         const object = await finder.unrecorded(change);
-        return object ? [{ change, id: object.id }] : [];
+        return object ? [{ change, object }] : [];
       });
-      for (const { change, id } of found) this.import(change, id);
+      for (const { change, object } of found) this.import(change, object);
       for (const change of changes) this.finishDefaultPool(change, plan.changes);
       if (this.repairs.length > known || finder.hasWaited) continue;
 
@@ -59,6 +59,7 @@ export class Survey {
       for (const change of changes.filter(({ address }) => this.imports.has(address))) {
         if (creates(change) && KINDS.get(change.type)?.isUnique) throw misfit(change);
         this.state.copyFrom(plan.refreshed, change);
+        if (this.imports.get(change.address)?.phase === "failed") this.state.taint(change);
       }
       return plan;
     }
@@ -86,12 +87,10 @@ export class Survey {
     return change.change.actions[0] === "create" && change.action_reason !== "replace_because_tainted" && !isSeenTo;
   }
 
-  private import(change: Change, id: string): void {
-    // Two addresses may ask for objects that look alike.
-    if ([...this.imports].some(([address, other]) => other === id && address.includes(`${change.type}.`))) return;
+  private import(change: Change, object: Found): void {
     this.state.depose(change);
-    this.imports.set(change.address, id);
-    this.repairs.push({ action: "import", address: change.address, id });
+    this.imports.set(change.address, object);
+    this.repairs.push({ action: "import", address: change.address, id: object.id });
   }
 
   /** The provider removes a new GKE cluster's temporary pool last, and does not go back to that after an interrupt. */

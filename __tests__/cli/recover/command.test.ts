@@ -1,0 +1,82 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { Vpc as PlainVpc } from "@cdktf/provider-aws/lib/vpc";
+import { Construct } from "constructs";
+import { lockIn } from "../../../cli/recover/backend";
+import { KINDS } from "../../../cli/recover/kinds";
+import { isCovered, readStacks } from "../../../cli/recover/stacks";
+import { State } from "../../../cli/recover/state";
+import { Vpc } from "../../../constructs/aws";
+import { keelson } from "../../support/cli";
+import { example, scratchFolder, synthStacks, testStack } from "../../support/synth";
+
+const out = join(scratchFolder(), "cdktf.out");
+synthStacks(example("karpenter-new-cluster.yaml"), out);
+
+test("every cloud resource in the examples is searched for, or is the same object when it is made again", () => {
+  const types = readdirSync(example(""))
+    .filter((name) => name.endsWith(".yaml"))
+    .flatMap((name) => Object.values(synthStacks(example(name))))
+    .flatMap(({ resource = {} }) => Object.keys(resource));
+  expect([...new Set(types)].filter((type) => /^(aws|google)_/.test(type) && !KINDS.has(type)).sort()).toEqual([
+    "aws_autoscaling_group_tag",
+    "aws_cloudwatch_event_rule",
+    "aws_cloudwatch_event_target",
+    "aws_default_security_group",
+    "aws_ec2_tag",
+    "aws_iam_role_policy",
+    "aws_iam_role_policy_attachment",
+    "aws_sqs_queue",
+    "aws_sqs_queue_policy",
+    "google_kms_crypto_key_iam_member",
+    "google_project_iam_member",
+    "google_project_service",
+  ]);
+});
+
+test("in an app of one's own, it covers Keelson's resources under the provider with no alias", () => {
+  const stack = testStack();
+  new AwsProvider(stack, "aws");
+  const provider = new AwsProvider(stack, "other", { alias: "other" });
+  const network = { name: "shop", cidr: "10.0.0.0/16", zones: ["eu-west-1a", "eu-west-1b"] };
+  const vpcs = [
+    new Vpc(stack, "ours", network).vpc,
+    new Vpc(stack, "aliased", { ...network, transform: { vpc: { provider } } }).vpc,
+    new PlainVpc(stack, "plain"),
+    new PlainVpc(new Construct(stack, "own"), "nested"),
+  ];
+  const config = stack.toTerraform();
+  const covered = vpcs.map(({ friendlyUniqueId: name }) => isCovered({ config }, { type: "aws_vpc", name }));
+  expect(covered).toEqual([true, false, false, false]);
+});
+
+test("stacks are taken in the order of an apply", () => {
+  const namesFor = (...names) => readStacks(out, names).map(({ name }) => name);
+  expect(namesFor()).toEqual(["shop-infra", "shop-addons"]);
+  expect(namesFor("shop-addons", "shop-infra")).toEqual(["shop-infra", "shop-addons"]);
+  expect(namesFor("shop-addons")).toEqual(["shop-addons"]);
+});
+
+test("a state keeps numbers that JavaScript would round, and goes up by one version", () => {
+  const text = (serial) => `{"version":4,"serial":${serial},"lineage":"a","resources":[],"id":9007199254740993}`;
+  expect(new State(text(7)).nextVersion()).toBe(text(8));
+  expect(() => new State('{"version":5}')).toThrow("recover/state-format");
+});
+
+test("a lock's time is read in its own zone", () => {
+  const error =
+    "Lock Info:\n  ID:        1f\n  Who:       ci@runner\n  Created:   2026-03-01 10:00:00.123456789 +0100 CET\n";
+  expect(lockIn(error)).toMatchObject({ id: "1f", who: "ci@runner", created: new Date("2026-03-01T09:00:00.123Z") });
+  expect(lockIn("Error: access denied")).toBeUndefined();
+});
+
+test.each([
+  [["--out", scratchFolder()], 1, 'Run "cdktf synth" first'],
+  [["--out", out, "shop-infr"], 1, '"shop-infra"'],
+  [["--since", "yesterday"], 2, "a date, a time and a zone"],
+  [["--since", "2026-03-01T10:00"], 2, "a date, a time and a zone"],
+  [["--var", "name"], 2, "NAME=VALUE"],
+])("a mistake in its arguments is explained (%#)", async (args, status, words) => {
+  expect(await keelson("recover", ...args)).toEqual({ status, stdout: "", stderr: expect.stringContaining(words) });
+});
