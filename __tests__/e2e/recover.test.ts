@@ -1,7 +1,8 @@
 // Applies that are killed for real while AWS makes something, and what `keelson recover` does about them.
 import { readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
-import { type Aws, awsInventory, Project, readExample, startAws, type Terraform } from "./rig";
+import { type Aws, awsInventory, keelson, Project, readExample, startAws, type Terraform } from "./rig";
 
 const REGION = "eu-west-1";
 const CLUSTER = "aws_eks_cluster.cluster";
@@ -81,7 +82,7 @@ test.concurrent("after Ctrl-C in a cluster's creation, and a kill in a node grou
 
 test.concurrent("after a kill that leaves a lock on s3, and none of a whole cluster in the state", async () => {
   const aws = await startAws();
-  await aws.cli("us-east-1", "s3api", "create-bucket", "--bucket", "state");
+  await aws.call("us-east-1", "s3", "PUT /state");
   const fleet = parse(readExample("eks-production.yaml"));
   delete fleet.clusters["payments-sandbox"];
   fleet.backend = { s3: { bucket: "state", region: "us-east-1" } };
@@ -93,7 +94,7 @@ test.concurrent("after a kill that leaves a lock on s3, and none of a whole clus
   delete payments.nodeGroups.batch;
   // The provider's role is in another account than these keys, so a look-up that did not take it would find nothing.
   const account = await aws.as(payments.assumeRole);
-  await account.cli("us-east-1", "s3api", "create-bucket", "--bucket", "example-flow-logs");
+  await account.call("us-east-1", "s3", "PUT /example-flow-logs");
   await account.call(REGION, "iam", "CreateRole", { RoleName: "terraform", AssumeRolePolicyDocument: "{}" });
   const before = await awsInventory(account, REGION);
 
@@ -124,4 +125,26 @@ test.concurrent("after a kill that leaves a lock on s3, and none of a whole clus
   expect(await infra.drift()).toBe("");
   await infra.destroy();
   expect(await awsInventory(account, REGION)).toEqual(before);
+});
+
+test.concurrent("Ctrl-C of the command leaves no lock, and a plan's error quotes no more than a line", async () => {
+  const aws = await startAws();
+  await aws.call("us-east-1", "s3", "PUT /state");
+  const fleet = { ...smallFleet(), backend: { s3: { bucket: "state", region: "us-east-1" } }, variables: { team: {} } };
+  fleet.clusters.shop.tags = { team: { $variable: "team" } };
+  const project = await new Project({ env: aws.env }).synth(fleet);
+  await project.stack("shop-infra").init();
+
+  const stop = new AbortController();
+  aws.onAnswer = async ({ action }, reply) => {
+    if (!/^PUT .*tflock/.test(action) || stop.signal.aborted) return reply;
+    stop.abort("SIGINT");
+    return sleep(1000, reply);
+  };
+  const options = { cwd: project.folder, env: aws.env, allowFailure: true };
+  expect((await keelson(["recover", "shop-infra"], { ...options, signal: stop.signal })).status).toBe(130);
+
+  const { stderr } = await keelson(["recover", "shop-infra", "--since", new Date().toJSON()], options);
+  expect(stderr).toContain("No value for required variable");
+  expect(stderr).not.toContain("aws_vpc");
 });

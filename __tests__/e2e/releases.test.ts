@@ -172,6 +172,19 @@ test.concurrent("with recovery turned off, the manual's command frees a killed r
   expect(await statusOf("manual")).toBe("deployed");
 });
 
+test.concurrent("keelson recover tells a local run that is alive from one that was killed", async () => {
+  const project = await new Project().synth(fleetWith("alive", { values: { image: "alive" } }));
+  await project.stack("rig-addons").init();
+  cluster.brokenImages.add("alive");
+  let meanwhile;
+  await killWhen(project.stack("rig-addons"), async () => {
+    await cluster.get("deployment", "alive");
+    return (meanwhile = await project.recover(["--unlock"], { allowFailure: true }));
+  });
+  expect(meanwhile).toMatchObject({ status: 1, problems: [{ rule: "recover/locked" }] });
+  expect(await project.recover()).toMatchObject({ repairs: [], problems: [] });
+});
+
 test.concurrent("a recovery spares other releases, and a record that has moved on since the plan", async () => {
   const namespace = "shared";
   const record = (name, status) => ({

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { valueAt } from "../../constructs/core/maps";
 import { terraform, terraformFailure, tryTerraform } from "./program";
@@ -10,9 +10,13 @@ export interface Lock {
   readonly id: string;
   readonly who: string;
   readonly created: Date;
+  /** A run that only plans makes nothing. */
+  readonly isApply: boolean;
   /** Whether it keeps other runs out. The system frees a local lock when its process dies, and only a note stays. */
   readonly blocks: boolean;
 }
+
+const APPLY = "OperationTypeApply";
 
 /** Where a stack keeps its state, reached through Terraform. */
 export class StateBackend {
@@ -20,6 +24,17 @@ export class StateBackend {
 
   constructor(private readonly stack: Stack) {
     this.place = { cwd: stack.folder };
+  }
+
+  get kind(): "local" | "cloud" | "remote" {
+    if (this.localFile !== undefined) return "local";
+    const { terraform: settings } = this.stack.config;
+    return (valueAt(settings, ["cloud"]) ?? valueAt(settings, ["backend", "remote"])) ? "cloud" : "remote";
+  }
+
+  private get localFile(): string | undefined {
+    const path = valueAt(this.stack.config, ["terraform", "backend", "local", "path"]);
+    return typeof path === "string" ? resolve(this.stack.folder, path) : undefined;
   }
 
   async init(): Promise<void> {
@@ -30,11 +45,10 @@ export class StateBackend {
     await terraform(["init", "-no-color", "-upgrade"], this.place);
   }
 
-  /** `undefined` if no run has written one. */
-  async pull(): Promise<State | undefined> {
+  async pull(): Promise<State> {
     const text = (await terraform(["state", "pull", "-no-color"], this.place)).trim();
     // For no state, some backends print nothing, and some one without a lineage.
-    return text && (JSON.parse(text) as { lineage?: string }).lineage ? new State(text) : undefined;
+    return new State(text && (JSON.parse(text) as { lineage?: string }).lineage ? text : "");
   }
 
   /** A killed run's lock stays until the state is written, so that no other run can start in between. */
@@ -48,12 +62,20 @@ export class StateBackend {
   }
 
   async lock(): Promise<Lock | undefined> {
-    const { config } = this.stack;
-    const local = valueAt(config, ["terraform", "backend", "local", "path"]);
-    if (typeof local === "string") return noteBeside(resolve(this.stack.folder, local));
     // Terraform Cloud locks and unlocks for its own runs.
-    if (valueAt(config, ["terraform", "cloud"]) ?? valueAt(config, ["terraform", "backend", "remote"])) return;
+    if (this.kind === "cloud") return;
+    if (this.localFile === undefined) return this.heldLock();
 
+    const file = join(dirname(this.localFile), `.${basename(this.localFile).replace(/^\./, "")}.lock.info`);
+    if (!existsSync(file)) return;
+    const note = readFileSync(file, "utf8");
+    const held = await this.heldLock();
+    // Asking has removed the note, which a second try may need.
+    if (held === undefined) writeFileSync(file, note);
+    return held ?? noteIn(note);
+  }
+
+  private async heldLock(): Promise<Lock | undefined> {
     // No command shows a lock. This one takes it, and then has nothing to do.
     const probe = await tryTerraform(["untaint", "-no-color", "-allow-missing", "keelson_lock.probe"], this.place);
     if (probe.ok) return;
@@ -68,14 +90,15 @@ export function lockIn(error: string): Lock | undefined {
   const field = (name: string): string | undefined => new RegExp(`^ +${name}: +(\\S.*)`, "m").exec(error)?.[1]?.trim();
   const [id, who = "someone", created = ""] = ["ID", "Who", "Created"].map(field);
   const [day, time, zone] = created.split(" ");
-  return id ? { id, who, created: new Date(`${day}T${time}${zone}`), blocks: true } : undefined;
+  return id
+    ? { id, who, created: new Date(`${day}T${time}${zone}`), isApply: field("Operation") === APPLY, blocks: true }
+    : undefined;
 }
 
-function noteBeside(stateFile: string): Lock | undefined {
+function noteIn(text: string): Lock | undefined {
   try {
-    const text = readFileSync(join(dirname(stateFile), `.${basename(stateFile).replace(/^\./, "")}.lock.info`), "utf8");
-    const { ID, Who, Created } = JSON.parse(text) as Record<"ID" | "Who" | "Created", string>;
-    return { id: ID, who: Who, created: new Date(Created), blocks: false };
+    const { ID, Who, Created, Operation } = JSON.parse(text) as Record<"ID" | "Who" | "Created" | "Operation", string>;
+    return { id: ID, who: Who, created: new Date(Created), isApply: Operation === APPLY, blocks: false };
   } catch {
     return undefined;
   }

@@ -8,14 +8,21 @@ import { millisecondsOf, textAt, type Found, type Kind, type Search } from "./ki
 import type { Change } from "./rehearsal";
 import type { State } from "./state";
 
+export interface KilledRun {
+  readonly start: Date;
+  /** A local state is written after each object, so one that something was built on cannot be missing from it. */
+  readonly mayHaveLostFinishedWork: boolean;
+}
+
 export interface FinderOptions {
-  /** When the killed run started. */
-  readonly since?: Date;
+  readonly run?: KilledRun;
   readonly timeout: string;
   readonly onWait: (address: string) => void;
 }
 
 const LONGEST_PAUSE_SECONDS = 15;
+/** What stands on nothing of ours is made at the start of a run. An old lock must not claim all that came after it. */
+const RUN_MILLISECONDS = 60 * 60 * 1000;
 
 /** Looks in the cloud for the objects behind one plan's changes. */
 export class Finder {
@@ -56,11 +63,13 @@ export class Finder {
     return strays.find(({ phase }) => phase !== "failed") ?? strays[0];
   }
 
-  private isOurs({ isOnOurs, isUnused, madeAt }: Found): boolean {
-    const { since } = this.options;
+  private isOurs({ isOnOurs, isUsed, isExact, madeAt }: Found): boolean {
+    if (isOnOurs || (isExact && isUsed === false)) return true;
+    const { run } = this.options;
+    if (run === undefined || madeAt === undefined || (isUsed && !run.mayHaveLostFinishedWork)) return false;
+    const age = millisecondsOf(madeAt) - run.start.getTime();
     // Some services give whole seconds.
-    const isFromTheRun = since !== undefined && madeAt !== undefined && millisecondsOf(madeAt) + 1000 > since.getTime();
-    return isOnOurs === true || isUnused === true || isFromTheRun;
+    return age > -1000 && age < RUN_MILLISECONDS;
   }
 
   /** An object that the plan deletes at one address to make it at another must not be recorded at both. */

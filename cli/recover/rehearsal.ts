@@ -1,6 +1,15 @@
 // Plans run in a copy of the stack, on a copy of its state, so that the real one is written once or not at all.
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
@@ -41,6 +50,7 @@ export interface Variables {
 }
 
 const OURS = "keelson_recover";
+const SCRATCH_PREFIX = ".keelson-recover-";
 
 export class Rehearsal {
   private readonly scratch: string;
@@ -52,7 +62,9 @@ export class Rehearsal {
     variables: Variables,
   ) {
     // As deep as the stack's own folder, so that its relative paths still lead to the project.
-    this.scratch = mkdtempSync(resolve(stack.folder, "../../.keelson-"));
+    const out = resolve(stack.folder, "../..");
+    removeAbandonedCopies(out);
+    this.scratch = mkdtempSync(join(out, `${SCRATCH_PREFIX}${process.pid}-`));
     this.folder = join(this.scratch, stack.name);
     this.variableFlags = variableFlags(stack, variables);
     process.once("exit", this.remove);
@@ -65,7 +77,8 @@ export class Rehearsal {
       if (existsSync(installed)) symlinkSync(installed, join(this.folder, ".terraform", name), "junction");
     }
     const { backend, cloud, ...settings } = (stack.config.terraform ?? {}) as AnyMap;
-    this.write("cdk.tf.json", JSON.stringify({ ...stack.config, terraform: settings }));
+    // Terraform's errors quote a line, which must not be the whole stack.
+    this.write("cdk.tf.json", JSON.stringify({ ...stack.config, terraform: settings }, null, 2));
   }
 
   /** The copy holds the state's secrets, so it also goes when the process is stopped. */
@@ -76,7 +89,7 @@ export class Rehearsal {
 
   async plan(state: State, imports: Imports): Promise<Plan> {
     const blocks = [...imports].map(([to, id]) => ({ to, id: id.replace(/([$%])\{/g, "$1$1{") }));
-    this.write(`${OURS}.tf.json`, JSON.stringify({ ...settingsOutput(this.stack.config), import: blocks }));
+    this.write(`${OURS}.tf.json`, JSON.stringify({ ...settingsOutput(this.stack.config), import: blocks }, null, 2));
     this.write("terraform.tfstate", state.nextVersion());
 
     const place = { cwd: this.folder, env: { TF_WORKSPACE: "default", TF_DATA_DIR: ".terraform" } };
@@ -95,6 +108,17 @@ export class Rehearsal {
 
   private write(file: string, text: string): void {
     writeFileSync(join(this.folder, file), text);
+  }
+}
+
+function removeAbandonedCopies(out: string): void {
+  for (const name of readdirSync(out).filter((one) => one.startsWith(SCRATCH_PREFIX))) {
+    try {
+      // Signal 0 only asks whether the process is there.
+      process.kill(parseInt(name.slice(SCRATCH_PREFIX.length)), 0);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ESRCH") rmSync(join(out, name), { recursive: true, force: true });
+    }
   }
 }
 

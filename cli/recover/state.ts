@@ -51,36 +51,41 @@ export class State {
     return this.file.resources.length === 0;
   }
 
+  get hasTainted(): boolean {
+    return this.file.resources.some(({ instances }) => instances.some(({ status }) => status === "tainted"));
+  }
+
   /** The attributes of all objects of a type that Terraform manages, those that await deletion too. */
   objects(type: string): AnyMap[] {
-    const resources = this.file.resources.filter((one) => one.mode === "managed" && one.type === type);
-    return resources.flatMap(({ instances }) => instances.map(({ attributes }) => attributes));
+    return this.instances(type).map(({ attributes }) => attributes);
   }
 
-  attributesAt(place: Place): AnyMap | undefined {
-    return this.instance(place)?.attributes;
-  }
-
-  taint(place: Place): void {
-    const instance = this.instance(place);
-    if (instance) instance.status = "tainted";
-  }
-
-  untaint(place: Place): void {
-    delete this.instance(place)?.status;
+  /** Whether there was such an object. Objects are named by ID, since a `moved` block may be about to change an address. */
+  untaint(type: string, id: unknown): boolean {
+    const instance = this.instances(type).find((one) => one.attributes.id === id && one.status === "tainted");
+    delete instance?.status;
+    return instance !== undefined;
   }
 
   /** Sets an object aside as a replacement does, for the next apply to delete. */
-  depose(place: Place): void {
-    const instance = this.instance(place);
+  depose(type: string, id: unknown): void {
+    const instance = this.instances(type).find(({ attributes }) => attributes.id === id);
     if (instance) instance.deposed = randomBytes(4).toString("hex");
   }
 
-  copyFrom(other: State, place: Place): void {
-    const [source, instance] = [other.resource(place), other.instance(place)];
+  /** Drops the record of an object that the cloud no longer has. */
+  forget(place: Place): void {
+    const instances = this.resource(place)?.instances ?? [];
+    const index = instances.findIndex((one) => isAt(one, place));
+    if (index >= 0) instances.splice(index, 1);
+  }
+
+  copyFrom(other: State, place: Place, { isTainted = false } = {}): void {
+    const source = other.resource(place);
+    const instance = source?.instances.find((one) => isAt(one, place));
     if (!source || !instance) throw new Error(`Terraform's plan does not hold the imported ${place.type}.`);
     if (!this.resource(place)) this.file.resources.push({ ...source, instances: [] });
-    this.resource(place)?.instances.push(instance);
+    this.resource(place)?.instances.push({ ...instance, ...(isTainted && { status: "tainted" }) });
   }
 
   /** The text of the very next version. Terraform refuses it if anyone else has written one meanwhile. */
@@ -94,9 +99,11 @@ export class State {
     );
   }
 
-  private instance(place: Place): Instance | undefined {
-    return this.resource(place)?.instances.find(
-      (one) => one.deposed === undefined && stringify(one.index_key) === stringify(place.index),
-    );
+  private instances(type: string): Instance[] {
+    return this.file.resources.flatMap((one) => (one.mode === "managed" && one.type === type ? one.instances : []));
   }
+}
+
+function isAt({ deposed, index_key }: Instance, { index }: Place): boolean {
+  return deposed === undefined && stringify(index_key) === stringify(index);
 }

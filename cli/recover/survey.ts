@@ -9,7 +9,7 @@ import type { Change, Imports, Plan } from "./rehearsal";
 import type { State } from "./state";
 
 export interface Repair {
-  readonly action: "import" | "untaint" | "remove-default-pool";
+  readonly action: "import" | "import-tainted" | "untaint" | "remove-default-pool";
   readonly address: string;
   /** The cloud's name for the object. */
   readonly id: string;
@@ -58,8 +58,9 @@ export class Survey {
       if (finder.inTheWay.size > 0) throw notOurs(finder.inTheWay);
       for (const change of changes.filter(({ address }) => this.imports.has(address))) {
         if (creates(change) && KINDS.get(change.type)?.isUnique) throw misfit(change);
-        this.state.copyFrom(plan.refreshed, change);
-        if (this.imports.get(change.address)?.phase === "failed") this.state.taint(change);
+        this.state.copyFrom(plan.refreshed, change, {
+          isTainted: this.imports.get(change.address)?.phase === "failed",
+        });
       }
       return plan;
     }
@@ -77,8 +78,7 @@ export class Survey {
     const isNewFirst = change.change.actions[0] === "create";
     if (found?.phase === "failed" && isNewFirst && kind?.isUnique) throw failed(change);
     if (kind?.isSlow ? found?.phase !== "ready" : !isNewFirst) return;
-    this.state.untaint(change);
-    this.note("untaint", change);
+    if (this.state.untaint(change.type, change.change.before?.id)) this.note("untaint", change);
   }
 
   /** A new object, or a replacement that comes before the old one goes. */
@@ -88,14 +88,16 @@ export class Survey {
   }
 
   private import(change: Change, object: Found): void {
-    this.state.depose(change);
+    if (change.change.before) this.state.depose(change.type, change.change.before.id);
+    else this.state.forget(change);
     this.imports.set(change.address, object);
-    this.repairs.push({ action: "import", address: change.address, id: object.id });
+    const action = object.phase === "failed" ? "import-tainted" : "import";
+    this.repairs.push({ action, address: change.address, id: object.id });
   }
 
   /** The provider removes a new GKE cluster's temporary pool last, and does not go back to that after an interrupt. */
   private finishDefaultPool(change: Change, all: readonly Change[]): void {
-    const stored = change.type === GKE_CLUSTER ? this.state.attributesAt(change) : undefined;
+    const stored = this.state.objects(GKE_CLUSTER).find(({ id }) => id === change.change.before?.id);
     if (stored?.remove_default_node_pool !== true) return;
     const wasCutShort = textAt(stored, "operation") ?? this.repairs.find(({ address }) => address === change.address);
     const pools = (valueAt(change.change.before, ["node_pool"]) ?? []) as { name: string }[];

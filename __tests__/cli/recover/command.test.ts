@@ -64,10 +64,12 @@ test("a state keeps numbers that JavaScript would round, and goes up by one vers
   expect(() => new State('{"version":5}')).toThrow("recover/state-format");
 });
 
-test("a lock's time is read in its own zone", () => {
+test("a lock's time is read in its own zone, and its kind of run", () => {
   const error =
     "Lock Info:\n  ID:        1f\n  Who:       ci@runner\n  Created:   2026-03-01 10:00:00.123456789 +0100 CET\n";
   expect(lockIn(error)).toMatchObject({ id: "1f", who: "ci@runner", created: new Date("2026-03-01T09:00:00.123Z") });
+  const isApply = (operation) => lockIn(`${error}  Operation: ${operation}\n`).isApply;
+  expect([isApply("OperationTypeApply"), isApply("OperationTypePlan")]).toEqual([true, false]);
   expect(lockIn("Error: access denied")).toBeUndefined();
 });
 
@@ -79,4 +81,27 @@ test.each([
   [["--var", "name"], 2, "NAME=VALUE"],
 ])("a mistake in its arguments is explained (%#)", async (args, status, words) => {
   expect(await keelson("recover", ...args)).toEqual({ status, stdout: "", stderr: expect.stringContaining(words) });
+});
+
+describe("with no Terraform to run", () => {
+  beforeAll(() => void (process.env.TERRAFORM_BINARY_NAME = "no-such-terraform"));
+  afterAll(() => void delete process.env.TERRAFORM_BINARY_NAME);
+
+  test("it warns and lets the deploy go on, unless it is told of a killed run", async () => {
+    const usual = await keelson("recover", "--out", out);
+    expect(usual).toMatchObject({ status: 0, stderr: expect.stringContaining("warning  recover/no-program") });
+    const asked = await keelson("recover", "--out", out, "--since", "2026-03-01T10:00Z");
+    expect(asked).toMatchObject({ status: 1, stderr: expect.stringContaining("error  recover/no-program") });
+  });
+
+  test("it passes over a stack in Terraform Cloud", async () => {
+    const cloudOut = join(scratchFolder(), "cdktf.out");
+    const backend = { cloud: { organization: "example" } };
+    synthStacks({ version: 1, backend, clusters: { rig: { kind: "kubernetes" } } }, cloudOut);
+    expect(await keelson("recover", "--out", cloudOut)).toEqual({
+      status: 0,
+      stdout: "",
+      stderr: "rig-addons: not examined: in Terraform Cloud that takes --since\n",
+    });
+  });
 });

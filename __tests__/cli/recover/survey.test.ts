@@ -5,6 +5,7 @@ import { Survey } from "../../../cli/recover/survey";
 
 const [EARLIER, START, LATER] = ["2026-03-01T09:00:00Z", "2026-03-01T10:00:00Z", "2026-03-01T10:01:00Z"];
 const ROLE = { id: "shop", name: "shop", arn: "arn:aws:iam::111122223333:role/shop" };
+const OWNED = { Tags: [{ Key: "owner", Value: "other" }] };
 const TAINTED = { action_reason: "replace_because_tainted" };
 const NEW_FIRST = ["create", "delete"];
 
@@ -24,7 +25,11 @@ const change = (type, values, actions = ["create"], more = {}) => ({
 });
 
 /** `answers` are by AWS command or Google path. A list gives one answer a call, and then its last. */
-async function survey(changes, answers, { held = [], since = undefined, timeout = "1m", afterImport = "no-op" } = {}) {
+async function survey(
+  changes,
+  answers,
+  { held = [], since = undefined, isLocal = false, timeout = "1m", afterImport = "no-op" } = {},
+) {
   const state = stateOf(held);
   const answer = async (key) => {
     const given = answers[key] ?? {};
@@ -34,7 +39,11 @@ async function survey(changes, answers, { held = [], since = undefined, timeout 
   const run = new Survey(state, {
     isCovered: () => true,
     finderFor: ({ refreshed }) =>
-      new Finder(clouds, refreshed, { since: since && new Date(since), timeout, onWait: () => {} }),
+      new Finder(clouds, refreshed, {
+        run: since && { start: new Date(since), mayHaveLostFinishedWork: !isLocal },
+        timeout,
+        onWait: () => {},
+      }),
     async plan(current, imports) {
       const refreshed = new State(current.nextVersion());
       const planned = changes.map((one) => {
@@ -52,28 +61,36 @@ async function survey(changes, answers, { held = [], since = undefined, timeout 
 }
 
 describe("a role that the plan would make, and that exists", () => {
-  const changes = [change("aws_iam_role", { name: "shop" })];
-  const bare = (CreateDate, more = {}) => ({ "iam get-role": { Role: { CreateDate, ...more } } });
+  const trusting = (Service) => ({ Statement: [{ Principal: { Service }, Action: ["b", "a"] }] });
+  const changes = [change("aws_iam_role", { name: "shop", assume_role_policy: JSON.stringify(trusting(["eks"])) })];
+  const bare = (CreateDate, more = {}) => ({
+    "iam get-role": { Role: { CreateDate, AssumeRolePolicyDocument: trusting("eks"), ...more } },
+  });
   const withPolicy = (time) => ({ ...bare(time), "iam list-role-policies": { PolicyNames: ["own"] } });
 
   test.each([
-    ["has never been used", bare(EARLIER), undefined],
-    ["was made during the killed run", withPolicy(LATER), START],
-  ])("is imported if it %s", async (_, answers, since) => {
-    expect((await survey(changes, answers, { since })).repairs).toEqual(["import shop"]);
+    ["is as planned and has never been used", bare(EARLIER), {}],
+    ["was made during the killed run", withPolicy(LATER), { since: START }],
+    ["was being made when a local run was killed", bare(LATER, OWNED), { since: START, isLocal: true }],
+  ])("is imported if it %s", async (_, answers, options) => {
+    expect((await survey(changes, answers, options)).repairs).toEqual(["import shop"]);
   });
 
   test.each([
-    ["has an inline policy", withPolicy(LATER), undefined],
-    ["is older than the killed run", withPolicy(EARLIER), START],
-    ["has been assumed", bare(LATER, { RoleLastUsed: { LastUsedDate: LATER } }), undefined],
+    ["has an inline policy", withPolicy(LATER), {}],
     [
       "has a managed policy",
       { ...bare(LATER), "iam list-attached-role-policies": { AttachedPolicies: [{ PolicyArn: "arn" }] } },
-      undefined,
+      {},
     ],
-  ])("is refused if it %s", async (_, answers, since) => {
-    await expect(survey(changes, answers, { since })).rejects.toThrow(/not-ours[^]*aws_iam_role.it: shop/);
+    ["has been assumed", bare(LATER, { RoleLastUsed: { LastUsedDate: LATER } }), {}],
+    ["trusts someone else", bare(LATER, { AssumeRolePolicyDocument: trusting("ec2") }), {}],
+    ["has a tag that is not planned", bare(LATER, OWNED), {}],
+    ["is older than the killed run", withPolicy(EARLIER), { since: START }],
+    ["was made long after the killed run", withPolicy("2026-03-01T11:01:00Z"), { since: START }],
+    ["has a policy, which a local state would have recorded", withPolicy(LATER), { since: START, isLocal: true }],
+  ])("is refused if it %s", async (_, answers, options) => {
+    await expect(survey(changes, answers, options)).rejects.toThrow(/not-ours[^]*aws_iam_role.it: shop/);
   });
 
   test("is refused if the next apply would replace it", async () => {
@@ -90,20 +107,36 @@ test("an object that moves to another address is not recorded twice", async () =
   expect((await survey(changes, answers, { held: held.slice(0, 1) })).repairs).toEqual([`import shop:${ROLE.arn}`]);
 });
 
+const tagsOf = (tags) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+const subnet = (Name) => ({ "ec2 describe-subnets": { Subnets: [{ AvailabilityZone: "a", Tags: tagsOf({ Name }) }] } });
+
 test.each([
-  ["empty", { Name: "shop", team: "web" }, [], ["import vpc-1"]],
-  ["in use", { Name: "shop", team: "web" }, [{}], []],
-  ["tagged otherwise", { Name: "shop", team: "data" }, [], []],
-])("a VPC of the same name and range that is %s", async (_, tags, NetworkInterfaces, expected) => {
-  const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
-  const { repairs } = await survey(
-    [change("aws_vpc", { cidr_block: "10.0.0.0/16", tags: { Name: "shop", team: "web" } })],
-    {
-      "ec2 describe-vpcs": { Vpcs: [{ VpcId: "vpc-1", Tags }] },
-      "ec2 describe-network-interfaces": { NetworkInterfaces },
-    },
-  );
+  ["is empty", {}, {}, ["import vpc-1"]],
+  ["has only Keelson's subnets", {}, subnet("shop-private-a"), ["import vpc-1"]],
+  ["has another subnet", {}, subnet("databases"), []],
+  ["is in use", {}, { "ec2 describe-network-interfaces": { NetworkInterfaces: [{}] } }, []],
+  ["is tagged otherwise", { team: "data" }, {}, []],
+  ["has one more tag", { owner: "other" }, {}, []],
+])("a VPC of the same name and range that %s", async (_, otherTags, answers, expected) => {
+  const tags = { Name: "shop", team: "web" };
+  const { repairs } = await survey([change("aws_vpc", { cidr_block: "10.0.0.0/16", tags })], {
+    "ec2 describe-vpcs": { Vpcs: [{ VpcId: "vpc-1", Tags: tagsOf({ ...tags, ...otherTags }) }] },
+    ...answers,
+  });
   expect(repairs).toEqual(expected);
+});
+
+test("an object that was made anew takes the place of the record of one that is gone", async () => {
+  const changes = [change("aws_eks_addon", { cluster_name: "shop", addon_name: "coredns" })];
+  const held = [resource("aws_eks_cluster", { id: "shop" }), resource("aws_eks_addon", { id: "gone" })];
+  const { instances } = await survey(changes, { "eks describe-addon": { addon: { status: "ACTIVE" } } }, { held });
+  expect(instances.map(({ attributes }) => attributes.id)).toEqual(["shop", "shop:coredns"]);
+});
+
+test("a tainted object is untainted at the address that it is moving from", async () => {
+  const held = [resource("aws_iam_role", ROLE, { status: "tainted" }, "old")];
+  const { repairs, instances } = await survey([change("aws_iam_role", ROLE, NEW_FIRST, TAINTED)], {}, { held });
+  expect([repairs, instances]).toEqual([["untaint shop"], [{ attributes: ROLE }]]);
 });
 
 test.each([
@@ -128,14 +161,16 @@ test.each([
 });
 
 test.each([
-  ["Enabled", [], ["import key"]],
-  ["Enabled", [{ GrantId: "eks" }], []],
-  ["PendingDeletion", [], []],
-])("a key that is %s, with the grants %j", async (KeyState, Grants, expected) => {
+  ["Enabled", [], [], ["import key"]],
+  ["Enabled", [{ GrantId: "eks" }], [], []],
+  ["Enabled", [], [{ TagKey: "owner", TagValue: "other" }], []],
+  ["PendingDeletion", [], [], []],
+])("a key that is %s, with the grants %j and the tags %j", async (KeyState, Grants, Tags, expected) => {
   const { repairs } = await survey([change("aws_kms_key", { description: "shop's" })], {
     "kms list-keys": { Keys: [{ KeyId: "key" }] },
     "kms describe-key": { KeyMetadata: { Description: "shop's", KeyState } },
     "kms list-grants": { Grants },
+    "kms list-resource-tags": { Tags },
   });
   expect(repairs).toEqual(expected);
 });
@@ -143,7 +178,7 @@ test.each([
 test("the account's Spot role is taken only from the killed run", async () => {
   const changes = [change("aws_iam_service_linked_role", { aws_service_name: "spot.amazonaws.com" })];
   const answers = { "iam list-roles": { Roles: [{ Arn: "spot", CreateDate: START }] } };
-  expect((await survey(changes, answers, { since: EARLIER })).repairs).toEqual(["import spot"]);
+  expect((await survey(changes, answers, { since: START })).repairs).toEqual(["import spot"]);
   expect((await survey(changes, answers, { since: LATER })).repairs).toEqual([]);
 });
 

@@ -1,9 +1,13 @@
 // What belongs to an AWS account, and to no network or cluster.
-import { kind, mapFew, textAt, type Kind, type Search } from "./kind";
+import { isDeepStrictEqual } from "node:util";
+import { isMap, mapValues } from "../../../constructs/core/maps";
+import { hasOnlyPlannedTags, kind, mapFew, textAt, type Kind, type Search, type Tags } from "./kind";
 
 interface Role {
   readonly Arn: string;
   readonly CreateDate: string;
+  readonly AssumeRolePolicyDocument: unknown;
+  readonly Tags?: Tags;
   readonly RoleLastUsed?: { readonly LastUsedDate?: string };
 }
 
@@ -11,14 +15,17 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
   aws_iam_role: kind({
     keys: ["name"],
     isUnique: true,
-    async find({ name: RoleName }, search) {
+    async find({ name: RoleName }, search, planned) {
       const { Role } = await search.aws<{ Role: Role }>("iam get-role", { RoleName });
       if (!Role) return [];
       const isUsed =
         Role.RoleLastUsed?.LastUsedDate !== undefined ||
         (await lists(search, "iam list-attached-role-policies", { RoleName }, "AttachedPolicies.0.PolicyArn")) ||
         (await lists(search, "iam list-role-policies", { RoleName }, "PolicyNames.0"));
-      return [{ id: RoleName, madeAt: Role.CreateDate, isUnused: !isUsed }];
+      const trust: unknown = JSON.parse(textAt(planned, "assume_role_policy") ?? "null");
+      const trustsTheSame = isDeepStrictEqual(inOneForm(Role.AssumeRolePolicyDocument), inOneForm(trust));
+      const isExact = trustsTheSame && hasOnlyPlannedTags(Role.Tags, planned);
+      return [{ id: RoleName, madeAt: Role.CreateDate, isUsed, isExact }];
     },
   }),
 
@@ -53,21 +60,23 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
   aws_cloudwatch_log_group: kind({
     keys: ["name"],
     isUnique: true,
-    async find({ name }, search) {
-      type Answer = { logGroups: { logGroupName: string; creationTime: number }[] };
+    async find({ name }, search, planned) {
+      type Answer = { logGroups: { logGroupName: string; creationTime: number; arn: string }[] };
       const { logGroups = [] } = await search.aws<Answer>("logs describe-log-groups", { logGroupNamePrefix: name });
       const group = logGroups.find(({ logGroupName }) => logGroupName === name);
       if (!group) return [];
       const input = { logGroupName: name, limit: 1 };
       const isUsed = await lists(search, "logs describe-log-streams", input, "logStreams.0.logStreamName");
-      return [{ id: name, madeAt: group.creationTime / 1000, isUnused: !isUsed }];
+      const resourceArn = group.arn.replace(/:\*$/, "");
+      const { tags } = await search.aws<{ tags: Tags }>("logs list-tags-for-resource", { resourceArn });
+      return [{ id: name, madeAt: group.creationTime / 1000, isUsed, isExact: hasOnlyPlannedTags(tags, planned) }];
     },
   }),
 
   aws_kms_key: kind({
     keys: ["description"],
     isUnique: false,
-    async find({ description }, search) {
+    async find({ description }, search, planned) {
       const { Keys = [] } = await search.aws<{ Keys: { KeyId: string }[] }>("kms list-keys");
       return mapFew(Keys, async ({ KeyId }) => {
         type Answer = { KeyMetadata: { Description: string; KeyState: string; CreationDate: string } };
@@ -79,8 +88,11 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
           );
         if (key?.Description !== description || key.KeyState !== "Enabled") return [];
         // EKS holds a grant on the key of each cluster.
-        const isUnused = !(await lists(search, "kms list-grants", { KeyId }, "Grants.0.GrantId"));
-        return [{ id: KeyId, madeAt: key.CreationDate, isUnused }];
+        const isUsed = await lists(search, "kms list-grants", { KeyId }, "Grants.0.GrantId");
+        type KeyTags = { Tags: { TagKey: string; TagValue: string }[] };
+        const { Tags = [] } = await search.aws<KeyTags>("kms list-resource-tags", { KeyId });
+        const tags = Tags.map(({ TagKey, TagValue }) => ({ Key: TagKey, Value: TagValue }));
+        return [{ id: KeyId, madeAt: key.CreationDate, isUsed, isExact: hasOnlyPlannedTags(tags, planned) }];
       });
     },
   }),
@@ -88,4 +100,10 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
 
 async function lists(search: Search, command: string, input: object, firstItem: string): Promise<boolean> {
   return textAt(await search.aws(command, input), firstItem) !== undefined;
+}
+
+/** In a policy, a list's order means nothing, and a list of one is the same as its item. */
+function inOneForm(policy: unknown): unknown {
+  if (!Array.isArray(policy)) return isMap(policy) ? mapValues(policy, inOneForm) : policy;
+  return policy.length === 1 ? inOneForm(policy[0]) : new Set(policy.map(inOneForm));
 }

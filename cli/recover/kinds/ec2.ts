@@ -1,5 +1,5 @@
 import { valueAt } from "../../../constructs/core/maps";
-import { isNamed, isTagged, kind, mapFew, textAt, type Kind, type Search, type Tags } from "./kind";
+import { hasOnlyPlannedTags, isNamed, isTagged, kind, mapFew, textAt, type Kind, type Search, type Tags } from "./kind";
 
 /** The two calls that spell their filters in the singular. */
 const WITH_ONE_FILTER = ["NatGateways", "FlowLogs"];
@@ -19,12 +19,14 @@ export const EC2_KINDS: Record<string, Kind> = {
     keys: ["tag_specifications.0.tags.Name"],
     isUnique: false,
     async find({ "tag_specifications.0.tags.Name": instanceName }, search, planned) {
-      type Template = { LaunchTemplateId: string; LaunchTemplateName: string; CreateTime: string };
+      type Template = { LaunchTemplateId: string; LaunchTemplateName: string; CreateTime: string; Tags?: Tags };
       const templates = await describe<Template>(search, "LaunchTemplates", {});
       const named = templates.filter(({ LaunchTemplateName }) => isNamed(LaunchTemplateName, planned, "name"));
-      return mapFew(named, async ({ LaunchTemplateId: id, CreateTime: madeAt }) => {
+      return mapFew(named, async ({ LaunchTemplateId: id, CreateTime: madeAt, Tags }) => {
         if (!isTagged(await instanceTagsOf(search, id), { Name: instanceName })) return [];
-        return [{ id, madeAt, isUnused: !(await hasInstances(search, instanceName)) }];
+        return [
+          { id, madeAt, isUsed: await hasInstances(search, instanceName), isExact: hasOnlyPlannedTags(Tags, planned) },
+        ];
       });
     },
   }),

@@ -4,7 +4,9 @@ interface ComputeObject {
   readonly creationTimestamp: string;
   /** The link of the network that it is in. */
   readonly network: string;
+  readonly description: string;
   readonly subnetworks: string[];
+  readonly peerings: unknown[];
   readonly nats: { readonly name: string }[];
 }
 
@@ -22,10 +24,12 @@ export const GOOGLE_KINDS: Record<string, Kind> = {
   [NETWORK]: kind({
     keys: ["project", "name"],
     isUnique: true,
-    async find({ project, name }, search) {
+    async find({ project, name }, search, planned) {
       const id = `projects/${project}/global/networks/${name}`;
-      const { creationTimestamp: madeAt, subnetworks = [] } = await search.google<ComputeObject>("COMPUTE", id);
-      return madeAt ? [{ id, madeAt, isUnused: subnetworks.length === 0 }] : [];
+      const network = await search.google<ComputeObject>("COMPUTE", id);
+      const { creationTimestamp: madeAt, subnetworks = [], peerings = [] } = network;
+      const isExact = textAt(network, "description") === textAt(planned, "description");
+      return madeAt ? [{ id, madeAt, isExact, isUsed: subnetworks.length + peerings.length > 0 }] : [];
     },
   }),
 
@@ -71,7 +75,9 @@ export const GOOGLE_KINDS: Record<string, Kind> = {
       const everywhere = `projects/${project}/locations/-/clusters`;
       const { clusters = [] } = await search.google<{ clusters: GkeCluster[] }>("CONTAINER", everywhere);
       const users = clusters.filter((cluster) => accountsOf(cluster).includes(email));
-      return [{ id, isUnused: users.length === 0, madeAt: earliest(users.map(({ createTime }) => createTime)) }];
+      return [
+        { id, isExact: true, isUsed: users.length > 0, madeAt: earliest(users.map(({ createTime }) => createTime)) },
+      ];
     },
   }),
 
@@ -119,5 +125,6 @@ function accountsOf({ nodePools = [] }: Partial<GkeCluster>): string[] {
 /** The provider waits by itself for one that is reconciling, which an upgrade can be for hours. */
 function phaseOf(status: string): Found["phase"] {
   if (["PROVISIONING", "STOPPING"].includes(status)) return "busy";
-  return ["RUNNING", "RECONCILING"].includes(status) ? "ready" : "failed";
+  if (["RUNNING", "RECONCILING"].includes(status)) return "ready";
+  return status === "ERROR" ? "failed" : undefined;
 }

@@ -5,12 +5,14 @@ import type { Clouds } from "../clouds";
 export interface Found {
   /** What Terraform imports it by. */
   readonly id: string;
-  /** Left out for a kind that is ready as soon as it exists. */
+  /** Left out for a kind that is ready as soon as it exists, and for an object that is neither sound nor lost. */
   readonly phase?: "busy" | "ready" | "failed";
   /** It is inside, or built on, an object that the state holds. */
   readonly isOnOurs?: boolean;
-  /** Nothing has been built on it, so nobody can miss it. */
-  readonly isUnused?: boolean;
+  /** Whether something has been built on it. Left out where that cannot be seen. */
+  readonly isUsed?: boolean;
+  /** It has the planned tags and settings, and no others. */
+  readonly isExact?: boolean;
   /** When it was made, or else the oldest thing that uses it. A number counts seconds. */
   readonly madeAt?: string | number;
 }
@@ -44,10 +46,20 @@ export function textAt(values: unknown, path: string): string | undefined {
 
 export type Tags = Readonly<Record<string, string>> | readonly { readonly Key: string; readonly Value: string }[];
 
+function tagMap(tags: Tags): Map<string, string> {
+  return new Map(Array.isArray(tags) ? tags.map(({ Key, Value }) => [Key, Value]) : Object.entries(tags));
+}
+
 /** Whether an object has all the tags that are wanted. */
 export function isTagged(tags: Tags = {}, wanted: unknown): boolean {
-  const actual = new Map(Array.isArray(tags) ? tags.map(({ Key, Value }) => [Key, Value]) : Object.entries(tags));
+  const actual = tagMap(tags);
   return Object.entries(isMap(wanted) ? wanted : {}).every(([key, value]) => actual.get(key) === value);
+}
+
+/** Whether it has the planned tags, the provider's default ones among them, and no others. */
+export function hasOnlyPlannedTags(tags: Tags = {}, planned: AnyMap): boolean {
+  const wanted = planned.tags_all ?? planned.tags ?? {};
+  return isTagged(tags, wanted) && tagMap(tags).size === Object.keys(wanted).length;
 }
 
 /** Whether a name is the planned one, or one that Terraform would make from the planned prefix. */

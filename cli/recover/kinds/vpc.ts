@@ -1,9 +1,25 @@
 import type { AnyMap } from "../../../constructs/core/maps";
 import { describe } from "./ec2";
-import { earliest, isTagged, kind, mapFew, textAt, type Found, type Kind, type Search, type Tags } from "./kind";
+import {
+  earliest,
+  hasOnlyPlannedTags,
+  isTagged,
+  kind,
+  mapFew,
+  textAt,
+  type Found,
+  type Kind,
+  type Search,
+  type Tags,
+} from "./kind";
 
 interface Tagged {
   readonly Tags?: Tags;
+}
+
+interface Subnet extends Tagged {
+  readonly SubnetId: string;
+  readonly AvailabilityZone: string;
 }
 
 interface NatGateway extends Tagged {
@@ -25,12 +41,20 @@ export const VPC_KINDS: Record<string, Kind> = {
   aws_vpc: kind({
     keys: ["cidr_block", "tags.Name"],
     isUnique: false,
-    async find({ cidr_block }, search, planned) {
+    async find({ cidr_block, "tags.Name": name }, search, planned) {
       const vpcs = await tagged<{ VpcId: string }>(search, "Vpcs", { cidr: cidr_block }, planned);
-      return mapFew(vpcs, async ({ VpcId: id }) => {
-        const interfaces = await describe(search, "NetworkInterfaces", { "vpc-id": id });
-        const gateways = await natGateways(search, { "vpc-id": id });
-        return [{ id, isUnused: interfaces.length === 0, madeAt: earliest(gateways.map((one) => one.CreateTime)) }];
+      return mapFew(vpcs, async ({ VpcId: id, Tags }): Promise<Found[]> => {
+        const inside = { "vpc-id": id };
+        const madeAt = earliest((await natGateways(search, inside)).map(({ CreateTime }) => CreateTime));
+        if (madeAt !== undefined) return [{ id, madeAt, isUsed: true }];
+        const isUsed = (await describe(search, "NetworkInterfaces", inside)).length > 0;
+        const subnets = await describe<Subnet>(search, "Subnets", inside);
+        const areOurs = subnets.every((subnet) =>
+          ["private", "public"].some((tier) =>
+            isTagged(subnet.Tags, { Name: `${name}-${tier}-${subnet.AvailabilityZone}` }),
+          ),
+        );
+        return [{ id, isUsed, isExact: areOurs && hasOnlyPlannedTags(Tags, planned) }];
       });
     },
   }),
@@ -41,9 +65,10 @@ export const VPC_KINDS: Record<string, Kind> = {
     async find({ vpc_id }, search, planned) {
       type Gateway = { InternetGatewayId: string; Attachments?: { VpcId: string }[] };
       const gateways = await tagged<Gateway>(search, "InternetGateways", {}, planned);
-      return gateways.map(({ InternetGatewayId: id, Attachments = [] }) => ({
+      return gateways.map(({ InternetGatewayId: id, Attachments = [], Tags }) => ({
         id,
-        isUnused: Attachments.length === 0,
+        isUsed: Attachments.length > 0,
+        isExact: hasOnlyPlannedTags(Tags, planned),
         isOnOurs: Attachments[0]?.VpcId === vpc_id && search.holds("aws_vpc", vpc_id),
       }));
     },
@@ -54,7 +79,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     isUnique: true,
     async find({ vpc_id, cidr_block }, search, planned) {
       const filters = { "vpc-id": vpc_id, "cidr-block": cidr_block };
-      const subnets = await tagged<{ SubnetId: string }>(search, "Subnets", filters, planned);
+      const subnets = await tagged<Subnet>(search, "Subnets", filters, planned);
       return subnets.map(({ SubnetId: id }) => ({ id, isOnOurs: search.holds("aws_vpc", vpc_id) }));
     },
   }),
@@ -102,9 +127,10 @@ export const VPC_KINDS: Record<string, Kind> = {
         planned,
       );
       const gateways = addresses.length === 0 ? [] : await natGateways(search, {});
-      return addresses.map(({ AllocationId: id, AssociationId }) => {
+      return addresses.map(({ AllocationId: id, AssociationId, Tags }) => {
         const gateway = gateways.find((one) => usesAddress(one, id));
-        return { id, isUnused: !gateway && !AssociationId, madeAt: gateway?.CreateTime };
+        const isUsed = Boolean(gateway ?? AssociationId);
+        return { id, isUsed, isExact: hasOnlyPlannedTags(Tags, planned), madeAt: gateway?.CreateTime };
       });
     },
   }),
@@ -144,7 +170,7 @@ async function tagged<Item>(
   list: string,
   filters: Record<string, string>,
   { tags }: AnyMap,
-): Promise<Item[]> {
+): Promise<(Item & Tagged)[]> {
   return (await describe<Item & Tagged>(search, list, filters)).filter(({ Tags }) => isTagged(Tags, tags));
 }
 
