@@ -51,7 +51,7 @@ export class Finder {
   /** This stack's object for a change that would create one. */
   async unrecorded(change: Change): Promise<Found | undefined> {
     const { type, address } = change;
-    const [kind, values] = [KINDS.get(change.type), change.change.after ?? {}];
+    const [kind, values] = [KINDS.get(type), change.change.after ?? {}];
     if (kind === undefined || (kind.isUnique && this.hasOtherAddress(type, kind, values))) return;
 
     const strays = await this.settled(change, values, (found) => {

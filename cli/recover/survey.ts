@@ -29,7 +29,7 @@ const DEFAULT_POOL = "default-pool";
  */
 export class Survey {
   readonly repairs: Repair[] = [];
-  private readonly imports = new Map<string, Found>();
+  private readonly imports = new Map<string, Found & { readonly type: string }>();
 
   constructor(
     private readonly state: State,
@@ -44,8 +44,7 @@ export class Survey {
       const changes = plan.changes.filter((change) => change.deposed === undefined && this.tools.isCovered(change));
       const known = this.repairs.length;
 
-      if (changes.some(isPending))
-        await mapFew(changes, (change) => this.finishRecorded(change, finder).then(() => []));
+      if (changes.some(isPending)) for (const change of changes) await this.finishRecorded(change, finder);
       const found = await mapFew(changes.filter(this.mayExist, this), async (change) => {
         const object = await finder.unrecorded(change);
         return object ? [{ change, object }] : [];
@@ -88,9 +87,11 @@ export class Survey {
   }
 
   private import(change: Change, object: Found): void {
+    // A transform can make two resources look alike. The other gets its turn in the next round.
+    if ([...this.imports.values()].some(({ type, id }) => type === change.type && id === object.id)) return;
     if (change.change.before) this.state.depose(change.type, change.change.before.id);
     else this.state.forget(change);
-    this.imports.set(change.address, object);
+    this.imports.set(change.address, { ...object, type: change.type });
     const action = object.phase === "failed" ? "import-tainted" : "import";
     this.repairs.push({ action, address: change.address, id: object.id });
   }
@@ -123,12 +124,10 @@ function creates({ change }: Change): boolean {
 }
 
 function notOurs(objects: ReadonlyMap<string, string>): KeelsonError {
-  const lines = [...objects].map(([address, id]) => `${address}: ${id}`).sort();
+  const lines = [...objects].map(([address, id]) => `\n    ${address}: ${id}`).sort();
   return refusal(
     "recover/not-ours",
-    ["An apply would make these, which exist. Nothing shows that a run of this stack made them.", ...lines].join(
-      "\n    ",
-    ),
+    `An apply would make these, which exist. Nothing shows that a run of this stack made them.${lines.join("")}`,
     "If one did, give its start with --since, or run terraform import. If not, choose another name, or delete them.",
   );
 }

@@ -126,6 +126,15 @@ test.each([
   expect(repairs).toEqual(expected);
 });
 
+test("of two resources that look alike, only one gets the one object", async () => {
+  const one = change("aws_eip", { tags: { Name: "nat" } });
+  const answers = {
+    "ec2 describe-addresses": { Addresses: [{ AllocationId: "eip-1", Tags: tagsOf({ Name: "nat" }) }] },
+  };
+  const { repairs } = await survey([one, { ...one, name: "other", address: "aws_eip.other" }], answers);
+  expect(repairs).toEqual(["import eip-1"]);
+});
+
 test("an object that was made anew takes the place of the record of one that is gone", async () => {
   const changes = [change("aws_eks_addon", { cluster_name: "shop", addon_name: "coredns" })];
   const held = [resource("aws_eks_cluster", { id: "shop" }), resource("aws_eks_addon", { id: "gone" })];
