@@ -91,7 +91,10 @@ test.concurrent("after a kill that leaves a lock on s3, and none of a whole clus
   payments.network.zones.pop();
   // moto takes a folder for part of the bucket's name.
   payments.network.flowLogsBucketArn = "arn:aws:s3:::example-flow-logs";
+  // One of each kind is enough.
   delete payments.nodeGroups.batch;
+  delete payments.access;
+  delete payments.network.nat;
   // The provider's role is in another account than these keys, so a look-up that did not take it would find nothing.
   const account = await aws.as(payments.assumeRole);
   await account.call("us-east-1", "s3", "PUT /example-flow-logs");

@@ -1,7 +1,18 @@
 // What holds for a Helm release on any kind of cluster.
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { type Kubernetes, makeChart, Project, ROOT, run, startKubernetes, waitFor } from "./rig";
+import {
+  keelson,
+  type Kubernetes,
+  makeChart,
+  offlineEnv,
+  Project,
+  ROOT,
+  run,
+  startKubernetes,
+  tempFolder,
+  waitFor,
+} from "./rig";
 
 const TEMPLATES = {
   "secret.yaml": `apiVersion: v1
@@ -172,18 +183,31 @@ test.concurrent("with recovery turned off, the manual's command frees a killed r
   expect(await statusOf("manual")).toBe("deployed");
 });
 
-test.concurrent("keelson recover tells a local run that is alive from one that was killed", async () => {
-  const project = await new Project().synth(fleetWith("alive", { values: { image: "alive" } }));
-  await project.stack("rig-addons").init();
-  cluster.brokenImages.add("alive");
-  let meanwhile;
-  await killWhen(project.stack("rig-addons"), async () => {
-    await cluster.get("deployment", "alive");
-    return (meanwhile = await project.recover(["--unlock"], { allowFailure: true }));
-  });
-  expect(meanwhile).toMatchObject({ status: 1, problems: [{ rule: "recover/locked" }] });
-  expect(await project.recover()).toMatchObject({ repairs: [], problems: [] });
-});
+test.concurrent(
+  "a new project's deploy script is refused while a local run is alive, and works once that is killed",
+  async () => {
+    const project = await new Project().synth(fleetWith("alive", { values: { image: "alive" } }));
+    await keelson(["init"], { cwd: project.folder });
+    const { deploy } = JSON.parse(readFileSync(join(project.folder, "package.json"), "utf8")).scripts;
+    const bin = tempFolder("bin");
+    symlinkSync(join(ROOT, "bin/keelson.js"), join(bin, "keelson"));
+    const env = { CI: "1", PATH: `${bin}:${join(ROOT, "node_modules/.bin")}:${(await offlineEnv()).PATH}` };
+    const runScript = () =>
+      run("/bin/sh", ["-c", `${deploy} --auto-approve`], { cwd: project.folder, env, allowFailure: true });
+
+    cluster.brokenImages.add("alive");
+    let meanwhile;
+    await killWhen(project.stack("rig-addons"), async () => {
+      await cluster.get("deployment", "alive");
+      return (meanwhile = await runScript());
+    });
+    expect(meanwhile).toMatchObject({ status: 1, stderr: expect.stringContaining("That run is alive") });
+
+    cluster.brokenImages.delete("alive");
+    expect(await runScript()).toMatchObject({ status: 0 });
+    expect(await statusOf("alive")).toBe("deployed");
+  },
+);
 
 test.concurrent("a recovery spares other releases, and a record that has moved on since the plan", async () => {
   const namespace = "shared";

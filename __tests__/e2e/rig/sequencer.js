@@ -1,6 +1,6 @@
 const { default: Sequencer } = require("@jest/test-sequencer");
 
-const LONGEST_FIRST = ["lifecycle.test.ts", "install.test.ts", "diff.test.ts"];
+const LONGEST_FIRST = ["lifecycle.test.ts", "install.test.ts", "recover.test.ts", "diff.test.ts"];
 
 /** Starts the longest files first, so that none is left to run alone at the end. */
 module.exports = class extends Sequencer {
