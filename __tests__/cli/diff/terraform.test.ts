@@ -214,6 +214,21 @@ describe("nodes", () => {
     const pool = (config) => resource("google_container_node_pool", { node_config: config });
     expect(changesOf(pool({}), pool(node_config))).toMatchObject([{ effect }]);
   });
+
+  test("turning GKE's flow logs off rolls every pool, because pods' traffic takes another way", () => {
+    expect(summary(changesTo("gke-pools", { "network.flowLogs": false }))).toContain(
+      "rolls-nodes google_container_cluster.cluster enable_intranode_visibility",
+    );
+  });
+
+  test.each([
+    ["rolls-nodes", { addons_config: { dns_cache_config: { enabled: true } } }],
+    ["rolls-nodes", { node_pool_defaults: { node_config_defaults: { gcfs_config: { enabled: true } } } }],
+    ["update", { addons_config: { http_load_balancing: { disabled: true } } }],
+  ])("%s for %j on a GKE cluster", (effect, config) => {
+    const cluster = (settings) => resource("google_container_cluster", settings);
+    expect(changesOf(cluster({}), cluster(config))).toMatchObject([{ effect }]);
+  });
 });
 
 test("a moved or dropped Cluster API cluster is destructive, and says what becomes of the cluster", () => {
@@ -317,6 +332,29 @@ describe("objects", () => {
     ["replace", "AWSCluster", { region: "eu-west-1" }],
   ])("%s when a %s gets %j", (effect, kind, spec) => {
     expect(changesOf(manifests(capi(kind)), manifests(capi(kind, spec)))).toMatchObject([{ effect }]);
+  });
+
+  const awsLaunchTemplate = { instanceType: "m6i.large" };
+  const additionalTags = { team: "web" };
+
+  test.each([
+    ["rolls-nodes", "AWSMachinePool", { awsLaunchTemplate }],
+    ["rolls-nodes", "AWSManagedMachinePool", { awsLaunchTemplate }],
+    ["update", "AWSManagedMachinePool", { instanceType: "m6i.large" }],
+    ["update", "AWSMachinePool", { awsLaunchTemplate, refreshPreferences: { disable: true } }],
+  ])("%s when a tag is put on a %s with %j, or on its cluster", (effect, kind, spec) => {
+    const [cluster, pool] = [capi("AWSCluster", {}), capi(kind, spec)];
+    for (const tagged of [
+      manifests(cluster, capi(kind, { ...spec, additionalTags })),
+      manifests(capi("AWSCluster", { additionalTags }), pool),
+    ]) {
+      expect(changesOf(manifests(cluster, pool), tagged)).toMatchObject([{ effect }]);
+    }
+  });
+
+  test("a pool whose refresh is off keeps its machines", () => {
+    const pool = (spec) => manifests(capi("AWSMachinePool", { refreshPreferences: { disable: true }, ...spec }));
+    expect(changesOf(pool({}), pool({ awsLaunchTemplate }))).toMatchObject([{ effect: "update" }]);
   });
 
   test("a removed Application says what becomes of its workloads", () => {

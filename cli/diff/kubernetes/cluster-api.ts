@@ -25,6 +25,9 @@ const FIXED: Readonly<Record<string, readonly string[]>> = {
   AWSManagedControlPlane: ["spec.region", "spec.eksClusterName"],
 };
 
+/** Their tags go to each of the cluster's pools too. */
+const CLUSTERS = ["AWSCluster", "AWSManagedControlPlane"];
+
 /** Whether an object is the Workflow by which `ClusterRequest` has a cluster made. */
 export function isClusterRequest({ type, body }: KubernetesObject): boolean {
   const template = String(mapAt(body, "spec", "workflowTemplateRef").name);
@@ -36,10 +39,31 @@ export function isClusterTemplate({ kind, name }: KubernetesObject): boolean {
   return ["WorkflowTemplate", "ConfigMap", "Secret"].includes(kind) && name.startsWith(createWorkflowName(""));
 }
 
-export function judgeClusterApi({ fresh: { kind }, difference }: ObjectEdit): Verdict {
+export function judgeClusterApi({ fresh, difference, neighbours }: ObjectEdit): Verdict {
+  const { kind } = fresh;
   const changes = (fields: readonly string[] = []): boolean => fields.some((field) => touches(difference, field));
   if (changes(FIXED[kind]))
     return { effect: "replace", why: "A running cluster cannot take this change: it must be deleted and made anew." };
-  if (changes(ROLLED_BY[kind])) return { effect: "rolls-nodes", why: "Cluster API replaces the machines." };
+  if (changes(ROLLED_BY[kind]) && !hasRefreshOff(fresh))
+    return { effect: "rolls-nodes", why: "Cluster API replaces the machines." };
+
+  if (changes(["spec.additionalTags"])) {
+    const tagged = CLUSTERS.includes(kind)
+      ? neighbours().filter(({ namespace }) => namespace === fresh.namespace)
+      : [fresh];
+    if (tagged.some(followsLaunchTemplate))
+      return {
+        effect: "rolls-nodes",
+        why: "A pool's launch template gets a new version, so its machines are replaced.",
+      };
+  }
   return { effect: "update", why: "Changed in place. Running machines stay." };
+}
+
+function followsLaunchTemplate(pool: KubernetesObject): boolean {
+  return "awsLaunchTemplate" in mapAt(pool.body, "spec") && !hasRefreshOff(pool);
+}
+
+function hasRefreshOff({ body }: KubernetesObject): boolean {
+  return mapAt(body, "spec", "refreshPreferences").disable === true;
 }

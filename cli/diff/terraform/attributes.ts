@@ -8,6 +8,7 @@ import { forcedBy, isEstablished } from "./replacements";
 
 const GKE_ROLLS = [
   "version",
+  "network_config.network_performance_config",
   ...[
     "machine_type",
     "disk_size_gb",
@@ -31,6 +32,16 @@ const ROLLED_BY: Readonly<Record<string, { fields: readonly string[]; why: strin
   aws_eks_node_group: {
     fields: ["version", "release_version", "launch_template.version"],
     why: "EKS drains and replaces every node of the group.",
+  },
+  google_container_cluster: {
+    fields: [
+      "enable_intranode_visibility",
+      "enable_shielded_nodes",
+      "network_policy.enabled",
+      "addons_config.dns_cache_config",
+      "node_pool_defaults.node_config_defaults.gcfs_config",
+    ],
+    why: "GKE recreates the nodes of every pool, when its maintenance policy allows.",
   },
   google_container_node_pool: { fields: GKE_ROLLS, why: "GKE upgrades the pool, which recreates every node." },
 };

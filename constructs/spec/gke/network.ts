@@ -33,7 +33,7 @@ const newNetwork = z.strictObject({
   controlPlaneCidr: cidr.optional(),
   /** Whether Cloud NAT gives private nodes a way to the internet. @default true */
   nat: z.boolean().default(true),
-  /** Whether the subnet keeps VPC flow logs, also of traffic between pods on one node. @default true */
+  /** Whether the subnet keeps VPC flow logs, also of traffic between pods on one node. A change recreates the nodes. @default true */
   flowLogs: z.boolean().default(true),
   ...sharedShape,
 });
