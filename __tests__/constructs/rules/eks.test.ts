@@ -85,6 +85,8 @@ const CASES: [string, string, object, object, object?][] = [
   ["eks/invalid-node-label", `${GROUP}.taints[0].key`, withGroup({ taints: [taint("NoSchedule", `a/${"b".repeat(62)}`)] }), withGroup({ taints: [taint("NoSchedule", `a/${"b".repeat(61)}`)] })],
   ["eks/invalid-node-label", `${GROUP}.taints[1]`, withGroup({ taints: [taint("NoSchedule"), taint("NoSchedule")] }), withGroup({ taints: [taint("NoSchedule"), taint("NoExecute")] })],
   ["eks/invalid-disk", `${GROUP}.disk.size`, disk({ size: 19 }), withGroup({ os: "bottlerocket", disk: { size: 20 } })],
+  ["eks/invalid-disk", `${GROUP}.disk.size`, disk({ type: "gp2", size: 16_385 }), disk({ type: "gp2", size: 16_384 })],
+  ["eks/invalid-disk", `${GROUP}.disk.size`, disk({ type: "io1", iops: 100, size: 16_385 }), disk({ type: "io2", iops: 100, size: 16_385 })],
   ["eks/invalid-disk", `${GROUP}.disk.iops`, disk({ type: "io2" }), disk({ type: "io2", iops: NUMBER })],
   ["eks/invalid-disk", `${GROUP}.disk.iops`, disk({ size: 20, iops: 10_001 }), disk({ size: 20, iops: 10_000 })],
   ["eks/invalid-disk", `${GROUP}.disk.iops`, disk({ type: "gp2", iops: 3000 }), disk({ type: "gp2" })],

@@ -4,6 +4,12 @@ import type { Rule } from "../rule";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 const AL2023_SIZE = 20;
+const SIZES = {
+  gp2: { least: 1, most: 16_384 },
+  gp3: { least: 1, most: 65_536 },
+  io1: { least: 4, most: 16_384 },
+  io2: { least: 4, most: 65_536 },
+};
 const IOPS = {
   gp3: { least: 3000, most: 80_000, perGiB: 500 },
   io1: { least: 100, most: 64_000, perGiB: 50 },
@@ -23,6 +29,12 @@ export const invalidDisk: Rule<NewClusterSubject> = {
         path: at("size"),
         message: `The image alone takes ${AL2023_SIZE} GiB, so no node would launch.`,
         fix: `Give at least ${AL2023_SIZE}.`,
+      };
+    } else if (size !== undefined && (size < SIZES[type].least || size > SIZES[type].most)) {
+      yield {
+        path: at("size"),
+        message: `EC2 makes ${type} volumes of ${SIZES[type].least} to ${SIZES[type].most} GiB.`,
+        fix: 'Stay in that range, or use "gp3".',
       };
     }
     if (disk.throughput !== undefined && type !== "gp3") {
