@@ -12,6 +12,11 @@ export function formatOption(...choices: [string, ...string[]]): Option {
   return new Option("--format <format>", "how to print the result").choices(choices).default(choices[0]);
 }
 
+/** `--out`, the folder of synthesized stacks. */
+export function outOption(description: string): Option {
+  return new Option("--out <dir>", description).default(process.env.CDKTF_OUTDIR ?? "cdktf.out");
+}
+
 /** Lets an option be given several times. */
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { collect, command, formatOption } from "./command";
+import { collect, command, formatOption, outOption } from "./command";
 import { durationArgument } from "./live/options";
 import type { RecoverOptions } from "./recover/run";
 
@@ -10,7 +10,7 @@ export function recoverCommand(): Command {
     "keelson recover --unlock",
   ])
     .argument("[stacks...]", "the synthesized stacks (default: all)")
-    .option("--out <dir>", "the folder that synth wrote", process.env.CDKTF_OUTDIR ?? "cdktf.out")
+    .addOption(outOption("the folder that synth wrote"))
     .option("--dry-run", "say what would be done, and change nothing")
     .option("--unlock", "take a lock on a remote state for a killed run's, and remove it; no run may be alive")
     .option("--since <time>", "when the killed run started (default: the time on its lock)", timeArgument)

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { collect, command, formatOption } from "./command";
+import { collect, command, formatOption, outOption } from "./command";
 import { EXIT } from "./exit";
 import { printJson, printProblems, problemsAsJson, tally } from "./report";
 
@@ -19,7 +19,7 @@ export function synthCommand(): Command {
     "keelson synth fleet.yaml --only shop",
   ])
     .argument("<file>", "the fleet file")
-    .option("--out <dir>", "where to write stacks/STACK/cdk.tf.json", process.env.CDKTF_OUTDIR ?? "cdktf.out")
+    .addOption(outOption("where to write stacks/STACK/cdk.tf.json"))
     .option("--only <name>", "synthesize only this cluster; repeat it, or part names with commas", collect)
     .option("--strict", "fail on warnings too")
     .addOption(formatOption("text", "json"))

@@ -14,6 +14,7 @@ import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
+import { encode } from "../../constructs/terraform/text";
 import type { ProviderSettings } from "./clouds";
 import { terraform } from "./program";
 import type { Stack } from "./stacks";
@@ -88,7 +89,7 @@ export class Rehearsal {
   };
 
   async plan(state: State, imports: Imports): Promise<Plan> {
-    const blocks = [...imports].map(([to, id]) => ({ to, id: id.replace(/([$%])\{/g, "$1$1{") }));
+    const blocks = [...imports].map(([to, id]) => ({ to, id: encode(id) }));
     this.write(`${OURS}.tf.json`, JSON.stringify({ ...settingsOutput(this.stack.config), import: blocks }, null, 2));
     this.write("terraform.tfstate", state.nextVersion());
 

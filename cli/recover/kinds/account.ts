@@ -1,7 +1,7 @@
 // What belongs to an AWS account, and to no network or cluster.
 import { isDeepStrictEqual } from "node:util";
 import { isMap, mapValues } from "../../../constructs/core/maps";
-import { hasOnlyPlannedTags, kind, mapFew, textAt, type Kind, type Search, type Tags } from "./kind";
+import { hasOnlyPlannedTags, kind, lists, mapFew, textAt, type Kind, type Tags } from "./kind";
 
 interface Role {
   readonly Arn: string;
@@ -97,10 +97,6 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
     },
   }),
 };
-
-async function lists(search: Search, command: string, input: object, firstItem: string): Promise<boolean> {
-  return textAt(await search.aws(command, input), firstItem) !== undefined;
-}
 
 /** In a policy, a list's order means nothing, and a list of one is the same as its item. */
 function inOneForm(policy: unknown): unknown {

@@ -1,5 +1,5 @@
 import { valueAt } from "../../../constructs/core/maps";
-import { hasOnlyPlannedTags, isNamed, isTagged, kind, mapFew, textAt, type Kind, type Search, type Tags } from "./kind";
+import { hasOnlyPlannedTags, isNamed, isTagged, kind, lists, mapFew, type Kind, type Search, type Tags } from "./kind";
 
 /** The two calls that spell their filters in the singular. */
 const WITH_ONE_FILTER = ["NatGateways", "FlowLogs"];
@@ -59,10 +59,10 @@ async function instanceTagsOf(search: Search, LaunchTemplateId: string): Promise
   return first?.LaunchTemplateData.TagSpecifications?.[0]?.Tags;
 }
 
-async function hasInstances(search: Search, name: string): Promise<boolean> {
+function hasInstances(search: Search, name: string): Promise<boolean> {
   const Filters = [
     { Name: "tag:Name", Values: [name] },
     { Name: "instance-state-name", Values: LIVING },
   ];
-  return textAt(await search.aws("ec2 describe-instances", { Filters }), "Reservations.0.ReservationId") !== undefined;
+  return lists(search, "ec2 describe-instances", { Filters }, "Reservations.0.ReservationId");
 }

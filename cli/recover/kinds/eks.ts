@@ -16,7 +16,7 @@ export const EKS_KINDS: Record<string, Kind> = {
     async find({ name }, search) {
       type Answer = { cluster: EksObject & { roleArn: string } };
       const { cluster } = await search.aws<Answer>("eks describe-cluster", { name });
-      return cluster ? [found(name, cluster, search.holds("aws_iam_role", cluster.roleArn, "arn"))] : [];
+      return cluster ? [found(name, cluster, isOurRole(search, cluster.roleArn))] : [];
     },
   }),
 

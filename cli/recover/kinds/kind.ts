@@ -44,6 +44,11 @@ export function textAt(values: unknown, path: string): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+/** Whether AWS answers with at least one item. `firstItem` is the path of some text in it. */
+export async function lists(search: Search, command: string, input: object, firstItem: string): Promise<boolean> {
+  return textAt(await search.aws(command, input), firstItem) !== undefined;
+}
+
 export type Tags = Readonly<Record<string, string>> | readonly { readonly Key: string; readonly Value: string }[];
 
 function tagMap(tags: Tags): Map<string, string> {
