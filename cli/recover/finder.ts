@@ -18,6 +18,8 @@ export interface FinderOptions {
   readonly run?: KilledRun;
   readonly timeout: string;
   readonly onWait: (address: string) => void;
+  /** The clouds' answers so far, by question. Each costs a process, and the next plan raises the same questions. */
+  readonly answers: Map<string, Promise<object>>;
 }
 
 const LONGEST_PAUSE_SECONDS = 15;
@@ -39,7 +41,11 @@ export class Finder {
   ) {
     const holds: Search["holds"] = (type, value, path = "id") =>
       value !== undefined && state.objects(type).some((object) => textAt(object, path) === value);
-    this.search = { ...clouds, holds };
+    this.search = {
+      aws: (...question) => this.askOnce(question, () => clouds.aws(...question)),
+      google: (...question) => this.askOnce(question, () => clouds.google(...question)),
+      holds,
+    };
   }
 
   /** The object that the state has for a change, once the cloud has finished with it. */
@@ -63,6 +69,12 @@ export class Finder {
     return strays.find(({ phase }) => phase !== "failed") ?? strays[0];
   }
 
+  private askOnce<Answer extends object>(question: unknown[], ask: () => Promise<Answer>): Promise<Answer> {
+    const [{ answers }, key] = [this.options, JSON.stringify(question)];
+    if (!answers.has(key)) answers.set(key, ask());
+    return answers.get(key) as Promise<Answer>;
+  }
+
   private isOurs({ isOnOurs, isUsed, isExact, madeAt }: Found): boolean {
     if (isOnOurs || (isExact && isUsed === false)) return true;
     const { run } = this.options;
@@ -82,7 +94,7 @@ export class Finder {
     const keys = kind?.keys.map((key) => [key, textAt(values, key) ?? ""] as const);
     if (kind === undefined || !keys?.every(([, value]) => value)) return [];
 
-    const { timeout, onWait } = this.options;
+    const { timeout, onWait, answers } = this.options;
     const deadline = Date.now() + secondsOf(timeout) * 1000;
     for (let attempt = 0; ; attempt++) {
       const meant = (await kind.find(Object.fromEntries(keys), this.search, values)).filter(isMeant);
@@ -94,6 +106,8 @@ export class Finder {
       if (attempt === 0) onWait(change.address);
       this.hasWaited = true;
       await sleep(Math.min(2 ** attempt * 1000, LONGEST_PAUSE_SECONDS * 1000, deadline - Date.now()));
+      // What the cloud was working on may have changed anything else.
+      answers.clear();
     }
   }
 }

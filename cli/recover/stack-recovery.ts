@@ -2,7 +2,7 @@ import { isMap } from "../../constructs/core/maps";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
 import { StateBackend, type Lock } from "./backend";
 import { connectClouds } from "./clouds";
-import { Finder, type KilledRun } from "./finder";
+import { Finder, type FinderOptions, type KilledRun } from "./finder";
 import { KINDS } from "./kinds";
 import { Rehearsal, type Variables } from "./rehearsal";
 import { isCovered, type Stack } from "./stacks";
@@ -81,9 +81,10 @@ async function survey(
   settings: RecoverySettings,
 ): Promise<Result> {
   const rehearsal = new Rehearsal(stack, settings);
+  const options: FinderOptions = { ...settings, run, answers: new Map() };
   const search = new Survey(state, {
     plan: (...args) => rehearsal.plan(...args),
-    finderFor: ({ providers, refreshed }) => new Finder(connectClouds(providers), refreshed, { ...settings, run }),
+    finderFor: ({ providers, refreshed }) => new Finder(connectClouds(providers), refreshed, options),
     isCovered: (change) => isCovered(stack, change),
   });
   try {

@@ -31,7 +31,9 @@ async function survey(
   { held = [], since = undefined, isLocal = false, timeout = "1m", afterImport = "no-op" } = {},
 ) {
   const state = stateOf(held);
+  const [asked, remembered] = [[], new Map()];
   const answer = async (key) => {
+    asked.push(key);
     const given = answers[key] ?? {};
     return !Array.isArray(given) ? given : given.length > 1 ? given.shift() : given[0];
   };
@@ -43,6 +45,7 @@ async function survey(
         run: since && { start: new Date(since), mayHaveLostFinishedWork: !isLocal },
         timeout,
         onWait: () => {},
+        answers: remembered,
       }),
     async plan(current, imports) {
       const refreshed = new State(current.nextVersion());
@@ -57,7 +60,7 @@ async function survey(
   });
   await run.run();
   const instances = JSON.parse(state.nextVersion()).resources.flatMap((one) => one.instances);
-  return { repairs: run.repairs.map(({ action, id }) => `${action} ${id}`), instances };
+  return { repairs: run.repairs.map(({ action, id }) => `${action} ${id}`), instances, asked };
 }
 
 describe("a role that the plan would make, and that exists", () => {
@@ -96,6 +99,17 @@ describe("a role that the plan would make, and that exists", () => {
   test("is refused if the next apply would replace it", async () => {
     await expect(survey(changes, bare(LATER), { afterImport: "create" })).rejects.toThrow("recover/made-otherwise");
   });
+});
+
+test("a later plan does not ask again what an earlier one did", async () => {
+  const changes = [
+    change("aws_eks_access_entry", { cluster_name: "shop", principal_arn: ROLE.arn }),
+    change("aws_iam_role", { name: "absent" }),
+  ];
+  const held = [resource("aws_eks_cluster", { id: "shop" })];
+  const { repairs, asked } = await survey(changes, { "eks describe-access-entry": { accessEntry: {} } }, { held });
+  expect(repairs).toHaveLength(1);
+  expect(asked).toEqual(["eks describe-access-entry", "iam get-role"]);
 });
 
 test("an object that moves to another address is not recorded twice", async () => {
