@@ -32,6 +32,8 @@ async function makeEnv() {
     NO_COLOR: "1",
     // Terraform spends a fifth of its time collecting garbage while it reads the AWS provider's schema.
     GOGC: "300",
+    // Keys for a Unix socket to the provider cost a fifth of a second, and each command starts each provider several times.
+    TF_DISABLE_PLUGIN_TLS: "1",
     TF_CLI_CONFIG_FILE: cliConfig,
     TF_IN_AUTOMATION: "1",
     TF_INPUT: "0",
