@@ -10,7 +10,7 @@ module.exports = {
     "^cdktf-keelson$": "<rootDir>/constructs",
     "^cdktf-keelson/package.json$": "<rootDir>/package.json",
     "^cdktf-keelson/fleet$": "<rootDir>/stacks",
-    "^cdktf-keelson/(aws|gcp|kubernetes)$": "<rootDir>/constructs/$1",
+    "^cdktf-keelson/(aws|gcp|kubernetes)$": "<rootDir>/constructs/exports/$1",
   },
   maxWorkers: "100%",
   testTimeout: 60_000,

@@ -9,7 +9,10 @@ function isCurrent() {
   const builtAt = statSync(join(ROOT, "dist/keelson.js"), { throwIfNoEntry: false })?.mtimeMs;
   if (builtAt === undefined) return false;
   const isCheckout = existsSync(join(ROOT, "__tests__"));
-  return !isCheckout || !["cli", "constructs", "stacks"].some((folder) => hasNewer(join(ROOT, folder), builtAt));
+  return (
+    !isCheckout ||
+    !["cli", "constructs", "operations", "stacks"].some((folder) => hasNewer(join(ROOT, folder), builtAt))
+  );
 }
 
 function hasNewer(folder, time) {

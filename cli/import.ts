@@ -22,7 +22,7 @@ function addVariable(assignment: string, earlier: Variables = new Map()): Variab
 }
 
 function importFiles(files: string[], { set = new Map() }: { set?: Variables }): void {
-  const { importKarpenter } = require("./import/index") as typeof import("./import/index");
+  const { importKarpenter } = require("../operations/import") as typeof import("../operations/import");
   const { block, pools, classes, problems } = importKarpenter(files, set);
   printProblems(problems);
   if (block === undefined) {

@@ -1,15 +1,15 @@
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../constructs/core/problem";
 import { checkCommand } from "./check";
-import { diffCommand } from "./diff";
+import { diffCommand } from "./diff/command";
 import { EXIT } from "./exit";
 import { importCommand } from "./import";
-import { initCommand } from "./init";
-import { parityCommand } from "./parity";
-import { recoverCommand } from "./recover";
+import { initCommand } from "./init/command";
+import { parityCommand } from "./parity/command";
+import { recoverCommand } from "./recover/command";
 import { printProblems } from "./report";
 import { synthCommand } from "./synth";
-import { verifyCommand } from "./verify";
+import { verifyCommand } from "./verify/command";
 
 const COMMANDS = [
   initCommand,

@@ -9,7 +9,7 @@ const ROOT = join(__dirname, "..");
 const DIST = join(ROOT, "dist");
 
 /** The modules that can be reached from outside. Each runs only when it is first asked for. */
-const MODULES = ["constructs/aws", "constructs/gcp", "constructs/kubernetes", "constructs/common", "stacks"];
+const MODULES = [...["aws", "gcp", "kubernetes", "common"].map((name) => `constructs/exports/${name}`), "stacks/index"];
 /** Every run loads these, and one trimmed file loads much faster than their many. */
 const INLINED = ["zod", "js-yaml", "commander", "ipaddr.js", "picocolors"];
 
@@ -28,7 +28,7 @@ const OPTIONS = {
 function build({ types }) {
   if (types) require("./declarations.js").writeDeclarations();
   const names = exportedNames();
-  for (const module of MODULES) write(`${module}/index.js`, entry(module, [module], names));
+  for (const module of MODULES) write(`${module}.js`, entry(posix.dirname(module), [module], names));
   const constructs = MODULES.filter((module) => module.startsWith("constructs/"));
   write("constructs/index.js", entry("constructs", constructs, names));
   write("NOTICES.txt", INLINED.map(notice).join("\n\n"));
@@ -44,7 +44,7 @@ function bundle() {
 function exportedNames() {
   const { metafile } = buildSync({
     ...OPTIONS,
-    entryPoints: MODULES.map((module) => ({ in: `${module}/index.ts`, out: module })),
+    entryPoints: MODULES.map((module) => ({ in: `${module}.ts`, out: module })),
     external: [],
     packages: "external",
     format: "esm",

@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import type { ClusterStack } from "./cluster-stack";
+import type { ClusterStack } from "./cluster-stack.construct";
 import type { CheckedCluster } from "./fleet/check-cluster";
 
 /** Adds one checked cluster's stacks to an app, in the order that they deploy. Only its own cloud's bindings are loaded. */
@@ -7,11 +7,19 @@ export function addClusterStacks(scope: Construct, cluster: CheckedCluster): Clu
   const { spec } = cluster;
   switch (spec.kind) {
     case "eks":
-      return (require("./eks") as typeof import("./eks")).addEksStacks(scope, { ...cluster, spec });
+      return (require("./eks/stacks.construct") as typeof import("./eks/stacks.construct")).addEksStacks(scope, {
+        ...cluster,
+        spec,
+      });
     case "gke":
-      return (require("./gke") as typeof import("./gke")).addGkeStacks(scope, { ...cluster, spec });
+      return (require("./gke/stacks.construct") as typeof import("./gke/stacks.construct")).addGkeStacks(scope, {
+        ...cluster,
+        spec,
+      });
     case "kubernetes":
-      return (require("./kubernetes") as typeof import("./kubernetes")).addKubernetesStacks(scope, {
+      return (
+        require("./kubernetes/stacks.construct") as typeof import("./kubernetes/stacks.construct")
+      ).addKubernetesStacks(scope, {
         ...cluster,
         spec,
       });

@@ -1,5 +1,5 @@
 import { formatProblem, KeelsonError, refusal, type Problem } from "../constructs/core/problem";
-import { departedStacks } from "./departed";
+import { departedStacks } from "./output/departed";
 import type { CheckOptions } from "./fleet/check";
 import type { FleetInput } from "./fleet/input";
 import { loadFleet } from "./fleet/load";
@@ -30,7 +30,7 @@ export function synthFleet(input: string | FleetInput, options: SynthOptions = {
   const problems = [...found, ...departedStacks(fleet, outdir).map((problem) => ({ ...problem, file }))];
   try {
     // Loaded only now, so that a mistake is refused before cdktf starts.
-    const { writeFleet } = require("./write") as typeof import("./write");
+    const { writeFleet } = require("./output/write.construct") as typeof import("./output/write.construct");
     return { ok: true, stacks: writeFleet(fleet, outdir, options.onProgress), problems };
   } catch (error) {
     return { ok: false, stacks: [], problems: [...problems, ...problemsOf(error, outdir)] };

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ownSource } from "../../cli/init/own-source";
+import { ownSource } from "../../operations/init/own-source";
 import { loadFleet } from "../../stacks";
 import { keelson } from "../support/cli";
 import { scratchFolder, synthStacks } from "../support/synth";

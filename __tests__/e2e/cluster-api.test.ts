@@ -4,8 +4,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { parse, stringify } from "yaml";
-import { clusterTemplateSchema } from "../../constructs/addons/cluster-api";
-import { calicoInstallations } from "../../constructs/spec/cluster-api/calico";
+import { clusterTemplateSchema } from "../../constructs/cluster-api/schema";
+import { calicoInstallations } from "../../constructs/cluster-api/calico";
 import { clusterTemplate } from "../support/cluster-api";
 import { Argo } from "./cluster-api/argo";
 import {

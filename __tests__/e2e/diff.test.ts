@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { isDestructive } from "../../cli/diff/change";
-import { diffStacks } from "../../cli/diff/stacks";
-import { judgeAttribute } from "../../cli/diff/terraform/attributes";
-import { isEstablished } from "../../cli/diff/terraform/replacements";
-import { edited } from "../cli/diff/edit";
+import { isDestructive } from "../../operations/diff/change";
+import { diffStacks } from "../../operations/diff/stacks";
+import { judgeAttribute } from "../../operations/diff/terraform/attributes";
+import { isEstablished } from "../../operations/diff/terraform/replacements";
+import { edited } from "../operations/diff/edit";
 import { scratchFile, synthStacks } from "../support/synth";
 import { ANOTHER_AWS_REGION, EDITS, EXTRAS } from "./diff/edits";
 import { probesOf, withCopies } from "./diff/probes";

@@ -1,10 +1,10 @@
 // The controller's policy as the real module writes it, put to a policy simulator.
 import { runSimulation } from "@cloud-copilot/iam-simulate";
-import { TAKEN_SIDS } from "../../constructs/rules/karpenter/duplicate-sid";
-import { INLINE_POLICY_LIMIT } from "../../constructs/spec/aws-fields";
-import { policySize } from "../../constructs/spec/iam-policy";
-import { karpenterSchema } from "../../constructs/spec/karpenter";
-import { controllerPolicySize } from "../../constructs/spec/karpenter/policy-size";
+import { TAKEN_SIDS } from "../../constructs/karpenter/rules/duplicate-sid";
+import { INLINE_POLICY_LIMIT } from "../../constructs/aws/fields";
+import { policySize } from "../../constructs/aws/iam/policy";
+import { karpenterSchema } from "../../constructs/karpenter/schema";
+import { controllerPolicySize } from "../../constructs/karpenter/policy-size";
 import { ACCOUNT, needs, Project, startAws, startKubernetes } from "./rig";
 
 const SOURCES = ["modules/karpenter-21.11.0", "modules/karpenter-21.19.0"];

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { App, TerraformStack } from "cdktf";
-import { LOAD_BALANCERS, TeardownGuard } from "../../constructs/aws/teardown";
-import { Manifests, ReleaseRecovery } from "../../constructs/kubernetes";
+import { TeardownGuard } from "../../constructs/kubernetes/teardown/guard.construct";
+import { LOAD_BALANCERS } from "../../constructs/kubernetes/teardown/leftovers";
+import { Manifests, ReleaseRecovery } from "../../constructs/exports/kubernetes";
 import { startKubernetes, tempFolder, Terraform } from "./rig";
 
 const BINDINGS_CRD = {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { App, LocalBackend, TerraformLocal, TerraformOutput, TerraformStack, TerraformVariable, Token } from "cdktf";
-import { Manifests } from "../../constructs/kubernetes";
-import { encode, plainText } from "../../constructs/terraform/text";
+import { Manifests } from "../../constructs/exports/kubernetes";
+import { encode, plainText } from "../../constructs/terraform/text.construct";
 import { awkwardTexts } from "../support/awkward-text";
 import { startKubernetes, tempFolder, Terraform } from "./rig";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "yaml";
-import { WORKFLOWS } from "../../cli/init/workflows";
+import { WORKFLOWS } from "../../operations/init/workflows";
 import { offlineEnv, ROOT, run, tempFolder } from "./rig";
 
 const [review, comment] = Object.values(WORKFLOWS).map((text) => parse(text));

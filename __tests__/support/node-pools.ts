@@ -1,6 +1,6 @@
-import { checkNodePools } from "../../constructs/rules/node-pools";
-import { review } from "../../constructs/rules/review";
-import { karpenterSchema } from "../../constructs/spec/karpenter";
+import { checkNodePools } from "../../constructs/karpenter/node-pools/rules";
+import { review } from "../../constructs/core/review";
+import { karpenterSchema } from "../../constructs/karpenter/schema";
 
 export const MADE_NETWORK = {
   zones: ["eu-west-1a", "eu-west-1b"],

@@ -1,14 +1,14 @@
-import type { DiffOptions } from "../diff";
+import type { DiffOptions } from "./command";
 import { EXIT } from "../exit";
 import { colorsFor, count, printJson, printProblems } from "../report";
-import { acknowledge } from "./acknowledge";
-import { needsAcknowledging, targetOf } from "./change";
-import { asJson } from "./output/json";
-import { printable } from "./output/lines";
-import { asMarkdown } from "./output/markdown";
-import { asText } from "./output/text";
-import { readSides, type Baseline } from "./sources";
-import { diffStacks } from "./stacks";
+import { acknowledge } from "../../operations/diff/acknowledge";
+import { needsAcknowledging, targetOf } from "../../operations/diff/change";
+import { asJson } from "./json";
+import { printable } from "./lines";
+import { asMarkdown } from "./markdown";
+import { asText } from "./text";
+import { readSides, type Baseline } from "../../operations/diff/sources";
+import { diffStacks } from "../../operations/diff/stacks";
 
 export function runDiff(baseline: Baseline, path: string, { format, acknowledge: flags = [] }: DiffOptions): void {
   const { before, after, warnings } = readSides(baseline, path);

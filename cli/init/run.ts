@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { TemplateName } from "../init";
-import { projectFiles } from "./files";
-import { ownSource } from "./own-source";
-import { parsePackage, withKeelson } from "./package-json";
+import type { TemplateName } from "./command";
+import { projectFiles } from "../../operations/init/files";
+import { ownSource } from "../../operations/init/own-source";
+import { parsePackage, withKeelson } from "../../operations/init/package-json";
 
 export function init(folder: string, template: TemplateName): void {
   const packageFile = join(folder, "package.json");

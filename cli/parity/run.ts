@@ -1,15 +1,15 @@
 import { formatPath } from "../../constructs/core/path";
 import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
-import type { IntendedDifference } from "../../constructs/spec/parity";
+import type { IntendedDifference } from "../../stacks/fleet/parity";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { EXIT } from "../exit";
-import { loadClusters } from "../live/clusters";
+import { loadClusters } from "../../operations/live/clusters";
 import { colorsFor, count, printJson } from "../report";
-import { compare, type Difference, type Side } from "./compare";
-import { covers, declaredFor } from "./intended";
-import { settingsOf } from "./settings";
+import { compare, type Difference, type Side } from "../../operations/parity/compare";
+import { covers, declaredFor } from "../../operations/parity/intended";
+import { settingsOf } from "../../operations/parity/settings";
 
 export interface ParityOptions {
   readonly strict?: boolean;
@@ -52,8 +52,9 @@ export async function runParity(file: string, a: string, b: string, options: Par
 }
 
 async function inventories(fleet: Fleet, [a, b]: Two<CheckedCluster>, options: ParityOptions): Promise<Two<Side>> {
-  const { connect } = require("../live/connect") as typeof import("../live/connect");
-  const { inventoryOf } = require("./inventory") as typeof import("./inventory");
+  const { connect } = require("../../operations/live/connect") as typeof import("../../operations/live/connect");
+  const { inventoryOf } =
+    require("../../operations/parity/inventory") as typeof import("../../operations/parity/inventory");
   const first = await connect(a, fleet.names, { ...options, context: options.contextA });
   const second = await connect(b, fleet.names, { ...options, context: options.contextB });
   if (first.server === second.server && a !== b) {

@@ -1,9 +1,9 @@
 import { isError, KeelsonError, under, type Problem } from "../../constructs/core/problem";
 import { EXIT } from "../exit";
 import { count, printJson, printProblems, problemsAsJson } from "../report";
-import { stopGentlyOnSignals } from "./program";
-import { recoverStack, type RecoverySettings, type Result, type Step } from "./stack-recovery";
-import { readStacks, type Stack } from "./stacks";
+import { stopGentlyOnSignals } from "../../operations/recover/program";
+import { recoverStack, type RecoverySettings, type Result, type Step } from "../../operations/recover/stack-recovery";
+import { readStacks, type Stack } from "../../operations/recover/stacks";
 
 export interface RecoverOptions extends Omit<RecoverySettings, "isEarly" | "onWait"> {
   readonly out: string;

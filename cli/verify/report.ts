@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { colorsFor, count } from "../report";
-import type { Finding, Status } from "./finding";
-import type { ScaleResult } from "./scale-test";
+import type { Finding, Status } from "../../operations/verify/finding";
+import type { ScaleResult } from "../../operations/verify/scale-test";
 
 const PAINT = { ok: "green", warning: "yellow", failed: "red", unchecked: "red", skipped: "dim" } as const;
 const STATUS_WIDTH = "unchecked".length;

@@ -1,15 +1,15 @@
-import { mirrored } from "../../constructs/spec/mirrors";
+import { mirrored } from "../../constructs/kubernetes/mirrors";
 import { EXIT } from "../exit";
-import { loadClusters } from "../live/clusters";
-import { connect, type Access } from "../live/connect";
+import { loadClusters } from "../../operations/live/clusters";
+import { connect, type Access } from "../../operations/live/connect";
 import { printJson } from "../report";
-import { runChecks } from "./checks";
-import { expectedOn } from "./expected";
-import type { Status } from "./finding";
+import { runChecks } from "../../operations/verify/checks";
+import { expectedOn } from "../../operations/verify/expected";
+import type { Status } from "../../operations/verify/finding";
 import { printFindings, printScaleResult, tallyOf } from "./report";
-import { ScaleTest } from "./scale-test";
-import { choosePool, PAUSE_IMAGE } from "./scale-test/workload";
-import { surveyOf } from "./survey";
+import { ScaleTest } from "../../operations/verify/scale-test";
+import { choosePool, PAUSE_IMAGE } from "../../operations/verify/scale-test/workload";
+import { surveyOf } from "../../operations/verify/survey";
 
 /** As a shell reports Ctrl-C. */
 const INTERRUPTED = 130;

@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import type { AnyMap } from "../core/maps";
-import type { PolicyStatement } from "../spec/aws-fields";
-import type { FargateSelector } from "../spec/eks-facts";
-import type { Toleration } from "../spec/kubernetes-fields";
+import type { PolicyStatement } from "../aws/fields";
+import type { FargateSelector } from "../aws/eks/facts";
+import type { Toleration } from "../kubernetes/fields";
 
 /** The kind of cluster that an add-on goes on. `aws` is a self-managed one on EC2. */
 export type AddonPlatform = "eks" | "aws" | "gke" | "kubernetes";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { wholeNumber } from "../spec/fields";
-import { namespaceName, objectName } from "../spec/kubernetes-fields";
+import { wholeNumber } from "../core/fields";
+import { namespaceName, objectName } from "../kubernetes/fields";
 import { argoCd } from "./catalogue/argo-cd";
 import type { ChosenAddon } from "./plan";
 import type { Delivery } from "./settings";

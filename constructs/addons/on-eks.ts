@@ -1,10 +1,10 @@
 // What an add-on needs from AWS, as far as synth can tell. The rules and the construct both read it.
 import { isToken, known } from "../core/tokens";
-import type { Identity } from "../spec/aws-fields";
-import { derivedName, derivedRoleName, type Naming } from "../spec/aws-names";
-import type { EksFacts } from "../spec/eks-facts";
-import { fargateTakes } from "../spec/fargate";
-import { QUEUE_NAME_LIMIT } from "../spec/queue";
+import type { Identity } from "../aws/fields";
+import { derivedName, derivedRoleName, type Naming } from "../aws/names";
+import type { EksFacts } from "../aws/eks/facts";
+import { fargateTakes } from "../aws/eks/fargate-coverage";
+import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
 import type { AddonEvent } from "./definition";
 import {
   contextOf,
@@ -91,7 +91,7 @@ export function queueNaming({ definition, settings }: ChosenAddon, facts: EksFac
 }
 
 /** The role's ARN and the queue's URL as they will be, for files that are written before either exists. */
-export function foreseenWiring(addon: ChosenAddon, site: EksSite): Wiring {
+export function predictedWiring(addon: ChosenAddon, site: EksSite): Wiring {
   const { facts, accountId = UNKNOWN } = site;
   const { partition, domain } = partitionOf(known(facts.region));
   const identity = grantedIdentity(addon, site);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isToken } from "../core/tokens";
-import { text } from "../spec/fields";
+import { text } from "../core/fields";
 
 /** A list that Keelson goes through at synth. Its entries may be tokens, but the whole of it may not. */
 export function entries<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {

@@ -1,9 +1,9 @@
 // Turns a definition and its settings into a chart with values. Every way of delivering an add-on starts here.
 import { mergeValues, valueAt, type AnyMap } from "../core/maps";
-import type { Identity, PolicyStatement } from "../spec/aws-fields";
-import { fargateCovers } from "../spec/fargate";
-import { tolerationFor, type Taint, type Toleration } from "../spec/kubernetes-fields";
-import { mirrored, type Mirrors } from "../spec/mirrors";
+import type { Identity, PolicyStatement } from "../aws/fields";
+import { fargateCovers } from "../aws/eks/fargate-coverage";
+import { tolerationFor, type Taint, type Toleration } from "../kubernetes/fields";
+import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import type { AddonChart, AddonCluster, AddonContext, AddonDefinition, AddonImage } from "./definition";
 import type { AddonSettings } from "./settings";
 

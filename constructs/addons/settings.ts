@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { policyArn, policyStatement, roleArn, roleName } from "../spec/aws-fields";
-import { freeMap, someText, timeout } from "../spec/fields";
-import { labels, namespaceName, objectName, toleration } from "../spec/kubernetes-fields";
-import { releaseKey } from "../spec/release";
+import { policyArn, policyStatement, roleArn, roleName } from "../aws/fields";
+import { freeMap, someText, timeout } from "../core/fields";
+import { labels, namespaceName, objectName, toleration } from "../kubernetes/fields";
+import { releaseKey } from "../kubernetes/helm/schema";
 import type { AddonDefinition } from "./definition";
 
 export const delivery = z.enum(["helm", "argo-cd"]);

@@ -4,10 +4,10 @@ import { code, page, table } from "./markdown";
 import { alternativesOf, checker, commentOf, exportsOf, isOurs, resolved } from "./types";
 
 const ENTRIES = {
-  "cdktf-keelson/aws": "constructs/aws/index.ts",
-  "cdktf-keelson/gcp": "constructs/gcp/index.ts",
-  "cdktf-keelson/kubernetes": "constructs/kubernetes/index.ts",
-  "cdktf-keelson": "constructs/common/index.ts",
+  "cdktf-keelson/aws": "constructs/exports/aws.ts",
+  "cdktf-keelson/gcp": "constructs/exports/gcp.ts",
+  "cdktf-keelson/kubernetes": "constructs/exports/kubernetes.ts",
+  "cdktf-keelson": "constructs/exports/common.ts",
   "cdktf-keelson/fleet": "stacks/index.ts",
 };
 const COMMON_PROPS = ["dependsOn", "transform", "waivers"];

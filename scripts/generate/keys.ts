@@ -83,13 +83,13 @@ export function optionsOf(schema: JsonSchema): JsonSchema[] {
   return schema.anyOf ?? schema.oneOf ?? [];
 }
 
-export const SETTINGS = documented("constructs/spec/fleet-settings.ts", "fleetSettingsSchema");
+export const SETTINGS = documented("stacks/fleet/settings.ts", "fleetSettingsSchema");
 export const CLUSTERS = {
-  eks: documented("stacks/fleet/kinds/eks.ts", "newEksClusterSchema"),
-  existingEks: documented("stacks/fleet/kinds/eks.ts", "existingEksClusterSchema"),
-  gke: documented("stacks/fleet/kinds/gke.ts", "newGkeClusterSchema"),
-  existingGke: documented("stacks/fleet/kinds/gke.ts", "existingGkeClusterSchema"),
-  kubernetes: documented("stacks/fleet/kinds/kubernetes.ts", "kubernetesClusterSchema"),
+  eks: documented("stacks/eks/schema.ts", "newEksClusterSchema"),
+  existingEks: documented("stacks/eks/schema.ts", "existingEksClusterSchema"),
+  gke: documented("stacks/gke/schema.ts", "newGkeClusterSchema"),
+  existingGke: documented("stacks/gke/schema.ts", "existingGkeClusterSchema"),
+  kubernetes: documented("stacks/kubernetes/schema.ts", "kubernetesClusterSchema"),
 };
 
 /** The keys that are used up before a cluster meets its schema. */

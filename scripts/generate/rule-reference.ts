@@ -1,16 +1,15 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { UNUSED_WAIVER } from "../../constructs/rules/review";
-import type { Rule } from "../../constructs/rules/rule";
-import { SCHEMA_RULES } from "../../constructs/spec/parse";
-import { DEPARTED_STACK } from "../../stacks/departed";
+import { UNUSED_WAIVER } from "../../constructs/core/review";
+import type { Rule } from "../../constructs/core/rule";
+import { SCHEMA_RULES } from "../../constructs/core/parse";
+import { DEPARTED_STACK } from "../../stacks/output/departed";
 import { SHARED_NAME } from "../../stacks/fleet/claims";
 import { AMBIGUOUS_VALUE, TRAILING_ZERO } from "../../stacks/fleet/free-values";
 import { code, page, table } from "./markdown";
+import { ROOT } from "./types";
 
 type Entry = Omit<Rule<never>, "check">;
-
-const RULES_FOLDER = join(__dirname, "../../constructs/rules");
 
 /** Refusals that come before any rule can run, or from a construct as it is built. */
 const REFUSALS: Record<string, string> = {
@@ -39,11 +38,11 @@ const REFUSALS: Record<string, string> = {
   "keelson/missing-binding": "A provider's binding is not installed.",
 };
 
-/** Every rule in an array named `…Rules` that a folder's index exports. */
+/** Every rule in an array named `…Rules` that a `rules/index.ts` exports. */
 function rules(): Entry[] {
-  const listed = readdirSync(RULES_FOLDER)
-    .map((area) => join(RULES_FOLDER, area, "index.ts"))
-    .filter(existsSync)
+  const listed = ["constructs", "stacks"]
+    .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((file) => join(ROOT, top, String(file))))
+    .filter((file) => /[/\\]rules[/\\]index\.ts$/.test(file))
     .flatMap((index) => Object.entries(require(index) as Record<string, Entry[]>))
     .flatMap(([name, value]) => (name.endsWith("Rules") ? value : []));
   const all = [...listed, UNUSED_WAIVER, DEPARTED_STACK, SHARED_NAME, AMBIGUOUS_VALUE, TRAILING_ZERO];

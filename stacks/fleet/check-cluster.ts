@@ -1,13 +1,13 @@
 import * as z from "zod";
 import type { AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
-import { applyWaivers, review } from "../../constructs/rules/review";
-import type { FleetSettings } from "../../constructs/spec/fleet-settings";
-import { parseSpec } from "../../constructs/spec/parse";
+import { applyWaivers, review } from "../../constructs/core/review";
+import type { FleetSettings } from "./settings";
+import { parseSpec } from "../../constructs/core/parse";
 import type { Claims } from "./claims";
 import type { FleetCluster } from "./cluster-kind";
 import { settleFreeValues } from "./free-values";
-import { KINDS, type ClusterSpec, type KindName } from "./kinds";
+import { KINDS, type ClusterSpec, type KindName } from "../kinds";
 import { layersOf, mergeLayers } from "./profiles";
 import { located, locatedInLayers } from "./provenance";
 import type { FleetSource } from "./read/source";

@@ -1,6 +1,6 @@
 import type { Problem } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
-import type { Claim } from "../../constructs/spec/claim";
+import type { Claim } from "../../constructs/core/claim";
 
 export const SHARED_NAME = {
   name: "fleet/shared-name",

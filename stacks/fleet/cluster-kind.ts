@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import type { AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
-import type { Claim } from "../../constructs/spec/claim";
-import type { FleetSettings } from "../../constructs/spec/fleet-settings";
+import type { Claim } from "../../constructs/core/claim";
+import type { FleetSettings } from "./settings";
 
 /** One cluster of a fleet, after profiles and defaults. */
 export interface FleetCluster<Spec> {

@@ -2,7 +2,7 @@
 import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
-import type { Complaint } from "../../constructs/spec/fields";
+import type { Issue } from "../../constructs/core/fields";
 import { isInChartValues, type Layer } from "./profiles";
 import { origin } from "./provenance";
 import type { FleetSource } from "./read/source";
@@ -79,7 +79,7 @@ function isAlwaysText(path: Path, kind: unknown): boolean {
   return kind !== undefined && (parent === "args" || parent === "command");
 }
 
-function ambiguity(value: unknown, spelling: string): Complaint | undefined {
+function ambiguity(value: unknown, spelling: string): Issue | undefined {
   const orText = `or "${spelling}" in quotes for text.`;
   if (typeof value === "string") {
     return {

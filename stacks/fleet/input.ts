@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import type { fleetSettingsSchema } from "../../constructs/spec/fleet-settings";
-import type { EksClusterInput } from "./kinds/eks";
-import type { GkeClusterInput } from "./kinds/gke";
-import type { kubernetesClusterSchema } from "./kinds/kubernetes";
+import type { fleetSettingsSchema } from "./settings";
+import type { EksClusterInput } from "../eks/schema";
+import type { GkeClusterInput } from "../gke/schema";
+import type { kubernetesClusterSchema } from "../kubernetes/schema";
 
 /** A value that comes from one of the fleet's `variables`. */
 export interface VariableReference {

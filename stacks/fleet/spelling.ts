@@ -2,7 +2,7 @@
 import { valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
-import { typesExpectedBy } from "../../constructs/spec/parse";
+import { typesExpectedBy } from "../../constructs/core/parse";
 import type { Layer } from "./profiles";
 import { origin } from "./provenance";
 import type { FleetSource } from "./read/source";

@@ -4,7 +4,7 @@ import { isMap, mapValues } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
-import type { FleetSettings } from "../../constructs/spec/fleet-settings";
+import type { FleetSettings } from "./settings";
 
 type Variables = FleetSettings["variables"];
 

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { WORKFLOWS } from "../../../cli/init/workflows";
+import { WORKFLOWS } from "../../../operations/init/workflows";
 import { keelson } from "../../support/cli";
 import { example, scratchFile, scratchFolder, synthStacks } from "../../support/synth";
-import { edited } from "./edit";
+import { edited } from "../../operations/diff/edit";
 
 const WEB = { chart: "oci://example.com/web", version: "1.0.0" };
 const fleet = (releases, names = ["dev"]) =>

@@ -1,8 +1,8 @@
 import { createColors } from "picocolors";
-import { asJson } from "../../../cli/diff/output/json";
-import { asMarkdown } from "../../../cli/diff/output/markdown";
-import { asText } from "../../../cli/diff/output/text";
-import { changesOf, manifests, release, resource } from "./support";
+import { asJson } from "../../../cli/diff/json";
+import { asMarkdown } from "../../../cli/diff/markdown";
+import { asText } from "../../../cli/diff/text";
+import { changesOf, manifests, release, resource } from "../../operations/diff/support";
 
 const everyFormat = (changes) =>
   [JSON.stringify(asJson(changes)), asMarkdown(changes), asText(changes, createColors(false))].join("\n");

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { Vpc as PlainVpc } from "@cdktf/provider-aws/lib/vpc";
 import { Construct } from "constructs";
-import { lockIn } from "../../../cli/recover/backend";
-import { KINDS } from "../../../cli/recover/kinds";
-import { isCovered, readStacks } from "../../../cli/recover/stacks";
-import { State } from "../../../cli/recover/state";
-import { Vpc } from "../../../constructs/aws";
+import { lockIn } from "../../../operations/recover/backend";
+import { KINDS } from "../../../operations/recover/kinds";
+import { isCovered, readStacks } from "../../../operations/recover/stacks";
+import { State } from "../../../operations/recover/state";
+import { Vpc } from "../../../constructs/exports/aws";
 import { keelson } from "../../support/cli";
 import { example, scratchFolder, synthStacks, testStack } from "../../support/synth";
 

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runSimulation } from "@cloud-copilot/iam-simulate";
 import { statementsOf } from "../../../constructs/addons/plan";
-import { INLINE_POLICY_LIMIT } from "../../../constructs/spec/aws-fields";
-import { policyDocument, policySize } from "../../../constructs/spec/iam-policy";
-import { consumerStatements } from "../../../constructs/spec/queue";
+import { INLINE_POLICY_LIMIT } from "../../../constructs/aws/fields";
+import { policyDocument, policySize } from "../../../constructs/aws/iam/policy";
+import { consumerStatements } from "../../../constructs/aws/queue/schema";
 import { ACCOUNT, chosen, KEY, ROLE, SHOP, VARIANTS, ZONE } from "../../support/addons";
 import { describeWithUpstream } from "../../support/upstream";
 

@@ -5,7 +5,7 @@ import { addonsSchema, catalogue, chosenAddons } from "../../../constructs/addon
 import { stepsTo, tolerationsForGroups } from "../../../constructs/addons/plan";
 import { VALUE_NAMES } from "../../../constructs/addons/value-names";
 import { isMap, valueAt } from "../../../constructs/core/maps";
-import { unknownChartValues } from "../../../constructs/rules/addons/chart-values";
+import { unknownChartValues } from "../../../constructs/kubernetes/helm/chart-values";
 import { chosen, planOf, VARIANTS } from "../../support/addons";
 import { describeWithUpstream } from "../../support/upstream";
 

@@ -1,8 +1,8 @@
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { TerraformVariable } from "cdktf";
-import { diffStacks } from "../../../cli/diff/stacks";
-import { HelmRelease, ReleaseRecovery } from "../../../constructs/kubernetes";
+import { diffStacks } from "../../../operations/diff/stacks";
+import { HelmRelease, ReleaseRecovery } from "../../../constructs/exports/kubernetes";
 import { synthStack, synthStacks, testStack } from "../../support/synth";
 
 const chart = { chart: "oci://example.com/web", version: "1.0.0" };

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
-import { HelmRelease } from "../../../constructs/kubernetes";
+import { HelmRelease } from "../../../constructs/exports/kubernetes";
 import { fleetOf, rulesFiredBy } from "../../support/check";
 import { scratchFile, scratchFolder, synthStack, synthStacks, testStack, valuesOf } from "../../support/synth";
 

@@ -1,6 +1,6 @@
 import { TerraformLocal, TerraformVariable } from "cdktf";
 import { exactJson } from "../../../constructs/terraform/exact-json";
-import { encode, plainText } from "../../../constructs/terraform/text";
+import { encode, plainText } from "../../../constructs/terraform/text.construct";
 import { synthStack, testStack } from "../../support/synth";
 
 function written(build) {

@@ -1,7 +1,7 @@
 // Plans many stacks in one run, each as a module, against a state that is made up instead of applied.
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { withoutRecovery } from "../../../cli/without-recovery";
+import { withoutRecovery } from "../../../operations/without-recovery";
 import { mapValues } from "../../../constructs/core/maps";
 import { PROVIDER_VERSIONS } from "../../../constructs/core/versions";
 import { makeChart, sourcePath, tempFolder, Terraform } from "../rig";

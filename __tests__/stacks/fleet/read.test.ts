@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { KeelsonError } from "../../../constructs/core/problem";
-import { RULE_FAILED } from "../../../constructs/rules/rule";
+import { RULE_FAILED } from "../../../constructs/core/rule";
 import { checkFleet } from "../../../stacks/fleet/check";
 import { LIMITS } from "../../../stacks/fleet/read/limits";
 import { loadFleet } from "../../../stacks/fleet/load";

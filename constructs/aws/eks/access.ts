@@ -1,110 +1,36 @@
-import { DataAwsIamSessionContext } from "@cdktf/provider-aws/lib/data-aws-iam-session-context";
-import { EksAccessEntry, type EksAccessEntryConfig } from "@cdktf/provider-aws/lib/eks-access-entry";
-import {
-  EksAccessPolicyAssociation,
-  type EksAccessPolicyAssociationConfig,
-} from "@cdktf/provider-aws/lib/eks-access-policy-association";
-import { Fn, TerraformIterator, TerraformStack, Token, Tokenization, DefaultTokenResolver, StringConcat } from "cdktf";
-import type { ITerraformDependable, TerraformMetaArguments } from "cdktf";
-import type { Construct } from "constructs";
-import { unlessEmpty } from "../../core/maps";
-import { hasToken, isToken } from "../../core/tokens";
-import { ACCESS_POLICIES, type AccessEntrySpec, type AccessSpec } from "../../spec/eks/access";
-import { Component, type ComponentProps } from "../../terraform/component";
-import type { IEksCluster } from "../cluster-ref";
+import * as z from "zod";
+import { arn, roleArn } from "../fields";
+import { list, someText, text } from "../../core/fields";
+import { entryName } from "./node-groups/schema";
 
-export interface AccessParts {
-  accessEntry: EksAccessEntryConfig;
-  accessPolicy: EksAccessPolicyAssociationConfig;
-}
+export const ACCESS_POLICIES = {
+  "cluster-admin": "AmazonEKSClusterAdminPolicy",
+  admin: "AmazonEKSAdminPolicy",
+  "admin-view": "AmazonEKSAdminViewPolicy",
+  edit: "AmazonEKSEditPolicy",
+  view: "AmazonEKSViewPolicy",
+} as const;
 
-interface ClusterAccessProps extends AccessSpec, ComponentProps<AccessParts> {
-  readonly cluster: Pick<IEksCluster, "name" | "partition" | "tags">;
-  /** The ARN of the session that runs Terraform, when it is to be an administrator. */
-  readonly callerArn?: string;
-}
+const accessEntry = z.strictObject({
+  /** The IAM role or user, with its path if it has one. */
+  principalArn: arn(/iam::\d{12}:((role|user)\/\S+|root)/, "a role or user", "iam::111122223333:role/Name"),
+  /** The EKS access policy to grant. `admin-view` also reads Secrets, which `view` does not. */
+  policy: z.enum(["cluster-admin", "admin", "admin-view", "edit", "view"]).optional(),
+  /** The namespaces that the policy holds in. A name may end in `*`. Without them, it holds in all. */
+  namespaces: list(text(/^[a-z0-9*][-a-z0-9*]{0,62}$/, "a namespace", 'Write one such as "shop" or "team-*".'), {
+    min: 1,
+  }).optional(),
+  /** Kubernetes groups, for role bindings of your own. @default [] */
+  groups: list(someText).default([]),
+  /** The name that Kubernetes knows the principal by. EKS derives one that includes the session's name. */
+  username: someText.optional(),
+});
+export type AccessEntrySpec = z.output<typeof accessEntry>;
 
-/** A cluster's access entries. EKS takes one entry a principal, and makes those of node groups and Fargate itself. */
-export class ClusterAccess extends Component {
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly props: ClusterAccessProps,
-  ) {
-    super(scope, id, props);
-    // Each kind waits for the one before it, so a principal that moves between them loses its old entry first.
-    const caller = props.callerArn === undefined ? [] : [this.addCaller(props.callerArn)];
-    const deployers = this.addDeployers(caller);
-    for (const [name, entry] of Object.entries(props.access)) {
-      this.addEntry(["entry", name], entry, [...caller, ...deployers]);
-    }
-  }
-
-  private addCaller(arn: string): EksAccessEntry {
-    const { issuerArn } = this.add(DataAwsIamSessionContext, "caller", { arn });
-    const others = Object.values(this.props.access)
-      .map(({ principalArn }) => principalArn)
-      .filter((principal) => this.isKnownAtPlan(principal));
-    const unlisted = Fn.setsubtract([issuerArn], Fn.concat([this.props.deployers, others]));
-    return this.addAdministrators("caller", Token.asList(unlisted), []);
-  }
-
-  private addDeployers(after: ITerraformDependable[]): EksAccessEntry[] {
-    const { deployers } = this.props;
-    if (hasToken(deployers)) return [this.addAdministrators("deployers", deployers, after)];
-    return [...new Set(deployers)].map((principalArn) => {
-      const [, account = "", name = ""] = /::(\d+):.*\/(.+)$/.exec(principalArn) ?? [];
-      return this.addEntry(["deployer", account, name], { principalArn, policy: "cluster-admin", groups: [] }, after);
-    });
-  }
-
-  /** One resource for a list of principals that only Terraform knows. */
-  private addAdministrators(part: string, arns: string[], after: ITerraformDependable[]): EksAccessEntry {
-    const forEach = TerraformIterator.fromList(arns);
-    const principalArn = Token.asString(forEach.value);
-    return this.addEntry([part], { principalArn, policy: "cluster-admin", groups: [] }, after, { forEach });
-  }
-
-  private addEntry(
-    part: string[],
-    { principalArn, policy, namespaces, groups, username }: AccessEntrySpec,
-    after: ITerraformDependable[],
-    meta: TerraformMetaArguments = {},
-  ): EksAccessEntry {
-    const { cluster, transform } = this.props;
-    const principal = { ...meta, clusterName: cluster.name, principalArn };
-    const entry = this.add(
-      EksAccessEntry,
-      part,
-      {
-        ...principal,
-        // Left out, the provider would keep the groups that were there before.
-        kubernetesGroups: groups,
-        userName: username,
-        tags: unlessEmpty(cluster.tags),
-        dependsOn: after,
-      },
-      transform?.accessEntry,
-    );
-    if (policy === undefined) return entry;
-    this.add(
-      EksAccessPolicyAssociation,
-      part,
-      {
-        ...principal,
-        policyArn: `arn:${cluster.partition}:eks::aws:cluster-access-policy/${ACCESS_POLICIES[policy]}`,
-        accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
-        dependsOn: [entry],
-      },
-      transform?.accessPolicy,
-    );
-    return entry;
-  }
-
-  /** A role that this apply makes has no ARN at plan time, and cannot be the caller either. */
-  private isKnownAtPlan(arn: string): boolean {
-    if (!isToken(arn)) return true;
-    const options = { scope: TerraformStack.of(this), resolver: new DefaultTokenResolver(new StringConcat()) };
-    return /^\$\{var\.[\w-]+\}$/.test(String(Tokenization.resolve(arn, options)));
-  }
-}
+export const accessShape = {
+  /** The roles that plan and apply. Each becomes a cluster administrator. @default [] */
+  deployers: list(roleArn).default([]),
+  /** Access entries for people and other roles, by a name of your choice. @default {} */
+  access: z.record(entryName, accessEntry).default({}),
+};
+export type AccessSpec = z.output<z.ZodObject<typeof accessShape>>;

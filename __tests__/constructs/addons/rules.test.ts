@@ -1,0 +1,334 @@
+import { addonRules, addonSetRules, workloadRoleRules } from "../../../constructs/addons/rules";
+import { ACCOUNT, eksWith, KEY, newEksWith, ROLE, ZONE } from "../../support/addons";
+import { fleetOf, problemsOf } from "../../support/check";
+import { gkeCluster } from "../../support/gke";
+import { karpenterCluster, SPOT_POOL } from "../../support/karpenter";
+
+const LBC = "aws-load-balancer-controller";
+const HANDLER = "aws-node-termination-handler";
+const CA = "cluster-autoscaler";
+const OURS = [...addonRules, ...addonSetRules, ...workloadRoleRules].map(({ name }) => name);
+
+const anyCluster = (addons, cluster = {}) => ({ kind: "kubernetes", addons, ...cluster });
+const gkeWith = (addons) => ({
+  kind: "gke",
+  existing: true,
+  project: "example-project",
+  location: "asia-east1-a",
+  addons,
+});
+const withKarpenter = (handler) => karpenterCluster({}, { addons: { [HANDLER]: handler } } as object);
+const onFargate = (addons, cluster = {}) =>
+  newEksWith(addons, { fargateProfiles: { system: { selectors: [{ namespace: "kube-*" }] } }, ...cluster });
+const byArgo = (addons, cluster = {}) => eksWith(addons, { delivery: "argo-cd", ...cluster });
+const asFiles = (addons, cluster = {}) => byArgo(addons, { argoCd: { output: "files" }, ...cluster });
+const read = (count = 1, sid?) => ({
+  sid,
+  actions: ["s3:GetObject"],
+  resources: Array(count).fill("arn:aws:s3:::a-bucket/*"),
+});
+const objects = (apiVersion, kind) => ({
+  manifests: { web: { objects: [{ apiVersion, kind, metadata: { name: "web" } }] } },
+});
+const release = (more = {}) => ({ releases: { web: { chart: "oci://example.com/web", version: "1.0.0", ...more } } });
+const workload = (more = {}) => ({
+  workloadRoles: { web: { namespace: "kube-system", statements: [read()], ...more } },
+});
+
+const fargateOnly = (namespace, addons, cluster = {}) =>
+  newEksWith(addons, {
+    nodeGroups: {},
+    fargateProfiles: { pods: { selectors: [{ namespace: "kube-system" }, { namespace }] } },
+    ...cluster,
+  } as object);
+const selecting = (nodeSelector) => ({ "cert-manager": { nodeSelector } });
+const labelledGroup = (more) => ({ nodeGroups: { system: { instanceTypes: ["m7g.large"], min: 2, max: 3, ...more } } });
+const withPool = (template) =>
+  karpenterCluster({ nodePools: { spot: { template: { ...SPOT_POOL.template, ...template } } } }, {
+    addons: selecting({ role: "ops" }),
+  } as object);
+const ebs = (settings) => ({ "aws-ebs-csi-driver": settings });
+const tagId = (name) => ebs({ values: { controller: { k8sTagClusterId: name } } });
+const discovering = (autoDiscovery) => eksWith({ [CA]: { values: { autoDiscovery } } });
+const SELECTOR = "addons.cert-manager.nodeSelector";
+
+/** A rule, the path that it names, a cluster that breaks it, and the nearest cluster that does not. */
+const CASES: [string, string, object, object][] = [
+  [
+    "addons/no-node",
+    "addons.cert-manager",
+    fargateOnly("shop", { "cert-manager": {} }),
+    fargateOnly("cert-*", { "cert-manager": {} }),
+  ],
+  ["addons/no-node", SELECTOR, newEksWith(selecting({ role: "ops" })), eksWith(selecting({ role: "ops" }))],
+  [
+    "addons/no-node",
+    SELECTOR,
+    newEksWith(selecting({ role: "ops" }), labelledGroup({ labels: { role: "web" } })),
+    newEksWith(
+      selecting({ role: "ops", "eks.amazonaws.com/nodegroup": "system" }),
+      labelledGroup({ labels: { role: "ops" } }),
+    ),
+  ],
+  ["addons/no-node", SELECTOR, withPool({}), withPool({ metadata: { labels: { role: "ops" } } })],
+  [
+    "addons/no-node",
+    SELECTOR,
+    withPool({ metadata: { labels: { role: "web" } } }),
+    withPool({ spec: { ...SPOT_POOL.template.spec, requirements: [{ key: "role", operator: "Exists" }] } }),
+  ],
+  [
+    "addons/no-node",
+    SELECTOR,
+    gkeCluster({ addons: selecting({ role: "ops" }) }),
+    gkeCluster({
+      addons: selecting({ role: "ops", "cloud.google.com/gke-nodepool": "general" }),
+      pool: { nodeLabels: { role: "ops" } },
+    }),
+  ],
+  [
+    "addons/pods-may-not-run",
+    "releases.web.namespace",
+    fargateOnly("shop", {}, release()),
+    fargateOnly("default", {}, release()),
+  ],
+  [
+    "addons/pods-may-not-run",
+    SELECTOR,
+    newEksWith({ "argo-cd": {}, ...selecting({ role: "ops" }) }, { delivery: "argo-cd" } as object),
+    newEksWith({ "argo-cd": {}, ...selecting({ "kubernetes.io/os": "linux" }) }, { delivery: "argo-cd" } as object),
+  ],
+  [
+    "addons/key-in-another-region",
+    "addons.aws-ebs-csi-driver.kmsKeyArn",
+    eksWith(ebs({ kmsKeyArn: KEY }), { region: "us-east-1" }),
+    eksWith(ebs({ kmsKeyArn: KEY })),
+  ],
+  [
+    "addons/other-cluster-name",
+    `addons.${LBC}.values.clusterName`,
+    eksWith({ [LBC]: { values: { clusterName: "other" } } }),
+    eksWith({ [LBC]: { values: { clusterName: "shop" } } }),
+  ],
+  [
+    "addons/other-cluster-name",
+    `addons.${LBC}.values.clusterName`,
+    newEksWith({ [LBC]: { values: { clusterName: "other" } } }),
+    newEksWith({ [LBC]: { roleArn: ROLE, values: { clusterName: "other" } } }),
+  ],
+  [
+    "addons/other-cluster-name",
+    `addons.${CA}.values.autoDiscovery.clusterName`,
+    discovering({ clusterName: "other" }),
+    discovering({ clusterName: "other", tags: ["k8s.io/cluster-autoscaler/shop"] }),
+  ],
+  [
+    "addons/other-cluster-name",
+    "addons.aws-ebs-csi-driver.values.controller.k8sTagClusterId",
+    newEksWith(tagId("other")),
+    eksWith(tagId("other")),
+  ],
+  ["addons/needs-aws", `addons.${CA}`, gkeWith({ [CA]: {} }), gkeWith({ "cert-manager": {} })],
+  [
+    "addons/needs-aws",
+    "addons.cert-manager",
+    anyCluster({ "cert-manager": { zones: [ZONE] } }),
+    anyCluster({ "cert-manager": { zones: [] } }),
+  ],
+  [
+    "addons/unused-role-setting",
+    `addons.${CA}.statements`,
+    eksWith({ [CA]: { roleArn: ROLE, statements: [read()] } }),
+    eksWith({ [CA]: { roleArn: ROLE } }),
+  ],
+  [
+    "addons/unused-role-setting",
+    `addons.${CA}.roleName`,
+    eksWith({ [CA]: { roleName: "a", serviceAccount: { existing: true } } }, { identity: "irsa" }),
+    eksWith({ [CA]: { roleName: "a", serviceAccount: { existing: true } } }),
+  ],
+  [
+    "addons/unused-role-setting",
+    "addons.argo-cd.statements",
+    eksWith({ "argo-cd": { statements: [read()] } }),
+    eksWith({ "argo-workflows": { statements: [read()] } }),
+  ],
+  [
+    "addons/pod-identity-on-fargate",
+    `addons.${CA}.identity`,
+    onFargate({ [CA]: { identity: "pod-identity" } }),
+    onFargate({ [CA]: {} }),
+  ],
+  [
+    "addons/invalid-policy",
+    `addons.${LBC}.statements`,
+    eksWith({ [LBC]: { statements: [read(250)] } }),
+    eksWith({ [CA]: { statements: [read(250)] } }),
+  ],
+  [
+    "addons/invalid-policy",
+    `addons.${CA}.statements[0].sid`,
+    eksWith({ [CA]: { statements: [read(1, "Discover")] } }),
+    eksWith({ [CA]: { statements: [read(1, "Read")] } }),
+  ],
+  [
+    "addons/wiring-overridden",
+    `addons.${CA}.values.rbac.serviceAccount.name`,
+    eksWith({ [CA]: { values: { rbac: { serviceAccount: { name: "other" } } } } }),
+    eksWith({ [CA]: { serviceAccount: { name: "other" } } }),
+  ],
+  [
+    "addons/unknown-value",
+    `addons.${CA}.values.replicaCont`,
+    eksWith({ [CA]: { values: { replicaCont: 2 } } }),
+    eksWith({ [CA]: { values: { replicaCount: 2 } } }),
+  ],
+  ["addons/retired", "addons.ingress-nginx", anyCluster({ "ingress-nginx": {} }), anyCluster({ "metrics-server": {} })],
+  [
+    "addons/unstated-scheme",
+    "addons.ingress-nginx.adopt",
+    eksWith({ "ingress-nginx": { adopt: true } }),
+    eksWith({ "ingress-nginx": { adopt: true, scheme: "internal" } }),
+  ],
+  [
+    "addons/unenforced-scheme",
+    "addons.ingress-nginx.scheme",
+    anyCluster({ "ingress-nginx": { scheme: "internal" } }),
+    gkeWith({ "ingress-nginx": { scheme: "internal" } }),
+  ],
+  [
+    "addons/no-dns-provider",
+    "addons.external-dns",
+    gkeWith({ "external-dns": {} }),
+    gkeWith({ "external-dns": { values: { provider: { name: "google" } } } }),
+  ],
+  [
+    "addons/also-eks-addon",
+    "addons.metrics-server",
+    newEksWith({ "metrics-server": {} }, { eksAddons: { "metrics-server": {} } } as object),
+    newEksWith({ [CA]: {} }, { eksAddons: { "metrics-server": {} } } as object),
+  ],
+  [
+    "addons/built-into-gke",
+    "addons.metrics-server",
+    gkeWith({ "metrics-server": {} }),
+    eksWith({ "metrics-server": {} }),
+  ],
+  [
+    "addons/untested-autoscaler",
+    `addons.${CA}`,
+    eksWith({ [CA]: {} }, { kubernetesVersion: "1.37" }),
+    eksWith({ [CA]: {} }, { kubernetesVersion: "1.36" }),
+  ],
+  ["addons/two-interruption-handlers", `addons.${HANDLER}`, withKarpenter({}), withKarpenter({ events: "rebalance" })],
+  [
+    "addons/relaunch-loop",
+    `addons.${HANDLER}.events`,
+    withKarpenter({ events: "rebalance" }),
+    eksWith({ [HANDLER]: {} }),
+  ],
+  [
+    "addons/two-owners",
+    "workloadRoles.web",
+    eksWith({ [CA]: {} }, workload({ serviceAccount: { name: CA } })),
+    eksWith({ [CA]: {} }, workload()),
+  ],
+  [
+    "addons/two-owners",
+    "releases.web",
+    eksWith({ [CA]: {} }, release({ name: CA, namespace: "kube-system" })),
+    eksWith({ [CA]: {} }, release({ name: CA })),
+  ],
+  [
+    "argo-cd/self-delivery",
+    "addons.argo-cd.delivery",
+    anyCluster({ "argo-cd": { delivery: "argo-cd" } }),
+    byArgo({ "argo-cd": {} }),
+  ],
+  [
+    "argo-cd/cascade-without-argo",
+    `addons.${CA}.cascadeDelete`,
+    eksWith({ [CA]: { cascadeDelete: true } }),
+    byArgo({ [CA]: { cascadeDelete: true } }),
+  ],
+  ["argo-cd/not-installed", "delivery", newEksWith({ [CA]: {} }, { delivery: "argo-cd" }), byArgo({ [CA]: {} })],
+  [
+    "argo-cd/not-installed",
+    "argoCd.namespace",
+    byArgo({ "argo-cd": {}, [CA]: {} }, { argoCd: { namespace: "gitops" } }),
+    byArgo({ "argo-cd": { namespace: "gitops" }, [CA]: {} }),
+  ],
+  [
+    "argo-cd/unknown-in-files",
+    `addons.${CA}`,
+    asFiles({ [CA]: {} }, { identity: "irsa" }),
+    asFiles({ [CA]: {} }, { identity: "irsa", accountId: ACCOUNT }),
+  ],
+  [
+    "argo-cd/unknown-in-files",
+    `addons.${LBC}`,
+    asFiles({ [LBC]: {} }),
+    newEksWith({ [LBC]: {} }, { delivery: "argo-cd", argoCd: { output: "files" } }),
+  ],
+  [
+    "argo-cd/cannot-wait",
+    "releases.web",
+    byArgo({ [LBC]: {} }, release()),
+    byArgo({ [LBC]: { delivery: "helm" }, [CA]: {} }, release()),
+  ],
+  [
+    "argo-cd/cannot-wait",
+    "releases.web.dependsOn",
+    byArgo({ [CA]: {} }, release({ dependsOn: [CA] })),
+    eksWith({ [CA]: {} }, release({ dependsOn: [CA] })),
+  ],
+  [
+    "argo-cd/cannot-wait",
+    "manifests.web.objects[0]",
+    byArgo({ "cert-manager": {} }, objects("cert-manager.io/v1", "ClusterIssuer")),
+    byArgo({ "argo-workflows": {} }, objects("argoproj.io/v1alpha1", "Application")),
+  ],
+  [
+    "argo-cd/cannot-wait",
+    "addons.ingress-nginx",
+    byArgo({ [LBC]: {}, "ingress-nginx": { delivery: "helm" } }),
+    byArgo({ [LBC]: {}, "ingress-nginx": { delivery: "helm", serviceType: "NodePort" } }),
+  ],
+  ["workload-roles/not-on-eks", "workloadRoles.web", anyCluster({}, workload()), eksWith({}, workload())],
+  [
+    "workload-roles/unusable",
+    "workloadRoles.web.statements",
+    eksWith({}, workload({ statements: [read(500)] })),
+    eksWith({}, workload({ statements: [read(300)] })),
+  ],
+  [
+    "workload-roles/unusable",
+    "workloadRoles.web.identity",
+    onFargate({}, workload({ identity: "pod-identity" })),
+    onFargate({}, workload()),
+  ],
+];
+
+test.each(CASES)("%s at %s", (rule, path, broken, valid) => {
+  const fired = problemsOf(fleetOf(broken)).filter((problem) => problem.rule === rule);
+  expect(fired.map((problem) => problem.path)).toEqual([`clusters.shop.${path}`]);
+  expect(problemsOf(fleetOf(valid)).filter((problem) => problem.rule === rule || problem.severity === "error")).toEqual(
+    [],
+  );
+});
+
+test("every rule has a case", () => {
+  const inOtherFiles = ["addons/second-controller", "karpenter/pool-in-manifests"];
+  expect([...new Set(CASES.map(([rule]) => rule)), ...inOtherFiles].sort()).toEqual([...OURS].sort());
+});
+
+test.each([
+  [{ "metric-server": {} }, 'Did you mean "metrics-server"?'],
+  [{ "metrics-server": null }, "Write {} to take the defaults, or remove the key."],
+  [
+    { "cert-manager": { zones: ["example.com"] } },
+    'Write the ID, such as "Z0123456789ABC", with no "/hostedzone/" before it, and not the domain.',
+  ],
+])("%j is refused with a fix", (addons, fix) => {
+  expect(problemsOf(fleetOf(eksWith(addons))).map((problem) => problem.fix)).toEqual([fix]);
+});

@@ -1,0 +1,229 @@
+import { gkeAccessRules, gkeAddonRules, gkeClusterRules, gkeNodePoolRules } from "../../../../constructs/gcp/gke/rules";
+import { fleetOf, problemsOf, rulesFiredBy } from "../../../support/check";
+import { ACCOUNT_EMAIL, EXISTING_NETWORK, gkeCluster, gkePool, keyIn, SSH_KEY } from "../../../support/gke";
+
+const regional = { location: "asia-east1" };
+const remote = { backend: { cloud: { organization: "example" } } };
+const impersonating = { ...remote, impersonateServiceAccount: ACCOUNT_EMAIL };
+const taint = { key: "workload", value: "batch", effect: "NoSchedule" };
+const ubuntuGpu = { machineType: "g2-standard-4", imageType: "UBUNTU_CONTAINERD", gpu: { type: "nvidia-l4" } };
+const pool = (settings, cluster = {}) => ({ pool: settings, ...cluster });
+const ranges = (settings, cluster = {}) => ({ ranges: settings, ...cluster });
+const scaled = (autoscaling, cluster = {}) => pool({ autoscaling }, cluster);
+const rule = (settings, cluster = {}) =>
+  ranges({ firewall: { in: { sources: ["10.0.0.0/8"], ...settings } } }, cluster);
+const window = (settings, cluster = {}) => ({ maintenance: { start: "03:00", ...settings }, ...cluster });
+const freeze = { start: "2027-12-20T00:00:00Z", end: "2027-12-27T00:00:00Z" };
+const excluding = (settings, cluster = {}) => window({ exclusions: { freeze: { ...freeze, ...settings } } }, cluster);
+const freezes = (length, scope) =>
+  window({ exclusions: Object.fromEntries(Array.from({ length }, (_, n) => [`n${n}`, { ...freeze, scope }])) });
+const noChannel = { releaseChannel: "UNSPECIFIED" };
+const isPrivate = { endpoint: { public: false } };
+const movedPort = { addons: { "cert-manager": { values: { webhook: { securePort: 10260 } } } } };
+const GENERAL = "nodePools.general";
+
+function problemsIn({ backend, variables, ...settings }) {
+  return problemsOf(fleetOf(gkeCluster(settings), { backend, variables }));
+}
+
+// The rule, where it points, what makes it fire, and the nearest settings that are valid.
+// prettier-ignore
+const CASES = [
+  ["no-node-pools", "nodePools", { nodePools: {} }, {}],
+  ["pool-size", GENERAL, pool({ count: undefined }), pool({ count: 1 })],
+  ["pool-size", `${GENERAL}.count`, pool({ count: 1, autoscaling: { min: 1, max: 2 } }), scaled({ min: 1, max: 2 })],
+  ["pool-size", `${GENERAL}.autoscaling.min`, scaled({ min: 3, max: 2 }), scaled({ min: 2, max: 2 })],
+  ["pool-size", `${GENERAL}.autoscaling.initial`, scaled({ min: 1, max: 2, initial: 3 }), scaled({ min: 1, max: 2, initial: 2 })],
+  ["pool-size", `${GENERAL}.autoscaling.initial`, scaled({ min: 1, max: 2, initial: 0 }), scaled({ min: 0, max: 2, initial: 0 })],
+  ["uneven-count", `${GENERAL}.count`, pool({ count: 4 }, regional), pool({ count: 6 }, regional)],
+  ["uneven-count", `${GENERAL}.count`, { zones: ["asia-east1-a", "asia-east1-b"] }, pool({ zones: ["asia-east1-b"] }, { zones: ["asia-east1-a", "asia-east1-b"] })],
+  ["uneven-initial-size", `${GENERAL}.autoscaling.initial`, scaled({ min: 1, max: 9, initial: 4 }, regional), scaled({ min: 1, max: 9 }, regional)],
+  ["pool-zone-elsewhere", `${GENERAL}.zones[0]`, pool({ zones: ["asia-east2-a"] }), pool({ zones: ["asia-east1-b"] })],
+  ["pool-zone-elsewhere", `${GENERAL}.zones[0]`, pool({ zones: ["us-central1-ai1a"] }), pool({ zones: ["us-central1-ai1a"] }, { location: "us-central1" })],
+  ["zone-elsewhere", "zones[0]", { location: "europe-west1", zones: ["europe-west10-b"] }, { location: "europe-west1", zones: ["europe-west1-b"] }],
+  ["zone-elsewhere", "zones", { zones: ["asia-east1-b"] }, { zones: ["asia-east1-a"] }],
+  ["disk-type-mismatch", `${GENERAL}.disk.type`, pool({ machineType: "n4-standard-2", disk: { type: "pd-balanced" } }), pool({ machineType: "n4-standard-2" })],
+  ["disk-type-mismatch", `${GENERAL}.disk.type`, pool({ disk: { type: "hyperdisk-balanced" } }), pool({ machineType: "z9-standard-2", disk: { type: "hyperdisk-balanced" } })],
+  ["gpu-mismatch", `${GENERAL}.machineType`, pool({ gpu: { type: "nvidia-tesla-t4" } }), pool({ machineType: "custom-4-8192", gpu: { type: "nvidia-tesla-t4" } })],
+  ["unsigned-gpu-driver", `${GENERAL}.secureBoot`, pool({ ...ubuntuGpu, secureBoot: true }), pool(ubuntuGpu)],
+  ["gpu-on-ubuntu", `${GENERAL}.gpu.driver`, pool({ ...ubuntuGpu, gpu: { type: "nvidia-l4", driver: "LATEST" } }), pool({ machineType: "g2-standard-4", gpu: { type: "nvidia-l4", driver: "LATEST" } })],
+  ["reserved-label", `${GENERAL}.nodeLabels["node-role.kubernetes.io/web"]`, pool({ nodeLabels: { "node-role.kubernetes.io/web": "" } }), pool({ nodeLabels: { "node.kubernetes.io/role": "web", "notkubernetes.io/role": "web" } })],
+  ["reserved-label", `${GENERAL}.nodeLabels["sandbox.gke.io/runtime"]`, pool({ nodeLabels: { "sandbox.gke.io/runtime": "gvisor" } }), pool({ nodeLabels: { runtime: "gvisor" } })],
+  ["label-set-by-gke", `${GENERAL}.nodeLabels["cloud.google.com/gke-spot"]`, pool({ nodeLabels: { "cloud.google.com/gke-spot": "true" } }), pool({ nodeLabels: { "cloud.google.com/compute-class": "fast" } })],
+  ["label-set-by-gke", `${GENERAL}.vmLabels.goog-gke-node`, pool({ vmLabels: { "goog-gke-node": "" } }), pool({ vmLabels: { "gke-node": "" } })],
+  ["reserved-label", `${GENERAL}.vmLabels.ssh-key`, pool({ sshKey: SSH_KEY, vmLabels: { "ssh-key": "other" } }, rule({ ports: [22] })), pool({ vmLabels: { "ssh-key": "other" } })],
+  ["duplicate-taint", "nodePools.batch.taints[1]", { nodePools: { general: gkePool(), batch: gkePool({ taints: [taint, { ...taint, value: "other" }] }) } }, { nodePools: { general: gkePool(), batch: gkePool({ taints: [taint, { ...taint, effect: "NoExecute" }] }) } }],
+  ["invalid-upgrade", `${GENERAL}.upgrade.maxSurge`, pool({ upgrade: { maxSurge: 0 } }), pool({ upgrade: { maxSurge: 0, maxUnavailable: 1 } })],
+  ["invalid-upgrade", `${GENERAL}.upgrade.maxSurge`, pool({ upgrade: { maxSurge: 1, blueGreen: {} } }), pool({ upgrade: { blueGreen: {} } })],
+  ["channel-needs-automation", `${GENERAL}.upgrade.auto`, pool({ upgrade: { auto: false } }), pool({ upgrade: { auto: false } }, noChannel)],
+  ["channel-needs-automation", `${GENERAL}.autoRepair`, pool({ autoRepair: false }), pool({ autoRepair: false }, noChannel)],
+  ["default-pool-name", "nodePools.default-pool", { nodePools: { "default-pool": gkePool() } }, { nodePools: { default: gkePool() } }],
+  ["no-pool-for-system-pods", "nodePools", pool({ taints: [taint] }), pool({ taints: [{ ...taint, effect: "PreferNoSchedule" }] })],
+  ["no-pool-for-system-pods", "nodePools", pool({ count: 0 }), scaled({ min: 0, max: 1 })],
+  ["no-pool-for-system-pods", "nodePools", { nodePools: { gpu: gkePool(ubuntuGpu), batch: gkePool({ taints: [taint] }) } }, pool({ machineType: "t2a-standard-2" })],
+  ["overlapping-ranges", "network.podCidr", ranges({ podCidr: "10.40.0.0/14" }), ranges({ podCidr: "10.44.0.0/14" })],
+  ["overlapping-ranges", "network.controlPlaneCidr", ranges({ controlPlaneCidr: "10.40.15.240/28" }), ranges({ controlPlaneCidr: "10.40.16.0/28" })],
+  ["control-plane-range", "network.controlPlaneCidr", ranges({ controlPlaneCidr: "172.16.0.0/27" }), ranges({ controlPlaneCidr: "172.16.0.0/28" })],
+  ["control-plane-range", "network.controlPlaneCidr", { network: { ...EXISTING_NETWORK, controlPlaneCidr: "172.17.0.0/29" } }, { network: { ...EXISTING_NETWORK, controlPlaneCidr: "172.17.0.0/28" } }],
+  ["control-plane-range", "network.controlPlaneCidr", ranges({ controlPlaneCidr: "172.16.0.0/28" }, { privateNodes: false }), { privateNodes: false }],
+  ["unusable-range", "network.cidr", ranges({ cidr: "169.254.0.0/20" }), ranges({ cidr: "240.0.0.0/20" })],
+  ["unusable-range", "network.serviceCidr", ranges({ serviceCidr: "10.41.0.0/30" }), ranges({ serviceCidr: "10.41.0.0/28" })],
+  ["range-too-small", "network.cidr", ranges({ cidr: "10.40.0.0/29" }, pool({ count: 5 })), ranges({ cidr: "10.40.0.0/29" })],
+  ["range-too-small", "network.podCidr", ranges({ podCidr: "10.41.0.0/23" }), ranges({ podCidr: "10.41.0.0/23" }, pool({ maxPodsPerNode: 64 }))],
+  // The pools fit, but not the three nodes of GKE's temporary pool.
+  ["range-too-small", "network.podCidr", ranges({ podCidr: "10.41.0.0/23" }, pool({ maxPodsPerNode: 8 }, regional)), ranges({ podCidr: "10.41.0.0/22" }, pool({ maxPodsPerNode: 8 }, regional))],
+  ["range-limits-scaling", "network.podCidr", ranges({ podCidr: "10.41.0.0/20" }, scaled({ min: 1, max: 16 })), ranges({ podCidr: "10.41.0.0/20" }, scaled({ min: 1, max: 15 }))],
+  ["range-limits-scaling", "network.podCidr", ranges({ podCidr: "10.41.0.0/22" }, pool({ upgrade: { blueGreen: {} } })), ranges({ podCidr: "10.41.0.0/22" })],
+  ["shared-vpc-needs-range", "network.podRange", { network: { ...EXISTING_NETWORK, project: "host-project" } }, { network: { ...EXISTING_NETWORK, project: "example-project" } }],
+  ["same-secondary-range", "network.serviceRange", { network: { ...EXISTING_NETWORK, podRange: "a", serviceRange: "a" } }, { network: { ...EXISTING_NETWORK, podRange: "a", serviceRange: "b" } }],
+  ["no-way-out", "network.nat", ranges({ nat: false }), ranges({ nat: false }, { privateNodes: false })],
+  ["firewall-ports", "network.firewall.in.ports", rule({}), rule({ protocol: "icmp" })],
+  ["firewall-ports", "network.firewall.in.ports", rule({ protocol: "icmp", ports: [8] }), rule({ protocol: "udp", ports: [8] })],
+  ["unused-network-tag", "network.firewall.in.networkTags[0]", rule({ ports: [80], networkTags: ["web"] }), rule({ ports: [80], networkTags: ["web"] }, pool({ networkTags: ["web"] }))],
+  ["node-open-to-all", "network.firewall.in.sources", rule({ ports: ["20-30"], sources: ["0.0.0.0/0"] }), rule({ ports: ["23-30"], sources: ["0.0.0.0/0"] })],
+  ["ssh-unreachable", `${GENERAL}.sshKey`, rule({ ports: [80] }, pool({ sshKey: SSH_KEY })), rule({ ports: [22] }, pool({ sshKey: SSH_KEY }))],
+  ["invalid-private-endpoint", "endpoint.public", { ...isPrivate, privateNodes: false }, isPrivate],
+  ["invalid-private-endpoint", "authorizedNetworks[0]", { ...isPrivate, authorizedNetworks: ["0.0.0.0/0"] }, { ...isPrivate, authorizedNetworks: ["10.0.0.0/8"] }],
+  ["maintenance-too-rare", "maintenance.duration", window({ days: ["saturday", "sunday"] }), window({ days: ["saturday", "sunday"], duration: "6h" })],
+  ["maintenance-too-rare", "maintenance.duration", window({ days: ["sunday"], duration: "11h59m" }), window({ days: ["sunday"], duration: "12h" })],
+  ["maintenance-too-short", "maintenance.duration", window({ duration: "3h" }), window({})],
+  ["invalid-exclusion", "maintenance.exclusions.freeze.end", excluding({ end: freeze.start }), excluding({})],
+  ["invalid-exclusion", "maintenance.exclusions.freeze.scope", excluding({ scope: "NO_MINOR_UPGRADES" }, noChannel), excluding({}, noChannel)],
+  ["invalid-exclusion", "maintenance.exclusions", freezes(21, "NO_MINOR_UPGRADES"), freezes(20, "NO_MINOR_UPGRADES")],
+  ["invalid-exclusion", "maintenance.exclusions", freezes(4, "NO_UPGRADES"), freezes(3, "NO_UPGRADES")],
+  ["key-elsewhere", "encryption.secretsKey", { encryption: { secretsKey: keyIn("global") } }, { encryption: { secretsKey: keyIn("asia-east1") } }],
+  ["key-elsewhere", "encryption.diskKey", { encryption: { diskKey: keyIn("global") } }, { encryption: { diskKey: keyIn("asia-east1") } }],
+  ["roles-on-existing-account", "nodeServiceAccount.roles", { nodeServiceAccount: { email: ACCOUNT_EMAIL, roles: ["roles/cloudtrace.agent"] } }, { nodeServiceAccount: { email: ACCOUNT_EMAIL } }],
+  ["broad-node-role", "nodeServiceAccount.roles[0]", { nodeServiceAccount: { roles: ["roles/editor"] } }, { nodeServiceAccount: { roles: ["roles/storage.objectViewer"] } }],
+  ["version-out-of-support", "kubernetesVersion", { kubernetesVersion: "1.33.8-gke.1026000" }, { kubernetesVersion: "1.34" }],
+  ["version-out-of-support", "kubernetesVersion", { kubernetesVersion: "1.31", releaseChannel: "EXTENDED" }, { kubernetesVersion: "1.32", releaseChannel: "EXTENDED" }],
+  ["webhook-port-closed", "addons.cert-manager.values.webhook.securePort", movedPort, ranges({ webhookPorts: ["10260-10269"] }, movedPort)],
+  ["nobody-to-impersonate", "auth", { auth: "impersonate" }, { auth: "impersonate", impersonateServiceAccount: ACCOUNT_EMAIL }],
+  ["token-in-state", "auth", { auth: "token" }, { auth: "exec" }],
+  ["token-in-state", "auth", remote, impersonating],
+  ["plugin-on-remote-runner", "auth", { ...remote, auth: "exec" }, { auth: "exec" }],
+  ["endpoint-out-of-reach", "endpoint.public", { ...impersonating, ...isPrivate }, { ...impersonating, endpoint: { public: false, dns: true } }],
+  ["endpoint-out-of-reach", "authorizedNetworks", { ...impersonating, authorizedNetworks: ["203.0.113.0/24"] }, { authorizedNetworks: ["203.0.113.0/24"] }],
+] as const;
+
+describe.each(CASES)("gke/%s at %s", (name, path, invalid, valid) => {
+  test("fires", () => {
+    expect(problemsIn(invalid)).toEqual([
+      expect.objectContaining({ rule: `gke/${name}`, path: `clusters.shop.${path}` }),
+    ]);
+  });
+
+  test("passes the nearest valid case", () => {
+    expect(problemsIn(valid)).toEqual([]);
+  });
+});
+
+test("every rule that a fleet file can meet has a case", () => {
+  const untested = [...gkeClusterRules, ...gkeNodePoolRules, ...gkeAddonRules, ...gkeAccessRules]
+    .map(({ name }) => name)
+    .filter((name) => !CASES.some(([tested]) => `gke/${tested}` === name));
+  expect(untested).toEqual(["gke/no-service-account"]);
+});
+
+test.each([
+  ["an uneven count", pool({ count: 4 }, regional), "3 or 6"],
+  ["a small pod range", ranges({ podCidr: "10.41.0.0/23" }), "/22"],
+  ["a short window", window({ days: ["saturday", "sunday"] }), '"6h"'],
+])("the fix for %s names a value that works", (_, settings, value) => {
+  expect(problemsIn(settings)[0].fix).toContain(value);
+});
+
+test.each(["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"])(
+  "no default range collides with %s",
+  (cidr) => {
+    expect(problemsIn(ranges({ cidr }))).toEqual([]);
+  },
+);
+
+test("no rule judges a variable", () => {
+  const variables = { text: {}, number: { type: "number" }, list: { type: "list" } };
+  const [text, number, list] = Object.keys(variables).map(($variable) => ({ $variable }));
+  const settings = {
+    variables,
+    project: text,
+    location: text,
+    zones: list,
+    kubernetesVersion: text,
+    ...isPrivate,
+    authorizedNetworks: list,
+    encryption: { secretsKey: text },
+    ranges: { cidr: text, podCidr: text, firewall: { in: { ports: [number], sources: list, networkTags: [text] } } },
+    nodePools: {
+      fixed: {
+        machineType: text,
+        count: number,
+        disk: { type: "pd-ssd" },
+        gpu: { type: "nvidia-l4" },
+        sshKey: SSH_KEY,
+      },
+      scaled: gkePool({ autoscaling: { min: 5, max: number, initial: number }, zones: [text], networkTags: list }),
+    },
+  };
+  expect(problemsIn(settings)).toEqual([]);
+});
+
+describe("the schema", () => {
+  test.each([
+    ["a VM label in Kubernetes' spelling", pool({ vmLabels: { "example.com/team": "data" } })],
+    ["a VM label's value in capitals", pool({ vmLabels: { team: "Data" } })],
+    ["a node label with a space", pool({ nodeLabels: { team: "data science" } })],
+    ["a pool's name in capitals", { nodePools: { General: gkePool() } }],
+    ["a pool's name of 41 characters", { nodePools: { ["p".repeat(41)]: gkePool() } }],
+    ["an AWS region", { location: "us-east-1" }],
+    ["a project's number", { project: "123456789012" }],
+    ["a Docker image type", pool({ imageType: "COS" })],
+    ["a port's name", rule({ ports: ["http"] })],
+    ["a backward port range", rule({ ports: ["90-80"] })],
+    ["a time with an offset", excluding({ start: "2027-12-20T00:00:00+01:00" })],
+    ["a day that no month has", excluding({ start: "2027-02-30T00:00:00Z" })],
+    ["a key's version", { encryption: { diskKey: `${keyIn("asia-east1")}/cryptoKeyVersions/1` } }],
+    ["a public key that is cut short", pool({ sshKey: { ...SSH_KEY, publicKey: SSH_KEY.publicKey.slice(0, -4) } })],
+    [
+      "two public keys",
+      pool({ sshKey: { ...SSH_KEY, publicKey: `${SSH_KEY.publicKey} a\nroot:${SSH_KEY.publicKey}` } }),
+    ],
+  ])("refuses %s", (_, settings) => {
+    expect(problemsIn(settings).map(({ rule }) => rule)).toEqual(["schema/invalid-value"]);
+  });
+
+  test("takes a port range from 0, as Google writes all ports", () => {
+    expect(problemsIn(rule({ ports: ["0-65535"] }))).toEqual([]);
+  });
+
+  test("takes VM labels in other scripts", () => {
+    expect(problemsIn(pool({ vmLabels: { équipe: "数据" } }))).toEqual([]);
+  });
+
+  test("refuses a private key without repeating it", () => {
+    const publicKey = "-----BEGIN OPENSSH PRIVATE KEY-----\nc2VjcmV0";
+    const problems = problemsIn(pool({ sshKey: { ...SSH_KEY, publicKey } }));
+    expect(problems[0].message).toContain("private key");
+    expect(JSON.stringify(problems)).not.toContain("c2VjcmV0");
+  });
+
+  test("asks for the pools when they are left out", () => {
+    expect(problemsIn({ nodePools: undefined })).toMatchObject([
+      { rule: "schema/missing-key", path: "clusters.shop.nodePools" },
+    ]);
+  });
+
+  test("reports a misspelt network key together with a pool's problem", () => {
+    const problems = problemsIn(ranges({ podCdir: "10.44.0.0/14" }, pool({ count: 4 }, regional)));
+    expect(problems.map(({ rule }) => rule).sort()).toEqual(["gke/uneven-count", "schema/unknown-key"]);
+    expect(problems.map(({ fix }) => fix)).toContain('Did you mean "podCidr"?');
+  });
+
+  test("invents no problem in a network that has several", () => {
+    const problems = problemsIn(ranges({ name: "vpc", firewall: { in: { ports: 22, sources: ["10.0.0.0/8"] } } }));
+    expect(problems.filter(({ rule }) => rule.startsWith("gke/"))).toEqual([]);
+  });
+
+  test("takes no pools or network for a cluster that exists", () => {
+    expect(rulesFiredBy(gkeCluster({ existing: true }))).toEqual(["schema/unknown-key", "schema/unknown-key"]);
+  });
+});

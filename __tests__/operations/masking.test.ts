@@ -1,0 +1,65 @@
+import { MASK, maskedAt, maskSecrets, maskText } from "../../operations/masking";
+
+test.each([
+  "password",
+  "adminPassword",
+  "PGPASSWORD",
+  "client_secret",
+  "apiKey",
+  "apikey",
+  "secretAccessKey",
+  "tls.key",
+])("hides the value of %s", (key) =>
+  expect(maskSecrets({ auth: { [key]: "hunter2", user: "ops" } })).toEqual({ auth: { [key]: MASK, user: "ops" } }),
+);
+
+test.each(["existingSecret", "secretName", "tokenTTL", "httpTokens", "http_tokens", "key", "topologyKey", "bypass"])(
+  "shows the value of %s",
+  (key) => expect(maskSecrets({ [key]: "plain" })).toEqual({ [key]: "plain" }),
+);
+
+test("hides all that stands below a secret key, but for names and switches", () => {
+  expect(maskSecrets({ secrets: { name: "db", create: true, pin: 1234, extra: ["a"] } })).toEqual({
+    secrets: { name: "db", create: true, pin: MASK, extra: [MASK] },
+  });
+});
+
+test("hides a Secret's data and a secret variable, which only the whole document shows", () => {
+  const document = {
+    objects: [
+      { kind: "Secret", stringData: { name: "a" } },
+      { kind: "ConfigMap", data: { name: "a" } },
+    ],
+    env: [
+      { name: "API_TOKEN", value: "a" },
+      { name: "LOG_LEVEL", value: "a" },
+    ],
+  };
+  expect([0, 1].map((index) => maskedAt(document, ["env", index, "value"]))).toEqual([MASK, "a"]);
+  expect(maskedAt(document, ["objects", 0, "stringData", "name"])).toBe(MASK);
+  expect(maskedAt(document, ["objects", 1, "data", "name"])).toBe("a");
+});
+
+test("judges a part by its path, and a release not by its name", () => {
+  expect(maskSecrets("a", ["values", "password"])).toBe(MASK);
+  expect(maskSecrets("1.0.0", ["releases", "external-secrets", "chart"])).toBe("1.0.0");
+});
+
+test("shows references", () => {
+  const references = { password: "${var.password}", token: { $variable: "token" } };
+  expect(maskSecrets(references)).toEqual(references);
+});
+
+test.each([
+  ["postgres://app:p@ss@db:5432/app", `postgres://app:${MASK}@db:5432/app`],
+  ["export A=1\nexport DB_PASSWORD='a b'\nrun", `export A=1\nexport DB_PASSWORD=${MASK}\nrun`],
+  ['{"user":"ops","token":"abc"}', `{"user":"ops","token":${MASK}}`],
+  ["--flag=--api-key=abc --v=2", `--flag=--api-key=${MASK} --v=2`],
+  ["a\n-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----\nb", `a\n${MASK}\nb`],
+  [`id AKIA${"A".repeat(16)}`, `id ${MASK}`],
+  [
+    "arn:aws:secretsmanager:us-east-1:111122223333:secret:db",
+    "arn:aws:secretsmanager:us-east-1:111122223333:secret:db",
+  ],
+  ["https://example.com:8443/a@b", "https://example.com:8443/a@b"],
+])("masks inside the text %j", (text, masked) => expect(maskText(text)).toBe(masked));

@@ -1,0 +1,271 @@
+// The decisions, with Terraform's plan and the clouds' answers given. __tests__/e2e/recover*.test.ts has the real programs.
+import { Finder } from "../../../operations/recover/finder";
+import { State } from "../../../operations/recover/state";
+import { Survey } from "../../../operations/recover/survey";
+
+const [EARLIER, START, LATER] = ["2026-03-01T09:00:00Z", "2026-03-01T10:00:00Z", "2026-03-01T10:01:00Z"];
+const ROLE = { id: "shop", name: "shop", arn: "arn:aws:iam::111122223333:role/shop" };
+const OWNED = { Tags: [{ Key: "owner", Value: "other" }] };
+const TAINTED = { action_reason: "replace_because_tainted" };
+const NEW_FIRST = ["create", "delete"];
+
+const resource = (type, attributes, more = {}, name = "it") => ({
+  mode: "managed",
+  type,
+  name,
+  instances: [{ attributes, ...more }],
+});
+const stateOf = (resources) => new State(JSON.stringify({ version: 4, serial: 1, lineage: "one", resources }));
+const change = (type, values, actions = ["create"], more = {}) => ({
+  type,
+  name: "it",
+  address: `${type}.it`,
+  change: { actions, before: actions.join() === "create" ? null : values, after: values },
+  ...more,
+});
+
+/** `answers` are by AWS command or Google path. A list gives one answer a call, and then its last. */
+async function survey(
+  changes,
+  answers,
+  { held = [], since = undefined, isLocal = false, timeout = "1m", afterImport = "no-op" } = {},
+) {
+  const state = stateOf(held);
+  const [asked, remembered] = [[], new Map()];
+  const answer = async (key) => {
+    asked.push(key);
+    const given = answers[key] ?? {};
+    return !Array.isArray(given) ? given : given.length > 1 ? given.shift() : given[0];
+  };
+  const clouds = { aws: answer, google: (_, path) => answer(path) };
+  const run = new Survey(state, {
+    isCovered: () => true,
+    finderFor: ({ refreshed }) =>
+      new Finder(clouds, refreshed, {
+        run: since && { start: new Date(since), mayHaveLostFinishedWork: !isLocal },
+        timeout,
+        onWait: () => {},
+        answers: remembered,
+      }),
+    async plan(current, imports) {
+      const refreshed = new State(current.nextVersion());
+      const planned = changes.map((one) => {
+        const id = imports.get(one.address);
+        if (id) refreshed.copyFrom(stateOf([resource(one.type, { ...one.change.after, id })]), one);
+        const isKept = one.action_reason && !current.nextVersion().includes("tainted");
+        return id || isKept ? change(one.type, one.change.after, afterImport.split()) : one;
+      });
+      return { changes: planned, refreshed, providers: {} };
+    },
+  });
+  await run.run();
+  const instances = JSON.parse(state.nextVersion()).resources.flatMap((one) => one.instances);
+  return { repairs: run.repairs.map(({ action, id }) => `${action} ${id}`), instances, asked };
+}
+
+describe("a role that the plan would make, and that exists", () => {
+  const trusting = (Service) => ({ Statement: [{ Principal: { Service }, Action: ["b", "a"] }] });
+  const changes = [change("aws_iam_role", { name: "shop", assume_role_policy: JSON.stringify(trusting(["eks"])) })];
+  const bare = (CreateDate, more = {}) => ({
+    "iam get-role": { Role: { CreateDate, AssumeRolePolicyDocument: trusting("eks"), ...more } },
+  });
+  const withPolicy = (time) => ({ ...bare(time), "iam list-role-policies": { PolicyNames: ["own"] } });
+
+  test.each([
+    ["is as planned and has never been used", bare(EARLIER), {}],
+    ["was made during the killed run", withPolicy(LATER), { since: START }],
+    ["was being made when a local run was killed", bare(LATER, OWNED), { since: START, isLocal: true }],
+  ])("is imported if it %s", async (_, answers, options) => {
+    expect((await survey(changes, answers, options)).repairs).toEqual(["import shop"]);
+  });
+
+  test.each([
+    ["has an inline policy", withPolicy(LATER), {}],
+    [
+      "has a managed policy",
+      { ...bare(LATER), "iam list-attached-role-policies": { AttachedPolicies: [{ PolicyArn: "arn" }] } },
+      {},
+    ],
+    ["has been assumed", bare(LATER, { RoleLastUsed: { LastUsedDate: LATER } }), {}],
+    ["trusts someone else", bare(LATER, { AssumeRolePolicyDocument: trusting("ec2") }), {}],
+    ["has a tag that is not planned", bare(LATER, OWNED), {}],
+    ["is older than the killed run", withPolicy(EARLIER), { since: START }],
+    ["was made long after the killed run", withPolicy("2026-03-01T11:01:00Z"), { since: START }],
+    ["has a policy, which a local state would have recorded", withPolicy(LATER), { since: START, isLocal: true }],
+  ])("is refused if it %s", async (_, answers, options) => {
+    await expect(survey(changes, answers, options)).rejects.toThrow(/not-ours[^]*aws_iam_role.it: shop/);
+  });
+
+  test("is refused if the next apply would replace it", async () => {
+    await expect(survey(changes, bare(LATER), { afterImport: "create" })).rejects.toThrow("recover/made-otherwise");
+  });
+});
+
+test("a later plan does not ask again what an earlier one did", async () => {
+  const changes = [
+    change("aws_eks_access_entry", { cluster_name: "shop", principal_arn: ROLE.arn }),
+    change("aws_iam_role", { name: "absent" }),
+  ];
+  const held = [resource("aws_eks_cluster", { id: "shop" })];
+  const { repairs, asked } = await survey(changes, { "eks describe-access-entry": { accessEntry: {} } }, { held });
+  expect(repairs).toHaveLength(1);
+  expect(asked).toEqual(["eks describe-access-entry", "iam get-role"]);
+});
+
+test("an object that moves to another address is not recorded twice", async () => {
+  const entry = { cluster_name: "shop", principal_arn: ROLE.arn };
+  const held = [resource("aws_eks_cluster", { id: "shop" }), resource("aws_eks_access_entry", entry, {}, "old")];
+  const answers = { "eks describe-access-entry": { accessEntry: {} } };
+  const changes = [change("aws_eks_access_entry", entry)];
+  expect((await survey(changes, answers, { held })).repairs).toEqual([]);
+  expect((await survey(changes, answers, { held: held.slice(0, 1) })).repairs).toEqual([`import shop:${ROLE.arn}`]);
+});
+
+const tagsOf = (tags) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+const subnet = (Name) => ({ "ec2 describe-subnets": { Subnets: [{ AvailabilityZone: "a", Tags: tagsOf({ Name }) }] } });
+
+test.each([
+  ["is empty", {}, {}, ["import vpc-1"]],
+  ["has only Keelson's subnets", {}, subnet("shop-private-a"), ["import vpc-1"]],
+  ["has another subnet", {}, subnet("databases"), []],
+  ["is in use", {}, { "ec2 describe-network-interfaces": { NetworkInterfaces: [{}] } }, []],
+  ["is tagged otherwise", { team: "data" }, {}, []],
+  ["has one more tag", { owner: "other" }, {}, []],
+])("a VPC of the same name and range that %s", async (_, otherTags, answers, expected) => {
+  const tags = { Name: "shop", team: "web" };
+  const { repairs } = await survey([change("aws_vpc", { cidr_block: "10.0.0.0/16", tags })], {
+    "ec2 describe-vpcs": { Vpcs: [{ VpcId: "vpc-1", Tags: tagsOf({ ...tags, ...otherTags }) }] },
+    ...answers,
+  });
+  expect(repairs).toEqual(expected);
+});
+
+test("of two resources that look alike, only one gets the one object", async () => {
+  const one = change("aws_eip", { tags: { Name: "nat" } });
+  const answers = {
+    "ec2 describe-addresses": { Addresses: [{ AllocationId: "eip-1", Tags: tagsOf({ Name: "nat" }) }] },
+  };
+  const { repairs } = await survey([one, { ...one, name: "other", address: "aws_eip.other" }], answers);
+  expect(repairs).toEqual(["import eip-1"]);
+});
+
+test("an object that was made anew takes the place of the record of one that is gone", async () => {
+  const changes = [change("aws_eks_addon", { cluster_name: "shop", addon_name: "coredns" })];
+  const held = [resource("aws_eks_cluster", { id: "shop" }), resource("aws_eks_addon", { id: "gone" })];
+  const { instances } = await survey(changes, { "eks describe-addon": { addon: { status: "ACTIVE" } } }, { held });
+  expect(instances.map(({ attributes }) => attributes.id)).toEqual(["shop", "shop:coredns"]);
+});
+
+test("a tainted object is untainted at the address that it is moving from", async () => {
+  const held = [resource("aws_iam_role", ROLE, { status: "tainted" }, "old")];
+  const { repairs, instances } = await survey([change("aws_iam_role", ROLE, NEW_FIRST, TAINTED)], {}, { held });
+  expect([repairs, instances]).toEqual([["untaint shop"], [{ attributes: ROLE }]]);
+});
+
+test.each([
+  ["this cluster's", "shop-system", [], ["import lt-1"]],
+  ["another cluster's", "blog-system", [], []],
+  ["one that has instances", "shop-system", [{ ReservationId: "r-1" }], []],
+])("a launch template with the same prefix that is %s", async (_, Value, Reservations, expected) => {
+  const planned = { name_prefix: "system-", tag_specifications: [{ tags: { Name: "shop-system" } }] };
+  const { repairs } = await survey([change("aws_launch_template", planned)], {
+    "ec2 describe-launch-templates": {
+      LaunchTemplates: [
+        { LaunchTemplateId: "lt-0", LaunchTemplateName: `system-gpu-${"1".repeat(26)}` },
+        { LaunchTemplateId: "lt-1", LaunchTemplateName: `system-${"1".repeat(26)}` },
+      ],
+    },
+    "ec2 describe-launch-template-versions": {
+      LaunchTemplateVersions: [{ LaunchTemplateData: { TagSpecifications: [{ Tags: [{ Key: "Name", Value }] }] } }],
+    },
+    "ec2 describe-instances": { Reservations },
+  });
+  expect(repairs).toEqual(expected);
+});
+
+test.each([
+  ["Enabled", [], [], ["import key"]],
+  ["Enabled", [{ GrantId: "eks" }], [], []],
+  ["Enabled", [], [{ TagKey: "owner", TagValue: "other" }], []],
+  ["PendingDeletion", [], [], []],
+])("a key that is %s, with the grants %j and the tags %j", async (KeyState, Grants, Tags, expected) => {
+  const { repairs } = await survey([change("aws_kms_key", { description: "shop's" })], {
+    "kms list-keys": { Keys: [{ KeyId: "key" }] },
+    "kms describe-key": { KeyMetadata: { Description: "shop's", KeyState } },
+    "kms list-grants": { Grants },
+    "kms list-resource-tags": { Tags },
+  });
+  expect(repairs).toEqual(expected);
+});
+
+test("the account's Spot role is taken only from the killed run", async () => {
+  const changes = [change("aws_iam_service_linked_role", { aws_service_name: "spot.amazonaws.com" })];
+  const answers = { "iam list-roles": { Roles: [{ Arn: "spot", CreateDate: START }] } };
+  expect((await survey(changes, answers, { since: START })).repairs).toEqual(["import spot"]);
+  expect((await survey(changes, answers, { since: LATER })).repairs).toEqual([]);
+});
+
+describe("an EKS cluster", () => {
+  const cluster = { id: "shop", name: "shop" };
+  const reports = (...statuses) => ({
+    "eks describe-cluster": statuses.map((status) => ({ cluster: { status, roleArn: ROLE.arn } })),
+  });
+  const held = [resource("aws_eks_cluster", cluster, { status: "tainted" })];
+  const tainted = (actions) => [change("aws_eks_cluster", cluster, actions, TAINTED)];
+
+  test("that is tainted is kept once it is ready, in whichever order it would be replaced", async () => {
+    for (const actions of [NEW_FIRST, NEW_FIRST.toReversed()]) {
+      const { repairs, instances } = await survey(tainted(actions), reports("ACTIVE"), { held });
+      expect([repairs, instances]).toEqual([["untaint shop"], [{ attributes: cluster }]]);
+    }
+  });
+
+  test("that has failed is left for Terraform to replace, where it can", async () => {
+    expect((await survey(tainted(NEW_FIRST.toReversed()), reports("FAILED"), { held })).repairs).toEqual([]);
+    await expect(survey(tainted(NEW_FIRST), reports("FAILED"), { held })).rejects.toThrow(
+      "terraform apply -target='aws_eks_cluster.it'",
+    );
+  });
+
+  test("that has failed, and is not in the state, is recorded as tainted", async () => {
+    const changes = [change("aws_eks_cluster", cluster)];
+    const { instances } = await survey(changes, reports("FAILED"), { held: [resource("aws_iam_role", ROLE)] });
+    expect(instances.at(-1)).toEqual({ attributes: cluster, status: "tainted" });
+  });
+
+  test("that a killed run was upgrading is waited for, up to the time-out", async () => {
+    const [changes, answers] = [[change("aws_eks_cluster", cluster, ["update"])], reports("UPDATING")];
+    await expect(survey(changes, answers, { timeout: "0s" })).rejects.toThrow("recover/still-busy");
+  });
+});
+
+test("a tainted object that Terraform deletes first stays tainted, and one that it would make first does not", async () => {
+  const held = [resource("aws_iam_role", ROLE, { status: "tainted" })];
+  const repairsFor = async (actions) =>
+    (await survey([change("aws_iam_role", ROLE, actions, TAINTED)], {}, { held })).repairs;
+  expect([await repairsFor(NEW_FIRST.toReversed()), await repairsFor(NEW_FIRST)]).toEqual([[], ["untaint shop"]]);
+});
+
+describe("a GKE cluster's default pool", () => {
+  const id = "projects/p/locations/l/clusters/shop";
+  const cluster = { id, project: "p", location: "l", name: "shop", remove_default_node_pool: true };
+  const refreshed = { ...cluster, node_pool: [{ name: "default-pool" }] };
+  const settled = change("google_container_cluster", refreshed, ["no-op"]);
+  const interrupted = [resource("google_container_cluster", { ...cluster, operation: "operation-1" })];
+
+  test("is removed after an interrupt during its removal, which taints the cluster", async () => {
+    const changes = [change("google_container_cluster", refreshed, ["delete", "create"], TAINTED)];
+    const held = [resource("google_container_cluster", cluster, { status: "tainted" })];
+    const { instances } = await survey(changes, { [id]: { status: "RECONCILING" } }, { held });
+    expect(instances).toEqual([{ attributes: { ...cluster, remove_default_node_pool: false } }]);
+  });
+
+  test("stays if no run was cut short, or if the stack has a pool of that name", async () => {
+    const own = change("google_container_node_pool", { name: "default-pool" }, ["no-op"]);
+    expect((await survey([settled], {}, { held: [resource("google_container_cluster", cluster)] })).repairs).toEqual(
+      [],
+    );
+    expect((await survey([settled, own], {}, { held: interrupted })).repairs).toEqual([]);
+    expect((await survey([settled], {}, { held: interrupted })).repairs).toEqual([`remove-default-pool ${id}`]);
+  });
+});

@@ -1,0 +1,55 @@
+import { compareWorkload } from "../../../operations/verify/checks/controllers";
+import { drift } from "../../../operations/verify/drift";
+import { Unknown } from "../../../operations/verify/template";
+
+const exact = { additions: true };
+const lenient = { additions: false, omitsEmpty: true };
+
+test.each([
+  [{ limits: { cpu: 0.5, memory: "1024Mi" } }, { limits: { cpu: "500m", memory: "1Gi" } }],
+  [{ expireAfter: "720h" }, { expireAfter: "720h0m0s" }],
+  [{ gone: null }, {}],
+  [{ id: new Unknown() }, { id: ["anything"] }],
+  [{ role: new Unknown(["", "/Node"]) }, { role: "arn:aws:iam::1:role/Node" }],
+])("%j is no drift from %j", (expected, live) => expect(drift(expected, live, exact)).toEqual([]));
+
+test.each([
+  [{ data: { size: "1000m" } }, { data: { size: "1" } }, 'data.size: "1" in the cluster, "1000m" in the file'],
+  [{ limits: { cpu: 0 } }, { limits: {} }, "limits.cpu: absent in the cluster, 0 in the file"],
+  [{}, { weight: 5 }, "weight: 5 in the cluster, absent in the file"],
+  [{ zones: ["a"] }, { zones: ["a", "b"] }, 'zones: ["a","b"] in the cluster, ["a"] in the file'],
+  [{ role: new Unknown(["", "/Node"]) }, { role: "x/Node2" }, 'role: "x/Node2" in the cluster, "…/Node" in the file'],
+  [{ password: "one" }, { password: "two" }, 'password: "(masked)" in the cluster, "(masked)" in the file'],
+])("%j drifts from %j", (expected, live, line) => expect(drift(expected, live, exact)).toEqual([line]));
+
+test("where defaults are unknown, only what the file states is compared", () => {
+  expect(drift({ paused: false, ports: [{ port: 80 }] }, { ports: [{ port: 80, protocol: "TCP" }] }, lenient)).toEqual(
+    [],
+  );
+  expect(drift({ paused: false }, { paused: true }, lenient)).toHaveLength(1);
+});
+
+test.each([
+  ["Deployment", 2, { replicas: 2, readyReplicas: 2, updatedReplicas: 2 }, "2 of 2 ready"],
+  ["Deployment", 2, { replicas: 2, readyReplicas: 1, updatedReplicas: 2 }, "Only 1 of 2 ready."],
+  ["Deployment", 1, { replicas: 2, readyReplicas: 1, updatedReplicas: 1 }, "Its rollout has not finished."],
+  ["Deployment", 0, {}, "It is scaled to zero."],
+  ["DaemonSet", undefined, { desiredNumberScheduled: 3, numberReady: 2 }, "Only 2 of 3 ready."],
+  ["DaemonSet", undefined, { desiredNumberScheduled: 0 }, "0 of 0 ready"],
+])("a %s of %s with the status %j: %s", (kind, replicas, status, message) => {
+  const wanted = { apiVersion: "apps/v1", kind, metadata: { name: "web", namespace: "shop" } };
+  expect(compareWorkload(wanted, { ...wanted, spec: { replicas }, status }).message).toBe(message);
+});
+
+test("an image that was swapped by hand is found", () => {
+  const running = (image) => ({
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "web" },
+    spec: { replicas: 1, template: { spec: { containers: [{ name: "web", image }] } } },
+    status: { readyReplicas: 1, updatedReplicas: 1 },
+  });
+  expect(compareWorkload(running("web:1"), running("web:2")).details).toEqual([
+    "web: web:2 in the cluster, web:1 in the chart",
+  ]);
+});

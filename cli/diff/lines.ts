@@ -1,0 +1,86 @@
+import { stringify } from "yaml";
+import { groupBy } from "../../constructs/core/maps";
+import { MASK } from "../../operations/masking";
+import { count } from "../report";
+import { EFFECTS, targetOf, type Change, type Effect } from "../../operations/diff/change";
+
+const MOST_LINES = 24;
+const LONGEST_LINE = 240;
+const CONTEXT = 60;
+
+/** Text on one line, with nothing that a terminal obeys or that reorders what a reader sees. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
+/** A change's old and new value, as lines that start with `-` and `+`. Lines that both start or end with are left out. */
+export function valueLines({ before, after, path, object }: Change): string[] {
+  const missing = [before, after].filter((value) => value === undefined).length;
+  // What is destroyed is named, not listed. Of what is created, only a Kubernetes object is worth reading.
+  if (missing === 2 || (missing === 1 && (path === "" || (path === object && after === undefined)))) return [];
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  if (old.join("\n") === fresh.join("\n")) return [`- ${MASK}`, `+ ${MASK}`];
+  const canTrim = (): boolean => old.length > 0 && fresh.length > 0;
+  while (canTrim() && old[0] === fresh[0]) for (const lines of [old, fresh]) lines.shift();
+  while (canTrim() && old.at(-1) === fresh.at(-1)) for (const lines of [old, fresh]) lines.pop();
+  const start = Math.max(0, sharedStart(old[0] ?? "", fresh[0] ?? "") - CONTEXT);
+  return [...signed("-", old, start), ...signed("+", fresh, start)];
+}
+
+function linesOf(value: unknown): string[] {
+  if (value === undefined) return [];
+  if (typeof value === "string" && value.includes("\n")) return value.split("\n");
+  const isFlat = Array.isArray(value) && value.every((item) => typeof item !== "object");
+  const text = stringify(value, {
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+    collectionStyle: isFlat ? "flow" : "any",
+    flowCollectionPadding: false,
+  });
+  return text.trimEnd().split("\n");
+}
+
+function sharedStart(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+function signed(sign: string, lines: readonly string[], start: number): string[] {
+  const kept = lines.slice(0, MOST_LINES).map((line, index) => {
+    const from = index === 0 && line.length > LONGEST_LINE && start > 0 ? `…${line.slice(start)}` : line;
+    return `${sign} ${printable(cut(from, LONGEST_LINE))}`;
+  });
+  return lines.length > MOST_LINES ? [...kept, `${sign} … and ${count(lines.length - MOST_LINES, "more line")}`] : kept;
+}
+
+export function cut(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
+}
+
+/** Changes by the resource or Kubernetes object that they are made to. Each group's first is its worst. */
+export function bySubject(changes: readonly Change[]): [Change, ...Change[]][] {
+  return [...groupBy(changes, (change) => `${targetOf(change)} ${change.object ?? ""}`).values()];
+}
+
+/** How many resources and objects have each effect as their worst. */
+export function countByEffect(changes: readonly Change[]): [Effect, number][] {
+  const worst = bySubject(changes).map(([{ effect }]) => effect);
+  return EFFECTS.map((effect) => [effect, worst.filter((one) => one === effect).length]);
+}
+
+export function headline(changes: readonly Change[]): string {
+  const parts = countByEffect(changes).filter(([, amount]) => amount > 0);
+  const words = parts.map(([effect, amount]) =>
+    effect === "rolls-nodes" ? `${amount} that roll${amount === 1 ? "s" : ""} nodes` : `${amount} to ${effect}`,
+  );
+  return words.length > 0 ? words.join(", ") : "no changes";
+}
+
+/** A path without the object that heads it. */
+export function fieldPath({ path, object = "" }: Change): string {
+  return path.slice(object.length).replace(/^\./, "");
+}

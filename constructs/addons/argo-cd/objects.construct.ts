@@ -1,0 +1,66 @@
+import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import type { Project } from "./objects";
+import { hasToken } from "../../core/tokens";
+import { unknownInFiles } from "../rules/unknown-in-files";
+import type { KubernetesObject } from "../../kubernetes/fields";
+import { Component } from "../../terraform/component.construct";
+import { addStackFiles } from "../../terraform/stack-files.construct";
+import type { Transform } from "../../terraform/transform";
+import { installation } from "../../kubernetes/helm/installation.construct";
+import { OBJECTS_CHART } from "../../kubernetes/helm/objects-chart";
+import { forgetRelease } from "../forget.construct";
+
+const FOLDER = "argo-cd";
+
+interface Parcel extends Pick<ReleaseConfig, "dependsOn" | "lifecycle"> {
+  /** The name of the release or the file. */
+  readonly name: string;
+  /** What follows the construct's name in the release's address. */
+  readonly part?: string;
+  readonly objects: readonly KubernetesObject[];
+  readonly timeout?: string;
+}
+
+/** A construct that hands objects to Argo CD: through a release in its namespace, or as a file to keep in git. */
+export abstract class ArgoObjects extends Component {
+  /** The `helm_release` resource. Absent when the objects are written as files. */
+  release?: Release;
+
+  protected deliver({ namespace, output }: Project, parcel: Parcel, transform?: Transform<ReleaseConfig>): void {
+    const { name, part, objects, timeout = "10m", ...meta } = parcel;
+    const parts = part ? [part] : [];
+    if (output === "files") {
+      this.write(name, objects);
+      // Git takes over objects that an earlier apply made.
+      forgetRelease(this, this.address(parts));
+      return;
+    }
+    const config = {
+      ...installation(this, { name, namespace, timeout, createNamespace: false, wait: true, adopt: false }),
+      chart: addStackFiles(this, OBJECTS_CHART.name, OBJECTS_CHART.files),
+      values: [this.helmValues([...parts, "values"], { objects })],
+      ...meta,
+    };
+    this.release = this.add(Release, parts, config, transform);
+  }
+
+  private write(name: string, objects: readonly KubernetesObject[]): void {
+    if (hasToken(objects)) {
+      this.refuse([
+        {
+          rule: unknownInFiles.name,
+          severity: "error",
+          path: [],
+          message: "Something in these objects is known only to Terraform, so they cannot be written to a file.",
+          fix: 'Replace each token with its value, or use the output "cluster".',
+        },
+      ]);
+    }
+    const { stringify } = require("yaml") as typeof import("yaml");
+    // Kubernetes reads YAML 1.1, in which a bare "on" or "no" is not text.
+    const documents = objects.map((object) =>
+      stringify(object, { version: "1.1", aliasDuplicateObjects: false, lineWidth: 0 }),
+    );
+    addStackFiles(this, FOLDER, { [`${name}.yaml`]: documents.join("---\n") });
+  }
+}

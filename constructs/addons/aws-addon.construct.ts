@@ -1,0 +1,116 @@
+import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
+import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import type { ITerraformDependable } from "cdktf";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { awsLoadBalancerController } from "./catalogue/aws-load-balancer-controller";
+import * as eks from "./on-eks";
+import { contextOf, IRSA_ANNOTATION, serviceAccountOf, statementsOf } from "./plan";
+import type { ChosenAddon } from "./plan";
+import { mapValues, unlessEmpty } from "../core/maps";
+import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
+import { checkAddon } from "./rules";
+import type { ComponentProps } from "../terraform/component.construct";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
+import type { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
+import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
+import { LOAD_BALANCERS } from "../kubernetes/teardown/leftovers";
+import { PodRole, type PodRoleConfigs } from "../aws/eks/pod-role.construct";
+
+export type AwsAddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSettingsProps<Shape> & {
+  /** The cluster to run on. */
+  readonly cluster: IEksCluster;
+  /** The account's ID. Only an Application that is written as a file needs it, to name the role and the queue. */
+  readonly accountId?: string;
+} & ComponentProps<Omit<PodRoleConfigs, "attachment"> & { release: ReleaseConfig; teardownGuard: ReleaseConfig }>;
+
+/** An add-on on EKS, with the role and the queue that it needs. */
+export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends InstalledAddon {
+  /** The role that Keelson gave it, new or existing. */
+  readonly roleArn?: string;
+  /** The `aws_iam_role` resource, when the role is new. */
+  readonly role?: IamRole;
+  /** Its own queue, when its definition asks for events. */
+  readonly queue?: InterruptionQueue;
+  private readonly guard?: TeardownGuard;
+
+  constructor(scope: Construct, id: string, { accountId, ...props }: AwsAddonProps<Shape>) {
+    const given = props as unknown as AwsAddonProps;
+    super(scope, id, given);
+    const { cluster, argoCd, transform = {} } = given;
+    this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
+    const site = { facts: cluster.facts, identity: cluster.identity, accountId };
+    const foreseen = eks.knownEksCluster(site);
+    const addon = this.choose(
+      props,
+      (chosen) => checkAddon({ ...chosen, cluster: foreseen, site, argoCd: argoCd?.spec }),
+      cluster,
+    );
+    const { partition, vpcId } = cluster;
+    const live = {
+      ...foreseen,
+      region: cluster.facts.region ?? cluster.region,
+      partition,
+      accountId: cluster.accountId,
+      vpcId,
+      vpcTags: undefined,
+    };
+    const context = contextOf(addon, live);
+
+    this.queue = this.queueFor(addon, cluster);
+    const identity = eks.grantedIdentity(addon, site);
+    const access =
+      identity &&
+      new PodRole(this, "role", {
+        cluster,
+        identity,
+        serviceAccount: { namespace: context.namespace, name: serviceAccountOf(addon) ?? id },
+        roleArn: addon.settings.roleArn,
+        permissionsBoundary: addon.settings.permissionsBoundary,
+        naming: eks.roleNaming(addon, cluster.facts),
+        statements: [...statementsOf(addon, live), ...(this.queue?.consumerStatements ?? [])],
+        transform,
+      });
+    this.role = access?.role;
+    this.roleArn = access?.arn;
+
+    const companions = this.missingCompanions(addon).map(
+      (definition) => new AwsAddon(this, definition.name, { definition, cluster, accountId, argoCd }),
+    );
+    const supports = [cluster, ...companions, ...(access ? [access] : []), ...(this.queue ? [this.queue] : [])];
+    const wiring = { role: access && { identity, arn: access.arn }, queueUrl: this.queue?.url };
+    this.install(addon, {
+      ...(argoCd?.spec.output === "files"
+        ? { cluster: foreseen, wiring: eks.predictedWiring(addon, site) }
+        : { cluster: live, wiring }),
+      accountAnnotation: eks.needsRole(addon) && eks.identityOf(addon, site) === "irsa" ? IRSA_ANNOTATION : undefined,
+      dependsOn: supports,
+      transform: transform.release,
+    });
+
+    if (this.definition.name !== awsLoadBalancerController.name) return;
+    this.guard = new TeardownGuard(this, "teardown", {
+      leftovers: LOAD_BALANCERS,
+      kubernetesVersion: cluster.facts.kubernetesVersion,
+      tolerations: addon.settings.tolerations ?? [...context.cluster.tolerations],
+      nodeSelector: addon.settings.nodeSelector ?? {},
+      dependsOn: this.release ? [this.release] : supports,
+      transform: { release: transform.teardownGuard },
+    });
+  }
+
+  /** Whatever waits for the load balancer controller is removed before its guard asks whether load balancers remain. */
+  override get dependables(): ITerraformDependable[] {
+    return this.guard?.dependables ?? super.dependables;
+  }
+
+  private queueFor(addon: ChosenAddon, { facts, tags }: IEksCluster): InterruptionQueue | undefined {
+    const events = unlessEmpty(mapValues(eks.eventsOf(addon), (pattern) => ({ ...pattern })));
+    if (events === undefined) return undefined;
+    const { InterruptionQueue: Queue } =
+      require("../aws/queue/interruption-queue.construct") as typeof import("../aws/queue/interruption-queue.construct");
+    const queue = new Queue(this, "queue", { ...eks.queueNaming(addon, facts), events, tags: { ...tags } });
+    queue.addConsumer(this.node.path);
+    return queue;
+  }
+}

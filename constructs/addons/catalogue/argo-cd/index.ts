@@ -1,0 +1,32 @@
+import { selectorOf } from "../../../kubernetes/helm/chart-names";
+import { defineAddon } from "../../definition";
+
+const SERVERS = [
+  "applicationset-controller",
+  "dex-server",
+  "notifications-controller",
+  "redis",
+  "repo-server",
+  "server",
+];
+
+export const argoCd = defineAddon({
+  name: "argo-cd",
+  summary: "Syncs Applications from git and chart repositories. It always arrives by Helm.",
+  chart: { repository: "https://argoproj.github.io/argo-helm", name: "argo-cd", version: "10.1.1" },
+  namespace: "argocd",
+  pods: ["global"],
+  images: [
+    { name: "quay.io/argoproj/argocd", at: "global.image.repository" },
+    { name: "ghcr.io/dexidp/dex", at: "dex.image.repository" },
+    { name: "ecr-public.aws.com/docker/library/redis", at: "redis.image.repository" },
+  ],
+  // The names in Argo CD's own manifests, which its command line assumes.
+  values: () => ({ fullnameOverride: "argocd" }),
+  workloads: (context) =>
+    ["application-controller", ...SERVERS].map((part) => ({
+      kind: SERVERS.includes(part) ? "Deployment" : "StatefulSet",
+      name: `argocd-${part}`,
+      selector: part === "redis" ? { "app.kubernetes.io/name": "argocd-redis" } : selectorOf(context, `argocd-${part}`),
+    })),
+});

@@ -1,0 +1,55 @@
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { defineAddon } from "../../definition";
+import { hostedZoneArns, hostedZoneIds } from "../../option-fields";
+
+const NAME = "cert-manager";
+const HELPERS = ["webhook", "cainjector", "startupapicheck"];
+
+export const certManager = defineAddon({
+  name: NAME,
+  summary: "Issues and renews TLS certificates.",
+  chart: { repository: "oci://quay.io/jetstack/charts", name: NAME, version: "v1.21.1" },
+  namespace: NAME,
+  options: {
+    /** The IDs of the Route 53 zones in which it may answer DNS challenges. Without any it gets no role. @default [] */
+    zones: hostedZoneIds.default([]),
+  },
+  serviceAccount: { name: NAME, at: "serviceAccount" },
+  pods: ["", ...HELPERS],
+  images: [
+    { name: `quay.io/jetstack/${NAME}-controller`, at: "image.repository" },
+    ...[...HELPERS, "acmesolver"].map((part) => ({
+      name: `quay.io/jetstack/${NAME}-${part}`,
+      at: `${part}.image.repository`,
+    })),
+  ],
+  apiGroups: ["cert-manager.io", "acme.cert-manager.io"],
+  webhookPorts: [10250],
+  fargateValues: { webhook: { securePort: 10260 } },
+  values: () => ({ crds: { enabled: true } }),
+  statements: ({ cluster: { partition }, options: { zones } }) =>
+    zones.length === 0
+      ? []
+      : [
+          { sid: "FindZones", actions: ["route53:ListHostedZonesByName"], resources: ["*"] },
+          { sid: "AwaitChanges", actions: ["route53:GetChange"], resources: [`arn:${partition}:route53:::change/*`] },
+          {
+            sid: "AnswerChallenges",
+            actions: ["route53:ChangeResourceRecordSets"],
+            resources: hostedZoneArns(partition, zones),
+            conditions: { "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsRecordTypes": ["TXT"] } },
+          },
+        ],
+  workloads: (context) => [
+    {
+      kind: "Deployment",
+      name: fullName(context, NAME),
+      selector: selectorOf(context, shortName(context, NAME), "controller"),
+    },
+    ...["webhook", "cainjector"].map((part) => ({
+      kind: "Deployment" as const,
+      name: `${fullName(context, NAME)}-${part}`,
+      selector: selectorOf(context, part, part),
+    })),
+  ],
+});

@@ -1,0 +1,89 @@
+import * as z from "zod";
+import { isToken } from "../../../core/tokens";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { defineAddon } from "../../definition";
+import { actions } from "../../option-fields";
+
+const NAME = "cluster-autoscaler";
+
+/** The newest release for each Kubernetes version. It embeds that version's scheduler, so no other will do. */
+export const AUTOSCALER_RELEASES: Readonly<Record<string, string>> = {
+  "1.25": "1.25.3",
+  "1.26": "1.26.8",
+  "1.27": "1.27.8",
+  "1.28": "1.28.7",
+  "1.29": "1.29.5",
+  "1.30": "1.30.7",
+  "1.31": "1.31.5",
+  "1.32": "1.32.7",
+  "1.33": "1.33.6",
+  "1.34": "1.34.5",
+  "1.35": "1.35.2",
+  "1.36": "1.36.1",
+};
+
+function imageTag(kubernetesVersion: string): string {
+  const minor = isToken(kubernetesVersion) ? kubernetesVersion : kubernetesVersion.split(".", 2).join(".");
+  return `v${AUTOSCALER_RELEASES[minor] ?? `${minor}.0`}`;
+}
+
+export const clusterAutoscaler = defineAddon({
+  name: NAME,
+  summary: "Resizes the cluster's node groups to fit its pods.",
+  chart: { repository: "https://kubernetes.github.io/autoscaler", name: NAME, version: "9.59.0" },
+  namespace: "kube-system",
+  options: {
+    /** Whether to stop it and keep everything else, as a step on the way to Karpenter. @default false */
+    paused: z.boolean().default(false),
+  },
+  runsOn: "aws",
+  serviceAccount: { name: NAME, at: "rbac.serviceAccount" },
+  images: [{ name: `registry.k8s.io/autoscaling/${NAME}`, at: "image.repository" }],
+  singleton: NAME,
+  values: ({ cluster, options }) => ({
+    // The names in the project's own manifest, so that Helm meets a copy from kubectl instead of adding a second.
+    fullnameOverride: NAME,
+    autoDiscovery: { clusterName: cluster.name },
+    awsRegion: cluster.region,
+    image: { tag: imageTag(cluster.kubernetesVersion) },
+    replicaCount: options.paused ? 0 : 1,
+    extraArgs: { "balance-similar-node-groups": true, expander: "least-waste" },
+  }),
+  statements: ({ cluster: { name, partition, region, accountId } }) => [
+    {
+      sid: "Discover",
+      actions: [
+        ...actions(
+          "autoscaling",
+          `DescribeAutoScalingGroups DescribeAutoScalingInstances DescribeLaunchConfigurations
+           DescribeScalingActivities`,
+        ),
+        ...actions(
+          "ec2",
+          "DescribeImages DescribeInstanceTypes DescribeLaunchTemplateVersions GetInstanceTypesFromInstanceRequirements",
+        ),
+      ],
+      resources: ["*"],
+    },
+    {
+      // How it learns the labels and taints of a managed group that has no node.
+      sid: "ScaleFromZero",
+      actions: ["eks:DescribeNodegroup"],
+      resources: [`arn:${partition}:eks:${region}:${accountId}:nodegroup/${name}/*/*`],
+    },
+    {
+      sid: "ResizeOwnGroups",
+      actions: actions("autoscaling", "SetDesiredCapacity TerminateInstanceInAutoScalingGroup"),
+      resources: [`arn:${partition}:autoscaling:${region}:${accountId}:autoScalingGroup:*:autoScalingGroupName/*`],
+      // Discovery ignores the tag's value, so this does too.
+      conditions: { Null: { [`aws:ResourceTag/k8s.io/cluster-autoscaler/${name}`]: "false" } },
+    },
+  ],
+  workloads: (context) => [
+    {
+      kind: "Deployment",
+      name: context.overrides.fullnameOverride ? fullName(context, NAME) : NAME,
+      selector: selectorOf(context, shortName(context, `aws-${NAME}`)),
+    },
+  ],
+});

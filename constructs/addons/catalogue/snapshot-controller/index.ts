@@ -1,0 +1,15 @@
+import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { defineAddon } from "../../definition";
+
+const NAME = "snapshot-controller";
+
+export const snapshotController = defineAddon({
+  name: NAME,
+  summary: "Adds the VolumeSnapshot CRDs and their controller. The EBS driver's `snapshots` brings it along.",
+  chart: { repository: "https://piraeus.io/helm-charts", name: NAME, version: "5.2.0" },
+  namespace: "kube-system",
+  pods: ["controller"],
+  images: [{ name: `registry.k8s.io/sig-storage/${NAME}`, at: "controller.image.repository" }],
+  apiGroups: ["snapshot.storage.k8s.io", "groupsnapshot.storage.k8s.io"],
+  workloads: (context) => [soleDeployment(context, NAME)],
+});

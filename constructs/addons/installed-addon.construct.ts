@@ -1,0 +1,164 @@
+import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import { TerraformProvider, TerraformStack, type ITerraformDependable } from "cdktf";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { applicationObjects } from "./argo-cd/objects";
+import type { AddonContext, AddonDefinition } from "./definition";
+import type { EksSite } from "./on-eks";
+import { contextOf, planAddon, serviceAccountOf } from "./plan";
+import type { AddonPlan, ChosenAddon, KnownCluster, Wiring } from "./plan";
+import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
+import { isMap, unlessEmpty, type AnyMap } from "../core/maps";
+import { shorten } from "../core/names";
+import type { Problem } from "../core/problem";
+import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";
+import { dependablesOf, type ComponentProps, type Dependency } from "../terraform/component.construct";
+import { mirrorsOf } from "../kubernetes/mirrors.construct";
+import type { Transform } from "../terraform/transform";
+import { installation } from "../kubernetes/helm/installation.construct";
+import { registerOnCluster } from "../kubernetes/cluster-components.construct";
+import type { ArgoCdProject } from "./argo-cd/project.construct";
+import { ArgoObjects } from "./argo-cd/objects.construct";
+import { forgetRelease } from "./forget.construct";
+
+/** An add-on's settings as in a fleet file, with a project in place of `delivery`. */
+export type AddonSettingsProps<Shape extends z.ZodRawShape> = Omit<z.input<AddonSchema<Shape>>, "delivery"> & {
+  /** One of `catalogue`, or your own from `defineAddon`. */
+  readonly definition: AddonDefinition<Shape>;
+  /** Has Argo CD deliver the chart, in this project. Without it, Helm does. */
+  readonly argoCd?: ArgoCdProject;
+};
+
+type CommonProps = Pick<AddonSettingsProps<z.ZodRawShape>, "definition" | "argoCd"> & Pick<ComponentProps, "dependsOn">;
+
+interface Installation {
+  readonly cluster: KnownCluster;
+  readonly wiring?: Wiring;
+  /** An annotation without which an existing service account is of no use. */
+  readonly accountAnnotation?: string;
+  readonly dependsOn?: readonly Dependency[];
+  readonly transform?: Transform<ReleaseConfig>;
+}
+
+/** What add-ons on every kind of cluster share: one chart, by Helm or by Argo CD. */
+export abstract class InstalledAddon extends ArgoObjects {
+  readonly definition: AddonDefinition;
+  private readonly argoCd?: ArgoCdProject;
+  private readonly companions: readonly AddonDefinition[];
+
+  constructor(scope: Construct, id: string, { definition, argoCd, dependsOn = [] }: CommonProps) {
+    super(scope, id, { dependsOn });
+    this.requireObject("definition", definition, "chart", "one of `catalogue`, or the result of `defineAddon`");
+    this.definition = definition;
+    this.argoCd = argoCd;
+    this.companions = dependsOn.flatMap((one) => (one instanceof InstalledAddon ? [one.definition] : []));
+  }
+
+  override get dependables(): ITerraformDependable[] {
+    return this.release ? [this.release] : super.dependables;
+  }
+
+  /** Parses the settings among the props. */
+  protected choose(props: object, check: (addon: ChosenAddon) => Problem[], eks?: EksSite): ChosenAddon {
+    const { definition, argoCd, cluster, ...input } = props as AnyMap;
+    const chosen = (settings: unknown): ChosenAddon => ({
+      definition: this.definition,
+      settings: settings as AddonSettings,
+    });
+    const delivery = this.argoCd ? "argo-cd" : input.delivery;
+    const addon = chosen(
+      this.settings(
+        addonSchema(this.definition),
+        { ...input, delivery },
+        (spec) => check(chosen(spec)),
+        (spec) => registerOnCluster(this, { section: "addons", spec: chosen(spec) }, eks),
+      ),
+    );
+    if (addon.settings.delivery === "argo-cd" && !this.argoCd) {
+      const [message, fix] = ["An Application needs a project.", 'Give an ArgoCdProject as "argoCd" instead.'];
+      this.refuse([{ rule: "schema/unknown-key", severity: "error", path: ["delivery"], message, fix }]);
+    }
+    return addon;
+  }
+
+  /** What the add-on requires and `dependsOn` does not hold. */
+  protected missingCompanions({ settings }: ChosenAddon): AddonDefinition[] {
+    return (this.definition.requires?.(settings) ?? []).filter(
+      ({ name }) => !this.companions.some((one) => one.name === name),
+    );
+  }
+
+  protected install(addon: ChosenAddon, { wiring, transform, ...given }: Installation): void {
+    const cluster = { addons: this.companions.map(({ name }) => name), ...given.cluster };
+    const plan = planAddon(addon, cluster, { ...wiring, mirrors: mirrorsOf(this) });
+    const context = contextOf(addon, cluster);
+    const meta = {
+      dependsOn: dependablesOf([...(given.dependsOn ?? []), ...(this.argoCd ? [this.argoCd] : [])]),
+      lifecycle: this.adoptionChecks(addon, context, given.accountAnnotation),
+    };
+    const { timeout, adopt, cascadeDelete } = addon.settings;
+
+    if (this.argoCd) {
+      const ignoreDifferences = this.definition.ignoreDifferences?.(context) ?? [];
+      const objects = applicationObjects(this.argoCd.spec, plan, {
+        helm: this.argoValues(plan),
+        cascadeDelete,
+        ignoreDifferences,
+      });
+      const name = shorten(`${plan.releaseName}-application`, RELEASE_NAME_LIMIT);
+      this.deliver(this.argoCd.spec, { name, part: "application", objects, timeout, ...meta }, transform);
+      // If Helm delivered it until now, Argo CD finds the same objects running.
+      forgetRelease(this, this.address([]));
+      return;
+    }
+    const { chart, releaseName: name, namespace, values } = plan;
+    const config = {
+      ...installation(this, { name, namespace, timeout, adopt, createNamespace: true, wait: true }),
+      repository: chart.repository,
+      chart: chart.name,
+      version: chart.version,
+      values: unlessEmpty(values) && [this.helmValues("values", values)],
+      ...meta,
+    };
+    this.release = this.add(Release, "", config, transform);
+  }
+
+  /** A patch reads a null as "remove this key", so values that hold one travel as text. */
+  private argoValues({ values }: AddonPlan): AnyMap {
+    if (!holdsNull(values)) return { valuesObject: values };
+    return {
+      values:
+        this.argoCd?.spec.output === "files" ? JSON.stringify(values, null, 2) : this.helmValues("values", values),
+    };
+  }
+
+  private adoptionChecks(addon: ChosenAddon, context: AddonContext, annotation?: string): ReleaseConfig["lifecycle"] {
+    const { definition, settings } = addon;
+    const looksForCopy = definition.singleton !== undefined && context.cluster.existing && this.hasKubernetesProvider();
+    if (this.argoCd?.spec.output === "files" || !(settings.adopt || looksForCopy)) return undefined;
+
+    const { AdoptionCheck } =
+      require("../kubernetes/helm/adoption-check.construct") as typeof import("../kubernetes/helm/adoption-check.construct");
+    const account = settings.adopt && settings.serviceAccount.existing ? serviceAccountOf(addon) : undefined;
+    const { preconditions } = new AdoptionCheck(this, "running", {
+      addon: definition.name,
+      releaseName: context.releaseName,
+      namespace: context.namespace,
+      workloads: definition.workloads?.(context) ?? [],
+      singleton: definition.singleton,
+      usualNamespaces: [definition.namespace],
+      serviceAccount: account === undefined ? undefined : { name: account, annotation },
+    });
+    return preconditions.length > 0 ? { precondition: preconditions } : undefined;
+  }
+
+  private hasKubernetesProvider(): boolean {
+    return TerraformStack.of(this)
+      .node.findAll()
+      .some((child) => child instanceof TerraformProvider && child.terraformResourceType === "kubernetes");
+  }
+}
+
+function holdsNull(value: unknown): boolean {
+  return value === null || ((isMap(value) || Array.isArray(value)) && Object.values(value).some(holdsNull));
+}

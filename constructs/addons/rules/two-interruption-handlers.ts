@@ -1,0 +1,25 @@
+import type { ChosenAddon } from "../plan";
+import { valueAt } from "../../core/maps";
+import type { Rule } from "../../core/rule";
+import { pathOf, type AddonSetSubject } from "./subject";
+
+export const twoInterruptionHandlers: Rule<AddonSetSubject> = {
+  name: "addons/two-interruption-handlers",
+  severity: "error",
+  summary: "The termination handler and Karpenter would both drain a node on one event.",
+  *check({ chosen, karpenterPaths }) {
+    for (const handler of karpenterPaths.length > 0 ? handlersOf("all", chosen) : [])
+      yield {
+        path: pathOf(handler),
+        message: "Karpenter handles interruptions itself, so both would drain the same node.",
+        fix: 'Remove the handler, or set "events: rebalance" to give it only what Karpenter does not act on.',
+      };
+  },
+};
+
+export function handlersOf(events: "all" | "rebalance", chosen: readonly ChosenAddon[]): ChosenAddon[] {
+  return chosen.filter(
+    ({ definition, settings }) =>
+      definition.name === "aws-node-termination-handler" && valueAt(settings, ["events"]) === events,
+  );
+}

@@ -1,0 +1,36 @@
+import { predictedWiring } from "../on-eks";
+import { planAddon } from "../plan";
+import { isMap, valueAt } from "../../core/maps";
+import { formatPath, type Path } from "../../core/path";
+import { isToken } from "../../core/tokens";
+import type { Rule } from "../../core/rule";
+import type { AddonSubject } from "./subject";
+
+export const unknownInFiles: Rule<AddonSubject> = {
+  name: "argo-cd/unknown-in-files",
+  severity: "error",
+  summary: "An Application is written as a file, and one of its values is known only to Terraform.",
+  *check(addon) {
+    const { argoCd, cluster, site, settings } = addon;
+    if (argoCd?.output !== "files") return;
+    const plan = planAddon(addon, cluster, site && predictedWiring(addon, site));
+    for (const path of tokenPaths(plan, [])) {
+      const isGiven = valueAt(settings, path) !== undefined;
+      const needsAccount = /^(arn:|https:\/\/sqs\.)/.test(String(valueAt(plan, path)));
+      yield {
+        path: isGiven ? path : [],
+        message: `${formatPath(path)} is known only during an apply, so it cannot be written to a file at synth.`,
+        fix:
+          !isGiven && needsAccount && site?.accountId === undefined
+            ? 'Give the cluster its "accountId", from which this follows.'
+            : `Write out ${formatPath(path)}, or set "delivery: helm" on this add-on.`,
+      };
+    }
+  },
+};
+
+function tokenPaths(value: unknown, path: Path): Path[] {
+  if (isToken(value)) return [path];
+  if (Array.isArray(value)) return value.flatMap((item, index) => tokenPaths(item, [...path, index]));
+  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => tokenPaths(item, [...path, key])) : [];
+}

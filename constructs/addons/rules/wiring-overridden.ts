@@ -1,0 +1,35 @@
+import { grantedIdentity } from "../on-eks";
+import { contextOf, serviceAccountOf, stepsTo } from "../plan";
+import { valueAt } from "../../core/maps";
+import { hasToken } from "../../core/tokens";
+import { quote } from "../../core/wording";
+import type { Rule } from "../../core/rule";
+import type { AddonSubject } from "./subject";
+
+export const wiringOverridden: Rule<AddonSubject> = {
+  name: "addons/wiring-overridden",
+  severity: "error",
+  summary: "A chart value moves the pods away from the service account that their role trusts.",
+  *check(addon) {
+    const { definition, settings, cluster, site } = addon;
+    if (!site || !definition.serviceAccount || !grantedIdentity(addon, site)) return;
+    const { namespace } = contextOf(addon, cluster);
+    const wiring = [
+      {
+        at: [...stepsTo(definition.serviceAccount.at), "name"],
+        trusted: serviceAccountOf(addon),
+        key: "serviceAccount.name",
+      },
+      { at: ["namespaceOverride"], trusted: namespace, key: "namespace" },
+    ];
+    for (const { at, trusted, key } of wiring) {
+      const value = valueAt(settings.values, at);
+      if (!value || value === trusted || hasToken([value, trusted])) continue;
+      yield {
+        path: ["values", ...at],
+        message: `The role trusts ${quote(trusted)}, so pods under ${quote(value)} would have no credentials.`,
+        fix: `Set the add-on's own ${quote(key)} instead, which the role and the chart both follow.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,76 @@
+import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
+import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { IRSA_ANNOTATION } from "../plan";
+import { workloadRoleSchema } from "./schema";
+import { shorten } from "../../core/names";
+import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import { registerOnCluster } from "../../kubernetes/cluster-components.construct";
+import { checkWorkloadRole } from "../rules";
+import { derivedRoleName } from "../../aws/names";
+import { fargateTakes } from "../../aws/eks/fargate-coverage";
+import { RELEASE_NAME_LIMIT } from "../../kubernetes/helm/schema";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";
+import { PodRole, type PodRoleConfigs } from "../../aws/eks/pod-role.construct";
+
+export type WorkloadRoleProps = z.input<typeof workloadRoleSchema> & {
+  /** The cluster that the workload runs on. */
+  readonly cluster: IEksCluster;
+} & ComponentProps<PodRoleConfigs & { serviceAccount: ReleaseConfig }>;
+
+/** A role for your own pods, which trusts exactly one service account, and that service account. */
+export class WorkloadRole extends Component {
+  readonly roleArn: string;
+  /** The `aws_iam_role` resource. */
+  readonly role: IamRole;
+  readonly serviceAccountName: string;
+
+  constructor(scope: Construct, id: string, { cluster, ...props }: WorkloadRoleProps) {
+    super(scope, id, props);
+    this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
+    const { facts } = cluster;
+    const derived = derivedRoleName(facts, `${id.replace(/[^\w-]+/g, "-")}-workload`);
+    const spec = this.settings(
+      workloadRoleSchema,
+      props,
+      (role) => checkWorkloadRole({ id, role, facts }),
+      (role) => {
+        const named = {
+          ...role,
+          roleName: role.roleName ?? derived.name,
+          serviceAccount: { ...role.serviceAccount, name: role.serviceAccount.name ?? id },
+        };
+        return registerOnCluster(this, { section: "workloadRoles", spec: named }, cluster);
+      },
+    );
+    const { namespace, serviceAccount, statements, policyArns, roleName } = spec;
+    const { name = id } = serviceAccount;
+    const identity = spec.identity ?? (fargateTakes(facts, namespace) ? "irsa" : cluster.identity);
+
+    const access = new PodRole(this, "workload", {
+      cluster,
+      identity,
+      serviceAccount: { namespace, name },
+      naming: roleName ? { name: roleName } : derived,
+      statements,
+      policyArns,
+      permissionsBoundary: spec.permissionsBoundary,
+      transform: props.transform,
+    });
+    this.role = access.role as IamRole;
+    this.roleArn = access.arn;
+    this.serviceAccountName = name;
+    if (serviceAccount.existing) return;
+
+    const annotations = identity === "irsa" ? { [IRSA_ANNOTATION]: access.arn } : undefined;
+    new Manifests(this, "service-account", {
+      name: shorten(`${id.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-service-account`, RELEASE_NAME_LIMIT),
+      namespace,
+      objects: [{ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, annotations } }],
+      dependsOn: [cluster, access],
+      transform: { release: props.transform?.serviceAccount },
+    });
+  }
+}

@@ -1,0 +1,254 @@
+import { CloudwatchLogGroup, type CloudwatchLogGroupConfig } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
+import { Ec2Tag } from "@cdktf/provider-aws/lib/ec2-tag";
+import type { EksAddon } from "@cdktf/provider-aws/lib/eks-addon";
+import { EksCluster as AwsEksCluster, type EksClusterConfig } from "@cdktf/provider-aws/lib/eks-cluster";
+import type { EksFargateProfile } from "@cdktf/provider-aws/lib/eks-fargate-profile";
+import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
+import type { IamOpenidConnectProviderConfig } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
+import type { IamRole, IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
+import { KmsKey, type KmsKeyConfig } from "@cdktf/provider-aws/lib/kms-key";
+import { SecurityGroupRule } from "@cdktf/provider-aws/lib/security-group-rule";
+import type { ITerraformDependable } from "cdktf";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { unlessEmpty } from "../../core/maps";
+import { checkEks } from "./rules";
+import type { Identity } from "../fields";
+import { discoveryTags, type EksFacts } from "./facts";
+import { eksClusterPropsSchema, POD_IDENTITY_AGENT, type NewClusterSpec } from "./schema";
+import { factsOf } from "./derive-facts";
+import { isNewNetwork } from "../vpc/schema";
+import type { OidcProvider } from "../iam/policy";
+import type { ComponentProps } from "../../terraform/component.construct";
+import type { IEksCluster } from "./cluster-ref";
+import { Vpc, type VpcParts } from "../vpc/vpc.construct";
+import { ClusterAccess, type AccessParts } from "./access.construct";
+import { Compute, type ComputeParts } from "./compute.construct";
+import { ExistingEksCluster, type ExistingEksClusterProps } from "./existing-cluster.construct";
+import { LocatedCluster } from "./located-cluster.construct";
+import { ServiceRole } from "../iam/service-role.construct";
+
+export type { ExistingEksClusterProps };
+
+interface EksClusterParts extends VpcParts, AccessParts, ComputeParts {
+  cluster: EksClusterConfig;
+  clusterRole: IamRoleConfig;
+  logGroup: CloudwatchLogGroupConfig;
+  secretsKey: KmsKeyConfig;
+  oidcProvider: IamOpenidConnectProviderConfig;
+}
+
+type Settings = z.input<typeof eksClusterPropsSchema>;
+
+export interface EksClusterProps extends Omit<Settings, "network">, ComponentProps<EksClusterParts> {
+  /** A `Vpc`, a network to make from `cidr` and `zones`, or one that you have, from `vpcId` and `subnetIds`. */
+  readonly network: Vpc | Settings["network"];
+}
+
+/** An EKS cluster with its network, access entries, core add-ons, managed node groups and Fargate profiles. */
+export class EksCluster extends LocatedCluster implements IEksCluster {
+  /** Finds a cluster by its name, to put things on. Neither it nor its network is managed. */
+  static fromExisting(scope: Construct, id: string, props: ExistingEksClusterProps): IEksCluster {
+    return new ExistingEksCluster(scope, id, props);
+  }
+
+  readonly facts: EksFacts;
+  readonly tags: Readonly<Record<string, string>>;
+  readonly identity: Identity;
+  readonly name: string;
+  readonly vpcId: string;
+  readonly securityGroupId: string;
+
+  /** The `aws_eks_cluster` resource. */
+  readonly cluster: AwsEksCluster;
+  /** The network, unless it was given by its IDs. */
+  readonly vpc?: Vpc;
+  /** The control plane's role. */
+  readonly role: IamRole;
+  /** The role of the node groups that name none of their own. */
+  readonly nodeRole?: IamRole;
+  /** The log group of the control plane. */
+  readonly logGroup: CloudwatchLogGroup;
+  /** The customer key that encrypts Secrets. */
+  readonly secretsKeyArn?: string;
+  /** The `aws_eks_node_group` resources, by name. */
+  readonly nodeGroups: Readonly<Record<string, EksNodeGroup>>;
+  /** The `aws_eks_fargate_profile` resources, by name. */
+  readonly fargateProfiles: Readonly<Record<string, EksFargateProfile>>;
+  /** The `aws_eks_addon` resources, by name. */
+  readonly addons: Readonly<Record<string, EksAddon>>;
+
+  private readonly spec: NewClusterSpec;
+  private readonly transform: NonNullable<EksClusterProps["transform"]>;
+  private readonly oidc: OidcProvider;
+
+  constructor(scope: Construct, id: string, props: EksClusterProps) {
+    super(scope, id, props);
+    const given = props.network instanceof Vpc ? props.network : undefined;
+    const network = given ? { vpcId: given.vpcId, subnetIds: given.privateSubnetIds } : props.network;
+    const spec = (this.spec = this.settings(eksClusterPropsSchema, { ...props, network }, (cluster) =>
+      checkEks({ cluster, vpc: given && { cidr: given.cidr, zones: given.facts.zones } }),
+    ));
+    const transform = (this.transform = props.transform ?? {});
+    const { name, tags, deployers, access } = spec;
+    const dependsOn = this.prerequisites;
+    this.facts = { ...factsOf(spec), ...(given && isDiscoverable(given, name) && { network: given.facts }) };
+    this.tags = tags;
+    this.identity = spec.identity;
+    this.vpc = isNewNetwork(spec.network)
+      ? new Vpc(this, "network", { ...spec.network, name, tags, transform, dependsOn })
+      : given;
+
+    this.logGroup = this.addLogGroup();
+    this.secretsKeyArn = this.addSecretsKey();
+    const role = this.addRole();
+    this.role = role.role;
+    const cluster = (this.cluster = this.addControlPlane([...role.dependables, this.logGroup]));
+    this.name = cluster.id;
+    this.vpcId = this.vpc?.vpcId ?? cluster.vpcConfig.vpcId;
+    this.securityGroupId = cluster.vpcConfig.clusterSecurityGroupId;
+    this.oidc = this.addOidcProvider(transform.oidcProvider);
+    this.configureSecurityGroup();
+
+    const callerArn = spec.callerIsAdmin ? this.caller.arn : undefined;
+    new ClusterAccess(this, "access", { cluster: this, deployers, access, callerArn, transform });
+    const compute = new Compute(this, "compute", {
+      cluster: this,
+      version: cluster.version,
+      spec,
+      subnetsIn: (zones) => this.subnetsIn(zones),
+      egress: this.vpc ? [this.vpc] : [],
+      transform,
+      dependsOn,
+    });
+    this.nodeRole = compute.nodeRole?.role;
+    this.nodeGroups = compute.nodeGroups;
+    this.fargateProfiles = compute.fargateProfiles;
+    this.addons = compute.addons;
+  }
+
+  override get dependables(): ITerraformDependable[] {
+    return [...new Set([...super.dependables, ...(this.vpc?.dependables ?? [])])];
+  }
+
+  oidcProvider(): OidcProvider {
+    return this.oidc;
+  }
+
+  podIdentityAgent(): ITerraformDependable[] {
+    return [this.addons[POD_IDENTITY_AGENT] ?? []].flat();
+  }
+
+  accessEntriesEnabled(): ITerraformDependable[] {
+    return [];
+  }
+
+  /** The group exists even with no logs. Otherwise EKS would make one that never expires and outlives the cluster. */
+  private addLogGroup(): CloudwatchLogGroup {
+    const { name, logs, tags } = this.spec;
+    return this.add(
+      CloudwatchLogGroup,
+      "",
+      {
+        name: `/aws/eks/${name}/cluster`,
+        retentionInDays: logs.retentionDays,
+        kmsKeyId: logs.keyArn,
+        tags: unlessEmpty(tags),
+      },
+      this.transform.logGroup,
+    );
+  }
+
+  private addSecretsKey(): string | undefined {
+    const { name, secretsKey, tags } = this.spec;
+    if (secretsKey !== "create") return secretsKey === "aws-owned" ? undefined : secretsKey;
+    const description = `Encrypts the Secrets of the EKS cluster ${name}`;
+    const config = { description, enableKeyRotation: true, tags: unlessEmpty(tags) };
+    return this.add(KmsKey, "secrets", config, this.transform.secretsKey).arn;
+  }
+
+  private addRole(): ServiceRole {
+    const key = this.secretsKeyArn;
+    const actions = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"];
+    return new ServiceRole(this, "control-plane", {
+      cluster: this,
+      trust: { principal: { Service: "eks.amazonaws.com" }, actions: ["sts:AssumeRole", "sts:TagSession"] },
+      awsPolicies: ["AmazonEKSClusterPolicy"],
+      statements: key === undefined ? [] : [{ sid: "EncryptSecrets", actions, resources: [key] }],
+      transform: this.transform.clusterRole,
+      dependsOn: this.prerequisites,
+    });
+  }
+
+  private addControlPlane(dependsOn: ITerraformDependable[]): AwsEksCluster {
+    const { spec, secretsKeyArn: keyArn } = this;
+    const { network, endpoint } = spec;
+    return this.add(
+      AwsEksCluster,
+      "",
+      {
+        name: spec.name,
+        version: spec.kubernetesVersion,
+        roleArn: this.role.arn,
+        // What EKS would make by itself, an entry for the creator and three add-ons, Terraform could never change.
+        accessConfig: { authenticationMode: "API", bootstrapClusterCreatorAdminPermissions: false },
+        bootstrapSelfManagedAddons: false,
+        vpcConfig: {
+          subnetIds: (isNewNetwork(network) ? undefined : network.controlPlaneSubnetIds) ?? this.subnetsIn(),
+          securityGroupIds: unlessEmpty(spec.securityGroupIds),
+          endpointPrivateAccess: endpoint.private,
+          endpointPublicAccess: endpoint.public,
+          // Left out, the provider would keep the ranges that were there before.
+          publicAccessCidrs: endpoint.public ? (endpoint.allowedCidrs ?? ["0.0.0.0/0"]) : undefined,
+        },
+        kubernetesNetworkConfig: spec.serviceCidr === undefined ? undefined : { serviceIpv4Cidr: spec.serviceCidr },
+        enabledClusterLogTypes: unlessEmpty(spec.logs.types),
+        encryptionConfig: keyArn === undefined ? undefined : { resources: ["secrets"], provider: { keyArn } },
+        deletionProtection: spec.deletionProtection,
+        upgradePolicy: spec.support && { supportType: spec.support.toUpperCase() },
+        tags: unlessEmpty(spec.tags),
+        timeouts: spec.timeouts,
+        // EKS does not report these two, so an imported cluster would be replaced over them.
+        lifecycle: {
+          ignoreChanges: [
+            "access_config[0].bootstrap_cluster_creator_admin_permissions",
+            "bootstrap_self_managed_addons",
+          ],
+        },
+        dependsOn,
+      },
+      this.transform.cluster,
+    );
+  }
+
+  /** All nodes share the group that EKS makes, so it is the only one with the cluster's ownership tag. */
+  private configureSecurityGroup(): void {
+    const { name, endpoint } = this.spec;
+    for (const [key, value] of Object.entries(discoveryTags(name))) {
+      this.add(Ec2Tag, "discovery", { resourceId: this.securityGroupId, key, value });
+    }
+    if (endpoint.privateCidrs === undefined) return;
+    this.add(SecurityGroupRule, "private-endpoint", {
+      securityGroupId: this.securityGroupId,
+      description: "Kubernetes API",
+      type: "ingress",
+      protocol: "tcp",
+      fromPort: 443,
+      toPort: 443,
+      cidrBlocks: endpoint.privateCidrs,
+    });
+  }
+
+  private subnetsIn(zones?: readonly string[]): string[] {
+    const { network } = this.spec;
+    if (this.vpc === undefined) return isNewNetwork(network) ? [] : network.subnetIds;
+    return Object.entries(this.vpc.privateSubnets)
+      .filter(([zone]) => zones?.includes(zone) ?? true)
+      .map(([, subnet]) => subnet.id);
+  }
+}
+
+/** Whether Karpenter would find a network's subnets by this cluster's name. */
+function isDiscoverable({ facts }: Vpc, clusterName: string): boolean {
+  return Object.entries(discoveryTags(clusterName)).every(([key, value]) => facts.privateSubnetTags[key] === value);
+}

@@ -1,0 +1,120 @@
+import { DataAwsEksAddon } from "@cdktf/provider-aws/lib/data-aws-eks-addon";
+import { DataAwsEksCluster, type DataAwsEksClusterConfig } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import { DataAwsIamOpenidConnectProvider } from "@cdktf/provider-aws/lib/data-aws-iam-openid-connect-provider";
+import { EksAddon, type EksAddonConfig } from "@cdktf/provider-aws/lib/eks-addon";
+import type { IamOpenidConnectProviderConfig } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
+import type { ITerraformDependable } from "cdktf";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { unlessEmpty } from "../../core/maps";
+import { checkEks } from "./rules";
+import type { Identity } from "../fields";
+import type { EksFacts } from "./facts";
+import { existingEksClusterPropsSchema, POD_IDENTITY_AGENT, type ExistingClusterSpec } from "./schema";
+import { factsOf } from "./derive-facts";
+import type { OidcProvider } from "../iam/policy";
+import type { ComponentProps } from "../../terraform/component.construct";
+import { expression } from "../../terraform/text.construct";
+import type { IEksCluster } from "./cluster-ref";
+import { ClusterAccess, type AccessParts } from "./access.construct";
+import { LocatedCluster } from "./located-cluster.construct";
+
+interface ExistingClusterParts extends AccessParts {
+  lookup: DataAwsEksClusterConfig;
+  oidcProvider: IamOpenidConnectProviderConfig;
+  podIdentityAgent: EksAddonConfig;
+}
+
+export type ExistingEksClusterProps = z.input<typeof existingEksClusterPropsSchema> &
+  ComponentProps<ExistingClusterParts>;
+
+/** A cluster that is found by its name. */
+export class ExistingEksCluster extends LocatedCluster implements IEksCluster {
+  readonly facts: EksFacts;
+  readonly tags: Readonly<Record<string, string>>;
+  readonly identity: Identity;
+  readonly name: string;
+  readonly vpcId: string;
+  readonly securityGroupId: string;
+
+  protected readonly cluster: DataAwsEksCluster;
+  private readonly spec: ExistingClusterSpec;
+  private readonly transform: ExistingEksClusterProps["transform"];
+  private readonly access?: ClusterAccess;
+  private oidc?: OidcProvider;
+  private agent?: ITerraformDependable;
+  private accessCheck?: ITerraformDependable;
+
+  constructor(scope: Construct, id: string, props: ExistingEksClusterProps, facts?: EksFacts) {
+    super(scope, id, props);
+    const spec = (this.spec = this.settings(existingEksClusterPropsSchema, props, (cluster) => checkEks({ cluster })));
+    this.transform = props.transform;
+    this.facts = facts ?? factsOf(spec);
+    this.tags = spec.tags;
+    this.identity = spec.identity;
+
+    const lookup = (this.cluster = this.add(DataAwsEksCluster, "", { name: spec.name }, this.transform?.lookup));
+    this.name = lookup.name;
+    this.vpcId = lookup.vpcConfig.get(0).vpcId;
+    this.securityGroupId = lookup.vpcConfig.get(0).clusterSecurityGroupId;
+
+    const { deployers, access } = spec;
+    if (unlessEmpty(deployers) ?? unlessEmpty(access)) {
+      const dependsOn = [...this.prerequisites, ...this.accessEntriesEnabled()];
+      const { transform } = this;
+      this.access = new ClusterAccess(this, "access", { cluster: this, deployers, access, transform, dependsOn });
+    }
+  }
+
+  override get dependables(): ITerraformDependable[] {
+    return [...this.prerequisites, ...(this.access?.dependables ?? [])];
+  }
+
+  oidcProvider(): OidcProvider {
+    return (this.oidc ??=
+      this.spec.oidcProvider === "create"
+        ? this.addOidcProvider(this.transform?.oidcProvider)
+        : { arn: this.add(DataAwsIamOpenidConnectProvider, "", { url: this.issuerUrl }).arn, issuer: this.issuer });
+  }
+
+  podIdentityAgent(): ITerraformDependable[] {
+    if (this.spec.podIdentityAgent === "self-managed") return [];
+    const addon = { clusterName: this.name, addonName: POD_IDENTITY_AGENT };
+    const created = { ...addon, resolveConflictsOnCreate: "OVERWRITE", tags: unlessEmpty(this.tags) };
+    this.agent ??=
+      this.spec.podIdentityAgent === "create"
+        ? this.add(EksAddon, POD_IDENTITY_AGENT, created, this.transform?.podIdentityAgent)
+        : this.add(DataAwsEksAddon, POD_IDENTITY_AGENT, addon);
+    return [this.agent];
+  }
+
+  accessEntriesEnabled(): ITerraformDependable[] {
+    const mode = `data.aws_eks_cluster.${this.cluster.friendlyUniqueId}.access_config[*].authentication_mode`;
+    const { name } = this.spec;
+    const precondition = {
+      condition: expression(`!contains(${mode}, "CONFIG_MAP")`),
+      errorMessage:
+        `The cluster ${name} authenticates by CONFIG_MAP only, and so takes no access entry. Enable them with: ` +
+        `aws eks update-cluster-config --name ${name} --access-config authenticationMode=API_AND_CONFIG_MAP`,
+    };
+    // The check has a data source of its own: waiting for a resource would put off other look-ups until the apply.
+    const config = { name, lifecycle: { precondition: [precondition] } };
+    return [(this.accessCheck ??= this.add(DataAwsEksCluster, "access-entries", config, this.transform?.lookup))];
+  }
+}
+
+/** A cluster that Keelson made in another stack. What that stack always makes is not looked up again. */
+export class DeployedEksCluster extends ExistingEksCluster {
+  override oidcProvider(): OidcProvider {
+    const { issuer } = this;
+    return { arn: `arn:${this.partition}:iam::${this.accountId}:oidc-provider/${issuer}`, issuer };
+  }
+
+  override podIdentityAgent(): ITerraformDependable[] {
+    return [];
+  }
+
+  override accessEntriesEnabled(): ITerraformDependable[] {
+    return [];
+  }
+}

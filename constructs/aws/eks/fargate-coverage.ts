@@ -1,0 +1,16 @@
+import type { EksFacts, FargateSelector } from "./facts";
+import { selectsPod } from "./fargate";
+
+/** Whether one of the cluster's Fargate profiles takes a pod. */
+export function fargateTakes(
+  { capacity }: EksFacts,
+  namespace: string,
+  labels: Readonly<Record<string, string>> = {},
+): boolean {
+  return (capacity?.fargate ?? []).some((selector) => selectsPod(selector, namespace, labels));
+}
+
+/** Whether Fargate takes any pod of a namespace, whatever labels that needs. */
+export function fargateCovers(selectors: readonly FargateSelector[], namespace: string): boolean {
+  return selectors.some((selector) => selectsPod({ namespace: selector.namespace }, namespace, {}));
+}

@@ -1,0 +1,100 @@
+import type {
+  EksPodIdentityAssociation,
+  EksPodIdentityAssociationConfig,
+} from "@cdktf/provider-aws/lib/eks-pod-identity-association";
+import { IamRole, type IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
+import { IamRolePolicy, type IamRolePolicyConfig } from "@cdktf/provider-aws/lib/iam-role-policy";
+import {
+  IamRolePolicyAttachment,
+  type IamRolePolicyAttachmentConfig,
+} from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
+import type { Construct } from "constructs";
+import { unlessEmpty } from "../../core/maps";
+import type { Identity, PolicyStatement } from "../fields";
+import type { Naming } from "../names";
+import { irsaTrust, podIdentityTrust, policyDocument, type ServiceAccountRef } from "../iam/policy";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
+import type { IEksCluster } from "./cluster-ref";
+
+export interface PodRoleConfigs {
+  role: IamRoleConfig;
+  policy: IamRolePolicyConfig;
+  attachment: IamRolePolicyAttachmentConfig;
+  association: EksPodIdentityAssociationConfig;
+}
+
+interface PodRoleProps extends ComponentProps<PodRoleConfigs> {
+  readonly cluster: IEksCluster;
+  readonly identity: Identity;
+  readonly serviceAccount: ServiceAccountRef;
+  /** A role that exists. It is only associated, never changed. */
+  readonly roleArn?: string;
+  readonly naming: Naming;
+  readonly permissionsBoundary?: string;
+  readonly statements: readonly PolicyStatement[];
+  readonly policyArns?: Readonly<Record<string, string>>;
+}
+
+/** A role that one service account of one cluster can use. */
+export class PodRole extends Component {
+  readonly arn: string;
+  readonly role?: IamRole;
+  readonly association?: EksPodIdentityAssociation;
+
+  constructor(scope: Construct, id: string, props: PodRoleProps) {
+    super(scope, id, props);
+    const { cluster, identity, serviceAccount, roleArn, transform = {} } = props;
+    if (roleArn === undefined) {
+      this.role = this.newRole(props);
+      this.arn = this.role.arn;
+    } else {
+      this.arn = roleArn;
+    }
+    if (identity === "irsa") return;
+
+    const { EksPodIdentityAssociation: Association } =
+      require("@cdktf/provider-aws/lib/eks-pod-identity-association") as typeof import("@cdktf/provider-aws/lib/eks-pod-identity-association");
+    const config = {
+      clusterName: cluster.name,
+      namespace: serviceAccount.namespace,
+      serviceAccount: serviceAccount.name,
+      roleArn: this.arn,
+      tags: unlessEmpty({ ...cluster.tags }),
+      dependsOn: cluster.podIdentityAgent(),
+    };
+    this.association = this.add(Association, "", config, transform.association);
+  }
+
+  private newRole(props: PodRoleProps): IamRole {
+    const {
+      cluster,
+      identity,
+      serviceAccount,
+      naming,
+      permissionsBoundary,
+      statements,
+      policyArns = {},
+      transform = {},
+    } = props;
+    const trust =
+      identity === "irsa"
+        ? irsaTrust(cluster.oidcProvider(), serviceAccount)
+        : podIdentityTrust(cluster.arn, serviceAccount);
+    const config = {
+      ...naming,
+      permissionsBoundary,
+      description: `For the service account ${serviceAccount.namespace}/${serviceAccount.name} of the cluster ${cluster.facts.name}`,
+      assumeRolePolicy: this.json("trust", policyDocument([trust])),
+      tags: unlessEmpty({ ...cluster.tags }),
+    };
+    const role = this.add(IamRole, "", config, transform.role);
+    if (statements.length > 0) {
+      const policy = this.json("policy", policyDocument(statements));
+      this.add(IamRolePolicy, "", { name: "permissions", role: role.name, policy }, transform.policy);
+    }
+    for (const [key, policyArn] of Object.entries(policyArns)) {
+      this.add(IamRolePolicyAttachment, key, { role: role.name, policyArn }, transform.attachment);
+    }
+    return role;
+  }
+}

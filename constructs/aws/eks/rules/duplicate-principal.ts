@@ -1,0 +1,26 @@
+import { quote } from "../../../core/wording";
+import type { Rule } from "../../../core/rule";
+import { principalsOf, type EksSubject } from "./subject";
+
+export const duplicatePrincipal: Rule<EksSubject> = {
+  name: "eks/duplicate-principal",
+  severity: "error",
+  summary: "One role or user would get two access entries, and EKS takes one.",
+  *check({ cluster, fleet }) {
+    const groups = "nodeGroups" in cluster ? Object.entries(cluster.nodeGroups) : [];
+    const owners = new Map(groups.map(([name, { roleArn }]) => [roleArn, `the role of the node group ${quote(name)}`]));
+    if (fleet?.karpenterNodeRole) owners.set(fleet.karpenterNodeRole, "the role of Karpenter's nodes");
+    for (const { arn, path } of principalsOf(cluster)) {
+      const owner = owners.get(arn);
+      const self = path[0] === "deployers" ? "a deployer" : `the principal of ${quote(path[1])}`;
+      if (owner === undefined) owners.set(arn, self);
+      else if (owner !== self) {
+        yield {
+          path,
+          message: `This is ${owner} already, and EKS takes one access entry for a principal.`,
+          fix: "Remove one of the two, or use another role.",
+        };
+      }
+    }
+  },
+};

@@ -1,0 +1,47 @@
+import { isToken, known } from "../../../core/tokens";
+import { quote } from "../../../core/wording";
+import { architectureOf } from "../node-groups/schema";
+import type { Rule } from "../../../core/rule";
+import { eachNodeGroup, type NewClusterSubject } from "./subject";
+
+export const imageMismatch: Rule<NewClusterSubject> = {
+  name: "eks/image-mismatch",
+  severity: "error",
+  summary: "A node group's image does not fit its instance types, its operating system or the Kubernetes version.",
+  check: eachNodeGroup(function* ({ instanceTypes, amiType, os, releaseVersion = "" }, { cluster }) {
+    const version = known(cluster.kubernetesVersion);
+    const builtFor = os === "al2023" ? /^(1\.\d+)\./.exec(releaseVersion)?.[1] : undefined;
+    if (version !== undefined && builtFor !== undefined && builtFor !== version) {
+      yield {
+        path: ["releaseVersion"],
+        message: `This release is for Kubernetes ${builtFor}, and the nodes follow the cluster's ${version}.`,
+        fix: `Use a release that starts with "${version}.", or remove the key.`,
+      };
+    }
+    const image = known(amiType);
+    const first = instanceTypes.find((type) => !isToken(type));
+    if (image !== undefined && !image.startsWith(os.toUpperCase())) {
+      yield {
+        path: ["amiType"],
+        message: `${image} is not an image of ${quote(os)}, which decides the disks and the form of user data.`,
+        fix: 'Make "os" and "amiType" agree.',
+      };
+    }
+    if (first === undefined) return;
+    const architecture = architectureOf(first);
+    const index = instanceTypes.findIndex((type) => !isToken(type) && architectureOf(type) !== architecture);
+    if (index >= 0) {
+      yield {
+        path: ["instanceTypes", index],
+        message: `${instanceTypes[index]} and ${first} differ in architecture, and a group has one image.`,
+        fix: "Put the ARM and the x86 types in groups of their own.",
+      };
+    } else if (image !== undefined && !image.includes(architecture)) {
+      yield {
+        path: ["amiType"],
+        message: `${image} does not run on ${first}.`,
+        fix: `Use an image for ${architecture}, or remove the key.`,
+      };
+    }
+  }),
+};

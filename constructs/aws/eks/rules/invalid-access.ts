@@ -1,0 +1,47 @@
+import { quote } from "../../../core/wording";
+import type { Rule } from "../../../core/rule";
+import { principalsOf, type EksSubject } from "./subject";
+
+export const invalidAccess: Rule<EksSubject> = {
+  name: "eks/invalid-access",
+  severity: "error",
+  summary: "EKS refuses an access entry: its principal, group or user name is reserved, or its scope has no policy.",
+  *check({ cluster }) {
+    for (const { arn, path } of principalsOf(cluster)) {
+      if (arn.includes(":role/aws-service-role/")) {
+        yield { path, message: "EKS takes no access entry for a service-linked role.", fix: "Remove it." };
+      } else if (arn.includes(":role/AWSReservedSSO_")) {
+        yield {
+          path,
+          message: "This Identity Center role lacks its path, so EKS would call it an invalid principal.",
+          fix: 'Copy the ARN from "aws iam get-role". It has "role/aws-reserved/sso.amazonaws.com/" in it.',
+        };
+      }
+    }
+    for (const [name, { groups, username = "", namespaces, policy }] of Object.entries(cluster.access)) {
+      for (const [index, group] of groups.entries()) {
+        if (!group.startsWith("system:")) continue;
+        yield {
+          path: ["access", name, "groups", index],
+          message: 'An access entry cannot join a group that starts with "system:".',
+          fix: 'Remove the group. In place of "system:masters", set "policy" to "cluster-admin".',
+        };
+      }
+      const prefix = /^(system|eks|aws|amazon|iam):/.exec(username)?.[0];
+      if (prefix !== undefined) {
+        yield {
+          path: ["access", name, "username"],
+          message: `EKS reserves names that start with ${quote(prefix)}.`,
+          fix: "Choose another name, or remove the key.",
+        };
+      }
+      if (namespaces !== undefined && policy === undefined) {
+        yield {
+          path: ["access", name, "namespaces"],
+          message: "Namespaces limit a policy, and this entry has none.",
+          fix: 'Set "policy", or remove "namespaces".',
+        };
+      }
+    }
+  },
+};

@@ -1,0 +1,26 @@
+import { hasToken } from "../../../core/tokens";
+import type { Rule } from "../../../core/rule";
+import type { NewClusterSubject } from "./subject";
+
+export const runnerOutsideNetwork: Rule<NewClusterSubject> = {
+  name: "eks/runner-outside-network",
+  severity: "warning",
+  summary: "Whatever runs Terraform may not reach the API server, which the second stack needs.",
+  *check({ cluster: { endpoint, securityGroupIds }, fleet }) {
+    const { allowedCidrs = ["0.0.0.0/0"], privateCidrs } = endpoint;
+    if (fleet === undefined || !endpoint.private) return;
+    if (fleet.isRemote && !(endpoint.public && (hasToken(allowedCidrs) || allowedCidrs.includes("0.0.0.0/0")))) {
+      yield {
+        path: ["endpoint", endpoint.public ? "allowedCidrs" : "public"],
+        message: "Terraform Cloud's own runners call from changing public addresses, and would not reach the endpoint.",
+        fix: "Run the second stack on an agent that can reach it, and waive this rule.",
+      };
+    } else if (!endpoint.public && privateCidrs === undefined && securityGroupIds.length === 0) {
+      yield {
+        path: ["endpoint", "public"],
+        message: "Only the nodes can reach the private endpoint, so Terraform could not apply the second stack.",
+        fix: 'Put the range of your VPN or runner in "privateCidrs".',
+      };
+    }
+  },
+};

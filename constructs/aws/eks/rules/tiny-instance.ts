@@ -1,0 +1,19 @@
+import { valueAt } from "../../../core/maps";
+import type { Rule } from "../../../core/rule";
+import { eachNodeGroup, type NewClusterSubject } from "./subject";
+
+export const tinyInstance: Rule<NewClusterSubject> = {
+  name: "eks/tiny-instance",
+  severity: "warning",
+  summary: "An instance type has room for almost no pods beside those that every node runs.",
+  check: eachNodeGroup(function* ({ instanceTypes }, { cluster }) {
+    const index = instanceTypes.findIndex((type) => /^t\w+\.(nano|micro)$/.test(type));
+    const delegation = valueAt(cluster.eksAddons, ["vpc-cni", "configuration", "env", "ENABLE_PREFIX_DELEGATION"]);
+    if (index < 0 || delegation !== undefined) return;
+    yield {
+      path: ["instanceTypes", index],
+      message: `A ${instanceTypes[index]} has addresses for four pods, and the core add-ons take three on every node.`,
+      fix: 'Use a "medium" size or larger.',
+    };
+  }),
+};

@@ -1,0 +1,12 @@
+import { misspeltType } from "../../../karpenter/model/instance-types/misspelt";
+import type { Rule } from "../../../core/rule";
+import { eachNodeGroup, type NewClusterSubject } from "./subject";
+
+export const unknownInstanceType: Rule<NewClusterSubject> = {
+  name: "eks/unknown-instance-type",
+  severity: "warning",
+  summary: "A node group's instance type looks misspelt.",
+  check: eachNodeGroup(function* ({ instanceTypes }) {
+    for (const [index, type] of instanceTypes.entries()) yield* misspeltType(type, ["instanceTypes", index]);
+  }),
+};

@@ -1,0 +1,68 @@
+import type { AnyMap } from "../../core/maps";
+import type { PolicyStatement } from "../fields";
+
+/** A statement of a trust or resource policy, which names who may act. */
+export interface PrincipalStatement extends Omit<PolicyStatement, "resources"> {
+  readonly principal: "*" | Readonly<Record<string, string | readonly string[]>>;
+  readonly resources?: readonly string[];
+}
+
+export function policyDocument(statements: readonly (PolicyStatement | PrincipalStatement)[]): AnyMap {
+  return {
+    Version: "2012-10-17",
+    Statement: statements.map((statement) => ({
+      Sid: statement.sid,
+      Effect: statement.effect ?? "Allow",
+      Principal: "principal" in statement ? statement.principal : undefined,
+      Action: statement.actions,
+      Resource: statement.resources,
+      Condition: statement.conditions,
+    })),
+  };
+}
+
+/** A policy's size as IAM counts it. */
+export function policySize(document: unknown): number {
+  return JSON.stringify(document).replace(/\s/g, "").length;
+}
+
+/** A cluster's OIDC provider in IAM. */
+export interface OidcProvider {
+  readonly arn: string;
+  /** The issuer's URL without `https://`. */
+  readonly issuer: string;
+}
+
+export interface ServiceAccountRef {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** Lets exactly one service account assume a role through IRSA. */
+export function irsaTrust({ arn, issuer }: OidcProvider, { namespace, name }: ServiceAccountRef): PrincipalStatement {
+  return {
+    principal: { Federated: arn },
+    actions: ["sts:AssumeRoleWithWebIdentity"],
+    conditions: {
+      StringEquals: {
+        [`${issuer}:aud`]: "sts.amazonaws.com",
+        [`${issuer}:sub`]: `system:serviceaccount:${namespace}:${name}`,
+      },
+    },
+  };
+}
+
+/** Lets exactly one service account of one cluster assume a role through Pod Identity, which sends these session tags. */
+export function podIdentityTrust(clusterArn: string, { namespace, name }: ServiceAccountRef): PrincipalStatement {
+  return {
+    principal: { Service: "pods.eks.amazonaws.com" },
+    actions: ["sts:AssumeRole", "sts:TagSession"],
+    conditions: {
+      StringEquals: {
+        "aws:RequestTag/eks-cluster-arn": clusterArn,
+        "aws:RequestTag/kubernetes-namespace": namespace,
+        "aws:RequestTag/kubernetes-service-account": name,
+      },
+    },
+  };
+}

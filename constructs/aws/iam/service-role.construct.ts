@@ -1,0 +1,62 @@
+import { IamRole, type IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
+import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
+import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
+import type { Construct } from "constructs";
+import { unlessEmpty } from "../../core/maps";
+import { isToken } from "../../core/tokens";
+import type { PolicyStatement } from "../fields";
+import { derivedRoleName } from "../names";
+import { policyDocument, type PrincipalStatement } from "./policy";
+import { Component, type Dependency } from "../../terraform/component.construct";
+import type { Transform } from "../../terraform/transform";
+import type { IEksCluster } from "../eks/cluster-ref";
+
+interface ServiceRoleProps {
+  readonly cluster: Pick<IEksCluster, "facts" | "partition" | "tags">;
+  readonly trust: PrincipalStatement;
+  /** The names of AWS's managed policies. */
+  readonly awsPolicies: readonly string[];
+  /** The ARNs of other policies, by name. */
+  readonly policyArns?: Readonly<Record<string, string>>;
+  readonly statements?: readonly PolicyStatement[];
+  readonly transform?: Transform<IamRoleConfig>;
+  readonly dependsOn?: readonly Dependency[];
+}
+
+/** A role that an AWS service takes for a cluster. Its ID is its purpose, and ends its name. */
+export class ServiceRole extends Component {
+  readonly role: IamRole;
+
+  constructor(scope: Construct, id: string, props: ServiceRoleProps) {
+    super(scope, id, props);
+    const { cluster, trust, awsPolicies, policyArns = {}, statements = [] } = props;
+    this.role = this.add(
+      IamRole,
+      "",
+      {
+        ...derivedRoleName(cluster.facts, id),
+        assumeRolePolicy: this.json("trust", policyDocument([trust])),
+        forceDetachPolicies: true,
+        tags: unlessEmpty(cluster.tags),
+      },
+      props.transform,
+    );
+    const role = this.role.name;
+    const own = awsPolicies.map((name) => `arn:${cluster.partition}:iam::aws:policy/${name}`);
+    // One attachment a policy, named after it. Of two, removing either would detach the policy.
+    const attachments = new Map<string, string[]>();
+    for (const [key, arn] of Object.entries(policyArns))
+      attachments.set(arn, ["extra", isToken(arn) ? key : nameOf(arn)]);
+    for (const arn of own) attachments.set(arn, [nameOf(arn).replaceAll("_", "-")]);
+    for (const [policyArn, part] of attachments) this.add(IamRolePolicyAttachment, part, { role, policyArn });
+    if (statements.length > 0) {
+      this.add(IamRolePolicy, "", { role, name: id, policy: this.json("policy", policyDocument(statements)) });
+    }
+  }
+}
+
+/** A policy's name, after its account when it is not one of AWS's. */
+function nameOf(policyArn: string): string {
+  const account = /::(\d{12}):/.exec(policyArn)?.[1];
+  return [account, policyArn.split("/").at(-1)].filter(Boolean).join("-");
+}

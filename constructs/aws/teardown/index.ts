@@ -1,2 +1,0 @@
-export { TeardownGuard, type TeardownGuardProps } from "./guard";
-export { KARPENTER_NODES, LOAD_BALANCERS } from "./leftovers";

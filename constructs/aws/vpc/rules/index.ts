@@ -1,0 +1,22 @@
+import type { Problem } from "../../../core/problem";
+import { runRules, type Rule } from "../../../core/rule";
+import { foreignZone } from "./foreign-zone";
+import { overlappingSubnets } from "./overlapping-subnets";
+import { rangeSize } from "./range-size";
+import { reservedRange } from "./reserved-range";
+import { smallPublicSubnet } from "./small-public-subnet";
+import { unknownZone } from "./unknown-zone";
+import type { NetworkSubject } from "./subject";
+
+export const networkRules: Rule<NetworkSubject>[] = [
+  rangeSize,
+  reservedRange,
+  overlappingSubnets,
+  foreignZone,
+  unknownZone,
+  smallPublicSubnet,
+];
+
+export function checkNetwork(subject: NetworkSubject): Problem[] {
+  return runRules(networkRules, subject);
+}

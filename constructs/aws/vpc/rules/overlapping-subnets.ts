@@ -1,0 +1,26 @@
+import { isToken } from "../../../core/tokens";
+import { contains, overlaps, parseRange } from "../../../core/cidr";
+import type { Rule } from "../../../core/rule";
+import { subnetsOf, type NetworkSubject } from "./subject";
+
+export const overlappingSubnets: Rule<NetworkSubject> = {
+  name: "network/overlapping-subnets",
+  severity: "error",
+  summary: "A subnet overlaps another, or lies outside its VPC.",
+  *check({ network }) {
+    const subnets = subnetsOf(network);
+    for (const [index, { range, path, isGiven }] of subnets.entries()) {
+      if (!isGiven) continue;
+      const other = subnets.slice(0, index).find((earlier) => overlaps(parseRange(earlier.range), parseRange(range)));
+      if (!isToken(network.cidr) && !contains(parseRange(network.cidr), parseRange(range))) {
+        yield { path, message: `${range} is not inside the VPC's range.`, fix: `Choose a part of ${network.cidr}.` };
+      } else if (other !== undefined) {
+        yield {
+          path,
+          message: `${range} overlaps ${other.range}, the ${other.tier} subnet of ${other.zone}.`,
+          fix: 'Choose another range, or move the other subnet in "subnets".',
+        };
+      }
+    }
+  },
+};

@@ -1,0 +1,32 @@
+import type { Path } from "../../../core/path";
+import { isToken } from "../../../core/tokens";
+import { subnetRange, TIERS, type NewNetworkSpec, type Tier } from "../schema";
+
+export interface NetworkSubject {
+  readonly network: NewNetworkSpec;
+  readonly region?: string;
+}
+
+interface PlannedSubnet {
+  readonly zone: string;
+  readonly tier: Tier;
+  readonly range: string;
+  /** Whether the user wrote the range. */
+  readonly isGiven: boolean;
+  /** The setting that the range comes from. */
+  readonly path: Path;
+}
+
+/** The subnets whose ranges are known, the derived ones first. */
+export function subnetsOf(network: NewNetworkSpec): PlannedSubnet[] {
+  return network.zones
+    .flatMap((zone, position) =>
+      TIERS.flatMap((tier) => {
+        const range = subnetRange(network, tier, position);
+        if (range === undefined || isToken(range) || network.zones.indexOf(zone) < position) return [];
+        const isGiven = network.subnets[zone]?.[tier] !== undefined;
+        return [{ zone, tier, range, isGiven, path: isGiven ? ["subnets", zone, tier] : ["cidr"] }];
+      }),
+    )
+    .sort((a, b) => Number(a.isGiven) - Number(b.isGiven));
+}

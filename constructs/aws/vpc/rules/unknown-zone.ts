@@ -1,0 +1,31 @@
+import type { Path } from "../../../core/path";
+import { isToken } from "../../../core/tokens";
+import { quote } from "../../../core/wording";
+import { slotOf, ZONE_SLOTS } from "../schema";
+import type { Rule } from "../../../core/rule";
+import type { NetworkSubject } from "./subject";
+
+export const unknownZone: Rule<NetworkSubject> = {
+  name: "network/unknown-zone",
+  severity: "error",
+  summary: "A setting names a zone that the network lacks, or a zone has no place in the address plan.",
+  *check({ network: { zones, natZone, subnets } }) {
+    const named: [Path, string | undefined][] = Object.keys(subnets).map((zone) => [["subnets", zone], zone]);
+    for (const [path, zone] of [...named, [["natZone"], natZone] as const]) {
+      if (zone === undefined || zones.includes(zone)) continue;
+      // The choice is made at synth, so a token cannot stand for one of the listed zones.
+      const message = isToken(zone)
+        ? "This zone must be known at synth."
+        : `${quote(zone)} is not among the network's zones.`;
+      yield { path, message, fix: 'Name one that "zones" lists, exactly as it stands there.' };
+    }
+    for (const [index, zone] of zones.entries()) {
+      if (slotOf(zones, index) < ZONE_SLOTS || (subnets[zone]?.private && subnets[zone].public)) continue;
+      yield {
+        path: ["zones", index],
+        message: "The derived ranges serve seven zones, those from a to g.",
+        fix: 'Check the zone\'s name, or give both of its ranges in "subnets".',
+      };
+    }
+  },
+};

@@ -1,0 +1,29 @@
+import { addonsOf, type ClusterTemplateSpec } from "../schema";
+import type { Rule } from "../../core/rule";
+
+export const addonSetting: Rule<ClusterTemplateSpec> = {
+  name: "cluster-api/addon-setting",
+  severity: "error",
+  summary: "An add-on in a template has a setting that the workflow would not act on.",
+  *check(template) {
+    for (const { definition, settings } of addonsOf(template)) {
+      if (!Object.hasOwn(template.addons, definition.name)) continue;
+      const idle = {
+        delivery: settings.delivery === "argo-cd",
+        cascadeDelete: settings.cascadeDelete,
+        adopt: settings.adopt,
+        identity: settings.identity !== undefined && settings.identity !== "none",
+        roleArn: settings.roleArn !== undefined,
+        roleName: settings.roleName !== undefined,
+        statements: settings.statements.length > 0 && definition.usesInstanceProfile,
+      };
+      for (const [key] of Object.entries(idle).filter(([, isSet]) => isSet)) {
+        yield {
+          path: ["addons", definition.name, key],
+          message: `The workflow installs add-ons with Helm, into a new cluster and with no role, so "${key}" would do nothing.`,
+          fix: "Remove it.",
+        };
+      }
+    }
+  },
+};

@@ -1,0 +1,31 @@
+import { quote } from "../../core/wording";
+import { POOL_LABEL } from "../names";
+import type { ClusterTemplate } from "../template";
+import type { Rule } from "../../core/rule";
+
+const KUBERNETES = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
+const OPEN_DOMAINS = /^([^/]+\.)?(kubelet|node)\.kubernetes\.io\//;
+const KUBELETS_OWN =
+  /^(kubernetes\.io\/(hostname|os|arch)|beta\.kubernetes\.io\/(os|arch|instance-type)|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region))$/;
+
+export const reservedLabel: Rule<ClusterTemplate> = {
+  name: "cluster-api/reserved-label",
+  severity: "error",
+  summary: "A pool has a label that a kubelet may not set, so its nodes would never join.",
+  *check({ machinePools }) {
+    for (const [name, { labels }] of Object.entries(machinePools)) {
+      for (const key of Object.keys(labels)) {
+        const path = ["machinePools", name, "labels", key];
+        if (key === POOL_LABEL) {
+          yield { path, message: `Keelson sets ${quote(key)} to the pool's name.`, fix: "Remove it." };
+        } else if (KUBERNETES.test(key) && !OPEN_DOMAINS.test(key) && !KUBELETS_OWN.test(key)) {
+          yield {
+            path,
+            message: `A kubelet that is given ${quote(key)} refuses to start, so no node of this pool would join.`,
+            fix: 'Use a key outside "kubernetes.io" and "k8s.io", or one under "node.kubernetes.io/".',
+          };
+        }
+      }
+    }
+  },
+};

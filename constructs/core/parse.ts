@@ -1,0 +1,167 @@
+import type * as z from "zod";
+import { isMap } from "./maps";
+import type { Path } from "./path";
+import type { Problem } from "./problem";
+import { isToken } from "./tokens";
+import { listOf, quote, suggest } from "./wording";
+import { NEEDED_AT_SYNTH } from "./fields";
+
+type Issue = z.core.$ZodRawIssue;
+
+/** The problems that a schema finds, for the rule reference. None of them can be waived. */
+export const SCHEMA_RULES = {
+  "schema/unknown-key": "A key that Keelson does not know, often a misspelt one.",
+  "schema/missing-key": "A required key is absent.",
+  "schema/empty-key": "A key has no value, and there is nothing inherited for it to remove.",
+  "schema/wrong-type": "A value is of another type than its key takes.",
+  "schema/invalid-value": "A value is of the right type, but not one that the cloud or cluster accepts.",
+} as const;
+
+export interface Parsed<Spec> {
+  /** The settings with their defaults. Beside any problem it is a best effort, good only for finding more problems. */
+  readonly spec: Spec;
+  readonly problems: Problem[];
+}
+
+export function parseSpec<Schema extends z.ZodType>(schema: Schema, input: unknown): Parsed<z.output<Schema>> {
+  const { value, issues } = run(schema, input);
+  return { spec: value as z.output<Schema>, problems: issues.flatMap((issue) => explain(issue, [])) };
+}
+
+// `safeParse` would drop the partly parsed value, and with it every rule's findings in the rest of the file.
+function run(schema: z.core.$ZodType, input: unknown): z.core.ParsePayload {
+  return schema._zod.run({ value: input, issues: [] }, { async: false, jitless: true }) as z.core.ParsePayload;
+}
+
+function explain(issue: Issue, parent: Path): Problem[] {
+  const path = [...parent, ...((issue.path ?? []) as Path)];
+  switch (issue.code) {
+    case "unrecognized_keys": {
+      const keys = Object.keys((issue.inst as z.ZodObject).shape);
+      return issue.keys.map((key) =>
+        problem("schema/unknown-key", [...path, key], `${quote(key)} is not a setting here.`, suggest(key, keys)),
+      );
+    }
+    case "invalid_type":
+      return [wrongType(issue.input, path, [issue.expected])];
+    case "invalid_value":
+      return [notAmong(issue.input, path, issue.values)];
+    case "invalid_key":
+      return run((issue.inst as z.ZodRecord).keyType, issue.input).issues.flatMap((inner) => explain(inner, path));
+    case "invalid_union":
+      return explainUnion(issue, path);
+    case "too_small":
+      return [problem("schema/invalid-value", path, "This is too small.", `The least is ${issue.minimum}.`)];
+    case "too_big":
+      return [problem("schema/invalid-value", path, "This is too large.", `The most is ${issue.maximum}.`)];
+    default: {
+      const fix = issue.code === "custom" ? (issue.params?.fix as string | undefined) : undefined;
+      return [problem("schema/invalid-value", path, messageOf(issue), fix ?? "Correct the value.")];
+    }
+  }
+}
+
+function messageOf(issue: Issue): string {
+  const own = (issue.inst as z.core.$ZodType | undefined)?._zod.def.error?.(issue as never);
+  return issue.message ?? (typeof own === "string" ? own : `${describe(issue.input)} is not valid here.`);
+}
+
+/** Reports against the alternative that the value comes nearest to. */
+function explainUnion(issue: Issue & { code: "invalid_union" }, path: Path): Problem[] {
+  const { options } = issue.inst as z.ZodUnion;
+  if (issue.discriminator !== undefined && isMap(issue.input)) {
+    const { discriminator } = issue;
+    const values = options.flatMap((option) => [...(option._zod.propValues?.[discriminator] ?? [])]);
+    return [
+      notAmong(
+        issue.input[discriminator],
+        path,
+        values.filter((value) => value !== undefined),
+      ),
+    ];
+  }
+  const attempts = options.map((option) => run(option, issue.input).issues);
+  const expectedType = ([first]: Issue[]): string | undefined =>
+    first?.code === "invalid_type" && !first.path?.length ? first.expected : undefined;
+  const [closest] = attempts.filter((issues) => !expectedType(issues)).sort((a, b) => a.length - b.length);
+  if (closest?.length) return closest.flatMap((inner) => explain(inner, path));
+  return [
+    wrongType(
+      issue.input,
+      path,
+      attempts.flatMap((issues) => expectedType(issues) ?? []),
+    ),
+  ];
+}
+
+function notAmong(input: unknown, path: Path, values: readonly unknown[]): Problem {
+  const choices = `Use ${listOf(values)}.`;
+  if (isToken(input)) return unknownAtSynth(path, choices);
+  if (input === undefined) return problem("schema/missing-key", path, `${quote(path.at(-1))} is required.`, choices);
+  if (input === null) return problem("schema/empty-key", path, "This key has no value.", choices);
+  const found = problem("schema/invalid-value", path, `${describe(input)} is not one of the choices here.`, choices);
+  const types = values.map((value) => typeof value);
+  if (!types.includes(typeof input)) expectedTypes.set(found, types);
+  return found;
+}
+
+const expectedTypes = new WeakMap<Problem, readonly string[]>();
+
+/** For a value of the wrong type, the types that would do, by zod's names. */
+export function typesExpectedBy(problem: Problem): readonly string[] {
+  return expectedTypes.get(problem) ?? [];
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  array: "a list",
+  boolean: "true or false",
+  int: "a whole number",
+  number: "a number",
+  object: "a map",
+  record: "a map",
+  string: "text",
+};
+
+function wrongType(input: unknown, path: Path, expected: readonly string[]): Problem {
+  const wanted = [...new Set(expected.map((type) => TYPE_NAMES[type] ?? "a value"))].join(" or ");
+  if (isToken(input)) {
+    const canVary = expected.some((type) => ["string", "number", "array"].includes(type));
+    if (!canVary) return unknownAtSynth(path, `Write ${wanted}.`);
+    return problem(
+      "schema/wrong-type",
+      path,
+      `A variable or token of another type stands where ${wanted} belongs.`,
+      "Change its type.",
+    );
+  }
+  if (input === undefined) {
+    return problem("schema/missing-key", path, `${quote(path.at(-1))} is required.`, `Add it, as ${wanted}.`);
+  }
+  if (input === null) {
+    const fix = wanted === "a map" ? "Write {} to take the defaults" : `Give it ${wanted}`;
+    const message = "This key has no value, and no inherited one to remove.";
+    return problem("schema/empty-key", path, message, `${fix}, or remove the key.`);
+  }
+  const isScalar = typeof input !== "object";
+  const fixes: Record<string, string> = {
+    text: "Put it in quotes.",
+    "a list": "Put it in square brackets.",
+  };
+  const fix = (isScalar ? fixes[wanted] : undefined) ?? `Write ${wanted}.`;
+  const found = problem("schema/wrong-type", path, `${describe(input)} stands where ${wanted} belongs.`, fix);
+  expectedTypes.set(found, expected);
+  return found;
+}
+
+function unknownAtSynth(path: Path, fix: string): Problem {
+  return problem("schema/wrong-type", path, NEEDED_AT_SYNTH, fix);
+}
+
+function describe(input: unknown): string {
+  if (Array.isArray(input)) return "A list";
+  return typeof input === "object" && input !== null ? "A map" : quote(input);
+}
+
+function problem(rule: keyof typeof SCHEMA_RULES, path: Path, message: string, fix: string): Problem {
+  return { rule, severity: "error", path, message, fix };
+}

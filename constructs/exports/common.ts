@@ -1,0 +1,19 @@
+// What the package exports beside the constructs of a cloud or of Kubernetes.
+export { formatProblem, KeelsonError, type Problem, type Severity } from "../core/problem";
+export type { Waiver } from "../core/waiver";
+export type { ComponentProps, Dependency } from "../terraform/component.construct";
+export { useMirrors } from "../kubernetes/mirrors.construct";
+export type { Transform, Transforms } from "../terraform/transform";
+export { catalogue } from "../addons";
+export {
+  defineAddon,
+  type AddonChart,
+  type AddonCluster,
+  type AddonContext,
+  type AddonDefinition,
+  type AddonEvent,
+  type AddonImage,
+  type AddonPlatform,
+  type AddonWorkload,
+  type IgnoredDifference,
+} from "../addons/definition";

@@ -1,0 +1,53 @@
+import { Fn, Op, Token, type ITerraformDependable, type TerraformResource } from "cdktf";
+import type { EndpointSpec } from "./schema";
+import type { GkeFacts } from "./facts";
+import type { Timeouts } from "../fields";
+
+/** What a cluster that Keelson made gives each of its pools. */
+export interface NodeDefaults {
+  readonly serviceAccount: string;
+  /** The tag that the cluster's firewall rules select. */
+  readonly networkTag: string;
+  readonly diskKey?: string;
+  readonly timeouts: Timeouts;
+}
+
+/** A GKE cluster that something can be put on, whether Keelson made it or found it. */
+export interface IGkeCluster {
+  /** What is known at synth. */
+  readonly facts: GkeFacts;
+  /** The cluster's name. For one that Keelson makes, it is a token that makes its reader wait for the cluster. */
+  readonly name: string;
+  readonly project: string;
+  readonly location: string;
+  /** The API server's URL. */
+  readonly endpoint: string;
+  /** The API server's CA certificate, in base64. Absent with the DNS endpoint, whose certificate is publicly trusted. */
+  readonly certificateAuthority?: string;
+  /** How many zones the cluster's nodes are in. It may be a token. */
+  readonly zoneCount: number;
+  /** The resource. Like `nodeDefaults`, it is absent for a cluster that Keelson did not make. */
+  readonly cluster?: TerraformResource;
+  readonly nodeDefaults?: NodeDefaults;
+  /** What a Helm release must wait for: nodes, firewall rules, and the way out to the internet. */
+  readonly dependables: readonly ITerraformDependable[];
+}
+
+/** How to reach a cluster. The resource and the data source have the same attributes. */
+export function connectionOf(
+  cluster: Pick<TerraformResource, "getStringAttribute">,
+  endpoint: EndpointSpec,
+): Pick<IGkeCluster, "endpoint" | "certificateAuthority"> {
+  const url = (attribute: string): string => `https://${cluster.getStringAttribute(attribute)}`;
+  if (endpoint.dns) return { endpoint: url("control_plane_endpoints_config[0].dns_endpoint_config[0].endpoint") };
+  return {
+    endpoint: url(endpoint.public ? "endpoint" : "private_cluster_config[0].private_endpoint"),
+    certificateAuthority: cluster.getStringAttribute("master_auth[0].cluster_ca_certificate"),
+  };
+}
+
+/** Has Terraform count a cluster's zones. The provider leaves a zonal cluster's own zone out of `node_locations`. */
+export function countZones({ nodeLocations, location }: { nodeLocations: string[]; location: string }): number {
+  const ownZone = Fn.lengthOf(Fn.regexall("-[a-z]$", location));
+  return Token.asNumber(Op.add(Fn.lengthOf(nodeLocations), ownZone));
+}

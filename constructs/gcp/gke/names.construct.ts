@@ -1,0 +1,31 @@
+// Names derived from a cluster's settings. Where one of those is a token, Terraform derives the same name.
+import { Fn, Op, Token } from "cdktf";
+import { shorten } from "../../core/names";
+import { isToken } from "../../core/tokens";
+import { regionOf } from "../fields";
+
+const COMPUTE_NAME_LIMIT = 63;
+const HASH_LENGTH = 8;
+
+/** `CLUSTER-SUFFIX`, shortened to a limit. */
+export function derivedName(cluster: string, suffix: string, limit = COMPUTE_NAME_LIMIT): string {
+  if (!isToken(cluster)) return shorten(`${cluster}-${suffix}`, limit);
+  const name = Fn.join("-", [cluster, suffix]);
+  const start = Fn.replace(Fn.substr(name, 0, limit - HASH_LENGTH - 1), "/-+$/", "");
+  const shortened = Fn.join("-", [start, Fn.substr(Fn.sha256(name), 0, HASH_LENGTH)]);
+  return Token.asString(Fn.conditional(Op.lte(Fn.lengthOf(name), limit), name, shortened));
+}
+
+export function regionName(location: string): string {
+  return isToken(location) ? Fn.replace(location, "/-[a-z]$/", "") : regionOf(location);
+}
+
+/** The name of a network or subnet. A token may also stand for its ID or its link. */
+export function bareName(name: string): string {
+  return isToken(name) ? Fn.basename(name) : name;
+}
+
+/** The network tag on every node of a cluster. */
+export function nodeTag(cluster: string): string {
+  return derivedName(cluster, "nodes");
+}

@@ -1,0 +1,151 @@
+import {
+  ContainerNodePool,
+  type ContainerNodePoolConfig,
+  type ContainerNodePoolUpgradeSettings,
+} from "@cdktf/provider-google/lib/container-node-pool";
+import { Fn, Op, TerraformStack, Token } from "cdktf";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { hasToken, isToken } from "../../core/tokens";
+import { checkNodePool } from "./rules";
+import { secondsOf } from "../../core/fields";
+import { poolZoneCount } from "./facts";
+import { timeouts } from "../fields";
+import {
+  initialPerZone,
+  namedNodePoolSchema,
+  SURGE_DEFAULTS,
+  type NodePoolSpec,
+  type nodePoolSchema,
+  type UpgradeSpec,
+} from "./node-pool";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
+import type { IGkeCluster } from "./cluster-ref.construct";
+import { nodeConfig } from "./node-config.construct";
+
+export type GkeNodePoolProps = z.input<typeof nodePoolSchema> &
+  ComponentProps<{ nodePool: ContainerNodePoolConfig }> & {
+    /** The cluster that gets the pool. */
+    readonly cluster: IGkeCluster;
+    /** The pool's name. Defaults to the construct's ID. */
+    readonly name?: string;
+  };
+
+/** A difference in any of these would replace the pool. */
+const SET_BY_GKE = [
+  // It changes when the pool is resized.
+  "initial_node_count",
+  // GKE fills these in for a machine type that comes with local SSDs.
+  "node_config[0].ephemeral_storage_local_ssd_config",
+  "node_config[0].local_nvme_ssd_block_config",
+];
+
+/** A node pool of a GKE cluster. Its counts are totals over all of its zones. */
+export class GkeNodePool extends Component {
+  /** The `google_container_node_pool` resource. */
+  readonly nodePool: ContainerNodePool;
+  /** The name of the pool's SSH key, if it has one. */
+  readonly sshKeyName?: string;
+
+  constructor(scope: Construct, id: string, props: GkeNodePoolProps) {
+    super(scope, id, props);
+    const { cluster, name = id, ...rest } = props;
+    this.requireObject("cluster", cluster, "facts", "a GkeCluster, or the result of GkeCluster.fromExisting");
+    const { facts, nodeDefaults } = cluster;
+    const spec = this.settings(namedNodePoolSchema, { name, ...rest }, (pool) =>
+      checkNodePool({ name, pool, cluster: facts, inheritsServiceAccount: nodeDefaults !== undefined }),
+    );
+    const zones = spec.zones ?? facts.zones;
+    const zoneCount = poolZoneCount(spec, facts) ?? (zones ? Fn.lengthOf(Fn.distinct([...zones])) : cluster.zoneCount);
+    this.sshKeyName = spec.sshKey?.name;
+    this.nodePool = this.add(
+      ContainerNodePool,
+      "",
+      {
+        name,
+        project: cluster.project,
+        location: cluster.location,
+        cluster: cluster.name,
+        // Stated wherever they are known: a pool does not return to its cluster's zones when its own are taken away.
+        nodeLocations: zones && [...zones],
+        ...size(spec, zoneCount),
+        maxPodsPerNode: spec.maxPodsPerNode,
+        management: { autoRepair: spec.autoRepair, autoUpgrade: spec.upgrade.auto },
+        upgradeSettings: upgradeSettings(spec.upgrade),
+        nodeConfig: nodeConfig(spec, nodeDefaults),
+        timeouts: spec.timeouts ?? nodeDefaults?.timeouts ?? timeouts.parse({}),
+        lifecycle: {
+          ignoreChanges: [...SET_BY_GKE],
+          precondition: evenCount(spec, zoneCount),
+          replaceTriggeredBy: this.replacedWith(cluster),
+        },
+        dependsOn: cluster.cluster ? [] : [...cluster.dependables],
+      },
+      props.transform?.nodePool,
+    );
+  }
+
+  /** A replaced cluster takes its pools with it. Its name stays the same, so Terraform would not make them again. */
+  private replacedWith({ cluster }: IGkeCluster): string[] | undefined {
+    if (cluster === undefined || TerraformStack.of(cluster) !== TerraformStack.of(this)) return undefined;
+    return [`${cluster.terraformResourceType}.${cluster.friendlyUniqueId}.id`];
+  }
+}
+
+/** Turns totals into GKE's counts, which are for each zone. */
+function size(
+  { count = 0, autoscaling, spot }: NodePoolSpec,
+  zoneCount: number,
+): Pick<ContainerNodePoolConfig, "nodeCount" | "initialNodeCount" | "autoscaling"> {
+  const perZone = (total: number): number =>
+    hasToken([total, zoneCount]) ? Token.asNumber(Op.div(total, zoneCount)) : Math.ceil(total / zoneCount);
+  if (autoscaling === undefined) return { nodeCount: perZone(count) };
+
+  const { min, max, initial = min, locationPolicy = spot ? "ANY" : "BALANCED" } = autoscaling;
+  return {
+    initialNodeCount: hasToken([initial, max, zoneCount])
+      ? Fn.min([Fn.ceil(Op.div(initial, zoneCount)), Fn.floor(Op.div(max, zoneCount))])
+      : initialPerZone(autoscaling, zoneCount),
+    autoscaling: { totalMinNodeCount: min, totalMaxNodeCount: max, locationPolicy },
+  };
+}
+
+/** Leaves to the plan what a token hides from the rule `gke/uneven-count`. */
+function evenCount(
+  { count }: NodePoolSpec,
+  zoneCount: number,
+): { condition: string; errorMessage: string }[] | undefined {
+  if (count === undefined || zoneCount === 1 || !hasToken([count, zoneCount])) return undefined;
+  return [
+    {
+      // CDKTF writes a 0 on the right of an operator as `undefined`.
+      condition: Token.asString(Op.lt(Op.mod(count, zoneCount), 1)),
+      errorMessage: "A pool's count is a total, and must be a multiple of the number of its zones.",
+    },
+  ];
+}
+
+function upgradeSettings({ blueGreen, maxSurge, maxUnavailable }: UpgradeSpec): ContainerNodePoolUpgradeSettings {
+  if (blueGreen === undefined) {
+    return {
+      strategy: "SURGE",
+      maxSurge: maxSurge ?? SURGE_DEFAULTS.maxSurge,
+      maxUnavailable: maxUnavailable ?? SURGE_DEFAULTS.maxUnavailable,
+    };
+  }
+  return {
+    strategy: "BLUE_GREEN",
+    blueGreenSettings: {
+      nodePoolSoakDuration: inSeconds(blueGreen.soak),
+      standardRolloutPolicy: {
+        batchNodeCount: blueGreen.batchNodes,
+        batchSoakDuration: inSeconds(blueGreen.batchSoak),
+      },
+    },
+  };
+}
+
+/** GKE takes a duration only in seconds. */
+function inSeconds(duration: string): string {
+  return isToken(duration) ? duration : `${secondsOf(duration)}s`;
+}

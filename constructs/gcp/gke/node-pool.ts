@@ -1,0 +1,116 @@
+import * as z from "zod";
+import { duration, text, wholeNumber } from "../../core/fields";
+import { labels, taint } from "../../kubernetes/fields";
+import { gkeName, networkTags, resourceLabels, serviceAccountEmail, timeouts, zones } from "../fields";
+import { sshKeySchema } from "./ssh-key";
+
+const autoscaling = z.strictObject({
+  /** The fewest nodes, over all zones together. */
+  min: wholeNumber(0),
+  /** The most nodes, over all zones together. */
+  max: wholeNumber(1),
+  /** The nodes to start with, over all zones together. Later changes are ignored. Defaults to `min`. */
+  initial: wholeNumber(0).optional(),
+  /** Whether new nodes keep the zones even, or go where there is capacity. Defaults to `ANY` for Spot, else `BALANCED`. */
+  locationPolicy: z.enum(["BALANCED", "ANY"]).optional(),
+});
+export type AutoscalingSpec = z.output<typeof autoscaling>;
+
+const disk = z.strictObject({
+  /** The size in GB. @default 100 */
+  sizeGb: wholeNumber(10).default(100),
+  /** The kind of disk. Without it, GKE picks one that the machine type takes. */
+  type: z.enum(["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"]).optional(),
+});
+
+const gpu = z.strictObject({
+  /** The accelerator, such as `nvidia-l4`. */
+  type: text(/^[a-z][-a-z0-9]+$/, "an accelerator type", 'Write one such as "nvidia-l4" or "nvidia-tesla-t4".'),
+  /** How many each node has. @default 1 */
+  count: wholeNumber(1).default(1),
+  /** The driver that GKE installs. @default "DEFAULT" */
+  driver: z.enum(["DEFAULT", "LATEST", "INSTALLATION_DISABLED"]).default("DEFAULT"),
+});
+
+const blueGreen = z.strictObject({
+  /** How many old nodes are drained at a time. @default 1 */
+  batchNodes: wholeNumber(1).default(1),
+  /** The pause after each batch. @default "0s" */
+  batchSoak: duration.default("0s"),
+  /** How long the drained nodes are kept for a rollback. @default "1h" */
+  soak: duration.default("1h"),
+});
+
+const upgrade = z.strictObject({
+  /** Whether GKE upgrades the nodes after the control plane. @default true */
+  auto: z.boolean().default(true),
+  /** How many extra nodes the pool may have during an upgrade. Defaults to 1. */
+  maxSurge: wholeNumber(0).optional(),
+  /** How many of its nodes may be down during an upgrade. Defaults to 0. */
+  maxUnavailable: wholeNumber(0).optional(),
+  /** Upgrades by making a whole new set of nodes first, instead of by surge. */
+  blueGreen: blueGreen.optional(),
+});
+export type UpgradeSpec = z.output<typeof upgrade>;
+
+export const SURGE_DEFAULTS = { maxSurge: 1, maxUnavailable: 0 } as const;
+
+/** What GKE gives a pool that names no limit. */
+export const DEFAULT_PODS_PER_NODE = 110;
+
+export const nodePoolSchema = z.strictObject({
+  /** The Compute Engine machine type, such as `e2-standard-4`. */
+  machineType: text(
+    /^[a-z][a-z0-9]*(-[a-z0-9]+)+$/,
+    "a Compute Engine machine type",
+    'Write one such as "e2-standard-4" or "n2-custom-4-8192".',
+  ),
+  /** The nodes' operating system. @default "COS_CONTAINERD" */
+  imageType: z.enum(["COS_CONTAINERD", "UBUNTU_CONTAINERD"]).default("COS_CONTAINERD"),
+  /** The boot disk. @default {} */
+  disk: disk.prefault({}),
+  /** Whether the nodes are Spot VMs. Changing it replaces the pool. @default false */
+  spot: z.boolean().default(false),
+  /** The GPUs of each node. Changing them replaces the pool. */
+  gpu: gpu.optional(),
+  /** A fixed number of nodes, over all zones together. Give this or `autoscaling`. */
+  count: wholeNumber(0).optional(),
+  /** The bounds within which GKE's autoscaler sizes the pool. Give this or `count`. */
+  autoscaling: autoscaling.optional(),
+  /** The zones of this pool's nodes. Defaults to the cluster's. */
+  zones: zones.optional(),
+  /** The most pods on a node, which sets its share of the pod range. Changing it replaces the pool. GKE assumes 110. */
+  maxPodsPerNode: wholeNumber(8, 512).optional(),
+  /** How the nodes are upgraded. @default {} */
+  upgrade: upgrade.prefault({}),
+  /** Whether GKE replaces a node that stays unhealthy. @default true */
+  autoRepair: z.boolean().default(true),
+  /** Whether the nodes load only signed kernel modules. Changing it replaces the pool. On, except for GPUs on Ubuntu. */
+  secureBoot: z.boolean().optional(),
+  /** Taints for the nodes. @default [] */
+  taints: z.array(taint).default([]),
+  /** Network tags for the VMs, which firewall rules select. @default [] */
+  networkTags: networkTags.default([]),
+  /** Kubernetes labels for the nodes, which pods select. @default {} */
+  nodeLabels: labels.default({}),
+  /** Google Cloud labels for the VMs, which billing and inventory tools read. @default {} */
+  vmLabels: resourceLabels.default({}),
+  /** A key for logging in to the VMs. */
+  sshKey: sshKeySchema.optional(),
+  /** An existing service account for these nodes. Changing it replaces the pool. Defaults to the cluster's. */
+  serviceAccount: serviceAccountEmail.optional(),
+  /** How long Terraform waits for this pool. Defaults to the cluster's timeouts. */
+  timeouts: timeouts.optional(),
+});
+export type NodePoolSpec = z.output<typeof nodePoolSchema>;
+
+export const namedNodePoolSchema = z.strictObject({
+  /** The pool's name. Defaults to the construct's ID. */
+  name: gkeName,
+  ...nodePoolSchema.shape,
+});
+
+/** The nodes that each zone starts with: enough to reach the wanted total, unless that would pass the maximum. */
+export function initialPerZone({ min, max, initial = min }: AutoscalingSpec, zoneCount: number): number {
+  return Math.min(Math.ceil(initial / zoneCount), Math.floor(max / zoneCount));
+}

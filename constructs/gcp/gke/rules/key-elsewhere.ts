@@ -1,0 +1,24 @@
+import { isToken, known } from "../../../core/tokens";
+import { quote } from "../../../core/wording";
+import type { ClusterSpec } from "../schema";
+import { regionOf } from "../../fields";
+import type { Rule } from "../../../core/rule";
+
+export const keyElsewhere: Rule<ClusterSpec> = {
+  name: "gke/key-elsewhere",
+  severity: "error",
+  summary: "A cluster's keys are in its region. GKE supports no global key.",
+  *check({ location, encryption }) {
+    if (isToken(location)) return;
+    const region = regionOf(location);
+    for (const use of ["secretsKey", "diskKey"] as const) {
+      const place = known(encryption[use])?.split("/")[3];
+      if (place === undefined || place === region) continue;
+      yield {
+        path: ["encryption", use],
+        message: `This key is in ${quote(place)}, where the cluster cannot use it.`,
+        fix: `Use a key in ${quote(region)}.`,
+      };
+    }
+  },
+};

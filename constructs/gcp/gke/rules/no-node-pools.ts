@@ -1,0 +1,16 @@
+import type { ClusterSpec } from "../schema";
+import type { Rule } from "../../../core/rule";
+
+export const noNodePools: Rule<ClusterSpec> = {
+  name: "gke/no-node-pools",
+  severity: "error",
+  summary: "A cluster has only the pools that it names, so without one nothing can run.",
+  *check({ nodePools }) {
+    if (Object.keys(nodePools).length > 0) return;
+    yield {
+      path: ["nodePools"],
+      message: "This cluster names no pool. GKE's default pool is removed, so it would have no nodes.",
+      fix: "Add a pool, such as general: { machineType: e2-standard-2, autoscaling: { min: 1, max: 3 } }.",
+    };
+  },
+};

@@ -1,0 +1,16 @@
+import type { Rule } from "../../../core/rule";
+import type { AccessSubject } from "./subject";
+
+export const nobodyToImpersonate: Rule<AccessSubject> = {
+  name: "gke/nobody-to-impersonate",
+  severity: "error",
+  summary: "Logging in by impersonation needs a service account.",
+  *check({ auth, impersonateServiceAccount }) {
+    if (auth !== "impersonate" || impersonateServiceAccount !== undefined) return;
+    yield {
+      path: ["auth"],
+      message: "No service account is named to impersonate.",
+      fix: 'Add "impersonateServiceAccount", or use "exec".',
+    };
+  },
+};

@@ -1,0 +1,23 @@
+import { quote } from "../../../core/wording";
+import { overlaps } from "../../../core/cidr";
+import type { ClusterSpec } from "../schema";
+import type { Rule } from "../../../core/rule";
+import { knownRanges } from "./known-ranges";
+
+export const overlappingRanges: Rule<ClusterSpec> = {
+  name: "gke/overlapping-ranges",
+  severity: "error",
+  summary: "The ranges of a cluster's nodes, pods, Services and control plane are apart.",
+  *check({ network }) {
+    const ranges = knownRanges(network);
+    for (const [index, { key, text, range }] of ranges.entries()) {
+      const other = ranges.slice(0, index).find((earlier) => overlaps(earlier.range, range));
+      if (other === undefined) continue;
+      yield {
+        path: ["network", key],
+        message: `${quote(text)} overlaps "${other.key}", which is ${quote(other.text)}.`,
+        fix: `Give "${key}" a range outside the others.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,12 @@
+import type { Rule } from "../../../core/rule";
+import type { NodePoolSubject } from "./subject";
+import { zonesOutside } from "./zone-elsewhere";
+
+export const poolZoneElsewhere: Rule<NodePoolSubject> = {
+  name: "gke/pool-zone-elsewhere",
+  severity: "error",
+  summary: "A pool's zones are in its cluster's region.",
+  *check({ pool, cluster }) {
+    yield* zonesOutside(cluster.location, pool.zones);
+  },
+};

@@ -1,0 +1,21 @@
+import { quote } from "../../../core/wording";
+import type { ClusterSpec } from "../schema";
+import type { Rule } from "../../../core/rule";
+import { shortages } from "./address-needs";
+
+export const rangeLimitsScaling: Rule<ClusterSpec> = {
+  name: "gke/range-limits-scaling",
+  severity: "warning",
+  summary: "The node and pod ranges hold every pool at its largest, with room to upgrade one.",
+  *check(spec) {
+    const refused = shortages(spec, "least").map(({ key }) => key);
+    for (const { key, text, needed, usable, fix } of shortages(spec, "most")) {
+      if (refused.includes(key)) continue;
+      yield {
+        path: ["network", key],
+        message: `${quote(text)} has ${usable} usable addresses, and the pools take ${needed} at their largest during an upgrade. Scaling or upgrading would stall.`,
+        fix,
+      };
+    }
+  },
+};

@@ -1,0 +1,19 @@
+import { quote } from "../../../core/wording";
+import type { ClusterSpec } from "../schema";
+import type { Rule } from "../../../core/rule";
+import { shortages } from "./address-needs";
+
+export const rangeTooSmall: Rule<ClusterSpec> = {
+  name: "gke/range-too-small",
+  severity: "error",
+  summary: "The node and pod ranges hold the nodes that a cluster is sure to have.",
+  *check(spec) {
+    for (const { key, text, needed, usable, fix } of shortages(spec, "least")) {
+      yield {
+        path: ["network", key],
+        message: `${quote(text)} has ${usable} usable addresses, and the cluster's first nodes take ${needed}.`,
+        fix,
+      };
+    }
+  },
+};

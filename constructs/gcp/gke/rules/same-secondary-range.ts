@@ -1,0 +1,20 @@
+import { known } from "../../../core/tokens";
+import { quote } from "../../../core/wording";
+import type { ClusterSpec } from "../schema";
+import { isNewNetwork } from "../network";
+import type { Rule } from "../../../core/rule";
+
+export const sameSecondaryRange: Rule<ClusterSpec> = {
+  name: "gke/same-secondary-range",
+  severity: "error",
+  summary: "Pods and Services do not share a secondary range.",
+  *check({ network }) {
+    if (isNewNetwork(network) || known(network.podRange) === undefined || network.podRange !== network.serviceRange)
+      return;
+    yield {
+      path: ["network", "serviceRange"],
+      message: `The pods use ${quote(network.podRange)} already.`,
+      fix: "Name another range, or remove the key to let GKE use its own.",
+    };
+  },
+};

@@ -1,0 +1,33 @@
+import { hasToken, isToken } from "../../../core/tokens";
+import { quote } from "../../../core/wording";
+import type { ClusterSpec } from "../schema";
+import { isZone, regionOf } from "../../fields";
+import type { Finding, Rule } from "../../../core/rule";
+
+export const zoneElsewhere: Rule<ClusterSpec> = {
+  name: "gke/zone-elsewhere",
+  severity: "error",
+  summary: "A cluster's zones are in its region, and a zonal cluster's include its own.",
+  *check({ location, zones }) {
+    yield* zonesOutside(location, zones);
+    if (zones === undefined || hasToken(zones) || !isZone(location) || zones.includes(location)) return;
+    yield {
+      path: ["zones"],
+      message: `A zonal cluster always has nodes in its own zone, ${quote(location)}, so the counts would be wrong.`,
+      fix: 'Add that zone, or give "zones" to each pool instead.',
+    };
+  },
+};
+
+export function* zonesOutside(location: string, zones: readonly string[] = []): Iterable<Finding> {
+  if (isToken(location)) return;
+  const region = regionOf(location);
+  for (const [index, zone] of zones.entries()) {
+    if (isToken(zone) || regionOf(zone) === region) continue;
+    yield {
+      path: ["zones", index],
+      message: `${quote(zone)} is not in the cluster's region.`,
+      fix: `Use a zone of ${quote(region)}.`,
+    };
+  }
+}

@@ -1,0 +1,111 @@
+import * as z from "zod";
+import { cidr } from "../../core/cidr";
+import { list, literalName, text } from "../../core/fields";
+import {
+  gkeKey,
+  gkeName,
+  kmsKey,
+  location,
+  projectId,
+  resourceLabels,
+  serviceAccountEmail,
+  timeouts,
+  zones,
+} from "../fields";
+import { maintenanceSchema } from "./maintenance";
+import { networkSchema } from "./network";
+import { nodePoolSchema } from "./node-pool";
+
+const endpoint = z.strictObject({
+  /** Whether the API server has a public address. Without one, Terraform connects to the private address. @default true */
+  public: z.boolean().default(true),
+  /** Whether the API server has a DNS name that IAM guards and any network reaches. Terraform then uses it. @default false */
+  dns: z.boolean().default(false),
+});
+export type EndpointSpec = z.output<typeof endpoint>;
+
+const nodeServiceAccount = z.strictObject({
+  /** An account that exists. Keelson then makes none and grants nothing. Changing it replaces the pools. */
+  email: serviceAccountEmail.optional(),
+  /** Whether the account that Keelson makes may pull images from the project's Artifact Registry. @default true */
+  pullImages: z.boolean().default(true),
+  /** More project roles for the account that Keelson makes. Pods get theirs through Workload Identity. @default [] */
+  roles: z
+    .array(
+      literalName(
+        /^((projects|organizations)\/[^/]+\/)?roles\/[\w.]+$/,
+        "an IAM role",
+        'Write one such as "roles/cloudtrace.agent".',
+      ),
+    )
+    .default([]),
+});
+
+const placeShape = {
+  /** The ID of the cluster's project. */
+  project: projectId,
+  /** A zone for a zonal cluster, or a region for a regional one. */
+  location,
+};
+
+export const clusterShape = {
+  ...placeShape,
+  /** The zones of the nodes. Defaults to a zonal cluster's own zone, or to three that GKE picks in a region. */
+  zones: zones.optional(),
+  /** The oldest Kubernetes version for the control plane, which GKE goes on upgrading. Defaults to the channel's. */
+  kubernetesVersion: text(
+    /^1\.\d+(\.\d+(-gke\.\d+)?)?$/,
+    "a GKE version",
+    'Write one such as "1.35" or "1.35.1-gke.1000".',
+  ).optional(),
+  /** How soon new versions arrive. `UNSPECIFIED` joins no channel, which Google has deprecated and refuses to new customers. @default "REGULAR" */
+  releaseChannel: z.enum(["RAPID", "REGULAR", "STABLE", "EXTENDED", "UNSPECIFIED"]).default("REGULAR"),
+  /** When GKE may upgrade the cluster. Without it, at any time. */
+  maintenance: maintenanceSchema.optional(),
+  /** A new network, by its `cidr`, or one that exists, by its `name` and `subnetwork`. */
+  network: networkSchema,
+  /** Whether the nodes have no public addresses. Changing it replaces the cluster. @default true */
+  privateNodes: z.boolean().default(true),
+  /** How the API server is reached. @default {} */
+  endpoint: endpoint.prefault({}),
+  /** The only ranges that may reach the API server's addresses. Without it, a public address is open to all. */
+  authorizedNetworks: list(cidr, { max: 100 }).optional(),
+  /** The identity of the nodes. By default Keelson makes one that may write logs and metrics and pull images. @default {} */
+  nodeServiceAccount: nodeServiceAccount.prefault({}),
+  /** Your own Cloud KMS keys, in the cluster's region. Keelson lets Google's service agents use them. @default {} */
+  encryption: z
+    .strictObject({
+      /** The key for Kubernetes Secrets. Giving one to a cluster that exists takes a step by hand. */
+      secretsKey: kmsKey.optional(),
+      /** The key for the nodes' boot disks. Changing it replaces the pools. */
+      diskKey: kmsKey.optional(),
+    })
+    .default({}),
+  /** Whether to turn on the project's Compute Engine, GKE and IAM APIs first. They stay on after a destroy. @default false */
+  enableApis: z.boolean().default(false),
+  /** Whether Terraform refuses to destroy or replace the cluster. Turn it off and apply before a destroy. @default true */
+  deletionProtection: z.boolean().default(true),
+  /** Google Cloud labels for the cluster, which GKE passes on to its VMs and disks. @default {} */
+  labels: resourceLabels.default({}),
+  /** The cluster's only node pools, by name. */
+  nodePools: z.record(gkeKey, nodePoolSchema),
+  /** How long Terraform waits for the cluster, and for each pool. @default {} */
+  timeouts: timeouts.prefault({}),
+};
+export type ClusterSpec = z.output<z.ZodObject<typeof clusterShape>>;
+
+export const existingClusterShape = {
+  ...placeShape,
+  /** Which of the API server's addresses Terraform uses. @default {} */
+  endpoint: endpoint.prefault({}),
+};
+
+const nameShape = {
+  /** The cluster's name. */
+  name: gkeName,
+};
+
+export const namedClusterSchema = z.strictObject({ ...nameShape, ...clusterShape });
+export type NamedClusterSpec = z.output<typeof namedClusterSchema>;
+
+export const namedExistingClusterSchema = z.strictObject({ ...nameShape, ...existingClusterShape });

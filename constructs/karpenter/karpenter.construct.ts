@@ -1,0 +1,238 @@
+import type { IamServiceLinkedRole, IamServiceLinkedRoleConfig } from "@cdktf/provider-aws/lib/iam-service-linked-role";
+import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import { Fn, type ITerraformDependable } from "cdktf";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { HelmRelease } from "../kubernetes/helm/release.construct";
+import { Manifests } from "../kubernetes/helm/manifests.construct";
+import { registerOnCluster } from "../kubernetes/cluster-components.construct";
+import { checkKarpenter } from "./rules";
+import type { Identity } from "../aws/fields";
+import { derivedName } from "../aws/names";
+import { discoveryTags } from "../aws/eks/facts";
+import { irsaTrust, podIdentityTrust, policyDocument } from "../aws/iam/policy";
+import { karpenterSchema, type KarpenterSpec } from "./schema";
+import { nodeClassObject, nodePoolObject } from "./node-pools/objects";
+import { controllerIdentity, controllerPodLabels, controllerTolerations, runsOnFargate } from "./placement";
+import { controllerValues, crdValues } from "./values";
+import { KARPENTER_CHARTS } from "./versions";
+import type { KubernetesObject } from "../kubernetes/fields";
+import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
+import { Component, type ComponentProps } from "../terraform/component.construct";
+import { mirrorsOf } from "../kubernetes/mirrors.construct";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
+import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
+import type { IInterruptionQueue } from "../aws/queue/queue-base.construct";
+import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
+import { KARPENTER_NODES } from "../kubernetes/teardown/leftovers";
+import { KarpenterModule, type KarpenterModuleConfig } from "./module.construct";
+import { moduleConfig } from "./module-config.construct";
+
+type Settings = z.input<typeof karpenterSchema>;
+
+export type KarpenterProps = Omit<Settings, "interruptionQueue"> & {
+  /** The cluster to run on. */
+  readonly cluster: IEksCluster;
+  /** A queue construct; or settings for a new queue; or the ARN, URL or name of one that exists; or false for none. @default {} */
+  readonly interruptionQueue?: IInterruptionQueue | Settings["interruptionQueue"];
+} & ComponentProps<{
+    module: KarpenterModuleConfig;
+    crds: ReleaseConfig;
+    controller: ReleaseConfig;
+    teardownGuard: ReleaseConfig;
+    nodeClasses: ReleaseConfig;
+    nodePools: ReleaseConfig;
+    spotServiceLinkedRole: IamServiceLinkedRoleConfig;
+  }>;
+
+/** Karpenter with its IAM, its interruption queue, its CRDs, and its NodePools and node classes, in one apply. */
+export class Karpenter extends Component {
+  readonly controllerRoleName: string;
+  readonly controllerRoleArn: string;
+  readonly nodeRoleName: string;
+  readonly nodeRoleArn: string;
+  /** Absent when `interruptionQueue` is false. */
+  readonly interruptionQueue?: IInterruptionQueue;
+  /** The module that makes the roles, the access entry and the Pod Identity association. */
+  readonly module: KarpenterModule;
+  /** The account's role for Spot, when it was asked for. */
+  readonly spotServiceLinkedRole?: IamServiceLinkedRole;
+  /** The `karpenter-crd` release. */
+  readonly crds: HelmRelease;
+  /** The `karpenter` release. */
+  readonly controller: HelmRelease;
+  /** The release that holds the EC2NodeClasses. */
+  readonly nodeClasses: Manifests;
+  /** The release that holds the NodePools. */
+  readonly nodePools: Manifests;
+
+  constructor(scope: Construct, id: string, { cluster, ...props }: KarpenterProps) {
+    super(scope, id, props);
+    this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
+    const { transform = {}, interruptionQueue } = props;
+    const givenQueue =
+      typeof interruptionQueue === "object" && "addConsumer" in interruptionQueue ? interruptionQueue : undefined;
+    const spec = this.settings(
+      karpenterSchema,
+      givenQueue ? { ...props, interruptionQueue: {} } : props,
+      (karpenter) => checkKarpenter({ karpenter, cluster: cluster.facts, identity: cluster.identity }),
+      (karpenter) => registerOnCluster(this, { section: "karpenter", spec: karpenter }, cluster),
+    );
+    const identity = controllerIdentity(spec, cluster.facts, cluster.identity);
+    const tags = { ...cluster.tags, ...spec.tags };
+    const mirrors = mirrorsOf(this);
+
+    const queue = givenQueue ?? this.queueFor(spec, cluster, tags);
+    queue?.addConsumer(this.node.path);
+    this.interruptionQueue = queue;
+
+    const trust = this.trust(spec, cluster, identity);
+    const queueStatements = queue?.consumerStatements ?? [];
+    const config = moduleConfig(spec, { cluster, identity, trust, queueStatements, tags, mirrors });
+    this.module = this.add(KarpenterModule, "", config, transform.module);
+    this.controllerRoleName = this.module.output("iam_role_name");
+    this.controllerRoleArn = this.module.output("iam_role_arn");
+    this.nodeRoleArn = this.module.output("node_iam_role_arn");
+    this.nodeRoleName = spec.nodeRoleArn
+      ? Fn.replace(this.nodeRoleArn, "/^.*[/]/", "")
+      : this.module.output("node_iam_role_name");
+
+    if (spec.createSpotServiceLinkedRole) {
+      const { IamServiceLinkedRole: Role } =
+        require("@cdktf/provider-aws/lib/iam-service-linked-role") as typeof import("@cdktf/provider-aws/lib/iam-service-linked-role");
+      this.spotServiceLinkedRole = this.add(
+        Role,
+        "spot",
+        { awsServiceName: "spot.amazonaws.com" },
+        transform.spotServiceLinkedRole,
+      );
+    }
+
+    const { namespace, timeout, adopt, version } = spec;
+    const release = { namespace, timeout, adopt };
+    // Helm never upgrades a chart's own crds folder, so the CRDs are a release of their own, upgraded first.
+    this.crds = new HelmRelease(this, "crds", {
+      ...release,
+      name: "karpenter-crd",
+      repository: KARPENTER_CHARTS,
+      chart: "karpenter-crd",
+      version,
+      values: crdValues(spec),
+      dependsOn: [cluster],
+      transform: { release: transform.crds },
+    });
+    if (adopt) {
+      const { checkKarpenterAdoption } = require("./adoption.construct") as typeof import("./adoption.construct");
+      checkKarpenterAdoption(this, this.crds.release, namespace);
+    }
+    this.controller = new HelmRelease(this, "controller", {
+      ...release,
+      name: "karpenter",
+      repository: KARPENTER_CHARTS,
+      chart: "karpenter",
+      version,
+      skipCrds: true,
+      values: controllerValues(spec, {
+        cluster: cluster.facts,
+        identity,
+        roleArn: this.controllerRoleArn,
+        queueName: queue?.name,
+        mirrors,
+      }),
+      // The whole module, so that the policy, the association and the nodes' access all outlive the controller.
+      dependsOn: [
+        this.crds,
+        this.module,
+        ...(queue ? [queue] : []),
+        ...(this.spotServiceLinkedRole ? [this.spotServiceLinkedRole] : []),
+        ...(identity === "pod-identity" ? cluster.podIdentityAgent() : []),
+      ],
+      transform: { release: transform.controller },
+    });
+    const guard = new TeardownGuard(this, "teardown", {
+      leftovers: KARPENTER_NODES,
+      kubernetesVersion: cluster.facts.kubernetesVersion,
+      timeout: spec.teardownTimeout,
+      tolerations: controllerTolerations(spec, cluster.facts),
+      nodeSelector: spec.nodeSelector,
+      ...(runsOnFargate(spec, cluster.facts) && {
+        namespace,
+        podLabels: controllerPodLabels(spec),
+      }),
+      dependsOn: [this.controller],
+      transform: { release: transform.teardownGuard },
+    });
+    // Both exist even when empty, so that removing the last pool is an edit like any other. They leave the waiting to
+    // the guard: Helm forgets a release whose removal timed out.
+    this.nodeClasses = new Manifests(this, "node-classes", {
+      ...release,
+      name: "karpenter-node-classes",
+      objects: this.nodeClassObjects(spec, cluster, tags),
+      wait: false,
+      dependsOn: [guard],
+      transform: { release: transform.nodeClasses },
+    });
+    this.nodePools = new Manifests(this, "node-pools", {
+      ...release,
+      name: "karpenter-node-pools",
+      objects: Object.entries(spec.nodePools).map(([name, pool]) => nodePoolObject(name, pool)),
+      wait: false,
+      dependsOn: [this.nodeClasses],
+      transform: { release: transform.nodePools },
+    });
+  }
+
+  /** Waiting for Karpenter is waiting for its NodePools, which come last and go first. */
+  override get dependables(): ITerraformDependable[] {
+    return this.nodePools.dependables;
+  }
+
+  /** The values worth a stack output, by the output's name. */
+  get outputs(): Record<string, { description: string; value: string }> {
+    const queue = this.interruptionQueue;
+    return {
+      karpenter_controller_role_arn: {
+        description: "The role of Karpenter's controller",
+        value: this.controllerRoleArn,
+      },
+      karpenter_node_role_name: { description: "The role of Karpenter's nodes", value: this.nodeRoleName },
+      ...(queue && { karpenter_queue_name: { description: "The queue of interruption events", value: queue.name } }),
+    };
+  }
+
+  private queueFor(
+    { interruptionQueue: queue }: KarpenterSpec,
+    cluster: IEksCluster,
+    tags: Record<string, string>,
+  ): IInterruptionQueue | undefined {
+    if (queue === false) return undefined;
+    if (typeof queue === "string") return InterruptionQueue.fromExisting(this, "queue", { queue });
+    const naming = queue.name || queue.namePrefix ? {} : derivedName(cluster.facts.name, "karpenter", QUEUE_NAME_LIMIT);
+    return new InterruptionQueue(this, "queue", { ...queue, ...naming, tags: { ...tags, ...queue.tags } });
+  }
+
+  private trust(
+    { namespace, serviceAccountName: name }: KarpenterSpec,
+    cluster: IEksCluster,
+    identity: Identity,
+  ): string {
+    const account = { namespace, name };
+    const statement =
+      identity === "irsa" ? irsaTrust(cluster.oidcProvider(), account) : podIdentityTrust(cluster.arn, account);
+    // Under this Sid it replaces the module's statement, which trusts every pod of every cluster in the account.
+    return this.json("trust", policyDocument([{ ...statement, sid: "PodIdentity" }]));
+  }
+
+  private nodeClassObjects(
+    spec: KarpenterSpec,
+    cluster: IEksCluster,
+    tags: Record<string, string>,
+  ): KubernetesObject[] {
+    const selectors = cluster.facts.network && {
+      subnetSelectorTerms: [{ tags: discoveryTags(cluster.facts.name) }],
+      securityGroupSelectorTerms: [{ id: cluster.securityGroupId }],
+    };
+    const defaults = { role: this.nodeRoleName, tags, ...selectors };
+    return Object.entries(spec.nodeClasses).map(([name, nodeClass]) => nodeClassObject(name, nodeClass, defaults));
+  }
+}

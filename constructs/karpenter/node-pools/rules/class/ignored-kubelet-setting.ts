@@ -1,0 +1,17 @@
+import { known } from "../../../../core/tokens";
+import type { Rule } from "../../../../core/rule";
+import { familyOf, type ClassSubject } from "../subject";
+
+export const ignoredKubeletSetting: Rule<ClassSubject> = {
+  name: "karpenter/ignored-kubelet-setting",
+  severity: "warning",
+  summary: "Bottlerocket ignores `podsPerCore`.",
+  *check({ nodeClass }) {
+    if (familyOf(nodeClass) !== "Bottlerocket" || !known(nodeClass.kubelet?.podsPerCore)) return;
+    yield {
+      path: ["kubelet", "podsPerCore"],
+      message: "Bottlerocket has no such setting, so Karpenter ignores it.",
+      fix: "Use maxPods.",
+    };
+  },
+};

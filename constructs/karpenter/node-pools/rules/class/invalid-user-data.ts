@@ -1,0 +1,58 @@
+import { known } from "../../../../core/tokens";
+import type { Rule } from "../../../../core/rule";
+import { familyOf, type ClassSubject } from "../subject";
+
+const LARGEST_BYTES = 16_384;
+const path = ["userData"];
+
+export const invalidUserData: Rule<ClassSubject> = {
+  name: "karpenter/invalid-user-data",
+  severity: "error",
+  summary: "User data is too large for EC2, is broken MIME, or is not in its family's format.",
+  *check({ nodeClass }) {
+    const [userData, family] = [known(nodeClass.userData)?.trim(), familyOf(nodeClass)];
+    if (!userData) return;
+    // Karpenter rewrites Bottlerocket's TOML without its comments, so its size here tells nothing.
+    if (family !== "Bottlerocket" && Buffer.byteLength(userData) > LARGEST_BYTES) {
+      yield {
+        path,
+        message: "EC2 takes at most 16 KiB of user data, Karpenter's own included.",
+        fix: "Shorten it, or let it download the rest.",
+      };
+    }
+    const isMime = /^(MIME-Version|Content-Type):/.test(userData);
+    if (family === "Bottlerocket") {
+      const [first = ""] = userData
+        .split("\n")
+        .map((line) => line.trim())
+        .filter((line) => line !== "" && !line.startsWith("#"));
+      if (first === "" || /^(\[|[\w."' \t-]+=)/.test(first)) return;
+      yield {
+        path,
+        message: "Bottlerocket's user data is TOML, and this is not.",
+        fix: "Write tables such as [settings.kubernetes]. A script goes in a bootstrap container.",
+      };
+    } else if (family === "AL2" || family === "AL2023") {
+      if (userData.startsWith("#cloud-config")) {
+        yield {
+          path,
+          message: "Karpenter would not pass this to cloud-init as a cloud-config.",
+          fix: "Wrap it in a MIME multipart archive, as a part of type text/cloud-config.",
+        };
+      } else if (isMime && !isWholeArchive(userData)) {
+        yield {
+          path,
+          message: "This MIME archive declares no boundary, or does not end with it, so Karpenter cannot read it.",
+          fix: 'Declare boundary="B", start each part with the line --B, and end with the line --B--.',
+        };
+      }
+    }
+  },
+};
+
+function isWholeArchive(userData: string): boolean {
+  const [, quoted, bare] = /boundary=(?:"([^"\n]+)"|([^\s;]+))/i.exec(userData) ?? [];
+  const boundary = quoted ?? bare;
+  const lines = userData.split("\n").map((line) => line.trimEnd());
+  return boundary !== undefined && (lines.includes(`--${boundary}--`) || lines.at(-1) === `--${boundary}`);
+}

@@ -1,0 +1,23 @@
+import { valueAt } from "../../../../core/maps";
+import { known } from "../../../../core/tokens";
+import type { Rule } from "../../../../core/rule";
+import type { ClassSubject } from "../subject";
+
+const SELECTORS = { subnetSelectorTerms: "subnets", securityGroupSelectorTerms: "security groups" } as const;
+
+export const missingSelector: Rule<ClassSubject> = {
+  name: "karpenter/missing-selector",
+  severity: "error",
+  summary: "On a network that Keelson did not make, a node class does not say which subnets or security groups to use.",
+  *check({ nodeClass, cluster }) {
+    if (cluster.network !== undefined) return;
+    for (const [key, what] of Object.entries(SELECTORS)) {
+      if (valueAt(nodeClass, [key]) !== undefined) continue;
+      yield {
+        path: [key],
+        message: `Keelson did not make this network, so it does not know the nodes' ${what}.`,
+        fix: `Add ${key}, such as [{ tags: { karpenter.sh/discovery: ${known(cluster.name) ?? "NAME"} } }] or a list of IDs.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,111 @@
+import { valueAt } from "../../../core/maps";
+import type { Problem } from "../../../core/problem";
+import { runRules, type Rule } from "../../../core/rule";
+import { classNeedsNewerKarpenter } from "./class/class-needs-newer-karpenter";
+import { ignoredKubeletSetting } from "./class/ignored-kubelet-setting";
+import { imageVersionSkew } from "./class/image-version-skew";
+import { invalidBlockDevice } from "./class/invalid-block-device";
+import { invalidKubelet } from "./class/invalid-kubelet";
+import { invalidNetworking } from "./class/invalid-networking";
+import { invalidNodeIdentity } from "./class/invalid-node-identity";
+import { invalidSelectorTerm } from "./class/invalid-selector-term";
+import { invalidTag } from "./class/invalid-tag";
+import { invalidUserData } from "./class/invalid-user-data";
+import { invalidVolume } from "./class/invalid-volume";
+import { metadataDisabled } from "./class/metadata-disabled";
+import { missingSelector } from "./class/missing-selector";
+import { noMatchingSubnet } from "./class/no-matching-subnet";
+import { noSuchImage } from "./class/no-such-image";
+import { nodeMayNotJoin } from "./class/node-may-not-join";
+import { publicAddress } from "./class/public-address";
+import { wrongAmiFamily } from "./class/wrong-ami-family";
+import { wrongDataDevice } from "./class/wrong-data-device";
+import { nameTooLong } from "./name-too-long";
+import { budgetIsNotAWindow } from "./pool/budget-is-not-a-window";
+import { contradictoryRequirements } from "./pool/contradictory-requirements";
+import { duplicateTaint } from "./pool/duplicate-taint";
+import { ignoredValues } from "./pool/ignored-values";
+import { impossibleLabelValue } from "./pool/impossible-label-value";
+import { invalidBudget } from "./pool/invalid-budget";
+import { invalidRequirement } from "./pool/invalid-requirement";
+import { invalidSchedule } from "./pool/invalid-schedule";
+import { limitBelowOneNode } from "./pool/limit-below-one-node";
+import { misspeltLabel } from "./pool/misspelt-label";
+import { noInstanceType } from "./pool/no-instance-type";
+import { noKnownInstanceType } from "./pool/no-known-instance-type";
+import { poolDoesNotFitClass } from "./pool/pool-does-not-fit-class";
+import { poolNeedsNewerKarpenter } from "./pool/pool-needs-newer-karpenter";
+import { restrictedLabel } from "./pool/restricted-label";
+import { shortNodeLifetime } from "./pool/short-node-lifetime";
+import { staticPool } from "./pool/static-pool";
+import { unknownCapacityType } from "./pool/unknown-capacity-type";
+import { unknownInstanceType } from "./pool/unknown-instance-type";
+import { unknownLimit } from "./pool/unknown-limit";
+import { unknownNodeClass } from "./pool/unknown-node-class";
+import { unreachableMinValues } from "./pool/unreachable-min-values";
+import { zoneOutsideNetwork } from "./pool/zone-outside-network";
+import type { ClassSubject, NodePoolsSubject, PoolSubject } from "./subject";
+
+export const nodePoolRules: Rule<PoolSubject>[] = [
+  nameTooLong,
+  budgetIsNotAWindow,
+  contradictoryRequirements,
+  duplicateTaint,
+  ignoredValues,
+  impossibleLabelValue,
+  invalidBudget,
+  invalidRequirement,
+  invalidSchedule,
+  limitBelowOneNode,
+  misspeltLabel,
+  noInstanceType,
+  noKnownInstanceType,
+  poolDoesNotFitClass,
+  poolNeedsNewerKarpenter,
+  restrictedLabel,
+  shortNodeLifetime,
+  staticPool,
+  unknownCapacityType,
+  unknownInstanceType,
+  unknownLimit,
+  unknownNodeClass,
+  unreachableMinValues,
+  zoneOutsideNetwork,
+];
+
+export const nodeClassRules: Rule<ClassSubject>[] = [
+  nameTooLong,
+  classNeedsNewerKarpenter,
+  ignoredKubeletSetting,
+  imageVersionSkew,
+  invalidBlockDevice,
+  invalidKubelet,
+  invalidNetworking,
+  invalidNodeIdentity,
+  invalidSelectorTerm,
+  invalidTag,
+  invalidUserData,
+  invalidVolume,
+  metadataDisabled,
+  missingSelector,
+  noMatchingSubnet,
+  noSuchImage,
+  nodeMayNotJoin,
+  publicAddress,
+  wrongAmiFamily,
+  wrongDataDevice,
+];
+
+export function checkNodePools(subject: NodePoolsSubject): Problem[] {
+  const classes = new Map(Object.entries(subject.nodeClasses));
+  return [
+    ...[...classes].flatMap(([name, nodeClass]) =>
+      runRules(nodeClassRules, { ...subject, name, nodeClass }, ["nodeClasses", name]),
+    ),
+    ...Object.entries(subject.nodePools).flatMap(([name, pool]) => {
+      // The rules also run beside malformed settings, so that one pass finds everything.
+      const nodeClass = classes.get(String(valueAt(pool, ["template", "spec", "nodeClassRef", "name"])));
+      return runRules(nodePoolRules, { ...subject, name, pool, nodeClass }, ["nodePools", name]);
+    }),
+  ];
+}

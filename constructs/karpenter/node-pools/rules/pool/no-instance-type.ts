@@ -1,0 +1,21 @@
+import type { Rule } from "../../../../core/rule";
+import { describe, REQUIREMENTS } from "../../../model/requirements";
+import { choiceOf, culprits, instanceConditions, narrowsInstances } from "../../../model/instance-types";
+import type { PoolSubject } from "../subject";
+
+export const noInstanceType: Rule<PoolSubject> = {
+  name: "karpenter/no-instance-type",
+  severity: "error",
+  summary: "A pool names instance types, families or processor makers of which none meets its other requirements.",
+  *check({ pool }) {
+    const conditions = instanceConditions(pool);
+    if (conditions === undefined || !narrowsInstances(conditions)) return;
+    const { matches, isClosed } = choiceOf(conditions);
+    if (matches.length > 0 || !isClosed) return;
+    yield {
+      path: REQUIREMENTS,
+      message: `No instance type meets ${describe(culprits(conditions))}, so this pool would never launch a node.`,
+      fix: "Loosen or remove one of these.",
+    };
+  },
+};

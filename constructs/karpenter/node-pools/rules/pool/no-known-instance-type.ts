@@ -1,0 +1,22 @@
+import type { Rule } from "../../../../core/rule";
+import { describe, REQUIREMENTS } from "../../../model/requirements";
+import { choiceOf, culprits, instanceConditions, narrowsInstances, table } from "../../../model/instance-types";
+import { MEMORY } from "../../../model/labels";
+import type { PoolSubject } from "../subject";
+
+export const noKnownInstanceType: Rule<PoolSubject> = {
+  name: "karpenter/no-known-instance-type",
+  severity: "warning",
+  summary: "No instance type in Keelson's table meets a pool's requirements, though a newer one might.",
+  *check({ pool }) {
+    const conditions = instanceConditions(pool);
+    if (conditions === undefined || !narrowsInstances(conditions)) return;
+    const { matches, isClosed } = choiceOf(conditions);
+    if (matches.length > 0 || isClosed) return;
+    yield {
+      path: REQUIREMENTS,
+      message: `No instance type known on ${table().TABLE_DATE} meets ${describe(culprits(conditions))}, so this pool may never launch a node.`,
+      fix: `Loosen or remove one of these${conditions.has(MEMORY) ? "; memory counts in MiB" : ""}. For a newer instance type, waive this rule.`,
+    };
+  },
+};

@@ -1,0 +1,49 @@
+import { under, type Problem } from "../../core/problem";
+import { checkNodePools } from "../node-pools/rules";
+import { checkQueue } from "../../aws/queue/rules";
+import { runRules, type Rule } from "../../core/rule";
+import { duplicateSid } from "./duplicate-sid";
+import { foreignNodeRole } from "./foreign-node-role";
+import { keyElsewhere } from "./key-elsewhere";
+import { moduleVersion } from "./module-version";
+import { noCapacity } from "./no-capacity";
+import { pendingReplica } from "./pending-replica";
+import { podIdentityOnFargate } from "./pod-identity-on-fargate";
+import { policyTooLarge } from "./policy-too-large";
+import { queueElsewhere } from "./queue-elsewhere";
+import { roleConflict } from "./role-conflict";
+import { spotWithoutQueue } from "./spot-without-queue";
+import type { KarpenterSubject } from "./subject";
+import { unknownValue } from "./unknown-value";
+import { unsupportedVersion } from "./unsupported-version";
+import { untestedVersion } from "./untested-version";
+import { wiringOverridden } from "./wiring-overridden";
+
+export const karpenterRules: Rule<KarpenterSubject>[] = [
+  unsupportedVersion,
+  moduleVersion,
+  untestedVersion,
+  noCapacity,
+  pendingReplica,
+  podIdentityOnFargate,
+  roleConflict,
+  foreignNodeRole,
+  duplicateSid,
+  policyTooLarge,
+  queueElsewhere,
+  keyElsewhere,
+  spotWithoutQueue,
+  wiringOverridden,
+  unknownValue,
+];
+
+/** Every rule for Karpenter, its queue, its pools and its classes. Paths start at Karpenter's settings. */
+export function checkKarpenter(subject: KarpenterSubject): Problem[] {
+  const { karpenter, cluster } = subject;
+  const { interruptionQueue: queue, nodePools, nodeClasses, version } = karpenter;
+  return [
+    ...runRules(karpenterRules, subject),
+    ...(typeof queue === "object" ? under(["interruptionQueue"], checkQueue(queue)) : []),
+    ...checkNodePools({ nodePools, nodeClasses, karpenterVersion: version, cluster }),
+  ];
+}

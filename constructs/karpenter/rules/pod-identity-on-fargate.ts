@@ -1,0 +1,18 @@
+import { runsOnFargate } from "../placement";
+import type { Rule } from "../../core/rule";
+import type { KarpenterSubject } from "./subject";
+
+export const podIdentityOnFargate: Rule<KarpenterSubject> = {
+  name: "karpenter/pod-identity-on-fargate",
+  severity: "error",
+  summary: "The controller runs on Fargate, where Pod Identity does not work.",
+  *check({ karpenter, cluster }) {
+    if (karpenter.identity !== "pod-identity" || !runsOnFargate(karpenter, cluster)) return;
+    yield {
+      path: ["identity"],
+      message:
+        "A Fargate profile takes the controller's pods, and Fargate has no Pod Identity agent, so it would have no credentials.",
+      fix: 'Use "irsa", or remove the key.',
+    };
+  },
+};

@@ -1,0 +1,25 @@
+import { quote } from "../../core/wording";
+import type { Rule } from "../../core/rule";
+import type { KarpenterSubject } from "./subject";
+
+export const spotWithoutQueue: Rule<KarpenterSubject> = {
+  name: "karpenter/spot-without-queue",
+  severity: "warning",
+  summary: "A pool asks for Spot and there is no interruption queue.",
+  *check({ karpenter: { interruptionQueue, nodePools } }) {
+    if (interruptionQueue !== false) return;
+    const [name] =
+      Object.entries(nodePools).find(([, pool]) =>
+        pool.template.spec.requirements.some(
+          ({ key, operator, values }) =>
+            key === "karpenter.sh/capacity-type" && operator === "In" && values?.includes("spot"),
+        ),
+      ) ?? [];
+    if (name === undefined) return;
+    yield {
+      path: ["interruptionQueue"],
+      message: `The pool ${quote(name)} uses Spot. Without a queue its nodes vanish undrained.`,
+      fix: "Remove this key to get a queue.",
+    };
+  },
+};

@@ -1,0 +1,12 @@
+import type { Identity } from "../../aws/fields";
+import type { EksFacts } from "../../aws/eks/facts";
+import type { KarpenterSpec } from "../schema";
+
+export interface KarpenterSubject {
+  readonly karpenter: KarpenterSpec;
+  readonly cluster: EksFacts;
+  /** The cluster's own choice. */
+  readonly identity: Identity;
+  /** The fleet's constraint on the aws provider. Without one, the binding's pinned version holds. */
+  readonly awsProviderVersion?: string;
+}

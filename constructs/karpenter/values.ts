@@ -1,0 +1,66 @@
+import { mergeValues, unlessEmpty, type AnyMap } from "../core/maps";
+import type { Identity } from "../aws/fields";
+import type { EksFacts } from "../aws/eks/facts";
+import { mirrored, type Mirrors } from "../kubernetes/mirrors";
+import type { KarpenterSpec } from "./schema";
+import { controllerTolerations } from "./placement";
+import { isAtLeast, KARPENTER_IMAGE } from "./versions";
+
+// With a memory limit, Karpenter tunes its garbage collector to it. A CPU limit would only slow down scheduling.
+const DEFAULT_RESOURCES = { requests: { cpu: "250m", memory: "1Gi" }, limits: { memory: "1Gi" } };
+
+interface Wiring {
+  readonly cluster: EksFacts;
+  readonly identity: Identity;
+  readonly roleArn: string;
+  readonly queueName?: string;
+  readonly mirrors: Mirrors;
+}
+
+/** The values of the `karpenter` chart. */
+export function controllerValues(
+  karpenter: KarpenterSpec,
+  { cluster, identity, roleArn, queueName, mirrors }: Wiring,
+): AnyMap {
+  const repository = mirrored(KARPENTER_IMAGE, mirrors.images);
+  const derived = {
+    replicas: karpenter.replicas,
+    // Helm takes a rolling Deployment of one replica for ready when none is.
+    strategy: karpenter.replicas === 1 ? { type: "Recreate", rollingUpdate: null } : undefined,
+    settings: {
+      clusterName: cluster.name,
+      interruptionQueue: queueName,
+      featureGates: unlessEmpty(featureGates(karpenter)),
+    },
+    serviceAccount: {
+      name: karpenter.serviceAccountName,
+      annotations: identity === "irsa" ? { "eks.amazonaws.com/role-arn": roleArn } : undefined,
+    },
+    // Credentials are injected when a pod is made, so a change of role or mechanism must restart the pods.
+    podAnnotations: { "keelson/credentials": `${identity} ${roleArn}` },
+    // CoreDNS may be waiting for a node that only Karpenter can make.
+    dnsPolicy: "Default",
+    nodeSelector: unlessEmpty(karpenter.nodeSelector),
+    tolerations: controllerTolerations(karpenter, cluster),
+    controller: {
+      resources: karpenter.resources ?? DEFAULT_RESOURCES,
+      image: repository === KARPENTER_IMAGE ? undefined : { repository },
+    },
+  };
+  return mergeValues(derived, karpenter.values);
+}
+
+/** Switches on what the pools and classes use. With its gate off, Karpenter ignores a field silently. */
+function featureGates({ version, nodePools, nodeClasses }: KarpenterSpec): AnyMap {
+  const isStatic = Object.values(nodePools).some(({ replicas }) => replicas !== undefined);
+  const isReserved = Object.values(nodeClasses).some((nodeClass) => nodeClass.capacityReservationSelectorTerms);
+  return {
+    ...(isStatic && { staticCapacity: true }),
+    ...(isReserved && !isAtLeast(version, "1.6.0") && { reservedCapacity: true }),
+  };
+}
+
+/** The values of the `karpenter-crd` chart. Only 1.0 has any: its CRDs call a conversion webhook in the controller. */
+export function crdValues({ version, namespace }: KarpenterSpec): AnyMap {
+  return version.startsWith("1.0.") ? { webhook: { serviceNamespace: namespace } } : {};
+}

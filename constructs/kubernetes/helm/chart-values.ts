@@ -1,0 +1,49 @@
+import { isMap, type AnyMap } from "../../core/maps";
+import type { Path } from "../../core/path";
+import { isToken } from "../../core/tokens";
+import { nearest, quote } from "../../core/wording";
+import type { Finding } from "../../core/rule";
+
+/**
+ * Finds the values that a chart does not read, with paths that start at `values`. A name that is like none of the
+ * chart's is reported only at the top and for the version that the names are from: elsewhere it may just be new.
+ */
+export function* unknownChartValues(chart: string, values: AnyMap, version?: string): Iterable<Finding> {
+  if (Object.keys(values).length === 0) return;
+  const { VALUE_NAMES } = require("../../addons/value-names") as typeof import("../../addons/value-names");
+  const known = Object.hasOwn(VALUE_NAMES, chart) ? VALUE_NAMES[chart] : undefined;
+  if (known === undefined) return;
+  const isSameVersion = version === undefined || version === known.version;
+
+  const visit = function* (map: unknown, path: Path): Iterable<Finding> {
+    const section = path.join(".");
+    if (!isMap(map) || isToken(map) || !Object.hasOwn(known.sections, section)) return;
+    const names = (known.sections[section] ?? "").trim().split(/\s+/);
+    for (const [key, value] of Object.entries(map)) {
+      if (names.includes(key)) {
+        yield* visit(value, [...path, key]);
+        continue;
+      }
+      // Helm hands `global` to every chart.
+      if (isToken(key) || (section === "" && key === "global")) continue;
+      const meant = nearest(key, names) ?? dotted(key, names);
+      if (meant === undefined && !(section === "" && isSameVersion)) continue;
+      yield {
+        path: ["values", ...path, key],
+        message: `The chart ${chart} ${known.version} reads no value ${quote([...path, key].join("."))}, so this would have no effect.`,
+        fix:
+          meant === undefined
+            ? "Look its name up in the chart's values.yaml, or remove it."
+            : `Did you mean ${quote(meant)}?`,
+      };
+    }
+  };
+  yield* visit(values, []);
+}
+
+/** A key written as for `helm --set`, turned into the maps that it stands for. */
+function dotted(key: string, names: readonly string[]): string | undefined {
+  const steps = key.split(".");
+  if (steps.length < 2 || !names.includes(steps[0] ?? "")) return undefined;
+  return `${steps.join(": { ")}: …${" }".repeat(steps.length - 1)}`;
+}

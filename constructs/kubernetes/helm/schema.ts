@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { freeMap, list, literalName, someText, text, timeout } from "../../core/fields";
+import { kubernetesObject, namespaceName } from "../fields";
+
+export const RELEASE_NAME_LIMIT = 53;
+export const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+const RELEASE_NAME_FIX = 'Use up to 53 lower-case letters, digits and "-", with a letter or digit at each end.';
+
+/** A release's name where it is a map's key. */
+export const releaseKey = literalName(RELEASE_NAME, "a name that Helm accepts for a release", RELEASE_NAME_FIX);
+
+const installation = {
+  /** The Helm release's name. Defaults to the key in a fleet file, or the construct's ID. */
+  name: text(RELEASE_NAME, "a name that Helm accepts for a release", RELEASE_NAME_FIX).optional(),
+  /** The namespace of the release, and of objects that name none. @default "default" */
+  namespace: namespaceName.default("default"),
+  /** Whether to create the namespace when it is missing. Helm leaves it behind on destroy. @default true */
+  createNamespace: z.boolean().default(true),
+  /** Whether to wait until the objects are ready, and on removal until they are gone. @default true */
+  wait: z.boolean().default(true),
+  /** How long to wait. @default "10m" */
+  timeout: timeout.default("10m"),
+  /** Whether to take over objects that exist already, keeping them running. @default false */
+  adopt: z.boolean().default(false),
+};
+
+export const helmReleaseSchema = z.strictObject({
+  /** A chart's name in `repository`, an `oci://` address, the URL of an archive, or a local path that starts with `.` or `/`. */
+  chart: someText,
+  /** The `https://` or `oci://` repository that holds the chart. */
+  repository: text(/^(https?|oci):\/\/\S+$/, "a chart repository", 'Start it with "https://" or "oci://".').optional(),
+  /** The chart's version. Required for a chart from a repository. */
+  version: someText.optional(),
+  /** The chart's values. They reach Helm exactly as written, nulls included. @default {} */
+  values: freeMap.default({}),
+  /** Whether to leave out the chart's `crds` folder. @default false */
+  skipCrds: z.boolean().default(false),
+  /** Whether a failed install or upgrade is rolled back. @default false */
+  atomic: z.boolean().default(false),
+  ...installation,
+});
+export type HelmReleaseSpec = z.output<typeof helmReleaseSchema>;
+
+export const manifestsSchema = z.strictObject({
+  /** The Kubernetes objects. A custom resource's CRD must come from something that these depend on. */
+  objects: list(kubernetesObject),
+  ...installation,
+});
+export type ManifestsSpec = z.output<typeof manifestsSchema>;
+
+export type ChartSource = "local" | "archive" | "oci" | "repository";
+
+export function chartSource(chart: string): ChartSource {
+  if (/^(\.{1,2}([/\\]|$)|\/|[A-Za-z]:[/\\])/.test(chart)) return "local";
+  if (/^https?:\/\//.test(chart)) return "archive";
+  return chart.startsWith("oci://") ? "oci" : "repository";
+}

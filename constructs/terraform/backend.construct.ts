@@ -1,0 +1,61 @@
+import { TerraformBackend, type TerraformRemoteState, type TerraformStack } from "cdktf";
+import type { AnyMap } from "../core/maps";
+import { shorten } from "../core/names";
+import { refusal } from "../core/problem";
+import type { BackendSpec } from "./backend";
+
+const WORKSPACE_NAME_LIMIT = 90;
+
+/** The project's folder as Terraform sees it, from `cdktf.out/stacks/STACK`. */
+export const PROJECT_FOLDER = "../../..";
+
+export function localStateFile(stackName: string): string {
+  return `terraform.${stackName}.tfstate`;
+}
+
+/** Where a stack keeps its state. CDKTF's own backends write an absolute path, or run `terraform` during synth. */
+export class Backend extends TerraformBackend {
+  private readonly settings: AnyMap;
+
+  constructor(stack: TerraformStack, spec: BackendSpec = {}) {
+    const [type, settings] = backendOf(stack.node.id, spec);
+    super(stack, "backend", type);
+    this.settings = settings;
+  }
+
+  override toTerraform(): AnyMap {
+    return {
+      terraform: this.name === "cloud" ? { cloud: this.settings } : { backend: { [this.name]: this.settings } },
+    };
+  }
+
+  override toMetadata(): AnyMap {
+    return { backend: this.name, ...(this.name === "cloud" && { cloud: "tfc" }) };
+  }
+
+  getRemoteStateDataSource(): TerraformRemoteState {
+    throw refusal(
+      "keelson/cross-stack-reference",
+      `Another stack refers to a value of ${this.cdktfStack.node.id}, and a fleet's stacks share no state.`,
+      "Look the value up by name with a data source, or add the resource to that stack.",
+    );
+  }
+}
+
+function backendOf(stackName: string, { cloud, s3, gcs }: BackendSpec): [type: string, settings: AnyMap] {
+  const within = (prefix: string | undefined): string =>
+    prefix ? `${prefix.replace(/\/$/, "")}/${stackName}` : stackName;
+  if (cloud) {
+    const { organization, hostname, project, workspacePrefix = "" } = cloud;
+    const name = shorten(workspacePrefix + stackName, WORKSPACE_NAME_LIMIT);
+    return ["cloud", { organization, hostname, workspaces: { name, project } }];
+  }
+  if (s3) {
+    const { bucket, region, prefix, kmsKeyArn, assumeRole } = s3;
+    const key = `${within(prefix)}.tfstate`;
+    const access = { kms_key_id: kmsKeyArn, assume_role: assumeRole && { role_arn: assumeRole } };
+    return ["s3", { bucket, region, key, encrypt: true, use_lockfile: true, ...access }];
+  }
+  if (gcs) return ["gcs", { bucket: gcs.bucket, prefix: within(gcs.prefix) }];
+  return ["local", { path: `${PROJECT_FOLDER}/${localStateFile(stackName)}` }];
+}

@@ -1,0 +1,185 @@
+import {
+  Annotations,
+  App,
+  Fn,
+  TerraformLocal,
+  TerraformModule,
+  TerraformResource,
+  TerraformStack,
+  type ITerraformDependable,
+  type TerraformElement,
+} from "cdktf";
+import { Construct } from "constructs";
+import * as z from "zod";
+import type { AnyMap } from "../core/maps";
+import { formatProblem, isError, KeelsonError, under, type Problem } from "../core/problem";
+import { applyWaivers, review } from "../core/review";
+import { parseSpec } from "../core/parse";
+import { waiver, type Waiver } from "../core/waiver";
+import { addressOf, claimAddress } from "./address.construct";
+import { exactJson } from "./exact-json";
+import { encode, expression } from "./text.construct";
+import { applyTransform, type Transform, type Transforms } from "./transform";
+
+/** Something to wait for: a Keelson construct, or any Terraform resource or module. */
+export type Dependency = ITerraformDependable | { readonly dependables: readonly ITerraformDependable[] };
+
+/** The props that every Keelson construct takes. */
+export interface ComponentProps<Configs = unknown> {
+  /** What must exist before this construct's resources, and outlive them. */
+  readonly dependsOn?: readonly Dependency[];
+  /** Changes to the underlying resources, for what no prop offers. */
+  readonly transform?: Transforms<Configs>;
+  /** Rules that do not apply to one of these props, each with a reason. */
+  readonly waivers?: readonly Waiver[];
+}
+
+/** A scope whose settings have passed the rules already, as a fleet file's have. */
+export class CheckedScope extends Construct {}
+
+export const HCL_REFUSAL: Problem = {
+  rule: "keelson/hcl-output",
+  severity: "error",
+  path: [],
+  message: "CDKTF's HCL writer changes multi-line text and nested values, so the result would not be what you wrote.",
+  fix: "Synthesize without --hcl. Terraform reads the JSON as it is.",
+};
+
+type ElementClass<Config, Element> = new (scope: Construct, id: string, config: Config) => Element;
+
+/** The base of every Keelson construct: it checks props, escapes text, and names resources. */
+export abstract class Component extends Construct {
+  /** The IDs of this construct and of the Keelson constructs that made it. Other parents play no part in an address. */
+  private readonly names: readonly string[];
+  /** What this construct, or the one that made it, was told to wait for. */
+  protected readonly prerequisites: readonly ITerraformDependable[];
+
+  constructor(scope: Construct, id: string, props: Pick<ComponentProps, "dependsOn"> = {}) {
+    super(scope, id);
+    this.names = scope instanceof Component ? [...scope.names, id] : [id];
+    const inherited = scope instanceof Component ? scope.prerequisites : [];
+    this.prerequisites = dependablesOf([...inherited, ...(props.dependsOn ?? [])]);
+  }
+
+  /** What to put in a plain resource's `dependsOn` to wait for this construct. */
+  get dependables(): ITerraformDependable[] {
+    return this.node.findAll().filter(isManaged);
+  }
+
+  /**
+   * Parses this construct's settings and fills in their defaults. Malformed ones throw; what the rules find becomes
+   * validation errors and warnings. The rules are left to the parent where that has run them. `join` gives the rules that
+   * need the whole app, which run when it is validated.
+   */
+  protected settings<Schema extends z.ZodType>(
+    schema: Schema,
+    props: object,
+    check: (spec: z.output<Schema>) => Problem[] = () => [],
+    join?: (spec: z.output<Schema>) => () => Problem[],
+  ): z.output<Schema> {
+    const { dependsOn, transform, waivers = [], ...input } = props as ComponentProps;
+    const { scope } = this.node;
+    const isChecked = scope instanceof Component || scope instanceof CheckedScope;
+    const parsedWaivers = parseSpec(z.array(waiver), waivers);
+    if (parsedWaivers.problems.length > 0) this.refuse(under(["waivers"], parsedWaivers.problems));
+
+    let found: Problem[] = [];
+    const { spec, problems } = review(schema, input, (parsed) =>
+      isChecked ? [] : applyWaivers((found = check(parsed)), waivers).filter((problem) => found.includes(problem)),
+    );
+    if (problems.some(({ rule }) => rule.startsWith("schema/"))) this.refuse(problems);
+    if (isChecked) return spec;
+
+    this.warnOf(problems);
+    const later = join?.(spec);
+    this.node.addValidation({
+      validate: () => {
+        // Only now can a waiver be called unused.
+        const all = applyWaivers([...found, ...(later?.() ?? [])], waivers);
+        this.warnOf(all.filter((problem) => !found.includes(problem)));
+        const errors = [...all.filter(isError), ...(App.of(this).hclOutput ? [HCL_REFUSAL] : [])];
+        return errors.map((error) => formatProblem(error));
+      },
+    });
+    return spec;
+  }
+
+  /** Stops at a prop that must be one of Keelson's objects, known by one `member`. JavaScript has no compiler to do so. */
+  protected requireObject(prop: string, value: unknown, member: string, wanted: string): void {
+    if (typeof value === "object" && value !== null && member in value) return;
+    const message = value === undefined ? `"${prop}" is missing.` : `"${prop}" cannot be given as plain data.`;
+    this.refuse([{ rule: "schema/wrong-type", severity: "error", path: [prop], message, fix: `Pass ${wanted}.` }]);
+  }
+
+  /** Stops at settings that nothing can be built from. */
+  protected refuse(problems: readonly Problem[]): never {
+    throw new KeelsonError(problems.map((problem) => ({ ...problem, file: this.node.path })));
+  }
+
+  private warnOf(problems: readonly Problem[]): void {
+    for (const warning of problems.filter((problem) => !isError(problem))) {
+      Annotations.of(this).addWarning(formatProblem(warning));
+    }
+  }
+
+  /**
+   * Adds a resource, data source or module. Its text is escaped, it waits for this construct's `dependsOn` (a data
+   * source does not), and its address is this construct's name followed by `part`, which may be empty.
+   */
+  protected add<Config extends object, Element extends TerraformElement>(
+    Type: ElementClass<Config, Element>,
+    part: string | readonly string[],
+    config: NoInfer<Config>,
+    transform?: Transform<NoInfer<Config>>,
+  ): Element {
+    const parts = [part].flat().filter(Boolean);
+    const { dependsOn = [], ...attributes } = config as { dependsOn?: ITerraformDependable[] };
+    const waits = this.inThisStack(isManaged(Type.prototype) ? [...this.prerequisites, ...dependsOn] : dependsOn);
+    const encoded = { ...encode(attributes), ...(waits.length > 0 && { dependsOn: [...new Set(waits)] }) } as Config;
+    const id = [Type.name, ...parts.map((name) => addressOf([name]))].join("_");
+    const element = new Type(this, id, applyTransform(encoded, parts.at(-1) ?? "", transform));
+    claimAddress(element, this.address(parts));
+    return element;
+  }
+
+  /** `depends_on` cannot reach another stack, so for what lies there this whole stack waits for that one. */
+  private inThisStack(dependables: readonly ITerraformDependable[]): ITerraformDependable[] {
+    const own = TerraformStack.of(this);
+    return dependables.filter((one) => {
+      const stack = Construct.isConstruct(one) ? TerraformStack.of(one) : own;
+      if (stack !== own) own.addDependency(stack);
+      return stack === own;
+    });
+  }
+
+  /** A structure as JSON text, such as a policy. It stays readable in a local, and Terraform encodes it, tokens and all. */
+  protected json(part: string | readonly string[], value: unknown): string {
+    return Fn.jsonencode(this.local(part, value).expression);
+  }
+
+  /** Like `json`, for text that Helm will read as YAML. */
+  protected helmValues(part: string | readonly string[], values: AnyMap): string {
+    const { value, toText } = exactJson(values);
+    return expression(toText(`local.${this.local(part, value).friendlyUniqueId}`));
+  }
+
+  private local(part: string | readonly string[], value: unknown): TerraformLocal {
+    const parts = [part].flat();
+    const local = new TerraformLocal(this, `Local_${addressOf(parts)}`, encode(value));
+    claimAddress(local, this.address(parts));
+    return local;
+  }
+
+  /** The Terraform name of one of this construct's parts. */
+  protected address(parts: readonly string[]): string {
+    return addressOf([...this.names, ...parts]);
+  }
+}
+
+function isManaged(element: unknown): element is TerraformResource | TerraformModule {
+  return element instanceof TerraformResource || element instanceof TerraformModule;
+}
+
+export function dependablesOf(dependencies: readonly Dependency[] = []): ITerraformDependable[] {
+  return [...new Set(dependencies.flatMap((one) => ("dependables" in one ? one.dependables : [one])))];
+}

@@ -1,0 +1,106 @@
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isMap, type AnyMap } from "../../constructs/core/maps";
+import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import type { Fleet } from "../../stacks/fleet/check";
+import { copyFromGit } from "./git";
+import type { Stacks } from "./stacks";
+
+/** What to compare `fresh` with: another file or folder, or itself at a git ref. */
+export type Baseline = { readonly path: string } | { readonly ref: string };
+
+export interface Sides {
+  readonly before: Stacks;
+  readonly after: Stacks;
+  /** The new fleet file's warnings. */
+  readonly warnings: readonly Problem[];
+}
+
+interface Side {
+  readonly fleet?: Fleet;
+  readonly stacks?: Stacks;
+  readonly warnings?: readonly Problem[];
+}
+
+export function readSides(baseline: Baseline, path: string): Sides {
+  const scratch = mkdtempSync(join(tmpdir(), "keelson-diff-"));
+  try {
+    const fresh = open(path);
+    const old = "path" in baseline ? open(baseline.path) : openAtRef(baseline.ref, path, join(scratch, "git"));
+    const unchanged = unchangedClusters(old.fleet, fresh.fleet);
+    const stacksOf = ({ fleet, stacks = new Map() }: Side, folder: string): Stacks =>
+      fleet ? synthesize(fleet, unchanged, join(scratch, folder)) : stacks;
+    return { before: stacksOf(old, "old"), after: stacksOf(fresh, "new"), warnings: fresh.warnings ?? [] };
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function openAtRef(ref: string, path: string, scratch: string): Side {
+  const copy = copyFromGit(ref, path, scratch);
+  if (copy !== undefined) return open(copy, `${ref}:${path}`);
+  if (!statSync(path).isDirectory()) return {};
+  throw refusal(
+    "diff/folder-not-in-git",
+    `${ref} does not have this folder.`,
+    "Synthesize the old commit into another folder, and compare the two.",
+    { file: path },
+  );
+}
+
+function open(path: string, label = path): Side {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return { stacks: readFolder(path, label) };
+  const { loadFleet } = require("../../stacks/fleet/load") as typeof import("../../stacks/fleet/load");
+  const { fleet, problems } = loadFleet(path);
+  if (fleet === undefined) throw new KeelsonError(problems.map((problem) => ({ ...problem, file: label })));
+  return { fleet, warnings: problems };
+}
+
+/** The clusters that need no synth. One with a local chart always does, because the chart itself may have changed. */
+function unchangedClusters(old: Fleet | undefined, fresh: Fleet | undefined): Set<string> {
+  const settingsOf = (fleet?: Fleet): Map<string, string> =>
+    new Map(fleet?.clusters.map((cluster) => [cluster.name, JSON.stringify([cluster.spec, cluster.fleet])]));
+  const before = settingsOf(old);
+  const same = [...settingsOf(fresh)].filter(
+    ([name, text]) => before.get(name) === text && !/"chart":"([./]|\w:)/.test(text),
+  );
+  return new Set(same.map(([name]) => name));
+}
+
+function synthesize(fleet: Fleet, skipped: ReadonlySet<string>, outdir: string): Stacks {
+  const clusters = fleet.clusters.filter(({ name }) => !skipped.has(name));
+  if (clusters.length === 0) return new Map();
+  const { writeFleet } =
+    require("../../stacks/output/write.construct") as typeof import("../../stacks/output/write.construct");
+  writeFleet({ ...fleet, clusters }, outdir);
+  return readFolder(outdir, outdir);
+}
+
+function readFolder(folder: string, label: string): Stacks {
+  const fileOf = (name: string): string => join("stacks", name, "cdk.tf.json");
+  const all = existsSync(join(folder, "stacks")) ? readdirSync(join(folder, "stacks")) : [];
+  const names = all.filter((name) => existsSync(join(folder, fileOf(name))));
+  // A fleet without clusters has a manifest and no stacks. Anything else without stacks is a wrong path.
+  if (names.length === 0 && (all.length > 0 || !existsSync(join(folder, "manifest.json")))) {
+    throw refusal(
+      "diff/not-synthesized",
+      "The folder has no stacks/STACK/cdk.tf.json.",
+      'Name a fleet file, or the folder that "keelson synth" or "cdktf synth" wrote.',
+      { file: label },
+    );
+  }
+  return new Map(names.map((name) => [name, readStack(join(folder, fileOf(name)), join(label, fileOf(name)))]));
+}
+
+function readStack(file: string, label: string): AnyMap {
+  try {
+    const json: unknown = JSON.parse(readFileSync(file, "utf8"));
+    if (isMap(json)) return json;
+  } catch {
+    // The parser's message would quote the file, which may hold a secret.
+  }
+  throw refusal("diff/not-terraform", "The file cannot be read as Terraform JSON.", "Synthesize the folder again.", {
+    file: label,
+  });
+}

@@ -1,0 +1,127 @@
+// Holds the draft against the schema and rules that `keelson check` will use, and points at the user's own lines.
+import * as z from "zod";
+import { valueAt, type AnyMap } from "../../constructs/core/maps";
+import type { Path } from "../../constructs/core/path";
+import { isError, type Problem } from "../../constructs/core/problem";
+import { listOf, quote } from "../../constructs/core/wording";
+import { checkNodePools } from "../../constructs/karpenter/node-pools/rules";
+import { aliasOf } from "../../constructs/karpenter/node-pools/rules/subject";
+import { roleName } from "../../constructs/aws/fields";
+import { karpenterSchema, type KarpenterSpec } from "../../constructs/karpenter/schema";
+import { parseSpec } from "../../constructs/core/parse";
+import { settleFreeValues } from "../../stacks/fleet/free-values";
+import { withSpellings } from "../../stacks/fleet/spelling";
+import type { Draft } from "./draft";
+import { Piece, takeAt } from "./piece";
+import { VARIABLE } from "./read";
+
+const schema = z.strictObject({ karpenter: karpenterSchema });
+/** Shaped like a token, so that no rule judges it: the block has no cluster yet. */
+const UNKNOWN = "${TfToken[unknown]}";
+
+/** The finished block, unless something stands in its way. */
+export function reviewed(draft: Draft): AnyMap | undefined {
+  const parts = [...new Piece({ data: draft.block, folder: "." }).walk()];
+  noteVariables(draft, parts);
+  // The reader refuses this key, but a name or a variable can still become one.
+  for (const { path } of parts.filter((part) => part.path.at(-1) === "__proto__")) {
+    draft.refuse(draft.originOf(path), "file/forbidden-key", '"__proto__" cannot be a name or a key.', "Rename it.");
+  }
+  if (draft.problems.some(isError)) return undefined;
+
+  const source = draft.asSource();
+  const layers = [{ at: [], settings: source.data as AnyMap }];
+  const free = settleFreeValues(source, layers, {
+    karpenter: draft.block.values ? { values: draft.block.values } : {},
+  });
+  const settled = { karpenter: { ...draft.block, ...(valueAt(free.settled, ["karpenter"]) as AnyMap) } };
+  const { input, spec, problems } = withSpellings(source, layers, settled, (given) => ({
+    input: given as AnyMap,
+    ...parseSpec(schema, given),
+  }));
+  for (const problem of [...free.problems, ...problems]) {
+    const piece = draft.originOf(problem.path.slice(1));
+    if (problem.rule !== "schema/unknown-key") draft.report(piece, problem);
+    else {
+      takeAt(input, problem.path);
+      const fix = problem.fix.startsWith("Did you mean") ? problem.fix : "";
+      draft.dropped(
+        piece,
+        `${quote(problem.path.at(-1))} is no field here, and is left out as the API server would drop it.`,
+        fix,
+      );
+    }
+  }
+  if (draft.problems.some(isError)) return undefined;
+
+  noteRules(draft, spec.karpenter);
+  return { ...nodeRole(draft, spec.karpenter), ...(input.karpenter as AnyMap) };
+}
+
+function noteVariables(draft: Draft, parts: readonly Piece[]): void {
+  const said = new Set<string>();
+  for (const { path, value } of parts) {
+    const isScript = path.at(-1) === "userData";
+    const text = `${path.at(-1)} ${typeof value === "string" ? value : ""}`;
+    const names = [...new Set([...text.matchAll(VARIABLE)].map(([, name = ""]) => name))];
+    if (isScript && names.length > 0) {
+      const message = `The user data keeps ${listOf(
+        names.map((name) => `\${${name}}`),
+        "and",
+      )} as written, for the node's shell.`;
+      draft.report(draft.originOf(path), {
+        rule: "import/unset-variable",
+        severity: "warning",
+        message,
+        fix: "Use --set for any that should be filled in now.",
+      });
+      continue;
+    }
+    for (const name of names.filter((one) => !said.has(one))) {
+      said.add(name);
+      draft.refuse(
+        draft.originOf(path),
+        "import/unset-variable",
+        `\${${name}} has no value, and the cluster would get it as plain text.`,
+        `Add --set ${name}=VALUE.`,
+      );
+    }
+  }
+}
+
+/** What the rules find does not stop an import: the block is true to the files, and may be only a part. */
+function noteRules(draft: Draft, { nodePools, nodeClasses, version }: KarpenterSpec): void {
+  const cluster = { name: UNKNOWN, kubernetesVersion: UNKNOWN };
+  const warn = (path: Path, problem: Omit<Problem, "path" | "severity">): void =>
+    draft.report(draft.originOf(path), { ...problem, severity: "warning" });
+  for (const problem of checkNodePools({ nodePools, nodeClasses, karpenterVersion: version, cluster }))
+    warn(problem.path, problem);
+  for (const [name, nodeClass] of Object.entries(nodeClasses)) {
+    const limit = valueAt({ al2: "up to 1.32", windows2025: "from 1.35 on" }, [aliasOf(nodeClass)?.family ?? ""]);
+    if (typeof limit !== "string") continue;
+    warn(["nodeClasses", name, "amiSelectorTerms"], {
+      rule: "karpenter/no-such-image",
+      message: `${quote(nodeClass.amiSelectorTerms[0]?.alias)} has images only for Kubernetes ${limit}.`,
+      fix: 'On another version, "keelson check" will refuse it and name an alias that fits.',
+    });
+  }
+}
+
+/** Nodes join only under the role that Keelson manages, so the classes' one role becomes that role. */
+function nodeRole(draft: Draft, { nodeClasses }: KarpenterSpec): AnyMap {
+  const withRole = Object.entries(nodeClasses).filter(([, { role }]) => role !== undefined);
+  const [role, ...others] = new Set(withRole.map(([, nodeClass]) => nodeClass.role));
+  if (role === undefined) return {};
+  const piece = draft.originOf(["nodeClasses", withRole[0]?.[0] ?? "", "role"]);
+  if (others.length > 0 || parseSpec(roleName, role).problems.length > 0) {
+    const message = `The classes keep ${listOf([role, ...others], "and")} as their roles, which Keelson does not make or let into the cluster.`;
+    draft.changed(piece, message, 'Name one in "nodeRoleArn". Any other needs an access entry of your own.');
+    return {};
+  }
+  draft.changed(
+    piece,
+    `${quote(role)} is now also nodeRoleName: Keelson makes that role, and lets it into the cluster.`,
+    'If it exists already, put its ARN in "nodeRoleArn" instead, with "createAccessEntry: false" if it has an entry.',
+  );
+  return { nodeRoleName: role };
+}

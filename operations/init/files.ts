@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import type { TemplateName } from "../../cli/init/command";
+import { FLEETS } from "./fleets";
+import { WORKFLOWS } from "./workflows";
+
+export const TEST_FILE = "__tests__/fleet.test.cjs";
+
+const MAIN = `import { runFleet } from "cdktf-keelson/fleet";
+
+runFleet("fleet.yaml");
+`;
+
+const SNAPSHOT_TEST = `// Shows every change to the Terraform that fleet.yaml gives. Accept one with "npx jest --updateSnapshot".
+const { mkdtempSync, readFileSync, rmSync } = require("node:fs");
+const { tmpdir } = require("node:os");
+const { join } = require("node:path");
+const { synthFleet } = require("cdktf-keelson/fleet");
+
+const folder = mkdtempSync(join(tmpdir(), "fleet-"));
+const outdir = join(folder, "cdktf.out");
+const { stacks, problems } = synthFleet(join(__dirname, "../fleet.yaml"), { outdir });
+
+afterAll(() => rmSync(folder, { recursive: true }));
+
+test("the fleet has no errors", () => {
+  expect(problems.filter(({ severity }) => severity === "error")).toEqual([]);
+});
+
+for (const stack of stacks) {
+  test(stack, () => {
+    expect(JSON.parse(readFileSync(join(outdir, "stacks", stack, "cdk.tf.json"), "utf8"))).toMatchSnapshot();
+  });
+}
+`;
+
+const TSCONFIG = {
+  compilerOptions: { target: "ES2023", module: "node16", strict: true, skipLibCheck: true, noEmit: true },
+  exclude: ["node_modules", "cdktf.out"],
+};
+
+/** A new project's files by path, all but package.json. */
+export function projectFiles(template: TemplateName, isEsModule: boolean): Record<string, string> {
+  const cdktf = {
+    language: "typescript",
+    // In a package of ES modules, Node would hand a main script to its other loader, which the hook does not reach.
+    app: `node -r cdktf-keelson/register ${isEsModule ? "-r ./main.ts -e 0" : "main.ts"}`,
+    projectId: randomUUID(),
+    sendCrashReports: "false",
+    terraformProviders: [],
+    terraformModules: [],
+  };
+  return {
+    "fleet.yaml": FLEETS[template],
+    "main.ts": MAIN,
+    "cdktf.json": `${JSON.stringify(cdktf, null, 2)}\n`,
+    "tsconfig.json": `${JSON.stringify(TSCONFIG, null, 2)}\n`,
+    ".gitignore": "node_modules\ncdktf.out\n*.tfstate\n*.tfstate.*\n",
+    [TEST_FILE]: SNAPSHOT_TEST,
+    ...WORKFLOWS,
+  };
+}

@@ -1,0 +1,78 @@
+import { refusal } from "../../constructs/core/problem";
+import { quote } from "../../constructs/core/wording";
+import { secondsOf } from "../../constructs/core/fields";
+import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import { maskText } from "../masking";
+import { Api } from "./api";
+import { anotherCluster, chooseContext, howToConnect, type Choice } from "./context";
+import { kubeconfigFiles, loadKubeconfig } from "./kubeconfig";
+import { containersOf, field, titleOf, TYPES, variableOf, type KubernetesObject } from "./objects";
+import { ApiError, sender } from "./request";
+
+export interface Access {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly requestTimeout: string;
+}
+
+export interface Connection {
+  readonly api: Api;
+  readonly context: string;
+  readonly server: string;
+  /** The API server's version, such as `v1.34.3-eks-1`. */
+  readonly version: string;
+}
+
+/** Names the context on standard error, and then connects, unless it is another cluster. */
+export async function connect(cluster: CheckedCluster, names: readonly string[], access: Access): Promise<Connection> {
+  const config = await loadKubeconfig(kubeconfigFiles(cluster, access.kubeconfig));
+  const all = config.contexts.flatMap((context) => {
+    const server = config.getCluster(context.cluster)?.server;
+    const execArgs = field<unknown[]>(config.getUser(context.user)?.exec, "args") ?? [];
+    return server === undefined ? [] : [{ ...context, server, execArgs: execArgs.map(String) }];
+  });
+  const choice = chooseContext(cluster, names, { all, current: config.currentContext }, access.context);
+  const { name, server } = choice.context;
+  process.stderr.write(`Using the context ${quote(name)} (${maskText(server)}) for ${cluster.name}.\n`);
+
+  config.setCurrentContext(name);
+  const api = new Api(sender(config, server, secondsOf(access.requestTimeout)));
+  const version = field<string>(await api.document("/version"), "gitVersion");
+  if (version === undefined) {
+    throw refusal("live/unreachable", `${maskText(server)} is no Kubernetes API server.`, howToConnect(cluster));
+  }
+  if (choice.evidence !== "cloud") await askCluster(api, cluster, choice);
+  return { api, context: name, server: maskText(server), version };
+}
+
+/** Kubernetes does not know its own name, but the controllers that call AWS are told it. */
+async function askCluster(api: Api, cluster: CheckedCluster, { context, evidence }: Choice): Promise<void> {
+  const workloads = cluster.spec.kind === "eks" ? await systemWorkloads(api) : [];
+  const witnesses = workloads.filter((workload) => clusterNameIn(workload) !== undefined);
+  if (witnesses.some((workload) => clusterNameIn(workload) === cluster.name)) return;
+  const [witness] = witnesses;
+  if (witness)
+    throw anotherCluster(cluster, context, `its ${titleOf(witness)} serves ${quote(clusterNameIn(witness))}`);
+  if (evidence === "none") {
+    const message = `Nothing shows that the current context, ${quote(context.name)}, is the cluster ${quote(cluster.name)}.`;
+    throw refusal("live/unconfirmed-context", message, howToConnect(cluster));
+  }
+}
+
+async function systemWorkloads(api: Api): Promise<KubernetesObject[]> {
+  const lists = [TYPES.deployment, TYPES.daemonSet].map((type) =>
+    api.list(type, { namespace: "kube-system" }).catch((error: unknown) => {
+      if (error instanceof ApiError) return [];
+      throw error;
+    }),
+  );
+  return (await Promise.all(lists)).flat();
+}
+
+function clusterNameIn(workload: KubernetesObject): string | undefined {
+  const { name } = workload.metadata;
+  if (name === "karpenter" || name === "aws-node") return variableOf(workload, "CLUSTER_NAME") || undefined;
+  if (!/aws-load-balancer-controller|cluster-autoscaler/.test(name)) return undefined;
+  const words = containersOf(workload).flatMap(({ command, args }) => [...(command ?? []), ...(args ?? [])]);
+  return /(?:--cluster-name=|k8s\.io\/cluster-autoscaler\/(?!enabled\b))([\w-]+)/.exec(words.join(" "))?.[1];
+}

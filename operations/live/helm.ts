@@ -1,0 +1,76 @@
+// Reads Helm's own records, which are Secrets: one for each revision of a release.
+import { gunzipSync } from "node:zlib";
+import { parseAllDocuments } from "yaml";
+import type { AnyMap } from "../../constructs/core/maps";
+import { RECOVERY_CHART } from "../../constructs/kubernetes/recovery/chart";
+import type { Api } from "./api";
+import { field, fullName, titleOf, TYPES, type KubernetesObject } from "./objects";
+
+export interface LiveRelease {
+  readonly name: string;
+  readonly namespace: string;
+  readonly status: string;
+  /** Helm's last word on it, such as why an upgrade failed. */
+  readonly description: string;
+  readonly chart?: string;
+  readonly version?: string;
+  readonly values: AnyMap;
+  readonly manifest: string;
+}
+
+/** The newest revision of each installed release, in one namespace or in all. */
+export async function liveReleases(api: Api, namespace?: string): Promise<LiveRelease[]> {
+  const records = await api.list(TYPES.secret, {
+    namespace,
+    labelSelector: "owner=helm,status!=superseded",
+    fieldSelector: "type=helm.sh/release.v1",
+  });
+  const revisionOf = ({ metadata }: KubernetesObject): number => Number(metadata.labels?.version);
+  const newest = new Map(
+    records
+      .sort((a, b) => revisionOf(a) - revisionOf(b))
+      .map((record) => [fullName({ ...record.metadata, name: record.metadata.labels?.name ?? "" }), record]),
+  );
+  return [...newest.values()]
+    .map(decode)
+    .filter(({ status, chart }) => status !== "uninstalled" && chart !== RECOVERY_CHART.name);
+}
+
+/** The workloads that a release's chart rendered. */
+export function workloadsOf({ manifest, namespace }: LiveRelease): KubernetesObject[] {
+  // Only these documents are parsed: a chart's CRDs can be megabytes.
+  return manifest
+    .split(/^---.*$/m)
+    .filter((text) => /^(kind| +"kind"): *["']?(Deployment|DaemonSet|StatefulSet)\b/m.test(text))
+    .flatMap((text) => parseAllDocuments(text, { uniqueKeys: false }))
+    .map((document) => document.toJS() as KubernetesObject)
+    .filter((object) => field(object, "apiVersion") === "apps/v1")
+    .map((object) => ({
+      ...object,
+      metadata: { ...object.metadata, namespace: object.metadata.namespace || namespace },
+    }));
+}
+
+function decode(record: KubernetesObject): LiveRelease {
+  const { namespace = "", labels } = record.metadata;
+  const release = unpack(field<string>(record, "data.release") ?? "");
+  return {
+    name: labels?.name ?? "",
+    namespace,
+    status: field(release, "info.status") ?? "unreadable",
+    description: field(release, "info.description") ?? `The ${titleOf(record)} holds no release.`,
+    chart: field(release, "chart.metadata.name"),
+    version: field(release, "chart.metadata.version"),
+    values: field(release, "config") ?? {},
+    manifest: field(release, "manifest") ?? "",
+  };
+}
+
+function unpack(data: string): unknown {
+  try {
+    // Helm encodes it, and Kubernetes encodes that again.
+    return JSON.parse(gunzipSync(Buffer.from(Buffer.from(data, "base64").toString(), "base64")).toString());
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AnyMap } from "../../constructs/core/maps";
+import { refusal } from "../../constructs/core/problem";
+import { secondsOf } from "../../constructs/core/fields";
+import type { Clouds } from "./clouds";
+import { KINDS } from "./kinds";
+import { millisecondsOf, textAt, type Found, type Kind, type Search } from "./kinds/kind";
+import type { Change } from "./scratch-plan";
+import type { State } from "./state";
+
+export interface KilledRun {
+  readonly start: Date;
+  /** A local state is written after each object, so one that something was built on cannot be missing from it. */
+  readonly mayHaveLostFinishedWork: boolean;
+}
+
+export interface FinderOptions {
+  readonly run?: KilledRun;
+  readonly timeout: string;
+  readonly onWait: (address: string) => void;
+  /** The clouds' answers so far, by question. Each costs a process, and the next plan raises the same questions. */
+  readonly answers: Map<string, Promise<object>>;
+}
+
+const LONGEST_PAUSE_SECONDS = 15;
+/** What stands on nothing of ours is made at the start of a run. An old lock must not claim all that came after it. */
+const RUN_MILLISECONDS = 60 * 60 * 1000;
+
+/** Looks in the cloud for the objects behind one plan's changes. */
+export class Finder {
+  private readonly search: Search;
+  /** Whether an object changed while it was watched, so that the plan is out of date. */
+  hasWaited = false;
+  /** By address, the objects that a creation would clash with, and that nothing shows to be this stack's. */
+  readonly inTheWay = new Map<string, string>();
+
+  constructor(
+    clouds: Clouds,
+    private readonly state: State,
+    private readonly options: FinderOptions,
+  ) {
+    const holds: Search["holds"] = (type, value, path = "id") =>
+      value !== undefined && state.objects(type).some((object) => textAt(object, path) === value);
+    this.search = {
+      aws: (...question) => this.askOnce(question, () => clouds.aws(...question)),
+      google: (...question) => this.askOnce(question, () => clouds.google(...question)),
+      holds,
+    };
+  }
+
+  /** The object that the state has for a change, once the cloud has finished with it. */
+  async recorded(change: Change): Promise<Found | undefined> {
+    const values = change.change.before ?? {};
+    return (await this.settled(change, values, ({ id }) => id === values.id))[0];
+  }
+
+  /** This stack's object for a change that would create one. */
+  async unrecorded(change: Change): Promise<Found | undefined> {
+    const { type, address } = change;
+    const [kind, values] = [KINDS.get(type), change.change.after ?? {}];
+    if (kind === undefined || (kind.isUnique && this.hasOtherAddress(type, kind, values))) return;
+
+    const strays = await this.settled(change, values, (found) => {
+      if (this.search.holds(type, found.id)) return false;
+      if (this.isOurs(found)) return true;
+      if (kind.isUnique) this.inTheWay.set(address, found.id);
+      return false;
+    });
+    return strays.find(({ phase }) => phase !== "failed") ?? strays[0];
+  }
+
+  private askOnce<Answer extends object>(question: unknown[], ask: () => Promise<Answer>): Promise<Answer> {
+    const [{ answers }, key] = [this.options, JSON.stringify(question)];
+    if (!answers.has(key)) answers.set(key, ask());
+    return answers.get(key) as Promise<Answer>;
+  }
+
+  private isOurs({ isOnOurs, isUsed, isExact, madeAt }: Found): boolean {
+    if (isOnOurs || (isExact && isUsed === false)) return true;
+    const { run } = this.options;
+    if (run === undefined || madeAt === undefined || (isUsed && !run.mayHaveLostFinishedWork)) return false;
+    const age = millisecondsOf(madeAt) - run.start.getTime();
+    // Some services give whole seconds.
+    return age > -1000 && age < RUN_MILLISECONDS;
+  }
+
+  /** An object that the plan deletes at one address to make it at another must not be recorded at both. */
+  private hasOtherAddress(type: string, { keys }: Kind, values: AnyMap): boolean {
+    return this.state.objects(type).some((object) => keys.every((key) => textAt(object, key) === textAt(values, key)));
+  }
+
+  private async settled(change: Change, values: AnyMap, isMeant: (found: Found) => boolean): Promise<Found[]> {
+    const kind = KINDS.get(change.type);
+    const keys = kind?.keys.map((key) => [key, textAt(values, key) ?? ""] as const);
+    if (kind === undefined || !keys?.every(([, value]) => value)) return [];
+
+    const { timeout, onWait, answers } = this.options;
+    const deadline = Date.now() + secondsOf(timeout) * 1000;
+    for (let attempt = 0; ; attempt++) {
+      const meant = (await kind.find(Object.fromEntries(keys), this.search, values)).filter(isMeant);
+      if (!meant.some(({ phase }) => phase === "busy")) return meant;
+      if (Date.now() >= deadline) {
+        const message = `The cloud is still working on ${change.address} after ${timeout}.`;
+        throw refusal("recover/still-busy", message, "Run this again, or give a longer --timeout.");
+      }
+      if (attempt === 0) onWait(change.address);
+      this.hasWaited = true;
+      await sleep(Math.min(2 ** attempt * 1000, LONGEST_PAUSE_SECONDS * 1000, deadline - Date.now()));
+      // What the cloud was working on may have changed anything else.
+      answers.clear();
+    }
+  }
+}

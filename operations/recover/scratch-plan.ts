@@ -1,0 +1,154 @@
+// Plans run in a copy of the stack, on a copy of its state, so that the real one is written once or not at all.
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { strFromU8, unzipSync } from "fflate";
+import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import type { Path } from "../../constructs/core/path";
+import { encode } from "../../constructs/terraform/text.construct";
+import type { ProviderSettings } from "./clouds";
+import { terraform } from "./program";
+import type { Stack } from "./stacks";
+import { State, type Place } from "./state";
+
+/** One entry of a JSON plan's `resource_changes`. */
+export interface Change extends Place {
+  readonly address: string;
+  readonly mode: string;
+  readonly deposed?: string;
+  readonly action_reason?: string;
+  readonly change: {
+    readonly actions: string[];
+    readonly before: AnyMap | null;
+    /** It leaves out what is not known yet. */
+    readonly after: AnyMap | null;
+    readonly replace_paths?: Path[];
+  };
+}
+
+export interface Plan {
+  readonly changes: readonly Change[];
+  /** The state as the cloud has it now, with the imports. */
+  readonly refreshed: State;
+  readonly providers: ProviderSettings;
+}
+
+/** By address, the IDs of the objects to import. */
+export type Imports = ReadonlyMap<string, string>;
+
+export interface Variables {
+  readonly var?: readonly string[];
+  readonly varFile?: readonly string[];
+}
+
+const OURS = "keelson_recover";
+const SCRATCH_PREFIX = ".keelson-recover-";
+
+export class ScratchPlan {
+  private readonly scratch: string;
+  private readonly folder: string;
+  private readonly variableFlags: string[];
+
+  constructor(
+    private readonly stack: Stack,
+    variables: Variables,
+  ) {
+    // As deep as the stack's own folder, so that its relative paths still lead to the project.
+    const out = resolve(stack.folder, "../..");
+    removeAbandonedCopies(out);
+    this.scratch = mkdtempSync(join(out, `${SCRATCH_PREFIX}${process.pid}-`));
+    this.folder = join(this.scratch, stack.name);
+    this.variableFlags = variableFlags(stack, variables);
+    process.once("exit", this.remove);
+
+    const isCopied = (path: string): boolean => !/^\.terraform$|\.tfstate(\.|$)/.test(basename(path));
+    cpSync(stack.folder, this.folder, { recursive: true, filter: isCopied });
+    mkdirSync(join(this.folder, ".terraform"));
+    for (const name of ["providers", "modules"]) {
+      const installed = resolve(stack.folder, process.env.TF_DATA_DIR ?? ".terraform", name);
+      if (existsSync(installed)) symlinkSync(installed, join(this.folder, ".terraform", name), "junction");
+    }
+    const { backend, cloud, ...settings } = (stack.config.terraform ?? {}) as AnyMap;
+    // Terraform's errors quote a line, which must not be the whole stack.
+    this.write("cdk.tf.json", JSON.stringify({ ...stack.config, terraform: settings }, null, 2));
+  }
+
+  /** The copy holds the state's secrets, so it also goes when the process is stopped. */
+  readonly remove = (): void => {
+    process.off("exit", this.remove);
+    rmSync(this.scratch, { recursive: true, force: true });
+  };
+
+  async plan(state: State, imports: Imports): Promise<Plan> {
+    const blocks = [...imports].map(([to, id]) => ({ to, id: encode(id) }));
+    this.write(`${OURS}.tf.json`, JSON.stringify({ ...settingsOutput(this.stack.config), import: blocks }, null, 2));
+    this.write("terraform.tfstate", state.nextVersion());
+
+    const place = { cwd: this.folder, env: { TF_WORKSPACE: "default", TF_DATA_DIR: ".terraform" } };
+    await terraform(["plan", "-no-color", "-out=plan", ...this.variableFlags], place);
+    const json = JSON.parse(await terraform(["show", "-json", "plan"], place)) as { resource_changes?: Change[] };
+    // Only an apply would write the imports, and all else with them. The saved plan has them as a state.
+    const { tfstate } = unzipSync(readFileSync(join(this.folder, "plan")), {
+      filter: ({ name }) => name === "tfstate",
+    });
+    return {
+      changes: (json.resource_changes ?? []).filter(({ mode }) => mode === "managed"),
+      refreshed: new State(tfstate && strFromU8(tfstate)),
+      providers: valueAt(json, ["output_changes", OURS, "after"]) ?? {},
+    };
+  }
+
+  private write(file: string, text: string): void {
+    writeFileSync(join(this.folder, file), text);
+  }
+}
+
+function removeAbandonedCopies(out: string): void {
+  for (const name of readdirSync(out).filter((one) => one.startsWith(SCRATCH_PREFIX))) {
+    try {
+      // Signal 0 only asks whether the process is there.
+      process.kill(parseInt(name.slice(SCRATCH_PREFIX.length)), 0);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ESRCH") rmSync(join(out, name), { recursive: true, force: true });
+    }
+  }
+}
+
+/** Has Terraform work out whom its providers act as, so that the look-ups are made as the same. */
+function settingsOutput(config: AnyMap): AnyMap {
+  const unaliased = (name: string): AnyMap | undefined =>
+    [valueAt(config, ["provider", name])]
+      .flat()
+      .filter(isMap)
+      .find(({ alias }) => alias === undefined);
+  const { region, profile, assume_role } = unaliased("aws") ?? {};
+  const google = unaliased("google");
+  const googleToken = google && `\${data.google_client_config.${OURS}.access_token}`;
+  return {
+    data: google && { google_client_config: { [OURS]: {} } },
+    output: { [OURS]: { sensitive: true, value: { aws: { region, profile, assume_role }, googleToken } } },
+  };
+}
+
+/** What `cdktf deploy` would pass: the working folder's own variable files, and then the flags. */
+function variableFlags({ config }: Stack, { var: pairs = [], varFile = [] }: Variables): string[] {
+  const present = readdirSync(".").sort();
+  const found = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
+    present.filter((name) => pattern.test(name)),
+  );
+  // Terraform refuses a value for a variable that only another stack declares.
+  const declared = pairs.filter((pair) => valueAt(config, ["variable", pair.split("=")[0] ?? ""]) !== undefined);
+  return [
+    ...[...found, ...varFile].map((file) => `-var-file=${resolve(file)}`),
+    ...declared.map((pair) => `-var=${pair}`),
+  ];
+}

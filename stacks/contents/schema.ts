@@ -1,0 +1,95 @@
+// What can be put on a cluster of any kind.
+import * as z from "zod";
+import { addonsSchema, chosenAddons } from "../../constructs/addons";
+import type { AddonPlatform } from "../../constructs/addons/definition";
+import { argoCdSchema } from "../../constructs/addons/delivery";
+import { knownEksCluster, type EksSite } from "../../constructs/addons/on-eks";
+import type { KnownCluster } from "../../constructs/addons/plan";
+import { delivery } from "../../constructs/addons/settings";
+import { workloadRoleKey, workloadRoleSchema } from "../../constructs/addons/workload-roles/schema";
+import { under, type Problem } from "../../constructs/core/problem";
+import { checkAddonSet } from "../../constructs/addons/rules";
+import { checkOrder } from "../../constructs/kubernetes/order/rules";
+import { earlierObjects } from "../../constructs/addons/earlier-objects";
+import { checkManifests, checkRelease } from "../../constructs/kubernetes/helm/rules";
+import type { Identity } from "../../constructs/aws/fields";
+import type { EksFacts } from "../../constructs/aws/eks/facts";
+import type { KarpenterSpec } from "../../constructs/karpenter/schema";
+import type { NodeSource } from "../../constructs/addons/node-sources";
+import { helmReleaseSchema, manifestsSchema, releaseKey } from "../../constructs/kubernetes/helm/schema";
+import { waiver } from "../../constructs/core/waiver";
+import { checkManagementCluster, clusterApiShape } from "./cluster-api";
+import type { FleetCluster } from "../fleet/cluster-kind";
+
+const ordering = {
+  /** The releases and manifests of this cluster that must come first. @default [] */
+  dependsOn: z.array(z.string()).default([]),
+};
+
+export const contentsShape = {
+  /** Operators from the catalogue, each with its role. They come after Karpenter. @default {} */
+  addons: addonsSchema.prefault({}),
+  /** How add-ons reach the cluster: as Helm releases, or as Argo CD Applications. @default "helm" */
+  delivery: delivery.default("helm"),
+  /** How Argo CD delivers add-ons. @default {} */
+  argoCd: argoCdSchema.prefault({}),
+  /** IAM roles for your own pods on EKS, by name, each with its service account. They come before releases. @default {} */
+  workloadRoles: z.record(workloadRoleKey, workloadRoleSchema).default({}),
+  /** Helm releases by name. They come after Karpenter and the add-ons. @default {} */
+  releases: z.record(releaseKey, z.strictObject({ ...helmReleaseSchema.shape, ...ordering })).default({}),
+  /** Groups of Kubernetes objects by name. A group comes after all releases, unless a release depends on it. @default {} */
+  manifests: z.record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...ordering })).default({}),
+  ...clusterApiShape,
+  /** Frees a release that a killed apply left locked. Turn it off for credentials that may not list CRDs. @default true */
+  recoverReleases: z.boolean().default(true),
+  /** Rules that do not apply to one setting of this cluster, each with a reason. @default [] */
+  waivers: z.array(waiver).default([]),
+};
+export type ContentsSpec = z.output<z.ZodObject<typeof contentsShape>> & {
+  readonly kind: Exclude<AddonPlatform, "aws">;
+  readonly existing?: boolean;
+  readonly identity?: Identity;
+  readonly accountId?: string;
+};
+
+/** What a cluster's kind tells the checks of its contents. */
+export interface Platform {
+  readonly eks?: EksFacts;
+  readonly karpenter?: KarpenterSpec;
+  /** Every source of nodes, for a cluster that Keelson makes. */
+  readonly nodes?: readonly NodeSource[];
+}
+
+/** What synth knows of a cluster that is not on EKS. */
+export function knownCluster({ name, spec }: FleetCluster<ContentsSpec>): KnownCluster {
+  return { platform: spec.kind, name, existing: spec.kind === "kubernetes" || spec.existing === true };
+}
+
+export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform: Platform = {}): Problem[] {
+  const { spec, folder } = fleetCluster;
+  const { eks: facts, karpenter, nodes } = platform;
+  const hasKarpenter = karpenter !== undefined;
+  const site: EksSite | undefined = facts && {
+    facts,
+    identity: spec.identity ?? "pod-identity",
+    accountId: spec.accountId,
+  };
+  const cluster = site ? knownEksCluster(site) : knownCluster(fleetCluster);
+  const chosen = chosenAddons(spec.addons, spec.kind);
+  const addons = chosen.map(({ definition }) => definition.name);
+  return [
+    ...checkAddonSet({ spec, cluster, site, karpenterPaths: hasKarpenter ? [["karpenter"]] : [], nodes }),
+    ...Object.entries(spec.releases).flatMap(([id, release]) =>
+      under(["releases", id], checkRelease({ id, release, folder })),
+    ),
+    ...Object.entries(spec.manifests).flatMap(([id, manifests]) =>
+      under(["manifests", id], checkManifests({ id, manifests })),
+    ),
+    ...checkOrder(spec, {
+      builtIn: hasKarpenter ? ["karpenter", ...addons] : addons,
+      earlier: earlierObjects(spec, { chosen, cluster, karpenter }),
+      existing: cluster.existing ?? true,
+    }),
+    ...checkManagementCluster(spec),
+  ];
+}

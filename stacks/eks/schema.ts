@@ -1,0 +1,66 @@
+import * as z from "zod";
+import { under, type Problem } from "../../constructs/core/problem";
+import { checkEks } from "../../constructs/aws/eks/rules";
+import { checkKarpenter } from "../../constructs/karpenter/rules";
+import { clusterName, existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
+import { connectionShape } from "../../constructs/aws/eks/connection";
+import { factsOf } from "../../constructs/aws/eks/derive-facts";
+import { karpenterSchema } from "../../constructs/karpenter/schema";
+import { karpenterClaims } from "../../constructs/karpenter/claims";
+import { eksNodeSources } from "../../constructs/addons/node-sources";
+import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
+import { checkContents, contentsShape } from "../contents/schema";
+
+const fleetShape = {
+  /** A cluster on Amazon EKS. */
+  kind: z.literal("eks"),
+  ...connectionShape,
+  /** Karpenter, with its roles, its queue, and its NodePools and node classes. */
+  karpenter: karpenterSchema.optional(),
+  ...contentsShape,
+};
+
+export const newEksClusterSchema = z.strictObject({
+  ...fleetShape,
+  /** With `true`, Keelson looks the cluster up and manages only what goes on top. @default false */
+  existing: z.literal(false).optional(),
+  ...newClusterShape,
+});
+
+export const existingEksClusterSchema = z.strictObject({
+  ...fleetShape,
+  /** Keelson looks the cluster up and manages only what goes on top. */
+  existing: z.literal(true),
+  ...existingClusterShape,
+});
+
+export const eksClusterSchema = z.union([newEksClusterSchema, existingEksClusterSchema]);
+export type EksClusterSpec = z.output<typeof eksClusterSchema>;
+export type EksClusterInput = z.input<typeof eksClusterSchema>;
+
+export const eksKind: ClusterKind<EksClusterSpec> = {
+  name: clusterName,
+  schema: ({ existing }) => (existing === true ? existingEksClusterSchema : newEksClusterSchema),
+  check,
+  claims: ({ spec: { karpenter, accountId, assumeRole, region } }) =>
+    karpenter ? karpenterClaims(karpenter, { account: accountId ?? assumeRole?.split(":")[4], region }) : [],
+};
+
+function check(cluster: FleetCluster<EksClusterSpec>): Problem[] {
+  const { name, spec, fleet } = cluster;
+  const { karpenter, identity } = spec;
+  const facts = factsOf({ ...spec, name });
+  const isRemote = fleet.backend?.cloud !== undefined;
+  const hasCharts = Object.values(spec.addons).some(Boolean) || Object.values(spec.releases).some(({ wait }) => wait);
+  const awsProviderVersion = fleet.providerVersions.aws;
+  const nodes = facts.capacity && eksNodeSources(facts.capacity.nodeGroups, karpenter);
+  const karpenterNodeRole = karpenter?.createAccessEntry === false ? undefined : karpenter?.nodeRoleArn;
+  return [
+    ...checkEks({ cluster: { ...spec, name }, fleet: { isRemote, hasCharts, karpenterNodeRole } }),
+    ...under(
+      ["karpenter"],
+      karpenter ? checkKarpenter({ karpenter, cluster: facts, identity, awsProviderVersion }) : [],
+    ),
+    ...checkContents(cluster, { eks: facts, karpenter, nodes }),
+  ];
+}

@@ -1,0 +1,114 @@
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import type { Construct } from "constructs";
+import type { IEksCluster } from "../../constructs/aws/eks/cluster-ref";
+import { EksCluster } from "../../constructs/aws/eks/cluster.construct";
+import { DeployedEksCluster } from "../../constructs/aws/eks/existing-cluster.construct";
+import { Karpenter } from "../../constructs/karpenter/karpenter.construct";
+import { mapValues } from "../../constructs/core/maps";
+import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
+import { authOf, LONGEST_WAIT_WITH_TOKEN } from "../../constructs/aws/eks/connection";
+import { factsOf } from "../../constructs/aws/eks/derive-facts";
+import { ClusterStack } from "../cluster-stack.construct";
+import { addContents } from "../contents/contents.construct";
+import { connectToEks } from "./connection.construct";
+import type { FleetCluster } from "../fleet/cluster-kind";
+import type { EksClusterSpec } from "./schema";
+
+type NewCluster = FleetCluster<Exclude<EksClusterSpec, { existing: true }>>;
+
+export function addEksStacks(scope: Construct, cluster: FleetCluster<EksClusterSpec>): ClusterStack[] {
+  const { spec } = cluster;
+  if (spec.existing) return [addAddonsStack(scope, cluster)];
+  const infra = addInfraStack(scope, { ...cluster, spec });
+  const addons = addAddonsStack(scope, cluster);
+  addons.addDependency(infra);
+  return [infra, addons];
+}
+
+function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
+  const { name, spec } = cluster;
+  const stack = new ClusterStack(scope, cluster, "infra");
+  addAwsProvider(stack, spec);
+  const eks = new EksCluster(
+    stack.checked,
+    "cluster",
+    stack.bind({ name, region: spec.region, ...pick(spec, newClusterShape) }),
+  );
+
+  stack.addOutput("cluster_name", "The cluster's name.", eks.name);
+  stack.addOutput("cluster_arn", "The cluster's ARN.", eks.arn);
+  stack.addOutput("cluster_endpoint", "The address of the API server.", eks.endpoint);
+  stack.addOutput(
+    "cluster_security_group_id",
+    "The security group of the control plane and the nodes.",
+    eks.securityGroupId,
+  );
+  stack.addOutput("oidc_provider_arn", "The OIDC provider that IRSA roles trust.", eks.oidcProvider().arn);
+  stack.addOutput("vpc_id", "The cluster's VPC.", eks.vpcId);
+  if (eks.nodeRole) stack.addOutput("node_role_arn", "The role of the node groups.", eks.nodeRole.arn);
+  if (eks.vpc) {
+    const { privateSubnets, publicSubnets, natAddresses } = eks.vpc;
+    stack.addOutput(
+      "private_subnet_ids",
+      "The private subnets, by zone.",
+      mapValues(privateSubnets, ({ id }) => id),
+    );
+    stack.addOutput(
+      "public_subnet_ids",
+      "The public subnets, by zone.",
+      mapValues(publicSubnets, ({ id }) => id),
+    );
+    stack.addOutput("nat_addresses", "The addresses that the cluster's traffic leaves from.", natAddresses);
+  }
+  const role = spec.assumeRole === undefined ? "" : ` --role-arn ${stack.bind(spec.assumeRole)}`;
+  const command = `aws eks update-kubeconfig --name ${name} --alias ${name} --region ${eks.region}${role}`;
+  stack.addOutput("kubeconfig_command", "Adds the cluster to your kubeconfig.", command);
+  return stack;
+}
+
+function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>): ClusterStack {
+  const { spec, fleet } = cluster;
+  const auth = authOf(spec, fleet.backend?.cloud !== undefined);
+  const longestWait = auth === "token" ? LONGEST_WAIT_WITH_TOKEN : undefined;
+  const stack = new ClusterStack(scope, cluster, "addons", { longestWait });
+  addAwsProvider(stack, spec);
+  const eks = findCluster(stack, cluster);
+  connectToEks(stack, eks, { auth, assumeRole: stack.bind(spec.assumeRole) });
+
+  const karpenter =
+    spec.karpenter && new Karpenter(stack.checked, "karpenter", { ...stack.bind(spec.karpenter), cluster: eks });
+  for (const [name, { description, value }] of Object.entries(karpenter?.outputs ?? {})) {
+    stack.addOutput(name, description, value);
+  }
+  addContents(stack, cluster, { eks, dependsOn: karpenter ? [eks, karpenter] : [eks] });
+  return stack;
+}
+
+function findCluster(stack: ClusterStack, { name, spec }: FleetCluster<EksClusterSpec>): IEksCluster {
+  const { region, kubernetesVersion, identity, tags } = spec;
+  if (spec.existing) {
+    return EksCluster.fromExisting(
+      stack.checked,
+      "cluster",
+      stack.bind({ name, region, ...pick(spec, existingClusterShape) }),
+    );
+  }
+  const props = stack.bind({ name, region, kubernetesVersion, identity, tags });
+  return new DeployedEksCluster(stack.checked, "cluster", props, stack.bind(factsOf({ ...spec, name })));
+}
+
+function addAwsProvider(stack: ClusterStack, { region, accountId, assumeRole }: EksClusterSpec): void {
+  stack.addProvider(
+    AwsProvider,
+    stack.bind({
+      region,
+      allowedAccountIds: accountId === undefined ? undefined : [accountId],
+      assumeRole: assumeRole === undefined ? undefined : [{ roleArn: assumeRole }],
+    }),
+  );
+}
+
+/** The settings that a construct takes, out of all of a cluster's. */
+function pick<Spec, Key extends keyof Spec>(spec: Spec, shape: Record<Key, unknown>): Pick<Spec, Key> {
+  return Object.fromEntries(Object.keys(shape).map((key) => [key, spec[key as Key]])) as Pick<Spec, Key>;
+}

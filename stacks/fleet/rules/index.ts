@@ -1,0 +1,18 @@
+import type { Problem } from "../../../constructs/core/problem";
+import { unknownParityCluster } from "./unknown-parity-cluster";
+import { runRules, type Rule } from "../../../constructs/core/rule";
+import { namesDifferByCase } from "./names-differ-by-case";
+import type { FleetSubject } from "./subject";
+import { unsupportedProvider } from "./unsupported-provider";
+import { variableDefault } from "./variable-default";
+
+export const fleetRules: Rule<FleetSubject>[] = [
+  namesDifferByCase,
+  unsupportedProvider,
+  variableDefault,
+  unknownParityCluster,
+];
+
+export function checkFleetSettings(subject: FleetSubject): Problem[] {
+  return runRules(fleetRules, subject);
+}

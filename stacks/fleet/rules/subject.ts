@@ -1,0 +1,5 @@
+import type { FleetSettings } from "../settings";
+
+export interface FleetSubject extends FleetSettings {
+  readonly clusterNames: readonly string[];
+}

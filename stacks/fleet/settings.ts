@@ -1,0 +1,59 @@
+import * as z from "zod";
+import { backendSchema } from "../../constructs/terraform/backend";
+import { literalName, text } from "../../constructs/core/fields";
+import { mirrorsSchema } from "../../constructs/kubernetes/mirrors";
+import { paritySchema } from "./parity";
+
+export const FORMAT_VERSION = 1;
+
+const CONSTRAINT = String.raw`(=|!=|>=?|<=?|~>)?\s*\d+(\.\d+){0,2}(-[0-9A-Za-z.-]+)?`;
+const versionConstraint = text(
+  new RegExp(`^${CONSTRAINT}(\\s*,\\s*${CONSTRAINT})*$`),
+  "a Terraform version constraint",
+  'Write one such as "6.28.0" or "~> 6.28".',
+);
+
+const variableName = literalName(
+  /^(?!(source|version|providers|count|for_each|lifecycle|depends_on|locals)$)[A-Za-z_][A-Za-z0-9_-]*$/,
+  "a name that Terraform accepts for a variable",
+  'Use letters, digits, "_" and "-", start with a letter, and avoid the names of meta-arguments.',
+);
+
+const variable = z.strictObject({
+  /** The kind of value. `list` is a list of text. @default "string" */
+  type: z.enum(["string", "number", "bool", "list"]).default("string"),
+  /** Whether Terraform hides the value in its output. @default false */
+  sensitive: z.boolean().default(false),
+  /** What the variable is for. */
+  description: z.string().optional(),
+  /** The value when none is given. A sensitive variable has none. */
+  default: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]).optional(),
+});
+
+/** The keys of a fleet file that hold for all of its clusters. */
+export const fleetSettingsSchema = z.strictObject({
+  /** The file format's version. */
+  version: z.literal(FORMAT_VERSION),
+  /** Where Terraform keeps state. Without it, state is in local files beside the output folder. */
+  backend: backendSchema.optional(),
+  /** Provider versions to use instead of the pinned ones. @default {} */
+  providerVersions: z
+    .strictObject({
+      /** A version or constraint for `hashicorp/aws`. */
+      aws: versionConstraint.optional(),
+      /** A version or constraint for `hashicorp/google`. */
+      google: versionConstraint.optional(),
+      /** A version or constraint for `hashicorp/helm`. */
+      helm: versionConstraint.optional(),
+      /** A version or constraint for `hashicorp/kubernetes`. */
+      kubernetes: versionConstraint.optional(),
+    })
+    .default({}),
+  /** Private copies of the module, charts and images. @default {} */
+  mirrors: mirrorsSchema.default({}),
+  /** How clusters are meant to differ, for `keelson parity`. */
+  parity: paritySchema.optional(),
+  /** Terraform variables. Write `{ $variable: NAME }` in a cluster where the value belongs. @default {} */
+  variables: z.record(variableName, variable).default({}),
+});
+export type FleetSettings = z.output<typeof fleetSettingsSchema>;

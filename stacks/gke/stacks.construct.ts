@@ -1,0 +1,66 @@
+import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
+import type { Construct } from "constructs";
+import { GkeCluster } from "../../constructs/gcp/gke/cluster.construct";
+import { clusterShape, type ClusterSpec } from "../../constructs/gcp/gke/schema";
+import { taintsOfPools } from "../../constructs/gcp/machines";
+import { ClusterStack } from "../cluster-stack.construct";
+import { addContents } from "../contents/contents.construct";
+import type { FleetCluster } from "../fleet/cluster-kind";
+import type { GkeClusterSpec } from "./schema";
+import { addClusterProviders, longestWaitOf } from "./connection.construct";
+
+export function addGkeStacks(scope: Construct, cluster: FleetCluster<GkeClusterSpec>): ClusterStack[] {
+  const { spec } = cluster;
+  if (spec.existing) return [addAddonsStack(scope, cluster)];
+  const infra = addInfraStack(scope, { ...cluster, spec });
+  const addons = addAddonsStack(scope, cluster);
+  addons.addDependency(infra);
+  return [infra, addons];
+}
+
+function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSpec & ClusterSpec>): ClusterStack {
+  const { name, spec } = fleetCluster;
+  const stack = new ClusterStack(scope, fleetCluster, "infra");
+  addGoogleProvider(stack, spec);
+  const settings = Object.fromEntries(Object.entries(spec).filter(([key]) => key in clusterShape)) as ClusterSpec;
+  const cluster = new GkeCluster(stack.checked, "cluster", { name, ...stack.bind(settings) });
+
+  const credentials = [
+    `gcloud container clusters get-credentials ${name} --project ${cluster.project} --location ${cluster.location}`,
+    ...(spec.endpoint.dns ? ["--dns-endpoint"] : []),
+    ...(spec.endpoint.dns || spec.endpoint.public ? [] : ["--internal-ip"]),
+  ];
+  const sshKeys = Object.entries(cluster.nodePools).flatMap(([pool, { sshKeyName }]) =>
+    sshKeyName === undefined ? [] : [[pool, sshKeyName] as const],
+  );
+  stack.addOutput("cluster_name", "The cluster's name.", cluster.name);
+  stack.addOutput("cluster_endpoint", "The API server's URL.", cluster.endpoint);
+  stack.addOutput("kubeconfig_command", "Adds the cluster to your kubeconfig.", credentials.join(" "));
+  stack.addOutput("network_id", "The VPC.", cluster.networkId);
+  stack.addOutput("subnetwork_id", "The nodes' subnet.", cluster.subnetworkId);
+  stack.addOutput("node_service_account", "The nodes' service account.", cluster.nodeServiceAccount);
+  stack.addOutput("workload_pool", "The Workload Identity pool.", cluster.workloadPool);
+  stack.addOutput("node_pools", "The names of the node pools.", Object.keys(cluster.nodePools).sort());
+  if (sshKeys.length > 0) {
+    stack.addOutput("ssh_key_names", "The name of each pool's SSH key.", Object.fromEntries(sshKeys));
+  }
+  return stack;
+}
+
+function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSpec>): ClusterStack {
+  const { name, spec } = fleetCluster;
+  const stack = new ClusterStack(scope, fleetCluster, "addons", { longestWait: longestWaitOf(fleetCluster) });
+  addGoogleProvider(stack, spec);
+  const { project, location, endpoint } = spec;
+  const cluster = GkeCluster.fromExisting(stack.checked, "cluster", {
+    name,
+    ...stack.bind({ project, location, endpoint }),
+  });
+  addClusterProviders(stack, fleetCluster, cluster);
+  addContents(stack, fleetCluster, { taints: spec.existing ? [] : taintsOfPools(spec.nodePools) });
+  return stack;
+}
+
+function addGoogleProvider(stack: ClusterStack, { project, impersonateServiceAccount }: GkeClusterSpec): void {
+  stack.addProvider(GoogleProvider, stack.bind({ project, impersonateServiceAccount }));
+}

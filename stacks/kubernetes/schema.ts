@@ -1,0 +1,23 @@
+import * as z from "zod";
+import { literalName, someText } from "../../constructs/core/fields";
+import type { ClusterKind } from "../fleet/cluster-kind";
+import { checkContents, contentsShape } from "../contents/schema";
+
+export const kubernetesClusterSchema = z.strictObject({
+  /** Any cluster that a kubeconfig reaches. */
+  kind: z.literal("kubernetes"),
+  /** Keelson never makes a cluster of this kind, so this can only be true. */
+  existing: z.literal(true).optional(),
+  /** The kubeconfig's path where Terraform runs: absolute, from `~`, or from the project's folder. @default "~/.kube/config" */
+  kubeconfig: someText.default("~/.kube/config"),
+  /** The context to use. It is always named, so that an apply never goes to whichever is current. Defaults to the cluster's name. */
+  context: someText.optional(),
+  ...contentsShape,
+});
+export type KubernetesClusterSpec = z.output<typeof kubernetesClusterSchema>;
+
+export const kubernetesKind: ClusterKind<KubernetesClusterSpec> = {
+  name: literalName(/^[A-Za-z0-9][\w-]{0,99}$/, "a name for a cluster", 'Use up to 100 letters, digits, "-" and "_".'),
+  schema: () => kubernetesClusterSchema,
+  check: (cluster) => checkContents(cluster),
+};
