@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { parse, stringify } from "yaml";
 import { clusterTemplateSchema } from "../../constructs/cluster-api/schema";
-import { calicoInstallations } from "../../constructs/cluster-api/calico";
+import { calicoInstallations } from "../../constructs/cluster-api/installations";
 import { clusterTemplate } from "../support/cluster-api";
 import { Argo } from "./cluster-api/argo";
 import {

@@ -4,7 +4,7 @@ import { shortHash } from "../core/names";
 import { isToken, known } from "../core/tokens";
 import { partitionOf } from "../aws/partition";
 import type { KubernetesObject } from "../kubernetes/fields";
-import { calicoIngressRules } from "./calico";
+import { calicoIngressRules } from "./installations";
 import {
   CLUSTER_LABEL,
   DECLARED_LABEL,

@@ -1,10 +1,9 @@
 // The settings of Cluster API, which stand here because a cluster template takes its add-ons from the catalogue.
 import * as z from "zod";
-import type { Installation } from "./installation";
+import type { Installation } from "./installations";
 import { clusterName, NAME_MARK, templateName } from "./names";
-import { statusReportSchema } from "./status-report";
+import { statusReportSchema, deletionShape, placeShape } from "./workflows/schema";
 import { templateShape } from "./template";
-import { deletionShape, placeShape } from "./workflow";
 import type { Mirrors } from "../kubernetes/mirrors";
 import { addonsSchema, chosenAddons } from "../addons";
 import { planAddon, tolerationsForGroups, type ChosenAddon, type KnownCluster } from "../addons/plan";

@@ -5,7 +5,7 @@ import { cidr } from "../core/cidr";
 import { freeMap, literalName, someText, text, wholeNumber } from "../core/fields";
 import { labels, objectName, taint } from "../kubernetes/fields";
 import { poolName } from "./names";
-import { deadline } from "./workflow";
+import { deadline } from "./workflows/schema";
 
 const ami = text(/^ami-([0-9a-f]{8}|[0-9a-f]{17})$/, "an AMI's ID", 'Write one such as "ami-0123456789abcdef0".');
 const instanceType = text(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, "an instance type", 'Write one such as "m6i.large".');

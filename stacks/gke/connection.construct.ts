@@ -4,7 +4,7 @@ import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Fn } from "cdktf";
 import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
-import { authOf } from "../../constructs/gcp/gke/access";
+import { authOf } from "../../constructs/gcp/gke/schema";
 import { encode, expression } from "../../constructs/terraform/text.construct";
 import type { ClusterStack } from "../cluster-stack.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { checkAccess, checkAddonPorts, checkCluster } from "../../constructs/gcp/gke/rules";
-import { accessShape } from "../../constructs/gcp/gke/access";
-import { clusterShape, existingClusterShape } from "../../constructs/gcp/gke/schema";
+import { accessShape, clusterShape, existingClusterShape } from "../../constructs/gcp/gke/schema";
 import { gkeKey } from "../../constructs/gcp/fields";
 import { gkeNodeSources } from "../../constructs/addons/node-sources";
 import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";

@@ -2,7 +2,7 @@ import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import type { Construct } from "constructs";
 import { GkeCluster } from "../../constructs/gcp/gke/cluster.construct";
 import { clusterShape, type ClusterSpec } from "../../constructs/gcp/gke/schema";
-import { taintsOfPools } from "../../constructs/gcp/machines";
+import { computeOf, nodeTaints } from "../../constructs/gcp/gke/compute";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
@@ -57,7 +57,7 @@ function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterS
     ...stack.bind({ project, location, endpoint }),
   });
   addClusterProviders(stack, fleetCluster, cluster);
-  addContents(stack, fleetCluster, { taints: spec.existing ? [] : taintsOfPools(spec.nodePools) });
+  addContents(stack, fleetCluster, { taints: spec.existing ? [] : nodeTaints(computeOf(spec)) });
   return stack;
 }
 

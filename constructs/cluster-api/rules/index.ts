@@ -1,6 +1,6 @@
 import { addonsOf, clusterOf, type ClusterApiSpec, type ClusterTemplateSpec } from "../schema";
 import { under, type Problem } from "../../core/problem";
-import type { StatusReport } from "../status-report";
+import type { StatusReport } from "../workflows/schema";
 import { keyElsewhere } from "../../addons/rules/key-elsewhere";
 import { noDnsProvider } from "../../addons/rules/no-dns-provider";
 import { retired } from "../../addons/rules/retired";

@@ -1,5 +1,5 @@
 import { isToken } from "../../core/tokens";
-import type { StatusReport } from "../status-report";
+import type { StatusReport } from "../workflows/schema";
 import type { Rule } from "../../core/rule";
 
 export const passwordInUrl: Rule<StatusReport> = {

@@ -1,4 +1,4 @@
-import type { StatusReport } from "../status-report";
+import type { StatusReport } from "../workflows/schema";
 import type { Rule } from "../../core/rule";
 
 export const tokenInClear: Rule<StatusReport> = {

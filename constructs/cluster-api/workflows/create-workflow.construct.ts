@@ -4,23 +4,20 @@ import * as z from "zod";
 import { addonInstallations, clusterTemplateSchema } from "../schema";
 import type { AnyMap } from "../../core/maps";
 import { checkCreateWorkflow } from "../rules";
-import { calicoInstallations } from "../calico";
+import { calicoInstallations, cloudControllerInstallation, type Installation } from "../installations";
 import { CHART_NAME, chartPatches, chartValues } from "../chart";
-import { cloudControllerInstallation } from "../cloud-controller";
-import type { Installation } from "../installation";
 import { clusterName, createWorkflowName, longestClusterName, templateName } from "../names";
 import { clusterObjects, GROUPS, KINDS, nodeLabels } from "../objects";
-import { placeShape, reportingShape, type Images } from "../workflow";
+import { placeShape, reportingShape, type Images } from "./schema";
 import { secondsOf } from "../../core/fields";
 import { mirrored } from "../../kubernetes/mirrors";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { mirrorsOf } from "../../kubernetes/mirrors.construct";
 import { Manifests } from "../../kubernetes/helm/manifests.construct";
-import { access, allow, allowReleases } from "./access";
-import { CHECK_CREATE } from "./scripts/check";
-import { APPLY_OBJECTS, WAIT_FOR_CONDITION, WAIT_FOR_NODES } from "./scripts/create";
-import { INSTALL_CLUSTER_CHART, INSTALL_IN_WORKLOAD } from "./scripts/helm";
 import {
+  access,
+  allow,
+  allowReleases,
   clusterWorkflow,
   configMap,
   configMount,
@@ -29,6 +26,14 @@ import {
   WORKLOAD_MOUNT,
   type Script,
 } from "./steps.construct";
+import {
+  CHECK_CREATE,
+  APPLY_OBJECTS,
+  WAIT_FOR_CONDITION,
+  WAIT_FOR_NODES,
+  INSTALL_CLUSTER_CHART,
+  INSTALL_IN_WORKLOAD,
+} from "./scripts/create";
 
 const schema = z.strictObject({
   /** The template's name. The WorkflowTemplate is `create-cluster-` and this. Defaults to the construct's ID. */

@@ -3,15 +3,20 @@ import type { Construct } from "constructs";
 import * as z from "zod";
 import { DELETE_WORKFLOW, LABEL_LIMIT, longestClusterName } from "../names";
 import { GROUPS, KINDS, pluralOf } from "../objects";
-import { deletionShape, placeShape, reportingShape } from "../workflow";
+import { deletionShape, placeShape, reportingShape } from "./schema";
 import { secondsOf } from "../../core/fields";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { Manifests } from "../../kubernetes/helm/manifests.construct";
-import { access, allow, allowReleases } from "./access";
-import { CHECK_DELETE } from "./scripts/check";
-import { DELETE_CLUSTER, REMOVE_LOAD_BALANCERS } from "./scripts/delete";
-import { UNINSTALL_CLUSTER_CHART } from "./scripts/helm";
-import { clusterWorkflow, imagesIn, WORKLOAD_MOUNT, type Script } from "./steps.construct";
+import {
+  access,
+  allow,
+  allowReleases,
+  clusterWorkflow,
+  imagesIn,
+  WORKLOAD_MOUNT,
+  type Script,
+} from "./steps.construct";
+import { CHECK_DELETE, DELETE_CLUSTER, REMOVE_LOAD_BALANCERS, UNINSTALL_CLUSTER_CHART } from "./scripts/delete";
 
 const schema = z.strictObject({
   ...placeShape,

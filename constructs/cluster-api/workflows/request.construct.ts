@@ -3,7 +3,7 @@ import type { Construct } from "constructs";
 import * as z from "zod";
 import { declaredClusterSchema } from "../schema";
 import { clusterName, createWorkflowName, requestName } from "../names";
-import { placeShape } from "../workflow";
+import { placeShape } from "./schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { Manifests } from "../../kubernetes/helm/manifests.construct";
 import { ARGO_API } from "./steps.construct";

@@ -2,10 +2,11 @@
 // in a ConfigMap or Secret that the steps mount.
 import type { Construct } from "constructs";
 import { mapValues, type AnyMap } from "../../core/maps";
-import type { Images } from "../workflow";
+import type { Images } from "./schema";
 import type { KubernetesObject } from "../../kubernetes/fields";
 import { mirrored } from "../../kubernetes/mirrors";
 import { mirrorsOf } from "../../kubernetes/mirrors.construct";
+import { GROUPS, pluralOf, type Kind } from "../objects";
 
 export const ARGO_API = "argoproj.io/v1alpha1";
 export const NAME_PARAMETER = "{{workflow.parameters.name}}";
@@ -144,4 +145,41 @@ export function clusterWorkflow(workflow: ClusterWorkflow): KubernetesObject {
 
 export function configMap(name: string, data: Record<string, string | undefined>): KubernetesObject {
   return { apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data };
+}
+
+const RBAC = "rbac.authorization.k8s.io";
+
+/** What Argo's executor needs in every pod. */
+const EXECUTOR = { apiGroups: ["argoproj.io"], resources: ["workflowtaskresults"], verbs: ["create", "patch"] };
+
+export function allow(verbs: readonly string[], kinds: readonly Kind[]): AnyMap[] {
+  return [...new Set(kinds.map((kind) => GROUPS[kind]))].map((group) => ({
+    apiGroups: [group],
+    resources: kinds.filter((kind) => GROUPS[kind] === group).map(pluralOf),
+    verbs,
+  }));
+}
+
+/** Helm keeps its releases in Secrets, and RBAC cannot tell those from others. */
+export function allowReleases(verbs: readonly string[]): AnyMap {
+  return { apiGroups: [""], resources: ["secrets"], verbs };
+}
+
+/** One workflow's own service account. Outside its namespace it can only list clusters, to find a name that is taken. */
+export function access(name: string, namespace: string, rules: readonly AnyMap[]): KubernetesObject[] {
+  const grant = (kind: string, role: string, granted: readonly AnyMap[]): KubernetesObject[] => [
+    { apiVersion: `${RBAC}/v1`, kind, metadata: { name: role }, rules: granted },
+    {
+      apiVersion: `${RBAC}/v1`,
+      kind: `${kind}Binding`,
+      metadata: { name: role },
+      roleRef: { apiGroup: RBAC, kind, name: role },
+      subjects: [{ kind: "ServiceAccount", name, namespace }],
+    },
+  ];
+  return [
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: { name } },
+    ...grant("Role", name, [EXECUTOR, ...rules]),
+    ...grant("ClusterRole", `keelson:${namespace}:${name}`, allow(["list"], ["Cluster"])),
+  ];
 }

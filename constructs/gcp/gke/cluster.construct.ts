@@ -5,13 +5,18 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { mapValues } from "../../core/maps";
 import { checkCluster } from "./rules";
-import { namedClusterSchema } from "./schema";
-import { factsOf, type GkeFacts } from "./facts";
+import { namedClusterSchema, factsOf, type GkeFacts } from "./schema";
 import { Component, dependablesOf, type ComponentProps } from "../../terraform/component.construct";
 import { applyTransform } from "../../terraform/transform";
-import { connectionOf, countZones, type IGkeCluster, type NodeDefaults } from "./cluster-ref.construct";
+import {
+  connectionOf,
+  countZones,
+  ExistingGkeCluster,
+  type IGkeCluster,
+  type NodeDefaults,
+  type ExistingGkeClusterProps,
+} from "./cluster-ref.construct";
 import { clusterConfig } from "./control-plane.construct";
-import { ExistingGkeCluster, type ExistingGkeClusterProps } from "./existing-cluster.construct";
 import { GkeIam, type IamConfigs } from "./iam.construct";
 import { nodeTag } from "./names.construct";
 import { GkeNetwork, type NetworkConfigs } from "./network.construct";

@@ -12,7 +12,7 @@ import { isNewNetwork } from "./network";
 import { expression } from "../../terraform/text.construct";
 import type { NodeDefaults } from "./cluster-ref.construct";
 import type { Placement } from "./network.construct";
-import { baseNodeConfig } from "./node-config.construct";
+import { baseNodeConfig } from "./node-pool.construct";
 
 /** The settings of the `google_container_cluster`. */
 export function clusterConfig(spec: NamedClusterSpec, place: Placement, nodes: NodeDefaults): ContainerClusterConfig {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isToken } from "../../core/tokens";
-import { cidr, overlaps, parseRange } from "../../core/cidr";
+import { cidr, overlaps, parseRange, type Range } from "../../core/cidr";
 import { list } from "../../core/fields";
 import { computeKey, computeName, networkTags, port, projectId } from "../fields";
 
@@ -95,4 +95,23 @@ export function rangesOf(network: NewNetworkSpec): Ranges {
     serviceCidr: choose("serviceCidr"),
     controlPlaneCidr: choose("controlPlaneCidr"),
   };
+}
+
+export type RangeUse = "nodes" | "pods" | "services" | "controlPlane";
+const USES = { cidr: "nodes", podCidr: "pods", serviceCidr: "services", controlPlaneCidr: "controlPlane" } as const;
+
+interface KnownRange {
+  readonly use: RangeUse;
+  /** The range's key under `network`. */
+  readonly key: string;
+  readonly text: string;
+  readonly range: Range;
+}
+
+/** A network's ranges, given or default, but for those that only Terraform or the cloud knows. */
+export function knownRanges(network: NetworkSpec): KnownRange[] {
+  const ranges = isNewNetwork(network) ? rangesOf(network) : { controlPlaneCidr: network.controlPlaneCidr };
+  return Object.entries(ranges).flatMap(([key, text]) =>
+    text === undefined || isToken(text) ? [] : [{ use: USES[key as keyof Ranges], key, text, range: parseRange(text) }],
+  );
 }

@@ -2,6 +2,7 @@ import {
   ContainerNodePool,
   type ContainerNodePoolConfig,
   type ContainerNodePoolUpgradeSettings,
+  type ContainerNodePoolNodeConfig,
 } from "@cdktf/provider-google/lib/container-node-pool";
 import { Fn, Op, TerraformStack, Token } from "cdktf";
 import type { Construct } from "constructs";
@@ -9,19 +10,20 @@ import type * as z from "zod";
 import { hasToken, isToken } from "../../core/tokens";
 import { checkNodePool } from "./rules";
 import { secondsOf } from "../../core/fields";
-import { poolZoneCount } from "./facts";
+import { poolZoneCount } from "./schema";
 import { timeouts } from "../fields";
 import {
   initialPerZone,
   namedNodePoolSchema,
   SURGE_DEFAULTS,
+  SSH_KEY_LABEL,
   type NodePoolSpec,
   type nodePoolSchema,
   type UpgradeSpec,
 } from "./node-pool";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import type { IGkeCluster } from "./cluster-ref.construct";
-import { nodeConfig } from "./node-config.construct";
+import type { IGkeCluster, NodeDefaults } from "./cluster-ref.construct";
+import { unlessEmpty } from "../../core/maps";
 
 export type GkeNodePoolProps = z.input<typeof nodePoolSchema> &
   ComponentProps<{ nodePool: ContainerNodePoolConfig }> & {
@@ -148,4 +150,68 @@ function upgradeSettings({ blueGreen, maxSurge, maxUnavailable }: UpgradeSpec): 
 /** GKE takes a duration only in seconds. */
 function inSeconds(duration: string): string {
   return isToken(duration) ? duration : `${secondsOf(duration)}s`;
+}
+
+const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" } as const;
+
+type BaseConfig = Pick<
+  ContainerNodePoolNodeConfig,
+  | "serviceAccount"
+  | "oauthScopes"
+  | "metadata"
+  | "shieldedInstanceConfig"
+  | "workloadMetadataConfig"
+  | "bootDiskKmsKey"
+  | "tags"
+>;
+
+/** What every node of a cluster has, the temporary default pool's too: organization policies judge those as well. */
+export function baseNodeConfig(defaults: NodeDefaults | undefined): BaseConfig {
+  return {
+    serviceAccount: defaults?.serviceAccount,
+    // IAM alone limits the account. A narrower scope could only be widened by replacing the pool.
+    oauthScopes: ["https://www.googleapis.com/auth/cloud-platform"],
+    // GKE adds this key by itself, and metadata that lacked it would replace the pool in every plan.
+    metadata: { "disable-legacy-endpoints": "true" },
+    shieldedInstanceConfig: { enableSecureBoot: true, enableIntegrityMonitoring: true },
+    // A cluster that Keelson did not make may lack Workload Identity. Where it has it, GKE picks this mode by itself.
+    workloadMetadataConfig: defaults && { mode: "GKE_METADATA" },
+    bootDiskKmsKey: defaults?.diskKey,
+    tags: defaults && [defaults.networkTag],
+  };
+}
+
+export function nodeConfig(
+  pool: NodePoolSpec & { name: string },
+  defaults: NodeDefaults | undefined,
+): ContainerNodePoolNodeConfig {
+  const base = baseNodeConfig(defaults);
+  const { gpu, sshKey, secureBoot = !(gpu && pool.imageType === "UBUNTU_CONTAINERD") } = pool;
+  return {
+    ...base,
+    serviceAccount: pool.serviceAccount ?? base.serviceAccount,
+    machineType: pool.machineType,
+    imageType: pool.imageType,
+    diskSizeGb: pool.disk.sizeGb,
+    diskType: pool.disk.type,
+    spot: pool.spot,
+    guestAccelerator: gpu && [
+      { type: gpu.type, count: gpu.count, gpuDriverInstallationConfig: { gpuDriverVersion: gpu.driver } },
+    ],
+    shieldedInstanceConfig: { ...base.shieldedInstanceConfig, enableSecureBoot: secureBoot },
+    metadata: { ...base.metadata, ...(sshKey && { "ssh-keys": `${sshKey.user}:${trimmed(sshKey.publicKey)}` }) },
+    // The provider cannot take a pool's last label away, so a pool is never without one.
+    labels: unlessEmpty(pool.nodeLabels) ?? { "node-pool": pool.name },
+    resourceLabels: unlessEmpty({ ...pool.vmLabels, ...(sshKey && { [SSH_KEY_LABEL]: sshKey.name }) }),
+    tags: unlessEmpty(union(base.tags ?? [], pool.networkTags)),
+    taint: unlessEmpty(pool.taints.map(({ key, value = "", effect }) => ({ key, value, effect: EFFECTS[effect] }))),
+  };
+}
+
+function trimmed(text: string): string {
+  return isToken(text) ? Fn.trimspace(text) : text.trim();
+}
+
+function union(ours: string[], theirs: string[]): string[] {
+  return isToken(theirs) ? Fn.distinct(Fn.concat([ours, theirs])) : [...new Set([...ours, ...theirs])];
 }

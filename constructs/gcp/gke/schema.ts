@@ -11,10 +11,12 @@ import {
   serviceAccountEmail,
   timeouts,
   zones,
+  isZone,
+  zoneCountOf,
 } from "../fields";
 import { maintenanceSchema } from "./maintenance";
 import { networkSchema } from "./network";
-import { nodePoolSchema } from "./node-pool";
+import { nodePoolSchema, type NodePoolSpec } from "./node-pool";
 
 const endpoint = z.strictObject({
   /** Whether the API server has a public address. Without one, Terraform connects to the private address. @default true */
@@ -109,3 +111,43 @@ export const namedClusterSchema = z.strictObject({ ...nameShape, ...clusterShape
 export type NamedClusterSpec = z.output<typeof namedClusterSchema>;
 
 export const namedExistingClusterSchema = z.strictObject({ ...nameShape, ...existingClusterShape });
+
+export const accessShape = {
+  /** A service account that Terraform acts as for this cluster. Whoever runs it must be allowed to create its tokens. */
+  impersonateServiceAccount: serviceAccountEmail.optional(),
+  /** How Terraform logs in to the cluster. Defaults to `impersonate` with a service account, else `token` with the `cloud` backend, else `exec`. */
+  auth: z.enum(["exec", "impersonate", "token"]).optional(),
+};
+export type AccessSpec = z.output<z.ZodObject<typeof accessShape>>;
+export type Auth = NonNullable<AccessSpec["auth"]>;
+
+/** `isRemote` says that Terraform Cloud runs the plan, on a machine without the auth plugin. */
+export function authOf({ auth, impersonateServiceAccount }: AccessSpec, isRemote: boolean): Auth {
+  if (auth !== undefined) return auth;
+  if (impersonateServiceAccount !== undefined) return "impersonate";
+  return isRemote ? "token" : "exec";
+}
+
+/** What synth knows of a GKE cluster, for its pools. What it does not know is absent. */
+export interface GkeFacts {
+  readonly location: string;
+  /** The zones of a pool that names none. */
+  readonly zones?: readonly string[];
+  /** How many zones such a pool is in. */
+  readonly zoneCount?: number;
+  readonly releaseChannel?: string;
+}
+
+export function factsOf({ location, zones, releaseChannel }: ClusterSpec): GkeFacts {
+  return {
+    location,
+    zones: zones ?? (isZone(location) ? [location] : undefined),
+    zoneCount: zoneCountOf(location, zones),
+    releaseChannel,
+  };
+}
+
+/** How many zones a pool is in, or `undefined` where only Terraform will know. */
+export function poolZoneCount(pool: Pick<NodePoolSpec, "zones">, cluster: GkeFacts): number | undefined {
+  return pool.zones === undefined ? cluster.zoneCount : zoneCountOf(cluster.location, pool.zones);
+}

@@ -1,5 +1,20 @@
-import { CLUSTER_LABEL, TEMPLATE_LABEL } from "../../names";
-import { AWAIT, CLUSTER, PRELUDE, sh, WORKLOAD } from "./shell";
+// The scripts of the delete workflow.
+import { CLUSTER_LABEL, TEMPLATE_LABEL, CHART_RELEASE_PREFIX } from "../../names";
+import { AWAIT, CLUSTER, PRELUDE, sh, WORKLOAD, CHECKS } from "./shell";
+
+export const CHECK_DELETE = sh`
+${PRELUDE}
+${CLUSTER}
+${CHECKS}
+check_name
+case $FORCE in true | false) ;; *) fail 'The parameter force must be "true" or "false".' ;; esac
+check_apis
+find_cluster
+if ! $exists; then
+  [ -z "$elsewhere" ] || fail "The cluster $NAME is in the namespace $elsewhere, not in $NAMESPACE."
+  echo "There is no cluster $NAME. Only what it may have left will be removed."
+fi
+`;
 
 /** The cloud controller manager holds each Service until its load balancer is gone, and must still run to do so. */
 export const REMOVE_LOAD_BALANCERS = sh`
@@ -49,4 +64,11 @@ must kubectl delete clusters.v1beta2.cluster.x-k8s.io "$NAME" --namespace "$NAME
 await "the cluster to go" gone
 # What a failed run made and the Cluster never came to own.
 must kubectl delete "$PARTS" --namespace "$NAMESPACE" --selector "${CLUSTER_LABEL}=$NAME,${TEMPLATE_LABEL}" --wait=false
+`;
+
+export const UNINSTALL_CLUSTER_CHART = sh`
+${PRELUDE}
+# A name that is too long for a release was not made by the chart.
+[ "\${#NAME}" -le "$LONGEST_NAME" ] || exit 0
+must helm uninstall "${CHART_RELEASE_PREFIX}$NAME" --namespace "$NAMESPACE" --ignore-not-found
 `;

@@ -1,6 +1,6 @@
 // The steps' scripts are POSIX shell, and take all their input from the environment and from mounted files.
 // None may hold `{{`, which is Argo's, nor `$$`, which Kubernetes turns into `$`.
-import { DECLARED_MARK, NAME_MARK } from "../../names";
+import { DECLARED_MARK, NAME_MARK, TEMPLATE_LABEL } from "../../names";
 
 /** Shell text, with its backslashes as written. Only `\${` stands for the shell's `${`. */
 export function sh(text: TemplateStringsArray, ...parts: readonly string[]): string {
@@ -57,5 +57,36 @@ cluster() {
 export const WORKLOAD = sh`
 workload() {
   kubectl --kubeconfig "$WORKLOAD_KUBECONFIG" --request-timeout 30s "$@"
+}
+`;
+
+export const CHECKS = sh`
+check_name() {
+  case $NAME in
+    '' | [!a-z]* | *[!a-z0-9-]* | *-)
+      fail 'The name must be made of lower-case letters, digits and "-", start with a letter, and end with a letter or digit.' ;;
+  esac
+  [ "\${#NAME}" -le "$LONGEST_NAME" ] || fail "The name has \${#NAME} characters, and at most $LONGEST_NAME fit."
+}
+
+check_apis() {
+  for api in $REQUIRED_APIS; do
+    kubectl get --raw "/apis/$api" >/dev/null ||
+      fail "The management cluster does not serve $api. It needs Cluster API 1.11 or later, with the kubeadm and AWS providers."
+  done
+}
+
+# Sets "exists", and "template" to the template that the cluster was made from.
+find_cluster() {
+  namespaces=$(must kubectl get clusters.v1beta2.cluster.x-k8s.io --all-namespaces \
+    --field-selector "metadata.name=$NAME" --output 'jsonpath={.items[*].metadata.namespace}')
+  exists=false
+  elsewhere=
+  for namespace in $namespaces; do
+    if [ "$namespace" = "$NAMESPACE" ]; then exists=true; else elsewhere=$namespace; fi
+  done
+  $exists || return 0
+  template=$(must cluster '{.metadata.labels.${TEMPLATE_LABEL}}')
+  [ -n "$template" ] || fail "The cluster $NAME was not made by these workflows, so they leave it alone."
 }
 `;

@@ -1,9 +1,8 @@
 // How many addresses a cluster's nodes take. A pool with a token in its size counts for nothing.
 import { hasToken } from "../../../core/tokens";
-import type { ClusterSpec } from "../schema";
-import { factsOf, poolZoneCount } from "../facts";
+import { factsOf, poolZoneCount, type ClusterSpec } from "../schema";
 import { DEFAULT_PODS_PER_NODE, initialPerZone, SURGE_DEFAULTS, type NodePoolSpec } from "../node-pool";
-import { knownRanges } from "./known-ranges";
+import { knownRanges, type RangeUse } from "../network";
 
 /** `least` is what the first apply makes; `most` is every pool at its maximum while one is upgraded. */
 type Extent = "least" | "most";
@@ -24,9 +23,9 @@ interface Use {
   perNode(maxPods: number): number;
 }
 
-const USES: Partial<Record<string, Use>> = {
-  cidr: { reserved: 4, advice: "", perNode: () => 1 },
-  podCidr: {
+const USES: Partial<Record<RangeUse, Use>> = {
+  nodes: { reserved: 4, advice: "", perNode: () => 1 },
+  pods: {
     reserved: 0,
     advice: ', or lower "maxPodsPerNode": a node takes at least two addresses for each pod, 256 by default',
     perNode: (maxPods) => 2 ** Math.ceil(Math.log2(2 * maxPods)),
@@ -34,8 +33,8 @@ const USES: Partial<Record<string, Use>> = {
 };
 
 export function shortages(spec: ClusterSpec, extent: Extent): Shortage[] {
-  return knownRanges(spec.network).flatMap(({ key, text, range }) => {
-    const use = USES[key];
+  return knownRanges(spec.network).flatMap(({ use: purpose, key, text, range }) => {
+    const use = USES[purpose];
     if (use === undefined) return [];
     const needed = addressesTaken(spec, extent, use);
     const usable = Math.max(0, range.size - use.reserved);

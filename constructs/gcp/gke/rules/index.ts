@@ -1,6 +1,5 @@
 import { under, type Problem } from "../../../core/problem";
-import type { ClusterSpec } from "../schema";
-import { factsOf } from "../facts";
+import { factsOf, type ClusterSpec } from "../schema";
 import { runRules, type Rule } from "../../../core/rule";
 import { broadNodeRole } from "./broad-node-role";
 import { channelNeedsAutomation } from "./channel-needs-automation";

@@ -1,6 +1,6 @@
 import { isToken } from "../../../core/tokens";
 import type { ClusterSpec } from "../schema";
-import { ARM_TAINT, taintsOfPools } from "../../machines";
+import { ARM_TAINT, computeOf, nodeTaints } from "../compute";
 import type { Taint } from "../../../kubernetes/fields";
 import type { Rule } from "../../../core/rule";
 
@@ -10,10 +10,11 @@ export const noPoolForSystemPods: Rule<ClusterSpec> = {
   name: "gke/no-pool-for-system-pods",
   severity: "warning",
   summary: "Cluster DNS and GKE's other system pods need a pool that has nodes and lets them in.",
-  *check({ nodePools }) {
+  *check(spec) {
+    const taintLists = nodeTaints(computeOf(spec));
     const repels = ({ key, effect }: Taint): boolean =>
       effect !== "PreferNoSchedule" && !isToken(key) && !TOLERATED.includes(key);
-    if (Object.keys(nodePools).length === 0 || taintsOfPools(nodePools).some((taints) => !taints.some(repels))) return;
+    if (Object.keys(spec.nodePools).length === 0 || taintLists.some((taints) => !taints.some(repels))) return;
     yield {
       path: ["nodePools"],
       message:

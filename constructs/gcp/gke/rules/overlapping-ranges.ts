@@ -2,7 +2,7 @@ import { quote } from "../../../core/wording";
 import { overlaps } from "../../../core/cidr";
 import type { ClusterSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
-import { knownRanges } from "./known-ranges";
+import { knownRanges } from "../network";
 
 export const overlappingRanges: Rule<ClusterSpec> = {
   name: "gke/overlapping-ranges",

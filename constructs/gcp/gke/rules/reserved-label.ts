@@ -1,6 +1,6 @@
 import { hasToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import { SSH_KEY_LABEL } from "../ssh-key";
+import { SSH_KEY_LABEL } from "../node-pool";
 import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from "./subject";
 

@@ -1,6 +1,4 @@
-import type { AccessSpec } from "../access";
-import type { ClusterSpec, EndpointSpec } from "../schema";
-import type { GkeFacts } from "../facts";
+import type { AccessSpec, ClusterSpec, EndpointSpec, GkeFacts } from "../schema";
 import type { NodePoolSpec } from "../node-pool";
 
 export interface NodePoolSubject {

@@ -1,4 +1,4 @@
-import { authOf } from "../access";
+import { authOf } from "../schema";
 import type { Rule } from "../../../core/rule";
 import type { AccessSubject } from "./subject";
 

@@ -1,6 +1,6 @@
 import { known } from "../../../core/tokens";
 import { listOf } from "../../../core/wording";
-import { poolZoneCount } from "../facts";
+import { poolZoneCount } from "../schema";
 import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from "./subject";
 

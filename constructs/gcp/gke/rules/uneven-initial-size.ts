@@ -1,5 +1,5 @@
 import { hasToken } from "../../../core/tokens";
-import { poolZoneCount } from "../facts";
+import { poolZoneCount } from "../schema";
 import { initialPerZone } from "../node-pool";
 import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from "./subject";

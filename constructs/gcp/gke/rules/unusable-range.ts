@@ -2,7 +2,7 @@ import { quote } from "../../../core/wording";
 import { overlaps, parseRange } from "../../../core/cidr";
 import type { ClusterSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
-import { knownRanges } from "./known-ranges";
+import { knownRanges } from "../network";
 
 const UNUSABLE = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];
 const LONGEST_PREFIX = 29;
@@ -12,7 +12,7 @@ export const unusableRange: Rule<ClusterSpec> = {
   severity: "error",
   summary: "A subnet cannot hold loopback, link-local or multicast addresses, nor be smaller than a /29.",
   *check({ network }) {
-    for (const { key, text, range } of knownRanges(network)) {
+    for (const { use, key, text, range } of knownRanges(network)) {
       const block = UNUSABLE.find((one) => overlaps(parseRange(one), range));
       const path = ["network", key];
       if (block !== undefined) {
@@ -21,7 +21,7 @@ export const unusableRange: Rule<ClusterSpec> = {
           message: `${quote(text)} overlaps ${block}, which no VPC may use.`,
           fix: "Use a private range, such as one in 10.0.0.0/8.",
         };
-      } else if (key !== "controlPlaneCidr" && range.prefix > LONGEST_PREFIX) {
+      } else if (use !== "controlPlane" && range.prefix > LONGEST_PREFIX) {
         yield {
           path,
           message: `${quote(text)} is smaller than the smallest range of a subnet, a /${LONGEST_PREFIX}.`,

@@ -1,10 +1,61 @@
+// The charts that every new cluster needs before its nodes are ready: the cloud controller manager and Calico.
 import { mergeValues, type AnyMap } from "../core/maps";
-import { compareVersions } from "../core/versions";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
-import type { Installation } from "./installation";
-import type { ClusterTemplate } from "./template";
+import { NAME_MARK } from "./names";
+import { CONTROL_PLANE_ROLE, minorOf, type ClusterTemplate } from "./template";
+import { compareVersions } from "../core/versions";
 
-const REPOSITORY = "https://docs.tigera.io/calico/charts";
+/** A chart that a workflow installs into the cluster that it made. */
+export interface Installation {
+  /** The step is `install-` and this. */
+  readonly name: string;
+  /** The release's name, where it is another. */
+  readonly releaseName?: string;
+  readonly namespace: string;
+  readonly repository: string;
+  readonly chart: string;
+  readonly version: string;
+  readonly values: AnyMap;
+  /** Whether to wait for its pods. */
+  readonly wait: boolean;
+  readonly timeout?: string;
+}
+
+const CLOUD_CONTROLLER = "aws-cloud-controller-manager";
+const CLOUD_CONTROLLER_IMAGE = "registry.k8s.io/provider-aws/cloud-controller-manager";
+
+/** The newest image that the registry holds for each Kubernetes minor. Any other minor gets its first release. */
+const PATCHES: Record<string, number> = { "1.31": 9, "1.32": 8, "1.33": 4, "1.34": 3, "1.35": 2 };
+
+const TOLERATED = [
+  "node.cloudprovider.kubernetes.io/uninitialized",
+  "node.kubernetes.io/not-ready",
+  CONTROL_PLANE_ROLE,
+];
+
+export function cloudControllerInstallation(template: ClusterTemplate, images: Mirrors["images"]): Installation {
+  const minor = minorOf(template);
+  return {
+    name: CLOUD_CONTROLLER,
+    namespace: "kube-system",
+    repository: "https://kubernetes.github.io/cloud-provider-aws",
+    chart: CLOUD_CONTROLLER,
+    version: "0.0.11",
+    wait: false,
+    values: mergeValues(
+      {
+        image: { repository: mirrored(CLOUD_CONTROLLER_IMAGE, images), tag: `v${minor}.${PATCHES[minor] ?? 0}` },
+        args: ["--v=2", "--cloud-provider=aws", `--cluster-name=${NAME_MARK}`, "--configure-cloud-routes=false"],
+        // It gives nodes their addresses, so it must run before there is a pod network or a ready node.
+        hostNetworking: true,
+        tolerations: TOLERATED.map((key) => ({ key, operator: "Exists", effect: "NoSchedule" })),
+      },
+      template.cloudController.values,
+    ),
+  };
+}
+
+const CALICO_REPOSITORY = "https://docs.tigera.io/calico/charts";
 /** From this version on, the CRDs are a chart of their own. */
 const SEPARATE_CRDS = "3.32";
 
@@ -38,7 +89,7 @@ export function calicoInstallations(template: ClusterTemplate, images: Mirrors["
   const version = calico.version ?? (compareVersions(kubernetesVersion, "1.36") < 0 ? "3.31.7" : "3.32.1");
   const { encapsulation, bgp } = MODES[calico.encapsulation];
   // Its pods cannot be ready before a node is, so the wait for the cluster is the wait for Calico.
-  const release = { namespace: "tigera-operator", repository: REPOSITORY, version: `v${version}`, wait: false };
+  const release = { namespace: "tigera-operator", repository: CALICO_REPOSITORY, version: `v${version}`, wait: false };
   const values = mergeValues(
     {
       installation: {
