@@ -1,7 +1,7 @@
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { isDestructive, some, type Finding } from "./change";
-import { isSame, listAt, mapAt, valuesAt } from "./compare";
-import { withoutCauses } from "./marks";
+import { isSame, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
+import { withoutCauses } from "../../constructs/terraform/read/unknown";
 
 /** One action of one statement, on one resource, for one principal. A leading `!` is `NotAction` and its like. */
 interface Grant {

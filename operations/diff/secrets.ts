@@ -1,6 +1,6 @@
 import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
 import { MASK, maskSecrets } from "../masking";
-import { hidden, shown } from "./marks";
+import { hidden, shown } from "../../constructs/terraform/read/unknown";
 
 /** The attributes of resources that are secret whatever they hold. */
 const SECRET_ATTRIBUTES: Readonly<Record<string, readonly string[]>> = {

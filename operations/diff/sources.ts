@@ -1,8 +1,8 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import { readSynthesized } from "../../constructs/terraform/read/folder";
 import type { Fleet } from "../../stacks/fleet/check";
 import { copyFromGit } from "./git";
 import type { Stacks } from "./stacks";
@@ -78,29 +78,6 @@ function synthesize(fleet: Fleet, skipped: ReadonlySet<string>, outdir: string):
 }
 
 function readFolder(folder: string, label: string): Stacks {
-  const fileOf = (name: string): string => join("stacks", name, "cdk.tf.json");
-  const all = existsSync(join(folder, "stacks")) ? readdirSync(join(folder, "stacks")) : [];
-  const names = all.filter((name) => existsSync(join(folder, fileOf(name))));
-  // A fleet without clusters has a manifest and no stacks. Anything else without stacks is a wrong path.
-  if (names.length === 0 && (all.length > 0 || !existsSync(join(folder, "manifest.json")))) {
-    throw refusal(
-      "diff/not-synthesized",
-      "The folder has no stacks/STACK/cdk.tf.json.",
-      'Name a fleet file, or the folder that "keelson synth" or "cdktf synth" wrote.',
-      { file: label },
-    );
-  }
-  return new Map(names.map((name) => [name, readStack(join(folder, fileOf(name)), join(label, fileOf(name)))]));
-}
-
-function readStack(file: string, label: string): AnyMap {
-  try {
-    const json: unknown = JSON.parse(readFileSync(file, "utf8"));
-    if (isMap(json)) return json;
-  } catch {
-    // The parser's message would quote the file, which may hold a secret.
-  }
-  throw refusal("diff/not-terraform", "The file cannot be read as Terraform JSON.", "Synthesize the folder again.", {
-    file: label,
-  });
+  const rules = { notSynthesized: "diff/not-synthesized", notTerraform: "diff/not-terraform" };
+  return new Map(readSynthesized(folder, { rules, label }).map(({ name, json }) => [name, json]));
 }

@@ -1,9 +1,9 @@
 import type { AnyMap } from "../../constructs/core/maps";
 import { worstFirst, type Change } from "./change";
-import { isSame } from "./compare";
+import { isSame } from "../../constructs/core/differences";
 import { judgeUpgrade } from "./kubernetes/karpenter";
 import { labelOf } from "./kubernetes/objects";
-import { shown } from "./marks";
+import { shown } from "../../constructs/terraform/read/unknown";
 import { StackComparison } from "./terraform/stack";
 
 /** Terraform JSON by the name of its stack. */

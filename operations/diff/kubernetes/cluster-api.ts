@@ -1,6 +1,6 @@
 import { createWorkflowName } from "../../../constructs/cluster-api/names";
 import type { Verdict } from "../change";
-import { mapAt, touches } from "../compare";
+import { mapAt, touches } from "../../../constructs/core/differences";
 import type { KubernetesObject, ObjectEdit } from "./objects";
 
 /** The fields whose change makes new machines. */

@@ -1,6 +1,13 @@
 import { isMap, valueAt, type AnyMap } from "../../../constructs/core/maps";
 import { some, type Finding, type Verdict } from "../change";
-import { differences, formatSteps, listAt, mapAt, touches, type Difference } from "../compare";
+import {
+  differences,
+  formatSteps,
+  listAt,
+  mapAt,
+  touches,
+  type Difference,
+} from "../../../constructs/core/differences";
 import { isClusterRequest, isClusterTemplate, judgeClusterApi } from "./cluster-api";
 import { judgeNodeClass, judgeNodePool } from "./karpenter";
 

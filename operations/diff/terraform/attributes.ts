@@ -1,8 +1,8 @@
 import type { AnyMap } from "../../../constructs/core/maps";
 import { some, type Verdict } from "../change";
-import { touches, type Difference } from "../compare";
-import { causesOf } from "../marks";
-import type { Block } from "./configuration";
+import { touches, type Difference } from "../../../constructs/core/differences";
+import { causesOf } from "../../../constructs/terraform/read/unknown";
+import type { Block } from "../../../constructs/terraform/read/configuration";
 import { refusalOf } from "./refusals";
 import { forcedBy, isEstablished } from "./replacements";
 

@@ -1,7 +1,7 @@
 import { some, type Finding, type Verdict } from "../change";
-import { fieldOf, isSame, valuesAt, type Difference } from "../compare";
-import { providerOf, type Block, type Configuration } from "./configuration";
-import type { Resolver } from "./resolver";
+import { fieldOf, isSame, valuesAt, type Difference } from "../../../constructs/core/differences";
+import { providerOf, type Block, type Configuration } from "../../../constructs/terraform/read/configuration";
+import type { StackReader } from "../../../constructs/terraform/read/stack";
 
 /** The attributes that change without making a new version. */
 const UNVERSIONED = ["name", "name_prefix", "description", "default_version", "update_default_version"];
@@ -12,7 +12,7 @@ export function judgeTemplateEdit(block: Block, edit: Difference, stack: Configu
 }
 
 /** A provider's default tags reach every resource, and on a launch template even a tag makes a new version. */
-export function defaultTagFindings(block: Block, old: Resolver, fresh: Resolver): Finding[] {
+export function defaultTagFindings(block: Block, old: StackReader, fresh: StackReader): Finding[] {
   const [before, after] = [old, fresh].map(
     (side) => valuesAt(side.provider(providerOf(block)), ["default_tags", "tags"])[0],
   );

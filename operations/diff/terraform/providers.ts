@@ -1,6 +1,6 @@
 import type { AnyMap } from "../../../constructs/core/maps";
 import type { Finding } from "../change";
-import { isSame, valuesAt } from "../compare";
+import { isSame, valuesAt } from "../../../constructs/core/differences";
 
 /** AWS resources and data sources that no region holds. */
 const GLOBAL =

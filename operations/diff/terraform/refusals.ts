@@ -1,4 +1,4 @@
-import { fieldOf, type Difference } from "../compare";
+import { fieldOf, type Difference } from "../../../constructs/core/differences";
 
 const FIXED_IN_STORAGE_CLASS = /^values\.storageClasses\.(parameters|reclaimPolicy|volumeBindingMode)\b/;
 

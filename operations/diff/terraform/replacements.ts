@@ -1,7 +1,15 @@
 // Which attributes make a provider replace a resource. Provider schemas do not say, so the end-to-end test of `diff`
 // plans an edit of each attribute with the real providers, and fails where this table differs.
 import { cidr, contains, parseRange } from "../../../constructs/core/cidr";
-import { asSets, fieldOf, isSame, touches, unsets, valuesAt, type Difference } from "../compare";
+import {
+  asSets,
+  fieldOf,
+  isSame,
+  touches,
+  unsets,
+  valuesAt,
+  type Difference,
+} from "../../../constructs/core/differences";
 
 const within = (block: string, attributes: string): string => attributes.replace(/\S+/g, `${block}.$&`);
 

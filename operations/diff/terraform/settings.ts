@@ -1,10 +1,10 @@
 import { win32 } from "node:path";
 import type { AnyMap } from "../../../constructs/core/maps";
 import type { Change, Verdict } from "../change";
-import { differences, formatSteps, isSame, keysOf, mapAt } from "../compare";
+import { differences, formatSteps, isSame, keysOf, mapAt } from "../../../constructs/core/differences";
 import { sealSecrets } from "../secrets";
-import { entriesOf } from "./configuration";
-import type { Resolver } from "./resolver";
+import { entriesOf } from "../../../constructs/terraform/read/configuration";
+import type { StackReader } from "../../../constructs/terraform/read/stack";
 
 const STATE_LOCATION = [
   "bucket",
@@ -25,7 +25,7 @@ const WHY: Readonly<Record<string, string>> = {
 };
 
 /** Changes to all of a stack that is not a resource: backend, versions, providers, variables and outputs. */
-export function settingChanges(old: Resolver, fresh: Resolver): Omit<Change, "stack">[] {
+export function settingChanges(old: StackReader, fresh: StackReader): Omit<Change, "stack">[] {
   const [before, after] = [settingsOf(old), settingsOf(fresh)];
   return keysOf(before, after).flatMap((address): Omit<Change, "stack">[] => {
     if (address === "terraform.backend") {
@@ -43,7 +43,7 @@ export function settingChanges(old: Resolver, fresh: Resolver): Omit<Change, "st
   });
 }
 
-function settingsOf(resolver: Resolver): AnyMap {
+function settingsOf(resolver: StackReader): AnyMap {
   const { json, providers } = resolver.configuration;
   const { backend, cloud, ...terraform } = mapAt(json, "terraform");
   const named = (prefix: string, name: string, config: AnyMap): [string, unknown] => [

@@ -1,6 +1,14 @@
 import type { AnyMap } from "../../../constructs/core/maps";
 import type { Change, Finding, Verdict } from "../change";
-import { differences, fieldOf, formatSteps, isSame, isWithin, listAt, type Difference } from "../compare";
+import {
+  differences,
+  fieldOf,
+  formatSteps,
+  isSame,
+  isWithin,
+  listAt,
+  type Difference,
+} from "../../../constructs/core/differences";
 import { flagWiderIam } from "../iam";
 import { judgeControllerUpgrade } from "../kubernetes/karpenter";
 import {
@@ -10,7 +18,7 @@ import {
   objectsOf,
   type KubernetesObject,
 } from "../kubernetes/objects";
-import { causesOf, pending, symbol } from "../marks";
+import { causesOf, pending, unknown } from "../../../constructs/terraform/read/unknown";
 import { judgeAttribute, lossOf } from "./attributes";
 import {
   configurationOf,
@@ -20,17 +28,20 @@ import {
   movedTo,
   providerOf,
   type Block,
-} from "./configuration";
+  type Configuration,
+} from "../../../constructs/terraform/read/configuration";
 import { comparable } from "./documents";
 import { defaultTagFindings, judgeTemplateEdit } from "./launch-template";
 import { judgeMove, placeOf, type Place } from "./providers";
-import { Resolver } from "./resolver";
+import { StackReader } from "../../../constructs/terraform/read/stack";
+import { withoutRecovery } from "../../without-recovery";
+import { expandKarpenterModule, isKarpenterModule } from "./karpenter-module";
 import { settingChanges } from "./settings";
 
 /** Compares two versions of one stack. A resource is judged after those that it refers to, as Terraform plans it. */
 export class StackComparison {
-  readonly old: Resolver;
-  readonly fresh: Resolver;
+  readonly old: StackReader;
+  readonly fresh: StackReader;
   /** The old blocks, by the address that each has now. */
   private readonly earlier: ReadonlyMap<string, Block>;
   private readonly judged = new Map<string, Finding[]>();
@@ -40,10 +51,16 @@ export class StackComparison {
     before: AnyMap | undefined,
     after: AnyMap | undefined,
   ) {
-    const [from, to] = [configurationOf(before), configurationOf(after)];
+    const [from, to] = [read(before), read(after)];
     this.earlier = new Map([...from.blocks.values()].map((block) => [movedTo(block.address, to), block]));
-    this.old = new Resolver(from, (block, attribute) => symbol(movedTo(block.address, to) + attribute));
-    this.fresh = new Resolver(to, (block, attribute) => this.computed(block, attribute));
+    this.old = new StackReader(from, {
+      usesDefaults: true,
+      computed: (block, attribute) => unknown(movedTo(block.address, to) + attribute),
+    });
+    this.fresh = new StackReader(to, {
+      usesDefaults: true,
+      computed: (block, attribute) => this.computed(block, attribute),
+    });
   }
 
   changes(): Change[] {
@@ -169,14 +186,14 @@ export class StackComparison {
     const code = block.address + attribute;
     if (block.mode === "data") {
       const twin = this.sameLookUp(block);
-      if (twin !== undefined) return symbol(twin.address + attribute);
-      return this.earlier.has(block.address) ? pending(code, block.address) : symbol(code);
+      if (twin !== undefined) return unknown(twin.address + attribute);
+      return this.earlier.has(block.address) ? pending(code, block.address) : unknown(code);
     }
     const findings = this.findings(block);
     const isNewVersion =
       /^\.(latest|default)_version$/.test(attribute) && findings.some(({ effect }) => effect === "rolls-nodes");
     const isReplaced = findings.some(({ effect, object }) => effect === "replace" && object === undefined);
-    return isReplaced || isNewVersion ? pending(code, block.address) : symbol(code);
+    return isReplaced || isNewVersion ? pending(code, block.address) : unknown(code);
   }
 
   /** Terraform reads a data source only during the apply, if a resource that it names is about to change. */
@@ -202,13 +219,19 @@ export class StackComparison {
   }
 }
 
+function read(json: AnyMap = {}): Configuration {
+  return configurationOf(withoutRecovery(json), [
+    (module) => (isKarpenterModule(module.config) ? expandKarpenterModule(module) : undefined),
+  ]);
+}
+
 function isReported({ mode }: Block): boolean {
   return mode !== "data";
 }
 
 const compared = new WeakMap<AnyMap, AnyMap>();
 
-function attributesOf(resolver: Resolver, block: Block): AnyMap {
+function attributesOf(resolver: StackReader, block: Block): AnyMap {
   const resolved = resolver.attributes(block);
   const attributes = compared.get(resolved) ?? comparable(block.type, resolved);
   compared.set(resolved, attributes);
@@ -219,7 +242,7 @@ function losses({ type }: Block, attributes: AnyMap): string {
   return sentences(lossOf(type, attributes), describeObjects(attributes), lossOfObjects(attributes));
 }
 
-function whereIs(resolver: Resolver, block: Block): Place {
+function whereIs(resolver: StackReader, block: Block): Place {
   return placeOf(block.type, resolver.attributes(block), resolver.provider(providerOf(block)));
 }
 

@@ -1,11 +1,15 @@
-import { isMap, mapText, valueAt, type AnyMap } from "../../../constructs/core/maps";
-import { mapAt } from "../compare";
-import { plain, symbol } from "../marks";
+import { mapAt } from "../../core/differences";
+import { isMap, mapText, valueAt, type AnyMap } from "../../core/maps";
 import { providerOf, type Block, type Configuration } from "./configuration";
 import { inside, parseTemplate, split } from "./template";
+import { plain, unknown } from "./unknown";
 
-/** Gives the value of an attribute that the configuration does not hold, such as an ARN. */
-export type Computed = (block: Block, attribute: string) => string;
+export interface ReadOptions {
+  /** Gives an attribute that the configuration does not hold, such as `.arn`. Where it gives nothing, that is unknown. */
+  readonly computed?: (block: Block, attribute: string) => string | undefined;
+  /** Whether a variable counts as its default. Unless it does, it is unknown. */
+  readonly usesDefaults?: boolean;
+}
 
 const STEP = String.raw`\.[\w*-]+|\[(?:\d+|\*|"[^"\\]*")\]`;
 const REFERENCE = new RegExp(String.raw`(?<![\w.-])[A-Za-z][\w-]*(?:${STEP})+`, "g");
@@ -13,14 +17,22 @@ const ONLY_REFERENCE = new RegExp(`^${REFERENCE.source}$`);
 /** How `exactJson` writes values that Terraform would otherwise change. */
 const EXACT_JSON = /^replace\(jsonencode\((local\.[\w-]+)\), "(@U+)", "\\\\U"\)$/;
 
-/** Turns a configuration's templates into the values that they stand for, as far as those are known without a plan. */
-export class Resolver {
+/**
+ * Turns a configuration's templates into the values that they stand for, as far as those are known without a plan.
+ * What Terraform would encode as JSON or YAML, such as a policy or a release's values, is read as the structure itself.
+ */
+export class StackReader {
   private readonly resolved = new Map<string, unknown>();
 
   constructor(
     readonly configuration: Configuration,
-    private readonly computed: Computed,
+    private readonly options: ReadOptions = {},
   ) {}
+
+  /** The resources of one type, those of known modules too. */
+  resources(type: string): Block[] {
+    return [...this.configuration.blocks.values()].filter((block) => block.mode === "resource" && block.type === type);
+  }
 
   attributes({ address, config }: Block): AnyMap {
     return (this.once(address, () => this.value(config)) ?? {}) as AnyMap;
@@ -52,7 +64,7 @@ export class Resolver {
   }
 
   private expression(code: string): unknown {
-    if (ONLY_REFERENCE.test(code)) return this.reference(code) ?? symbol(code);
+    if (ONLY_REFERENCE.test(code)) return this.reference(code) ?? unknown(code);
     if (/^(-?\d+(\.\d+)?|true|false|null)$/.test(code)) return JSON.parse(code);
 
     const [, local, marker] = EXACT_JSON.exec(code) ?? [];
@@ -70,7 +82,7 @@ export class Resolver {
 
   /** Code as text, with the values that it refers to. Line breaks are restored, so that secrets are seen as in any text. */
   private opaque(code: string): string {
-    return symbol(
+    return unknown(
       plain(code)
         .replace(REFERENCE, (name) => this.asCode(name))
         .replace(/\\[\\n]/g, (escape) => (escape === "\\n" ? "\n" : escape)),
@@ -107,13 +119,14 @@ export class Resolver {
     const steps = code.match(new RegExp(`^[\\w-]+|${STEP}`, "g")) ?? [];
     if (steps[0] === "var") {
       const variable = mapAt(json, "variable", steps[1]?.slice(1) ?? "");
-      return variable.sensitive ? undefined : follow(mapText(variable.default, plain), steps.slice(2));
+      const isKnown = this.options.usesDefaults === true && !variable.sensitive;
+      return isKnown ? follow(mapText(variable.default, plain), steps.slice(2)) : undefined;
     }
     for (let length = steps.length; length > 1; length--) {
       const [name, rest] = [steps.slice(0, length).join(""), steps.slice(length)];
       if (aliases.has(name)) {
         const value = this.once(name, () => this.value(aliases.get(name)));
-        return follow(value, rest) ?? symbol(asText(value) + rest.join(""));
+        return follow(value, rest) ?? unknown(asText(value) + rest.join(""));
       }
       const block = blocks.get(name);
       if (block !== undefined) return this.attribute(block, rest);
@@ -129,6 +142,10 @@ export class Resolver {
       return own.region ?? this.provider(providerOf(block)).region ?? this.computed(block, attribute);
     }
     return (steps.length > 0 ? follow(own, steps) : undefined) ?? this.computed(block, attribute);
+  }
+
+  private computed(block: Block, attribute: string): string {
+    return this.options.computed?.(block, attribute) ?? unknown(block.address + attribute);
   }
 }
 

@@ -1,0 +1,129 @@
+import { isDeepStrictEqual } from "node:util";
+import { isMap, valueAt, type AnyMap } from "./maps";
+import { formatPath } from "./path";
+
+/** A map's key, a list's index, or the name of a list's item. */
+export type Step = string | number | { readonly item: string };
+
+export interface Difference {
+  readonly steps: readonly Step[];
+  readonly before: unknown;
+  readonly after: unknown;
+}
+
+/** Keys that tell a list's items apart, so that an insertion does not show as an edit of every later item. */
+const ITEM_NAMES = ["Sid", "sid", "name", "key", "deviceName", "device_name", "range_name", "resource_type"];
+
+export const isSame: (a: unknown, b: unknown) => boolean = isDeepStrictEqual;
+
+/**
+ * The smallest parts in which two values differ. Lists of plain values are compared whole, and lists of maps by their
+ * items' names, where a general differ would go by position.
+ */
+export function differences(before: unknown, after: unknown, steps: readonly Step[] = []): Difference[] {
+  if (isSame(before, after)) return [];
+  if (isMap(before) && isMap(after)) {
+    return keysOf(before, after).flatMap((key) =>
+      differences(valueAt(before, [key]), valueAt(after, [key]), [...steps, key]),
+    );
+  }
+  const inside = isListOfMaps(before) && isListOfMaps(after) ? itemDifferences(before, after, steps) : [];
+  return inside.length > 0 ? inside : [{ steps, before, after }];
+}
+
+function itemDifferences(before: AnyMap[], after: AnyMap[], steps: readonly Step[]): Difference[] {
+  const key = ITEM_NAMES.find((name) => isNamedBy(before, name) && isNamedBy(after, name));
+  if (key !== undefined) {
+    const byName = (list: AnyMap[]): AnyMap => Object.fromEntries(list.map((item) => [item[key], item]));
+    const [old, fresh] = [byName(before), byName(after)];
+    return keysOf(old, fresh).flatMap((item) =>
+      differences(valueAt(old, [item]), valueAt(fresh, [item]), [...steps, { item }]),
+    );
+  }
+  const removed = before.filter((item) => !after.some((other) => isSame(item, other)));
+  const added = after.filter((item) => !before.some((other) => isSame(item, other)));
+  return [
+    ...added.flatMap((item, index) => differences(removed[index], item, [...steps, after.indexOf(item)])),
+    ...removed.slice(added.length).flatMap((item) => differences(item, undefined, [...steps, before.indexOf(item)])),
+  ];
+}
+
+function isListOfMaps(value: unknown): value is AnyMap[] {
+  return Array.isArray(value) && value.every(isMap);
+}
+
+function isNamedBy(list: AnyMap[], key: string): boolean {
+  return (
+    list.every((item) => typeof item[key] === "string") && new Set(list.map((item) => item[key])).size === list.length
+  );
+}
+
+export function keysOf(...maps: readonly object[]): string[] {
+  return [...new Set(maps.flatMap((map) => Object.keys(map)))];
+}
+
+export function formatSteps(steps: readonly Step[]): string {
+  return steps
+    .map((step) => (typeof step === "object" ? `[${step.item}]` : formatPath(["_", step]).slice(1)))
+    .join("")
+    .replace(/^\./, "");
+}
+
+/** A path's keys alone, as `node_config.taint.key`. */
+export function fieldOf(steps: readonly Step[]): string {
+  return steps.filter((step) => typeof step === "string").join(".");
+}
+
+export function isWithin(field: string, parent: string): boolean {
+  return field === parent || field.startsWith(`${parent}.`);
+}
+
+/** Whether a difference changes a field: it lies inside the field, or adds or removes a block that holds it. */
+export function touches({ steps, before, after }: Difference, field: string): boolean {
+  if (isWithin(fieldOf(steps), field)) return true;
+  const rest = keysBelow(steps, field);
+  return rest !== undefined && !isSame(valuesAt(before, rest), valuesAt(after, rest));
+}
+
+/** Whether a difference leaves a field without any value. */
+export function unsets({ steps, after }: Difference, field: string): boolean {
+  const rest = keysBelow(steps, field);
+  return rest !== undefined && valuesAt(after, rest).length === 0;
+}
+
+/** The keys that lead on from a path to a field, if it lies that way. */
+function keysBelow(steps: readonly Step[], field: string): string[] | undefined {
+  const own = fieldOf(steps);
+  if (own === "") return field.split(".");
+  return isWithin(field, own) ? field.split(".").slice(own.split(".").length) : undefined;
+}
+
+/** The values at some keys, through any lists on the way. */
+export function valuesAt(value: unknown, [key, ...rest]: readonly string[]): unknown[] {
+  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, key === undefined ? [] : [key, ...rest]));
+  if (value === undefined || value === null) return [];
+  return key === undefined ? [value] : valuesAt(valueAt(value, [key]), rest);
+}
+
+/** A value with its lists sorted and its empty parts left out, for comparing as a set. */
+export function asSets(value: unknown): unknown {
+  if (Array.isArray(value)) {
+    const items = value.map((item) => JSON.stringify(asSets(item) ?? null)).sort();
+    return items.length > 0 ? items.map((item): unknown => JSON.parse(item)) : undefined;
+  }
+  if (!isMap(value)) return value ?? undefined;
+  const entries = Object.keys(value)
+    .sort()
+    .map((key) => [key, asSets(value[key])])
+    .filter(([, item]) => item !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+export function mapAt(value: unknown, ...path: string[]): AnyMap {
+  const found = valueAt(value, path);
+  return isMap(found) ? found : {};
+}
+
+export function listAt(value: unknown, ...path: string[]): unknown[] {
+  return [valueAt(value, path) ?? []].flat();
+}
