@@ -241,6 +241,7 @@ describe("Argo CD", () => {
     ["eu-west-1", "aws", "amazonaws.com"],
     ["cn-north-1", "aws-cn", "amazonaws.com.cn"],
     ["us-gov-west-1", "aws-us-gov", "amazonaws.com"],
+    ["eusc-de-east-1", "aws-eusc", "amazonaws.eu"],
   ])("files for %s name the role and the queue that Terraform makes", (region, partition, domain) => {
     const out = join(scratchFolder(), "cdktf.out");
     const values = { podLabels: { a: "on", b: "${x}" } };

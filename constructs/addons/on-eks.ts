@@ -2,8 +2,9 @@
 import { isToken, known } from "../core/tokens";
 import type { Identity } from "../aws/fields";
 import { derivedName, derivedRoleName, type Naming } from "../aws/names";
+import { partitionFor, type Partition } from "../aws/partition";
 import type { EksFacts } from "../aws/eks/facts";
-import { fargateTakes } from "../aws/eks/fargate-coverage";
+import { fargateTakes } from "../aws/eks/fargate";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
 import type { AddonEvent } from "./definition";
 import {
@@ -25,14 +26,9 @@ export interface EksSite {
   readonly accountId?: string;
 }
 
-const PARTITIONS = [
-  { regions: /^cn-/, partition: "aws-cn", domain: "amazonaws.com.cn" },
-  { regions: /^us-gov-/, partition: "aws-us-gov", domain: "amazonaws.com" },
-  { regions: /^[a-z]{2}-(?!iso)[a-z]+-\d+$/, partition: "aws", domain: "amazonaws.com" },
-];
-
-function partitionOf(region = UNKNOWN): { partition: string; domain: string } {
-  return PARTITIONS.find(({ regions }) => regions.test(region)) ?? { partition: UNKNOWN, domain: UNKNOWN };
+function knownPartition(facts: EksFacts): Pick<Partition, "id" | "dnsSuffix"> {
+  const region = known(facts.region);
+  return region === undefined ? { id: UNKNOWN, dnsSuffix: UNKNOWN } : partitionFor(region);
 }
 
 export function knownEksCluster({ facts, accountId }: EksSite): KnownCluster {
@@ -46,7 +42,7 @@ export function knownEksCluster({ facts, accountId }: EksSite): KnownCluster {
     existing: facts.capacity === undefined,
     tolerations: tolerationsForGroups(groups.map(({ taints }) => taints)),
     region: facts.region,
-    partition: partitionOf(facts.region).partition,
+    partition: knownPartition(facts).id,
     accountId,
     fargate: facts.capacity?.fargate,
     vpcTags: facts.network && { Name: facts.name },
@@ -93,12 +89,12 @@ export function queueNaming({ definition, settings }: ChosenAddon, facts: EksFac
 /** The role's ARN and the queue's URL as they will be, for files that are written before either exists. */
 export function predictedWiring(addon: ChosenAddon, site: EksSite): Wiring {
   const { facts, accountId = UNKNOWN } = site;
-  const { partition, domain } = partitionOf(known(facts.region));
+  const { id: partition, dnsSuffix } = knownPartition(facts);
   const identity = grantedIdentity(addon, site);
   const arn =
     addon.settings.roleArn ?? `arn:${partition}:iam::${accountId}:role/${roleNaming(addon, facts).name ?? UNKNOWN}`;
   return {
     role: identity && { identity, arn },
-    queueUrl: `https://sqs.${facts.region}.${domain}/${accountId}/${queueNaming(addon, facts).name ?? UNKNOWN}`,
+    queueUrl: `https://sqs.${facts.region}.${dnsSuffix}/${accountId}/${queueNaming(addon, facts).name ?? UNKNOWN}`,
   };
 }

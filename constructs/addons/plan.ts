@@ -1,7 +1,7 @@
 // Turns a definition and its settings into a chart with values. Every way of delivering an add-on starts here.
 import { mergeValues, valueAt, type AnyMap } from "../core/maps";
 import type { Identity, PolicyStatement } from "../aws/fields";
-import { fargateCovers } from "../aws/eks/fargate-coverage";
+import { fargateCovers } from "../aws/eks/fargate";
 import { tolerationFor, type Taint, type Toleration } from "../kubernetes/fields";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import type { AddonChart, AddonCluster, AddonContext, AddonDefinition, AddonImage } from "./definition";

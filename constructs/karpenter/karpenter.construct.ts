@@ -9,7 +9,7 @@ import { registerOnCluster } from "../kubernetes/cluster-components.construct";
 import { checkKarpenter } from "./rules";
 import type { Identity } from "../aws/fields";
 import { derivedName } from "../aws/names";
-import { discoveryTags } from "../aws/eks/facts";
+import { discoveryTags } from "../aws/vpc/facts";
 import { irsaTrust, podIdentityTrust, policyDocument } from "../aws/iam/policy";
 import { karpenterSchema, type KarpenterSpec } from "./schema";
 import { nodeClassObject, nodePoolObject } from "./node-pools/objects";

@@ -1,5 +1,6 @@
 import { ROLE_NAME_LIMIT, type PolicyStatement } from "../aws/fields";
 import { derivedName } from "../aws/names";
+import { partitionOf } from "../aws/partition";
 import type { EksFacts } from "../aws/eks/facts";
 import { policyDocument, policySize } from "../aws/iam/policy";
 import { consumerStatements, QUEUE_NAME_LIMIT } from "../aws/queue/schema";
@@ -17,7 +18,7 @@ function moduleShare(moduleVersion: string): { fixed: number; cluster: number; a
 /** The size of the controller's inline policy. Where the region is unknown, the shortest is assumed. */
 export function controllerPolicySize(karpenter: KarpenterSpec, cluster: EksFacts): number {
   const { name, region = "us-east-1" } = cluster;
-  const partition = region.startsWith("cn-") ? "aws-cn" : region.startsWith("us-gov-") ? "aws-us-gov" : "aws";
+  const partition = partitionOf(region);
   const accountId = "0".repeat(12);
   const arnIn = (service: string, resource: string): string =>
     `arn:${partition}:${service}:${region}:${accountId}:${resource}`;

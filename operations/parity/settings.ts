@@ -2,7 +2,7 @@ import { chosenAddons } from "../../constructs/addons";
 import { deliveryOf } from "../../constructs/addons/delivery";
 import { planAddon, serviceAccountOf } from "../../constructs/addons/plan";
 import { isMap, mapValues, mergeValues, type AnyMap } from "../../constructs/core/maps";
-import { factsOf } from "../../constructs/aws/eks/derive-facts";
+import { factsOf } from "../../constructs/aws/eks/facts";
 import { nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
 import { controllerIdentity } from "../../constructs/karpenter/placement";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";

@@ -3,7 +3,7 @@ import { identityOf, needsRole } from "../../constructs/addons/on-eks";
 import { contextOf, IRSA_ANNOTATION, serviceAccountOf } from "../../constructs/addons/plan";
 import { isMap, valueAt } from "../../constructs/core/maps";
 import { hasToken } from "../../constructs/core/tokens";
-import { factsOf } from "../../constructs/aws/eks/derive-facts";
+import { factsOf } from "../../constructs/aws/eks/facts";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { fullName } from "../live/objects";
 import { Encoded, endingIn, type Stack } from "./stack";

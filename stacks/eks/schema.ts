@@ -4,7 +4,7 @@ import { checkEks } from "../../constructs/aws/eks/rules";
 import { checkKarpenter } from "../../constructs/karpenter/rules";
 import { clusterName, existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
 import { connectionShape } from "../../constructs/aws/eks/connection";
-import { factsOf } from "../../constructs/aws/eks/derive-facts";
+import { factsOf } from "../../constructs/aws/eks/facts";
 import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { karpenterClaims } from "../../constructs/karpenter/claims";
 import { eksNodeSources } from "../../constructs/addons/node-sources";

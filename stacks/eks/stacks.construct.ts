@@ -7,7 +7,7 @@ import { Karpenter } from "../../constructs/karpenter/karpenter.construct";
 import { mapValues } from "../../constructs/core/maps";
 import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
 import { authOf, LONGEST_WAIT_WITH_TOKEN } from "../../constructs/aws/eks/connection";
-import { factsOf } from "../../constructs/aws/eks/derive-facts";
+import { factsOf } from "../../constructs/aws/eks/facts";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
 import { connectToEks } from "./connection.construct";

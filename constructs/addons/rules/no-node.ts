@@ -3,7 +3,7 @@ import { contextOf, planAddon, stepsTo, type ChosenAddon } from "../plan";
 import { isMap, valueAt } from "../../core/maps";
 import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
-import { fargateCovers } from "../../aws/eks/fargate-coverage";
+import { fargateCovers } from "../../aws/eks/fargate";
 import { mayMatch } from "../node-sources";
 import type { Finding, Rule } from "../../core/rule";
 import { pathOf, type AddonSetSubject } from "./subject";

@@ -1,5 +1,5 @@
 import { quote } from "../../core/wording";
-import { fargateTakes } from "../../aws/eks/fargate-coverage";
+import { fargateTakes } from "../../aws/eks/fargate";
 import { DNS_SUBDOMAIN } from "../../kubernetes/fields";
 import { NO_AGENT } from "./pod-identity-on-fargate";
 import { policyFaults } from "../../aws/iam/policy-faults";

@@ -9,7 +9,7 @@ import { Manifests } from "../../kubernetes/helm/manifests.construct";
 import { registerOnCluster } from "../../kubernetes/cluster-components.construct";
 import { checkWorkloadRole } from "../rules";
 import { derivedRoleName } from "../../aws/names";
-import { fargateTakes } from "../../aws/eks/fargate-coverage";
+import { fargateTakes } from "../../aws/eks/fargate";
 import { RELEASE_NAME_LIMIT } from "../../kubernetes/helm/schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";

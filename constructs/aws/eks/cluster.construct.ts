@@ -14,9 +14,9 @@ import type * as z from "zod";
 import { unlessEmpty } from "../../core/maps";
 import { checkEks } from "./rules";
 import type { Identity } from "../fields";
-import { discoveryTags, type EksFacts } from "./facts";
+import { addressesOf, factsOf, type EksFacts } from "./facts";
 import { eksClusterPropsSchema, POD_IDENTITY_AGENT, type NewClusterSpec } from "./schema";
-import { factsOf } from "./derive-facts";
+import { discoveryTags } from "../vpc/facts";
 import { isNewNetwork } from "../vpc/schema";
 import type { OidcProvider } from "../iam/policy";
 import type { ComponentProps } from "../../terraform/component.construct";
@@ -92,7 +92,11 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     const transform = (this.transform = props.transform ?? {});
     const { name, tags, deployers, access } = spec;
     const dependsOn = this.prerequisites;
-    this.facts = { ...factsOf(spec), ...(given && isDiscoverable(given, name) && { network: given.facts }) };
+    this.facts = {
+      ...factsOf(spec),
+      ...(given && { addresses: addressesOf(spec, given) }),
+      ...(given && isDiscoverable(given, name) && { network: given.facts }),
+    };
     this.tags = tags;
     this.identity = spec.identity;
     this.vpc = isNewNetwork(spec.network)

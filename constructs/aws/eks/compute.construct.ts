@@ -7,7 +7,7 @@ import type { Construct } from "constructs";
 import { mapValues, mergeValues, unlessEmpty, type AnyMap } from "../../core/maps";
 import { POD_IDENTITY_AGENT, type FargateProfileSpec, type NewClusterSpec } from "./schema";
 import { coreDnsPlacement } from "./core-dns";
-import { capacityOf } from "./derive-facts";
+import { capacityOf } from "./facts";
 import type { NodeGroupSpec } from "./node-groups/schema";
 import { Component, dependablesOf, type ComponentProps, type Dependency } from "../../terraform/component.construct";
 import type { IEksCluster } from "./cluster-ref";

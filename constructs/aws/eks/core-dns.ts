@@ -1,6 +1,6 @@
 import type { AnyMap } from "../../core/maps";
 import { hasToken, isToken } from "../../core/tokens";
-import type { EksFacts, FargateSelector } from "./facts";
+import type { ComputeFacts, FargateSelector } from "./facts";
 import { tolerationFor, type Toleration } from "../../kubernetes/fields";
 import { selectsPod } from "./fargate";
 
@@ -13,7 +13,7 @@ const OWN_TOLERATIONS: readonly Toleration[] = [
 ];
 
 /** The configuration that lets CoreDNS start on a new cluster's capacity, or `undefined` when it has nowhere to run. */
-export function coreDnsPlacement({ nodeGroups, fargate }: NonNullable<EksFacts["capacity"]>): AnyMap | undefined {
+export function coreDnsPlacement({ nodeGroups, fargate }: ComputeFacts): AnyMap | undefined {
   const barriers = Object.values(nodeGroups)
     .filter(({ desired }) => isToken(desired) || desired > 0)
     .map(({ taints }) => taints.filter(({ effect }) => effect !== "PreferNoSchedule"));

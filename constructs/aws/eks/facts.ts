@@ -1,4 +1,10 @@
+import type { IpFamily } from "../../core/cidr";
+import { mapValues } from "../../core/maps";
+import { known } from "../../core/tokens";
 import type { Taint } from "../../kubernetes/fields";
+import { networkFacts, type NetworkFacts } from "../vpc/facts";
+import { isNewNetwork } from "../vpc/schema";
+import type { ExistingClusterSpec, NewClusterSpec } from "./schema";
 
 /** What synth knows of a managed node group. */
 export interface NodeGroupFacts {
@@ -20,28 +26,67 @@ export interface FargateSelector {
   readonly labels?: Readonly<Record<string, string>>;
 }
 
+/** The compute that a cluster has without Karpenter: one entry for each way in which EKS runs pods. */
+export interface ComputeFacts {
+  readonly nodeGroups: Readonly<Record<string, NodeGroupFacts>>;
+  readonly fargate: readonly FargateSelector[];
+}
+
+/** Where a cluster's addresses come from. A range that a token hides is left out. */
+export interface AddressFacts {
+  /** The family of the pods' and the Services' addresses. */
+  readonly ipFamily: IpFamily;
+  /** The VPC's ranges. */
+  readonly vpc: readonly string[];
+  readonly services?: string;
+}
+
 /** What synth knows of an EKS cluster, for whatever is put on top of it. What it does not know is absent. */
 export interface EksFacts {
   readonly name: string;
   readonly region?: string;
   readonly kubernetesVersion: string;
-  /** The compute that the cluster has without Karpenter. Absent for a cluster that Keelson did not make. */
-  readonly capacity?: {
-    readonly nodeGroups: Readonly<Record<string, NodeGroupFacts>>;
-    readonly fargate: readonly FargateSelector[];
-  };
+  /** Absent for a cluster that Keelson did not make. */
+  readonly capacity?: ComputeFacts;
+  readonly addresses?: AddressFacts;
   /** The names of the EKS add-ons that the user configured. */
   readonly eksAddons?: readonly string[];
   /** Present for a network that Keelson made. */
-  readonly network?: {
-    readonly zones: readonly string[];
-    /** All tags of the private subnets, and of the public ones, but for `Name`. */
-    readonly privateSubnetTags: Readonly<Record<string, string>>;
-    readonly publicSubnetTags: Readonly<Record<string, string>>;
+  readonly network?: NetworkFacts;
+}
+
+export function capacityOf(spec: NewClusterSpec): ComputeFacts {
+  return {
+    nodeGroups: mapValues(spec.nodeGroups, ({ min, max, desired = min, labels, taints, roleArn, userData }) => ({
+      min,
+      max,
+      desired,
+      labels,
+      taints,
+      roleArn,
+      userData,
+    })),
+    fargate: Object.values(spec.fargateProfiles).flatMap(({ selectors }) => selectors),
   };
 }
 
-/** The tag that marks, on a network that Keelson makes, the subnets for Karpenter's nodes. */
-export function discoveryTags(clusterName: string): Record<string, string> {
-  return { "karpenter.sh/discovery": clusterName };
+/** `vpc` is the network, when Keelson makes it. */
+export function addressesOf({ serviceCidr }: NewClusterSpec, vpc?: { readonly cidr: string }): AddressFacts {
+  return { ipFamily: "ipv4", vpc: [vpc?.cidr].flatMap((range) => known(range) ?? []), services: known(serviceCidr) };
+}
+
+/** What synth knows of a cluster from its settings. */
+export function factsOf(spec: NewClusterSpec | ExistingClusterSpec): EksFacts {
+  const { name, region, kubernetesVersion, tags } = spec;
+  if (!("network" in spec)) return { name, region, kubernetesVersion };
+  const vpc = isNewNetwork(spec.network) ? spec.network : undefined;
+  return {
+    name,
+    region,
+    kubernetesVersion,
+    capacity: capacityOf(spec),
+    addresses: addressesOf(spec, vpc),
+    eksAddons: Object.keys(spec.eksAddons),
+    network: vpc && networkFacts({ ...vpc, name, tags }),
+  };
 }

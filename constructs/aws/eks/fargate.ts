@@ -1,4 +1,4 @@
-import type { FargateSelector } from "./facts";
+import type { EksFacts, FargateSelector } from "./facts";
 
 /** Whether a Fargate profile's selector takes a pod. */
 export function selectsPod(
@@ -12,6 +12,20 @@ export function selectsPod(
       Object.entries(labels).some(([podKey, podValue]) => matches(key, podKey) && matches(value, podValue)),
     )
   );
+}
+
+/** Whether one of the cluster's Fargate profiles takes a pod. */
+export function fargateTakes(
+  { capacity }: EksFacts,
+  namespace: string,
+  labels: Readonly<Record<string, string>> = {},
+): boolean {
+  return (capacity?.fargate ?? []).some((selector) => selectsPod(selector, namespace, labels));
+}
+
+/** Whether Fargate takes any pod of a namespace, whatever labels that needs. */
+export function fargateCovers(selectors: readonly FargateSelector[], namespace: string): boolean {
+  return selectors.some((selector) => selectsPod({ namespace: selector.namespace }, namespace, {}));
 }
 
 /** Fargate's wildcards, matched by keeping the set of positions that the pattern so far can reach. */

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { isToken } from "../../core/tokens";
 import { arn, tags } from "../fields";
-import { cidr, formatRange, parseRange } from "../../core/cidr";
-import { discoveryTags, type EksFacts } from "../eks/facts";
+import { cidr, formatRange, parseRange, subrange } from "../../core/cidr";
 import { list, someText, text } from "../../core/fields";
 
 const zone = text(
@@ -75,8 +74,6 @@ export function isNewNetwork(network: NewNetworkSpec | ExistingNetworkSpec): net
   return !("vpcId" in network);
 }
 
-export const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
-
 export const TIERS = ["private", "public"] as const;
 export type Tier = (typeof TIERS)[number];
 
@@ -97,22 +94,6 @@ export function slotOf(allZones: readonly string[], position: number): number {
 export function subnetRange(network: NewNetworkSpec, tier: Tier, position: number): string | undefined {
   const given = network.subnets[network.zones[position] ?? ""]?.[tier];
   if (given !== undefined || isToken(network.cidr)) return given;
-  const { first, size, prefix } = parseRange(network.cidr);
   const { bits, index } = subnetPosition(tier, slotOf(network.zones, position));
-  return formatRange({ first: first + Math.floor(size / 2 ** bits) * index, prefix: Math.min(prefix + bits, 32) });
-}
-
-export function networkFacts(vpc: VpcSpec): NonNullable<EksFacts["network"]> {
-  // On a public subnet, the discovery tag would have Karpenter launch nodes that cannot reach the cluster.
-  const { "karpenter.sh/discovery": discovery, Name, ...shared } = vpc.tags;
-  return {
-    zones: vpc.zones,
-    privateSubnetTags: {
-      ...shared,
-      ...discoveryTags(vpc.name),
-      "kubernetes.io/role/internal-elb": "1",
-      ...vpc.privateSubnetTags,
-    },
-    publicSubnetTags: { ...shared, "kubernetes.io/role/elb": "1", ...vpc.publicSubnetTags },
-  };
+  return formatRange(subrange(parseRange(network.cidr), bits, index));
 }

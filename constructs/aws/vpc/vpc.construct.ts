@@ -13,8 +13,8 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { isToken } from "../../core/tokens";
 import { checkNetwork } from "./rules";
-import type { EksFacts } from "../eks/facts";
-import { networkFacts, slotOf, subnetPosition, subnetRange, vpcSchema, type Tier, type VpcSpec } from "./schema";
+import { networkFacts, type NetworkFacts } from "./facts";
+import { slotOf, subnetPosition, subnetRange, vpcSchema, type Tier, type VpcSpec } from "./schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 
 export interface VpcParts {
@@ -54,7 +54,7 @@ export class Vpc extends Component {
   /** The route table that the public subnets share. */
   readonly publicRouteTable: RouteTable;
   /** What is known at synth. */
-  readonly facts: NonNullable<EksFacts["network"]>;
+  readonly facts: NetworkFacts;
 
   private readonly spec: VpcSpec;
   private readonly transform: NonNullable<VpcProps["transform"]>;

@@ -1,5 +1,5 @@
 import { coreDnsPlacement } from "../core-dns";
-import { capacityOf } from "../derive-facts";
+import { capacityOf } from "../facts";
 import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 

@@ -1,6 +1,5 @@
 import { isToken } from "../../../core/tokens";
-import { contains, parseRange } from "../../../core/cidr";
-import { PRIVATE_RANGES } from "../../vpc/schema";
+import { PRIVATE_RANGES, rangeHolding } from "../../../core/cidr";
 import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 
@@ -13,15 +12,15 @@ export const reservedAllowedRange: Rule<NewClusterSubject> = {
   *check({ cluster: { endpoint } }) {
     if (!endpoint.public) return;
     for (const [index, range] of (endpoint.allowedCidrs ?? []).entries()) {
-      const isIn = (reserved: string): boolean => !isToken(range) && contains(parseRange(reserved), parseRange(range));
+      if (isToken(range)) continue;
       const path = ["endpoint", "allowedCidrs", index];
-      if (PRIVATE_RANGES.some(isIn)) {
+      if (rangeHolding(PRIVATE_RANGES, range)) {
         yield {
           path,
           message: `${range} is private, and EKS takes only public ranges here.`,
           fix: 'Move it to "privateCidrs", or give the public address that its traffic leaves from.',
         };
-      } else if (DOCUMENTATION.some(isIn)) {
+      } else if (rangeHolding(DOCUMENTATION, range)) {
         yield {
           path,
           message: `${range} is reserved for documentation, and EKS refuses it.`,

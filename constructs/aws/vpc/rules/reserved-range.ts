@@ -1,5 +1,5 @@
 import { isToken } from "../../../core/tokens";
-import { contains, parseRange } from "../../../core/cidr";
+import { rangeHolding } from "../../../core/cidr";
 import type { Rule } from "../../../core/rule";
 import type { NetworkSubject } from "./subject";
 
@@ -10,9 +10,7 @@ export const reservedRange: Rule<NetworkSubject> = {
   severity: "error",
   summary: "A VPC lies in a range that AWS keeps for itself.",
   *check({ network: { cidr } }) {
-    const reserved = isToken(cidr)
-      ? undefined
-      : RESERVED.find((range) => contains(parseRange(range), parseRange(cidr)));
+    const reserved = isToken(cidr) ? undefined : rangeHolding(RESERVED, cidr);
     if (reserved === undefined) return;
     yield {
       path: ["cidr"],
