@@ -35,7 +35,7 @@ import { defaultTagFindings, judgeTemplateEdit } from "./launch-template";
 import { judgeMove, placeOf, type Place } from "./providers";
 import { StackReader } from "../../../constructs/terraform/read/stack";
 import { withoutRecovery } from "../../without-recovery";
-import { expandKarpenterModule, isKarpenterModule } from "./karpenter-module";
+import { karpenterModule } from "../../../constructs/karpenter/model/module";
 import { settingChanges } from "./settings";
 
 /** Compares two versions of one stack. A resource is judged after those that it refers to, as Terraform plans it. */
@@ -220,9 +220,7 @@ export class StackComparison {
 }
 
 function read(json: AnyMap = {}): Configuration {
-  return configurationOf(withoutRecovery(json), [
-    (module) => (isKarpenterModule(module.config) ? expandKarpenterModule(module) : undefined),
-  ]);
+  return configurationOf(withoutRecovery(json), [karpenterModule]);
 }
 
 function isReported({ mode }: Block): boolean {

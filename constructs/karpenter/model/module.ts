@@ -1,23 +1,21 @@
 // What terraform-aws-modules/eks/aws//modules/karpenter 21.x makes of its inputs, under the addresses that a plan shows.
-import { isMap, type AnyMap } from "../../../constructs/core/maps";
-import type { Block } from "./configuration";
+import { isMap, type AnyMap } from "../../core/maps";
+import type { Block, Expansion } from "../../terraform/read/configuration";
+import type { KarpenterModuleInputs, MODULE_OUTPUTS } from "../module.construct";
 
-interface Expansion {
-  readonly blocks: readonly Block[];
-  readonly outputs: AnyMap;
-}
-
-type Input = (name: string, fallback?: unknown) => unknown;
+type Input = (name: keyof KarpenterModuleInputs, fallback?: unknown) => unknown;
 type Resources = Record<string, AnyMap | false>;
 
 const PARTITION = "data.aws_partition.current[0]";
 const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
 
-export function isKarpenterModule(config: AnyMap): boolean {
+function isKarpenterModule(config: AnyMap): boolean {
   return /karpenter/i.test(String(config.source)) && "cluster_name" in config && config.create !== false;
 }
 
-export function expandKarpenterModule(module: Block): Expansion {
+/** The `ModuleModel` of Karpenter's module. Inputs that no resource accounts for stay in a `karpenter_module` block. */
+export function karpenterModule(module: Block): Expansion | undefined {
+  if (!isKarpenterModule(module.config)) return undefined;
   const used = new Set<string>();
   const input: Input = (name, fallback) => {
     used.add(name);
@@ -71,7 +69,7 @@ export function expandKarpenterModule(module: Block): Expansion {
       queue_name: refer("aws_sqs_queue.this[0].name"),
       namespace: input("namespace", "kube-system"),
       service_account: input("service_account", "karpenter"),
-    },
+    } satisfies Partial<Record<(typeof MODULE_OUTPUTS)[number], unknown>>,
   };
 }
 
@@ -141,7 +139,7 @@ function nodeRole(input: Input, refer: (attribute: string) => string): Resources
   };
 }
 
-function named(input: Input, what: string, fallback: string): AnyMap {
+function named(input: Input, what: "iam_role" | "iam_policy" | "node_iam_role", fallback: string): AnyMap {
   const name = input(`${what}_name`, fallback);
   const path = input(`${what}_path`, "/");
   return input(`${what}_use_name_prefix`) === false ? { name, path } : { name_prefix: `${String(name)}-`, path };
