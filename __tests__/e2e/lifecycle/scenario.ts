@@ -11,6 +11,7 @@ import {
   waitFor,
 } from "../rig";
 
+export const [NEW_CLUSTER, EXISTING_CLUSTER] = ["karpenter-new-cluster.yaml", "karpenter-existing-cluster.yaml"];
 export const [OLD_VERSION, NEW_VERSION] = ["1.13.0", "1.14.1"];
 
 export const realSources = needs({
@@ -22,6 +23,9 @@ export const realSources = needs({
     ]),
   ],
 });
+
+const standIns = realSources.met ? "" : " (with stand-ins for the Karpenter module and charts)";
+export const scenario = (name, body) => needs({ upstream: true }).concurrent(name + standIns, body);
 
 const NODE_CLASS = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses/default";
 const NODE_CLAIMS = "/apis/karpenter.sh/v1/nodeclaims";

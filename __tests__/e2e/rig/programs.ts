@@ -45,8 +45,10 @@ export function isProgram(name: string): name is Program {
   return Object.hasOwn(PROGRAMS, name);
 }
 
-export async function installPrograms() {
-  const wanted = [...Object.values(PROGRAMS), ...PROVIDERS.map((provider) => [`terraform-provider-${provider}`])];
+/** Installs these programs, and every Terraform provider, since the examples between them use all. */
+export async function installPrograms(names = Object.keys(PROGRAMS) as Program[]) {
+  const providers = PROVIDERS.map((provider) => [`terraform-provider-${provider}`]);
+  const wanted = [...names.map((name) => PROGRAMS[name]), ...providers];
   if (wanted.every(([spec]) => isInstalled(spec!))) return;
 
   await withLock(() => {

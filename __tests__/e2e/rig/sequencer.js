@@ -1,11 +1,11 @@
 const { default: Sequencer } = require("@jest/test-sequencer");
 
-const LONGEST_FIRST = ["lifecycle.test.ts", "install.test.ts", "recover.test.ts", "diff.test.ts"];
+const LONGEST_FIRST = ["lifecycle-variants", "lifecycle", "install-git", "recover", "install", "diff"];
 
 /** Starts the longest files first, so that none is left to run alone at the end. */
 module.exports = class extends Sequencer {
   sort(tests) {
-    const longest = LONGEST_FIRST.flatMap((name) => tests.filter(({ path }) => path.endsWith(name)));
+    const longest = LONGEST_FIRST.flatMap((name) => tests.filter(({ path }) => path.endsWith(`/${name}.test.ts`)));
     return [...longest, ...super.sort(tests).filter((test) => !longest.includes(test))];
   }
 };
