@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isDestructive } from "../../operations/diff/change";
 import { diffStacks } from "../../operations/diff/stacks";
-import { judgeAttribute } from "../../operations/diff/terraform/attributes";
-import { isEstablished } from "../../operations/diff/terraform/replacements";
+import { forcedBy, isEstablished } from "../../operations/diff/terraform/attributes";
 import { edited } from "../operations/diff/edit";
 import { scratchFile, synthStacks } from "../support/synth";
 import { ANOTHER_AWS_REGION, EDITS, EXTRAS } from "./diff/edits";
@@ -71,7 +70,7 @@ needs({ upstream: HAS_REAL_MODULE ? [] : ["karpenter-module"] }).describe("keels
         attribute: `${type} ${steps.join(".")}`,
         type,
         planned: plans[index]!.find(({ address }) => address === `${type}.${name}`)!.change.actions.includes("delete"),
-        judged: judgeAttribute({ type, mode: "resource" } as never, { steps, before, after }).effect === "replace",
+        judged: forcedBy(type, { steps, before, after }) !== undefined,
       })),
     );
     const unedited = plans.flat().filter(({ address }) => !address.includes(".probe"));

@@ -119,6 +119,10 @@ export function asSets(value: unknown): unknown {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
+export function isReordered({ before, after }: Difference): boolean {
+  return isSame(asSets(before), asSets(after));
+}
+
 export function mapAt(value: unknown, ...path: string[]): AnyMap {
   const found = valueAt(value, path);
   return isMap(found) ? found : {};

@@ -32,3 +32,10 @@ export function suggest(name: string, candidates: readonly string[], whenNone = 
   if (candidates.length > LONGEST_LIST) return `Use a known name, such as ${listOf(candidates.slice(0, 3))}.`;
   return candidates.length > 0 ? `Use ${listOf(candidates)}.` : whenNone;
 }
+
+/** The first few names, and how many more there are. */
+export function some(names: readonly string[], limit = 4): string {
+  const distinct = [...new Set(names)];
+  const rest = distinct.length - limit;
+  return distinct.slice(0, limit).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}

@@ -1,13 +1,6 @@
-/** The effects, worst first. */
-export const EFFECTS = ["destroy", "replace", "rolls-nodes", "update", "create"] as const;
-export type Effect = (typeof EFFECTS)[number];
+import type { Verdict } from "../../constructs/terraform/resource-type";
 
-/** What an edit does, and the reason in one line. */
-export interface Verdict {
-  readonly effect: Effect;
-  readonly why: string;
-  readonly widensIam?: true;
-}
+export { EFFECTS, type Effect, type Verdict } from "../../constructs/terraform/resource-type";
 
 /** A verdict on one value of a resource, or with an empty path on all of it. */
 export interface Finding extends Verdict {
@@ -16,12 +9,19 @@ export interface Finding extends Verdict {
   readonly after?: unknown;
   /** The Kubernetes object that the path leads into. Terraform's plan shows only an update of its release. */
   readonly object?: string;
+  /** The type of the resource, or the kind and API group of the object. */
+  readonly type?: string;
 }
 
 export interface Change extends Finding {
   readonly stack: string;
   readonly address: string;
   readonly acknowledged?: true;
+}
+
+/** A verdict with those of the hazards that it does not have yet. */
+export function withHazards<One extends Verdict>(verdict: One, { fails, risk }: Pick<Verdict, "fails" | "risk">): One {
+  return { ...(fails !== undefined && { fails }), ...(risk !== undefined && { risk }), ...verdict };
 }
 
 export function isDestructive({ effect }: Verdict): boolean {
@@ -37,18 +37,4 @@ export function targetOf({ stack, address }: Change): string {
   return `${stack}:${address}`;
 }
 
-/** Orders by effect, and within one puts clusters first and then nodes, ahead of the many parts that follow them. */
-export function worstFirst(a: Change, b: Change): number {
-  const weight = ({ address, object = "" }: Change): number => {
-    if (/^(aws_eks|google_container)_cluster\./.test(address) || object.startsWith("Cluster[")) return 2;
-    return Number(/^\w+_node_(group|pool)\./.test(address) || object.startsWith("NodePool["));
-  };
-  return EFFECTS.indexOf(a.effect) - EFFECTS.indexOf(b.effect) || weight(b) - weight(a);
-}
-
-/** The first few names, and how many more there are. */
-export function some(names: readonly string[], limit = 4): string {
-  const distinct = [...new Set(names)];
-  const rest = distinct.length - limit;
-  return distinct.slice(0, limit).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
-}
+export { some } from "../../constructs/core/wording";

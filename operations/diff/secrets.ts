@@ -1,18 +1,11 @@
 import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
+import { resourceType } from "./known-types";
 import { MASK, maskSecrets } from "../masking";
 import { hidden, shown } from "../../constructs/terraform/read/unknown";
 
-/** The attributes of resources that are secret whatever they hold. */
-const SECRET_ATTRIBUTES: Readonly<Record<string, readonly string[]>> = {
-  aws_ssm_parameter: ["value"],
-  helm_release: ["set_sensitive", "set_wo"],
-  kubernetes_secret: ["data", "binary_data"],
-  kubernetes_secret_v1: ["data", "binary_data"],
-};
-
 /** Masks the secrets in a block's attributes, so that no later step can print one. Two results still differ where the secrets did. */
 export function sealSecrets(attributes: AnyMap, type = ""): AnyMap {
-  const always = attributes.sensitive === true ? ["value", "default"] : (SECRET_ATTRIBUTES[type] ?? []);
+  const always = attributes.sensitive === true ? ["value", "default"] : (resourceType(type).secrets ?? []);
   const masked = mapValues(maskSecrets(shown(attributes)) as AnyMap, (value, key) =>
     always.includes(key) ? MASK : value,
   );

@@ -1,9 +1,10 @@
-import type { AnyMap } from "../../constructs/core/maps";
-import { worstFirst, type Change } from "./change";
 import { isSame } from "../../constructs/core/differences";
-import { judgeUpgrade } from "./kubernetes/karpenter";
-import { labelOf } from "./kubernetes/objects";
+import type { AnyMap } from "../../constructs/core/maps";
 import { shown } from "../../constructs/terraform/read/unknown";
+import { EFFECTS } from "../../constructs/terraform/resource-type";
+import type { Change } from "./change";
+import { FEATURES, kubernetesKind, resourceType } from "./known-types";
+import { labelOf } from "./kubernetes/objects";
 import { StackComparison } from "./terraform/stack";
 
 /** Terraform JSON by the name of its stack. */
@@ -16,46 +17,28 @@ export function diffStacks(before: Stacks, after: Stacks): Change[] {
   const direct = stacks
     .filter(({ name }) => !isSame(before.get(name), after.get(name)))
     .flatMap((stack) => stack.changes());
-  const drifts = direct.flatMap((change) => upgradeDrift(change, stacks));
-  return shown([...direct, ...drifts]).sort(worstFirst);
+  return shown([...direct, ...consequences(stacks)]).sort(worstFirst);
 }
 
-/** What a new Kubernetes version does to Karpenter's nodes, which are usually in another stack than the cluster. */
-function upgradeDrift({ stack, address, path, before, after }: Change, stacks: readonly StackComparison[]): Change[] {
-  if (!address.startsWith("aws_eks_cluster.") || path !== "version") return [];
-  const cluster = stacks.find(({ name }) => name === stack)?.fresh.value(`\${${address}.name}`);
+/** Orders by effect, and within one puts clusters first and then nodes, ahead of the many parts that follow them. */
+function worstFirst(a: Change, b: Change): number {
+  const weight = ({ type = "", object }: Change): number =>
+    [undefined, "nodes", "cluster"].indexOf((object === undefined ? resourceType : kubernetesKind)(type).holds);
+  return EFFECTS.indexOf(a.effect) - EFFECTS.indexOf(b.effect) || weight(b) - weight(a);
+}
+
+/** What the edits do to objects that were not edited. */
+function consequences(stacks: readonly StackComparison[]): Change[] {
   return stacks
-    .filter((other) => runsKarpenterOn(cluster, other))
-    .flatMap((other) => {
-      const held = other.objects();
-      return held.flatMap(({ address: release, object }) => {
-        const verdict = judgeUpgrade(
-          object,
-          held.map((one) => one.object),
-        );
-        const label = labelOf(object);
-        return verdict
-          ? [
-              {
-                stack: other.name,
-                address: release,
-                object: label,
-                path: `${label}.status.amis`,
-                before,
-                after,
-                ...verdict,
-              },
-            ]
-          : [];
-      });
-    });
-}
-
-function runsKarpenterOn(cluster: unknown, { fresh }: StackComparison): boolean {
-  return [...fresh.configuration.blocks.values()].some(
-    (block) =>
-      block.mode === "resource" &&
-      block.address.startsWith("module.") &&
-      fresh.attributes(block).cluster_name === cluster,
-  );
+    .flatMap(({ editsInPlace }) => editsInPlace)
+    .flatMap((edit) =>
+      FEATURES.flatMap((feature) => feature.consequences?.(edit, stacks) ?? []).map(({ object, field, ...rest }) => ({
+        ...rest,
+        type: object.type,
+        object: labelOf(object),
+        path: `${labelOf(object)}.${field}`,
+        before: edit.difference.before,
+        after: edit.difference.after,
+      })),
+    );
 }

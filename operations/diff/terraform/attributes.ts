@@ -1,102 +1,95 @@
+// Applies what the features know of a resource's type to one edit of it.
+import { isSame, touches, unsets, valuesAt, type Difference } from "../../../constructs/core/differences";
 import type { AnyMap } from "../../../constructs/core/maps";
-import { some, type Verdict } from "../change";
-import { touches, type Difference } from "../../../constructs/core/differences";
-import { causesOf } from "../../../constructs/terraform/read/unknown";
-import type { Block } from "../../../constructs/terraform/read/configuration";
-import { refusalOf } from "./refusals";
-import { forcedBy, isEstablished } from "./replacements";
+import { some } from "../../../constructs/core/wording";
+import { causesOf, withoutCauses } from "../../../constructs/terraform/read/unknown";
+import { attributes, type Place, type ResourceEdit, type Verdict } from "../../../constructs/terraform/resource-type";
+import { isDestructive, type Finding } from "../change";
+import { resourceType } from "../known-types";
 
-const GKE_ROLLS = [
-  "version",
-  "network_config.network_performance_config",
-  ...[
-    "machine_type",
-    "disk_size_gb",
-    "disk_type",
-    "boot_disk",
-    "image_type",
-    "storage_pools",
-    "kubelet_config",
-    "linux_node_config",
-    "containerd_config",
-    "workload_metadata_config",
-    "gcfs_config",
-    "gvnic",
-    "confidential_nodes",
-    "logging_variant",
-    "resource_labels",
-  ].map((name) => `node_config.${name}`),
-];
+/** What most often identifies a resource of a type that no feature describes. */
+const LIKELY_IDENTITY = attributes("name name_prefix bucket identifier location zone metadata.name metadata.namespace");
 
-const ROLLED_BY: Readonly<Record<string, { fields: readonly string[]; why: string }>> = {
-  aws_eks_node_group: {
-    fields: ["version", "release_version", "launch_template.version"],
-    why: "EKS drains and replaces every node of the group.",
-  },
-  google_container_cluster: {
-    fields: [
-      "enable_intranode_visibility",
-      "enable_shielded_nodes",
-      "network_policy.enabled",
-      "addons_config.dns_cache_config",
-      "node_pool_defaults.node_config_defaults.gcfs_config",
-    ],
-    why: "GKE recreates the nodes of every pool, when its maintenance policy allows.",
-  },
-  google_container_node_pool: { fields: GKE_ROLLS, why: "GKE upgrades the pool, which recreates every node." },
+const MOVES: Readonly<Record<keyof Place, string>> = {
+  account: "It is made anew in another account. The old one keeps running, outside Terraform.",
+  region: "It cannot move to another region. Destroy it first: the AWS provider's plan may leave it in the old one.",
+  project: "It cannot move to another project, so it is made anew there.",
+  cluster: "It is installed anew on another cluster, and is left behind on the old one.",
 };
 
-/** What goes when a resource of this type does. */
-const LOSSES: Readonly<Record<string, string>> = {
-  aws_eks_cluster: "Everything that runs on the cluster is lost.",
-  google_container_cluster: "Everything that runs on the cluster is lost.",
-  aws_eks_node_group: "Its nodes are drained and deleted.",
-  google_container_node_pool: "Its nodes are drained and deleted.",
-  aws_sqs_queue: "Its messages are lost.",
-  aws_kms_key: "What it encrypted becomes unreadable.",
-  aws_cloudwatch_log_group: "Its logs are lost.",
-  aws_eip: "Its address is released.",
-  helm_release: "Helm uninstalls the release.",
-};
+export function isEstablished(type: string): boolean {
+  return resourceType(type).replacedBy !== undefined;
+}
 
-export function lossOf(type: string, attributes: AnyMap): string {
-  const guard = attributes.deletion_protection === true ? "The apply fails until deletion protection is off." : "";
-  return [LOSSES[type], guard].filter(Boolean).join(" ");
+/** The attribute by which a difference forces a replacement, if it does. */
+export function forcedBy(type: string, difference: Difference): string | undefined {
+  const { replacedBy = LIKELY_IDENTITY, inPlace } = resourceType(type);
+  return [...replacedBy, "region", "project"]
+    .map((entry) => ({ field: entry.replace("?", ""), isComputed: entry.endsWith("?") }))
+    .filter(({ field, isComputed }) => touches(difference, field) && !(isComputed && unsets(difference, field)))
+    .find(({ field }) => !inPlace?.[field]?.(difference))?.field;
 }
 
 /** What a provider does about one changed attribute. */
-export function judgeAttribute({ type, mode }: Block, difference: Difference): Verdict {
-  const causes = causesOf(difference.after);
-  const follows = causes.length > 0 ? `It follows ${some(causes, 2)}. ` : "";
-  if (mode === "module") {
-    const why = "An input of a module changes. Only a plan shows what the module makes of it.";
-    return { effect: "update", why };
+export function judgeAttribute(edit: ResourceEdit): Verdict {
+  const { block, difference } = edit;
+  if (block.mode === "module") {
+    return { effect: "update", why: "An input of a module changes. Only a plan shows what the module makes of it." };
   }
   if (losesInstances(difference)) return { effect: "destroy", why: "Some of the resource's instances are destroyed." };
 
-  const refusal = refusalOf(type, difference);
-  if (refusal !== undefined) return { effect: "update", why: refusal };
-
-  const known = isEstablished(type);
-  const forcing = forcedBy(type, difference);
-  if (forcing !== undefined) {
-    return {
-      effect: "replace",
-      why: `${follows}Changing ${forcing} ${known ? "forces" : "most likely forces"} a replacement.`,
-    };
-  }
-  const rolls = ROLLED_BY[type];
-  if (rolls?.fields.some((field) => touches(difference, field)))
-    return { effect: "rolls-nodes", why: follows + rolls.why };
-  if (!known)
-    return { effect: "update", why: `${follows}Keelson does not know what replaces a ${type}: read the plan.` };
-  return {
-    effect: "update",
-    why: follows + (type === "helm_release" ? "Helm upgrades the release." : "Changed in place."),
-  };
+  const known = isEstablished(block.type);
+  const forcing = forcedBy(block.type, difference);
+  const inPlace = known ? "Changed in place." : `Keelson does not know what replaces a ${block.type}: read the plan.`;
+  const verdict: Verdict =
+    forcing === undefined
+      ? (resourceType(block.type).judge?.(edit) ?? { effect: "update", why: inPlace })
+      : { effect: "replace", why: `Changing ${forcing} ${known ? "forces" : "most likely forces"} a replacement.` };
+  const causes = causesOf(difference.after);
+  return causes.length > 0 ? { ...verdict, why: `It follows ${some(causes, 2)}. ${verdict.why}` } : verdict;
 }
 
 function losesInstances({ steps, before, after }: Difference): boolean {
   if (steps[0] === "count") return Number(after ?? 1) < Number(before ?? 1);
   return steps[0] === "for_each" && steps.length <= 2 && after === undefined;
+}
+
+/** A replacement, when a resource's place changes. A place that was not stated, and is now, is taken to be the same. */
+export function judgeMove(before: Place, after: Place): Finding | undefined {
+  for (const path of ["account", "region", "project", "cluster"] as const) {
+    const [old, fresh] = [before[path], after[path]];
+    if (old === undefined || fresh === undefined || isSame(old, fresh)) continue;
+    return { effect: "replace", path, before: old, after: fresh, why: MOVES[path] };
+  }
+  return undefined;
+}
+
+/** Calls out the findings on a resource that let someone do more than before. */
+export function flagWiderIam(
+  type: string,
+  before: AnyMap | undefined,
+  after: AnyMap | undefined,
+  findings: readonly Finding[],
+): Finding[] {
+  const gains = findings.length === 0 ? [] : gainsOf(type, before, after);
+  return findings.map((finding) => {
+    const own = gains.filter(
+      ([attribute]) => finding.path === "" || attribute.split(".")[0] === finding.path.split(/[.[]/)[0],
+    );
+    if (own.length === 0) return finding;
+    const widening = `Widens IAM: ${own.map(([, gain]) => gain).join("; ")}.`;
+    return { ...finding, widensIam: true, why: isDestructive(finding) ? `${finding.why} ${widening}` : widening };
+  });
+}
+
+function gainsOf(type: string, ...versions: (AnyMap | undefined)[]): [attribute: string, gain: string][] {
+  const { grants = [], gains } = resourceType(type);
+  if (grants.length === 0 && gains === undefined) return [];
+  const [before, after] = withoutCauses(versions);
+  const granted = grants.flatMap((attribute): [string, string][] => {
+    const old = valuesAt(before, attribute.split("."));
+    const added = valuesAt(after, attribute.split(".")).filter((value) => !old.includes(value));
+    return added.length > 0 ? [[attribute, `${attribute} ${some(added.map(String))}`]] : [];
+  });
+  return [...granted, ...(gains?.(before, after) ?? [])];
 }

@@ -1,25 +1,15 @@
-import type { AnyMap } from "../../../constructs/core/maps";
-import type { Change, Finding, Verdict } from "../change";
 import {
   differences,
   fieldOf,
   formatSteps,
   isSame,
   isWithin,
+  keysOf,
   listAt,
   type Difference,
 } from "../../../constructs/core/differences";
-import { flagWiderIam } from "../iam";
-import { judgeControllerUpgrade } from "../kubernetes/karpenter";
-import {
-  describeObjects,
-  lossOfObjects,
-  objectFindings,
-  objectsOf,
-  type KubernetesObject,
-} from "../kubernetes/objects";
-import { causesOf, pending, unknown } from "../../../constructs/terraform/read/unknown";
-import { judgeAttribute, lossOf } from "./attributes";
+import type { AnyMap } from "../../../constructs/core/maps";
+import type { KubernetesObject, StackContents } from "../../../constructs/kubernetes/kind";
 import {
   configurationOf,
   ignoredFields,
@@ -30,18 +20,26 @@ import {
   type Block,
   type Configuration,
 } from "../../../constructs/terraform/read/configuration";
-import { comparable } from "./documents";
-import { defaultTagFindings, judgeTemplateEdit } from "./launch-template";
-import { judgeMove, placeOf, type Place } from "./providers";
 import { StackReader } from "../../../constructs/terraform/read/stack";
+import { causesOf, pending, unknown } from "../../../constructs/terraform/read/unknown";
+import type { Place, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
 import { withoutRecovery } from "../../without-recovery";
-import { karpenterModule } from "../../../constructs/karpenter/model/module";
+import { withHazards, type Change, type Finding } from "../change";
+import { FEATURES, resourceType } from "../known-types";
+import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../kubernetes/objects";
+import { flagWiderIam, judgeAttribute, judgeMove } from "./attributes";
+import { comparable } from "./documents";
 import { settingChanges } from "./settings";
 
+const MODULES = FEATURES.flatMap(({ modules = [] }) => modules);
+
 /** Compares two versions of one stack. A resource is judged after those that it refers to, as Terraform plans it. */
-export class StackComparison {
-  readonly old: StackReader;
-  readonly fresh: StackReader;
+export class StackComparison implements StackContents {
+  private readonly old: StackReader;
+  /** The stack after the change. */
+  readonly reader: StackReader;
+  /** The edits of the resources that stay, once `changes` has run. */
+  readonly editsInPlace: ResourceEdit[] = [];
   /** The old blocks, by the address that each has now. */
   private readonly earlier: ReadonlyMap<string, Block>;
   private readonly judged = new Map<string, Finding[]>();
@@ -57,35 +55,35 @@ export class StackComparison {
       usesDefaults: true,
       computed: (block, attribute) => unknown(movedTo(block.address, to) + attribute),
     });
-    this.fresh = new StackReader(to, {
+    this.reader = new StackReader(to, {
       usesDefaults: true,
       computed: (block, attribute) => this.computed(block, attribute),
     });
   }
 
   changes(): Change[] {
-    const { blocks } = this.fresh.configuration;
+    const { blocks } = this.reader.configuration;
     const gone = [...this.earlier].filter(([address]) => !blocks.has(address)).map(([, block]) => block);
-    const isOnBothSides = [this.old, this.fresh].every(
+    const isOnBothSides = [this.old, this.reader].every(
       ({ configuration }) => Object.keys(configuration.json).length > 0,
     );
-    const at = ({ address }: Block, findings: Finding[]): Omit<Change, "stack">[] =>
-      findings.map((finding) => ({ address, ...finding }));
+    const at = ({ address, type }: Block, findings: Finding[]): Omit<Change, "stack">[] =>
+      findings.map((finding) => ({ address, type, ...finding }));
     return [
       ...[...blocks.values()].filter(isReported).flatMap((block) => at(block, this.findings(block))),
       ...gone
-        .filter(({ type, mode }) => mode !== "data" && type !== "karpenter_module")
+        .filter((block) => isReported(block) && !isKnownModule(block))
         .flatMap((block) => at(block, this.removal(block))),
-      ...(isOnBothSides ? settingChanges(this.old, this.fresh) : []),
+      ...(isOnBothSides ? settingChanges(this.old, this.reader) : []),
     ].map((change) => ({ stack: this.name, ...change }));
   }
 
   /** The Kubernetes objects that the stack now holds, by the address of their release. */
   objects(): { address: string; object: KubernetesObject }[] {
-    return [...this.fresh.configuration.blocks.values()]
+    return [...this.reader.configuration.blocks.values()]
       .filter(({ type }) => type === "helm_release")
       .flatMap((block) =>
-        objectsOf(attributesOf(this.fresh, block)).map((object) => ({ address: block.address, object })),
+        objectsOf(attributesOf(this.reader, block)).map((object) => ({ address: block.address, object })),
       );
   }
 
@@ -96,16 +94,14 @@ export class StackComparison {
 
   private judge(block: Block): Finding[] {
     const earlier = this.earlier.get(block.address);
-    const after = attributesOf(this.fresh, block);
-    if (earlier === undefined) return block.type === "karpenter_module" ? [] : this.creation(block, after);
+    const after = attributesOf(this.reader, block);
+    if (earlier === undefined) return isKnownModule(block) ? [] : this.creation(block, after);
 
     const before = attributesOf(this.old, earlier);
     const ignored = ignoredFields(block);
-    const findings = [
-      ...this.edits(earlier, block, ignored),
-      ...this.triggers(block),
-      ...defaultTagFindings(block, this.old, this.fresh),
-    ].map((one) => (one.effect === "replace" ? { ...one, why: sentences(one.why, losses(block, before)) } : one));
+    const findings = [...this.edits(earlier, block, ignored), ...this.triggers(block)].map((one) =>
+      one.effect === "replace" ? withLosses(one, block, before) : one,
+    );
     if (earlier.address !== block.address) {
       const why = "Moved in the state only.";
       findings.push({ effect: "update", path: "address", before: earlier.address, after: block.address, why });
@@ -123,63 +119,79 @@ export class StackComparison {
   }
 
   private edits(earlier: Block, block: Block, ignored: readonly string[]): Finding[] {
-    const [before, after] = [attributesOf(this.old, earlier), attributesOf(this.fresh, block)];
-    const [from, to] = [whereIs(this.old, earlier), whereIs(this.fresh, block)];
+    const [before, after] = [attributesOf(this.old, earlier), attributesOf(this.reader, block)];
+    const [from, to] = [whereIs(this.old, earlier), whereIs(this.reader, block)];
     const skipped = [
       ...ignored,
       // These are judged apart: a place together with its provider's, and objects one by one.
       ...(["region", "project"] as const).filter((key) => from[key] !== undefined && to[key] !== undefined),
       ...(objectsOf(before).length + objectsOf(after).length > 0 ? ["values.objects"] : []),
     ];
-    const edits = differences(before, after)
+    const edit = (difference: Difference): ResourceEdit => ({ block, before, after, difference, stack: this.reader });
+    const own = differences(before, after)
       .filter(({ steps }) => !skipped.some((field) => field === "all" || isWithin(fieldOf(steps), field)))
-      .map((edit) => ({
-        path: formatSteps(edit.steps),
-        before: edit.before,
-        after: edit.after,
-        ...this.verdict(block, edit),
-      }));
+      .map((difference) => ({ edit: edit(difference), verdict: judgeAttribute(edit(difference)) }));
+    const { judge, fails, risk } = resourceType(block.type);
+    const inherited = this.inheritedDifferences(earlier, block).flatMap((difference) => {
+      const verdict = judge?.(edit(difference));
+      return verdict ? [{ edit: edit(difference), verdict }] : [];
+    });
     const move = judgeMove(from, to);
+    const isKept = move === undefined && !own.some(({ verdict }) => verdict.effect === "replace");
+    if (isKept) for (const one of own) this.editsInPlace.push(one.edit);
+    const edits = [...own, ...inherited].map(({ edit: one, verdict }) => ({
+      path: formatSteps(one.difference.steps),
+      before: one.difference.before,
+      after: one.difference.after,
+      ...withHazards(verdict, { fails: isKept ? fails?.(one) : undefined, risk: risk?.(one) }),
+    }));
     return move ? [move, ...edits] : edits;
   }
 
-  private verdict(block: Block, edit: Difference): Verdict {
-    const verdict = judgeAttribute(block, edit);
-    if (verdict.effect !== "update") return verdict;
-    return (
-      judgeControllerUpgrade(block.config, edit) ?? judgeTemplateEdit(block, edit, this.fresh.configuration) ?? verdict
-    );
+  private inheritedDifferences(earlier: Block, block: Block): Difference[] {
+    const { inherits } = resourceType(block.type);
+    if (inherits === undefined) return [];
+    const before = inherits(this.old.provider(providerOf(earlier)));
+    const after = inherits(this.reader.provider(providerOf(block)));
+    return keysOf(before, after)
+      .filter((key) => !isSame(before[key], after[key]))
+      .map((key) => ({ steps: [key], before: before[key], after: after[key] }));
   }
 
   private triggers({ config }: Block): Finding[] {
     return listAt(config, "lifecycle", "replace_triggered_by").flatMap((trigger): Finding[] => {
       const code = String(trigger).replace(/^\$\{(.*)\}$/, "$1");
-      const whole = this.fresh.configuration.blocks.get(code);
+      const whole = this.reader.configuration.blocks.get(code);
       const hasFired = whole
         ? this.earlier.has(code) && this.findings(whole).length > 0
-        : !isSame(this.old.value(`\${${code}}`), this.fresh.value(`\${${code}}`));
+        : !isSame(this.old.value(`\${${code}}`), this.reader.value(`\${${code}}`));
       const why = `A change to ${code} triggers a replacement.`;
       return hasFired ? [{ effect: "replace", path: "lifecycle.replace_triggered_by", why }] : [];
     });
   }
 
-  private creation({ address, type }: Block, after: AnyMap): Finding[] {
-    const what = isImported(address, this.fresh.configuration) ? "An existing resource is imported." : "New.";
+  private creation(block: Block, after: AnyMap): Finding[] {
+    const { address, type } = block;
+    const difference = { steps: [], before: undefined, after };
+    const risk = resourceType(type).risk?.({ block, before: {}, after, difference, stack: this.reader });
+    const what = isImported(address, this.reader.configuration) ? "An existing resource is imported." : "New.";
     return flagWiderIam(type, undefined, after, [
-      { effect: "create", path: "", after, why: sentences(what, describeObjects(after)) },
+      withHazards({ effect: "create", path: "", after, why: sentences(what, describeObjects(after)) }, { risk }),
     ]);
   }
 
   private removal(block: Block): Finding[] {
     const before = attributesOf(this.old, block);
-    const { configuration } = this.fresh;
+    const { configuration } = this.reader;
     if (isForgotten(block.address, configuration))
       return [{ effect: "update", path: "", before, why: "Terraform forgets it, and it keeps running." }];
-    const why =
-      Object.keys(configuration.json).length === 0
-        ? "Its stack is gone. Destroy the stack first, or this keeps running, and costing, outside Terraform."
-        : sentences("No longer in the configuration.", losses(block, before));
-    return flagWiderIam(block.type, before, undefined, [{ effect: "destroy", path: "", before, why }]);
+    const gone: Finding = { effect: "destroy", path: "", before, why: "No longer in the configuration." };
+    const orphaned =
+      "Its stack is gone. Destroy the stack first, or this keeps running, and costing, outside Terraform.";
+    const hasStack = Object.keys(configuration.json).length > 0;
+    return flagWiderIam(block.type, before, undefined, [
+      hasStack ? withLosses(gone, block, before) : { ...gone, why: orphaned },
+    ]);
   }
 
   private computed(block: Block, attribute: string): string {
@@ -191,7 +203,8 @@ export class StackComparison {
     }
     const findings = this.findings(block);
     const isNewVersion =
-      /^\.(latest|default)_version$/.test(attribute) && findings.some(({ effect }) => effect === "rolls-nodes");
+      resourceType(block.type).versions?.includes(attribute.slice(1)) &&
+      findings.some(({ effect }) => effect === "rolls-nodes");
     const isReplaced = findings.some(({ effect, object }) => effect === "replace" && object === undefined);
     return isReplaced || isNewVersion ? pending(code, block.address) : unknown(code);
   }
@@ -200,27 +213,32 @@ export class StackComparison {
   private isReadLate({ config }: Block): boolean {
     const names = JSON.stringify(config).match(/(?<![\w.-])[a-z]\w*\.[\w-]+/g) ?? [];
     return names.some((name) => {
-      const named = this.fresh.configuration.blocks.get(name);
+      const named = this.reader.configuration.blocks.get(name);
       return named?.mode === "resource" && this.findings(named).some(({ path }) => path !== "address");
     });
   }
 
   /** The old data source that asks the same question in the same place, under whatever name. */
   private sameLookUp(block: Block): Block | undefined {
-    const question = attributesOf(this.fresh, block);
+    const question = attributesOf(this.reader, block);
     if (causesOf(question).length > 0 || this.isReadLate(block)) return undefined;
     return [this.earlier.get(block.address), ...this.earlier.values()].find(
       (other) =>
         other?.mode === "data" &&
         other.type === block.type &&
         isSame(attributesOf(this.old, other), question) &&
-        judgeMove(whereIs(this.old, other), whereIs(this.fresh, block)) === undefined,
+        judgeMove(whereIs(this.old, other), whereIs(this.reader, block)) === undefined,
     );
   }
 }
 
 function read(json: AnyMap = {}): Configuration {
-  return configurationOf(withoutRecovery(json), [karpenterModule]);
+  return configurationOf(withoutRecovery(json), MODULES);
+}
+
+/** Its resources stand for it. */
+function isKnownModule({ mode, type }: Block): boolean {
+  return mode === "module" && type !== "module";
 }
 
 function isReported({ mode }: Block): boolean {
@@ -236,12 +254,18 @@ function attributesOf(resolver: StackReader, block: Block): AnyMap {
   return attributes;
 }
 
-function losses({ type }: Block, attributes: AnyMap): string {
-  return sentences(lossOf(type, attributes), describeObjects(attributes), lossOfObjects(attributes));
+/** A finding that deletes a resource, with what goes with it. */
+function withLosses(finding: Finding, { type }: Block, attributes: AnyMap): Finding {
+  const { loss = "", deletionFails } = resourceType(type);
+  const guard = attributes.deletion_protection === true ? "The apply fails until deletion protection is off." : "";
+  const why = sentences(finding.why, loss, guard, describeObjects(attributes), lossOfObjects(attributes));
+  return withHazards({ ...finding, why }, { fails: deletionFails?.(attributes) });
 }
 
 function whereIs(resolver: StackReader, block: Block): Place {
-  return placeOf(block.type, resolver.attributes(block), resolver.provider(providerOf(block)));
+  return (
+    resourceType(block.type).place?.(resolver.attributes(block), resolver.provider(providerOf(block)), block.type) ?? {}
+  );
 }
 
 function sentences(...parts: readonly string[]): string {

@@ -1,7 +1,7 @@
-import { isMap, type AnyMap } from "../../constructs/core/maps";
-import { isDestructive, some, type Finding } from "./change";
-import { isSame, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
-import { withoutCauses } from "../../constructs/terraform/read/unknown";
+// Whether one version of a policy allows more than another.
+import { isSame, listAt, mapAt } from "../../core/differences";
+import { isMap, type AnyMap } from "../../core/maps";
+import { some } from "../../core/wording";
 
 /** One action of one statement, on one resource, for one principal. A leading `!` is `NotAction` and its like. */
 interface Grant {
@@ -15,43 +15,13 @@ interface Grant {
 
 const POLICIES = ["policy", "assume_role_policy", "inline_policy"];
 
-/** Resources that grant by existing, with the attributes that say what and to whom. */
-const BINDINGS: readonly [type: RegExp, attributes: readonly string[]][] = [
-  [/^aws_iam_\w*policy_attachment$/, ["policy_arn"]],
-  [
-    /^aws_eks_access_policy_association$/,
-    ["policy_arn", "principal_arn", "access_scope.type", "access_scope.namespaces"],
-  ],
-  [/^aws_eks_access_entry$/, ["kubernetes_groups"]],
-  [/^google_\w+_iam_(member|binding)$/, ["role", "member", "members"]],
-  [/^google_\w+_iam_custom_role$/, ["permissions"]],
-];
-
-/** Calls out the findings on a resource that let someone do more than before. */
-export function flagWiderIam(
-  type: string,
-  before: AnyMap | undefined,
-  after: AnyMap | undefined,
-  findings: readonly Finding[],
-): Finding[] {
-  const gains = gainsOf(type, withoutCauses(before), withoutCauses(after));
-  return findings.map((finding) => {
-    const own = gains.filter(
-      ([attribute]) => finding.path === "" || attribute.split(".")[0] === finding.path.split(/[.[]/)[0],
-    );
-    if (own.length === 0) return finding;
-    const widening = `Widens IAM: ${own.map(([, gain]) => gain).join("; ")}.`;
-    return { ...finding, widensIam: true, why: isDestructive(finding) ? `${finding.why} ${widening}` : widening };
-  });
-}
-
-function gainsOf(
-  type: string,
+/** What the policies and the permissions boundary of a resource allow that they did not before. */
+export function policyGains(
   before: AnyMap | undefined,
   after: AnyMap | undefined,
 ): [attribute: string, gain: string][] {
   const gains: [string, string][] = [];
-  for (const attribute of type.startsWith("aws_") ? POLICIES : []) {
+  for (const attribute of POLICIES) {
     const [old, fresh] = [grantsOf(before?.[attribute]), grantsOf(after?.[attribute])];
     const allowed = uncovered(fresh, old, false);
     const undenied = uncovered(old, fresh, true);
@@ -67,13 +37,6 @@ function gainsOf(
       "permissions_boundary",
       `the permissions boundary is ${after.permissions_boundary ? "another" : "gone"}`,
     ]);
-  }
-  for (const attribute of BINDINGS.find(([pattern]) => pattern.test(type))?.[1] ?? []) {
-    const old = valuesAt(before, attribute.split("."));
-    const added = valuesAt(after, attribute.split(".")).filter((value) => !old.includes(value));
-    const isNarrowed =
-      attribute.startsWith("access_scope") && valuesAt(before, ["access_scope", "type"]).includes("cluster");
-    if (added.length > 0 && !isNarrowed) gains.push([attribute, `${attribute} ${some(added.map(String))}`]);
   }
   return gains;
 }

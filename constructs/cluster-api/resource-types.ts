@@ -1,7 +1,7 @@
-import { createWorkflowName } from "../../../constructs/cluster-api/names";
-import type { Verdict } from "../change";
-import { mapAt, touches } from "../../../constructs/core/differences";
-import type { KubernetesObject, ObjectEdit } from "./objects";
+import { mapAt, touches } from "../core/differences";
+import type { KubernetesKind, KubernetesObject, ObjectEdit, ResourceTypes } from "../kubernetes/kind";
+import type { Verdict } from "../terraform/resource-type";
+import { createWorkflowName } from "./names";
 
 /** The fields whose change makes new machines. */
 const ROLLED_BY: Readonly<Record<string, readonly string[]>> = {
@@ -28,18 +28,48 @@ const FIXED: Readonly<Record<string, readonly string[]>> = {
 /** Their tags go to each of the cluster's pools too. */
 const CLUSTERS = ["AWSCluster", "AWSManagedControlPlane"];
 
-/** Whether an object is the Workflow by which `ClusterRequest` has a cluster made. */
-export function isClusterRequest({ type, body }: KubernetesObject): boolean {
-  const template = String(mapAt(body, "spec", "workflowTemplateRef").name);
-  return type === "Workflow.argoproj.io" && template.startsWith(createWorkflowName(""));
+/** A create workflow, or an object that holds what one makes. */
+const CLUSTER_TEMPLATE: KubernetesKind = {
+  judge: ({ fresh }) =>
+    fresh.name.startsWith(createWorkflowName(""))
+      ? { effect: "update", why: "Only clusters that are created or resubmitted later get this." }
+      : undefined,
+};
+
+export const clusterApiTypes: ResourceTypes = {
+  kinds: {
+    "*cluster.x-k8s.io": { judge: judgeClusterApi },
+    "*Template.*cluster.x-k8s.io": {
+      removal: { effect: "update", why: "A template is deleted. Machines that were made from it stay." },
+    },
+    "Cluster.cluster.x-k8s.io": {
+      holds: "cluster",
+      loss: "Cluster API deletes the cluster, with its machines and its VPC.",
+      move: () => "In another namespace it is another cluster: Cluster API builds a second one, with a second VPC.",
+    },
+    "MachineDeployment.cluster.x-k8s.io": { loss: "Cluster API deletes its machines." },
+    "MachinePool.cluster.x-k8s.io": { loss: "Cluster API deletes its machines." },
+    "Workflow.argoproj.io": {
+      loss: ofClusterRequest(
+        "The cluster and its VPC keep running, and costing, until the delete-cluster workflow is run.",
+      ),
+      move: ofClusterRequest(
+        "The cluster stays in the old namespace. One in the new namespace would be a second cluster with a second VPC, which the workflow refuses.",
+      ),
+    },
+    "WorkflowTemplate.argoproj.io": CLUSTER_TEMPLATE,
+    ConfigMap: CLUSTER_TEMPLATE,
+    Secret: CLUSTER_TEMPLATE,
+  },
+};
+
+/** Says something only of the Workflow by which `ClusterRequest` has a cluster made. */
+function ofClusterRequest(sentence: string): (workflow: KubernetesObject) => string | undefined {
+  return ({ body }) =>
+    String(mapAt(body, "spec", "workflowTemplateRef").name).startsWith(createWorkflowName("")) ? sentence : undefined;
 }
 
-/** Whether an object is a create workflow, or holds what one makes. */
-export function isClusterTemplate({ kind, name }: KubernetesObject): boolean {
-  return ["WorkflowTemplate", "ConfigMap", "Secret"].includes(kind) && name.startsWith(createWorkflowName(""));
-}
-
-export function judgeClusterApi({ fresh, difference, neighbours }: ObjectEdit): Verdict {
+function judgeClusterApi({ fresh, difference, neighbours }: ObjectEdit): Verdict {
   const { kind } = fresh;
   const changes = (fields: readonly string[] = []): boolean => fields.some((field) => touches(difference, field));
   if (changes(FIXED[kind]))

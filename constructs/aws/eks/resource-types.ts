@@ -1,0 +1,99 @@
+import { fieldOf, isReordered, valuesAt } from "../../core/differences";
+import type { AnyMap } from "../../core/maps";
+import { some } from "../../core/wording";
+import type { ResourceTypes } from "../../kubernetes/kind";
+import { attributes, rollsOn, type ResourceEdit, type Verdict } from "../../terraform/resource-type";
+
+/** The attributes of a launch template that change without making a new version. */
+const UNVERSIONED = attributes("name name_prefix description default_version update_default_version");
+
+export const eksTypes: ResourceTypes = {
+  resources: {
+    aws_autoscaling_group_tag: { replacedBy: attributes("autoscaling_group_name tag.key") },
+    aws_eks_access_entry: {
+      replacedBy: attributes("cluster_name principal_arn type"),
+      grants: ["kubernetes_groups"],
+    },
+    aws_eks_access_policy_association: {
+      replacedBy: attributes("cluster_name principal_arn policy_arn access_scope"),
+      grants: attributes("policy_arn principal_arn"),
+      gains: widerScope,
+    },
+    aws_eks_addon: { replacedBy: attributes("cluster_name addon_name") },
+    aws_eks_cluster: {
+      replacedBy: [
+        ...attributes(`name role_arn bootstrap_self_managed_addons outpost_config encryption_config
+          access_config.bootstrap_cluster_creator_admin_permissions`),
+        ...attributes("ip_family? service_ipv4_cidr?", "kubernetes_network_config"),
+      ],
+      inPlace: { encryption_config: ({ steps, after }) => steps.length > 1 || after !== undefined },
+      judge: judgeCluster,
+      holds: "cluster",
+      loss: "Everything that runs on the cluster is lost.",
+    },
+    aws_eks_fargate_profile: {
+      replacedBy: attributes("cluster_name fargate_profile_name pod_execution_role_arn selector subnet_ids"),
+      inPlace: { selector: isReordered, subnet_ids: isReordered },
+    },
+    aws_eks_node_group: {
+      replacedBy: attributes(`cluster_name node_group_name? node_group_name_prefix? node_role_arn ami_type?
+        capacity_type? disk_size? instance_types? subnet_ids remote_access launch_template.id? launch_template.name?`),
+      inPlace: { subnet_ids: isReordered },
+      judge: rollsOn(
+        attributes("version release_version launch_template.version"),
+        "EKS drains and replaces every node of the group.",
+      ),
+      holds: "nodes",
+      loss: "Its nodes are drained and deleted.",
+    },
+    aws_eks_pod_identity_association: { replacedBy: attributes("cluster_name namespace service_account") },
+    aws_launch_template: {
+      replacedBy: attributes("name? name_prefix?"),
+      judge: judgeLaunchTemplate,
+      // A provider's default tags reach every resource, and here even a tag makes a new version.
+      inherits: (provider) => ({ tags_all: valuesAt(provider, ["default_tags", "tags"])[0] }),
+      versions: attributes("latest_version default_version"),
+    },
+  },
+};
+
+function judgeCluster({ difference: { steps, before, after } }: ResourceEdit): Verdict | undefined {
+  const refused = (why: string): Verdict => ({ effect: "update", why });
+  const field = fieldOf(steps);
+  if (field === "vpc_config.subnet_ids") {
+    return refused(
+      "A control plane keeps its set of zones, so the apply fails unless the new subnets are in the same ones.",
+    );
+  }
+  const step = field === "version" ? minorOf(after) - minorOf(before) : 0;
+  if (step > 1) return refused("EKS moves one minor version at a time, so the apply fails. Apply each in turn.");
+  return step < 0 ? refused("This is a downgrade. The apply fails unless EKS offers one for this cluster.") : undefined;
+}
+
+function minorOf(version: unknown): number {
+  return Number(/^1\.(\d+)$/.exec(String(version))?.[1]);
+}
+
+/** An edit of a launch template rolls the node groups that follow its versions. */
+function judgeLaunchTemplate({ block, difference, stack }: ResourceEdit): Verdict | undefined {
+  if (UNVERSIONED.includes(fieldOf(difference.steps))) return undefined;
+  const follows = (version: unknown): boolean => String(version).includes(`${block.address}.`);
+  const groups = stack
+    .resources("aws_eks_node_group")
+    .filter(({ config }) => valuesAt(config, ["launch_template", "version"]).some(follows))
+    .map(({ address }) => address);
+  if (groups.length === 0) return undefined;
+  return {
+    effect: "rolls-nodes",
+    why: `The template gets a new version, so EKS replaces the nodes of ${some(groups)}.`,
+  };
+}
+
+function widerScope(before: AnyMap | undefined, after: AnyMap | undefined): [string, string][] {
+  if (valuesAt(before, ["access_scope", "type"]).includes("cluster")) return [];
+  return ["type", "namespaces"].flatMap((key): [string, string][] => {
+    const old = valuesAt(before, ["access_scope", key]);
+    const added = valuesAt(after, ["access_scope", key]).filter((value) => !old.includes(value));
+    return added.length > 0 ? [["access_scope", `access_scope.${key} ${some(added.map(String))}`]] : [];
+  });
+}

@@ -1,0 +1,30 @@
+import type { ResourceTypes } from "../../kubernetes/kind";
+import { attributes } from "../../terraform/resource-type";
+
+export const vpcTypes: ResourceTypes = {
+  resources: {
+    aws_default_security_group: { replacedBy: ["vpc_id?"] },
+    aws_eip: {
+      replacedBy: attributes("domain? address public_ipv4_pool? ipam_pool_id? network_border_group?"),
+      loss: "Its address is released.",
+    },
+    aws_flow_log: {
+      replacedBy: attributes(`vpc_id subnet_id eni_id transit_gateway_id transit_gateway_attachment_id traffic_type
+        log_destination? log_destination_type log_format? iam_role_arn deliver_cross_account_role
+        max_aggregation_interval destination_options regional_nat_gateway_id`),
+    },
+    aws_internet_gateway: { replacedBy: [] },
+    aws_nat_gateway: { replacedBy: attributes("subnet_id allocation_id connectivity_type private_ip?") },
+    aws_route: {
+      replacedBy: attributes(
+        "route_table_id destination_cidr_block destination_ipv6_cidr_block destination_prefix_list_id",
+      ),
+    },
+    aws_route_table: { replacedBy: ["vpc_id"] },
+    aws_route_table_association: { replacedBy: attributes("subnet_id gateway_id") },
+    aws_subnet: {
+      replacedBy: attributes("vpc_id cidr_block availability_zone? availability_zone_id? ipv6_native outpost_arn"),
+    },
+    aws_vpc: { replacedBy: attributes("cidr_block? instance_tenancy ipv4_ipam_pool_id ipv4_netmask_length") },
+  },
+};

@@ -1,0 +1,98 @@
+// What operations know of a type of Terraform resource. Each feature describes its own in a `resource-types.ts`.
+import { touches, type Difference } from "../core/differences";
+import type { AnyMap } from "../core/maps";
+import type { Block } from "./read/configuration";
+import type { StackReader } from "./read/stack";
+
+/** The effects, worst first. */
+export const EFFECTS = ["destroy", "replace", "rolls-nodes", "update", "create"] as const;
+
+/** What a change does to a resource or a Kubernetes object. */
+export type Effect = (typeof EFFECTS)[number];
+
+/** What an edit does, and the reason in one line. */
+export interface Verdict {
+  /** What becomes of the resource or object. */
+  readonly effect: Effect;
+  /** The reason, in one line. */
+  readonly why: string;
+  /** Why the plan or the apply will fail. */
+  readonly fails?: string;
+  /** Why a reviewer should look. */
+  readonly risk?: string;
+  /** Whether someone may do more than before. */
+  readonly widensIam?: true;
+}
+
+/** One difference between two versions of a resource. A new resource has one, with no steps and an empty `before`. */
+export interface ResourceEdit {
+  readonly block: Block;
+  /** All of its attributes, with references followed and documents such as policies and chart values opened. */
+  readonly before: AnyMap;
+  readonly after: AnyMap;
+  readonly difference: Difference;
+  /** The stack after the change. */
+  readonly stack: StackReader;
+}
+
+/** Where a resource lives. The same configuration in another place is another resource. */
+export interface Place {
+  readonly account?: unknown;
+  readonly region?: unknown;
+  readonly project?: unknown;
+  readonly cluster?: unknown;
+}
+
+/** Attributes are written as keys alone, such as `node_config.taint.key`. Every member is optional. */
+export interface ResourceType {
+  /**
+   * The attributes that force a replacement, besides `region` and `project`. A trailing `?` marks one that the provider
+   * computes, which keeps its value when it is taken out. Without this list, `diff` says that it cannot tell. Provider
+   * schemas do not say, so the end-to-end test of `diff` plans an edit of each attribute and fails where the list differs.
+   */
+  readonly replacedBy?: readonly string[];
+  /** By attribute of `replacedBy`, the edits that are made in place after all. */
+  readonly inPlace?: Readonly<Record<string, (difference: Difference) => boolean>>;
+  /** The verdict on an edit that replaces nothing, where it is more than "Changed in place". See `rollsOn`. */
+  readonly judge?: (edit: ResourceEdit) => Verdict | undefined;
+  /** Why an edit in place will fail. */
+  readonly fails?: (edit: ResourceEdit) => string | undefined;
+  /** Why destroying or replacing a resource with these attributes will fail. */
+  readonly deletionFails?: (attributes: AnyMap) => string | undefined;
+  /** Why a reviewer should look at an edit, or at a new resource. */
+  readonly risk?: (edit: ResourceEdit) => string | undefined;
+  /** What goes when the resource does. */
+  readonly loss?: string;
+  /** What it is to its users. Clusters, and then nodes, are listed ahead of the many parts that follow them. */
+  readonly holds?: "cluster" | "nodes";
+  /** The attributes that are secret whatever they hold. */
+  readonly secrets?: readonly string[];
+  /** For a resource that grants by existing, the attributes that say what and to whom. Each new value widens IAM. */
+  readonly grants?: readonly string[];
+  /** Other ways in which a version allows more than the one before. A missing version is `undefined`. */
+  readonly gains?: (before: AnyMap | undefined, after: AnyMap | undefined) => [attribute: string, gain: string][];
+  /** Where it lives, from its attributes and its provider's settings. */
+  readonly place?: (attributes: AnyMap, provider: AnyMap, type: string) => Place;
+  /** The attributes that it takes from its provider's settings, where `judge` has something to say of them. */
+  readonly inherits?: (provider: AnyMap) => AnyMap;
+  /** Computed attributes that get a new value when an edit rolls nodes, such as a launch template's version. */
+  readonly versions?: readonly string[];
+}
+
+/** A list of attributes, from text in which spaces part them. Each gets `prefix` and a dot before it. */
+export function attributes(names: string, prefix?: string): string[] {
+  return (names.match(/\S+/g) ?? []).map((name) => (prefix === undefined ? name : `${prefix}.${name}`));
+}
+
+/** Whether an edit of a resource or an object changes any of these fields. */
+export function changes({ difference }: { readonly difference: Difference }, ...fields: readonly string[]): boolean {
+  return fields.some((field) => touches(difference, field));
+}
+
+/** A `judge` for a type whose nodes are replaced when one of these fields changes. */
+export function rollsOn(
+  fields: readonly string[],
+  why: string,
+): (edit: { readonly difference: Difference }) => Verdict | undefined {
+  return (edit) => (changes(edit, ...fields) ? { effect: "rolls-nodes", why } : undefined);
+}

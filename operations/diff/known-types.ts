@@ -1,0 +1,42 @@
+import type { KubernetesKind, ResourceTypes } from "../../constructs/kubernetes/kind";
+import { RESOURCE_TYPES } from "../../constructs/resource-types";
+import type { ResourceType } from "../../constructs/terraform/resource-type";
+import { karpenterTypes } from "./kubernetes/karpenter-types";
+
+export const FEATURES: readonly ResourceTypes[] = [karpenterTypes, ...RESOURCE_TYPES];
+
+/** All that the features know of a type of Terraform resource. */
+export const resourceType: (type: string) => ResourceType = lookUp(FEATURES.map(({ resources }) => resources));
+
+/** All that the features know of a kind with its API group. */
+export const kubernetesKind: (type: string) => KubernetesKind = lookUp(FEATURES.map(({ kinds }) => kinds));
+
+function lookUp<Facts extends object>(
+  tables: readonly (Readonly<Record<string, Facts>> | undefined)[],
+): (type: string) => Facts {
+  const entries = tables.flatMap((table) => Object.entries(table ?? {}));
+  const found = new Map<string, Facts>();
+  return (type) => {
+    const facts = found.get(type) ?? combined(entries.filter(([key]) => names(key, type)).map(([, one]) => one));
+    found.set(type, facts);
+    return facts;
+  };
+}
+
+function names(key: string, type: string): boolean {
+  return new RegExp(`^${key.replaceAll(".", "\\.").replaceAll("*", ".*")}$`).test(type);
+}
+
+/** Of each member the first, except that functions are asked in turn until one answers. */
+function combined<Facts extends object>(all: readonly Facts[]): Facts {
+  const members = new Map<string, unknown>();
+  for (const [name, later] of all.flatMap((facts) => Object.entries(facts))) {
+    const earlier = members.get(name);
+    const isAsked = typeof earlier === "function" && typeof later === "function";
+    members.set(
+      name,
+      isAsked ? (...args: unknown[]): unknown => earlier(...args) ?? later(...args) : (earlier ?? later),
+    );
+  }
+  return Object.fromEntries(members) as Facts;
+}
