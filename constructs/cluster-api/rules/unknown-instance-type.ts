@@ -1,5 +1,5 @@
 import { machineGroups, type ClusterTemplate } from "../template";
-import { misspeltType } from "../../karpenter/model/instance-types/misspelt";
+import { misspeltType } from "../../aws/instance-types";
 import type { Rule } from "../../core/rule";
 
 export const unknownInstanceType: Rule<ClusterTemplate> = {

@@ -6,6 +6,7 @@ export const ZONE = "topology.kubernetes.io/zone";
 export const REGION = "topology.kubernetes.io/region";
 export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
 export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
+export const NODE_POOL = "karpenter.sh/nodepool";
 export const CAPACITY_TYPES = ["on-demand", "spot", "reserved"];
 
 export function awsLabel(name: string): string {
@@ -76,7 +77,15 @@ const OLD_NAMES: ReadonlyMap<string, string> = new Map([
   ["failure-domain.beta.kubernetes.io/region", REGION],
 ]);
 
-/** A label's present name. Karpenter treats the deprecated ones as the same label. */
-export function presentName(key: string): string {
+/** The API group of EKS Auto Mode's NodeClass, and the domain of its labels. */
+export const AUTO_MODE_GROUP = "eks.amazonaws.com";
+
+/**
+ * The name under which this model knows a label. Karpenter treats the deprecated names as the same label, and the nodes
+ * of an Auto Mode class carry Karpenter's AWS labels in their own domain.
+ */
+export function presentName(key: string, classGroup?: string): string {
+  const [domain, name = ""] = key.split("/");
+  if (classGroup === AUTO_MODE_GROUP && domain === AUTO_MODE_GROUP && LABELS.has(awsLabel(name))) return awsLabel(name);
   return OLD_NAMES.get(key) ?? key;
 }

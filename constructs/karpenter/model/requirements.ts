@@ -8,7 +8,10 @@ export const REQUIREMENTS: Path = ["template", "spec", "requirements"];
 
 /** A requirement, or a label of the template, which Karpenter reads as `In` with one value. */
 export interface Condition {
+  /** The label's `presentName`. */
   readonly key: string;
+  /** The label as the pool spells it. */
+  readonly written: string;
   readonly operator: Requirement["operator"];
   readonly values: readonly string[];
   readonly minValues?: number;
@@ -17,17 +20,24 @@ export interface Condition {
   valuePath(index: number): Path;
 }
 
+/** What a condition asks of a label. */
+export type Test = Pick<Condition, "operator" | "values">;
+
 /** The conditions whose key is known. Their values may hold tokens. */
 export function conditionsOf({ template }: NodePoolSpec): Condition[] {
+  const names = (written: string): Pick<Condition, "key" | "written"> => ({
+    key: presentName(written, template.spec.nodeClassRef.group),
+    written,
+  });
   const labels = Object.entries(template.metadata?.labels ?? {}).map(([key, value]): Condition => {
     const path = ["template", "metadata", "labels", key];
-    return { key: presentName(key), operator: "In", values: [value], path, keyPath: path, valuePath: () => path };
+    return { ...names(key), operator: "In", values: [value], path, keyPath: path, valuePath: () => path };
   });
   const requirements = template.spec.requirements.map(({ key, operator, values = [], minValues }, index): Condition => {
     const path = [...REQUIREMENTS, index];
     const valuePath = (at: number): Path => [...path, "values", at];
     const keyPath = [...path, "key"];
-    return { key: presentName(key), operator, values, minValues: known(minValues), path, keyPath, valuePath };
+    return { ...names(key), operator, values, minValues: known(minValues), path, keyPath, valuePath };
   });
   return [...labels, ...requirements].filter(({ key }) => !isToken(key));
 }
@@ -69,7 +79,7 @@ function isSound({ key, operator, values }: Condition): boolean {
   return operator !== "In" || values.some((value) => isPossible(key, value));
 }
 
-export function allows(conditions: readonly Condition[], value: string): boolean {
+export function allows(conditions: readonly Test[], value: string): boolean {
   return conditions.every(({ operator, values }) => {
     if (operator === "In" || operator === "NotIn") return values.includes(value) === (operator === "In");
     if (operator === "Exists" || operator === "DoesNotExist") return operator === "Exists";
@@ -79,7 +89,7 @@ export function allows(conditions: readonly Condition[], value: string): boolean
 }
 
 /** Whether a node without the label will do. Beside `NotIn`, Karpenter forgets that anything but `In` wanted it. */
-export function allowsAbsence(conditions: readonly Condition[]): boolean {
+export function allowsAbsence(conditions: readonly Test[]): boolean {
   const has = (wanted: string): boolean => conditions.some(({ operator }) => operator === wanted);
   return conditions.every(({ operator }) => operator === "DoesNotExist") || (has("NotIn") && !has("In"));
 }
@@ -105,9 +115,9 @@ export function areContradictory(key: string, conditions: readonly Condition[]):
 
 /** Conditions as a message shows them: `kubernetes.io/arch In [arm64]`. */
 export function describe(conditions: readonly Condition[]): string {
-  const one = ({ key, operator, values }: Condition): string => {
+  const one = ({ written, operator, values }: Condition): string => {
     const shown = values.length > 6 ? [...values.slice(0, 5), "…"] : values;
-    return `${key} ${operator}${shown.length > 0 ? ` [${shown.join(", ")}]` : ""}`;
+    return `${written} ${operator}${shown.length > 0 ? ` [${shown.join(", ")}]` : ""}`;
   };
   return conditions.map(one).join(" and ");
 }

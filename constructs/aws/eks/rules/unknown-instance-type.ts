@@ -1,4 +1,4 @@
-import { misspeltType } from "../../../karpenter/model/instance-types/misspelt";
+import { misspeltType } from "../../instance-types";
 import type { Rule } from "../../../core/rule";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 

@@ -1,6 +1,7 @@
 import type { Rule } from "../../../../core/rule";
 import { describe, REQUIREMENTS } from "../../../model/requirements";
-import { choiceOf, culprits, instanceConditions, narrowsInstances, table } from "../../../model/instance-types";
+import { choiceOf, culprits, instanceConditions, narrowsInstances } from "../../../model/instance-types";
+import { instanceTable } from "../../../../aws/instance-types";
 import { MEMORY } from "../../../model/labels";
 import type { PoolSubject } from "../subject";
 
@@ -15,7 +16,7 @@ export const noKnownInstanceType: Rule<PoolSubject> = {
     if (matches.length > 0 || isClosed) return;
     yield {
       path: REQUIREMENTS,
-      message: `No instance type known on ${table().TABLE_DATE} meets ${describe(culprits(conditions))}, so this pool may never launch a node.`,
+      message: `No instance type known on ${instanceTable().TABLE_DATE} meets ${describe(culprits(conditions))}, so this pool may never launch a node.`,
       fix: `Loosen or remove one of these${conditions.has(MEMORY) ? "; memory counts in MiB" : ""}. For a newer instance type, waive this rule.`,
     };
   },

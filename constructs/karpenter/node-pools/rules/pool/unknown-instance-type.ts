@@ -2,8 +2,8 @@ import { isToken } from "../../../../core/tokens";
 import { listOf, nearest, quote } from "../../../../core/wording";
 import type { Rule } from "../../../../core/rule";
 import { conditionsOf } from "../../../model/requirements";
-import { table } from "../../../model/instance-types";
-import { SIZE_NAME } from "../../../model/instance-types/misspelt";
+import { instanceTable, instanceType, SIZE_NAME } from "../../../../aws/instance-types";
+import { valuesOf } from "../../../model/instance-types";
 import { awsLabel, FAMILY, INSTANCE_TYPE, SIZE } from "../../../model/labels";
 import type { PoolSubject } from "../subject";
 
@@ -20,13 +20,11 @@ export const unknownInstanceType: Rule<PoolSubject> = {
       if (operator !== "In" && operator !== "NotIn") continue;
       for (const [index, value] of values.entries()) {
         if (isToken(value) || !looksMisspelt(key, value)) continue;
-        const meant = nearest(value, table().valuesOf(key));
+        const meant = nearest(value, valuesOf(key));
         yield {
           path: valuePath(index),
-          message: `No instance type known on ${table().TABLE_DATE} has ${quote(value)} as its ${key}.`,
-          fix: meant
-            ? `Did you mean ${quote(meant)}?`
-            : `Write one such as ${listOf(table().valuesOf(key).slice(1, 4))}.`,
+          message: `No instance type known on ${instanceTable().TABLE_DATE} has ${quote(value)} as its ${key}.`,
+          fix: meant ? `Did you mean ${quote(meant)}?` : `Write one such as ${listOf(valuesOf(key).slice(1, 4))}.`,
         };
       }
     }
@@ -37,7 +35,11 @@ function looksMisspelt(key: string, value: string): boolean {
   if (key === FAMILY) return !FAMILY_NAME.test(value);
   if (key === CATEGORY) return !/^[a-z]+$/.test(value);
   if (key === SIZE) return !SIZE_NAME.test(value);
-  if (key !== INSTANCE_TYPE || table().isListed(value)) return false;
+  if (key !== INSTANCE_TYPE || instanceType(value)) return false;
   const [family = "", ...size] = value.split(".");
-  return table().families.has(family) || looksMisspelt(FAMILY, family) || looksMisspelt(SIZE, size.join("."));
+  return (
+    instanceTable().typesOfFamily(family).length > 0 ||
+    looksMisspelt(FAMILY, family) ||
+    looksMisspelt(SIZE, size.join("."))
+  );
 }
