@@ -7,6 +7,7 @@ import { awsTypes } from "./aws/resource-types";
 import { vpcTypes } from "./aws/vpc/resource-types";
 import { clusterApiTypes } from "./cluster-api/resource-types";
 import { gkeTypes } from "./gcp/gke/resource-types";
+import { karpenterTypes } from "./karpenter/resource-types";
 import type { ResourceTypes } from "./kubernetes/kind";
 import { kubernetesTypes } from "./kubernetes/resource-types";
 
@@ -14,6 +15,7 @@ import { kubernetesTypes } from "./kubernetes/resource-types";
 export const RESOURCE_TYPES: readonly ResourceTypes[] = [
   clusterApiTypes,
   addonTypes,
+  karpenterTypes,
   gkeTypes,
   eksTypes,
   vpcTypes,

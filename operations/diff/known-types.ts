@@ -1,9 +1,8 @@
 import type { KubernetesKind, ResourceTypes } from "../../constructs/kubernetes/kind";
 import { RESOURCE_TYPES } from "../../constructs/resource-types";
 import type { ResourceType } from "../../constructs/terraform/resource-type";
-import { karpenterTypes } from "./kubernetes/karpenter-types";
 
-export const FEATURES: readonly ResourceTypes[] = [karpenterTypes, ...RESOURCE_TYPES];
+export const FEATURES: readonly ResourceTypes[] = RESOURCE_TYPES;
 
 /** All that the features know of a type of Terraform resource. */
 export const resourceType: (type: string) => ResourceType = lookUp(FEATURES.map(({ resources }) => resources));

@@ -1,3 +1,4 @@
+import { requirement } from "../../support/node-pools";
 import { changesOf, changesTo, manifests, release, summary } from "./support";
 
 const pool = (spec = {}, template = {}) => ({
@@ -27,7 +28,12 @@ describe("a NodePool", () => {
     ["update", {}, { expireAfter: "720h" }],
     ["update", { expireAfter: "2h" }, { expireAfter: "1h60m" }],
     ["update", { taints: [A, B] }, { taints: [B, A] }],
-    ["update", {}, { taints: [] }],
+    ["rolls-nodes", {}, { taints: [] }],
+    ["rolls-nodes", { startupTaints: [] }, {}],
+    ["rolls-nodes", {}, { terminationGracePeriod: "0s" }],
+    ["rolls-nodes", { expireAfter: "Never" }, { expireAfter: "0s" }],
+    ["update", { taints: [A] }, { taints: [{ ...A, value: "" }] }],
+    ["update", {}, { taints: null }],
   ])("%s from the template %j to %j", (effect, before, after) => {
     expect(effects([pool({}, before)], [pool({}, after)])).toEqual([effect]);
   });
@@ -79,6 +85,30 @@ describe("a NodePool", () => {
     expect(effects([requiring(before)], [requiring(after)])).toEqual([effect]);
   });
 
+  test.each([
+    ["update", "beta.kubernetes.io/arch In arm64", "arch In arm64"],
+    ["rolls-nodes", "beta.kubernetes.io/arch In arm64", "arch In amd64"],
+    ["update", "", "arch In arm64,amd64"],
+    ["rolls-nodes", "", "arch In arm64"],
+    ["update", "arch NotIn amd64", "arch In arm64"],
+    ["update", "", "os In linux"],
+    ["update", "", "capacity In spot,on-demand"],
+    ["rolls-nodes", "", "capacity In spot"],
+    ["update", "", "cpu Exists"],
+    ["update", "family In m7g", "family In m7g; arch In arm64"],
+    ["update", "family In m7g,c7g", "generation Gt 6"],
+    ["rolls-nodes", "family In m7g,m7i", "family In m7g,m7i; arch In arm64"],
+    ["rolls-nodes", "family In m7g,m99z", "family In m7g,m99z; arch In arm64"],
+    ["rolls-nodes", "family In m7g,m7gd", "family In m7g,m7gd; local-nvme Exists"],
+    ["rolls-nodes", "arch In arm64", "arch NotIn ${var.arch}"],
+  ])("%s from %j to %j, by what the labels can hold", (effect, ...sides) => {
+    const [before, after] = sides.map((text) => [
+      pool({}, { requirements: text.split("; ").filter(Boolean).map(requirement) }),
+      nodeClass(),
+    ]);
+    expect(effects(before, after)[0]).toBe(effect);
+  });
+
   test("a new requirement on a label of the user's own drifts only if it asks for the label", () => {
     const requiring = (operator) => pool({}, { requirements: [{ key: "team", operator, values: ["a"] }] });
     expect(effects([pool()], [requiring("NotIn")])).toEqual(["update"]);
@@ -115,8 +145,29 @@ describe("an EC2NodeClass", () => {
     ["update", { capacityReservationSelectorTerms: [{ id: "cr-1" }] }],
     ["update", { amiFamily: "AL2023" }],
     ["update", { ipPrefixCount: 2 }],
+    ["update", { metadataOptions: {} }],
+    ["rolls-nodes", { amiFamily: "Custom" }],
+    ["rolls-nodes", { detailedMonitoring: false }],
+    ["rolls-nodes", { associatePublicIPAddress: false }],
+    ["rolls-nodes", { userData: "" }],
+    ["rolls-nodes", { kubelet: {} }],
+    ["rolls-nodes", { tags: {} }],
+    ["rolls-nodes", { blockDeviceMappings: [] }],
   ])("%s for %j", (effect, spec) => {
     expect(effects([pool(), nodeClass()], [pool(), nodeClass(spec)])).toEqual([effect]);
+  });
+
+  const disk = (ebs, rest = {}) => ({ blockDeviceMappings: [{ deviceName: "/dev/xvda", ebs, ...rest }] });
+  const grace = (period) => ({ kubelet: { evictionSoftGracePeriod: { "memory.available": period } } });
+  test.each([
+    ["update", disk({ volumeSize: "1024Gi" }), disk({ volumeSize: "1Ti" })],
+    ["rolls-nodes", disk({ volumeSize: "100Gi" }), disk({ volumeSize: "100G" })],
+    ["update", disk({}), disk({}, { rootVolume: false })],
+    ["rolls-nodes", disk({}), disk({ encrypted: false })],
+    ["update", grace("90s"), grace("1m30s")],
+    ["rolls-nodes", { kubelet: {} }, { kubelet: { podsPerCore: 0 } }],
+  ])("%s from %j to %j", (effect, before, after) => {
+    expect(effects([pool(), nodeClass(before)], [pool(), nodeClass(after)])).toEqual([effect]);
   });
 
   test("has no nodes to roll when no pool uses it", () => {
@@ -126,6 +177,7 @@ describe("an EC2NodeClass", () => {
 
 test.each([
   ["rolls-nodes", "1.11.2", "1.14.1"],
+  ["rolls-nodes", "1.12.0", "1.11.2"],
   ["update", "1.12.0", "1.14.1"],
   ["update", "1.9.0", "1.11.2"],
 ])("%s when the controller goes from %s to %s", (effect, ...versions) => {

@@ -110,7 +110,12 @@ const WELL_KNOWN = /(^|\.)(kubernetes\.io|karpenter\.sh|k8s\.aws|eks\.amazonaws\
  */
 export function narrowedLabels(before: AnyMap, after: AnyMap, nodeClass?: AnyMap): string[] {
   const [olds, freshes] = [before, { spec: after.spec }].map(readConditions);
-  if (olds === undefined || freshes === undefined) return ["its requirements"];
+  if (olds === undefined || freshes === undefined) {
+    return [
+      "its requirements",
+      ...listAt(after, "spec", "requirements").flatMap((one) => (isMap(one) ? [String(one.key)] : [])),
+    ];
+  }
 
   const narrowed = [...freshes].filter(([key, fresh]) => {
     const old = olds.get(key) ?? [];

@@ -1,0 +1,143 @@
+// What an edit of Karpenter's objects does to its nodes. model/drift.ts knows what Karpenter compares.
+import { asSets, fieldOf, isSame, listAt, mapAt, touches, type Difference } from "../core/differences";
+import { valueAt, type AnyMap } from "../core/maps";
+import { some } from "../core/wording";
+import type { Consequence, KubernetesObject, ObjectEdit, ResourceTypes, StackContents } from "../kubernetes/kind";
+import type { ResourceEdit, Verdict } from "../terraform/resource-type";
+import { aliasIn, hashedClass, hashedTemplate, narrowedLabels, UNHASHED_CLASS_FIELDS } from "./model/drift";
+import { karpenterModule } from "./model/module";
+import { NODE_CLASS_KIND } from "./node-pools/pool-schema";
+
+export const karpenterTypes: ResourceTypes = {
+  resources: {
+    helm_release: { judge: ({ block, difference }) => judgeControllerUpgrade(block.config, difference) },
+  },
+  kinds: {
+    "NodePool.karpenter.sh": {
+      isClusterScoped: true,
+      judge: judgeNodePool,
+      holds: "nodes",
+      loss: "Karpenter drains and deletes all of a deleted pool's nodes, whatever the budgets say.",
+    },
+    "EC2NodeClass.karpenter.k8s.aws": { isClusterScoped: true, judge: judgeNodeClass },
+  },
+  modules: [karpenterModule],
+  consequences: upgradeDrift,
+};
+
+const noDrift = (reason: string): Verdict => ({ effect: "update", why: `${reason}, so no node drifts.` });
+
+function judgeNodePool({ old, fresh, difference, neighbours }: ObjectEdit): Verdict {
+  const [before, after] = [mapAt(old.body, "spec", "template"), mapAt(fresh.body, "spec", "template")];
+  if (!touches(difference, "spec.template")) return noDrift("It is outside the node template");
+
+  if (touches(difference, "spec.template.spec.requirements")) {
+    const item = difference.steps.find((step) => typeof step === "object")?.item;
+    const nodeClass = neighbours().find((object) => object.kind === NODE_CLASS_KIND && uses(old, object));
+    const narrowed = narrowedLabels(before, after, nodeClass && mapAt(nodeClass.body, "spec")).filter(
+      (key) => item === undefined || key === item,
+    );
+    if (narrowed.length === 0) return noDrift("Every node that met the old requirement meets the new one");
+    return drift(`Karpenter replaces the nodes that no longer meet ${some(narrowed)}.`, [fresh]);
+  }
+  const path = difference.steps.slice(2, 4).map(String);
+  if (isSame(valueAt(hashedTemplate(before), path), valueAt(hashedTemplate(after), path)))
+    return noDrift("It means the same to Karpenter");
+  return drift("The node template's hash changes, so Karpenter replaces every node of the pool.", [fresh]);
+}
+
+function judgeNodeClass({ old, fresh, difference, neighbours }: ObjectEdit): Verdict {
+  const [top, field = ""] = difference.steps.map(String);
+  if (top !== "spec" || field === "ipPrefixCount") return noDrift("Karpenter does not compare nodes with this field");
+  const [before, after] = [old, fresh].map(({ body }) =>
+    UNHASHED_CLASS_FIELDS.includes(field)
+      ? asSets(valueAt(body, ["spec", field]))
+      : valueAt(hashedClass(mapAt(body, "spec")), field === "" ? [] : [field]),
+  );
+  if (isSame(before, after)) return noDrift("It means the same to Karpenter");
+
+  const pools = poolsOf(fresh, neighbours());
+  if (pools.length === 0) return noDrift("No NodePool of this stack uses the class");
+  const names = some(pools.map(({ name }) => name));
+  if (field === "subnetSelectorTerms" || field === "capacityReservationSelectorTerms") {
+    const keepsAll = listAt(before).every((term) => listAt(after).some((other) => isSame(term, other)));
+    if (keepsAll) return noDrift("All that was selected still is");
+    return drift(
+      `Karpenter replaces the nodes of ${names} whose ${field.startsWith("subnet") ? "subnet" : "reservation"} is no longer selected.`,
+      pools,
+    );
+  }
+  if (field === "amiSelectorTerms")
+    return drift(`Karpenter replaces the nodes of ${names} that run another image than is now selected.`, pools);
+  if (field === "securityGroupSelectorTerms")
+    return drift(`If this selects other groups, Karpenter replaces every node of ${names}.`, pools);
+  return drift(`The node class's hash changes, so Karpenter replaces every node of ${names}.`, pools);
+}
+
+/** What a new Kubernetes version does to Karpenter's nodes, which are usually in another stack than the cluster. */
+function upgradeDrift({ block, after, difference }: ResourceEdit, stacks: readonly StackContents[]): Consequence[] {
+  if (block.type !== "aws_eks_cluster" || fieldOf(difference.steps) !== "version") return [];
+  return stacks
+    .filter((stack) => runsKarpenterOn(after.name, stack))
+    .flatMap((stack) => {
+      const all = stack.objects().map(({ object }) => object);
+      return stack.objects().flatMap(({ address, object }) => {
+        const verdict = judgeUpgrade(object, all);
+        return verdict ? [{ stack: stack.name, address, object, field: "status.amis", ...verdict }] : [];
+      });
+    });
+}
+
+function runsKarpenterOn(cluster: unknown, { reader }: StackContents): boolean {
+  return [...reader.configuration.blocks.values()].some(
+    (block) =>
+      block.mode === "resource" &&
+      block.address.startsWith("module.") &&
+      reader.attributes(block).cluster_name === cluster,
+  );
+}
+
+/** An alias names the image for the cluster's Kubernetes version, so an upgrade drifts nodes with no edit to the class. */
+function judgeUpgrade(object: KubernetesObject, neighbours: readonly KubernetesObject[]): Verdict | undefined {
+  const pools =
+    object.kind === NODE_CLASS_KIND && aliasIn(mapAt(object.body, "spec")) ? poolsOf(object, neighbours) : [];
+  if (pools.length === 0) return undefined;
+  return drift(
+    `The alias follows the cluster's new Kubernetes version, so Karpenter replaces every node of ${some(pools.map(({ name }) => name))}.`,
+    pools,
+  );
+}
+
+/** Karpenter 1.12 added the cluster's CA bundle to the node class's hash. */
+function judgeControllerUpgrade(release: AnyMap, { steps, before, after }: Difference): Verdict | undefined {
+  if (!/(^|\/)karpenter$/.test(String(release.chart)) || steps[0] !== "version") return undefined;
+  const [from = NaN, to = NaN] = [before, after].map((version) => Number(/^v?1\.(\d+)/.exec(String(version))?.[1]));
+  if (Math.min(from, to) < 12 && Math.max(from, to) >= 12) {
+    const why =
+      "Karpenter 1.12 changed the hash of node classes. The controller stamps running nodes anew, but upstream warns that they may drift.";
+    return drift(why, []);
+  }
+  return undefined;
+}
+
+function poolsOf(nodeClass: KubernetesObject, objects: readonly KubernetesObject[]): KubernetesObject[] {
+  return objects.filter((object) => object.kind === "NodePool" && uses(object, nodeClass));
+}
+
+function uses(pool: KubernetesObject, nodeClass: KubernetesObject): boolean {
+  const { name, kind = NODE_CLASS_KIND } = mapAt(pool.body, "spec", "template", "spec", "nodeClassRef");
+  return name === nodeClass.name && kind === nodeClass.kind;
+}
+
+function drift(why: string, pools: readonly KubernetesObject[]): Verdict {
+  const held = pools.filter(({ body }) => listAt(body, "spec", "disruption", "budgets").some(forbidsDrift));
+  return {
+    effect: "rolls-nodes",
+    why: held.length > 0 ? `${why} A budget of 0 holds this back in ${some(held.map(({ name }) => name))}.` : why,
+  };
+}
+
+function forbidsDrift(budget: unknown): boolean {
+  const { nodes, schedule, reasons = ["Drifted"] } = mapAt(budget);
+  return /^0%?$/.test(String(nodes)) && schedule === undefined && listAt(reasons).includes("Drifted");
+}
