@@ -1,3 +1,5 @@
 #!/usr/bin/env node
-const purpose = ["check", "synth"].includes(process.argv[2]) ? process.argv[2] : "other";
-require("./quick-start.js")(purpose)["cli/run"]();
+// Node keeps compiled code between runs from version 22.8 on.
+require("node:module").enableCompileCache?.();
+require("./built.js");
+require("../dist/keelson.js")["cli/run"]();

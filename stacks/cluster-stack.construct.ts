@@ -18,6 +18,9 @@ interface ClusterStackOptions {
   readonly longestWait?: number;
 }
 
+/** The context key of an app that holds one cluster's stacks and nothing else. */
+export const SOLE_CLUSTER = "keelson:soleCluster";
+
 /** One of a cluster's stacks, with the fleet's backend, provider versions, mirrors and variables. */
 export class ClusterStack extends TerraformStack {
   /** The scope for constructs built from the fleet's settings, which have passed the rules already. */
@@ -33,6 +36,11 @@ export class ClusterStack extends TerraformStack {
     new Backend(this, this.fleet.backend);
     this.addOverride("terraform.required_version", TERRAFORM_VERSIONS);
     this.checked = new CheckedScope(this, "fleet");
+  }
+
+  /** Preparing resolves every token once more, to find references between stacks. Only a user's own code makes those. */
+  override prepareStack(): void {
+    if (!this.node.tryGetContext(SOLE_CLUSTER)) super.prepareStack();
   }
 
   /** Adds a provider, with its text escaped and the fleet's version for it. */

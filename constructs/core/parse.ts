@@ -6,7 +6,7 @@ import { isToken } from "./tokens";
 import { listOf, quote, suggest } from "./wording";
 import { NEEDED_AT_SYNTH } from "./fields";
 
-type Issue = z.core.$ZodRawIssue;
+type Issue = z.core.$ZodRawIssue & { readonly message: string };
 
 /** The problems that a schema finds, for the rule reference. None of them can be waived. */
 export const SCHEMA_RULES = {
@@ -24,13 +24,28 @@ export interface Parsed<Spec> {
 }
 
 export function parseSpec<Schema extends z.ZodType>(schema: Schema, input: unknown): Parsed<z.output<Schema>> {
-  const { value, issues } = run(schema, input);
+  const result = schema.safeParse(input, PARSE_OPTIONS);
+  if (result.success) return { spec: result.data, problems: [] };
+  const { value, issues } = inspect(schema, input);
   return { spec: value as z.output<Schema>, problems: issues.flatMap((issue) => explain(issue, [])) };
 }
 
-// `safeParse` would drop the partly parsed value, and with it every rule's findings in the rest of the file.
-function run(schema: z.core.$ZodType, input: unknown): z.core.ParsePayload {
-  return schema._zod.run({ value: input, issues: [] }, { async: false, jitless: true }) as z.core.ParsePayload;
+const PARSE_OPTIONS: z.core.ParseContext<z.core.$ZodIssue> = {
+  // Most schemas run too few times to repay compiling them.
+  jitless: true,
+  error: ({ input }) => `${describe(input)} is not valid here.`,
+};
+
+/** `safeParse` drops the partly parsed value, which the rules need for the rest of the file. A check's `when` sees it. */
+function inspect(schema: z.core.$ZodType, input: unknown): { value: unknown; issues: Issue[] } {
+  let seen: z.core.ParsePayload = { value: input, issues: [] };
+  const when = (payload: z.core.ParsePayload): boolean => {
+    seen = payload;
+    return false;
+  };
+  const { error } = (schema as z.ZodType).refine(() => true, { when }).safeParse(input, PARSE_OPTIONS);
+  const issues = (error?.issues ?? []).map((issue, index) => ({ ...seen.issues[index], ...issue }) as Issue);
+  return { value: seen.value, issues };
 }
 
 function explain(issue: Issue, parent: Path): Problem[] {
@@ -47,7 +62,7 @@ function explain(issue: Issue, parent: Path): Problem[] {
     case "invalid_value":
       return [notAmong(issue.input, path, issue.values)];
     case "invalid_key":
-      return run((issue.inst as z.ZodRecord).keyType, issue.input).issues.flatMap((inner) => explain(inner, path));
+      return inspect((issue.inst as z.ZodRecord).keyType, issue.input).issues.flatMap((inner) => explain(inner, path));
     case "invalid_union":
       return explainUnion(issue, path);
     case "too_small":
@@ -56,31 +71,19 @@ function explain(issue: Issue, parent: Path): Problem[] {
       return [problem("schema/invalid-value", path, "This is too large.", `The most is ${issue.maximum}.`)];
     default: {
       const fix = issue.code === "custom" ? (issue.params?.fix as string | undefined) : undefined;
-      return [problem("schema/invalid-value", path, messageOf(issue), fix ?? "Correct the value.")];
+      return [problem("schema/invalid-value", path, issue.message, fix ?? "Correct the value.")];
     }
   }
-}
-
-function messageOf(issue: Issue): string {
-  const own = (issue.inst as z.core.$ZodType | undefined)?._zod.def.error?.(issue as never);
-  return issue.message ?? (typeof own === "string" ? own : `${describe(issue.input)} is not valid here.`);
 }
 
 /** Reports against the alternative that the value comes nearest to. */
 function explainUnion(issue: Issue & { code: "invalid_union" }, path: Path): Problem[] {
   const { options } = issue.inst as z.ZodUnion;
   if (issue.discriminator !== undefined && isMap(issue.input)) {
-    const { discriminator } = issue;
-    const values = options.flatMap((option) => [...(option._zod.propValues?.[discriminator] ?? [])]);
-    return [
-      notAmong(
-        issue.input[discriminator],
-        path,
-        values.filter((value) => value !== undefined),
-      ),
-    ];
+    const values = ((issue.options ?? []) as unknown[]).filter((value) => value !== undefined);
+    return [notAmong(issue.input[issue.discriminator], path, values)];
   }
-  const attempts = options.map((option) => run(option, issue.input).issues);
+  const attempts = options.map((option) => inspect(option, issue.input).issues);
   const expectedType = ([first]: Issue[]): string | undefined =>
     first?.code === "invalid_type" && !first.path?.length ? first.expected : undefined;
   const [closest] = attempts.filter((issues) => !expectedType(issues)).sort((a, b) => a.length - b.length);

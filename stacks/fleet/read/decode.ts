@@ -45,14 +45,13 @@ function decodeBytes(bytes: Buffer, file: string): string {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    const text = new TextDecoder(encoding).decode(bytes);
-    const line = text.slice(0, text.indexOf("\ufffd")).split(/\r\n?|\n/).length;
-    const message = `This line is not valid ${encoding.toUpperCase()}, and any guess at its encoding could change its text.`;
+    const line = encoding === "utf-8" ? String(bytes).split("\ufffd", 1)[0]?.split(/\r\n?|\n/).length : undefined;
+    const message = `This is not valid ${encoding.toUpperCase()}, and any guess at its encoding could change its text.`;
     throw refusal("file/encoding", message, "Save the file as UTF-8.", { file, line });
   }
 }
 
-/** Without a byte-order mark, UTF-16 shows by the zero byte in its first character. */
+/** YAML's own rule (YAML 1.2, section 5.2): the first character is a byte-order mark or ASCII. */
 function encodingOf([first, second]: Buffer): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
   return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
