@@ -1,26 +1,19 @@
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../constructs/core/problem";
-import { checkCommand } from "./check";
-import { diffCommand } from "./diff/command";
 import { EXIT } from "./exit";
-import { importCommand } from "./import";
-import { initCommand } from "./init/command";
-import { parityCommand } from "./parity/command";
-import { recoverCommand } from "./recover/command";
 import { printProblems } from "./report";
-import { synthCommand } from "./synth";
-import { verifyCommand } from "./verify/command";
 
-const COMMANDS = [
-  initCommand,
-  checkCommand,
-  synthCommand,
-  diffCommand,
-  parityCommand,
-  importCommand,
-  verifyCommand,
-  recoverCommand,
-];
+/** Only the command that runs is loaded. */
+const COMMANDS: Record<string, () => Command> = {
+  init: () => (require("./init/command") as typeof import("./init/command")).initCommand(),
+  check: () => (require("./check") as typeof import("./check")).checkCommand(),
+  synth: () => (require("./synth") as typeof import("./synth")).synthCommand(),
+  diff: () => (require("./diff/command") as typeof import("./diff/command")).diffCommand(),
+  parity: () => (require("./parity/command") as typeof import("./parity/command")).parityCommand(),
+  import: () => (require("./import") as typeof import("./import")).importCommand(),
+  verify: () => (require("./verify/command") as typeof import("./verify/command")).verifyCommand(),
+  recover: () => (require("./recover/command") as typeof import("./recover/command")).recoverCommand(),
+};
 
 const HELP_ENDING = `
 Exit status: 0 fine, 1 errors found, 2 wrong usage, 3 a destructive change that was not acknowledged, 130 interrupted.
@@ -37,7 +30,9 @@ export async function main(args: readonly string[]): Promise<void> {
     .addHelpText("after", HELP_ENDING)
     .showHelpAfterError("Add --help for the options and an example.")
     .exitOverride();
-  for (const make of COMMANDS) program.addCommand(make().copyInheritedSettings(program));
+  const named = Object.entries(COMMANDS).filter(([name]) => name === args[0]);
+  for (const [, make] of named.length > 0 ? named : Object.entries(COMMANDS))
+    program.addCommand(make().copyInheritedSettings(program));
 
   try {
     await program.parseAsync(args, { from: "user" });

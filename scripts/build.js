@@ -1,4 +1,4 @@
-// Builds dist/: one bundle, a small entry for each of the package's exports, and the type declarations.
+// Builds dist/: the bundles, a small entry for each of the package's exports, and the type declarations.
 // `--no-types` leaves out the declarations, which take most of the time.
 const { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
 const { dirname, join, posix } = require("node:path");
@@ -12,6 +12,9 @@ const DIST = join(ROOT, "dist");
 const MODULES = [...["aws", "gcp", "kubernetes", "common"].map((name) => `constructs/exports/${name}`), "stacks/index"];
 /** Every run loads these, and one trimmed file loads much faster than their many. */
 const INLINED = ["zod", "js-yaml", "commander", "ipaddr.js", "picocolors"];
+
+/** Node parses all of a file before it runs any, so the commands that must be quick get bundles without what they never run. */
+const QUICK_COMMANDS = { check: ["*.construct"], synth: [] };
 
 const OPTIONS = {
   absWorkingDir: ROOT,
@@ -32,13 +35,34 @@ function build({ types }) {
   const constructs = MODULES.filter((module) => module.startsWith("constructs/"));
   write("constructs/index.js", entry("constructs", constructs, names));
   write("NOTICES.txt", INLINED.map(notice).join("\n\n"));
+  for (const [name, unused] of Object.entries(QUICK_COMMANDS)) write(`${name}.js`, bundle(["cli/run"], [...otherCommands(name), ...unused]));
   // Last, because its age tells whether dist/ is current.
-  write("keelson.js", bundle());
+  write("keelson.js", bundle([...MODULES, "cli/run"]));
 }
 
-function bundle() {
-  const contents = [...MODULES, "cli/run"].map((path) => `exports["${path}"] = () => require("./${path}");`).join("\n");
-  return buildSync({ ...OPTIONS, format: "cjs", stdin: { contents, resolveDir: ROOT } }).outputFiles[0].text;
+function bundle(modules, unused = []) {
+  const contents = modules.map((path) => `exports["${path}"] = () => require("./${path}");`).join("\n");
+  const { outputFiles } = buildSync({
+    ...OPTIONS,
+    external: [...OPTIONS.external, ...unused],
+    format: "cjs",
+    stdin: { contents, resolveDir: ROOT },
+    minifyWhitespace: true,
+    lineLimit: 200,
+  });
+  return withLazyBindings(outputFiles[0].text);
+}
+
+/** The files of the commands that cli/main.ts loads on demand, all but one. */
+function otherCommands(name) {
+  const loaded = readFileSync(join(ROOT, "cli/main.ts"), "utf8").matchAll(/require\("\.\/([\w/-]+)"\)/g);
+  return [...loaded].filter(([, path]) => path.split("/")[0] !== name).map(([, path]) => `./cli/${path}.ts`);
+}
+
+/** A stack uses few of the bindings that its constructs import, so each is loaded when it is first used. */
+function withLazyBindings(code) {
+  const helper = "const loadedOnUse = (load, loaded) => new Proxy({}, { get: (_, name) => (loaded ??= load())[name] });";
+  return `${code.replace(/=\s*(require\(\s*"@cdktf\/provider-[\w/-]+"\))/g, "=loadedOnUse(()=>$1)")}\n${helper}\n`;
 }
 
 function exportedNames() {
@@ -71,7 +95,7 @@ function entry(folder, modules, names) {
 function notice(name) {
   const [folder] = require.resolve(name).match(new RegExp(`^.*node_modules[/\\\\]${name}`));
   const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
-  return `keelson.js includes ${name}, under this licence:\n\n${readFileSync(join(folder, licence), "utf8")}`;
+  return `The bundles include ${name}, under this licence:\n\n${readFileSync(join(folder, licence), "utf8")}`;
 }
 
 /** Whole or not at all, since another run may be reading it. */

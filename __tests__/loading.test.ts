@@ -1,0 +1,81 @@
+// What the built package loads, and what it leaves alone.
+import { execFileSync, spawnSync } from "node:child_process";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { example, scratchFile, scratchFolder } from "./support/synth";
+
+const ROOT = join(__dirname, "..");
+const node = (...args) => spawnSync(process.execPath, args, { cwd: ROOT, encoding: "utf8" });
+
+beforeAll(() => execFileSync(process.execPath, [join(ROOT, "bin/built.js")]));
+
+/** The files that a run of the command line loads. */
+function loadedBy(...args) {
+  const report = scratchFile('process.on("exit", () => console.log(JSON.stringify(Object.keys(require.cache))));', "r.js");
+  const { status, stdout, stderr } = node("-r", report, "bin/keelson.js", ...args);
+  expect([status, stderr]).toEqual([0, expect.any(String)]);
+  return JSON.parse(stdout.trim().split("\n").at(-1)!).join("\n");
+}
+
+test("no module imports itself, however far round", () => {
+  const entryPoints = ["cli", "constructs", "operations", "stacks"].flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
+      .filter((file) => file.endsWith(".ts"))
+      .map((file) => `import "./${folder}/${file.replaceAll("\\", "/")}";`),
+  );
+  const { inputs } = buildSync({
+    absWorkingDir: ROOT,
+    stdin: { contents: entryPoints.join("\n"), resolveDir: ROOT },
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    write: false,
+    metafile: true,
+  }).metafile;
+  const cycles = [];
+  const done = new Set();
+  const visit = (file, trail) => {
+    if (trail.includes(file)) return cycles.push([...trail.slice(trail.indexOf(file)), file].join(" → "));
+    if (done.has(file)) return;
+    for (const { path, external } of inputs[file].imports) if (!external) visit(path, [...trail, file]);
+    done.add(file);
+  };
+  visit("<stdin>", []);
+  expect(done.size).toBeGreaterThan(entryPoints.length);
+  expect(cycles).toEqual([]);
+});
+
+test.each(readdirSync(example("")).filter((name) => name.endsWith(".yaml")))("checking %s loads no cdktf", (name) => {
+  expect(loadedBy("check", example(name))).not.toMatch(/node_modules.(cdktf|constructs|@cdktf)\b/);
+});
+
+test("synth loads only the bindings that the fleet uses", () => {
+  const loaded = loadedBy("synth", example("karpenter-new-cluster.yaml"), "--out", join(scratchFolder(), "out"));
+  expect(loaded).toMatch(/provider-aws.lib.eks-cluster/);
+  expect(loaded).not.toMatch(/provider-google|eks-fargate-profile/);
+});
+
+describe("cdktf-keelson/register", () => {
+  function run(source) {
+    const file = join(scratchFolder(), "main.ts");
+    writeFileSync(file, source);
+    return node("-r", "cdktf-keelson/register", file);
+  }
+
+  test("reports an error on line 10 of main.ts at line 10", () => {
+    const types = "interface Props {\n  readonly name: string;\n}\n\ntype Name = Props['name'];\n\n// A comment.\n\n\n";
+    const { status, stderr } = run(`${types}throw new Error("wrong" as Name);\n`);
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/Error: wrong\n.*main\.ts:10:/)]);
+  });
+
+  test("leaves Node's compiler and CDKTF's dependencies as they are", () => {
+    const { stdout } = run(`
+      const { isProxy } = require("node:util/types");
+      require(${JSON.stringify(require.resolve("cdktf"))});
+      const proxies = Object.values(require.cache).filter((one: any) => isProxy(one.exports));
+      console.log(JSON.stringify([proxies.length, String(require("node:module").prototype._compile)]));`);
+    const own = node("-p", 'String(require("node:module").prototype._compile)').stdout.trim();
+    expect(JSON.parse(stdout)).toEqual([0, own]);
+  });
+});
