@@ -12,7 +12,10 @@ beforeAll(() => execFileSync(process.execPath, [join(ROOT, "bin/built.js")]));
 
 /** The files that a run of the command line loads. */
 function loadedBy(...args) {
-  const report = scratchFile('process.on("exit", () => console.log(JSON.stringify(Object.keys(require.cache))));', "r.js");
+  const report = scratchFile(
+    'process.on("exit", () => console.log(JSON.stringify(Object.keys(require.cache))));',
+    "r.js",
+  );
   const { status, stdout, stderr } = node("-r", report, "bin/keelson.js", ...args);
   expect([status, stderr]).toEqual([0, expect.any(String)]);
   return JSON.parse(stdout.trim().split("\n").at(-1)!).join("\n");

@@ -35,7 +35,8 @@ function build({ types }) {
   const constructs = MODULES.filter((module) => module.startsWith("constructs/"));
   write("constructs/index.js", entry("constructs", constructs, names));
   write("NOTICES.txt", INLINED.map(notice).join("\n\n"));
-  for (const [name, unused] of Object.entries(QUICK_COMMANDS)) write(`${name}.js`, bundle(["cli/run"], [...otherCommands(name), ...unused]));
+  for (const [name, unused] of Object.entries(QUICK_COMMANDS))
+    write(`${name}.js`, bundle(["cli/run"], [...otherCommands(name), ...unused]));
   // Last, because its age tells whether dist/ is current.
   write("keelson.js", bundle([...MODULES, "cli/run"]));
 }
@@ -61,7 +62,8 @@ function otherCommands(name) {
 
 /** A stack uses few of the bindings that its constructs import, so each is loaded when it is first used. */
 function withLazyBindings(code) {
-  const helper = "const loadedOnUse = (load, loaded) => new Proxy({}, { get: (_, name) => (loaded ??= load())[name] });";
+  const helper =
+    "const loadedOnUse = (load, loaded) => new Proxy({}, { get: (_, name) => (loaded ??= load())[name] });";
   return `${code.replace(/=\s*(require\(\s*"@cdktf\/provider-[\w/-]+"\))/g, "=loadedOnUse(()=>$1)")}\n${helper}\n`;
 }
 

@@ -45,7 +45,12 @@ function decodeBytes(bytes: Buffer, file: string): string {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    const line = encoding === "utf-8" ? String(bytes).split("\ufffd", 1)[0]?.split(/\r\n?|\n/).length : undefined;
+    const line =
+      encoding === "utf-8"
+        ? String(bytes)
+            .split("\ufffd", 1)[0]
+            ?.split(/\r\n?|\n/).length
+        : undefined;
     const message = `This is not valid ${encoding.toUpperCase()}, and any guess at its encoding could change its text.`;
     throw refusal("file/encoding", message, "Save the file as UTF-8.", { file, line });
   }
