@@ -10,6 +10,7 @@ module.exports = {
     "^cdktf-keelson$": "<rootDir>/constructs",
     "^cdktf-keelson/package.json$": "<rootDir>/package.json",
     "^cdktf-keelson/fleet$": "<rootDir>/stacks",
+    "^cdktf-keelson/operations$": "<rootDir>/operations",
     "^cdktf-keelson/(aws|gcp|kubernetes)$": "<rootDir>/constructs/exports/$1",
   },
   maxWorkers: "100%",

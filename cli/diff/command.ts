@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { collect, command, formatOption } from "../command";
 import type { Baseline } from "../../operations/diff/sources";
 
-export interface DiffOptions {
+export interface DiffFlags {
   readonly base?: string;
   readonly acknowledge?: string[];
   readonly format: "text" | "json" | "markdown";
@@ -27,10 +27,10 @@ export function diffCommand(): Command {
     .action(diff);
 }
 
-function diff(first: string | undefined, second: string | undefined, options: DiffOptions, self: Command): void {
+function diff(first: string | undefined, second: string | undefined, options: DiffFlags, self: Command): void {
   const run = (baseline: Baseline, path: string): void =>
     (require("./run") as typeof import("./run")).runDiff(baseline, path, options);
   if (options.base !== undefined && second === undefined) run({ ref: options.base }, first ?? "fleet.yaml");
-  else if (options.base === undefined && first !== undefined && second !== undefined) run({ path: first }, second);
+  else if (options.base === undefined && first !== undefined && second !== undefined) run(first, second);
   else self.error("error: give OLD and NEW, or --base REF and NEW alone");
 }

@@ -1,3 +1,4 @@
+import { diffArrays } from "diff";
 import { stringify } from "yaml";
 import { groupBy } from "../../constructs/core/maps";
 import { MASK } from "../../operations/masking";
@@ -6,6 +7,7 @@ import { EFFECTS, targetOf, type Change, type Effect } from "../../operations/di
 
 const MOST_LINES = 24;
 const LONGEST_LINE = 240;
+const MOST_EDITS = 1000;
 const CONTEXT = 60;
 
 /** Text on one line, with nothing that a terminal obeys or that reorders what a reader sees. */
@@ -16,18 +18,19 @@ export function printable(text: string): string {
   );
 }
 
-/** A change's old and new value, as lines that start with `-` and `+`. Lines that both start or end with are left out. */
+/** A change's old and new value, as lines that start with `-` and `+`. Lines that both have are left out. */
 export function valueLines({ before, after, path, object }: Change): string[] {
   const missing = [before, after].filter((value) => value === undefined).length;
   // What is destroyed is named, not listed. Of what is created, only a Kubernetes object is worth reading.
   if (missing === 2 || (missing === 1 && (path === "" || (path === object && after === undefined)))) return [];
   const [old, fresh] = [linesOf(before), linesOf(after)];
   if (old.join("\n") === fresh.join("\n")) return [`- ${MASK}`, `+ ${MASK}`];
-  const canTrim = (): boolean => old.length > 0 && fresh.length > 0;
-  while (canTrim() && old[0] === fresh[0]) for (const lines of [old, fresh]) lines.shift();
-  while (canTrim() && old.at(-1) === fresh.at(-1)) for (const lines of [old, fresh]) lines.pop();
-  const start = Math.max(0, sharedStart(old[0] ?? "", fresh[0] ?? "") - CONTEXT);
-  return [...signed("-", old, start), ...signed("+", fresh, start)];
+  // Past a limit the search for common lines is quadratic, and no one would read the result.
+  const parts = diffArrays(old, fresh, { maxEditLength: MOST_EDITS });
+  const removed = parts?.flatMap((part) => (part.removed ? part.value : [])) ?? old;
+  const added = parts?.flatMap((part) => (part.added ? part.value : [])) ?? fresh;
+  const start = Math.max(0, sharedStart(removed[0] ?? "", added[0] ?? "") - CONTEXT);
+  return [...signed("-", removed, start), ...signed("+", added, start)];
 }
 
 function linesOf(value: unknown): string[] {

@@ -4,8 +4,11 @@ export { EFFECTS, type Effect, type Verdict } from "../../constructs/terraform/r
 
 /** A verdict on one value of a resource, or with an empty path on all of it. */
 export interface Finding extends Verdict {
+  /** The attribute or field that changes. It is empty for a whole resource. */
   readonly path: string;
+  /** The old value, if there was one. */
   readonly before?: unknown;
+  /** The new value, if there is one. */
   readonly after?: unknown;
   /** The Kubernetes object that the path leads into. Terraform's plan shows only an update of its release. */
   readonly object?: string;
@@ -13,9 +16,13 @@ export interface Finding extends Verdict {
   readonly type?: string;
 }
 
+/** One changed value of a stack, or one resource that comes or goes. */
 export interface Change extends Finding {
+  /** The name of the stack. */
   readonly stack: string;
+  /** The address that Terraform's plan shows. */
   readonly address: string;
+  /** Whether an acknowledgement accepted it. */
   readonly acknowledged?: true;
 }
 
@@ -24,6 +31,7 @@ export function withHazards<One extends Verdict>(verdict: One, { fails, risk }: 
   return { ...(fails !== undefined && { fails }), ...(risk !== undefined && { risk }), ...verdict };
 }
 
+/** Whether a change replaces or destroys something. */
 export function isDestructive({ effect }: Verdict): boolean {
   return effect === "destroy" || effect === "replace";
 }
@@ -38,3 +46,29 @@ export function targetOf({ stack, address }: Change): string {
 }
 
 export { some } from "../../constructs/core/wording";
+
+interface Acknowledged {
+  readonly changes: Change[];
+  /** What to say of the flags that acknowledged nothing. */
+  readonly notes: string[];
+}
+
+/** Marks the destructive changes that `STACK:ADDRESS`, `STACK:*` or an address that only one stack has names. */
+export function acknowledge(changes: readonly Change[], flags: readonly string[]): Acknowledged {
+  const named = new Set<Change>();
+  const notes: string[] = [];
+  for (const flag of flags) {
+    const found = changes.filter(
+      (change) => isDestructive(change) && [targetOf(change), change.address, `${change.stack}:*`].includes(flag),
+    );
+    const stacks = [...new Set(found.map(({ stack }) => stack))];
+    if (stacks.length === 1) for (const change of found) named.add(change);
+    else if (stacks.length === 0)
+      notes.push(`Nothing is replaced or destroyed at ${flag}, so it needs no acknowledgement.`);
+    else
+      notes.push(
+        `${flag} is in several stacks, so it acknowledges none. Write ${stacks.map((stack) => `${stack}:${flag}`).join(" or ")}.`,
+      );
+  }
+  return { changes: changes.map((change) => (named.has(change) ? { ...change, acknowledged: true } : change)), notes };
+}

@@ -1,9 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { isScalar, parseDocument, visit } from "yaml";
+import execa from "execa";
+import { mapText } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
+import { parseFleet } from "../../stacks/fleet/read";
 
 /**
  * Copies a fleet file with its local charts, or a folder, as it is at a git ref into `scratch`, and returns the copy's
@@ -12,18 +13,18 @@ import { quote } from "../../constructs/core/wording";
 export function copyFromGit(ref: string, path: string, scratch: string): string | undefined {
   const real = realpathSync(path);
   const git = (cwd: string, args: string[], failure: string, input?: string): string => {
-    const env = { ...process.env, GIT_INDEX_FILE: join(scratch, "index") };
-    const { status, stdout, stderr, error } = spawnSync("git", args, {
+    const env = { GIT_INDEX_FILE: join(scratch, "index") };
+    const { failed, stdout, stderr } = execa.sync("git", args, {
       cwd,
       env,
       input,
-      encoding: "utf8",
+      reject: false,
       maxBuffer: Infinity,
     });
-    if (status === 0) return stdout;
+    if (!failed) return stdout;
     throw refusal(
       "diff/git",
-      `${failure} ${error?.message ?? stderr.trim().split("\n")[0] ?? ""}`.trim(),
+      `${failure} ${stderr.trim().split("\n")[0] ?? ""}`.trim(),
       'Name a commit that this checkout has: a shallow one may need "git fetch". Or compare two files.',
       { file: path },
     );
@@ -53,19 +54,17 @@ export function copyFromGit(ref: string, path: string, scratch: string): string 
   const copied = resolve(copies, own);
   if (!existsSync(copied)) return undefined;
 
-  const charts = isFolder ? [] : localCharts(copied).map((chart) => posix.join(prefix, chart));
+  const charts = isFolder ? [] : localCharts(copied, `${ref}:${path}`).map((chart) => posix.join(prefix, chart));
   const tracked = charts.filter((chart) => !chart.startsWith(".."));
   if (tracked.length > 0) copy(tracked);
   return copied;
 }
 
-function localCharts(fleetFile: string): string[] {
+function localCharts(fleetFile: string, label: string): string[] {
   const charts: string[] = [];
-  visit(parseDocument(readFileSync(fleetFile, "utf8")), {
-    Scalar(_, node) {
-      if (isScalar(node) && typeof node.value === "string" && /^\.{1,2}(\/|$)/.test(node.value))
-        charts.push(node.value);
-    },
+  mapText(parseFleet(readFileSync(fleetFile), label).data, (text) => {
+    if (/^\.{1,2}(\/|$)/.test(text)) charts.push(text);
+    return text;
   });
   return charts;
 }

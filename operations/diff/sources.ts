@@ -4,11 +4,15 @@ import { join } from "node:path";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
 import { readSynthesized } from "../../constructs/terraform/read/folder";
 import type { Fleet } from "../../stacks/fleet/check";
+import type { FleetInput } from "../../stacks/fleet/input";
 import { copyFromGit } from "./git";
 import type { Stacks } from "./stacks";
 
-/** What to compare `fresh` with: another file or folder, or itself at a git ref. */
-export type Baseline = { readonly path: string } | { readonly ref: string };
+/** The path of a fleet file or of a synthesized folder, or a fleet as a typed object. */
+export type DiffSide = string | FleetInput;
+
+/** What to compare with: another side, or the same path at a git commit, branch or tag. */
+export type Baseline = DiffSide | { readonly ref: string };
 
 export interface Sides {
   readonly before: Stacks;
@@ -23,11 +27,14 @@ interface Side {
   readonly warnings?: readonly Problem[];
 }
 
-export function readSides(baseline: Baseline, path: string): Sides {
+export function readSides(baseline: Baseline, side: DiffSide): Sides {
   const scratch = mkdtempSync(join(tmpdir(), "keelson-diff-"));
   try {
-    const fresh = open(path);
-    const old = "path" in baseline ? open(baseline.path) : openAtRef(baseline.ref, path, join(scratch, "git"));
+    const fresh = open(side);
+    const old =
+      typeof baseline === "object" && "ref" in baseline
+        ? openAtRef(baseline.ref, side, join(scratch, "git"))
+        : open(baseline);
     const unchanged = unchangedClusters(old.fleet, fresh.fleet);
     const stacksOf = ({ fleet, stacks = new Map() }: Side, folder: string): Stacks =>
       fleet ? synthesize(fleet, unchanged, join(scratch, folder)) : stacks;
@@ -37,7 +44,9 @@ export function readSides(baseline: Baseline, path: string): Sides {
   }
 }
 
-function openAtRef(ref: string, path: string, scratch: string): Side {
+function openAtRef(ref: string, path: DiffSide, scratch: string): Side {
+  if (typeof path !== "string")
+    throw refusal("diff/git", "A typed fleet has no version in git.", "Name its file, or compare two fleets.");
   const copy = copyFromGit(ref, path, scratch);
   if (copy !== undefined) return open(copy, `${ref}:${path}`);
   if (!statSync(path).isDirectory()) return {};
@@ -49,8 +58,9 @@ function openAtRef(ref: string, path: string, scratch: string): Side {
   );
 }
 
-function open(path: string, label = path): Side {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return { stacks: readFolder(path, label) };
+function open(path: DiffSide, label = typeof path === "string" ? path : undefined): Side {
+  if (typeof path === "string" && statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return { stacks: readFolder(path, label) };
   const { loadFleet } = require("../../stacks/fleet/load") as typeof import("../../stacks/fleet/load");
   const { fleet, problems } = loadFleet(path);
   if (fleet === undefined) throw new KeelsonError(problems.map((problem) => ({ ...problem, file: label })));
@@ -74,10 +84,10 @@ function synthesize(fleet: Fleet, skipped: ReadonlySet<string>, outdir: string):
   const { writeFleet } =
     require("../../stacks/output/write.construct") as typeof import("../../stacks/output/write.construct");
   writeFleet({ ...fleet, clusters }, outdir);
-  return readFolder(outdir, outdir);
+  return readFolder(outdir);
 }
 
-function readFolder(folder: string, label: string): Stacks {
+function readFolder(folder: string, label?: string): Stacks {
   const rules = { notSynthesized: "diff/not-synthesized", notTerraform: "diff/not-terraform" };
   return new Map(readSynthesized(folder, { rules, label }).map(({ name, json }) => [name, json]));
 }

@@ -9,6 +9,7 @@ const ENTRIES = {
   "cdktf-keelson/kubernetes": "constructs/exports/kubernetes.ts",
   "cdktf-keelson": "constructs/exports/common.ts",
   "cdktf-keelson/fleet": "stacks/index.ts",
+  "cdktf-keelson/operations": "operations/index.ts",
 };
 const COMMON_PROPS = ["dependsOn", "transform", "waivers"];
 
