@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { count } from "../constructs/core/wording";
 import { githubAnnotation } from "./annotations";
 import { command, formatOption } from "./command";
 import { EXIT } from "./exit";
-import { count, printJson, printProblems, problemsAsJson, tally } from "./report";
+import { printJson, printProblems, problemsAsJson, tally } from "./report";
 
 interface Options {
   readonly format: "text" | "json" | "github";

@@ -4,4 +4,6 @@ export const EXIT = {
   usage: 2,
   /** A destructive change that was not acknowledged. */
   destructive: 3,
+  /** As a shell reports Ctrl-C. */
+  interrupted: 130,
 } as const;

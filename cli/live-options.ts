@@ -1,4 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
+import { quote } from "../constructs/core/wording";
+import type { ChosenContext } from "../operations/live/connect";
 
 export function kubeconfigOption(): Option {
   return new Option("--kubeconfig <file>", "the kubeconfig (default: the fleet file's, KUBECONFIG or ~/.kube/config)");
@@ -8,6 +10,10 @@ export function requestTimeoutOption(): Option {
   return new Option("--request-timeout <duration>", "how long to wait for each answer of the API server")
     .argParser(durationArgument)
     .default("30s");
+}
+
+export function printContext({ cluster, context, server }: ChosenContext): void {
+  process.stderr.write(`Using the context ${quote(context)} (${server}) for ${cluster}.\n`);
 }
 
 export function durationArgument(value: string): string {

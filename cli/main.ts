@@ -5,14 +5,14 @@ import { printProblems } from "./report";
 
 /** Only the command that runs is loaded. */
 const COMMANDS: Record<string, () => Command> = {
-  init: () => (require("./init/command") as typeof import("./init/command")).initCommand(),
+  init: () => (require("./init") as typeof import("./init")).initCommand(),
   check: () => (require("./check") as typeof import("./check")).checkCommand(),
   synth: () => (require("./synth") as typeof import("./synth")).synthCommand(),
   diff: () => (require("./diff/command") as typeof import("./diff/command")).diffCommand(),
-  parity: () => (require("./parity/command") as typeof import("./parity/command")).parityCommand(),
+  parity: () => (require("./parity") as typeof import("./parity")).parityCommand(),
   import: () => (require("./import") as typeof import("./import")).importCommand(),
-  verify: () => (require("./verify/command") as typeof import("./verify/command")).verifyCommand(),
-  recover: () => (require("./recover/command") as typeof import("./recover/command")).recoverCommand(),
+  verify: () => (require("./verify") as typeof import("./verify")).verifyCommand(),
+  recover: () => (require("./recover") as typeof import("./recover")).recoverCommand(),
 };
 
 const HELP_ENDING = `

@@ -1,6 +1,9 @@
 import { createColors } from "picocolors";
 import { formatPath } from "../constructs/core/path";
 import { formatProblem, isError, type Problem } from "../constructs/core/problem";
+import { count } from "../constructs/core/wording";
+
+export { count };
 
 export type Colors = ReturnType<typeof createColors>;
 
@@ -33,10 +36,6 @@ export function problemsAsJson(problems: readonly Problem[]): { problems: object
       fix,
     })),
   };
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function tally(problems: readonly Problem[]): string {

@@ -14,6 +14,11 @@ export function listOf(values: readonly unknown[], conjunction: "and" | "or" = "
   return quoted.length === 0 ? last : `${quoted.join(", ")} ${conjunction} ${last}`;
 }
 
+/** `1 node`, `2 nodes`. */
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
 /** The candidate that a misspelt name most likely meant, if one is near enough. */
 export function nearest(name: string, candidates: readonly string[]): string | undefined {
   const { distance } = require("fastest-levenshtein") as typeof import("fastest-levenshtein");

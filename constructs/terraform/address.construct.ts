@@ -1,6 +1,7 @@
 import { TerraformStack, type TerraformElement } from "cdktf";
 import { shortHash } from "../core/names";
 import { refusal } from "../core/problem";
+import { recordOwned } from "./stack-files.construct";
 
 const owners = new WeakMap<TerraformStack, Map<string, string>>();
 
@@ -32,4 +33,5 @@ export function claimAddress(element: TerraformElement, address: string): void {
   }
   taken.set(key, element.node.path);
   element.overrideLogicalId(address);
+  recordOwned(element);
 }

@@ -1,11 +1,25 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { TerraformStack, type ISynthesisSession } from "cdktf";
+import {
+  TerraformModule,
+  TerraformResource,
+  TerraformStack,
+  type ISynthesisSession,
+  type TerraformElement,
+} from "cdktf";
 import { Construct } from "constructs";
+import { OWNED_FILE } from "./read/folder";
 
 /** Files that synth writes into a stack's folder, so that a remote run uploads them. */
 class StackFiles extends Construct {
   readonly files = new Map<string, string>();
+  readonly owned: (TerraformResource | TerraformModule)[] = [];
+
+  static of(scope: Construct): StackFiles {
+    const stack = TerraformStack.of(scope);
+    const id = "keelson-files";
+    return (stack.node.tryFindChild(id) as StackFiles | undefined) ?? new StackFiles(stack, id);
+  }
 
   constructor(stack: TerraformStack, id: string) {
     super(stack, id);
@@ -23,14 +37,22 @@ class StackFiles extends Construct {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), content);
     }
+    const addresses = this.owned.map(
+      (one) => `${one instanceof TerraformResource ? one.terraformResourceType : "module"}.${one.friendlyUniqueId}`,
+    );
+    writeFileSync(join(folder, OWNED_FILE), JSON.stringify({ addresses: addresses.sort() }, null, 2));
   }
+}
+
+/** Records that a resource or module is Keelson's, for `keelson recover`. */
+export function recordOwned(element: TerraformElement): void {
+  if (element instanceof TerraformResource || element instanceof TerraformModule)
+    StackFiles.of(element).owned.push(element);
 }
 
 /** Writes files under `assets/FOLDER` in the scope's stack, and returns the path that Terraform finds them at. */
 export function addStackFiles(scope: Construct, folder: string, files: Readonly<Record<string, string>>): string {
-  const stack = TerraformStack.of(scope);
-  const id = "keelson-files";
-  const holder = (stack.node.tryFindChild(id) as StackFiles | undefined) ?? new StackFiles(stack, id);
+  const holder = StackFiles.of(scope);
   for (const [name, content] of Object.entries(files)) holder.files.set(`assets/${folder}/${name}`, content);
   return `./assets/${folder}`;
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { TemplateName } from "../../cli/init/command";
-import { FLEETS } from "./fleets";
+import { FLEETS, type TemplateName } from "./fleets";
 import { WORKFLOWS } from "./workflows";
 
 export const TEST_FILE = "__tests__/fleet.test.cjs";

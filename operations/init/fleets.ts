@@ -1,4 +1,4 @@
-import type { TemplateName } from "../../cli/init/command";
+export type TemplateName = "eks" | "eks-existing" | "gke";
 
 const HEAD = `# yaml-language-server: $schema=./node_modules/cdktf-keelson/fleet.schema.json
 # "npx keelson check fleet.yaml" checks this file. Your editor completes its keys and explains them.

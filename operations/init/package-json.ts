@@ -1,7 +1,7 @@
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
-import type { TemplateName } from "../../cli/init/command";
 import { TEST_FILE } from "./files";
+import type { TemplateName } from "./fleets";
 
 interface OwnPackage {
   readonly name: string;

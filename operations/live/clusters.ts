@@ -1,11 +1,12 @@
 import { KeelsonError } from "../../constructs/core/problem";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import type { FleetInput } from "../../stacks/fleet/input";
 import { loadFleet } from "../../stacks/fleet/load";
 
 /** Loads the named clusters of a file, in that order. Errors stop it; warnings are left to `keelson check`. */
 export function loadClusters<const Names extends readonly string[]>(
-  file: string,
+  file: string | FleetInput,
   names: Names,
 ): { fleet: Fleet; clusters: { [Index in keyof Names]: CheckedCluster } } {
   const { fleet, problems } = loadFleet(file, { only: names });

@@ -9,10 +9,20 @@ import { kubeconfigFiles, loadKubeconfig } from "./kubeconfig";
 import { containersOf, field, titleOf, TYPES, variableOf, type KubernetesObject } from "./objects";
 import { ApiError, sender } from "./request";
 
+/** How to reach running clusters. */
 export interface Access {
+  /** The kubeconfig. By default the fleet file's, or else the one that kubectl would use. */
   readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly requestTimeout: string;
+  /** How long to wait for each answer of the API server. @default "30s" */
+  readonly requestTimeout?: string;
+  /** Called once a cluster's context is chosen, before the first request. */
+  readonly onContext?: (choice: ChosenContext) => void;
+}
+
+export interface ChosenContext {
+  readonly cluster: string;
+  readonly context: string;
+  readonly server: string;
 }
 
 export interface Connection {
@@ -23,20 +33,25 @@ export interface Connection {
   readonly version: string;
 }
 
-/** Names the context on standard error, and then connects, unless it is another cluster. */
-export async function connect(cluster: CheckedCluster, names: readonly string[], access: Access): Promise<Connection> {
+/** Connects through the context that is asked for, or else the likeliest one, unless that is another cluster. */
+export async function connect(
+  cluster: CheckedCluster,
+  names: readonly string[],
+  access: Access,
+  wanted?: string,
+): Promise<Connection> {
   const config = await loadKubeconfig(kubeconfigFiles(cluster, access.kubeconfig));
   const all = config.contexts.flatMap((context) => {
     const server = config.getCluster(context.cluster)?.server;
     const execArgs = field<unknown[]>(config.getUser(context.user)?.exec, "args") ?? [];
     return server === undefined ? [] : [{ ...context, server, execArgs: execArgs.map(String) }];
   });
-  const choice = chooseContext(cluster, names, { all, current: config.currentContext }, access.context);
+  const choice = chooseContext(cluster, names, { all, current: config.currentContext }, wanted);
   const { name, server } = choice.context;
-  process.stderr.write(`Using the context ${quote(name)} (${maskText(server)}) for ${cluster.name}.\n`);
+  access.onContext?.({ cluster: cluster.name, context: name, server: maskText(server) });
 
   config.setCurrentContext(name);
-  const api = new Api(sender(config, server, secondsOf(access.requestTimeout)));
+  const api = new Api(sender(config, server, secondsOf(access.requestTimeout ?? "30s")));
   const version = field<string>(await api.document("/version"), "gitVersion");
   if (version === undefined) {
     throw refusal("live/unreachable", `${maskText(server)} is no Kubernetes API server.`, howToConnect(cluster));

@@ -1,10 +1,7 @@
 // The official client supplies the credentials, certificates and proxy. Its typed calls are passed over: they drop and
 // rename fields, which would look like drift, and they have no time-out.
-import { request as plainRequest, type IncomingMessage } from "node:http";
-import { request as secureRequest, type RequestOptions } from "node:https";
-import { buffer } from "node:stream/consumers";
-import { gunzipSync } from "node:zlib";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
+import fetch from "node-fetch";
 import { KeelsonError, refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 import { maskText } from "../masking";
@@ -30,23 +27,28 @@ export class ApiError extends KeelsonError {
 export function sender(config: KubeConfig, server: string, timeoutSeconds: number): Send {
   const context = quote(config.getCurrentContext());
   return async (method, path, body) => {
-    const options: RequestOptions = { method };
-    await config.applyToHTTPSOptions(options).catch((error: Error) => {
+    const credentials = await config.applyToFetchOptions({ method }).catch((error: Error) => {
       // A parser's message quotes the plugin's output, which may be a token.
       const cause = error instanceof SyntaxError ? "its plugin printed no JSON" : maskText(error.message.trim());
       const message = `The context ${context} gives no credentials: ${cause}`;
       throw refusal("live/no-credentials", message, "Install its credential plugin, or log in again.");
     });
-    options.signal = AbortSignal.timeout(timeoutSeconds * 1000);
-    options.headers = {
-      ...options.headers,
+    const signal = AbortSignal.timeout(timeoutSeconds * 1000);
+    const headers = {
+      ...Object.fromEntries(credentials.headers as Iterable<[string, string]>),
       Accept: "application/json",
-      "Accept-Encoding": "gzip",
       "Content-Type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
       "User-Agent": "keelson",
     };
-    const { status, text } = await exchange(server + path, options, body).catch((error: NodeJS.ErrnoException) => {
-      const cause = options.signal?.aborted ? `no answer in ${timeoutSeconds}s` : error.message || error.code;
+    const exchange = async (): Promise<{ status: number; text: string }> => {
+      const request = { ...credentials, headers, signal, body: JSON.stringify(body), redirect: "manual" as const };
+      const response = await fetch(server + path, request);
+      return { status: response.status, text: await response.text() };
+    };
+    const { status, text } = await exchange().catch((error: NodeJS.ErrnoException) => {
+      const cause = signal.aborted
+        ? `no answer in ${timeoutSeconds}s`
+        : error.message.replace(/^.*? reason: /, "") || error.code;
       const message = `${maskText(server)}, of the context ${context}, cannot be reached: ${cause}.`;
       const fix = /CERT|SIGNATURE/.test(error.code ?? "")
         ? "Write the kubeconfig again: the cluster may have been made anew."
@@ -65,21 +67,6 @@ export function sender(config: KubeConfig, server: string, timeoutSeconds: numbe
     if (status < 300 && answer !== undefined) return answer;
     throw new ApiError(status, answer?.message ?? `${method} ${path} got the status ${status}, and no JSON.`);
   };
-}
-
-async function exchange(
-  url: string,
-  options: RequestOptions,
-  body: unknown,
-): Promise<{ status: number; text: string }> {
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    (url.startsWith("http:") ? plainRequest : secureRequest)(url, options, resolve)
-      .on("error", reject)
-      .end(body === undefined ? undefined : JSON.stringify(body));
-  });
-  const bytes = await buffer(response);
-  const text = (response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes).toString();
-  return { status: response.statusCode ?? 0, text };
 }
 
 function parsed(text: string): { message?: string } | undefined {

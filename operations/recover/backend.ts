@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { valueAt } from "../../constructs/core/maps";
-import { terraform, terraformFailure, tryTerraform } from "./program";
+import { terraform, terraformFailure, tryTerraform, type ProgramOptions } from "./program";
 import type { Stack } from "./stacks";
 import { State } from "./state";
 
@@ -20,20 +20,23 @@ const APPLY = "OperationTypeApply";
 
 /** Where a stack keeps its state, reached through Terraform. */
 export class StateBackend {
-  private readonly place: { readonly cwd: string };
+  private readonly place: ProgramOptions;
 
-  constructor(private readonly stack: Stack) {
-    this.place = { cwd: stack.folder };
+  constructor(
+    private readonly stack: Stack,
+    signal?: AbortSignal,
+  ) {
+    this.place = { cwd: stack.folder, signal };
   }
 
   get kind(): "local" | "cloud" | "remote" {
     if (this.localFile !== undefined) return "local";
-    const { terraform: settings } = this.stack.config;
+    const { terraform: settings } = this.stack.json;
     return (valueAt(settings, ["cloud"]) ?? valueAt(settings, ["backend", "remote"])) ? "cloud" : "remote";
   }
 
   private get localFile(): string | undefined {
-    const path = valueAt(this.stack.config, ["terraform", "backend", "local", "path"]);
+    const path = valueAt(this.stack.json, ["terraform", "backend", "local", "path"]);
     return typeof path === "string" ? resolve(this.stack.folder, path) : undefined;
   }
 

@@ -1,5 +1,6 @@
 import { refusal } from "../../constructs/core/problem";
-import { complaint, runProgram } from "./program";
+import type { Clouds, GoogleApi } from "../../constructs/terraform/recovery";
+import { complaint, runProgram, type ProgramOptions } from "./program";
 
 interface AwsSettings {
   readonly region?: string;
@@ -19,34 +20,24 @@ export interface ProviderSettings {
   readonly googleToken?: string;
 }
 
-/** Reads from the clouds. An answer is empty where there is no such object. */
-export interface Clouds {
-  /** `command` is the AWS CLI's, such as `eks describe-cluster`. */
-  aws<Answer>(command: string, input?: object): Promise<Partial<Answer>>;
-  google<Answer>(service: GoogleService, path: string): Promise<Partial<Answer>>;
-}
-
-const GOOGLE_ENDPOINTS = {
-  COMPUTE: "https://compute.googleapis.com/compute/v1/",
-  CONTAINER: "https://container.googleapis.com/v1/",
-  IAM: "https://iam.googleapis.com/v1/",
-};
-type GoogleService = keyof typeof GOOGLE_ENDPOINTS;
-
 const NOT_IN_AWS = /\((NoSuchEntity|ResourceNotFoundException)\)/;
 const ASK_FOR_RIGHTS = "Run this with the credentials that apply the stack, and the right to make that call.";
 const ANSWER_MILLISECONDS = 60_000;
 
-export function connectClouds({ aws = {}, googleToken = "" }: ProviderSettings): Clouds {
+export function connectClouds({ aws = {}, googleToken = "" }: ProviderSettings, signal?: AbortSignal): Clouds {
   let identity: Promise<NodeJS.ProcessEnv> | undefined;
   return {
-    aws: async (command, input) => callAws(await (identity ??= identityOf(aws)), command, input),
-    google: (service, path) => callGoogle(googleToken, service, path),
+    aws: async (command, input) =>
+      callAws({ env: await (identity ??= identityOf(aws, signal)), signal }, command, input),
+    google: (api, path) => callGoogle(googleToken, api, path),
   };
 }
 
 /** The environment in which the AWS CLI is who the provider is. */
-async function identityOf({ region, profile, assume_role = [] }: AwsSettings): Promise<NodeJS.ProcessEnv> {
+async function identityOf(
+  { region, profile, assume_role = [] }: AwsSettings,
+  signal?: AbortSignal,
+): Promise<NodeJS.ProcessEnv> {
   const place = region ? { AWS_REGION: region, AWS_DEFAULT_REGION: region } : {};
   // For the provider a profile comes before keys in the environment, and for the CLI after them.
   let keys: NodeJS.ProcessEnv = profile ? { AWS_PROFILE: profile, AWS_ACCESS_KEY_ID: undefined } : {};
@@ -54,7 +45,7 @@ async function identityOf({ region, profile, assume_role = [] }: AwsSettings): P
     if (!role_arn) continue;
     const input = { RoleArn: role_arn, ExternalId: external_id, RoleSessionName: session_name };
     type Answer = { Credentials: Record<"AccessKeyId" | "SecretAccessKey" | "SessionToken", string> };
-    const { Credentials } = await callAws<Answer>({ ...place, ...keys }, "sts assume-role", input);
+    const { Credentials } = await callAws<Answer>({ env: { ...place, ...keys }, signal }, "sts assume-role", input);
     keys = {
       AWS_ACCESS_KEY_ID: Credentials?.AccessKeyId,
       AWS_SECRET_ACCESS_KEY: Credentials?.SecretAccessKey,
@@ -64,18 +55,17 @@ async function identityOf({ region, profile, assume_role = [] }: AwsSettings): P
   return { ...place, ...keys };
 }
 
-async function callAws<Answer>(env: NodeJS.ProcessEnv, command: string, input: object = {}): Promise<Partial<Answer>> {
+async function callAws<Answer>(options: ProgramOptions, command: string, input: object = {}): Promise<Partial<Answer>> {
   // As JSON, no name is taken for a flag, for the CLI's shorthand or for a file to read.
   const args = [...command.split(" "), "--cli-input-json", JSON.stringify(input), "--output", "json"];
-  const { ok, stdout, stderr } = await runProgram("aws", args, "look for what a killed apply made", { env });
+  const { ok, stdout, stderr } = await runProgram("aws", args, "look for what a killed apply made", options);
   if (ok) return JSON.parse(stdout || "{}") as Answer;
   if (NOT_IN_AWS.test(stderr)) return {};
   throw complaint("recover/look-up-failed", `aws ${command} failed`, stderr, ASK_FOR_RIGHTS);
 }
 
-async function callGoogle<Answer>(token: string, service: GoogleService, path: string): Promise<Partial<Answer>> {
-  // The provider reads the same variable.
-  const url = (process.env[`GOOGLE_${service}_CUSTOM_ENDPOINT`] ?? GOOGLE_ENDPOINTS[service]) + path;
+async function callGoogle<Answer>(token: string, api: GoogleApi, path: string): Promise<Partial<Answer>> {
+  const url = (process.env[api.variable] ?? api.base) + path;
   const request = { headers: { Authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(ANSWER_MILLISECONDS) };
   const response = await fetch(url, request).catch((error: Error) => {
     const { message } = error.cause instanceof Error ? error.cause : error;

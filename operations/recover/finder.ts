@@ -2,9 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AnyMap } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
 import { secondsOf } from "../../constructs/core/fields";
-import type { Clouds } from "./clouds";
-import { KINDS } from "./kinds";
-import { millisecondsOf, textAt, type Found, type Kind, type Search } from "./kinds/kind";
+import { lookupOf } from "../../constructs/recovery";
+import {
+  millisecondsOf,
+  textAt,
+  type Clouds,
+  type Found,
+  type Lookup,
+  type Search,
+} from "../../constructs/terraform/recovery";
 import type { Change } from "./scratch-plan";
 import type { State } from "./state";
 
@@ -17,6 +23,7 @@ export interface KilledRun {
 export interface FinderOptions {
   readonly run?: KilledRun;
   readonly timeout: string;
+  readonly signal?: AbortSignal;
   readonly onWait: (address: string) => void;
   /** The clouds' answers so far, by question. Each costs a process, and the next plan raises the same questions. */
   readonly answers: Map<string, Promise<object>>;
@@ -57,13 +64,13 @@ export class Finder {
   /** This stack's object for a change that would create one. */
   async unrecorded(change: Change): Promise<Found | undefined> {
     const { type, address } = change;
-    const [kind, values] = [KINDS.get(type), change.change.after ?? {}];
-    if (kind === undefined || (kind.isUnique && this.hasOtherAddress(type, kind, values))) return;
+    const [lookup, values] = [lookupOf(type), change.change.after ?? {}];
+    if (lookup === undefined || (lookup.isUnique && this.hasOtherAddress(type, lookup, values))) return;
 
     const strays = await this.settled(change, values, (found) => {
       if (this.search.holds(type, found.id)) return false;
       if (this.isOurs(found)) return true;
-      if (kind.isUnique) this.inTheWay.set(address, found.id);
+      if (lookup.isUnique) this.inTheWay.set(address, found.id);
       return false;
     });
     return strays.find(({ phase }) => phase !== "failed") ?? strays[0];
@@ -85,19 +92,19 @@ export class Finder {
   }
 
   /** An object that the plan deletes at one address to make it at another must not be recorded at both. */
-  private hasOtherAddress(type: string, { keys }: Kind, values: AnyMap): boolean {
+  private hasOtherAddress(type: string, { keys }: Lookup, values: AnyMap): boolean {
     return this.state.objects(type).some((object) => keys.every((key) => textAt(object, key) === textAt(values, key)));
   }
 
   private async settled(change: Change, values: AnyMap, isMeant: (found: Found) => boolean): Promise<Found[]> {
-    const kind = KINDS.get(change.type);
-    const keys = kind?.keys.map((key) => [key, textAt(values, key) ?? ""] as const);
-    if (kind === undefined || !keys?.every(([, value]) => value)) return [];
+    const lookup = lookupOf(change.type);
+    const keys = lookup?.keys.map((key) => [key, textAt(values, key) ?? ""] as const);
+    if (lookup === undefined || !keys?.every(([, value]) => value)) return [];
 
-    const { timeout, onWait, answers } = this.options;
+    const { timeout, onWait, answers, signal } = this.options;
     const deadline = Date.now() + secondsOf(timeout) * 1000;
     for (let attempt = 0; ; attempt++) {
-      const meant = (await kind.find(Object.fromEntries(keys), this.search, values)).filter(isMeant);
+      const meant = (await lookup.find(Object.fromEntries(keys), this.search, values)).filter(isMeant);
       if (!meant.some(({ phase }) => phase === "busy")) return meant;
       if (Date.now() >= deadline) {
         const message = `The cloud is still working on ${change.address} after ${timeout}.`;
@@ -105,7 +112,9 @@ export class Finder {
       }
       if (attempt === 0) onWait(change.address);
       this.hasWaited = true;
-      await sleep(Math.min(2 ** attempt * 1000, LONGEST_PAUSE_SECONDS * 1000, deadline - Date.now()));
+      await sleep(Math.min(2 ** attempt * 1000, LONGEST_PAUSE_SECONDS * 1000, deadline - Date.now()), undefined, {
+        signal,
+      });
       // What the cloud was working on may have changed anything else.
       answers.clear();
     }

@@ -1,6 +1,5 @@
-import { execFile } from "node:child_process";
-import { constants } from "node:os";
 import { stripVTControlCharacters } from "node:util";
+import execa from "execa";
 import { refusal, type KeelsonError } from "../../constructs/core/problem";
 import { maskText } from "../masking";
 
@@ -10,43 +9,29 @@ export interface Outcome {
   readonly stderr: string;
 }
 
-interface ProgramOptions {
+export interface ProgramOptions {
   readonly cwd?: string;
   readonly env?: NodeJS.ProcessEnv;
   readonly input?: string;
-}
-
-let running = 0;
-let exitStatus: number | undefined;
-
-/**
- * Makes a signal end the process once its programs have ended, and through its `exit` handlers. Cut off from its pipes,
- * Terraform would die with the state locked.
- */
-export function stopGentlyOnSignals(): void {
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.once(signal, () => {
-      exitStatus = 128 + constants.signals[signal];
-      if (running === 0) process.exit(exitStatus);
-    });
-  }
+  /** Stops the work before or after the program, never during it: a killed Terraform leaves the state locked. */
+  readonly signal?: AbortSignal;
 }
 
 /** Runs a program with no shell. `purpose` says what it is needed for, in case it is missing. */
-export function runProgram(name: string, args: string[], purpose: string, options: ProgramOptions): Promise<Outcome> {
-  const { cwd, env, input } = options;
-  return new Promise((resolve, reject) => {
-    const settings = { cwd, env: { ...process.env, ...env }, maxBuffer: Infinity };
-    running++;
-    const child = execFile(name, args, settings, (error, stdout, stderr) => {
-      running--;
-      if (exitStatus !== undefined) return running === 0 ? process.exit(exitStatus) : undefined;
-      if (error?.code !== "ENOENT") return resolve({ ok: error === null, stdout, stderr });
-      reject(refusal("recover/no-program", `${name} is needed to ${purpose}.`, "Install it, and put it on the PATH."));
-    });
-    // A program may exit without reading its input.
-    child.stdin?.on("error", () => undefined).end(input);
-  });
+export async function runProgram(
+  name: string,
+  args: string[],
+  purpose: string,
+  options: ProgramOptions,
+): Promise<Outcome> {
+  const { signal, input = "", ...place } = options;
+  signal?.throwIfAborted();
+  const result = await execa(name, args, { ...place, input, reject: false, cleanup: false, maxBuffer: Infinity });
+  signal?.throwIfAborted();
+  if ("code" in result && result.code === "ENOENT") {
+    throw refusal("recover/no-program", `${name} is needed to ${purpose}.`, "Install it, and put it on the PATH.");
+  }
+  return { ok: !result.failed, stdout: result.stdout, stderr: result.stderr };
 }
 
 /** Another program's complaint, as a problem of ours. */

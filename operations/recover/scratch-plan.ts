@@ -14,7 +14,6 @@ import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
-import { encode } from "../../constructs/terraform/text.construct";
 import type { ProviderSettings } from "./clouds";
 import { terraform } from "./program";
 import type { Stack } from "./stacks";
@@ -46,7 +45,9 @@ export interface Plan {
 export type Imports = ReadonlyMap<string, string>;
 
 export interface Variables {
+  /** Terraform variables, each as `NAME=VALUE`. */
   readonly var?: readonly string[];
+  /** Files of Terraform variables. */
   readonly varFile?: readonly string[];
 }
 
@@ -61,6 +62,7 @@ export class ScratchPlan {
   constructor(
     private readonly stack: Stack,
     variables: Variables,
+    private readonly signal?: AbortSignal,
   ) {
     // As deep as the stack's own folder, so that its relative paths still lead to the project.
     const out = resolve(stack.folder, "../..");
@@ -68,7 +70,6 @@ export class ScratchPlan {
     this.scratch = mkdtempSync(join(out, `${SCRATCH_PREFIX}${process.pid}-`));
     this.folder = join(this.scratch, stack.name);
     this.variableFlags = variableFlags(stack, variables);
-    process.once("exit", this.remove);
 
     const isCopied = (path: string): boolean => !/^\.terraform$|\.tfstate(\.|$)/.test(basename(path));
     cpSync(stack.folder, this.folder, { recursive: true, filter: isCopied });
@@ -77,23 +78,28 @@ export class ScratchPlan {
       const installed = resolve(stack.folder, process.env.TF_DATA_DIR ?? ".terraform", name);
       if (existsSync(installed)) symlinkSync(installed, join(this.folder, ".terraform", name), "junction");
     }
-    const { backend, cloud, ...settings } = (stack.config.terraform ?? {}) as AnyMap;
+    const { backend, cloud, ...settings } = (stack.json.terraform ?? {}) as AnyMap;
     // Terraform's errors quote a line, which must not be the whole stack.
-    this.write("cdk.tf.json", JSON.stringify({ ...stack.config, terraform: settings }, null, 2));
+    this.write("cdk.tf.json", JSON.stringify({ ...stack.json, terraform: settings }, null, 2));
   }
 
-  /** The copy holds the state's secrets, so it also goes when the process is stopped. */
-  readonly remove = (): void => {
-    process.off("exit", this.remove);
+  /** The copy holds the state's secrets, so this must be called however the work ends. */
+  remove(): void {
     rmSync(this.scratch, { recursive: true, force: true });
-  };
+  }
 
   async plan(state: State, imports: Imports): Promise<Plan> {
+    const { encode } =
+      require("../../constructs/terraform/text.construct") as typeof import("../../constructs/terraform/text.construct");
     const blocks = [...imports].map(([to, id]) => ({ to, id: encode(id) }));
-    this.write(`${OURS}.tf.json`, JSON.stringify({ ...settingsOutput(this.stack.config), import: blocks }, null, 2));
+    this.write(`${OURS}.tf.json`, JSON.stringify({ ...settingsOutput(this.stack.json), import: blocks }, null, 2));
     this.write("terraform.tfstate", state.nextVersion());
 
-    const place = { cwd: this.folder, env: { TF_WORKSPACE: "default", TF_DATA_DIR: ".terraform" } };
+    const place = {
+      cwd: this.folder,
+      signal: this.signal,
+      env: { TF_WORKSPACE: "default", TF_DATA_DIR: ".terraform" },
+    };
     await terraform(["plan", "-no-color", "-out=plan", ...this.variableFlags], place);
     const json = JSON.parse(await terraform(["show", "-json", "plan"], place)) as { resource_changes?: Change[] };
     // Only an apply would write the imports, and all else with them. The saved plan has them as a state.
@@ -140,13 +146,13 @@ function settingsOutput(config: AnyMap): AnyMap {
 }
 
 /** What `cdktf deploy` would pass: the working folder's own variable files, and then the flags. */
-function variableFlags({ config }: Stack, { var: pairs = [], varFile = [] }: Variables): string[] {
+function variableFlags({ json }: Stack, { var: pairs = [], varFile = [] }: Variables): string[] {
   const present = readdirSync(".").sort();
   const found = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
     present.filter((name) => pattern.test(name)),
   );
   // Terraform refuses a value for a variable that only another stack declares.
-  const declared = pairs.filter((pair) => valueAt(config, ["variable", pair.split("=")[0] ?? ""]) !== undefined);
+  const declared = pairs.filter((pair) => valueAt(json, ["variable", pair.split("=")[0] ?? ""]) !== undefined);
   return [
     ...[...found, ...varFile].map((file) => `-var-file=${resolve(file)}`),
     ...declared.map((pair) => `-var=${pair}`),

@@ -1,9 +1,9 @@
 import { isMap } from "../../constructs/core/maps";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import { lookupOf } from "../../constructs/recovery";
 import { StateBackend, type Lock } from "./backend";
 import { connectClouds } from "./clouds";
 import { Finder, type FinderOptions, type KilledRun } from "./finder";
-import { KINDS } from "./kinds";
 import { ScratchPlan, type Variables } from "./scratch-plan";
 import { isCovered, type Stack } from "./stacks";
 import type { State } from "./state";
@@ -16,6 +16,7 @@ export interface RecoverySettings extends Variables {
   readonly timeout: string;
   /** Whether a stack that comes before this one has yet to be applied. */
   readonly isEarly: boolean;
+  readonly signal?: AbortSignal;
   readonly onWait: (address: string) => void;
 }
 
@@ -35,7 +36,7 @@ const HINDRANCES = ["recover/terraform-failed", "recover/look-up-failed", "recov
 
 export async function recoverStack(stack: Stack, settings: RecoverySettings): Promise<Result> {
   const { since, dryRun, isEarly } = settings;
-  const backend = new StateBackend(stack);
+  const backend = new StateBackend(stack, settings.signal);
   // Its credentials and variables are seldom on this machine.
   if (backend.kind === "cloud" && !since) return notExamined("in Terraform Cloud that takes --since");
   const isAskedFor = since !== undefined && !isEarly;
@@ -56,6 +57,7 @@ export async function recoverStack(stack: Stack, settings: RecoverySettings): Pr
   const wasKilled = isAskedFor || lock?.isApply === true || state.hasTainted;
   let result: Result;
   if (!makesCloudObjects(stack)) result = { steps: [] };
+  else if (stack.owned.size === 0) result = notExamined("synth recorded no resource of Keelson's in it");
   // With no trace of a run, whatever has the same names is someone else's.
   else if (state.isEmpty && !wasKilled) result = notExamined("its state is empty, with no sign of a killed apply");
   else result = await survey(stack, state, run, settings).catch((error: unknown) => excused(error, wasKilled));
@@ -80,11 +82,11 @@ async function survey(
   run: KilledRun | undefined,
   settings: RecoverySettings,
 ): Promise<Result> {
-  const scratchPlan = new ScratchPlan(stack, settings);
+  const scratchPlan = new ScratchPlan(stack, settings, settings.signal);
   const options: FinderOptions = { ...settings, run, answers: new Map() };
   const search = new Survey(state, {
     plan: (...args) => scratchPlan.plan(...args),
-    finderFor: ({ providers, refreshed }) => new Finder(connectClouds(providers), refreshed, options),
+    finderFor: ({ providers, refreshed }) => new Finder(connectClouds(providers, settings.signal), refreshed, options),
     isCovered: (change) => isCovered(stack, change),
   });
   try {
@@ -96,8 +98,10 @@ async function survey(
 }
 
 /** Helm's releases recover within the apply, so a stack with nothing else needs no plan. */
-function makesCloudObjects({ config: { resource, module } }: Stack): boolean {
-  return module !== undefined || (isMap(resource) && Object.keys(resource).some((type) => KINDS.has(type)));
+function makesCloudObjects({ json: { resource, module } }: Stack): boolean {
+  return (
+    module !== undefined || (isMap(resource) && Object.keys(resource).some((type) => lookupOf(type) !== undefined))
+  );
 }
 
 function notExamined(excuse: string): Result {

@@ -1,15 +1,14 @@
-import { valueAt } from "../../constructs/core/maps";
 import { formatPath } from "../../constructs/core/path";
 import { refusal, type KeelsonError } from "../../constructs/core/problem";
+import { lookupOf } from "../../constructs/recovery";
+import { mapFew, textAt, type Found } from "../../constructs/terraform/recovery";
 import type { Finder } from "./finder";
-import { KINDS } from "./kinds";
-import { GKE_CLUSTER } from "./kinds/google";
-import { mapFew, textAt, type Found } from "./kinds/kind";
 import type { Change, Imports, Plan } from "./scratch-plan";
 import type { State } from "./state";
 
 export interface Repair {
-  readonly action: "import" | "import-tainted" | "untaint" | "remove-default-pool";
+  /** `import`, `import-tainted`, `untaint`, or one that only a certain type needs, such as `remove-default-pool`. */
+  readonly action: string;
   readonly address: string;
   /** The cloud's name for the object. */
   readonly id: string;
@@ -20,8 +19,6 @@ interface Tools {
   finderFor(plan: Plan): Finder;
   isCovered(change: Change): boolean;
 }
-
-const DEFAULT_POOL = "default-pool";
 
 /**
  * Brings a copy of a state in line with what a killed run did. Each object that is found makes more of the plan known,
@@ -50,13 +47,13 @@ export class Survey {
         return object ? [{ change, object }] : [];
       });
       for (const { change, object } of found) this.import(change, object);
-      for (const change of changes) this.finishDefaultPool(change, plan.changes);
+      for (const change of changes) this.finishSkippedStep(change, plan.changes);
       if (this.repairs.length > known || finder.hasWaited) continue;
 
       // Only now, because an object may prove to be ours by one that is found later.
       if (finder.inTheWay.size > 0) throw notOurs(finder.inTheWay);
       for (const change of changes.filter(({ address }) => this.imports.has(address))) {
-        if (creates(change) && KINDS.get(change.type)?.isUnique) throw misfit(change);
+        if (creates(change) && lookupOf(change.type)?.isUnique) throw misfit(change);
         this.state.copyFrom(plan.refreshed, change, {
           isTainted: this.imports.get(change.address)?.phase === "failed",
         });
@@ -67,16 +64,15 @@ export class Survey {
 
   /** Waits for an object that is in the state, and keeps it if only its making was cut short. */
   private async finishRecorded(change: Change, finder: Finder): Promise<void> {
-    const kind = KINDS.get(change.type);
-    // Whatever else an EKS cluster gets has to wait for the cluster.
-    const isAwaited = kind?.isSlow && (isPending(change) || change.type === "aws_eks_cluster");
+    const lookup = lookupOf(change.type);
+    const isAwaited = lookup?.isSlow && (isPending(change) || lookup.blocksOthers);
     const found = isAwaited ? await finder.recorded(change) : undefined;
     if (change.action_reason !== "replace_because_tainted") return;
 
     // Node groups are replaced new before old, and Terraform extends that to all that they stand on, where it clashes.
     const isNewFirst = change.change.actions[0] === "create";
-    if (found?.phase === "failed" && isNewFirst && kind?.isUnique) throw failed(change);
-    if (kind?.isSlow ? found?.phase !== "ready" : !isNewFirst) return;
+    if (found?.phase === "failed" && isNewFirst && lookup?.isUnique) throw failed(change);
+    if (lookup?.isSlow ? found?.phase !== "ready" : !isNewFirst) return;
     if (this.state.untaint(change.type, change.change.before?.id)) this.note("untaint", change);
   }
 
@@ -96,18 +92,17 @@ export class Survey {
     this.repairs.push({ action, address: change.address, id: object.id });
   }
 
-  /** The provider removes a new GKE cluster's temporary pool last, and does not go back to that after an interrupt. */
-  private finishDefaultPool(change: Change, all: readonly Change[]): void {
-    const stored = this.state.objects(GKE_CLUSTER).find(({ id }) => id === change.change.before?.id);
-    if (stored?.remove_default_node_pool !== true) return;
-    const wasCutShort = textAt(stored, "operation") ?? this.repairs.find(({ address }) => address === change.address);
-    const pools = (valueAt(change.change.before, ["node_pool"]) ?? []) as { name: string }[];
-    const isWanted = all.some(
-      (one) => one.type === "google_container_node_pool" && one.change.after?.name === DEFAULT_POOL,
-    );
-    if (!wasCutShort || isWanted || !pools.some(({ name }) => name === DEFAULT_POOL)) return;
-    stored.remove_default_node_pool = false;
-    this.note("remove-default-pool", change);
+  private finishSkippedStep(change: Change, all: readonly Change[]): void {
+    const refreshed = change.change.before;
+    const stored = refreshed && this.state.objects(change.type).find(({ id }) => id === refreshed.id);
+    if (!stored) return;
+    const action = lookupOf(change.type)?.finish?.({
+      stored,
+      refreshed,
+      wasRepaired: this.repairs.some(({ address }) => address === change.address),
+      planned: (type) => all.flatMap((one) => (one.type === type && one.change.after ? [one.change.after] : [])),
+    });
+    if (action !== undefined) this.note(action, change);
   }
 
   private note(action: Repair["action"], { address, change }: Change): void {

@@ -1,7 +1,7 @@
 import { parseDocument } from "yaml";
 import { mergeValues } from "../../constructs/core/maps";
 import { field, isOfType, TYPES, type KubernetesObject } from "../live/objects";
-import { Encoded } from "./stack";
+import { isKnownText } from "./stack";
 
 /** Whether an object is an Argo CD Application for the cluster that holds it. */
 export function isLocalApplication(object: KubernetesObject): boolean {
@@ -12,9 +12,8 @@ export function isLocalApplication(object: KubernetesObject): boolean {
 /** The Application with the chart values that it holds as text made a structure, so that each is compared and masked. */
 export function withValuesParsed(application: KubernetesObject): KubernetesObject {
   const text = field<unknown>(application, "spec.source.helm.values");
-  const document = typeof text === "string" ? parseDocument(text) : undefined;
-  const values: unknown =
-    text instanceof Encoded ? text.document : document?.errors.length === 0 ? document.toJS() : text;
+  const document = isKnownText(text) ? parseDocument(text) : undefined;
+  const values: unknown = document?.errors.length === 0 ? document.toJS() : text;
   return values === text
     ? application
     : (mergeValues(application, { spec: { source: { helm: { values } } } }) as KubernetesObject);

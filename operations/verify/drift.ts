@@ -1,9 +1,11 @@
+import { isCollection, parseDocument } from "yaml";
 import { isMap, valueAt } from "../../constructs/core/maps";
 import { formatPath, type Path } from "../../constructs/core/path";
 import { secondsOf } from "../../constructs/core/fields";
 import { amountOf } from "../../constructs/karpenter/node-pools/fields";
+import { admits, hasUnknown } from "../../constructs/terraform/read/unknown";
 import { maskSecrets } from "../masking";
-import { Unknown } from "./template";
+import { withEllipses } from "./stack";
 
 const LONGEST_VALUE = 200;
 const DURATION_KEYS = /^(expireAfter|consolidateAfter|terminationGracePeriod|duration)$/;
@@ -20,7 +22,9 @@ export interface Tolerance {
 export function drift(expected: unknown, live: unknown, tolerance: Tolerance): string[] {
   const paths = differingPaths(expected, live, [], tolerance);
   if (paths.length === 0) return [];
-  const [wanted, found] = [expected, live].map((value) => maskSecrets(JSON.parse(JSON.stringify(value ?? null))));
+  const [wanted, found] = [withEllipses(expected), live].map((value) =>
+    maskSecrets(JSON.parse(JSON.stringify(value ?? null))),
+  );
   return paths.map(
     (path) =>
       `${formatPath(path)}: ${show(valueAt(found, path))} in the cluster, ${show(valueAt(wanted, path))} in the file`,
@@ -28,11 +32,19 @@ export function drift(expected: unknown, live: unknown, tolerance: Tolerance): s
 }
 
 function differingPaths(expected: unknown, live: unknown, path: Path, tolerance: Tolerance): Path[] {
-  if (expected instanceof Unknown) return expected.admits(live) ? [] : [path];
+  if (typeof expected === "string" && hasUnknown(expected)) return admits(expected, live) ? [] : [path];
+  if (isMap(expected) && Object.keys(expected).some(hasUnknown)) return [];
   if (expected === undefined || expected === null) {
     return !tolerance.additions || isAbsent(live, tolerance) ? [] : [path];
   }
   if (live === undefined || live === null) return isAbsent(expected, tolerance) ? [] : [path];
+
+  // What Terraform encodes as JSON text is read from the stack as a structure.
+  if (typeof expected === "object" && typeof live === "string") {
+    const document = parseDocument(live);
+    if (isCollection(document.contents) && document.errors.length === 0)
+      return differingPaths(expected, document.toJS(), path, tolerance).length === 0 ? [] : [path];
+  }
 
   const inside = (step: string | number): Path[] =>
     differingPaths(valueAt(expected, [step]), valueAt(live, [step]), [...path, step], tolerance);

@@ -4,17 +4,18 @@ import { contextOf, IRSA_ANNOTATION, serviceAccountOf } from "../../constructs/a
 import { isMap, valueAt } from "../../constructs/core/maps";
 import { hasToken } from "../../constructs/core/tokens";
 import { factsOf } from "../../constructs/aws/eks/facts";
+import type { StackReader } from "../../constructs/terraform/read/stack";
+import { unknown } from "../../constructs/terraform/read/unknown";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { fullName } from "../live/objects";
-import { Encoded, endingIn, type Stack } from "./stack";
-import { concat, Unknown, type Text } from "./template";
+import { isKnownText } from "./stack";
 
 /** A service account that has an IAM role. */
 export interface ExpectedAccount {
   readonly namespace: string;
   readonly name: string;
   /** With IRSA, the ARN that its annotation must hold. With Pod Identity it has no annotation. */
-  readonly roleArn?: Text;
+  readonly roleArn?: string;
 }
 
 interface Chart {
@@ -22,7 +23,11 @@ interface Chart {
   readonly values: unknown;
 }
 
-export function expectedAccounts(cluster: CheckedCluster, stack: Stack, charts: readonly Chart[]): ExpectedAccount[] {
+export function expectedAccounts(
+  cluster: CheckedCluster,
+  stack: StackReader,
+  charts: readonly Chart[],
+): ExpectedAccount[] {
   // The later ones know more.
   const all = [...borrowedBy(cluster), ...grantedIn(stack), ...charts.flatMap(annotatedBy)];
   return [...new Map(all.map((account) => [fullName(account), account])).values()];
@@ -36,48 +41,31 @@ function borrowedBy({ name: clusterName, spec }: CheckedCluster): ExpectedAccoun
     const [{ namespace }, name] = [contextOf(addon, { platform: "eks" }), serviceAccountOf(addon)];
     const isBorrowed = addon.settings.serviceAccount.existing && needsRole(addon) && identityOf(addon, site) === "irsa";
     return isBorrowed && name !== undefined && !hasToken([namespace, name])
-      ? [{ namespace, name, roleArn: new Unknown() }]
+      ? [{ namespace, name, roleArn: unknown() }]
       : [];
   });
 }
 
 /** The accounts that a chart's values name and annotate. */
 function annotatedBy({ namespace, values }: Chart): ExpectedAccount[] {
-  if (!isMap(values) || typeof namespace !== "string") return [];
+  if (!isMap(values) || !isKnownText(namespace)) return [];
   const role = valueAt(values, ["annotations", IRSA_ANNOTATION]);
-  if (role && typeof values.name === "string" && values.create !== false)
-    return [{ namespace, name: values.name, roleArn: concat(role) }];
+  if (typeof role === "string" && role && isKnownText(values.name) && values.create !== false)
+    return [{ namespace, name: values.name, roleArn: role }];
   return Object.values(values).flatMap((part) => annotatedBy({ namespace, values: part }));
 }
 
 /** The accounts that a stack's roles trust, and those that it makes Pod Identity associations for. */
-function grantedIn(stack: Stack): ExpectedAccount[] {
-  const modules = stack.blocks("module");
-  const trusted = [
-    ...stack
-      .blocks("aws_iam_role")
-      .flatMap(([name, role]) => trustedBy([role.assume_role_policy], stack.nameOf("aws_iam_role", name))),
-    ...modules.flatMap(([name, module]) =>
-      trustedBy([module.iam_role_override_assume_policy_documents].flat(), stack.moduleRoleName(name, "iam_role")),
-    ),
-  ];
-  const associated = [
-    ...stack.blocks("aws_eks_pod_identity_association"),
-    ...modules.filter(([, module]) => module.create_pod_identity_association === true),
-  ].flatMap(([, { namespace, service_account: name }]) =>
-    typeof namespace === "string" && typeof name === "string" ? [{ namespace, name }] : [],
-  );
+function grantedIn(stack: StackReader): ExpectedAccount[] {
+  const trusted = stack.resources("aws_iam_role").flatMap((role) => {
+    const policy = JSON.stringify(stack.attributes(role).assume_role_policy ?? null);
+    const roleArn = String(stack.value(`\${${role.address}.arn}`));
+    const subjects = [...policy.matchAll(/"system:serviceaccount:([a-z0-9-]+):([a-z0-9.-]+)"/g)];
+    return subjects.map(([, namespace = "", name = ""]) => ({ namespace, name, roleArn }));
+  });
+  const associated = stack.resources("aws_eks_pod_identity_association").flatMap((association) => {
+    const { namespace, service_account: name } = stack.attributes(association);
+    return isKnownText(namespace) && isKnownText(name) ? [{ namespace, name }] : [];
+  });
   return [...trusted, ...associated];
-}
-
-function trustedBy(policies: readonly unknown[], roleName: Text): ExpectedAccount[] {
-  const accounts: ExpectedAccount[] = [];
-  for (const policy of policies.filter((one) => one instanceof Encoded)) {
-    for (const [, namespace = "", name = ""] of policy.source.matchAll(
-      /"system:serviceaccount:([a-z0-9-]+):([a-z0-9.-]+)"/g,
-    )) {
-      accounts.push({ namespace, name, roleArn: endingIn(roleName) });
-    }
-  }
-  return accounts;
 }

@@ -6,15 +6,14 @@ import { parseAllDocuments } from "yaml";
 import { isMap, mergeValues, type AnyMap } from "../../constructs/core/maps";
 import { OBJECTS_CHART } from "../../constructs/kubernetes/helm/objects-chart";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
+import type { StackReader } from "../../constructs/terraform/read/stack";
+import { unknown } from "../../constructs/terraform/read/unknown";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
-import { writeFleet } from "../../stacks/output/write.construct";
 import { field, type KubernetesObject } from "../live/objects";
-import { withoutRecovery } from "../without-recovery";
 import { chartValuesOf, isLocalApplication } from "./applications";
 import { expectedAccounts, type ExpectedAccount } from "./expected-accounts";
-import { Encoded, Stack } from "./stack";
-import { Unknown } from "./template";
+import { isKnownText, readStack } from "./stack";
 
 export interface ExpectedRelease {
   readonly name: string;
@@ -23,8 +22,9 @@ export interface ExpectedRelease {
   readonly chart?: string;
   /** A version or a range. */
   readonly version?: string;
-  readonly values: AnyMap | Unknown;
-  /** The plain objects that it carries, if that is its job. Their values may be `Unknown`. */
+  /** A map, unless only Terraform knows them. */
+  readonly values: AnyMap | string;
+  /** The plain objects that it carries, if that is its job. Their values may have unknown parts. */
   readonly objects?: readonly KubernetesObject[];
 }
 
@@ -40,26 +40,27 @@ export interface Expected {
 }
 
 export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
+  const { writeFleet } =
+    require("../../stacks/output/write.construct") as typeof import("../../stacks/output/write.construct");
   const out = mkdtempSync(join(tmpdir(), "keelson-verify-"));
   try {
     writeFleet({ ...fleet, clusters: [cluster] }, out);
     const folderOf = (role: string): string => join(out, "stacks", `${cluster.name}-${role}`);
-    const stackOf = (role: string): Stack => {
+    const stackOf = (role: string): StackReader => {
       const file = join(folderOf(role), "cdk.tf.json");
-      return new Stack(existsSync(file) ? withoutRecovery(JSON.parse(readFileSync(file, "utf8")) as AnyMap) : {});
+      return readStack(existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as AnyMap) : {});
     };
     const addons = stackOf("addons");
     const unnamed: string[] = [];
-    const releases = addons.blocks("helm_release").flatMap(([address, settings]) => {
+    const releases = addons.resources("helm_release").flatMap((release) => {
       const skip = (what: string): [] => {
-        unnamed.push(`${what} helm_release.${address}`);
+        unnamed.push(`${what} ${release.address}`);
         return [];
       };
-      return releaseOf(settings, folderOf("addons"), skip);
+      return releaseOf(addons.attributes(release), folderOf("addons"), skip);
     });
-    const gkePools = stackOf("infra")
-      .blocks("google_container_node_pool")
-      .map(([, pool]) => pool);
+    const infra = stackOf("infra");
+    const gkePools = infra.resources("google_container_node_pool").map((pool) => infra.attributes(pool));
     const fromGit = objectsIn(join(folderOf("addons"), "assets", "argo-cd"));
     const applications = [...releases.flatMap(({ objects }) => objects ?? []), ...fromGit].filter(isLocalApplication);
     const charts = [
@@ -77,9 +78,9 @@ export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
 
 function releaseOf(settings: AnyMap, folder: string, skip: (what: string) => []): ExpectedRelease[] {
   const { name, namespace = "default" } = settings;
-  if (typeof name !== "string" || typeof namespace !== "string") return skip("the release");
-  const documents = [settings.values ?? []].flat().map((text) => (text instanceof Encoded ? text.document : text));
-  const values = documents.every(isMap) ? mergeValues(...documents) : new Unknown();
+  if (!isKnownText(name) || !isKnownText(namespace)) return skip("the release");
+  const documents = [settings.values ?? []].flat();
+  const values = documents.every(isMap) ? mergeValues(...documents) : unknown();
   const release = { name, namespace, values, ...chartOf(settings, folder) };
   if (release.chart !== OBJECTS_CHART.name) return [release];
 
@@ -89,8 +90,8 @@ function releaseOf(settings: AnyMap, folder: string, skip: (what: string) => [])
 }
 
 function chartOf({ chart, version }: AnyMap, folder: string): Pick<ExpectedRelease, "chart" | "version"> {
-  const stated = typeof version === "string" ? version : undefined;
-  if (typeof chart !== "string" || chartSource(chart) === "archive") return { version: stated };
+  const stated = isKnownText(version) ? version : undefined;
+  if (!isKnownText(chart) || chartSource(chart) === "archive") return { version: stated };
   if (chartSource(chart) !== "local") return { chart: /([^/:@]+)([:@][^/]*)?$/.exec(chart)?.[1], version: stated };
   const file = join(folder, chart, "Chart.yaml");
   if (!existsSync(file)) return {};
@@ -109,5 +110,5 @@ function objectsIn(folder: string): KubernetesObject[] {
 function isNamed(object: unknown): object is KubernetesObject {
   const namespace = field(object, "metadata.namespace") ?? "";
   const names = ["apiVersion", "kind", "metadata.name"].map((path) => field(object, path));
-  return [...names, namespace].every((name) => typeof name === "string");
+  return [...names, namespace].every(isKnownText);
 }

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { Api } from "../live/api";
 import type { LiveRelease } from "../live/helm";
@@ -68,10 +69,6 @@ export async function attempt(check: string, subject: string, find: () => Promis
 
 /** The findings of each item, in order, a few items at a time. */
 export async function each<Item>(items: readonly Item[], find: (item: Item) => Promise<Finding[]>): Promise<Finding[]> {
-  const AT_ONCE = 8;
-  const findings: Finding[] = [];
-  for (let start = 0; start < items.length; start += AT_ONCE) {
-    findings.push(...(await Promise.all(items.slice(start, start + AT_ONCE).map(find))).flat());
-  }
-  return findings;
+  const limit = pLimit(8);
+  return (await Promise.all(items.map((item) => limit(find, item)))).flat();
 }

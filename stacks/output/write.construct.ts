@@ -11,12 +11,13 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { IManifest } from "cdktf";
+import { OWNED_FILE } from "../../constructs/terraform/read/folder";
 import { clusterOfStack } from "./departed";
 import type { Fleet } from "../fleet/check";
 import { synthCluster } from "./synth-cluster.construct";
 
 /** What synth writes into a stack's folder. The rest is Terraform's, such as its lock file, and is never touched. */
-const GENERATED = ["cdk.tf.json", "assets"];
+const GENERATED = ["cdk.tf.json", OWNED_FILE, "assets"];
 
 /**
  * Writes a fleet's stacks as `cdktf synth` does, and returns their names. Everything is built in a scratch folder

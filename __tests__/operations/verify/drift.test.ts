@@ -1,6 +1,6 @@
 import { compareWorkload } from "../../../operations/verify/checks/controllers";
 import { drift } from "../../../operations/verify/drift";
-import { Unknown } from "../../../operations/verify/template";
+import { unknown } from "../../../constructs/terraform/read/unknown";
 
 const exact = { additions: true };
 const lenient = { additions: false, omitsEmpty: true };
@@ -9,8 +9,10 @@ test.each([
   [{ limits: { cpu: 0.5, memory: "1024Mi" } }, { limits: { cpu: "500m", memory: "1Gi" } }],
   [{ expireAfter: "720h" }, { expireAfter: "720h0m0s" }],
   [{ gone: null }, {}],
-  [{ id: new Unknown() }, { id: ["anything"] }],
-  [{ role: new Unknown(["", "/Node"]) }, { role: "arn:aws:iam::1:role/Node" }],
+  [{ policy: { a: 1 } }, { policy: '{"a":1}' }],
+  [{ tags: { [unknown()]: "owned" } }, { tags: { shop: "owned" } }],
+  [{ id: unknown() }, { id: ["anything"] }],
+  [{ role: `${unknown()}/Node` }, { role: "arn:aws:iam::1:role/Node" }],
 ])("%j is no drift from %j", (expected, live) => expect(drift(expected, live, exact)).toEqual([]));
 
 test.each([
@@ -18,7 +20,7 @@ test.each([
   [{ limits: { cpu: 0 } }, { limits: {} }, "limits.cpu: absent in the cluster, 0 in the file"],
   [{}, { weight: 5 }, "weight: 5 in the cluster, absent in the file"],
   [{ zones: ["a"] }, { zones: ["a", "b"] }, 'zones: ["a","b"] in the cluster, ["a"] in the file'],
-  [{ role: new Unknown(["", "/Node"]) }, { role: "x/Node2" }, 'role: "x/Node2" in the cluster, "…/Node" in the file'],
+  [{ role: `${unknown()}/Node` }, { role: "x/Node2" }, 'role: "x/Node2" in the cluster, "…/Node" in the file'],
   [{ password: "one" }, { password: "two" }, 'password: "(masked)" in the cluster, "(masked)" in the file'],
 ])("%j drifts from %j", (expected, live, line) => expect(drift(expected, live, exact)).toEqual([line]));
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expectedOn } from "../../../operations/verify/expected";
 import { choosePool } from "../../../operations/verify/scale-test/workload";
-import { readTemplate, Unknown } from "../../../operations/verify/template";
+import { readStack, withEllipses } from "../../../operations/verify/stack";
 import { loadFleet } from "../../../stacks/fleet/load";
 import { fleetOf } from "../../support/check";
 import { keelson } from "../../support/cli";
@@ -10,7 +10,7 @@ import { example, scratchFolder } from "../../support/synth";
 function expectedOf(input) {
   const { fleet, problems } = loadFleet(input);
   if (!fleet) throw new Error(JSON.stringify(problems));
-  return expectedOn(fleet, fleet.clusters[0]);
+  return withEllipses(expectedOn(fleet, fleet.clusters[0]));
 }
 
 const withRelease = (release, settings = {}) =>
@@ -49,15 +49,14 @@ test("any text comes back from the stack as it was written", () => {
 });
 
 test("an expression is unknown, and the text around it is not", () => {
-  const text = readTemplate('a-${replace(x, "}", "${y}")}-b', () => new Unknown());
-  expect(text).toEqual(new Unknown(["a-", "-b"]));
+  expect(withEllipses(readStack({}).value('a-${replace(x, "}", "${y}")}-b'))).toBe("a-…-b");
 });
 
 test("a variable is not guessed from its default", () => {
   const variables = { tag: { default: "one" } };
   const tag = { $variable: "tag" };
   expect(expectedOf(withRelease({ values: { tag } }, { variables })).releases[0].values).toEqual({
-    tag: new Unknown(),
+    tag: "…",
   });
   expect(expectedOf(withRelease({ namespace: tag }, { variables }))).toMatchObject({
     releases: [],
@@ -70,9 +69,7 @@ test("the queue and the roles are known by the names that the stack gives them",
   expect(releases.find(({ name }) => name === "karpenter")!.values).toMatchObject({
     settings: { interruptionQueue: "blog-karpenter" },
   });
-  expect(accounts).toEqual([
-    { namespace: "kube-system", name: "karpenter", roleArn: new Unknown(["", "/KarpenterController"]) },
-  ]);
+  expect(accounts).toEqual([{ namespace: "kube-system", name: "karpenter", roleArn: "…/KarpenterController" }]);
 });
 
 test("an account under Pod Identity has no role to be annotated with", () => {
@@ -106,7 +103,7 @@ describe("add-ons", () => {
   });
 
   test("an account that exists must have some role", () => {
-    expect(expectedOf(example("operators-adopt.yaml")).accounts).toContainEqual({ ...scaler, roleArn: new Unknown() });
+    expect(expectedOf(example("operators-adopt.yaml")).accounts).toContainEqual({ ...scaler, roleArn: "…" });
   });
 
   test("Applications that go through git are expected too", () => {

@@ -27,9 +27,6 @@ async function scaleTest(objectsAt, overrides = {}) {
   };
 }
 
-beforeEach(() => void jest.spyOn(process.stderr, "write").mockReturnValue(true));
-afterEach(() => void jest.restoreAllMocks());
-
 const growsAndShrinks = (replicas) => ({ Node: replicas === 5 ? [node("old"), node("new")] : [node("old")] });
 
 test("pods that fit on the old nodes prove nothing", async () => {

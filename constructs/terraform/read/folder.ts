@@ -51,6 +51,14 @@ export function readSynthesized(out: string, { rules, label = out }: FolderOptio
   }));
 }
 
+/** Synth writes it beside `cdk.tf.json`, in which nothing says which blocks are Keelson's and which the user's. */
+export const OWNED_FILE = "keelson.json";
+
+/** The addresses of the resources and modules that Keelson's constructs made in a stack. */
+export function readOwned(stackFolder: string): Set<string> {
+  return new Set(listAt(parsedFile(join(stackFolder, OWNED_FILE)), "addresses").map(String));
+}
+
 function parsedFile(file: string): unknown {
   try {
     return JSON.parse(readFileSync(file, "utf8"));

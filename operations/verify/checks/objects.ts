@@ -1,4 +1,5 @@
 import { isMap, mapValues, type AnyMap } from "../../../constructs/core/maps";
+import { unknown } from "../../../constructs/terraform/read/unknown";
 import type { Api } from "../../live/api";
 import {
   conditionsOf,
@@ -13,7 +14,7 @@ import { withValuesParsed } from "../applications";
 import { drift } from "../drift";
 import { attempt, each, failed, judge, ok, type Check, type Finding, type Verdict } from "../finding";
 import { schemaOf, withDefaults } from "../server-defaults";
-import { Unknown } from "../template";
+import { isKnownText } from "../stack";
 
 const RESTORE = "Apply the file if it is the newer. Otherwise undo the edit: Terraform does not see it.";
 
@@ -67,8 +68,7 @@ async function compareObject(api: Api, wanted: KubernetesObject, live: Kubernete
 function asStored(object: KubernetesObject): AnyMap {
   if (!isOfType(object, TYPES.secret)) return object;
   const { stringData, data, ...rest } = object;
-  const encode = (text: unknown): unknown =>
-    typeof text === "string" ? Buffer.from(text).toString("base64") : new Unknown();
+  const encode = (text: unknown): unknown => (isKnownText(text) ? Buffer.from(text).toString("base64") : unknown());
   return { ...rest, data: { ...(isMap(data) && data), ...(isMap(stringData) && mapValues(stringData, encode)) } };
 }
 

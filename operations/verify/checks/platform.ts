@@ -1,6 +1,6 @@
 import { known } from "../../../constructs/core/tokens";
+import { count } from "../../../constructs/core/wording";
 import { field, TYPES } from "../../live/objects";
-import { count } from "../../../cli/report";
 import { attempt, failed, ok, REAPPLY, type Check, type Verdict } from "../finding";
 
 const GKE_POOL_LABEL = "cloud.google.com/gke-nodepool";

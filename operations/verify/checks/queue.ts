@@ -1,6 +1,7 @@
+import { admits, isUnknown } from "../../../constructs/terraform/read/unknown";
 import { field, titleOf, variableOf } from "../../live/objects";
 import { each, failed, judge, ok, REAPPLY, type Check } from "../finding";
-import { admits, Unknown, type Text } from "../template";
+import { withEllipses } from "../stack";
 import { workloadsIn } from "../workloads";
 
 /** By chart: the value that names the queue, and the variable that the controller reads it from. */
@@ -12,20 +13,19 @@ const CONSUMERS = new Map([
 export const queue: Check = async (survey) =>
   each((await workloadsIn(survey)).workloads, async ({ wanted, chart = "", values }) => {
     const consumer = CONSUMERS.get(chart);
-    const expected = consumer && field<Text>(values, consumer.value);
+    const expected = consumer && field<string>(values, consumer.value);
     if (!consumer || !expected) return [];
     return judge("queue", titleOf(wanted), async () => {
       const live = await survey.object(wanted);
       const name = live && variableOf(live, consumer.variable);
       if (!name)
         return failed(
-          `It reads no queue, so it learns of no interruption. The file has ${JSON.stringify(expected)}.`,
+          `It reads no queue, so it learns of no interruption. The file has ${JSON.stringify(withEllipses(expected))}.`,
           REAPPLY,
         );
       if (!admits(expected, name))
-        return failed(`It reads "${name}", and the file has ${JSON.stringify(expected)}.`, REAPPLY);
-      const isKnown = !(expected instanceof Unknown && expected.isWhollyUnknown);
-      return isKnown
+        return failed(`It reads "${name}", and the file has ${JSON.stringify(withEllipses(expected))}.`, REAPPLY);
+      return !isUnknown(expected)
         ? ok(name)
         : { status: "skipped", message: `It reads "${name}". Only Terraform knows the right name.` };
     });

@@ -1,7 +1,8 @@
 import { IRSA_ANNOTATION } from "../../../constructs/addons/plan";
+import { admits } from "../../../constructs/terraform/read/unknown";
 import { fullName, TYPES } from "../../live/objects";
 import { each, failed, judge, ok, type Check } from "../finding";
-import { admits } from "../template";
+import { withEllipses } from "../stack";
 
 export const serviceAccounts: Check = ({ api, expected }) =>
   each(expected.accounts, ({ roleArn, ...place }) =>
@@ -15,7 +16,7 @@ export const serviceAccounts: Check = ({ api, expected }) =>
         return failed(message, `Remove the annotation ${IRSA_ANNOTATION}, and restart its pods.`);
       }
       if (role !== undefined && admits(roleArn, role)) return ok(role);
-      const wanted = JSON.stringify(roleArn);
+      const wanted = JSON.stringify(withEllipses(roleArn));
       const message = role === undefined ? "It has no role." : `It has the role ${role}, and the file has ${wanted}.`;
       return failed(message, `Set the annotation ${IRSA_ANNOTATION}, and restart its pods.`);
     }),

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { KeelsonError } from "../../../constructs/core/problem";
 import { secondsOf } from "../../../constructs/core/fields";
+import { count } from "../../../constructs/core/wording";
 import type { Api } from "../../live/api";
 import { conditionsOf, field, TYPES, type KubernetesObject } from "../../live/objects";
 import { ApiError } from "../../live/request";
-import { count } from "../../../cli/report";
 import { explain, type Scene } from "./explain";
 import { POOL_LABEL, workloadFor, type Workload } from "./workload";
 
 const REPLICAS = 5;
 const USUAL_TIMEOUT = "10m";
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** The first looks come quickly, and later ones spare the server. */
 const POLL_MILLISECONDS = { first: 250, longest: 3000 };
 const QUIET_SECONDS = 30;
@@ -19,6 +18,8 @@ export interface ScaleOptions {
   readonly image: string;
   readonly cpu: string;
   readonly timeout?: string;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (line: string) => void;
 }
 
 export interface ScaleResult {
@@ -46,7 +47,6 @@ class Stop extends Error {
 export class ScaleTest {
   private readonly workload: Workload;
   private readonly result: ScaleResult;
-  private readonly interruption = new AbortController();
   private readonly earlier = new Set<string>();
   private scene: Scene;
 
@@ -70,29 +70,24 @@ export class ScaleTest {
   }
 
   async run(): Promise<ScaleResult> {
-    const interrupt = (): void => this.interruption.abort();
-    // A closed terminal must not stop the cleaning up.
-    process.stderr.on("error", () => {});
-    for (const signal of SIGNALS) process.on(signal, interrupt);
     try {
       await this.deploy();
       await this.grow();
       await this.shrink();
       this.result.status = "passed";
     } catch (error) {
-      if (this.interruption.signal.aborted) this.result.status = "interrupted";
+      if (this.options.signal?.aborted) this.result.status = "interrupted";
       else this.result.reasons.push(...reasonsOf(error));
     }
     if (!this.result.cleanedUp) await this.cleanUp();
-    for (const signal of SIGNALS) process.off(signal, interrupt);
     return this.result;
   }
 
   private async deploy(): Promise<void> {
     const { claims, nodes } = await this.look();
     for (const { metadata } of [...claims, ...nodes]) this.earlier.add(metadata.name);
-    this.interruption.signal.throwIfAborted();
-    say(
+    this.options.signal?.throwIfAborted();
+    this.options.onProgress?.(
       `Deploying a pause workload for the NodePool ${this.result.nodePool}, in the namespace ${this.result.namespace}.`,
     );
     // Set first: a request whose answer is lost may have made it all the same.
@@ -122,7 +117,7 @@ export class ScaleTest {
   private async shrink(): Promise<void> {
     const delay = field<unknown>(this.pool, "spec.disruption.consolidateAfter");
     const seconds = typeof delay === "string" ? secondsOf(delay) : 0;
-    if (seconds > 0) say(`The NodePool keeps an empty node for ${String(delay)}.`);
+    if (seconds > 0) this.options.onProgress?.(`The NodePool keeps an empty node for ${String(delay)}.`);
     this.result.scaleDownSeconds = await this.scale(0, this.timeout(seconds), async () => {
       const left = (await this.look()).nodes.filter(({ metadata }) => this.result.nodes.includes(metadata.name));
       return [`${count(left.length, "new node")} left`, left.length === 0];
@@ -136,8 +131,8 @@ export class ScaleTest {
 
   /** Scales the workload, waits until `probe` is content, and returns the seconds that it took. */
   private async scale(replicas: number, limit: number, probe: () => Promise<Progress>): Promise<number> {
-    this.interruption.signal.throwIfAborted();
-    say(`Scaling to ${replicas}.`);
+    this.options.signal?.throwIfAborted();
+    this.options.onProgress?.(`Scaling to ${replicas}.`);
     await this.api.patch(this.workload.deployment, { spec: { replicas } });
     const start = performance.now();
     let said = { text: "", at: 0 };
@@ -145,7 +140,7 @@ export class ScaleTest {
       const [text, isDone] = await probe().catch(unlessPassing);
       const elapsed = Math.round((performance.now() - start) / 100) / 10;
       if (text !== said.text || elapsed - said.at >= QUIET_SECONDS) {
-        say(`${elapsed.toFixed(0).padStart(5)}s  ${text}`);
+        this.options.onProgress?.(`${elapsed.toFixed(0).padStart(5)}s  ${text}`);
         said = { text, at: elapsed };
       }
       if (isDone) return elapsed;
@@ -156,7 +151,7 @@ export class ScaleTest {
           ...(await explain(this.api, this.scene, replicas === 0)),
         ]);
       }
-      await sleep(pause, undefined, { signal: this.interruption.signal });
+      await sleep(pause, undefined, { signal: this.options.signal });
     }
   }
 
@@ -174,7 +169,7 @@ export class ScaleTest {
 
   private async cleanUp(): Promise<void> {
     const { namespace, deployment } = this.workload;
-    say(`Removing the namespace ${this.result.namespace}.`);
+    this.options.onProgress?.(`Removing the namespace ${this.result.namespace}.`);
     try {
       // The pods go at once, even where the namespace is slow to. If this fails, they go with the namespace.
       await this.api.delete(deployment).catch(() => {});
@@ -215,8 +210,4 @@ function unlessPassing(error: unknown): Progress {
 function reasonsOf(error: unknown): readonly string[] {
   if (error instanceof Stop) return error.reasons;
   return error instanceof KeelsonError ? error.problems.map(({ message }) => message) : [String(error)];
-}
-
-function say(line: string): void {
-  process.stderr.write(`${line}\n`);
 }

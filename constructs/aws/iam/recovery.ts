@@ -1,7 +1,7 @@
-// What belongs to an AWS account, and to no network or cluster.
 import { isDeepStrictEqual } from "node:util";
-import { isMap, mapValues } from "../../../constructs/core/maps";
-import { hasOnlyPlannedTags, kind, lists, mapFew, textAt, type Kind, type Tags } from "./kind";
+import { isMap, mapValues } from "../../core/maps";
+import { IDEMPOTENT, lookup, textAt, type Lookups } from "../../terraform/recovery";
+import { hasOnlyPlannedTags, lists, type Tags } from "../lookups";
 
 interface Role {
   readonly Arn: string;
@@ -11,8 +11,8 @@ interface Role {
   readonly RoleLastUsed?: { readonly LastUsedDate?: string };
 }
 
-export const ACCOUNT_KINDS: Record<string, Kind> = {
-  aws_iam_role: kind({
+export const iamLookups: Lookups = {
+  aws_iam_role: lookup({
     keys: ["name"],
     isUnique: true,
     async find({ name: RoleName }, search, planned) {
@@ -29,7 +29,7 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_iam_service_linked_role: kind({
+  aws_iam_service_linked_role: lookup({
     keys: ["aws_service_name"],
     // Some services allow several, told apart by a suffix.
     isUnique: false,
@@ -41,7 +41,7 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_iam_openid_connect_provider: kind({
+  aws_iam_openid_connect_provider: lookup({
     keys: ["url"],
     isUnique: true,
     async find({ url }, search) {
@@ -57,45 +57,8 @@ export const ACCOUNT_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_cloudwatch_log_group: kind({
-    keys: ["name"],
-    isUnique: true,
-    async find({ name }, search, planned) {
-      type Answer = { logGroups: { logGroupName: string; creationTime: number; arn: string }[] };
-      const { logGroups = [] } = await search.aws<Answer>("logs describe-log-groups", { logGroupNamePrefix: name });
-      const group = logGroups.find(({ logGroupName }) => logGroupName === name);
-      if (!group) return [];
-      const input = { logGroupName: name, limit: 1 };
-      const isUsed = await lists(search, "logs describe-log-streams", input, "logStreams.0.logStreamName");
-      const resourceArn = group.arn.replace(/:\*$/, "");
-      const { tags } = await search.aws<{ tags: Tags }>("logs list-tags-for-resource", { resourceArn });
-      return [{ id: name, madeAt: group.creationTime / 1000, isUsed, isExact: hasOnlyPlannedTags(tags, planned) }];
-    },
-  }),
-
-  aws_kms_key: kind({
-    keys: ["description"],
-    isUnique: false,
-    async find({ description }, search, planned) {
-      const { Keys = [] } = await search.aws<{ Keys: { KeyId: string }[] }>("kms list-keys");
-      return mapFew(Keys, async ({ KeyId }) => {
-        type Answer = { KeyMetadata: { Description: string; KeyState: string; CreationDate: string } };
-        // A key's own policy may hide it, and that of a key which this identity made does not.
-        const { KeyMetadata: key } = await search
-          .aws<Answer>("kms describe-key", { KeyId })
-          .catch((error: Error) =>
-            /\(AccessDenied/.test(error.message) ? { KeyMetadata: undefined } : Promise.reject(error),
-          );
-        if (key?.Description !== description || key.KeyState !== "Enabled") return [];
-        // EKS holds a grant on the key of each cluster.
-        const isUsed = await lists(search, "kms list-grants", { KeyId }, "Grants.0.GrantId");
-        type KeyTags = { Tags: { TagKey: string; TagValue: string }[] };
-        const { Tags = [] } = await search.aws<KeyTags>("kms list-resource-tags", { KeyId });
-        const tags = Tags.map(({ TagKey, TagValue }) => ({ Key: TagKey, Value: TagValue }));
-        return [{ id: KeyId, madeAt: key.CreationDate, isUsed, isExact: hasOnlyPlannedTags(tags, planned) }];
-      });
-    },
-  }),
+  aws_iam_role_policy: IDEMPOTENT,
+  aws_iam_role_policy_attachment: IDEMPOTENT,
 };
 
 /** In a policy, a list's order means nothing, and a list of one is the same as its item. */

@@ -2,14 +2,15 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { Vpc as PlainVpc } from "@cdktf/provider-aws/lib/vpc";
+import { App } from "cdktf";
 import { Construct } from "constructs";
-import { lockIn } from "../../../operations/recover/backend";
-import { KINDS } from "../../../operations/recover/kinds";
-import { isCovered, readStacks } from "../../../operations/recover/stacks";
-import { State } from "../../../operations/recover/state";
-import { Vpc } from "../../../constructs/exports/aws";
-import { keelson } from "../../support/cli";
-import { example, scratchFolder, synthStacks, testStack } from "../../support/synth";
+import { lockIn } from "../../operations/recover/backend";
+import { LOOKUPS } from "../../constructs/recovery";
+import { isCovered, readStacks } from "../../operations/recover/stacks";
+import { State } from "../../operations/recover/state";
+import { Vpc } from "../../constructs/exports/aws";
+import { keelson } from "../support/cli";
+import { example, scratchFolder, synthStacks, testStack } from "../support/synth";
 
 const out = join(scratchFolder(), "cdktf.out");
 synthStacks(example("karpenter-new-cluster.yaml"), out);
@@ -19,20 +20,7 @@ test("every cloud resource in the examples is searched for, or is the same objec
     .filter((name) => name.endsWith(".yaml"))
     .flatMap((name) => Object.values(synthStacks(example(name))))
     .flatMap(({ resource = {} }) => Object.keys(resource));
-  expect([...new Set(types)].filter((type) => /^(aws|google)_/.test(type) && !KINDS.has(type)).sort()).toEqual([
-    "aws_autoscaling_group_tag",
-    "aws_cloudwatch_event_rule",
-    "aws_cloudwatch_event_target",
-    "aws_default_security_group",
-    "aws_ec2_tag",
-    "aws_iam_role_policy",
-    "aws_iam_role_policy_attachment",
-    "aws_sqs_queue",
-    "aws_sqs_queue_policy",
-    "google_kms_crypto_key_iam_member",
-    "google_project_iam_member",
-    "google_project_service",
-  ]);
+  expect(types.filter((type) => /^(aws|google)_/.test(type) && !(type in LOOKUPS))).toEqual([]);
 });
 
 test("in an app of one's own, it covers Keelson's resources under the provider with no alias", () => {
@@ -45,10 +33,14 @@ test("in an app of one's own, it covers Keelson's resources under the provider w
     new Vpc(stack, "aliased", { ...network, transform: { vpc: { provider } } }).vpc,
     new PlainVpc(stack, "plain"),
     new PlainVpc(new Construct(stack, "own"), "nested"),
+    new PlainVpc(new Construct(stack, "other-own"), "renamed"),
   ];
-  const config = stack.toTerraform();
-  const covered = vpcs.map(({ friendlyUniqueId: name }) => isCovered({ config }, { type: "aws_vpc", name }));
-  expect(covered).toEqual([true, false, false, false]);
+  vpcs.at(-1).overrideLogicalId("renamed");
+  const app = App.of(stack);
+  app.synth();
+  const [synthesized] = readStacks(app.outdir, []);
+  const covered = vpcs.map(({ friendlyUniqueId: name }) => isCovered(synthesized, { type: "aws_vpc", name }));
+  expect(covered).toEqual([true, false, false, false, false]);
 });
 
 test("stacks are taken in the order of an apply", () => {
@@ -74,7 +66,7 @@ test("a lock's time is read in its own zone, and its kind of run", () => {
 });
 
 test.each([
-  [["--out", scratchFolder()], 1, 'Run "cdktf synth" first'],
+  [["--out", scratchFolder()], 1, "recover/not-synthesized"],
   [["--out", out, "shop-infr"], 1, '"shop-infra"'],
   [["--since", "yesterday"], 2, "a date, a time and a zone"],
   [["--since", "2026-03-01T10:00"], 2, "a date, a time and a zone"],

@@ -1,4 +1,5 @@
-import { earliest, kind, textAt, type Found, type Kind, type Search } from "./kind";
+import type { AnyMap } from "../../core/maps";
+import { earliest, IDEMPOTENT, lookup, textAt, type Found, type Lookups, type Search } from "../../terraform/recovery";
 
 interface ComputeObject {
   readonly creationTimestamp: string;
@@ -17,63 +18,68 @@ interface GkeCluster {
   readonly nodePools: { readonly config?: { readonly serviceAccount?: string } }[];
 }
 
-export const GKE_CLUSTER = "google_container_cluster";
+const COMPUTE = { base: "https://compute.googleapis.com/compute/v1/", variable: "GOOGLE_COMPUTE_CUSTOM_ENDPOINT" };
+const CONTAINER = { base: "https://container.googleapis.com/v1/", variable: "GOOGLE_CONTAINER_CUSTOM_ENDPOINT" };
+const IAM = { base: "https://iam.googleapis.com/v1/", variable: "GOOGLE_IAM_CUSTOM_ENDPOINT" };
+
+const DEFAULT_POOL = "default-pool";
+const GKE_CLUSTER = "google_container_cluster";
 const [NETWORK, ROUTER, ACCOUNT] = ["google_compute_network", "google_compute_router", "google_service_account"];
 
-export const GOOGLE_KINDS: Record<string, Kind> = {
-  [NETWORK]: kind({
+export const gkeLookups: Lookups = {
+  [NETWORK]: lookup({
     keys: ["project", "name"],
     isUnique: true,
     async find({ project, name }, search, planned) {
       const id = `projects/${project}/global/networks/${name}`;
-      const network = await search.google<ComputeObject>("COMPUTE", id);
+      const network = await search.google<ComputeObject>(COMPUTE, id);
       const { creationTimestamp: madeAt, subnetworks = [], peerings = [] } = network;
       const isExact = textAt(network, "description") === textAt(planned, "description");
       return madeAt ? [{ id, madeAt, isExact, isUsed: subnetworks.length + peerings.length > 0 }] : [];
     },
   }),
 
-  google_compute_subnetwork: kind({
+  google_compute_subnetwork: lookup({
     keys: ["project", "region", "name"],
     isUnique: true,
     find: ({ project, region, name }, search) =>
       inNetwork(search, `projects/${project}/regions/${region}/subnetworks/${name}`),
   }),
 
-  google_compute_firewall: kind({
+  google_compute_firewall: lookup({
     keys: ["project", "name"],
     isUnique: true,
     find: ({ project, name }, search) => inNetwork(search, `projects/${project}/global/firewalls/${name}`),
   }),
 
-  [ROUTER]: kind({
+  [ROUTER]: lookup({
     keys: ["project", "region", "name"],
     isUnique: true,
     find: ({ project, region, name }, search) =>
       inNetwork(search, `projects/${project}/regions/${region}/routers/${name}`),
   }),
 
-  google_compute_router_nat: kind({
+  google_compute_router_nat: lookup({
     keys: ["project", "region", "router", "name"],
     isUnique: true,
     async find({ project, region, router, name }, search) {
       const routerId = `projects/${project}/regions/${region}/routers/${router}`;
-      const { nats = [] } = await search.google<ComputeObject>("COMPUTE", routerId);
+      const { nats = [] } = await search.google<ComputeObject>(COMPUTE, routerId);
       const id = [project, region, router, name].join("/");
       return nats.filter((nat) => nat.name === name).map(() => ({ id, isOnOurs: search.holds(ROUTER, routerId) }));
     },
   }),
 
-  [ACCOUNT]: kind({
+  [ACCOUNT]: lookup({
     keys: ["project", "account_id", "display_name"],
     isUnique: true,
     async find({ project, account_id, display_name }, search) {
       const email = `${account_id}@${project}.iam.gserviceaccount.com`;
       const id = `projects/${project}/serviceAccounts/${email}`;
-      const { displayName } = await search.google<{ displayName: string }>("IAM", id);
+      const { displayName } = await search.google<{ displayName: string }>(IAM, id);
       if (displayName !== display_name) return [];
       const everywhere = `projects/${project}/locations/-/clusters`;
-      const { clusters = [] } = await search.google<{ clusters: GkeCluster[] }>("CONTAINER", everywhere);
+      const { clusters = [] } = await search.google<{ clusters: GkeCluster[] }>(CONTAINER, everywhere);
       const users = clusters.filter((cluster) => accountsOf(cluster).includes(email));
       return [
         { id, isExact: true, isUsed: users.length > 0, madeAt: earliest(users.map(({ createTime }) => createTime)) },
@@ -81,36 +87,50 @@ export const GOOGLE_KINDS: Record<string, Kind> = {
     },
   }),
 
-  [GKE_CLUSTER]: kind({
+  [GKE_CLUSTER]: lookup({
     keys: ["project", "location", "name"],
     isUnique: true,
     isSlow: true,
     async find({ project, location, name }, search) {
       const id = clusterId(project, location, name);
-      const cluster = await search.google<GkeCluster>("CONTAINER", id);
+      const cluster = await search.google<GkeCluster>(CONTAINER, id);
       if (cluster.status === undefined) return [];
       const isOnOurs =
         search.holds("google_compute_subnetwork", cluster.networkConfig?.subnetwork) ||
         accountsOf(cluster).some((email) => search.holds(ACCOUNT, email, "email"));
       return [{ id, isOnOurs, madeAt: cluster.createTime, phase: phaseOf(cluster.status) }];
     },
+    // The provider removes a new cluster's temporary pool last, and does not go back to that after an interrupt.
+    finish({ stored, refreshed, wasRepaired, planned }) {
+      const wasCutShort = wasRepaired || textAt(stored, "operation") !== undefined;
+      if (stored.remove_default_node_pool !== true || !wasCutShort) return undefined;
+      const isDefault = ({ name }: AnyMap): boolean => name === DEFAULT_POOL;
+      const isWanted = planned("google_container_node_pool").some(isDefault);
+      if (isWanted || !((refreshed.node_pool ?? []) as AnyMap[]).some(isDefault)) return undefined;
+      stored.remove_default_node_pool = false;
+      return "remove-default-pool";
+    },
   }),
 
-  google_container_node_pool: kind({
+  google_container_node_pool: lookup({
     keys: ["project", "location", "cluster", "name"],
     isUnique: true,
     isSlow: true,
     async find({ project, location, cluster, name }, search) {
       const parent = cluster.includes("/") ? cluster : clusterId(project, location, cluster);
       const id = `${parent}/nodePools/${name}`;
-      const { status } = await search.google<{ status: string }>("CONTAINER", id);
+      const { status } = await search.google<{ status: string }>(CONTAINER, id);
       return status ? [{ id, isOnOurs: search.holds(GKE_CLUSTER, parent), phase: phaseOf(status) }] : [];
     },
   }),
+
+  google_kms_crypto_key_iam_member: IDEMPOTENT,
+  google_project_iam_member: IDEMPOTENT,
+  google_project_service: IDEMPOTENT,
 };
 
 async function inNetwork(search: Search, id: string): Promise<Found[]> {
-  const { creationTimestamp: madeAt, network = "" } = await search.google<ComputeObject>("COMPUTE", id);
+  const { creationTimestamp: madeAt, network = "" } = await search.google<ComputeObject>(COMPUTE, id);
   return madeAt ? [{ id, madeAt, isOnOurs: search.holds(NETWORK, /projects\/.*/.exec(network)?.[0]) }] : [];
 }
 

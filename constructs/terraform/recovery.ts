@@ -1,5 +1,6 @@
-import { isMap, valueAt, type AnyMap } from "../../../constructs/core/maps";
-import type { Clouds } from "../clouds";
+// What a feature tells `keelson recover` about its resource types: how to find one that a killed apply left unrecorded.
+import pLimit from "p-limit";
+import { valueAt, type AnyMap } from "../core/maps";
 
 /** An object in the cloud that is what a plan asks for, with whatever speaks for its being this stack's. */
 export interface Found {
@@ -17,23 +18,59 @@ export interface Found {
   readonly madeAt?: string | number;
 }
 
+/** Reads from the clouds, as the stack's providers. An answer is empty where there is no such object. */
+export interface Clouds {
+  /** `command` is the AWS CLI's, such as `eks describe-cluster`. */
+  aws<Answer>(command: string, input?: object): Promise<Partial<Answer>>;
+  /** `path` follows the API's base, such as `projects/P/global/networks/N`. */
+  google<Answer>(api: GoogleApi, path: string): Promise<Partial<Answer>>;
+}
+
+export interface GoogleApi {
+  readonly base: string;
+  /** The environment variable that gives the provider another base. */
+  readonly variable: string;
+}
+
 export interface Search extends Clouds {
   /** Whether the state has an object of this type with this ID, or with this value at a path such as `a.0.b`. */
   holds(type: string, value: string | undefined, path?: string): boolean;
 }
 
 /** How to find the objects of one resource type. */
-export interface Kind<Key extends string = string> {
+export interface Lookup<Key extends string = string> {
   /** The attributes that say which object is meant. There is no search until the plan knows them all. */
   readonly keys: readonly Key[];
   /** Whether the cloud refuses a second object with the same keys. */
   readonly isUnique: boolean;
   /** Whether the cloud may still be working on one after Terraform has gone. */
   readonly isSlow?: boolean;
+  /** Whether the cloud refuses changes to what is inside one while it is busy, so that it is always waited for. */
+  readonly blocksOthers?: boolean;
   find(keys: Record<Key, string>, search: Search, planned: AnyMap): Promise<Found[]>;
+  /** Edits the state's record so that the next apply does a step that an interrupt skipped, and names that repair. */
+  finish?(object: Recorded): string | undefined;
 }
 
-export function kind<const Key extends string>(definition: Kind<Key>): Kind {
+/** An object that the state holds. */
+export interface Recorded {
+  /** Its attributes in the state. Changes to them are saved. */
+  readonly stored: AnyMap;
+  /** Its attributes as the cloud has them now. */
+  readonly refreshed: AnyMap;
+  /** Whether this run has imported or untainted it. */
+  readonly wasRepaired: boolean;
+  /** The planned attributes of the stack's resources of a type. */
+  planned(type: string): AnyMap[];
+}
+
+/** For a type that needs no search, because making one a second time gives the same object. */
+export const IDEMPOTENT = "idempotent";
+
+/** By resource type. */
+export type Lookups = Readonly<Record<string, Lookup | typeof IDEMPOTENT>>;
+
+export function lookup<const Key extends string>(definition: Lookup<Key>): Lookup {
   return definition;
 }
 
@@ -42,29 +79,6 @@ export function textAt(values: unknown, path: string): string | undefined {
   const steps = path.split(".").map((step) => (/^\d+$/.test(step) ? Number(step) : step));
   const value = valueAt(values, steps);
   return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-/** Whether AWS answers with at least one item. `firstItem` is the path of some text in it. */
-export async function lists(search: Search, command: string, input: object, firstItem: string): Promise<boolean> {
-  return textAt(await search.aws(command, input), firstItem) !== undefined;
-}
-
-export type Tags = Readonly<Record<string, string>> | readonly { readonly Key: string; readonly Value: string }[];
-
-function tagMap(tags: Tags): Map<string, string> {
-  return new Map(Array.isArray(tags) ? tags.map(({ Key, Value }) => [Key, Value]) : Object.entries(tags));
-}
-
-/** Whether an object has all the tags that are wanted. */
-export function isTagged(tags: Tags = {}, wanted: unknown): boolean {
-  const actual = tagMap(tags);
-  return Object.entries(isMap(wanted) ? wanted : {}).every(([key, value]) => actual.get(key) === value);
-}
-
-/** Whether it has the planned tags, the provider's default ones among them, and no others. */
-export function hasOnlyPlannedTags(tags: Tags = {}, planned: AnyMap): boolean {
-  const wanted = planned.tags_all ?? planned.tags ?? {};
-  return isTagged(tags, wanted) && tagMap(tags).size === Object.keys(wanted).length;
 }
 
 /** Whether a name is the planned one, or one that Terraform would make from the planned prefix. */
@@ -87,10 +101,6 @@ export async function mapFew<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result[]>,
 ): Promise<Result[]> {
-  const AT_ONCE = 4;
-  const results: Result[] = [];
-  for (let start = 0; start < items.length; start += AT_ONCE) {
-    results.push(...(await Promise.all(items.slice(start, start + AT_ONCE).map(work))).flat());
-  }
-  return results;
+  const limit = pLimit(4);
+  return (await Promise.all(items.map((item) => limit(work, item)))).flat();
 }

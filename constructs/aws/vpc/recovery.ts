@@ -1,17 +1,15 @@
-import type { AnyMap } from "../../../constructs/core/maps";
-import { describe } from "./ec2";
+import type { AnyMap } from "../../core/maps";
 import {
   earliest,
-  hasOnlyPlannedTags,
-  isTagged,
-  kind,
+  IDEMPOTENT,
+  lookup,
   mapFew,
   textAt,
   type Found,
-  type Kind,
+  type Lookups,
   type Search,
-  type Tags,
-} from "./kind";
+} from "../../terraform/recovery";
+import { describe, hasOnlyPlannedTags, isTagged, type Tags } from "../lookups";
 
 interface Tagged {
   readonly Tags?: Tags;
@@ -37,8 +35,8 @@ interface RouteTable extends Tagged {
 
 const NAT_PHASES: Record<string, Found["phase"]> = { pending: "busy", deleting: "busy", available: "ready" };
 
-export const VPC_KINDS: Record<string, Kind> = {
-  aws_vpc: kind({
+export const vpcLookups: Lookups = {
+  aws_vpc: lookup({
     keys: ["cidr_block", "tags.Name"],
     isUnique: false,
     async find({ cidr_block, "tags.Name": name }, search, planned) {
@@ -59,7 +57,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_internet_gateway: kind({
+  aws_internet_gateway: lookup({
     keys: ["vpc_id", "tags.Name"],
     isUnique: false,
     async find({ vpc_id }, search, planned) {
@@ -74,7 +72,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_subnet: kind({
+  aws_subnet: lookup({
     keys: ["vpc_id", "cidr_block"],
     isUnique: true,
     async find({ vpc_id, cidr_block }, search, planned) {
@@ -84,7 +82,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_route_table: kind({
+  aws_route_table: lookup({
     keys: ["vpc_id", "tags.Name"],
     isUnique: false,
     async find({ vpc_id }, search, planned) {
@@ -93,7 +91,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_route: kind({
+  aws_route: lookup({
     keys: ["route_table_id", "destination_cidr_block"],
     isUnique: true,
     async find({ route_table_id: table, destination_cidr_block: range }, search, planned) {
@@ -106,7 +104,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_route_table_association: kind({
+  aws_route_table_association: lookup({
     keys: ["route_table_id", "subnet_id"],
     isUnique: true,
     async find({ route_table_id: table, subnet_id: subnet }, search) {
@@ -116,7 +114,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_eip: kind({
+  aws_eip: lookup({
     keys: ["tags.Name"],
     isUnique: false,
     async find(_, search, planned) {
@@ -135,7 +133,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_nat_gateway: kind({
+  aws_nat_gateway: lookup({
     keys: ["subnet_id", "allocation_id"],
     isUnique: true,
     isSlow: true,
@@ -152,7 +150,7 @@ export const VPC_KINDS: Record<string, Kind> = {
     },
   }),
 
-  aws_flow_log: kind({
+  aws_flow_log: lookup({
     keys: ["vpc_id", "log_destination"],
     isUnique: true,
     async find({ vpc_id, log_destination }, search) {
@@ -163,6 +161,8 @@ export const VPC_KINDS: Record<string, Kind> = {
         .map(({ FlowLogId: id }) => ({ id, isOnOurs: search.holds("aws_vpc", vpc_id) }));
     },
   }),
+
+  aws_default_security_group: IDEMPOTENT,
 };
 
 async function tagged<Item>(

@@ -1,0 +1,83 @@
+import { formatPath } from "../../constructs/core/path";
+import { refusal } from "../../constructs/core/problem";
+import { quote } from "../../constructs/core/wording";
+import type { Fleet } from "../../stacks/fleet/check";
+import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import type { FleetInput } from "../../stacks/fleet/input";
+import type { IntendedDifference } from "../../stacks/fleet/parity";
+import { loadClusters } from "../live/clusters";
+import type { Access } from "../live/connect";
+import { compare, type Difference, type Side } from "./compare";
+import { covers, declaredFor } from "./intended";
+import { settingsOf } from "./settings";
+
+export interface ParityOptions extends Access {
+  /** Compares the running clusters' CRDs, Helm releases and Argo CD Applications, instead of the file. */
+  readonly live?: boolean;
+  /** With `live`: the first cluster's context. */
+  readonly contextA?: string;
+  /** With `live`: the second cluster's context. */
+  readonly contextB?: string;
+}
+
+/** A setting that differs. Secrets are masked, and a value is `undefined` where its cluster lacks the setting. */
+export interface ParityDifference {
+  readonly path: string;
+  readonly a: unknown;
+  readonly b: unknown;
+  /** The reason that the file gives for it, under `parity.intended`. */
+  readonly intended?: string;
+}
+
+export interface ParityResult {
+  readonly differences: readonly ParityDifference[];
+  /** The paths that `parity.intended` declares for exactly these two clusters, and at which they do not differ. */
+  readonly staleDeclarations: readonly string[];
+}
+
+type Two<Value> = readonly [Value, Value];
+
+/** How two clusters of a fleet differ. It throws a `KeelsonError` for an invalid fleet or a cluster out of reach. */
+export async function parity(
+  file: string | FleetInput,
+  a: string,
+  b: string,
+  options: ParityOptions = {},
+): Promise<ParityResult> {
+  const { fleet, clusters } = loadClusters(file, [a, b]);
+  const [left, right] = options.live
+    ? await inventories(fleet, clusters, options)
+    : [settingsOf(clusters[0]), settingsOf(clusters[1])];
+  const declared = declaredFor(fleet.settings.parity?.intended ?? [], [a, b]);
+  const found = compare(left, right);
+  return {
+    differences: found.map((difference) => ({
+      ...difference,
+      path: formatPath(difference.path),
+      intended: declared.find((one) => covers(one, difference.path))?.reason,
+    })),
+    staleDeclarations: declared.filter((one) => isStale(one, found, options.live === true)).map(({ path }) => path),
+  };
+}
+
+async function inventories(fleet: Fleet, [a, b]: Two<CheckedCluster>, options: ParityOptions): Promise<Two<Side>> {
+  const { connect } = require("../live/connect") as typeof import("../live/connect");
+  const { inventoryOf } = require("./inventory") as typeof import("./inventory");
+  const first = await connect(a, fleet.names, options, options.contextA);
+  const second = await connect(b, fleet.names, options, options.contextB);
+  if (first.server === second.server && a !== b) {
+    const message = `The contexts of ${quote(a.name)} and ${quote(b.name)} lead to one server, so nothing could differ.`;
+    throw refusal("live/same-cluster", message, "Name the right ones with --context-a and --context-b.");
+  }
+  const [left, right] = await Promise.all([inventoryOf(first.api), inventoryOf(second.api)]);
+  return [
+    { name: a.name, settings: left },
+    { name: b.name, settings: right },
+  ];
+}
+
+/** Only a declaration for exactly these two can be known to be of no use. */
+function isStale(declared: IntendedDifference, differences: readonly Difference[], isLive: boolean): boolean {
+  if (declared.clusters?.length !== 2 || /^live\b/.test(declared.path) !== isLive) return false;
+  return !differences.some(({ path }) => covers(declared, path));
+}
