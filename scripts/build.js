@@ -9,7 +9,11 @@ const ROOT = join(__dirname, "..");
 const DIST = join(ROOT, "dist");
 
 /** The modules that can be reached from outside. Each runs only when it is first asked for. */
-const MODULES = [...["aws", "gcp", "kubernetes", "common"].map((name) => `constructs/exports/${name}`), "stacks/index"];
+const MODULES = [
+  ...["aws", "gcp", "kubernetes", "common"].map((name) => `constructs/exports/${name}`),
+  "stacks/index",
+  "operations/index",
+];
 /** Every run loads these, and one trimmed file loads much faster than their many. */
 const INLINED = ["zod", "js-yaml", "commander", "ipaddr.js", "picocolors"];
 

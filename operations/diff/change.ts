@@ -45,8 +45,6 @@ export function targetOf({ stack, address }: Change): string {
   return `${stack}:${address}`;
 }
 
-export { some } from "../../constructs/core/wording";
-
 interface Acknowledged {
   readonly changes: Change[];
   /** What to say of the flags that acknowledged nothing. */

@@ -6,8 +6,6 @@ import type { Verdict } from "../../../constructs/terraform/resource-type";
 import { withHazards, type Finding } from "../change";
 import { kubernetesKind } from "../known-types";
 
-export type { KubernetesObject, ObjectEdit };
-
 /** The objects of a release of Keelson's own chart. Any other resource has none. */
 export function objectsOf(release: AnyMap): KubernetesObject[] {
   if (!String(release.chart).endsWith("/keelson-objects")) return [];
