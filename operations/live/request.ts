@@ -1,7 +1,6 @@
 // The official client supplies the credentials, certificates and proxy. Its typed calls are passed over: they drop and
 // rename fields, which would look like drift, and they have no time-out.
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
-import fetch from "node-fetch";
 import { KeelsonError, refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 import { maskText } from "../masking";
@@ -25,6 +24,7 @@ export class ApiError extends KeelsonError {
 
 /** Sends JSON to the server of a kubeconfig's current context. */
 export function sender(config: KubeConfig, server: string, timeoutSeconds: number): Send {
+  const { default: fetch } = require("node-fetch") as typeof import("node-fetch");
   const context = quote(config.getCurrentContext());
   return async (method, path, body) => {
     const credentials = await config.applyToFetchOptions({ method }).catch((error: Error) => {
