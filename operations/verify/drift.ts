@@ -2,7 +2,7 @@ import { isCollection, parseDocument } from "yaml";
 import { isMap, valueAt } from "../../constructs/core/maps";
 import { formatPath, type Path } from "../../constructs/core/path";
 import { secondsOf } from "../../constructs/core/fields";
-import { amountOf } from "../../constructs/karpenter/node-pools/fields";
+import { amountOf } from "../../constructs/kubernetes/quantity";
 import { admits, hasUnknown } from "../../constructs/terraform/read/unknown";
 import { maskSecrets } from "../masking";
 import { withEllipses } from "./stack";

@@ -1,13 +1,15 @@
 // What makes Karpenter find a node drifted: `NodePool.Hash`, `EC2NodeClass.Hash` and `areRequirementsDrifted`.
 import { isSame, listAt, mapAt } from "../../core/differences";
 import { groupBy, isMap, mapValues, type AnyMap } from "../../core/maps";
+import { amountOf } from "../../kubernetes/quantity";
+import { tellingValues } from "../../kubernetes/scheduling/labels";
 import { hasUnknown } from "../../terraform/read/unknown";
 import { ALIAS_FAMILIES } from "../node-pools/class-schema";
-import { amountOf, durationSeconds } from "../node-pools/fields";
+import { durationSeconds } from "../node-pools/fields";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { choiceOf, isTypeLabel, valuesAmong } from "./instance-types";
 import { CAPACITY_TYPE, LABELS, OS } from "./labels";
-import { allows, allowsAbsence, conditionsOf, isWholeNumber, type Condition } from "./requirements";
+import { allows, allowsAbsence, conditionsOf, isPossible, type Condition } from "./requirements";
 
 // Karpenter hashes its Go structs, and skips each field that has Go's zero value. For a list, a map or a pointer that
 // means absent, so `taints: []` and `detailedMonitoring: false` count. Only for a plain field is empty the same as absent.
@@ -128,7 +130,7 @@ export function narrowedLabels(before: AnyMap, after: AnyMap, nodeClass?: AnyMap
     const fails = (value: string | undefined): boolean => admits(old, value) && !admits(fresh, value);
     // A node has a label of the user's own only if the pool asked for it.
     if (old.length === 0 && !WELL_KNOWN.test(key)) return fails(undefined);
-    const values = valuesOfClass(key, nodeClass) ?? tellingValues(key, [...old, ...fresh]);
+    const values = valuesOfClass(key, nodeClass) ?? possibleValues(key, [...old, ...fresh]);
     return values.some(fails) && (valuesOfNamedTypes(key, olds)?.some(fails) ?? true);
   });
   return narrowed.flatMap(([, fresh]) => fresh.map(({ written }) => written));
@@ -148,14 +150,11 @@ function readConditions(template: AnyMap): Map<string, Condition[]> | undefined 
   return groupBy(conditionsOf({ template: { metadata, spec } } as NodePoolSpec), ({ key }) => key);
 }
 
-/** One value from each range that these conditions tell apart. `undefined` is a missing label. */
-function tellingValues(key: string, conditions: readonly Condition[]): (string | undefined)[] {
-  const { values, always, unit } = LABELS.get(key) ?? {};
-  const named = conditions.flatMap((one) => one.values);
-  const beside = named.filter(isWholeNumber).flatMap((value) => [-1, 1].map((step) => String(Number(value) + step)));
-  const open =
-    unit === undefined ? ["\0any other value", ...named, ...beside] : ["0", ...named, ...beside].filter(isWholeNumber);
-  return [...(always ? [] : [undefined]), ...(values ?? open)];
+/** One value from each range of a label that these conditions tell apart. `undefined` is a missing label. */
+function possibleValues(key: string, conditions: readonly Condition[]): (string | undefined)[] {
+  const { values = tellingValues(conditions).filter((value) => isPossible(key, value)), always } =
+    LABELS.get(key) ?? {};
+  return always ? [...values] : [undefined, ...values];
 }
 
 function valuesOfClass(key: string, nodeClass: AnyMap | undefined): string[] | undefined {

@@ -1,10 +1,7 @@
 // The node labels that Karpenter sets, and what they can hold.
+import { ARCH, INSTANCE_TYPE, OS, REGION, stableName, ZONE } from "../../kubernetes/scheduling/labels";
 
-export const ARCH = "kubernetes.io/arch";
-export const OS = "kubernetes.io/os";
-export const ZONE = "topology.kubernetes.io/zone";
-export const REGION = "topology.kubernetes.io/region";
-export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";
+export { ARCH, INSTANCE_TYPE, OS, REGION, ZONE };
 export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
 export const NODE_POOL = "karpenter.sh/nodepool";
 export const CAPACITY_TYPES = ["on-demand", "spot", "reserved"];
@@ -69,14 +66,6 @@ export const LABELS: ReadonlyMap<string, LabelFacts> = new Map<string, LabelFact
   [awsLabel("placement-group-partition"), { since: "1.11", unit: "partitions" }],
 ]);
 
-const OLD_NAMES: ReadonlyMap<string, string> = new Map([
-  ["beta.kubernetes.io/arch", ARCH],
-  ["beta.kubernetes.io/os", OS],
-  ["beta.kubernetes.io/instance-type", INSTANCE_TYPE],
-  ["failure-domain.beta.kubernetes.io/zone", ZONE],
-  ["failure-domain.beta.kubernetes.io/region", REGION],
-]);
-
 /** The API group of EKS Auto Mode's NodeClass, and the domain of its labels. */
 export const AUTO_MODE_GROUP = "eks.amazonaws.com";
 
@@ -87,5 +76,5 @@ export const AUTO_MODE_GROUP = "eks.amazonaws.com";
 export function presentName(key: string, classGroup?: string): string {
   const [domain, name = ""] = key.split("/");
   if (classGroup === AUTO_MODE_GROUP && domain === AUTO_MODE_GROUP && LABELS.has(awsLabel(name))) return awsLabel(name);
-  return OLD_NAMES.get(key) ?? key;
+  return stableName(key);
 }

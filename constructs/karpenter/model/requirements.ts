@@ -1,27 +1,25 @@
 // A pool's requirements and labels as one list of conditions, and what those allow.
 import type { Path } from "../../core/path";
 import { hasToken, isToken, known } from "../../core/tokens";
-import type { NodePoolSpec, Requirement } from "../node-pools/pool-schema";
+import { allows, describe, isWholeNumber, type Test } from "../../kubernetes/scheduling/labels";
+import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { LABELS, presentName } from "./labels";
+
+export { allows, describe, isWholeNumber };
 
 export const REQUIREMENTS: Path = ["template", "spec", "requirements"];
 
 /** A requirement, or a label of the template, which Karpenter reads as `In` with one value. */
-export interface Condition {
+export interface Condition extends Test {
   /** The label's `presentName`. */
   readonly key: string;
   /** The label as the pool spells it. */
   readonly written: string;
-  readonly operator: Requirement["operator"];
-  readonly values: readonly string[];
   readonly minValues?: number;
   readonly path: Path;
   readonly keyPath: Path;
   valuePath(index: number): Path;
 }
-
-/** What a condition asks of a label. */
-export type Test = Pick<Condition, "operator" | "values">;
 
 /** The conditions whose key is known. Their values may hold tokens. */
 export function conditionsOf({ template }: NodePoolSpec): Condition[] {
@@ -44,10 +42,6 @@ export function conditionsOf({ template }: NodePoolSpec): Condition[] {
 
 export function isComparison({ operator }: Pick<Condition, "operator">): boolean {
   return ["Gt", "Lt", "Gte", "Lte"].includes(operator);
-}
-
-export function isWholeNumber(value: string): boolean {
-  return /^\d{1,15}$/.test(value);
 }
 
 /** Whether a label can ever have a value. */
@@ -79,15 +73,6 @@ function isSound({ key, operator, values }: Condition): boolean {
   return operator !== "In" || values.some((value) => isPossible(key, value));
 }
 
-export function allows(conditions: readonly Test[], value: string): boolean {
-  return conditions.every(({ operator, values }) => {
-    if (operator === "In" || operator === "NotIn") return values.includes(value) === (operator === "In");
-    if (operator === "Exists" || operator === "DoesNotExist") return operator === "Exists";
-    const [amount, bound] = [isWholeNumber(value) ? Number(value) : NaN, Number(values[0])];
-    return { Gt: amount > bound, Lt: amount < bound, Gte: amount >= bound, Lte: amount <= bound }[operator];
-  });
-}
-
 /** Whether a node without the label will do. Beside `NotIn`, Karpenter forgets that anything but `In` wanted it. */
 export function allowsAbsence(conditions: readonly Test[]): boolean {
   const has = (wanted: string): boolean => conditions.some(({ operator }) => operator === wanted);
@@ -111,13 +96,4 @@ export function areContradictory(key: string, conditions: readonly Condition[]):
       conditions.filter((one) => one.operator === operator).map(({ values }) => Number(values[0]) + shift),
     );
   return Math.max(0, ...bounds(["Gt", 1], ["Gte", 0])) > Math.min(...bounds(["Lt", -1], ["Lte", 0]));
-}
-
-/** Conditions as a message shows them: `kubernetes.io/arch In [arm64]`. */
-export function describe(conditions: readonly Condition[]): string {
-  const one = ({ written, operator, values }: Condition): string => {
-    const shown = values.length > 6 ? [...values.slice(0, 5), "…"] : values;
-    return `${written} ${operator}${shown.length > 0 ? ` [${shown.join(", ")}]` : ""}`;
-  };
-  return conditions.map(one).join(" and ");
 }

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { quote, suggest } from "../../core/wording";
 import { accountId } from "../../aws/fields";
 import { validated, list, someText, text, wholeNumber, type Issue } from "../../core/fields";
-import { amountOf, boundedMap, INT32_MAX } from "./fields";
+import { amountOf } from "../../kubernetes/quantity";
+import { boundedMap, INT32_MAX } from "./fields";
 import { kubeletSchema } from "./kubelet-schema";
 
 /** The `amiFamily` that goes with each family of an alias. */

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { quote } from "../../core/wording";
 import { validated, type Issue } from "../../core/fields";
+import { amountOf } from "../../kubernetes/quantity";
 
 export const INT32_MAX = 2 ** 31 - 1;
 /** Go keeps a duration as nanoseconds in 64 bits. The server stores a longer one, and Karpenter then cannot read any. */
@@ -37,17 +38,6 @@ export function durationOf(form: RegExp, hint: string): z.ZodString {
       fix: form.test(meant) ? `Write ${quote(meant)}.` : hint,
     };
   });
-}
-
-const QUANTITY = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
-const DECIMAL_POWERS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
-
-/** The size of a Kubernetes quantity, or `undefined` for anything else. */
-export function amountOf(quantity: string | number): number | undefined {
-  const [, digits, binary, decimal, exponent] = QUANTITY.exec(String(quantity)) ?? [];
-  if (digits === undefined) return undefined;
-  if (binary !== undefined) return Number(digits) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
-  return Number(digits) * 10 ** (DECIMAL_POWERS[decimal ?? ""] ?? Number(exponent ?? 0));
 }
 
 export function amountIssue(value: string | number): Issue | undefined {

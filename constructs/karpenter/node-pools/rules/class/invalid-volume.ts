@@ -1,5 +1,5 @@
 import { isToken, known } from "../../../../core/tokens";
-import { amountOf } from "../../fields";
+import { amountOf } from "../../../../kubernetes/quantity";
 import type { NodeClassSpec } from "../../class-schema";
 import type { Rule } from "../../../../core/rule";
 import type { ClassSubject } from "../subject";

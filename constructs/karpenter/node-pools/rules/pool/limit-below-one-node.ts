@@ -1,6 +1,6 @@
 import { known } from "../../../../core/tokens";
 import { quote } from "../../../../core/wording";
-import { amountOf } from "../../fields";
+import { amountOf } from "../../../../kubernetes/quantity";
 import type { Rule } from "../../../../core/rule";
 import { choiceOf, instanceConditions, narrowsInstances, valuesAmong } from "../../../model/instance-types";
 import { CPU, MEMORY } from "../../../model/labels";
