@@ -35,6 +35,11 @@ export function element(name: string, xml: string) {
   return new RegExp(`<${name}>(.*?)<`).exec(xml)![1]!;
 }
 
+/** The text of every element of this name. */
+export function elements(name: string, xml: string) {
+  return [...xml.matchAll(new RegExp(`<${name}>(.*?)<`, "g"))].map((match) => match[1]!);
+}
+
 /** The role or user behind credentials, as `ACCOUNT/NAME`. */
 export async function principalOf(caller: Caller) {
   const arn = element("Arn", await callAws(caller, "sts", "GetCallerIdentity"));

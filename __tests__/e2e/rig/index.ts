@@ -6,7 +6,7 @@ export { program, ROOT } from "./programs";
 export { Project } from "./project";
 export { bodyOf, freePort, listen, onCleanUp, tempFolder, waitFor } from "./resources";
 export { keelson, offlineEnv, run } from "./run";
-export { needs, sourcePath, upstreamPath } from "./sources";
+export { controllerPath, needs, sourcePath, upstreamPath } from "./sources";
 export { Terraform } from "./terraform";
 export { makeChart, serveKarpenterCharts } from "./stand-in-charts";
 export { awsInventory, kubernetesInventory } from "./inventory";

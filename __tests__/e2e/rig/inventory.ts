@@ -20,6 +20,12 @@ const LISTINGS: [service: string, action: string, identifier: RegExp, input?: ob
   ["ec2", "DescribeInternetGateways", /igw-\w+/g],
   ["ec2", "DescribeAddresses", /eipalloc-\w+/g],
   ["ec2", "DescribeLaunchTemplates", /\blt-\w+/g],
+  [
+    "ec2",
+    "DescribeInstances",
+    /\bi-[0-9a-f]{8,}/g,
+    { "Filter.1.Name": "instance-state-name", "Filter.1.Value.1": "running" },
+  ],
   ["ec2", "DescribeNatGateways", /nat-[0-9a-f]{8,}/g, { "Filter.1.Name": "state", "Filter.1.Value.1": "available" }],
 ];
 

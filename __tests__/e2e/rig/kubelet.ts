@@ -1,18 +1,18 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Container, V1Pod, V1Service } from "@kubernetes/client-node";
 import type { Kubernetes } from "./kubernetes";
-import { onCleanUp } from "./resources";
+import { repeat } from "./resources";
 
 /**
  * Stands in for nodes. A server's pod becomes ready and a Job's pod succeeds without running, except that a container of
  * the kubectl image runs the real kubectl as the pod's service account. Load balancer Services get an address.
+ * With a scheduler, only the pods that it has bound to a node start.
  */
-export function startKubelet(cluster: Kubernetes) {
+export function startKubelet(cluster: Kubernetes, hasScheduler: boolean) {
   const started = new Set<string>();
-  const stopped = new AbortController();
 
   async function startPendingPods() {
-    const { body } = await cluster.request("GET", "/api/v1/pods?fieldSelector=status.phase=Pending");
+    const selector = `status.phase=Pending${hasScheduler ? ",spec.nodeName!=" : ""}`;
+    const { body } = await cluster.request("GET", `/api/v1/pods?fieldSelector=${selector}`);
     for (const pod of body.items as V1Pod[]) {
       const uid = pod.metadata!.uid!;
       if (started.has(uid) || pod.spec!.containers.some(({ image }) => cluster.brokenImages.has(image!))) continue;
@@ -31,17 +31,17 @@ export function startKubelet(cluster: Kubernetes) {
     }
   }
 
-  const loop = (async () => {
-    while (!stopped.signal.aborted) {
-      // A busy server may drop a call; the next round makes up for it.
-      await Promise.allSettled([startPendingPods(), addressLoadBalancers()]);
-      await sleep(500);
+  /** A pod on a node stays until its kubelet says that the containers have stopped. */
+  async function finishDeletedPods() {
+    const { body } = await cluster.request("GET", "/api/v1/pods?fieldSelector=spec.nodeName!=");
+    for (const { metadata } of (body.items as V1Pod[]).filter((pod) => pod.metadata!.deletionTimestamp)) {
+      const path = `/api/v1/namespaces/${metadata!.namespace}/pods/${metadata!.name}`;
+      await cluster.request("DELETE", `${path}?gracePeriodSeconds=0`);
     }
-  })();
-  onCleanUp(() => {
-    stopped.abort();
-    return loop;
-  });
+  }
+
+  const duties = [startPendingPods, addressLoadBalancers, ...(hasScheduler ? [finishDeletedPods] : [])];
+  repeat(() => Promise.allSettled(duties.map((duty) => duty())));
 }
 
 async function runPod(cluster: Kubernetes, pod: V1Pod) {

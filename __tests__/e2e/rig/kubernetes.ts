@@ -19,6 +19,8 @@ export interface KubernetesOptions {
   crds?: string[];
   /** Run the controller manager and the stand-in kubelet. Without them objects are only checked and stored. @default true */
   controllers?: boolean;
+  /** Run kube-scheduler too. A pod then starts only once it fits on a Node. @default false */
+  scheduler?: boolean;
 }
 
 /** A real API server with RBAC, on loopback. */
@@ -102,7 +104,7 @@ export class Kubernetes {
   }
 }
 
-export async function startKubernetes({ crds = [], controllers = true }: KubernetesOptions = {}) {
+export async function startKubernetes({ crds = [], controllers = true, scheduler = false }: KubernetesOptions = {}) {
   const folder = tempFolder("kubernetes");
   const { authority } = await internet();
   const { certFile, keyFile } = await authority.issue("127.0.0.1");
@@ -146,12 +148,16 @@ export async function startKubernetes({ crds = [], controllers = true }: Kuberne
       "leader-elect": false,
       controllers: [
         ...["deployment", "replicaset", "statefulset", "daemonset", "job", "garbagecollector", "namespace"],
-        ...["serviceaccount", "clusterrole-aggregation", "disruption"],
+        ...["serviceaccount", "clusterrole-aggregation", "disruption", ...(scheduler ? ["podgc"] : [])],
       ].join(),
     });
     const defaultAccount = "/api/v1/namespaces/default/serviceaccounts/default";
     await startServer(manager, env, async () => (await cluster.request("GET", defaultAccount)).status === 200);
-    startKubelet(cluster);
+    startKubelet(cluster, scheduler);
+  }
+  if (scheduler) {
+    const flags = { kubeconfig: cluster.kubeconfig, "secure-port": 0, "leader-elect": false };
+    await startServer(withFlags(program("kube-scheduler"), flags), env, () => true);
   }
   return cluster;
 }

@@ -19,6 +19,7 @@ const PROGRAMS = {
   kubectl: ["kubernetes-client=1.34.3"],
   "kube-apiserver": ["kubernetes-server=1.34.3"],
   "kube-controller-manager": ["kubernetes-server=1.34.3"],
+  "kube-scheduler": ["kubernetes-server=1.34.3"],
   etcd: ["etcd=3.4.16"],
   moto_server: ["moto=5.1.22", "jsonpath-ng"],
   aws: ["awscli=2"],

@@ -81,14 +81,39 @@ export async function waitFor<T>(what: string, probe: () => T | Promise<T>, seco
   throw new Error(`Waited ${seconds} s for ${what}.${cause ? ` Last: ${cause}` : ""}`);
 }
 
+/** Runs `step` again and again until the test file ends. A busy server may drop a call; the next round makes up for it. */
+export function repeat(step: () => Promise<unknown>, milliseconds = 500) {
+  let isStopped = false;
+  const loop = (async () => {
+    while (!isStopped) {
+      await step().catch(() => {});
+      await sleep(milliseconds);
+    }
+  })();
+  onCleanUp(() => {
+    isStopped = true;
+    return loop;
+  });
+}
+
 // The server ends when its standard input closes, so it cannot outlive the tests even if they are killed.
 const UNTIL_INPUT_CLOSES = 'exec 3<&0; "$@" & server=$!; (read _ <&3; kill -9 $server) >/dev/null 2>&1 & wait $server';
 
 /** Starts an outside server and waits until `isReady`. If it exits first, the error holds its last words. */
-export async function startServer(command: string[], env: NodeJS.ProcessEnv, isReady: () => unknown) {
+export async function startServer(
+  command: string[],
+  env: NodeJS.ProcessEnv,
+  isReady: () => unknown,
+  onOutput?: (text: string) => void,
+) {
   const child = spawn("/bin/sh", ["-c", UNTIL_INPUT_CLOSES, "sh", ...command], { env });
   let log = "";
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (log = (log + data).slice(-4000)));
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => {
+      log = (log + text).slice(-4000);
+      onOutput?.(text);
+    });
+  }
   const exited = once(child, "exit");
   const stop = async () => {
     child.stdin.destroy();

@@ -9,20 +9,27 @@ export const upstreamPath = (part = "") =>
 /** A path in the folder of whole charts and modules, such as `charts/karpenter-1.14.1`. */
 export const sourcePath = (part = "") => resolve(process.env.KEELSON_SOURCES || "/KEELSON_SOURCES-is-not-set", part);
 
+/** A controller's executable, such as `karpenter-1.14.0`. */
+export const controllerPath = (name: string) =>
+  resolve(process.env.KEELSON_CONTROLLERS || "/KEELSON_CONTROLLERS-is-not-set", name);
+
 export interface Needs {
   /** Paths in KEELSON_UPSTREAM, or `true` for the folder itself. */
   upstream?: true | string[];
   /** Paths in KEELSON_SOURCES. */
   sources?: string[];
+  /** Executables in KEELSON_CONTROLLERS. */
+  controllers?: string[];
 }
 
 /** `describe` and `test`, skipped under a name that says what is lacking: `needs({ upstream: true }).test(…)`. */
-export function needs({ upstream = [], sources = [] }: Needs) {
+export function needs({ upstream = [], sources = [], controllers = [] }: Needs) {
   const lacking = [
     ...(upstream === true ? [""] : upstream)
       .filter((part) => !existsSync(upstreamPath(part)))
       .map((part) => `KEELSON_UPSTREAM/${part}`),
     ...sources.filter((part) => !existsSync(sourcePath(part))).map((part) => `KEELSON_SOURCES/${part}`),
+    ...controllers.filter((name) => !existsSync(controllerPath(name))).map((name) => `KEELSON_CONTROLLERS/${name}`),
   ];
   const met = lacking.length === 0;
   const named = (name: string) => (met ? name : `${name} (skipped: lacks ${lacking.join(", ")})`);

@@ -1,0 +1,14 @@
+// The first process in the namespace. Each Unix socket in the folder leads to the rig's port of that name.
+const { execFileSync, spawn } = require("node:child_process");
+const { readdirSync } = require("node:fs");
+const { connect, createServer } = require("node:net");
+const { join } = require("node:path");
+const { pipeline } = require("node:stream");
+
+const [folder, command, ...args] = process.argv.slice(2);
+
+execFileSync("ip", ["link", "set", "lo", "up"], { env: { PATH: "/usr/sbin:/sbin:/usr/bin:/bin" } });
+for (const port of readdirSync(folder)) {
+  createServer((socket) => pipeline(socket, connect(join(folder, port)), socket, () => {})).listen(port, "127.0.0.1");
+}
+spawn(command, args, { stdio: ["ignore", "inherit", "inherit"] }).on("exit", (status) => process.exit(status ?? 1));

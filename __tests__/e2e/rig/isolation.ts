@@ -1,0 +1,18 @@
+// Runs a program in a network namespace of its own, for controllers that listen on every interface and cannot be told not to.
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { onCleanUp, tempFolder } from "./resources";
+
+/** The command that runs `command` with no network but loopback, on which only these servers of the rig answer. */
+export async function isolated(command: string[], servers: string[]) {
+  const folder = tempFolder("sockets");
+  for (const { port } of servers.map((url) => new URL(url))) {
+    const relay = createServer((socket) => pipeline(socket, connect(Number(port), "127.0.0.1"), socket, () => {}));
+    await once(relay.listen(join(folder, port)), "listening");
+    onCleanUp(() => relay.close());
+  }
+  const unshare = ["unshare", "--user", "--map-root-user", "--net", "--pid", "--fork", "--kill-child"];
+  return [...unshare, process.execPath, join(__dirname, "isolation-inside.js"), folder, ...command];
+}
