@@ -3,7 +3,7 @@ import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { TeardownGuard } from "../../constructs/kubernetes/teardown/guard.construct";
-import { LOAD_BALANCERS } from "../../constructs/kubernetes/teardown/leftovers";
+import { LOAD_BALANCERS } from "../../constructs/addons/catalogue/aws-load-balancer-controller";
 import { Manifests, ReleaseRecovery } from "../../constructs/exports/kubernetes";
 import { startKubernetes, tempFolder, Terraform } from "./rig";
 

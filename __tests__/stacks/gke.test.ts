@@ -1,4 +1,4 @@
-import { webhookPortsOf } from "../../constructs/addons";
+import { addonsSchema, webhooksOf } from "../../constructs/addons";
 import { fleetOf } from "../support/check";
 import { ACCOUNT_EMAIL, gkeCluster } from "../support/gke";
 import { example, synthStacks, valuesOf } from "../support/synth";
@@ -93,8 +93,9 @@ test("the webhook rule opens the ports of the add-ons that have one", () => {
   const addons = { "ingress-nginx": {}, "cert-manager": {}, "external-secrets": {}, "metrics-server": {} };
   const { resource } = synthStacks(fleetOf(gkeCluster()))["shop-infra"];
   const [{ ports }] = resource.google_compute_firewall.cluster_network_webhooks.allow;
-  expect(webhookPortsOf(addons)).toEqual([8443, 10250]);
-  expect(ports).toEqual(expect.arrayContaining(webhookPortsOf(addons).map(String)));
+  const needed = webhooksOf(addonsSchema.parse(addons)).map(({ port }) => port);
+  expect(new Set(needed)).toEqual(new Set([8443, 10250]));
+  expect(ports).toEqual(expect.arrayContaining(needed.map(String)));
 });
 
 test("add-ons tolerate the taint that GKE puts on a cluster of Arm nodes", () => {

@@ -3,7 +3,6 @@ import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { awsLoadBalancerController } from "./catalogue/aws-load-balancer-controller";
 import * as eks from "./on-eks";
 import { contextOf, IRSA_ANNOTATION, serviceAccountOf, statementsOf } from "./plan";
 import type { ChosenAddon } from "./plan";
@@ -14,7 +13,6 @@ import type { ComponentProps } from "../terraform/component.construct";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
 import type { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
-import { LOAD_BALANCERS } from "../kubernetes/teardown/leftovers";
 import { PodRole, type PodRoleConfigs } from "../aws/eks/pod-role.construct";
 
 export type AwsAddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSettingsProps<Shape> & {
@@ -88,9 +86,10 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
       transform: transform.release,
     });
 
-    if (this.definition.name !== awsLoadBalancerController.name) return;
+    const { leftovers } = this.definition;
+    if (leftovers === undefined) return;
     this.guard = new TeardownGuard(this, "teardown", {
-      leftovers: LOAD_BALANCERS,
+      leftovers,
       kubernetesVersion: cluster.facts.kubernetesVersion,
       tolerations: addon.settings.tolerations ?? [...context.cluster.tolerations],
       nodeSelector: addon.settings.nodeSelector ?? {},
@@ -99,7 +98,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
     });
   }
 
-  /** Whatever waits for the load balancer controller is removed before its guard asks whether load balancers remain. */
+  /** Whatever waits for a guarded add-on is removed before the guard asks whether anything remains. */
   override get dependables(): ITerraformDependable[] {
     return this.guard?.dependables ?? super.dependables;
   }

@@ -2,7 +2,12 @@ import type * as z from "zod";
 import type { AnyMap } from "../core/maps";
 import type { PolicyStatement } from "../aws/fields";
 import type { FargateSelector } from "../aws/eks/facts";
+import type { Rule } from "../core/rule";
 import type { Toleration } from "../kubernetes/fields";
+import type { ChartWorkload } from "../kubernetes/helm/chart-names";
+import type { ChartValueNames } from "../kubernetes/helm/chart-values";
+import type { Leftovers } from "../kubernetes/teardown/leftovers";
+import type { AddonSettings } from "./settings";
 
 /** The kind of cluster that an add-on goes on. `aws` is a self-managed one on EC2. */
 export type AddonPlatform = "eks" | "aws" | "gke" | "kubernetes";
@@ -42,6 +47,12 @@ export interface AddonContext<Options = AnyMap> {
   readonly queueUrl: string;
 }
 
+/** What an add-on's own rules are given. Their paths start at its settings. */
+export interface AddonRuleSubject<Options = AnyMap> extends AddonContext<Options> {
+  /** The settings that every add-on takes. */
+  readonly settings: AddonSettings;
+}
+
 export interface AddonChart {
   /** An `https://` or `oci://` repository. */
   readonly repository: string;
@@ -59,11 +70,8 @@ export interface AddonImage {
 }
 
 /** A Deployment, DaemonSet or StatefulSet that the chart makes. Its selector cannot change, which limits adoption. */
-export interface AddonWorkload {
-  readonly kind: "Deployment" | "DaemonSet" | "StatefulSet";
-  readonly name: string;
-  readonly selector: Readonly<Record<string, string>>;
-}
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- An alias would lose this name in the declarations.
+export interface AddonWorkload extends ChartWorkload {}
 
 /** An entry of an Argo CD Application's `ignoreDifferences`. */
 export interface IgnoredDifference {
@@ -105,20 +113,48 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly images?: readonly AddonImage[];
   /** The API groups whose CRDs it installs. */
   readonly apiGroups?: readonly string[];
+  /** Its kinds, where another add-on serves other kinds of the same group. */
+  readonly apiKinds?: readonly string[];
+  /** The values that list cluster-wide objects by `name`, with how to keep it from making them. */
+  readonly objectLists?: readonly { at: string; group: string; kind: string; optOut?: string }[];
   /** The kinds of built-in objects that its webhooks refuse while it starts. One that names `Service` is installed first. */
   readonly intercepts?: readonly string[];
   /** The pod ports that the control plane must reach. */
   readonly webhookPorts?: readonly number[];
+  /** The value that moves the first of those ports. */
+  readonly webhookPortAt?: string;
   /** More values for where a Fargate profile covers its namespace. The kubelet there holds every pod's port 10250. */
   readonly fargateValues?: AnyMap;
   /** The last part of its image's name, when two copies must never run in one cluster. */
   readonly singleton?: string;
+  /** Whether Helm installs it even where the cluster's `delivery` is `argo-cd`. */
+  readonly helmOnly?: boolean;
+  /** Why GKE needs none, as the rest of a sentence that starts with "GKE". */
+  readonly builtIntoGke?: string;
+  /** That its project has ended: since when it has had no fixes, and what to use instead. */
+  readonly retired?: { readonly since: string; readonly successor: string };
+  /** The objects whose cloud resources only it can delete. On EKS, a guard keeps it installed while any remain. */
+  readonly leftovers?: Leftovers;
+  /** The value that names its queue, and the environment variable in which its pods get that. */
+  readonly queue?: { readonly at: string; readonly variable: string };
+  /** Finds the cluster's name, as its first group, among the arguments of a running copy. */
+  readonly clusterNameArgument?: RegExp;
+  /** Checks of its own settings. */
+  readonly rules?: readonly Rule<AddonRuleSubject<OptionsOf<NoInfer<Shape>>>>[];
+  /** The values that its chart reads, to warn of any other. It is called only when the user gives values. */
+  valueNames?(): ChartValueNames;
   /** The chart's values, before the service account, scheduling, mirrors and the user's own are merged in. */
   values?(context: AddonContext<OptionsOf<Shape>>): AnyMap;
   /** What its role may do. Without any statement it gets no role. */
   statements?(context: AddonContext<OptionsOf<Shape>>): PolicyStatement[];
   /** The events for a queue of its own, by a name for each rule. Its role may consume that queue. */
   events?(context: AddonContext<OptionsOf<Shape>>): Record<string, AddonEvent>;
+  /** The value that names the cluster, where its role is limited to what is tagged with that name. */
+  clusterNameAt?(context: AddonContext<OptionsOf<Shape>>): string | undefined;
+  /** The events on which it drains nodes, which Karpenter may handle too. */
+  drainsOn?(options: OptionsOf<Shape>): "all" | "rebalance";
+  /** Where it would refuse a kubelet's self-signed certificate: the `values` that make it accept one. */
+  refusesKubelets?(context: AddonContext<OptionsOf<Shape>>): string | undefined;
   /** The add-ons that it cannot work without. They are installed first, with their defaults unless they are listed. */
   requires?(options: OptionsOf<Shape>): AddonDefinition[];
   /** The names of add-ons that must be running before it, where the cluster has them. */
@@ -130,8 +166,8 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
 }
 
 /** Types a definition's functions by its options. */
-export function defineAddon<Shape extends z.ZodRawShape = Record<never, never>>(
-  definition: AddonDefinition<Shape>,
-): AddonDefinition<Shape> {
+export function defineAddon<Shape extends z.ZodRawShape = Record<never, never>, Name extends string = string>(
+  definition: AddonDefinition<Shape> & { readonly name: Name },
+): AddonDefinition<Shape> & { readonly name: Name } {
   return definition;
 }

@@ -4,6 +4,7 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { applicationObjects } from "./argo-cd/objects";
 import type { AddonContext, AddonDefinition } from "./definition";
+import { addonContribution } from "./on-cluster";
 import type { EksSite } from "./on-eks";
 import { contextOf, planAddon, serviceAccountOf } from "./plan";
 import type { AddonPlan, ChosenAddon, KnownCluster, Wiring } from "./plan";
@@ -71,7 +72,7 @@ export abstract class InstalledAddon extends ArgoObjects {
         addonSchema(this.definition),
         { ...input, delivery },
         (spec) => check(chosen(spec)),
-        (spec) => registerOnCluster(this, { section: "addons", spec: chosen(spec) }, eks),
+        (spec) => registerOnCluster(this, addonContribution(chosen(spec), eks)),
       ),
     );
     if (addon.settings.delivery === "argo-cd" && !this.argoCd) {

@@ -3,7 +3,6 @@ import { policyArn, policyStatement, roleArn, roleName } from "../aws/fields";
 import { freeMap, someText, timeout } from "../core/fields";
 import { labels, namespaceName, objectName, toleration } from "../kubernetes/fields";
 import { releaseKey } from "../kubernetes/helm/schema";
-import type { AddonDefinition } from "./definition";
 
 export const delivery = z.enum(["helm", "argo-cd"]);
 export type Delivery = z.output<typeof delivery>;
@@ -55,6 +54,10 @@ export type AddonSettings = z.output<z.ZodObject<typeof addonShape>>;
 export type AddonSchema<Shape extends z.ZodRawShape> = z.ZodObject<typeof addonShape & Shape, z.core.$strict>;
 
 /** The schema of one add-on's settings: those of every add-on, and its own. */
-export function addonSchema<Shape extends z.ZodRawShape>({ options }: AddonDefinition<Shape>): AddonSchema<Shape> {
+export function addonSchema<Shape extends z.ZodRawShape>({
+  options,
+}: {
+  readonly options?: Shape;
+}): AddonSchema<Shape> {
   return z.strictObject({ ...addonShape, ...options }) as AddonSchema<Shape>;
 }

@@ -4,6 +4,9 @@ export type { Waiver } from "../core/waiver";
 export type { ComponentProps, Dependency } from "../terraform/component.construct";
 export { useMirrors } from "../kubernetes/mirrors.construct";
 export type { Transform, Transforms } from "../terraform/transform";
+export type { Finding, Rule } from "../core/rule";
+export type { ChartValueNames } from "../kubernetes/helm/chart-values";
+export type { Leftovers } from "../kubernetes/teardown/leftovers";
 export { catalogue } from "../addons";
 export {
   defineAddon,
@@ -14,6 +17,7 @@ export {
   type AddonEvent,
   type AddonImage,
   type AddonPlatform,
+  type AddonRuleSubject,
   type AddonWorkload,
   type IgnoredDifference,
 } from "../addons/definition";

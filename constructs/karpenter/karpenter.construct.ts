@@ -24,7 +24,8 @@ import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
 import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
 import type { IInterruptionQueue } from "../aws/queue/queue-base.construct";
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
-import { KARPENTER_NODES } from "../kubernetes/teardown/leftovers";
+import { KARPENTER_NODES } from "./leftovers";
+import { karpenterContribution } from "./on-cluster";
 import { KarpenterModule, type KarpenterModuleConfig } from "./module.construct";
 import { moduleConfig } from "./module-config.construct";
 
@@ -76,7 +77,7 @@ export class Karpenter extends Component {
       karpenterSchema,
       givenQueue ? { ...props, interruptionQueue: {} } : props,
       (karpenter) => checkKarpenter({ karpenter, cluster: cluster.facts, identity: cluster.identity }),
-      (karpenter) => registerOnCluster(this, { section: "karpenter", spec: karpenter }, cluster),
+      (karpenter) => registerOnCluster(this, karpenterContribution(karpenter, cluster)),
     );
     const identity = controllerIdentity(spec, cluster.facts, cluster.identity);
     const tags = { ...cluster.tags, ...spec.tags };

@@ -1,16 +1,12 @@
 import { TerraformStack } from "cdktf";
 import type { Construct, IConstruct } from "constructs";
-import type { AddonDefinition } from "../addons/definition";
-import type { EksSite } from "../addons/on-eks";
 import { groupBy } from "../core/maps";
 import type { Problem } from "../core/problem";
-import type { Contribution, ClusterComponent } from "../addons/rules/cluster-components";
+import { checkOwners, type ClusterComponent, type Contribution } from "./order/components";
 
 interface Member {
   readonly component: ClusterComponent;
   readonly stack: TerraformStack;
-  /** The EKS cluster that the construct was given. */
-  readonly cluster?: EksSite;
 }
 
 interface Registry {
@@ -24,15 +20,11 @@ const registries = new WeakMap<IConstruct, Registry>();
  * Notes what a construct puts on its cluster. The result, called once the app is whole, gives the construct's clashes
  * with the others there, at paths that start at its props.
  */
-export function registerOnCluster(
-  construct: Construct,
-  contribution: Contribution,
-  cluster?: EksSite,
-): () => Problem[] {
+export function registerOnCluster(construct: Construct, contribution: Contribution): () => Problem[] {
   const { root, path: key } = construct.node;
   const app = registries.get(root) ?? { members: [] };
   registries.set(root, app);
-  const member = { component: { ...contribution, key }, stack: TerraformStack.of(construct), cluster };
+  const member = { component: { ...contribution, key }, stack: TerraformStack.of(construct) };
   app.members.push(member);
   app.clashes = undefined;
   return () => (app.clashes ??= new Map(byCluster(app.members).flatMap(clashesAmong))).get(member) ?? [];
@@ -42,32 +34,31 @@ export function registerOnCluster(
 function byCluster(members: readonly Member[]): Member[][] {
   const homes = new Map<TerraformStack, object | undefined>();
   for (const [stack, inStack] of groupBy(members, (member) => member.stack)) {
-    const clusters = [...new Set(inStack.flatMap(({ cluster }) => cluster ?? []))];
+    const clusters = [...new Set(inStack.flatMap(({ component }) => component.cluster ?? []))];
     const helmProviders = stack.allProviders().filter(({ terraformResourceType: type }) => type === "helm");
     homes.set(stack, clusters.length > 1 || helmProviders.length > 1 ? undefined : (clusters[0] ?? stack));
   }
-  return [...groupBy(members, (member) => member.cluster ?? homes.get(member.stack) ?? member).values()];
+  return [...groupBy(members, (member) => member.component.cluster ?? homes.get(member.stack) ?? member).values()];
 }
 
 function clashesAmong(members: readonly Member[]): [Member, Problem[]][] {
-  const { checkClusterComponents } =
-    require("../addons/rules/cluster-components") as typeof import("../addons/rules/cluster-components");
-  const cluster = members.find((member) => member.cluster)?.cluster;
   const components = members.map(({ component }) => component);
-  const problems = checkClusterComponents(components, cluster && { facts: cluster.facts, identity: cluster.identity });
+  const checks = new Set([...components.flatMap((component) => component.checks ?? []), checkOwners]);
   // A rule that fails has no path, and the first construct reports it.
+  const problems = groupBy(
+    [...checks].flatMap((check) => check(components)),
+    ({ path }) => path[1] ?? components[0]?.key,
+  );
   return members.map((member) => [
     member,
-    problems
-      .filter(({ path }) => (path[1] ?? components[0]?.key) === member.component.key)
-      .map((problem) => ({ ...problem, path: problem.path.slice(2) })),
+    (problems.get(member.component.key) ?? []).map((problem) => ({ ...problem, path: problem.path.slice(2) })),
   ]);
 }
 
 /** The names of the add-ons among some dependencies that Argo CD delivers. */
 export function lateAddonsIn(dependencies: readonly object[] = []): string[] {
   return dependencies.flatMap((one) => {
-    const { definition, argoCd } = one as { definition?: AddonDefinition; argoCd?: object };
+    const { definition, argoCd } = one as { definition?: { name: string }; argoCd?: object };
     return definition && argoCd ? definition.name : [];
   });
 }

@@ -1,3 +1,4 @@
+import { definitions } from "../../constructs/addons";
 import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 import { secondsOf } from "../../constructs/core/fields";
@@ -87,7 +88,7 @@ async function systemWorkloads(api: Api): Promise<KubernetesObject[]> {
 function clusterNameIn(workload: KubernetesObject): string | undefined {
   const { name } = workload.metadata;
   if (name === "karpenter" || name === "aws-node") return variableOf(workload, "CLUSTER_NAME") || undefined;
-  if (!/aws-load-balancer-controller|cluster-autoscaler/.test(name)) return undefined;
+  const addon = definitions.find((one) => one.clusterNameArgument && name.includes(one.name));
   const words = containersOf(workload).flatMap(({ command, args }) => [...(command ?? []), ...(args ?? [])]);
-  return /(?:--cluster-name=|k8s\.io\/cluster-autoscaler\/(?!enabled\b))([\w-]+)/.exec(words.join(" "))?.[1];
+  return addon?.clusterNameArgument?.exec(words.join(" "))?.[1];
 }

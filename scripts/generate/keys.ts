@@ -56,8 +56,8 @@ function describe(schema: JsonSchema, unions: readonly ts.Type[], path: string):
   for (const [key, property] of Object.entries(schema.properties ?? {})) {
     const symbols = types.flatMap((type) => type.getProperty(key) ?? []);
     const { text, stated } = symbols.map(commentOf).find((comment) => comment.text) ?? { text: "" };
-    property.description = text;
-    if (!text) faults.push(`${path}.${key} has no doc comment.`);
+    property.description ??= text;
+    if (!property.description) faults.push(`${path}.${key} has no doc comment.`);
     if ("default" in property && !states(stated, property.default)) {
       faults.push(`${path}.${key} defaults to ${JSON.stringify(property.default)}, and its comment says ${stated}.`);
     }

@@ -41,5 +41,7 @@ export function commentOf(symbol: ts.Symbol): { text: string; stated?: string } 
 }
 
 export function isOurs(symbol: ts.Symbol): boolean {
-  return symbol.declarations?.some((one) => !one.getSourceFile().fileName.includes("node_modules")) ?? false;
+  // A key that a mapped type computes, as in the catalogue, has no declaration.
+  if (symbol.declarations === undefined) return !(symbol.flags & ts.SymbolFlags.Prototype);
+  return symbol.declarations.some((one) => !one.getSourceFile().fileName.includes("node_modules"));
 }

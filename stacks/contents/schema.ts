@@ -10,7 +10,7 @@ import { workloadRoleKey, workloadRoleSchema } from "../../constructs/addons/wor
 import { under, type Problem } from "../../constructs/core/problem";
 import { checkAddonSet } from "../../constructs/addons/rules";
 import { checkOrder } from "../../constructs/kubernetes/order/rules";
-import { earlierObjects } from "../../constructs/addons/earlier-objects";
+import { earlierObjects } from "../../constructs/addons/on-cluster";
 import { checkManifests, checkRelease } from "../../constructs/kubernetes/helm/rules";
 import type { Identity } from "../../constructs/aws/fields";
 import type { EksFacts } from "../../constructs/aws/eks/facts";
@@ -78,7 +78,7 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
   const chosen = chosenAddons(spec.addons, spec.kind);
   const addons = chosen.map(({ definition }) => definition.name);
   return [
-    ...checkAddonSet({ spec, cluster, site, karpenterPaths: hasKarpenter ? [["karpenter"]] : [], nodes }),
+    ...checkAddonSet({ spec, cluster, site, hasKarpenter, nodes }),
     ...Object.entries(spec.releases).flatMap(([id, release]) =>
       under(["releases", id], checkRelease({ id, release, folder })),
     ),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { checkAccess, checkAddonPorts, checkCluster } from "../../constructs/gcp/gke/rules";
 import { accessShape, clusterShape, existingClusterShape } from "../../constructs/gcp/gke/schema";
 import { gkeKey } from "../../constructs/gcp/fields";
+import { webhooksOf } from "../../constructs/addons";
 import { gkeNodeSources } from "../../constructs/addons/node-sources";
 import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
 import { checkContents, contentsShape } from "../contents/schema";
@@ -44,7 +45,9 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
   check: (cluster) => {
     const { spec } = cluster;
     return [
-      ...(spec.existing ? [] : [...checkCluster(spec), ...checkAddonPorts(spec)]),
+      ...(spec.existing
+        ? []
+        : [...checkCluster(spec), ...checkAddonPorts({ ...spec, webhooks: webhooksOf(spec.addons) })]),
       ...checkAccess({ ...spec, isRemote: runsRemotely(cluster) }),
       ...checkContents(cluster, { nodes: spec.existing ? undefined : gkeNodeSources(spec.nodePools) }),
     ];

@@ -1,4 +1,4 @@
-import { addonRules, addonSetRules, workloadRoleRules } from "../../../constructs/addons/rules";
+import { addonRules, addonSetRules, catalogueRules, workloadRoleRules } from "../../../constructs/addons/rules";
 import { ACCOUNT, eksWith, KEY, newEksWith, ROLE, ZONE } from "../../support/addons";
 import { fleetOf, problemsOf } from "../../support/check";
 import { gkeCluster } from "../../support/gke";
@@ -7,7 +7,9 @@ import { karpenterCluster, SPOT_POOL } from "../../support/karpenter";
 const LBC = "aws-load-balancer-controller";
 const HANDLER = "aws-node-termination-handler";
 const CA = "cluster-autoscaler";
-const OURS = [...addonRules, ...addonSetRules, ...workloadRoleRules].map(({ name }) => name);
+const OURS = [
+  ...new Set([...addonRules, ...catalogueRules, ...addonSetRules, ...workloadRoleRules].map(({ name }) => name)),
+];
 
 const anyCluster = (addons, cluster = {}) => ({ kind: "kubernetes", addons, ...cluster });
 const gkeWith = (addons) => ({
@@ -318,7 +320,7 @@ test.each(CASES)("%s at %s", (rule, path, broken, valid) => {
 });
 
 test("every rule has a case", () => {
-  const inOtherFiles = ["addons/second-controller", "karpenter/pool-in-manifests"];
+  const inOtherFiles = ["karpenter/pool-in-manifests"];
   expect([...new Set(CASES.map(([rule]) => rule)), ...inOtherFiles].sort()).toEqual([...OURS].sort());
 });
 

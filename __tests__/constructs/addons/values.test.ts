@@ -3,63 +3,81 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { addonsSchema, catalogue, chosenAddons } from "../../../constructs/addons";
 import { stepsTo, tolerationsForGroups } from "../../../constructs/addons/plan";
-import { VALUE_NAMES } from "../../../constructs/addons/value-names";
 import { isMap, valueAt } from "../../../constructs/core/maps";
+import { karpenterValueNames } from "../../../constructs/karpenter/chart";
 import { unknownChartValues } from "../../../constructs/kubernetes/helm/chart-values";
-import { chosen, planOf, VARIANTS } from "../../support/addons";
-import { describeWithUpstream } from "../../support/upstream";
+import { valueSections } from "../../../scripts/value-names/chart";
+import { needs, sourcePath, upstreamPath } from "../../e2e/rig/sources";
+import { planOf, VARIANTS } from "../../support/addons";
 
 const TAINT = { key: "dedicated", value: "system", effect: "NoSchedule" } as const;
 const MIRRORS = {
   images: { "public.ecr.aws": "m.example.com", "registry.k8s.io": "m.example.com", "quay.io": "m.example.com" },
 };
 
+const namesOf = (chart) => (chart === "karpenter" ? karpenterValueNames : catalogue[chart]?.valueNames);
+
 const everything = (name, options) =>
   planOf(name, { ...options, nodeSelector: { pool: "a" } }, { tolerations: [TAINT] }, { mirrors: MIRRORS }).values;
 
 test.each(VARIANTS)("%s with %j derives no value that its own check would warn of", (name, options) => {
-  expect(VALUE_NAMES[name]?.version).toBe(catalogue[name].chart.version);
-  expect([...unknownChartValues(name, everything(name, options))]).toEqual([]);
+  expect(namesOf(name)().version).toBe(catalogue[name].chart.version);
+  expect([...unknownChartValues(namesOf(name), everything(name, options))]).toEqual([]);
 });
 
-describeWithUpstream("against upstream's values.yaml", (upstream) => {
-  const fileOf = (chart) => join(upstream, "charts", `${chart}-${VALUE_NAMES[chart]!.version}`, "values.yaml");
-  const read = new Map();
-  const defaultsOf = (chart) =>
-    read.get(chart) ?? read.set(chart, parse(readFileSync(fileOf(chart), "utf8"))).get(chart);
-  // The folder has no values for cert-manager, external-dns, external-secrets and the snapshot controller.
-  const variants = VARIANTS.filter(([name]) => existsSync(fileOf(name)));
+/** The keys that the chart lacks. A map that it leaves empty takes any. */
+const strangers = (values, defaults, path = "") =>
+  Object.entries(values).flatMap(([key, value]) => {
+    if (!(key in defaults)) return [path + key];
+    const isOpen =
+      !isMap(defaults[key]) || Object.keys(defaults[key]).length === 0 || /^(nodeSelector|extraArgs)$/.test(key);
+    return isMap(value) && !isOpen ? strangers(value, defaults[key], `${path}${key}.`) : [];
+  });
 
-  /** The keys that the chart lacks. A map that it leaves empty takes any. */
-  const strangers = (values, defaults, path = "") =>
-    Object.entries(values).flatMap(([key, value]) => {
-      if (!(key in defaults)) return [path + key];
-      const isOpen =
-        !isMap(defaults[key]) || Object.keys(defaults[key]).length === 0 || /^(nodeSelector|extraArgs)$/.test(key);
-      return isMap(value) && !isOpen ? strangers(value, defaults[key], `${path}${key}.`) : [];
+for (const name of [...Object.keys(catalogue), "karpenter"]) {
+  const { chart, version, sections } = namesOf(name)();
+  const folder = `charts/${chart}-${version}`;
+  const isInUpstream = existsSync(upstreamPath(folder));
+
+  needs({ sources: [folder] }).test(`the value names of ${name} are what the generator finds`, async () => {
+    expect(sections).toEqual(valueSections(sourcePath(folder)));
+  });
+
+  needs(isInUpstream ? { upstream: [folder] } : { sources: [folder] }).describe(`${name}'s values.yaml`, () => {
+    const file = join((isInUpstream ? upstreamPath : sourcePath)(folder), "values.yaml");
+    let defaults;
+    beforeAll(() => {
+      defaults = parse(readFileSync(file, "utf8"), { maxAliasCount: -1 });
     });
 
-  test.each(variants)("%s with %j sets only keys that the chart has", (name, options) => {
-    // These are in the chart's file as comments.
-    const commented = name === "ingress-nginx" ? /\.image\.registry$/ : /^$/;
-    expect(strangers(everything(name, options), defaultsOf(name)).filter((key) => !commented.test(key))).toEqual([]);
-  });
+    test("draws no warning", () => {
+      expect([...unknownChartValues(namesOf(name), defaults)]).toEqual([]);
+    });
 
-  test.each(variants)("%s with %j knows the chart's images", (name) => {
-    for (const { name: image, at, registryAt } of chosen(name).definition.images ?? []) {
-      const repository = valueAt(defaultsOf(name), stepsTo(at));
-      expect(registryAt ? image.replace(/^[^/]+\//, "") : image).toBe(repository);
+    for (const [, options] of VARIANTS.filter(([variant]) => variant === name)) {
+      test(`has every key that is derived from ${JSON.stringify(options)}`, () => {
+        // The chart's file shows some keys only in a comment.
+        const isComment = (key) => new RegExp(`# *${key.split(".").at(-1)}:`).test(readFileSync(file, "utf8"));
+        expect(strangers(everything(name, options), defaults).filter((key) => !isComment(key))).toEqual([]);
+      });
+    }
+
+    for (const { name: image, at, registryAt } of catalogue[name]?.images ?? []) {
+      test(`has the image ${image} at ${at}`, () => {
+        const [repository, short] = [at, at.replace(/repository$/, "name")].map((key) =>
+          valueAt(defaults, stepsTo(key)),
+        );
+        // cert-manager leaves the repository empty, and makes it of three other values.
+        const whole = repository || [defaults.imageRegistry, defaults.imageNamespace, short].join("/");
+        expect(registryAt ? image.replace(/^[^/]+\//, "") : image).toBe(whole);
+      });
     }
   });
-
-  test.each([...new Set(variants.map(([name]) => name)), "karpenter"])("%s's own defaults draw no warning", (chart) => {
-    expect([...unknownChartValues(chart, defaultsOf(chart))]).toEqual([]);
-  });
-});
+}
 
 describe("a misspelt chart value", () => {
   const found = (chart, values, version?) =>
-    [...unknownChartValues(chart, values, version)].map(({ path, fix }) => [path.join("."), fix]);
+    [...unknownChartValues(namesOf(chart), values, version)].map(({ path, fix }) => [path.join("."), fix]);
 
   test.each([
     ["cluster-autoscaler", { replicaCont: 2 }, "values.replicaCont", "replicaCount"],

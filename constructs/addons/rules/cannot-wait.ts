@@ -1,4 +1,4 @@
-import { neededNames } from "..";
+import { neededNames, serves } from "..";
 import type { AddonDefinition } from "../definition";
 import { deliveryOf } from "../delivery";
 import type { Path } from "../../core/path";
@@ -26,7 +26,7 @@ export const cannotWait: Rule<AddonSetSubject> = {
 };
 
 function* needsOf(late: AddonDefinition, { spec, chosen, cluster }: AddonSetSubject): Iterable<[Path, string]> {
-  const { name, apiGroups = [], intercepts = [] } = late;
+  const { name, intercepts = [] } = late;
   for (const addon of chosen.filter((one) => deliveryOf(one, spec.delivery) === "helm")) {
     if (neededNames(addon, cluster.platform).includes(name)) yield [pathOf(addon), `This needs ${name}`];
   }
@@ -41,10 +41,7 @@ function* needsOf(late: AddonDefinition, { spec, chosen, cluster }: AddonSetSubj
     for (const [index, { apiVersion, kind }] of objects.entries()) {
       const path = ["manifests", key, "objects", index];
       if (intercepts.includes(kind)) yield [path, `This ${kind} is refused while a webhook starts`];
-      // Argo CD's own kinds share a group with those of Argo Workflows.
-      else if (apiGroups.includes(apiVersion.split("/")[0] ?? "") && !/^(Application(Set)?|AppProject)$/.test(kind)) {
-        yield [path, `This ${kind} needs its CRD`];
-      }
+      else if (serves(late, { apiVersion, kind })) yield [path, `This ${kind} needs its CRD`];
     }
   }
 }

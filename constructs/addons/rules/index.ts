@@ -1,5 +1,8 @@
-import { chosenAddons } from "..";
+import { chosenAddons, definitions } from "..";
 import { deliveryOf } from "../delivery";
+import { contextOf } from "../plan";
+import { poolInManifests } from "../../karpenter/rules/pool-in-manifests";
+import { releaseWithoutNode } from "../../karpenter/rules/release-without-node";
 import { under, type Problem } from "../../core/problem";
 import { runRules, type Rule } from "../../core/rule";
 import { alsoEksAddon } from "./also-eks-addon";
@@ -8,27 +11,19 @@ import { builtIntoGke } from "./built-into-gke";
 import { cannotWait } from "./cannot-wait";
 import { cascadeWithoutArgo } from "./cascade-without-argo";
 import { invalidPolicy } from "./invalid-policy";
-import { keyElsewhere } from "./key-elsewhere";
 import { needsAws } from "./needs-aws";
-import { noDnsProvider } from "./no-dns-provider";
 import { noNode } from "./no-node";
 import { otherClusterName } from "./other-cluster-name";
 import { podIdentityOnFargate } from "./pod-identity-on-fargate";
 import { podsMayNotRun } from "./pods-may-not-run";
-import { poolInManifests } from "./pool-in-manifests";
 import { relaunchLoop } from "./relaunch-loop";
 import { retired } from "./retired";
 import { roleNotOnEks } from "./role-not-on-eks";
-import { secondController } from "./second-controller";
-import { selfDelivery } from "./self-delivery";
 import type { AddonSetSubject, AddonSubject, WorkloadRoleSubject } from "./subject";
 import { twoInterruptionHandlers } from "./two-interruption-handlers";
 import { twoOwners } from "./two-owners";
-import { unenforcedScheme } from "./unenforced-scheme";
 import { unknownInFiles } from "./unknown-in-files";
 import { unknownValue } from "./unknown-value";
-import { unstatedScheme } from "./unstated-scheme";
-import { untestedAutoscaler } from "./untested-autoscaler";
 import { unusableRole } from "./unusable-role";
 import { unusedRoleSetting } from "./unused-role-setting";
 import { wiringOverridden } from "./wiring-overridden";
@@ -40,34 +35,44 @@ export const addonRules: Rule<AddonSubject>[] = [
   invalidPolicy,
   wiringOverridden,
   otherClusterName,
-  keyElsewhere,
   unknownValue,
   unknownInFiles,
   cascadeWithoutArgo,
-  selfDelivery,
   retired,
-  unstatedScheme,
-  unenforcedScheme,
-  noDnsProvider,
   builtIntoGke,
-  untestedAutoscaler,
 ];
-export const addonSetRules: Rule<AddonSetSubject>[] = [
-  argoNotInstalled,
-  cannotWait,
+/** Those that the catalogue's definitions hold, for the reference. */
+export const catalogueRules = definitions.flatMap(({ rules = [] }) => rules);
+/** Those that compare add-ons and workload roles in the same way for constructs and for a fleet file. */
+export const componentRules: Rule<AddonSetSubject>[] = [
   twoInterruptionHandlers,
   relaunchLoop,
   alsoEksAddon,
   twoOwners,
   noNode,
   podsMayNotRun,
+];
+export const addonSetRules: Rule<AddonSetSubject>[] = [
+  argoNotInstalled,
+  cannotWait,
+  ...componentRules,
+  releaseWithoutNode,
   poolInManifests,
-  secondController,
 ];
 export const workloadRoleRules: Rule<WorkloadRoleSubject>[] = [roleNotOnEks, unusableRole];
 
 export function checkAddon(subject: AddonSubject): Problem[] {
-  return runRules(addonRules, subject);
+  return [...runRules(addonRules, subject), ...checkOwnRules(subject)];
+}
+
+/** The rules that hold however the chart is installed. */
+export function checkChartSettings(subject: AddonSubject): Problem[] {
+  return [...runRules([unknownValue, retired], subject), ...checkOwnRules(subject)];
+}
+
+function checkOwnRules(subject: AddonSubject): Problem[] {
+  const { definition, settings, cluster } = subject;
+  return runRules(definition.rules ?? [], { ...contextOf(subject, cluster), settings });
 }
 
 export function checkWorkloadRole(subject: WorkloadRoleSubject): Problem[] {

@@ -1,9 +1,8 @@
 import { deliveryOf } from "../delivery";
 import { contextOf, planAddon, stepsTo, type ChosenAddon } from "../plan";
 import { isMap, valueAt } from "../../core/maps";
-import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
-import { fargateCovers } from "../../aws/eks/fargate";
+import { isOutsideFargate, profileFix } from "../../karpenter/rules/release-without-node";
 import { mayMatch } from "../node-sources";
 import type { Finding, Rule } from "../../core/rule";
 import { pathOf, type AddonSetSubject } from "./subject";
@@ -20,17 +19,6 @@ export function strandedAddons(subject: AddonSetSubject, delivery: "helm" | "arg
   return subject.chosen
     .filter((addon) => deliveryOf(addon, subject.spec.delivery) === delivery)
     .flatMap((addon) => stranded(addon, subject) ?? []);
-}
-
-/** Whether the cluster has nothing but Fargate, and no profile for a namespace. */
-export function isOutsideFargate({ nodes, cluster: { fargate = [] } }: AddonSetSubject, namespace: string): boolean {
-  // A cluster with no profile either is another rule's to report.
-  if (nodes?.length !== 0 || fargate.length === 0) return false;
-  return !hasToken([fargate, namespace]) && !fargateCovers(fargate, namespace);
-}
-
-export function profileFix(namespace: string): string {
-  return `Add { namespace: ${namespace} } to a Fargate profile's "selectors", or add a node group.`;
 }
 
 function stranded(addon: ChosenAddon, subject: AddonSetSubject): Finding | undefined {

@@ -7,10 +7,10 @@ export const relaunchLoop: Rule<AddonSetSubject> = {
   severity: "warning",
   summary:
     "Draining on rebalance recommendations can make Karpenter launch and lose the same instance again and again.",
-  *check({ chosen, karpenterPaths }) {
+  *check({ chosen, hasKarpenter }) {
     for (const handler of handlersOf("rebalance", chosen)) {
       const path = [...pathOf(handler), "events"];
-      yield karpenterPaths.length > 0
+      yield hasKarpenter
         ? {
             path,
             message:

@@ -45,8 +45,7 @@ export interface AddonSetSubject {
   readonly chosen: readonly ChosenAddon[];
   readonly cluster: KnownCluster;
   readonly site?: EksSite;
-  /** Where each Karpenter stands. Only constructs can have several. */
-  readonly karpenterPaths: readonly Path[];
+  readonly hasKarpenter: boolean;
   /** Every source of nodes. Absent for a cluster that Keelson does not make. */
   readonly nodes?: readonly NodeSource[];
 }

@@ -1,5 +1,4 @@
 import type { ChosenAddon } from "../plan";
-import { valueAt } from "../../core/maps";
 import type { Rule } from "../../core/rule";
 import { pathOf, type AddonSetSubject } from "./subject";
 
@@ -7,8 +6,8 @@ export const twoInterruptionHandlers: Rule<AddonSetSubject> = {
   name: "addons/two-interruption-handlers",
   severity: "error",
   summary: "The termination handler and Karpenter would both drain a node on one event.",
-  *check({ chosen, karpenterPaths }) {
-    for (const handler of karpenterPaths.length > 0 ? handlersOf("all", chosen) : [])
+  *check({ chosen, hasKarpenter }) {
+    for (const handler of hasKarpenter ? handlersOf("all", chosen) : [])
       yield {
         path: pathOf(handler),
         message: "Karpenter handles interruptions itself, so both would drain the same node.",
@@ -18,8 +17,5 @@ export const twoInterruptionHandlers: Rule<AddonSetSubject> = {
 };
 
 export function handlersOf(events: "all" | "rebalance", chosen: readonly ChosenAddon[]): ChosenAddon[] {
-  return chosen.filter(
-    ({ definition, settings }) =>
-      definition.name === "aws-node-termination-handler" && valueAt(settings, ["events"]) === events,
-  );
+  return chosen.filter(({ definition, settings }) => definition.drainsOn?.(settings) === events);
 }

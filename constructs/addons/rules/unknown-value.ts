@@ -6,6 +6,6 @@ export const unknownValue: Rule<AddonSubject> = {
   name: "addons/unknown-value",
   severity: "warning",
   summary: "A chart value is not one that the chart reads, so Helm would drop it silently.",
-  check: ({ definition: { chart }, settings }) =>
-    unknownChartValues(chart.name, settings.values, settings.version ?? chart.version),
+  check: ({ definition: { chart, valueNames }, settings }) =>
+    unknownChartValues(valueNames, settings.values, settings.version ?? chart.version),
 };

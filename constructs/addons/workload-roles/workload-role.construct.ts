@@ -2,6 +2,7 @@ import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import type * as z from "zod";
+import { roleContribution } from "../on-cluster";
 import { IRSA_ANNOTATION } from "../plan";
 import { workloadRoleSchema } from "./schema";
 import { shorten } from "../../core/names";
@@ -42,7 +43,7 @@ export class WorkloadRole extends Component {
           roleName: role.roleName ?? derived.name,
           serviceAccount: { ...role.serviceAccount, name: role.serviceAccount.name ?? id },
         };
-        return registerOnCluster(this, { section: "workloadRoles", spec: named }, cluster);
+        return registerOnCluster(this, roleContribution(id, named, cluster));
       },
     );
     const { namespace, serviceAccount, statements, policyArns, roleName } = spec;

@@ -1,10 +1,7 @@
 import { addonsOf, clusterOf, type ClusterApiSpec, type ClusterTemplateSpec } from "../schema";
 import { under, type Problem } from "../../core/problem";
 import type { StatusReport } from "../workflows/schema";
-import { keyElsewhere } from "../../addons/rules/key-elsewhere";
-import { noDnsProvider } from "../../addons/rules/no-dns-provider";
-import { retired } from "../../addons/rules/retired";
-import { unknownValue } from "../../addons/rules/unknown-value";
+import { checkChartSettings } from "../../addons/rules";
 import { runRules, type Rule } from "../../core/rule";
 import { addonHasNoNode } from "./addon-has-no-node";
 import { addonNeedsRole } from "./addon-needs-role";
@@ -56,10 +53,7 @@ export function checkCreateWorkflow(template: ClusterTemplateSpec): Problem[] {
     ...runRules(clusterTemplateRules, template),
     // The add-ons' other rules concern roles and Argo CD, which a template cannot have.
     ...addonsOf(template).flatMap((addon) =>
-      runRules([unknownValue, retired, noDnsProvider, keyElsewhere], { ...addon, cluster }, [
-        "addons",
-        addon.definition.name,
-      ]),
+      under(["addons", addon.definition.name], checkChartSettings({ ...addon, cluster })),
     ),
   ];
 }

@@ -1,15 +1,15 @@
 import { DataKubernetesResources } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
 import type { Precondition } from "cdktf";
 import type { Construct } from "constructs";
-import type { AddonWorkload } from "../../addons/definition";
 import { Component } from "../../terraform/component.construct";
 import { expression } from "../../terraform/text.construct";
+import type { ChartWorkload } from "./chart-names";
 
 interface AdoptionCheckProps {
   readonly addon: string;
   readonly releaseName: string;
   readonly namespace: string;
-  readonly workloads: readonly AddonWorkload[];
+  readonly workloads: readonly ChartWorkload[];
   /** The last part of an image's name that no other workload may run. */
   readonly singleton?: string;
   /** Where else such a copy is usually found. */

@@ -1,7 +1,18 @@
 // How charts that follow `helm create` name and select their objects.
-import type { AddonContext, AddonWorkload } from "../../addons/definition";
+import type { AnyMap } from "../../core/maps";
 
-type Naming = Pick<AddonContext, "releaseName" | "overrides">;
+/** A Deployment, DaemonSet or StatefulSet that a chart makes. Its selector cannot change, which limits adoption. */
+export interface ChartWorkload {
+  readonly kind: "Deployment" | "DaemonSet" | "StatefulSet";
+  readonly name: string;
+  readonly selector: Readonly<Record<string, string>>;
+}
+
+interface Naming {
+  readonly releaseName: string;
+  /** The values that the user gave. */
+  readonly overrides: AnyMap;
+}
 
 function override({ overrides }: Naming, key: string): string | undefined {
   const value = overrides[key];
@@ -26,7 +37,7 @@ export function selectorOf({ releaseName }: Naming, name: string, component?: st
 }
 
 /** The one Deployment of a chart that has no other. */
-export function soleDeployment(context: Naming, chart: string): AddonWorkload {
+export function soleDeployment(context: Naming, chart: string): ChartWorkload {
   return {
     kind: "Deployment",
     name: fullName(context, chart),

@@ -4,15 +4,28 @@ import { isToken } from "../../core/tokens";
 import { nearest, quote } from "../../core/wording";
 import type { Finding } from "../../core/rule";
 
+/** The names of the values that one version of a chart reads. Helm drops any other name without a word. */
+export interface ChartValueNames {
+  readonly chart: string;
+  readonly version: string;
+  /**
+   * Names with spaces between them, by the dotted path of the map that holds them; `""` is the top. A map that the chart
+   * passes on whole is left out, since any key is right there.
+   */
+  readonly sections: Readonly<Record<string, string>>;
+}
+
 /**
  * Finds the values that a chart does not read, with paths that start at `values`. A name that is like none of the
  * chart's is reported only at the top and for the version that the names are from: elsewhere it may just be new.
  */
-export function* unknownChartValues(chart: string, values: AnyMap, version?: string): Iterable<Finding> {
-  if (Object.keys(values).length === 0) return;
-  const { VALUE_NAMES } = require("../../addons/value-names") as typeof import("../../addons/value-names");
-  const known = Object.hasOwn(VALUE_NAMES, chart) ? VALUE_NAMES[chart] : undefined;
-  if (known === undefined) return;
+export function* unknownChartValues(
+  loadNames: (() => ChartValueNames) | undefined,
+  values: AnyMap,
+  version?: string,
+): Iterable<Finding> {
+  if (loadNames === undefined || Object.keys(values).length === 0) return;
+  const known = loadNames();
   const isSameVersion = version === undefined || version === known.version;
 
   const visit = function* (map: unknown, path: Path): Iterable<Finding> {
@@ -30,7 +43,7 @@ export function* unknownChartValues(chart: string, values: AnyMap, version?: str
       if (meant === undefined && !(section === "" && isSameVersion)) continue;
       yield {
         path: ["values", ...path, key],
-        message: `The chart ${chart} ${known.version} reads no value ${quote([...path, key].join("."))}, so this would have no effect.`,
+        message: `The chart ${known.chart} ${known.version} reads no value ${quote([...path, key].join("."))}, so this would have no effect.`,
         fix:
           meant === undefined
             ? "Look its name up in the chart's values.yaml, or remove it."

@@ -1,3 +1,4 @@
+import { definitions } from "../../../constructs/addons";
 import { admits, isUnknown } from "../../../constructs/terraform/read/unknown";
 import { field, titleOf, variableOf } from "../../live/objects";
 import { each, failed, judge, ok, REAPPLY, type Check } from "../finding";
@@ -6,14 +7,14 @@ import { workloadsIn } from "../workloads";
 
 /** By chart: the value that names the queue, and the variable that the controller reads it from. */
 const CONSUMERS = new Map([
-  ["karpenter", { value: "settings.interruptionQueue", variable: "INTERRUPTION_QUEUE" }],
-  ["aws-node-termination-handler", { value: "queueURL", variable: "QUEUE_URL" }],
+  ["karpenter", { at: "settings.interruptionQueue", variable: "INTERRUPTION_QUEUE" }],
+  ...definitions.flatMap(({ chart, queue }) => (queue ? [[chart.name, queue] as const] : [])),
 ]);
 
 export const queue: Check = async (survey) =>
   each((await workloadsIn(survey)).workloads, async ({ wanted, chart = "", values }) => {
     const consumer = CONSUMERS.get(chart);
-    const expected = consumer && field<string>(values, consumer.value);
+    const expected = consumer && field<string>(values, consumer.at);
     if (!consumer || !expected) return [];
     return judge("queue", titleOf(wanted), async () => {
       const live = await survey.object(wanted);

@@ -1,5 +1,6 @@
 import { selectorOf } from "../../../kubernetes/helm/chart-names";
 import { defineAddon } from "../../definition";
+import { selfDelivery } from "./rules";
 
 const SERVERS = [
   "applicationset-controller",
@@ -21,6 +22,11 @@ export const argoCd = defineAddon({
     { name: "ghcr.io/dexidp/dex", at: "dex.image.repository" },
     { name: "ecr-public.aws.com/docker/library/redis", at: "redis.image.repository" },
   ],
+  apiGroups: ["argoproj.io"],
+  apiKinds: ["Application", "ApplicationSet", "AppProject"],
+  helmOnly: true,
+  rules: [selfDelivery],
+  valueNames: () => require("./value-names.json"),
   // The names in Argo CD's own manifests, which its command line assumes.
   values: () => ({ fullnameOverride: "argocd" }),
   workloads: (context) =>

@@ -1,3 +1,4 @@
+import { valueAt, type AnyMap } from "../../../core/maps";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { defineAddon } from "../../definition";
 
@@ -17,6 +18,17 @@ export const argoWorkflows = defineAddon({
     registryAt: `${key}.image.registry`,
   })),
   apiGroups: ["argoproj.io"],
+  apiKinds: [
+    "ClusterWorkflowTemplate",
+    "CronWorkflow",
+    "Workflow",
+    "WorkflowArtifactGCTask",
+    "WorkflowEventBinding",
+    "WorkflowTaskResult",
+    "WorkflowTaskSet",
+    "WorkflowTemplate",
+  ],
+  valueNames: () => require("./value-names.json"),
   // The full CRDs come from a Job that downloads them, which no mirror covers. These are in the chart.
   values: () => ({ crds: { full: false } }),
   workloads: (context) =>
@@ -26,3 +38,9 @@ export const argoWorkflows = defineAddon({
       selector: selectorOf(context, `${shortName(context, NAME)}-${part}`),
     })),
 });
+
+/** The paths of the values, where set, that limit the controller to its own namespace, or to workflows with its ID. */
+export function watchLimits(values: AnyMap): { toNamespace?: string[]; toInstance?: string[] } {
+  const whenOn = (...path: string[]): string[] | undefined => (valueAt(values, path) === true ? path : undefined);
+  return { toNamespace: whenOn("singleNamespace"), toInstance: whenOn("controller", "instanceID", "enabled") };
+}

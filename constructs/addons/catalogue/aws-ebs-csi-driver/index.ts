@@ -5,6 +5,7 @@ import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { defineAddon, type AddonCluster, type AddonWorkload } from "../../definition";
 import { actions } from "../../option-fields";
 import { snapshotController } from "../snapshot-controller";
+import { keyElsewhere } from "./rules";
 
 const NAME = "aws-ebs-csi-driver";
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
@@ -66,6 +67,17 @@ export const awsEbsCsiDriver = defineAddon({
     })),
   ],
   requires: ({ snapshots }) => (snapshots ? [snapshotController] : []),
+  objectLists: [
+    {
+      at: "storageClasses",
+      group: "storage.k8s.io",
+      kind: "StorageClass",
+      optOut: 'set "storageClass: { create: false }" there',
+    },
+    { at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" },
+  ],
+  rules: [keyElsewhere],
+  valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { storageClass, kmsKeyArn, snapshots } }) => ({
     controller:
       cluster.platform === "eks"
@@ -98,8 +110,10 @@ export const awsEbsCsiDriver = defineAddon({
       ],
     }),
   }),
-  statements: ({ cluster, options: { kmsKeyArn, volumeScope = cluster.existing ? "account" : "cluster" } }) => [
-    ...(volumeScope === "cluster" ? ownVolumes(cluster) : anyClusterVolumes(cluster)),
+  clusterNameAt: ({ cluster, options }) =>
+    ownsVolumes(cluster, options.volumeScope) ? "controller.k8sTagClusterId" : undefined,
+  statements: ({ cluster, options: { kmsKeyArn, volumeScope } }) => [
+    ...(ownsVolumes(cluster, volumeScope) ? ownVolumes(cluster) : anyClusterVolumes(cluster)),
     ...(kmsKeyArn ? keyUse(kmsKeyArn) : []),
   ],
   workloads: (context) => {
@@ -115,6 +129,11 @@ export const awsEbsCsiDriver = defineAddon({
     ];
   },
 });
+
+/** Whether the role is limited to the volumes that carry this cluster's tag. */
+function ownsVolumes({ existing }: AddonCluster, volumeScope?: string): boolean {
+  return volumeScope === undefined ? !existing : volumeScope === "cluster";
+}
 
 const ATTACH = actions("ec2", "AttachVolume DetachVolume");
 const MANAGE = [...ATTACH, ...actions("ec2", "DeleteVolume ModifyVolume")];

@@ -1,10 +1,25 @@
 import type { PolicyStatement } from "../../../aws/fields";
 import { shortName, soleDeployment } from "../../../kubernetes/helm/chart-names";
+import type { Leftovers } from "../../../kubernetes/teardown/leftovers";
 import { defineAddon, type AddonCluster } from "../../definition";
 import { actions } from "../../option-fields";
 
 const NAME = "aws-load-balancer-controller";
 const OWNER_TAG = "elbv2.k8s.aws/cluster";
+
+/** The controller takes its finalizer off an object only after that object's load balancer is gone. */
+export const LOAD_BALANCERS: Leftovers = {
+  releaseName: "load-balancer-teardown",
+  refusal: "load-balancers-remain-delete-those-in-this-jobs-log-run-again",
+  kinds: [
+    { group: "", resource: "services" },
+    { group: "networking.k8s.io", resource: "ingresses" },
+    { group: "elbv2.k8s.aws", resource: "targetgroupbindings" },
+  ],
+  finalizers: ["service.k8s.aws/", "ingress.k8s.aws/", "group.ingress.k8s.aws/", "elbv2.k8s.aws/"],
+  // Together with Karpenter's wait, this still ends before an EKS token does.
+  defaultTimeout: "3m",
+};
 
 export const awsLoadBalancerController = defineAddon({
   name: NAME,
@@ -17,6 +32,11 @@ export const awsLoadBalancerController = defineAddon({
   apiGroups: ["elbv2.k8s.aws", "gateway.k8s.aws", "aga.k8s.aws"],
   intercepts: ["Service", "Ingress"],
   webhookPorts: [9443],
+  webhookPortAt: "webhookBindPort",
+  leftovers: LOAD_BALANCERS,
+  clusterNameArgument: /--cluster-name=([\w-]+)/,
+  clusterNameAt: () => "clusterName",
+  valueNames: () => require("./value-names.json"),
   values: ({ cluster }) => ({
     clusterName: cluster.name,
     // Without these two it asks the instance metadata, which pods often cannot reach.

@@ -32,10 +32,13 @@ export const awsNodeTerminationHandler = defineAddon({
   runsOn: "aws",
   serviceAccount: { name: NAME, at: "serviceAccount" },
   images: [{ name: `public.ecr.aws/aws-ec2/${NAME}`, at: "image.repository" }],
+  queue: { at: "queueURL", variable: "QUEUE_URL" },
+  drainsOn: ({ events }) => events,
   events: ({ options }) => {
     if (options.mode === "metadata") return {};
     return options.events === "all" ? EVENTS : REBALANCE;
   },
+  valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { mode, events }, queueUrl }) => {
     if (mode === "queue") {
       return {

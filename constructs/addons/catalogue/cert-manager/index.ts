@@ -25,7 +25,9 @@ export const certManager = defineAddon({
   ],
   apiGroups: ["cert-manager.io", "acme.cert-manager.io"],
   webhookPorts: [10250],
+  webhookPortAt: "webhook.securePort",
   fargateValues: { webhook: { securePort: 10260 } },
+  valueNames: () => require("./value-names.json"),
   values: () => ({ crds: { enabled: true } }),
   statements: ({ cluster: { partition }, options: { zones } }) =>
     zones.length === 0

@@ -1,26 +1,13 @@
 import * as z from "zod";
+import { valueAt } from "../../../core/maps";
 import { isToken } from "../../../core/tokens";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { defineAddon } from "../../definition";
 import { actions } from "../../option-fields";
+import { AUTOSCALER_RELEASES } from "./releases";
+import { untestedAutoscaler } from "./rules";
 
 const NAME = "cluster-autoscaler";
-
-/** The newest release for each Kubernetes version. It embeds that version's scheduler, so no other will do. */
-export const AUTOSCALER_RELEASES: Readonly<Record<string, string>> = {
-  "1.25": "1.25.3",
-  "1.26": "1.26.8",
-  "1.27": "1.27.8",
-  "1.28": "1.28.7",
-  "1.29": "1.29.5",
-  "1.30": "1.30.7",
-  "1.31": "1.31.5",
-  "1.32": "1.32.7",
-  "1.33": "1.33.6",
-  "1.34": "1.34.5",
-  "1.35": "1.35.2",
-  "1.36": "1.36.1",
-};
 
 function imageTag(kubernetesVersion: string): string {
   const minor = isToken(kubernetesVersion) ? kubernetesVersion : kubernetesVersion.split(".", 2).join(".");
@@ -40,6 +27,11 @@ export const clusterAutoscaler = defineAddon({
   serviceAccount: { name: NAME, at: "rbac.serviceAccount" },
   images: [{ name: `registry.k8s.io/autoscaling/${NAME}`, at: "image.repository" }],
   singleton: NAME,
+  clusterNameArgument: /k8s\.io\/cluster-autoscaler\/(?!enabled\b)([\w-]+)/,
+  clusterNameAt: ({ overrides }) =>
+    valueAt(overrides, ["autoDiscovery", "tags"]) ? undefined : "autoDiscovery.clusterName",
+  rules: [untestedAutoscaler],
+  valueNames: () => require("./value-names.json"),
   values: ({ cluster, options }) => ({
     // The names in the project's own manifest, so that Helm meets a copy from kubectl instead of adding a second.
     fullnameOverride: NAME,

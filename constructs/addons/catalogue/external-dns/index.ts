@@ -3,6 +3,7 @@ import { someText } from "../../../core/fields";
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
 import { defineAddon } from "../../definition";
 import { actions, hostedZoneArns, hostedZoneIds } from "../../option-fields";
+import { noDnsProvider } from "./rules";
 
 const NAME = "external-dns";
 
@@ -24,6 +25,8 @@ export const externalDns = defineAddon({
   serviceAccount: { name: NAME, at: "serviceAccount" },
   images: [{ name: `registry.k8s.io/${NAME}/${NAME}`, at: "image.repository" }],
   apiGroups: ["externaldns.k8s.io"],
+  rules: [noDnsProvider],
+  valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { zones, domains, policy, ownerId = cluster.name } }) => ({
     policy,
     txtOwnerId: ownerId,

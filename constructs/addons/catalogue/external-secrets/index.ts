@@ -34,7 +34,9 @@ export const externalSecrets = defineAddon({
   })),
   apiGroups: ["external-secrets.io", "generators.external-secrets.io"],
   webhookPorts: [10250],
+  webhookPortAt: "webhook.port",
   fargateValues: { webhook: { port: 9443 } },
+  valueNames: () => require("./value-names.json"),
   // Deleting the CRDs would delete every ExternalSecret, and with them the Secrets that workloads read.
   values: () => ({ crds: { annotations: { "helm.sh/resource-policy": "keep" } } }),
   statements: ({ cluster: { partition, region, accountId }, options: { secrets, parameters, kmsKeyArns } }) => {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { defineAddon, type AddonCluster } from "../../definition";
+import { unenforcedScheme, unstatedScheme } from "./rules";
 
 const NAME = "ingress-nginx";
 const CONTROLLER = "aws-load-balancer-controller";
@@ -32,7 +33,14 @@ export const ingressNginx = defineAddon({
   })),
   intercepts: ["Ingress"],
   webhookPorts: [8443],
+  webhookPortAt: "controller.admissionWebhooks.port",
+  retired: {
+    since: "March 2026, and was tested only up to Kubernetes 1.35",
+    successor: "a Gateway API implementation, such as aws-load-balancer-controller",
+  },
+  rules: [unstatedScheme, unenforcedScheme],
   waitsFor: ({ options }) => (options.serviceType === "LoadBalancer" ? [CONTROLLER] : []),
+  valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { serviceType, scheme = "internal" } }) => ({
     controller: {
       service: {

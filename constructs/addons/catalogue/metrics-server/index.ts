@@ -1,7 +1,9 @@
+import { hasToken } from "../../../core/tokens";
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
 import { defineAddon } from "../../definition";
 
 const NAME = "metrics-server";
+const KUBELET_TRUST = /--kubelet-(insecure-tls(?!=false)|certificate-authority)/;
 
 export const metricsServer = defineAddon({
   name: NAME,
@@ -14,6 +16,13 @@ export const metricsServer = defineAddon({
     { name: "registry.k8s.io/autoscaling/addon-resizer", at: "addonResizer.image.repository" },
   ],
   webhookPorts: [10250],
+  webhookPortAt: "containerPort",
   fargateValues: { containerPort: 10251 },
+  builtIntoGke: "serves the metrics API itself, and Helm stops at objects that it finds there already",
+  refusesKubelets: ({ overrides: { args, defaultArgs } }) =>
+    hasToken([args, defaultArgs]) || KUBELET_TRUST.test(JSON.stringify([args, defaultArgs]))
+      ? undefined
+      : "{ args: [--kubelet-insecure-tls] }",
+  valueNames: () => require("./value-names.json"),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

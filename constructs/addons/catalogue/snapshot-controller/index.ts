@@ -11,5 +11,7 @@ export const snapshotController = defineAddon({
   pods: ["controller"],
   images: [{ name: `registry.k8s.io/sig-storage/${NAME}`, at: "controller.image.repository" }],
   apiGroups: ["snapshot.storage.k8s.io", "groupsnapshot.storage.k8s.io"],
+  objectLists: [{ at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" }],
+  valueNames: () => require("./value-names.json"),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

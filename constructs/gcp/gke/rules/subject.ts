@@ -1,3 +1,4 @@
+import type { Path } from "../../../core/path";
 import type { AccessSpec, ClusterSpec, EndpointSpec, GkeFacts } from "../schema";
 import type { NodePoolSpec } from "../node-pool";
 
@@ -11,7 +12,8 @@ export interface NodePoolSubject {
 
 /** A cluster that a fleet makes, with what goes on it. */
 export interface AddonsSubject extends ClusterSpec {
-  readonly addons: object;
+  /** The pod ports that the control plane calls, each with its add-on and its setting's path below `addons`. */
+  readonly webhooks: readonly { readonly name: string; readonly port: number; readonly path: Path }[];
 }
 
 /** How a fleet's second stack reaches its cluster. */

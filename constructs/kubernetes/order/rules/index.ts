@@ -5,6 +5,7 @@ import { dependencyCycle } from "./dependency-cycle";
 import { duplicateRelease } from "./duplicate-release";
 import { namespaceExists } from "./namespace-exists";
 import { namespaceGoesEarly } from "./namespace-goes-early";
+import { secondController } from "./second-controller";
 import type { OrderSubject } from "./subject";
 import { twoOwners } from "./two-owners";
 import { unknownDependency } from "./unknown-dependency";
@@ -17,7 +18,9 @@ export const orderRules: Rule<OrderSubject>[] = [
   namespaceExists,
   namespaceGoesEarly,
 ];
+/** Only constructs can break these. */
+export const componentRules = [secondController];
 
-export function checkOrder(contents: Contents, ground: Omit<OrderSubject, "steps">): Problem[] {
-  return runRules(orderRules, { ...ground, steps: stepsOf(contents) });
+export function checkOrder(contents: Contents, cluster: Omit<OrderSubject, "steps">): Problem[] {
+  return runRules(orderRules, { ...cluster, steps: stepsOf(contents) });
 }

@@ -27,7 +27,7 @@ function identityOf({ group, kind, namespace, name }: EarlierObject): string {
   return [type, CLUSTER_SCOPED.has(type) ? "" : namespace, name].join("/");
 }
 
-export const twoOwners: Rule<OrderSubject> = {
+export const twoOwners: Rule<Pick<OrderSubject, "steps" | "earlier">> = {
   name: "manifests/two-owners",
   severity: "error",
   summary: "A group holds an object that another group, an add-on, a workload role or Karpenter makes too.",

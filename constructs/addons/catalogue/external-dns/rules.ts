@@ -1,15 +1,12 @@
-import { catalogue } from "..";
-import { statementsOf } from "../plan";
-import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import type { Rule } from "../../../core/rule";
+import type { AddonRuleSubject } from "../../definition";
 
-export const noDnsProvider: Rule<AddonSubject> = {
+export const noDnsProvider: Rule<AddonRuleSubject<{ zones: string[] }>> = {
   name: "addons/no-dns-provider",
   severity: "error",
   summary: "external-dns has neither Route 53 zones nor another provider.",
-  *check(addon) {
-    const { definition, settings, cluster } = addon;
-    if (definition !== catalogue["external-dns"] || statementsOf(addon, cluster).length > 0) return;
+  *check({ options, settings, cluster }) {
+    if (options.zones.length > 0 || settings.statements.length > 0) return;
     const hasOwnRole =
       settings.roleArn !== undefined || settings.serviceAccount.existing || settings.identity === "none";
     if (hasOwnRole || settings.values.provider !== undefined) return;

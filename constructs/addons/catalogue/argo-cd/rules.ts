@@ -1,13 +1,12 @@
-import { catalogue } from "..";
-import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import type { Rule } from "../../../core/rule";
+import type { AddonRuleSubject } from "../../definition";
 
-export const selfDelivery: Rule<AddonSubject> = {
+export const selfDelivery: Rule<AddonRuleSubject> = {
   name: "argo-cd/self-delivery",
   severity: "error",
   summary: "Argo CD is asked to install itself.",
-  *check({ definition, settings }) {
-    if (definition !== catalogue["argo-cd"] || settings.delivery !== "argo-cd") return;
+  *check({ settings }) {
+    if (settings.delivery !== "argo-cd") return;
     yield {
       path: ["delivery"],
       message: "Nothing would be running to sync the Application that installs Argo CD.",

@@ -1,18 +1,11 @@
-import { formatPath, type Path } from "../../core/path";
-import type { Rule } from "../../core/rule";
-import { pathOf, type AddonSetSubject } from "./subject";
+import { formatPath, type Path } from "../../../core/path";
+import type { Rule } from "../../../core/rule";
 
-export const secondController: Rule<AddonSetSubject> = {
+export const secondController: Rule<readonly { name: string; path: Path }[]> = {
   name: "addons/second-controller",
   severity: "error",
   summary: "Two constructs put Karpenter, or Cluster Autoscaler, on one cluster.",
-  *check({ chosen, karpenterPaths }) {
-    const controllers = [
-      ...karpenterPaths.map((path) => ({ name: "Karpenter", path })),
-      ...chosen.flatMap((addon) =>
-        addon.definition.singleton ? { name: addon.definition.name, path: pathOf(addon) } : [],
-      ),
-    ];
+  *check(controllers) {
     const firsts = new Map<string, Path>();
     for (const { name, path } of controllers) {
       const first = firsts.get(name);

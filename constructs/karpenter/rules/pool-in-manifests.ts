@@ -1,17 +1,22 @@
 import type { Rule } from "../../core/rule";
-import type { AddonSetSubject } from "./subject";
+import type { KubernetesObject } from "../../kubernetes/fields";
+
+interface Subject {
+  readonly spec: { readonly manifests: Readonly<Record<string, { readonly objects: readonly KubernetesObject[] }>> };
+  readonly hasKarpenter: boolean;
+}
 
 const SECTIONS = new Map([
   ["karpenter.sh NodePool", "nodePools"],
   ["karpenter.k8s.aws EC2NodeClass", "nodeClasses"],
 ]);
 
-export const poolInManifests: Rule<AddonSetSubject> = {
+export const poolInManifests: Rule<Subject> = {
   name: "karpenter/pool-in-manifests",
   severity: "warning",
   summary: "A NodePool or node class stands among manifests, where no rule checks it.",
-  *check({ spec, karpenterPaths }) {
-    if (karpenterPaths.length === 0) return;
+  *check({ spec, hasKarpenter }) {
+    if (!hasKarpenter) return;
     for (const [key, { objects }] of Object.entries(spec.manifests)) {
       for (const [index, { apiVersion, kind }] of objects.entries()) {
         const section = SECTIONS.get(`${apiVersion.split("/")[0]} ${kind}`);
