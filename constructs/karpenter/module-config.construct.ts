@@ -23,7 +23,7 @@ interface Wiring {
 
 export function moduleConfig(karpenter: KarpenterSpec, wiring: Wiring): KarpenterModuleConfig {
   const { cluster, identity, trust, queueStatements, tags, mirrors } = wiring;
-  const { nodeRoleArn, permissionsBoundary } = karpenter;
+  const { nodeRoleArn, permissionsBoundary = cluster.permissionsBoundary } = karpenter;
   const source = mirrors.karpenterModule ?? KARPENTER_MODULE.source;
   const controllerRole = controllerRoleNaming(karpenter, cluster.facts);
   const nodeRole = nodeRoleNaming(karpenter, cluster.facts);

@@ -34,6 +34,7 @@ const REFUSALS: Record<string, string> = {
   "keelson/duplicate-address": "Two constructs of one kind in one stack have the same ID.",
   "keelson/cross-stack-reference": "Another stack refers to a value in one of a fleet's stacks.",
   "keelson/invalid-stack": "A stack fails one of its validations, which see what only the built stack shows.",
+  "keelson/existing-role": "A program reads the `role` of a construct that was given an existing role.",
   "keelson/hcl-output": "Synth was asked for HCL.",
   "keelson/missing-binding": "A provider's binding is not installed.",
 };

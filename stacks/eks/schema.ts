@@ -56,7 +56,10 @@ function check(cluster: FleetCluster<EksClusterSpec>): Problem[] {
   const nodes = facts.capacity && eksNodeSources(facts.capacity.nodeGroups, karpenter);
   const karpenterNodeRole = karpenter?.createAccessEntry === false ? undefined : karpenter?.nodeRoleArn;
   return [
-    ...checkEks({ cluster: { ...spec, name }, fleet: { isRemote, hasCharts, karpenterNodeRole } }),
+    ...checkEks({
+      cluster: { ...spec, name },
+      fleet: { isRemote, hasCharts, addons: Object.keys(spec.addons), karpenterNodeRole },
+    }),
     ...under(
       ["karpenter"],
       karpenter ? checkKarpenter({ karpenter, cluster: facts, identity, awsProviderVersion }) : [],

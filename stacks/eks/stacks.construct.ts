@@ -85,7 +85,7 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
 }
 
 function findCluster(stack: ClusterStack, { name, spec }: FleetCluster<EksClusterSpec>): IEksCluster {
-  const { region, kubernetesVersion, identity, tags } = spec;
+  const { region, kubernetesVersion, identity, tags, permissionsBoundary } = spec;
   if (spec.existing) {
     return EksCluster.fromExisting(
       stack.checked,
@@ -93,7 +93,7 @@ function findCluster(stack: ClusterStack, { name, spec }: FleetCluster<EksCluste
       stack.bind({ name, region, ...pick(spec, existingClusterShape) }),
     );
   }
-  const props = stack.bind({ name, region, kubernetesVersion, identity, tags });
+  const props = stack.bind({ name, region, kubernetesVersion, identity, tags, permissionsBoundary });
   return new DeployedEksCluster(stack.checked, "cluster", props, stack.bind(factsOf({ ...spec, name })));
 }
 

@@ -24,6 +24,8 @@ interface ClusterAccessProps extends AccessSpec, ComponentProps<AccessParts> {
   readonly callerArn?: string;
 }
 
+type Entry = Omit<AccessEntrySpec, "policyArns"> & Partial<AccessEntrySpec>;
+
 /** A cluster's access entries. EKS takes one entry a principal, and makes those of node groups and Fargate itself. */
 export class ClusterAccess extends Component {
   constructor(
@@ -46,7 +48,9 @@ export class ClusterAccess extends Component {
       .map(({ principalArn }) => principalArn)
       .filter((principal) => this.isKnownAtPlan(principal));
     const unlisted = Fn.setsubtract([issuerArn], Fn.concat([this.props.deployers, others]));
-    return this.addAdministrators("caller", Token.asList(unlisted), []);
+    // What is left is the caller's own ARN, which is no secret even when a variable that was subtracted is.
+    const plain = hasToken(others) ? Fn.nonsensitive(Fn.sensitive(unlisted)) : unlisted;
+    return this.addAdministrators("caller", Token.asList(plain), []);
   }
 
   private addDeployers(after: ITerraformDependable[]): EksAccessEntry[] {
@@ -67,7 +71,7 @@ export class ClusterAccess extends Component {
 
   private addEntry(
     part: string[],
-    { principalArn, policy, namespaces, groups, username }: AccessEntrySpec,
+    { principalArn, policy, policyArns = [], type, namespaces, groups, username }: Entry,
     after: ITerraformDependable[],
     meta: TerraformMetaArguments = {},
   ): EksAccessEntry {
@@ -78,26 +82,23 @@ export class ClusterAccess extends Component {
       part,
       {
         ...principal,
-        // Left out, the provider would keep the groups that were there before.
-        kubernetesGroups: groups,
+        type,
+        // Left out, the provider would keep the groups that were there before. EKS sets those of nodes itself.
+        kubernetesGroups: type === undefined ? groups : undefined,
         userName: username,
         tags: unlessEmpty(cluster.tags),
         dependsOn: after,
       },
       transform?.accessEntry,
     );
-    if (policy === undefined) return entry;
-    this.add(
-      EksAccessPolicyAssociation,
-      part,
-      {
-        ...principal,
-        policyArn: `arn:${cluster.partition}:eks::aws:cluster-access-policy/${ACCESS_POLICIES[policy]}`,
-        accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
-        dependsOn: [entry],
-      },
-      transform?.accessPolicy,
-    );
+    const policies = new Map(policyArns.map((arn) => [arn, [...part, arn.replace(/.*\//, "")]]));
+    if (policy)
+      policies.set(`arn:${cluster.partition}:eks::aws:cluster-access-policy/${ACCESS_POLICIES[policy]}`, part);
+    const accessScope = { type: namespaces ? "namespace" : "cluster", namespaces };
+    for (const [policyArn, name] of policies) {
+      const config = { ...principal, policyArn, accessScope, dependsOn: [entry] };
+      this.add(EksAccessPolicyAssociation, name, config, transform?.accessPolicy);
+    }
     return entry;
   }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { arn, roleArn } from "../fields";
-import { list, someText, text } from "../../core/fields";
-import { entryName } from "./node-groups/schema";
+import { list, literalName, someText, text } from "../../core/fields";
+import { entryName } from "./fields";
 
 export const ACCESS_POLICIES = {
   "cluster-admin": "AmazonEKSClusterAdminPolicy",
@@ -16,7 +16,17 @@ const accessEntry = z.strictObject({
   principalArn: arn(/iam::\d{12}:((role|user)\/\S+|root)/, "a role or user", "iam::111122223333:role/Name"),
   /** The EKS access policy to grant. `admin-view` also reads Secrets, which `view` does not. */
   policy: z.enum(["cluster-admin", "admin", "admin-view", "edit", "view"]).optional(),
-  /** The namespaces that the policy holds in. A name may end in `*`. Without them, it holds in all. */
+  /** More access policies, by their ARNs. @default [] */
+  policyArns: list(
+    literalName(
+      /^arn:aws[a-z-]*:eks::aws:cluster-access-policy\/\w+$/,
+      "the ARN of an EKS access policy",
+      'Write one such as "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy".',
+    ),
+  ).default([]),
+  /** The entry's type, for the role of nodes that Keelson does not make. Without it, the entry is a standard one. */
+  type: z.enum(["EC2", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX", "HYPERPOD_LINUX"]).optional(),
+  /** The namespaces that the policies hold in. A name may end in `*`. Without them, they hold in all. */
   namespaces: list(text(/^[a-z0-9*][-a-z0-9*]{0,62}$/, "a namespace", 'Write one such as "shop" or "team-*".'), {
     min: 1,
   }).optional(),
@@ -34,3 +44,27 @@ export const accessShape = {
   access: z.record(entryName, accessEntry).default({}),
 };
 export type AccessSpec = z.output<z.ZodObject<typeof accessShape>>;
+
+const identityProvider = z.strictObject({
+  /** The provider's issuer, which EKS must reach over the internet. */
+  issuerUrl: text(/^https:\/\/[^\s?#]+$/, "an issuer's URL", 'Start it with "https://", and leave out any query.'),
+  /** The audience of its ID tokens. */
+  clientId: someText,
+  /** The claim that holds the user's name. EKS's default is `sub`. */
+  usernameClaim: someText.optional(),
+  /** A prefix for user names, or `-` for none. */
+  usernamePrefix: someText.optional(),
+  /** The claim that holds the user's groups. */
+  groupsClaim: someText.optional(),
+  /** A prefix for group names. */
+  groupsPrefix: someText.optional(),
+  /** Claims that a token must have, with their values. */
+  requiredClaims: z.record(z.string(), z.string()).optional(),
+});
+
+export const authenticationShape = {
+  /** Whether EKS also reads the `aws-auth` ConfigMap. A cluster cannot go back from `API`. @default "API" */
+  authenticationMode: z.enum(["API", "API_AND_CONFIG_MAP"]).default("API"),
+  /** OIDC providers whose users may sign in to the API server, by name. @default {} */
+  identityProviders: z.record(entryName, identityProvider).default({}),
+};

@@ -23,6 +23,8 @@ export interface IEksCluster {
   readonly securityGroupId: string;
   /** The cluster's tags, for what is added to it. */
   readonly tags: Readonly<Record<string, string>>;
+  /** The permissions boundary of every role that is made for the cluster. */
+  readonly permissionsBoundary?: string;
   /** How pods get AWS credentials unless they say otherwise. */
   readonly identity: Identity;
   /** What a Helm release must wait for: nodes, DNS, access, and the way out to the internet. */

@@ -3,6 +3,10 @@ import { Ec2Tag } from "@cdktf/provider-aws/lib/ec2-tag";
 import type { EksAddon } from "@cdktf/provider-aws/lib/eks-addon";
 import { EksCluster as AwsEksCluster, type EksClusterConfig } from "@cdktf/provider-aws/lib/eks-cluster";
 import type { EksFargateProfile } from "@cdktf/provider-aws/lib/eks-fargate-profile";
+import {
+  EksIdentityProviderConfig,
+  type EksIdentityProviderConfigConfig,
+} from "@cdktf/provider-aws/lib/eks-identity-provider-config";
 import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { IamOpenidConnectProviderConfig } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import type { IamRole, IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
@@ -12,10 +16,13 @@ import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { unlessEmpty } from "../../core/maps";
+import { refusal } from "../../core/problem";
 import { checkEks } from "./rules";
 import type { Identity } from "../fields";
 import { addressesOf, factsOf, type EksFacts } from "./facts";
-import { eksClusterPropsSchema, POD_IDENTITY_AGENT, type NewClusterSpec } from "./schema";
+import { eksClusterPropsSchema, type NewClusterSpec } from "./schema";
+import { POD_IDENTITY_AGENT } from "./addons/known";
+import { needsResourceController } from "./windows";
 import { discoveryTags } from "../vpc/facts";
 import { isNewNetwork } from "../vpc/schema";
 import type { OidcProvider } from "../iam/policy";
@@ -36,6 +43,7 @@ interface EksClusterParts extends VpcParts, AccessParts, ComputeParts {
   logGroup: CloudwatchLogGroupConfig;
   secretsKey: KmsKeyConfig;
   oidcProvider: IamOpenidConnectProviderConfig;
+  identityProvider: EksIdentityProviderConfigConfig;
 }
 
 type Settings = z.input<typeof eksClusterPropsSchema>;
@@ -55,6 +63,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   readonly facts: EksFacts;
   readonly tags: Readonly<Record<string, string>>;
   readonly identity: Identity;
+  readonly permissionsBoundary?: string;
   readonly name: string;
   readonly vpcId: string;
   readonly securityGroupId: string;
@@ -63,8 +72,8 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   readonly cluster: AwsEksCluster;
   /** The network, unless it was given by its IDs. */
   readonly vpc?: Vpc;
-  /** The control plane's role. */
-  readonly role: IamRole;
+  /** The ARN of the control plane's role. */
+  readonly roleArn: string;
   /** The role of the node groups that name none of their own. */
   readonly nodeRole?: IamRole;
   /** The log group of the control plane. */
@@ -81,6 +90,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   private readonly spec: NewClusterSpec;
   private readonly transform: NonNullable<EksClusterProps["transform"]>;
   private readonly oidc: OidcProvider;
+  private readonly ownRole?: ServiceRole;
 
   constructor(scope: Construct, id: string, props: EksClusterProps) {
     super(scope, id, props);
@@ -99,15 +109,16 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     };
     this.tags = tags;
     this.identity = spec.identity;
+    this.permissionsBoundary = spec.permissionsBoundary;
     this.vpc = isNewNetwork(spec.network)
       ? new Vpc(this, "network", { ...spec.network, name, tags, transform, dependsOn })
       : given;
 
     this.logGroup = this.addLogGroup();
     this.secretsKeyArn = this.addSecretsKey();
-    const role = this.addRole();
-    this.role = role.role;
-    const cluster = (this.cluster = this.addControlPlane([...role.dependables, this.logGroup]));
+    this.ownRole = spec.clusterRoleArn === undefined ? this.addRole() : undefined;
+    this.roleArn = spec.clusterRoleArn ?? this.role.arn;
+    const cluster = (this.cluster = this.addControlPlane([...(this.ownRole?.dependables ?? []), this.logGroup]));
     this.name = cluster.id;
     this.vpcId = this.vpc?.vpcId ?? cluster.vpcConfig.vpcId;
     this.securityGroupId = cluster.vpcConfig.clusterSecurityGroupId;
@@ -118,7 +129,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     new ClusterAccess(this, "access", { cluster: this, deployers, access, callerArn, transform });
     const compute = new Compute(this, "compute", {
       cluster: this,
-      version: cluster.version,
+      controlPlane: cluster,
       spec,
       subnetsIn: (zones) => this.subnetsIn(zones),
       egress: this.vpc ? [this.vpc] : [],
@@ -129,6 +140,17 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     this.nodeGroups = compute.nodeGroups;
     this.fargateProfiles = compute.fargateProfiles;
     this.addons = compute.addons;
+    this.addIdentityProviders(compute.dependables);
+  }
+
+  /** The control plane's role, when Keelson makes it. */
+  get role(): IamRole {
+    if (this.ownRole) return this.ownRole.role;
+    throw refusal(
+      "keelson/existing-role",
+      `${this.node.path} uses a role that exists, and makes none.`,
+      'Read "roleArn".',
+    );
   }
 
   override get dependables(): ITerraformDependable[] {
@@ -177,7 +199,12 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     return new ServiceRole(this, "control-plane", {
       cluster: this,
       trust: { principal: { Service: "eks.amazonaws.com" }, actions: ["sts:AssumeRole", "sts:TagSession"] },
-      awsPolicies: ["AmazonEKSClusterPolicy"],
+      name: this.spec.clusterRoleName,
+      awsPolicies: [
+        "AmazonEKSClusterPolicy",
+        ...(needsResourceController(this.spec) ? ["AmazonEKSVPCResourceController"] : []),
+      ],
+      policyArns: this.spec.clusterPolicies,
       statements: key === undefined ? [] : [{ sid: "EncryptSecrets", actions, resources: [key] }],
       transform: this.transform.clusterRole,
       dependsOn: this.prerequisites,
@@ -193,9 +220,9 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
       {
         name: spec.name,
         version: spec.kubernetesVersion,
-        roleArn: this.role.arn,
+        roleArn: this.roleArn,
         // What EKS would make by itself, an entry for the creator and three add-ons, Terraform could never change.
-        accessConfig: { authenticationMode: "API", bootstrapClusterCreatorAdminPermissions: false },
+        accessConfig: { authenticationMode: spec.authenticationMode, bootstrapClusterCreatorAdminPermissions: false },
         bootstrapSelfManagedAddons: false,
         vpcConfig: {
           subnetIds: (isNewNetwork(network) ? undefined : network.controlPlaneSubnetIds) ?? this.subnetsIn(),
@@ -223,6 +250,16 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
       },
       this.transform.cluster,
     );
+  }
+
+  /** Each is an update of the control plane, and EKS runs one at a time, so they come last and in turn. */
+  private addIdentityProviders(first: ITerraformDependable[]): void {
+    let dependsOn = first;
+    for (const [name, provider] of Object.entries(this.spec.identityProviders)) {
+      const oidc = { ...provider, identityProviderConfigName: name };
+      const config = { clusterName: this.name, oidc, tags: unlessEmpty(this.tags), dependsOn };
+      dependsOn = [this.add(EksIdentityProviderConfig, name, config, this.transform.identityProvider)];
+    }
   }
 
   /** All nodes share the group that EKS makes, so it is the only one with the cluster's ownership tag. */

@@ -1,29 +1,36 @@
-import { EksAddon, type EksAddonConfig } from "@cdktf/provider-aws/lib/eks-addon";
+import type { EksCluster } from "@cdktf/provider-aws/lib/eks-cluster";
 import { EksFargateProfile, type EksFargateProfileConfig } from "@cdktf/provider-aws/lib/eks-fargate-profile";
 import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
-import type { ITerraformDependable } from "cdktf";
+import { Fn } from "cdktf";
 import type { Construct } from "constructs";
-import { mapValues, mergeValues, unlessEmpty, type AnyMap } from "../../core/maps";
-import { POD_IDENTITY_AGENT, type FargateProfileSpec, type NewClusterSpec } from "./schema";
+import { mapValues, unlessEmpty, type AnyMap } from "../../core/maps";
+import { Component, dependablesOf, type ComponentProps, type Dependency } from "../../terraform/component.construct";
+import { EC2_TRUST } from "../iam/policy";
+import { ServiceRole } from "../iam/service-role.construct";
+import { EksAddons, type EksAddonParts } from "./addons/eks-addons.construct";
+import { BEFORE_NODES, CORE_ADDONS } from "./addons/known";
+import { listedAddons } from "./addons/schema";
+import type { IEksCluster } from "./cluster-ref";
 import { coreDnsPlacement } from "./core-dns";
 import { capacityOf } from "./facts";
-import type { NodeGroupSpec } from "./node-groups/schema";
-import { Component, dependablesOf, type ComponentProps, type Dependency } from "../../terraform/component.construct";
-import type { IEksCluster } from "./cluster-ref";
+import { isWindows } from "./node-groups/images";
 import { NodeGroup, type NodeGroupParts } from "./node-groups/node-group.construct";
-import { ServiceRole } from "../iam/service-role.construct";
+import type { NodeGroupSpec } from "./node-groups/schema";
+import type { ClusterDetails } from "./node-groups/user-data";
+import type { FargateProfileSpec, NewClusterSpec } from "./schema";
+import { runsWindows, WINDOWS_NODE_POLICIES } from "./windows";
 
-export interface ComputeParts extends NodeGroupParts {
+export interface ComputeParts extends NodeGroupParts, EksAddonParts {
   nodeRole: IamRoleConfig;
+  windowsNodeRole: IamRoleConfig;
   fargateRole: IamRoleConfig;
   fargateProfile: EksFargateProfileConfig;
-  addon: EksAddonConfig;
 }
 
 interface ComputeProps extends ComponentProps<ComputeParts> {
   readonly cluster: Omit<IEksCluster, "dependables">;
-  readonly version: string;
+  readonly controlPlane: EksCluster;
   readonly spec: NewClusterSpec;
   /** The private subnets in some zones, or in all. */
   readonly subnetsIn: (zones?: readonly string[]) => string[];
@@ -31,18 +38,15 @@ interface ComputeProps extends ComponentProps<ComputeParts> {
   readonly egress: readonly Dependency[];
 }
 
-/** DaemonSets, which are active with no node. Without the first, no node ever becomes ready. */
-const BEFORE_NODES = ["vpc-cni", "kube-proxy", POD_IDENTITY_AGENT];
-
 /** Holds constructs that users name, so that no name of theirs can meet one of ours. */
 class Section extends Component {}
 
 /** What runs pods, in the order that works: the DaemonSet add-ons, nodes and Fargate, CoreDNS, and other add-ons. */
-export class Compute extends Component {
-  readonly addons: Record<string, EksAddon> = {};
+export class Compute extends EksAddons {
   readonly nodeGroups: Record<string, EksNodeGroup>;
   readonly fargateProfiles: Record<string, EksFargateProfile>;
   nodeRole?: ServiceRole;
+  private windowsRole?: ServiceRole;
   private fargateRole?: ServiceRole;
 
   constructor(
@@ -50,67 +54,60 @@ export class Compute extends Component {
     id: string,
     private readonly props: ComputeProps,
   ) {
-    super(scope, id, props);
+    super(scope, id, { ...props, eksAddons: props.spec.eksAddons });
     const { spec, egress } = props;
-    const ground = [...BEFORE_NODES.map((name) => this.addAddon(name, [])), ...egress];
+    const daemonSets = BEFORE_NODES.flatMap((name) =>
+      this.install(name, [], name === "vpc-cni" ? this.cniDefaults() : {}),
+    );
+    const needs = [...daemonSets, ...egress];
     const groups = new Section(this, "group");
-    this.nodeGroups = mapValues(spec.nodeGroups, (group, name) => this.addNodeGroup(groups, name, group, ground));
-    this.fargateProfiles = mapValues(spec.fargateProfiles, (profile, name) => this.addProfile(name, profile, ground));
-
+    this.nodeGroups = mapValues(spec.nodeGroups, (group, name) => this.addNodeGroup(groups, name, group, needs));
+    this.fargateProfiles = mapValues(spec.fargateProfiles, (profile, name) => this.addProfile(name, profile, needs));
     const capacity = [...Object.values(this.nodeGroups), ...Object.values(this.fargateProfiles)];
+    const listed = listedAddons(spec.eksAddons);
+    const later = listed.filter(([, { stack }]) => stack === "addons").map(([name]) => name);
     // With nowhere to run, CoreDNS would stay degraded until the apply timed out.
-    const placement = coreDnsPlacement(capacityOf(spec));
-    const dns = placement ? [this.addAddon("coredns", capacity, placement)] : [];
-    for (const name of Object.keys(spec.eksAddons)) {
-      if (name !== "coredns" && !BEFORE_NODES.includes(name)) this.addAddon(name, [...capacity, ...dns]);
+    const placement = later.includes("coredns") ? undefined : coreDnsPlacement(capacityOf(spec));
+    const dns = placement ? this.install("coredns", capacity, placement) : [];
+    for (const [name] of listed) {
+      if (!CORE_ADDONS.includes(name) && !later.includes(name)) this.install(name, [...capacity, ...dns]);
     }
   }
 
-  private addAddon(name: string, after: ITerraformDependable[], defaults: AnyMap = {}): EksAddon {
-    const { cluster, spec, transform } = this.props;
-    const { version, configuration, roleArn } = spec.eksAddons[name] ?? {};
-    const values = unlessEmpty(mergeValues(defaults, configuration));
-    const addon = this.add(
-      EksAddon,
-      name,
-      {
-        clusterName: cluster.name,
-        addonName: name,
-        addonVersion: version,
-        configurationValues: values && this.json([name, "configuration"], values),
-        serviceAccountRoleArn: roleArn,
-        resolveConflictsOnCreate: "OVERWRITE",
-        resolveConflictsOnUpdate: "OVERWRITE",
-        // Networking and DNS go with the cluster, and never from under running pods.
-        preserve: name === "coredns" || BEFORE_NODES.includes(name) || undefined,
-        tags: unlessEmpty(cluster.tags),
-        dependsOn: after,
-      },
-      transform?.addon,
-    );
-    return (this.addons[name] = addon);
+  private cniDefaults(): AnyMap {
+    return runsWindows(this.props.spec) ? { enableWindowsIpam: "true" } : {};
   }
 
-  private addNodeGroup(section: Section, name: string, spec: NodeGroupSpec, ground: Dependency[]): EksNodeGroup {
-    const { cluster, version, subnetsIn, transform } = this.props;
-    const role = spec.roleArn ?? this.sharedNodeRole();
+  private addNodeGroup(section: Section, name: string, spec: NodeGroupSpec, needs: Dependency[]): EksNodeGroup {
+    const { cluster, controlPlane, subnetsIn, transform } = this.props;
+    const role = spec.roleArn ?? (isWindows(spec) ? this.windowsNodeRole() : this.linuxNodeRole());
     return new NodeGroup(section, name, {
       cluster,
-      version,
+      version: controlPlane.version,
+      details: () => this.details(),
       spec,
       roleArn: typeof role === "string" ? role : role.role.arn,
       subnetIds: spec.subnetIds ?? subnetsIn(spec.zones),
       transform,
-      ground: typeof role === "string" ? ground : [...ground, role],
+      needs: typeof role === "string" ? needs : [...needs, role],
       dependsOn: this.prerequisites,
     }).nodeGroup;
   }
 
-  private sharedNodeRole(): ServiceRole {
+  private details(): ClusterDetails {
+    const { cluster, controlPlane } = this.props;
+    const { serviceIpv4Cidr, serviceIpv6Cidr } = controlPlane.kubernetesNetworkConfig;
+    const serviceCidr = cluster.facts.addresses?.ipFamily === "ipv6" ? serviceIpv6Cidr : serviceIpv4Cidr;
+    const { name, endpoint, certificateAuthority } = cluster;
+    return { name, endpoint, certificateAuthority, serviceCidr, dnsAddress: Fn.cidrhost(serviceCidr, 10) };
+  }
+
+  private linuxNodeRole(): ServiceRole {
     const { cluster, spec, transform } = this.props;
     return (this.nodeRole ??= new ServiceRole(this, "nodes", {
       cluster,
-      trust: { principal: { Service: "ec2.amazonaws.com" }, actions: ["sts:AssumeRole"] },
+      name: spec.nodeRoleName,
+      trust: EC2_TRUST,
       // The CNI runs on the host's network, so it reaches this role where pods cannot.
       awsPolicies: ["AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly"],
       policyArns: spec.nodePolicies,
@@ -119,10 +116,42 @@ export class Compute extends Component {
     }));
   }
 
-  private addProfile(name: string, profile: FargateProfileSpec, ground: Dependency[]): EksFargateProfile {
+  /** A role has one access entry, and EKS gives that of Windows nodes another type. */
+  private windowsNodeRole(): ServiceRole {
+    const { cluster, spec, transform } = this.props;
+    return (this.windowsRole ??= new ServiceRole(this, "windows-nodes", {
+      cluster,
+      trust: EC2_TRUST,
+      awsPolicies: WINDOWS_NODE_POLICIES,
+      policyArns: spec.nodePolicies,
+      transform: transform?.windowsNodeRole,
+      dependsOn: this.prerequisites,
+    }));
+  }
+
+  private addProfile(name: string, profile: FargateProfileSpec, needs: Dependency[]): EksFargateProfile {
     const { cluster, subnetsIn, transform } = this.props;
+    const role = profile.roleArn ?? this.podExecutionRole();
+    return this.add(
+      EksFargateProfile,
+      name,
+      {
+        clusterName: cluster.name,
+        fargateProfileName: name,
+        podExecutionRoleArn: typeof role === "string" ? role : role.role.arn,
+        subnetIds: profile.subnetIds ?? subnetsIn(),
+        selector: profile.selectors,
+        tags: unlessEmpty({ ...cluster.tags, ...profile.tags }),
+        dependsOn: dependablesOf(typeof role === "string" ? needs : [...needs, role]),
+      },
+      transform?.fargateProfile,
+    );
+  }
+
+  private podExecutionRole(): ServiceRole {
+    const { cluster, spec, transform } = this.props;
     const { partition, region, accountId, facts } = cluster;
-    this.fargateRole ??= new ServiceRole(this, "fargate", {
+    return (this.fargateRole ??= new ServiceRole(this, "fargate", {
       cluster,
       trust: {
         principal: { Service: "eks-fargate-pods.amazonaws.com" },
@@ -132,22 +161,9 @@ export class Compute extends Component {
         },
       },
       awsPolicies: ["AmazonEKSFargatePodExecutionRolePolicy"],
+      policyArns: spec.fargatePolicies,
       transform: transform?.fargateRole,
       dependsOn: this.prerequisites,
-    });
-    return this.add(
-      EksFargateProfile,
-      name,
-      {
-        clusterName: cluster.name,
-        fargateProfileName: name,
-        podExecutionRoleArn: this.fargateRole.role.arn,
-        subnetIds: profile.subnetIds ?? subnetsIn(),
-        selector: profile.selectors,
-        tags: unlessEmpty(cluster.tags),
-        dependsOn: dependablesOf([...ground, this.fargateRole]),
-      },
-      transform?.fargateProfile,
-    );
+    }));
   }
 }

@@ -15,7 +15,7 @@ const OWN_TOLERATIONS: readonly Toleration[] = [
 /** The configuration that lets CoreDNS start on a new cluster's capacity, or `undefined` when it has nowhere to run. */
 export function coreDnsPlacement({ nodeGroups, fargate }: ComputeFacts): AnyMap | undefined {
   const barriers = Object.values(nodeGroups)
-    .filter(({ desired }) => isToken(desired) || desired > 0)
+    .filter(({ desired, isWindows }) => !isWindows && (isToken(desired) || desired > 0))
     .map(({ taints }) => taints.filter(({ effect }) => effect !== "PreferNoSchedule"));
   if (barriers.some((taints) => taints.length === 0)) return {};
   if (barriers.length === 0) return fargate.some(maySelectCoreDns) ? { computeType: "fargate" } : undefined;

@@ -10,7 +10,8 @@ import { unlessEmpty } from "../../core/maps";
 import { checkEks } from "./rules";
 import type { Identity } from "../fields";
 import { factsOf, type EksFacts } from "./facts";
-import { existingEksClusterPropsSchema, POD_IDENTITY_AGENT, type ExistingClusterSpec } from "./schema";
+import { existingEksClusterPropsSchema, type ExistingClusterSpec } from "./schema";
+import { POD_IDENTITY_AGENT } from "./addons/known";
 import type { OidcProvider } from "../iam/policy";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { expression } from "../../terraform/text.construct";
@@ -32,6 +33,7 @@ export class ExistingEksCluster extends LocatedCluster implements IEksCluster {
   readonly facts: EksFacts;
   readonly tags: Readonly<Record<string, string>>;
   readonly identity: Identity;
+  readonly permissionsBoundary?: string;
   readonly name: string;
   readonly vpcId: string;
   readonly securityGroupId: string;
@@ -51,6 +53,7 @@ export class ExistingEksCluster extends LocatedCluster implements IEksCluster {
     this.facts = facts ?? factsOf(spec);
     this.tags = spec.tags;
     this.identity = spec.identity;
+    this.permissionsBoundary = spec.permissionsBoundary;
 
     const lookup = (this.cluster = this.add(DataAwsEksCluster, "", { name: spec.name }, this.transform?.lookup));
     this.name = lookup.name;

@@ -4,7 +4,10 @@ import { known } from "../../core/tokens";
 import type { Taint } from "../../kubernetes/fields";
 import { networkFacts, type NetworkFacts } from "../vpc/facts";
 import { isNewNetwork } from "../vpc/schema";
+import { listedAddons } from "./addons/schema";
+import { isWindows } from "./node-groups/images";
 import type { ExistingClusterSpec, NewClusterSpec } from "./schema";
+import { runsWindows } from "./windows";
 
 /** What synth knows of a managed node group. */
 export interface NodeGroupFacts {
@@ -14,6 +17,10 @@ export interface NodeGroupFacts {
   readonly desired: number;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
+  /** The group's name in EKS, when the user fixed it. */
+  readonly name?: string;
+  /** Such a group takes no Linux pod. */
+  readonly isWindows?: boolean;
   /** The ARN of the group's role, when the user gave one. */
   readonly roleArn?: string;
   /** What the user added to the nodes' start-up, which may set more labels. */
@@ -51,21 +58,28 @@ export interface EksFacts {
   readonly addresses?: AddressFacts;
   /** The names of the EKS add-ons that the user configured. */
   readonly eksAddons?: readonly string[];
+  /** Whether Windows pods get addresses. */
+  readonly windows?: boolean;
   /** Present for a network that Keelson made. */
   readonly network?: NetworkFacts;
 }
 
 export function capacityOf(spec: NewClusterSpec): ComputeFacts {
   return {
-    nodeGroups: mapValues(spec.nodeGroups, ({ min, max, desired = min, labels, taints, roleArn, userData }) => ({
-      min,
-      max,
-      desired,
-      labels,
-      taints,
-      roleArn,
-      userData,
-    })),
+    nodeGroups: mapValues(
+      spec.nodeGroups,
+      ({ min, max, desired = min, labels, taints, roleArn, userData, os, name }) => ({
+        ...(isWindows({ os }) && { isWindows: true }),
+        ...(name !== undefined && { name }),
+        min,
+        max,
+        desired,
+        labels,
+        taints,
+        roleArn,
+        userData,
+      }),
+    ),
     fargate: Object.values(spec.fargateProfiles).flatMap(({ selectors }) => selectors),
   };
 }
@@ -86,7 +100,8 @@ export function factsOf(spec: NewClusterSpec | ExistingClusterSpec): EksFacts {
     kubernetesVersion,
     capacity: capacityOf(spec),
     addresses: addressesOf(spec, vpc),
-    eksAddons: Object.keys(spec.eksAddons),
+    eksAddons: listedAddons(spec.eksAddons).map(([addon]) => addon),
+    windows: runsWindows(spec),
     network: vpc && networkFacts({ ...vpc, name, tags }),
   };
 }

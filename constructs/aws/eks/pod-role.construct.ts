@@ -71,7 +71,7 @@ export class PodRole extends Component {
       identity,
       serviceAccount,
       naming,
-      permissionsBoundary,
+      permissionsBoundary = cluster.permissionsBoundary,
       statements,
       policyArns = {},
       transform = {},

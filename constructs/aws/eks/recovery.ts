@@ -191,6 +191,27 @@ export const eksLookups: Lookups = {
     },
   }),
 
+  aws_eks_identity_provider_config: lookup({
+    keys: ["cluster_name", "oidc.0.identity_provider_config_name"],
+    isUnique: true,
+    isSlow: true,
+    async find({ cluster_name: clusterName, "oidc.0.identity_provider_config_name": name }, search) {
+      const input = { clusterName, identityProviderConfig: { type: "oidc", name } };
+      const answer = await search.aws("eks describe-identity-provider-config", input);
+      const status = textAt(answer, "identityProviderConfig.oidc.status");
+      if (status === undefined) return [];
+      return [{ id: `${clusterName}:${name}`, phase: phaseOf(status), isOnOurs: search.holds(CLUSTER, clusterName) }];
+    },
+  }),
+  aws_placement_group: lookup({
+    keys: ["name"],
+    isUnique: true,
+    async find({ name }, search, planned) {
+      const [group] = await describe<{ Tags?: Tags }>(search, "PlacementGroups", { "group-name": name });
+      if (!group) return [];
+      return [{ id: name, isUsed: await hasInstances(search, name), isExact: hasOnlyPlannedTags(group.Tags, planned) }];
+    },
+  }),
   aws_autoscaling_group_tag: IDEMPOTENT,
   aws_ec2_tag: IDEMPOTENT,
 };

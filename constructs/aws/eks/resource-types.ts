@@ -35,6 +35,11 @@ export const eksTypes: ResourceTypes = {
       replacedBy: attributes("cluster_name fargate_profile_name pod_execution_role_arn selector subnet_ids"),
       inPlace: { selector: isReordered, subnet_ids: isReordered },
     },
+    aws_eks_identity_provider_config: {
+      replacedBy: attributes("cluster_name oidc"),
+      grants: attributes("oidc.issuer_url oidc.client_id"),
+    },
+    aws_placement_group: { replacedBy: attributes("name strategy partition_count? spread_level?") },
     aws_eks_node_group: {
       replacedBy: attributes(`cluster_name node_group_name? node_group_name_prefix? node_role_arn ami_type?
         capacity_type? disk_size? instance_types? subnet_ids remote_access launch_template.id? launch_template.name?`),

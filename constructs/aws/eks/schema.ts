@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { quote } from "../../core/wording";
-import { identity, keyArn, policyArn, region, roleArn, tags } from "../fields";
+import { identity, keyArn, policyArn, region, roleArn, roleName, tags } from "../fields";
 import { cidr } from "../../core/cidr";
-import { freeMap, validated, list, literalName, text } from "../../core/fields";
-import { accessShape } from "./access";
+import { validated, list, text } from "../../core/fields";
+import { accessShape, authenticationShape } from "./access";
 import { existingNetworkSchema, newNetworkSchema, securityGroupIds, subnetIds } from "../vpc/schema";
-import { entryName, nodeGroupSchema, timeouts } from "./node-groups/schema";
+import { eksAddonsSchema } from "./addons/schema";
+import { entryName, kubernetesVersion, namedPolicies, timeouts } from "./fields";
+import { nodeGroupSchema } from "./node-groups/schema";
 
 export const clusterName = text(
   /^[A-Za-z0-9][\w-]{0,99}$/,
@@ -76,29 +78,18 @@ const fargateProfile = z.strictObject({
   selectors: list(fargateSelector, { min: 1, max: 5 }),
   /** Private subnets for the pods, in place of the network's. */
   subnetIds: subnetIds.optional(),
+  /** A pod execution role, in place of the one that Keelson makes for all profiles. */
+  roleArn: roleArn.optional(),
+  /** More tags for the profile. @default {} */
+  tags: tags.default({}),
 });
 export type FargateProfileSpec = z.output<typeof fargateProfile>;
 
-const eksAddon = z.strictObject({
-  /** The add-on's version. Without it, EKS installs its default, which then stays. */
-  version: text(
-    /^v\d+\.\d+\.\d+(-[\w.-]+)?$/,
-    "an add-on's version",
-    'Write one such as "v1.20.4-eksbuild.2".',
-  ).optional(),
-  /** The add-on's configuration values. @default {} */
-  configuration: freeMap.default({}),
-  /** A role that the add-on's service account takes through IRSA. */
-  roleArn: roleArn.optional(),
-});
-
-export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
-
-const eksAddonName = literalName(/^[a-z0-9][\w-]*$/, "an EKS add-on's name", 'Write one such as "vpc-cni".');
-
 const commonShape = {
-  /** The cluster's Kubernetes version, such as "1.34". */
-  kubernetesVersion: text(/^1\.\d{2}$/, "a Kubernetes version for EKS", 'Write two numbers, such as "1.34".'),
+  /** The cluster's Kubernetes version, such as "1.36". */
+  kubernetesVersion,
+  /** The ARN of a permissions boundary for every role that Keelson makes for this cluster. */
+  permissionsBoundary: policyArn.optional(),
   /** How pods get AWS credentials, unless an add-on says otherwise. @default "pod-identity" */
   identity: identity.default("pod-identity"),
   /** Tags for every AWS resource. @default {} */
@@ -122,14 +113,27 @@ export const newClusterShape = {
   secretsKey: secretsKey.default("create"),
   /** Whether whoever runs Terraform becomes a cluster administrator, when `deployers` and `access` do not list them. @default true */
   callerIsAdmin: z.boolean().default(true),
+  ...authenticationShape,
+  /** A role for the control plane that exists, in place of the one that Keelson makes. Changing the role replaces the cluster. */
+  clusterRoleArn: roleArn.optional(),
+  /** The name of the control plane's role. Defaults to one derived from the cluster's name and region. */
+  clusterRoleName: roleName.optional(),
+  /** More managed policies for the control plane's role, by a name of your choice. @default {} */
+  clusterPolicies: namedPolicies.default({}),
+  /** Whether Windows pods get addresses. Defaults to true when a node group, or in a fleet file a node class, runs Windows. */
+  windows: z.boolean().optional(),
   /** Managed node groups by name. @default {} */
   nodeGroups: z.record(entryName, nodeGroupSchema).default({}),
   /** More managed policies for the node groups' role, by a name of your choice. @default {} */
-  nodePolicies: z.record(entryName, policyArn).default({}),
+  nodePolicies: namedPolicies.default({}),
+  /** The name of the Linux node groups' role. Defaults to one derived from the cluster's name and region. */
+  nodeRoleName: roleName.optional(),
   /** Fargate profiles by name. @default {} */
   fargateProfiles: z.record(fargateProfileName, fargateProfile).default({}),
-  /** Settings for `vpc-cni`, `kube-proxy`, `eks-pod-identity-agent` and `coredns`, which are always there, and more EKS add-ons. @default {} */
-  eksAddons: z.record(eksAddonName, eksAddon).default({}),
+  /** More managed policies for the Fargate profiles' role, by a name of your choice. @default {} */
+  fargatePolicies: namedPolicies.default({}),
+  /** EKS's own add-ons by name. `vpc-cni`, `kube-proxy`, `eks-pod-identity-agent` and `coredns` are there unless set to `false`. @default {} */
+  eksAddons: eksAddonsSchema.default({}),
   /** Whether EKS refuses to delete the cluster. @default false */
   deletionProtection: z.boolean().default(false),
   /** At the end of standard support, `standard` upgrades the cluster and `extended` charges more. EKS's default is `extended`. */

@@ -7,6 +7,12 @@ export interface PrincipalStatement extends Omit<PolicyStatement, "resources"> {
   readonly resources?: readonly string[];
 }
 
+/** Lets EC2 instances take a role. */
+export const EC2_TRUST: PrincipalStatement = {
+  principal: { Service: "ec2.amazonaws.com" },
+  actions: ["sts:AssumeRole"],
+};
+
 export function policyDocument(statements: readonly (PolicyStatement | PrincipalStatement)[]): AnyMap {
   return {
     Version: "2012-10-17",

@@ -12,8 +12,10 @@ import type { Transform } from "../../terraform/transform";
 import type { IEksCluster } from "../eks/cluster-ref";
 
 interface ServiceRoleProps {
-  readonly cluster: Pick<IEksCluster, "facts" | "partition" | "tags">;
-  readonly trust: PrincipalStatement;
+  readonly cluster: Pick<IEksCluster, "facts" | "partition" | "tags" | "permissionsBoundary">;
+  /** Defaults to one derived from the cluster and the ID. */
+  readonly name?: string;
+  readonly trust: PrincipalStatement | readonly PrincipalStatement[];
   /** The names of AWS's managed policies. */
   readonly awsPolicies: readonly string[];
   /** The ARNs of other policies, by name. */
@@ -34,8 +36,9 @@ export class ServiceRole extends Component {
       IamRole,
       "",
       {
-        ...derivedRoleName(cluster.facts, id),
-        assumeRolePolicy: this.json("trust", policyDocument([trust])),
+        ...(props.name === undefined ? derivedRoleName(cluster.facts, id) : { name: props.name }),
+        permissionsBoundary: cluster.permissionsBoundary,
+        assumeRolePolicy: this.json("trust", policyDocument([trust].flat())),
         forceDetachPolicies: true,
         tags: unlessEmpty(cluster.tags),
       },

@@ -1,7 +1,7 @@
 import { isToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
 import { machineGroups, type ClusterTemplate } from "../template";
-import { architectureOf } from "../../aws/eks/node-groups/schema";
+import { architectureOf } from "../../aws/eks/node-groups/images";
 import type { Rule } from "../../core/rule";
 
 export const amiArchitecture: Rule<ClusterTemplate> = {

@@ -24,7 +24,7 @@ const fargate = (selector) => idle({ fargateProfiles: { pods: { selectors: [sele
 const releases = { web: { chart: "oci://example.com/web", version: "1.0.0" } };
 const sso = "AWSReservedSSO_Admin_0123456789abcdef";
 const east = (last) => eksCluster({ region: "us-east-1", network: { zones: ["us-east-1a", last] } });
-const ebs = (settings) => eksCluster({ eksAddons: { "aws-ebs-csi-driver": settings } });
+const s3 = (settings) => eksCluster({ eksAddons: { "aws-mountpoint-s3-csi-driver": settings } });
 const karpenterNodes = (role) => ({ karpenter: { replicas: 1, nodeRoleArn: `${ROLE}/${role}` } });
 const GROUP = "nodeGroups.main";
 
@@ -100,8 +100,10 @@ const CASES: [string, string, object, object, object?][] = [
   ["eks/no-dns", "nodeGroups", idle(), withGroup({ min: 0, desired: 1 })],
   ["eks/no-dns", "nodeGroups", fargate({ namespace: "kube-?" }), fargate({ namespace: "k*-s?stem" })],
   ["eks/no-dns", "nodeGroups", fargate({ namespace: "*", labels: { app: "*" } }), fargate({ namespace: "*", labels: { "k8s-app": "kube-*" } })],
+  ["eks/unknown-version", "kubernetesVersion", eksCluster({ kubernetesVersion: "1.45" }), eksCluster({ kubernetesVersion: "1.37" })],
+  ["eks/unused-role-setting", "clusterRoleName", eksCluster({ clusterRoleArn: `${ROLE}/a`, clusterRoleName: "a" }), eksCluster({ clusterRoleName: "a" })],
   ["eks/no-capacity", "nodeGroups", idle({ releases }), withGroup({ min: NUMBER }, { releases })],
-  ["eks/addon-without-role", "eksAddons.aws-ebs-csi-driver", ebs({}), ebs({ roleArn: `${ROLE}/ebs` })],
+  ["eks/addon-without-role", "eksAddons.aws-mountpoint-s3-csi-driver", s3({}), s3({ roleArn: `${ROLE}/s3` })],
 ];
 
 function found(cluster, settings = {}) {

@@ -1,106 +1,76 @@
 import { AutoscalingGroupTagA } from "@cdktf/provider-aws/lib/autoscaling-group-tag";
 import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/eks-node-group";
-import {
-  LaunchTemplate,
-  type LaunchTemplateBlockDeviceMappings,
-  type LaunchTemplateConfig,
-} from "@cdktf/provider-aws/lib/launch-template";
 import { conditional, Fn, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../../core/maps";
 import { shorten } from "../../../core/names";
 import { isToken } from "../../../core/tokens";
+import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
 import { GENERATED_SUFFIX } from "../../names";
-import { amiTypeFor, architectureOf, ARM_FAMILY, type NodeGroupSpec } from "./schema";
-import { launchUserData } from "./user-data";
-import { Component, dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
-import { applyTransform, type Transform } from "../../../terraform/transform";
-import type { IEksCluster } from "../cluster-ref";
+import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage } from "./images";
+import { LaunchedGroup, type LaunchProps, type LaunchTemplateParts } from "./launch-template.construct";
+import type { NodeGroupSpec } from "./schema";
 
-export interface NodeGroupParts {
+export interface NodeGroupParts extends LaunchTemplateParts {
   nodeGroup: EksNodeGroupConfig;
-  launchTemplate: LaunchTemplateConfig;
 }
 
-interface NodeGroupProps extends ComponentProps<NodeGroupParts> {
-  readonly cluster: Pick<IEksCluster, "facts" | "name" | "securityGroupId" | "tags">;
+interface NodeGroupProps extends Omit<LaunchProps, "transform">, ComponentProps<NodeGroupParts> {
   /** The control plane's version, as a token, so that it is upgraded before the nodes. */
   readonly version: string;
-  readonly spec: NodeGroupSpec;
   readonly roleArn: string;
   readonly subnetIds: string[];
   /** What the nodes need, and their launch template does not. */
-  readonly ground: readonly Dependency[];
+  readonly needs: readonly Dependency[];
 }
 
 const NAME_LIMIT = 63;
-const SHORTEST_TEMPLATE_NAME = 3;
 const TAG_KEY_LIMIT = 128;
 const NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template";
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
 /** A managed node group and its launch template. */
-export class NodeGroup extends Component {
+export class NodeGroup extends LaunchedGroup {
   readonly nodeGroup: EksNodeGroup;
 
   constructor(scope: Construct, id: string, props: NodeGroupProps) {
     super(scope, id, props);
     const { cluster, spec, transform } = props;
-    const tags = { ...cluster.tags, ...spec.tags };
+    const { maxUnavailable, launchTemplate, capacityBlock } = spec;
     const namePrefix = `${shorten(id, NAME_LIMIT - GENERATED_SUFFIX - 1)}-`;
-    const instanceTags = { Name: `${cluster.facts.name}-${id}`, ...tags };
-    const userData = launchUserData(spec);
-
-    const template = this.add(
-      LaunchTemplate,
-      "",
-      {
-        namePrefix: namePrefix.padEnd(SHORTEST_TEMPLATE_NAME, "-"),
-        updateDefaultVersion: true,
-        blockDeviceMappings: disksOf(spec),
-        metadataOptions: {
-          httpEndpoint: "enabled",
-          httpTokens: "required",
-          httpPutResponseHopLimit: spec.metadataHopLimit,
-        },
-        // EKS adds the cluster's group only to a template that names none.
-        vpcSecurityGroupIds:
-          unlessEmpty(spec.securityGroupIds) &&
-          Token.asList(Fn.concat([[cluster.securityGroupId], spec.securityGroupIds])),
-        userData: userData && Fn.base64encode(Fn.jsondecode(this.json("user-data", userData))),
-        tagSpecifications: ["instance", "volume", "network-interface"].map((resourceType) => ({
-          resourceType,
-          tags: instanceTags,
-        })),
-        tags: unlessEmpty(tags),
-      },
-      this.keyed(transform?.launchTemplate),
-    );
-
+    const isTypeInTemplate = capacityBlock !== undefined || (launchTemplate && launchTemplate.setsInstanceType);
+    const template = this.templateOf(props, namePrefix);
     this.nodeGroup = this.add(
       EksNodeGroup,
       "",
       {
         clusterName: cluster.name,
-        nodeGroupNamePrefix: namePrefix,
+        ...(spec.name === undefined ? { nodeGroupNamePrefix: namePrefix } : { nodeGroupName: spec.name }),
         nodeRoleArn: props.roleArn,
         subnetIds: props.subnetIds,
-        version: props.version,
-        releaseVersion: spec.releaseVersion,
-        amiType: spec.amiType ?? amiTypeOf(spec),
-        instanceTypes: spec.instanceTypes,
-        capacityType: spec.spot ? "SPOT" : "ON_DEMAND",
-        launchTemplate: { id: template.id, version: Token.asString(template.latestVersion) },
+        ...(!hasCustomImage(spec) && {
+          version: spec.kubernetesVersion ?? props.version,
+          releaseVersion: spec.releaseVersion,
+          amiType: spec.amiType ?? amiTypeOf(spec),
+        }),
+        instanceTypes: isTypeInTemplate ? undefined : spec.instanceTypes,
+        capacityType: capacityTypeOf(spec),
+        launchTemplate: template,
+        diskSize: template ? undefined : spec.disk.size,
         scalingConfig: { minSize: spec.min, maxSize: spec.max, desiredSize: spec.desired ?? spec.min },
-        updateConfig: { maxUnavailable: spec.maxUnavailable },
+        updateConfig:
+          typeof maxUnavailable === "string"
+            ? { maxUnavailablePercentage: parseInt(maxUnavailable) }
+            : { maxUnavailable },
+        nodeRepairConfig: spec.repair === undefined ? undefined : { enabled: spec.repair },
         labels: unlessEmpty(spec.labels),
         taint: unlessEmpty(spec.taints.map(({ key, value, effect }) => ({ key, value, effect: EFFECTS[effect] }))),
-        tags: unlessEmpty(tags),
+        tags: unlessEmpty({ ...cluster.tags, ...spec.tags }),
         timeouts: spec.timeouts,
-        dependsOn: dependablesOf(props.ground),
+        dependsOn: dependablesOf(props.needs),
         lifecycle: {
-          // A replacement has nodes before the old group is drained.
-          createBeforeDestroy: true,
+          // A replacement has nodes before the old group is drained. Two groups cannot share a fixed name.
+          createBeforeDestroy: spec.name === undefined || undefined,
           // A group of a fixed size is resized by Terraform, because no autoscaler can.
           ignoreChanges: spec.min === spec.max ? undefined : ["scaling_config[0].desired_size"],
         },
@@ -108,6 +78,15 @@ export class NodeGroup extends Component {
       this.keyed(transform?.nodeGroup),
     );
     if (isToken(spec.min) || spec.min === 0) this.describeToAutoscaler(spec);
+  }
+
+  private templateOf(props: NodeGroupProps, namePrefix: string): EksNodeGroupConfig["launchTemplate"] {
+    const { launchTemplate: given } = props.spec;
+    if (given === false) return undefined;
+    if (given)
+      return { id: given.id, version: isToken(given.version) ? Token.asString(given.version) : `${given.version}` };
+    const template = this.addLaunchTemplate(props, namePrefix);
+    return { id: template.id, version: Token.asString(template.latestVersion) };
   }
 
   /**
@@ -128,11 +107,6 @@ export class NodeGroup extends Component {
       this.add(AutoscalingGroupTagA, name, { autoscalingGroupName, tag: { key, value, propagateAtLaunch: false } });
     }
   }
-
-  /** Hands a transform the group's name as its key. */
-  private keyed<Config>(transform?: Transform<Config>): Transform<Config> {
-    return (config) => applyTransform(config, this.node.id, transform);
-  }
 }
 
 function amiTypeOf(spec: NodeGroupSpec): string {
@@ -142,19 +116,7 @@ function amiTypeOf(spec: NodeGroupSpec): string {
   return Token.asString(conditional(isArm, amiTypeFor(spec, "ARM_64"), amiTypeFor(spec, "x86_64")));
 }
 
-function disksOf({ os, disk }: NodeGroupSpec): LaunchTemplateBlockDeviceMappings[] {
-  const encrypted = { encrypted: "true", kmsKeyId: disk.keyArn, deleteOnTermination: "true" };
-  const data = {
-    ...encrypted,
-    volumeSize: disk.size,
-    volumeType: disk.type,
-    iops: disk.iops,
-    throughput: disk.throughput,
-  };
-  if (os === "al2023") return [{ deviceName: "/dev/xvda", ebs: data }];
-  // Bottlerocket's first volume holds only the system, and keeps the image's size.
-  return [
-    { deviceName: "/dev/xvda", ebs: { ...encrypted, volumeType: "gp3" } },
-    { deviceName: "/dev/xvdb", ebs: data },
-  ];
+function capacityTypeOf({ spot, capacityBlock }: NodeGroupSpec): string {
+  if (capacityBlock !== undefined) return "CAPACITY_BLOCK";
+  return spot ? "SPOT" : "ON_DEMAND";
 }

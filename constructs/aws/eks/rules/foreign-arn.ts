@@ -3,6 +3,7 @@ import { isToken, known } from "../../../core/tokens";
 import { isNewNetwork } from "../../vpc/schema";
 import { partitionOf } from "../../partition";
 import type { Rule } from "../../../core/rule";
+import { listedAddons } from "../addons/schema";
 import { principalsOf, type EksSubject } from "./subject";
 
 interface Named {
@@ -21,16 +22,16 @@ export const foreignArn: Rule<EksSubject> = {
     const account = known(cluster.accountId);
     const partition = region && partitionOf(region);
     const arns: Named[] = [...principalsOf(cluster), { arn: cluster.assumeRole, path: ["assumeRole"], isOwn: true }];
+    arns.push({ arn: cluster.permissionsBoundary, path: ["permissionsBoundary"], isOwn: true });
     if ("network" in cluster) {
       arns.push(
         { arn: cluster.secretsKey, path: ["secretsKey"] },
         { arn: cluster.logs.keyArn, path: ["logs", "keyArn"] },
-        ...Object.entries(cluster.nodePolicies).map(([name, arn]) => ({
-          arn,
-          path: ["nodePolicies", name],
-          isOwn: true,
-        })),
-        ...Object.entries(cluster.eksAddons).map(([name, { roleArn }]) => ({
+        { arn: cluster.clusterRoleArn, path: ["clusterRoleArn"], isOwn: true },
+        ...(["clusterPolicies", "nodePolicies", "fargatePolicies"] as const).flatMap((key) =>
+          Object.entries(cluster[key]).map(([name, arn]) => ({ arn, path: [key, name], isOwn: true })),
+        ),
+        ...listedAddons(cluster.eksAddons).map(([name, { roleArn }]) => ({
           arn: roleArn,
           path: ["eksAddons", name, "roleArn"],
         })),

@@ -1,6 +1,6 @@
 import { isToken, known } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import { architectureOf } from "../node-groups/schema";
+import { architectureOf, isWindows, osOf } from "../node-groups/images";
 import type { Rule } from "../../../core/rule";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
@@ -8,19 +8,19 @@ export const imageMismatch: Rule<NewClusterSubject> = {
   name: "eks/image-mismatch",
   severity: "error",
   summary: "A node group's image does not fit its instance types, its operating system or the Kubernetes version.",
-  check: eachNodeGroup(function* ({ instanceTypes, amiType, os, releaseVersion = "" }, { cluster }) {
-    const version = known(cluster.kubernetesVersion);
-    const builtFor = os === "al2023" ? /^(1\.\d+)\./.exec(releaseVersion)?.[1] : undefined;
+  check: eachNodeGroup(function* ({ instanceTypes, amiType, os, releaseVersion = "", kubernetesVersion }, { cluster }) {
+    const version = known(kubernetesVersion ?? cluster.kubernetesVersion);
+    const builtFor = os !== "bottlerocket" ? /^(1\.\d+)[.-]/.exec(releaseVersion)?.[1] : undefined;
     if (version !== undefined && builtFor !== undefined && builtFor !== version) {
       yield {
         path: ["releaseVersion"],
-        message: `This release is for Kubernetes ${builtFor}, and the nodes follow the cluster's ${version}.`,
+        message: `This release is for Kubernetes ${builtFor}, and the nodes run ${version}.`,
         fix: `Use a release that starts with "${version}.", or remove the key.`,
       };
     }
     const image = known(amiType);
     const first = instanceTypes.find((type) => !isToken(type));
-    if (image !== undefined && !image.startsWith(os.toUpperCase())) {
+    if (image !== undefined && osOf(image) !== os) {
       yield {
         path: ["amiType"],
         message: `${image} is not an image of ${quote(os)}, which decides the disks and the form of user data.`,
@@ -36,6 +36,8 @@ export const imageMismatch: Rule<NewClusterSubject> = {
         message: `${instanceTypes[index]} and ${first} differ in architecture, and a group has one image.`,
         fix: "Put the ARM and the x86 types in groups of their own.",
       };
+    } else if (isWindows({ os }) && architecture !== "x86_64") {
+      yield { path: ["instanceTypes"], message: `Windows does not run on ${first}.`, fix: "Use x86 instance types." };
     } else if (image !== undefined && !image.includes(architecture)) {
       yield {
         path: ["amiType"],

@@ -2,7 +2,11 @@ import { under, type Problem } from "../../../core/problem";
 import { isNewNetwork } from "../../vpc/schema";
 import { checkNetwork } from "../../vpc/rules";
 import { runRules, type Rule } from "../../../core/rule";
+import { nodeGroupRules } from "../node-groups/rules";
+import { eksAddonRules } from "../addons/rules";
 import { addonWithoutRole } from "./addon-without-role";
+import { unknownVersion } from "./unknown-version";
+import { unusedRoleSetting } from "./unused-role-setting";
 import { duplicatePrincipal } from "./duplicate-principal";
 import { execInRemoteRun } from "./exec-in-remote-run";
 import { foreignArn } from "./foreign-arn";
@@ -29,6 +33,7 @@ import type { EksSubject, NewClusterSubject } from "./subject";
 
 export const eksRules: Rule<EksSubject>[] = [
   unsupportedVersion,
+  unknownVersion,
   duplicatePrincipal,
   invalidAccess,
   foreignArn,
@@ -52,6 +57,7 @@ export const newEksClusterRules: Rule<NewClusterSubject>[] = [
   tooFewAddresses,
   noDns,
   noCapacity,
+  unusedRoleSetting,
   addonWithoutRole,
 ];
 
@@ -63,6 +69,10 @@ export function checkEks(subject: EksSubject): Problem[] {
   return [
     ...problems,
     ...(network ? under(["network"], checkNetwork({ network, region: cluster.region })) : []),
-    ...runRules(newEksClusterRules, { ...subject, cluster, vpc: network ?? subject.vpc }),
+    ...runRules([...newEksClusterRules, ...nodeGroupRules, ...eksAddonRules], {
+      ...subject,
+      cluster,
+      vpc: network ?? subject.vpc,
+    }),
   ];
 }

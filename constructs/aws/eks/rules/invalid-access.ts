@@ -18,7 +18,17 @@ export const invalidAccess: Rule<EksSubject> = {
         };
       }
     }
-    for (const [name, { groups, username = "", namespaces, policy }] of Object.entries(cluster.access)) {
+    for (const [name, entry] of Object.entries(cluster.access)) {
+      const { groups, username = "", namespaces, type } = entry;
+      const hasPolicy = entry.policy !== undefined || entry.policyArns.length > 0;
+      // Auto Mode's nodes, of type EC2, get their rights from a policy.
+      if (type !== undefined && (groups.length > 0 || username !== "" || (hasPolicy && type !== "EC2"))) {
+        yield {
+          path: ["access", name, "type"],
+          message: "EKS sets the groups, user name and rights of a node's entry itself.",
+          fix: 'Keep only "principalArn" and "type".',
+        };
+      }
       for (const [index, group] of groups.entries()) {
         if (!group.startsWith("system:")) continue;
         yield {
@@ -35,7 +45,7 @@ export const invalidAccess: Rule<EksSubject> = {
           fix: "Choose another name, or remove the key.",
         };
       }
-      if (namespaces !== undefined && policy === undefined) {
+      if (namespaces !== undefined && !hasPolicy) {
         yield {
           path: ["access", name, "namespaces"],
           message: "Namespaces limit a policy, and this entry has none.",

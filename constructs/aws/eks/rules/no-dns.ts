@@ -8,6 +8,8 @@ export const noDns: Rule<NewClusterSubject> = {
   severity: "warning",
   summary: "The cluster starts with nowhere to run CoreDNS, so it is left out.",
   *check({ cluster, fleet }) {
+    const { coredns } = cluster.eksAddons;
+    if (coredns === false || coredns?.stack === "addons") return;
     if (fleet?.hasCharts && Object.keys(cluster.fargateProfiles).length === 0) return;
     if (coreDnsPlacement(capacityOf(cluster)) !== undefined) return;
     yield {

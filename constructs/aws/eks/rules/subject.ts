@@ -17,6 +17,8 @@ export interface EksSubject<Cluster = NewClusterSpec | ExistingClusterSpec> {
     readonly isRemote: boolean;
     /** Whether the second stack installs a chart, and so waits for pods. */
     readonly hasCharts: boolean;
+    /** The names of the catalogue add-ons that the second stack installs. */
+    readonly addons: readonly string[];
     /** An existing role for Karpenter's nodes, which gets an access entry of its own. */
     readonly karpenterNodeRole?: string;
   };

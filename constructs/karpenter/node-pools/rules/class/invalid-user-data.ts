@@ -1,3 +1,5 @@
+import { settingsFaults } from "../../../../aws/bottlerocket";
+import { boundaryOf } from "../../../../aws/eks/node-groups/user-data";
 import { known } from "../../../../core/tokens";
 import type { Rule } from "../../../../core/rule";
 import { familyOf, type ClassSubject } from "../subject";
@@ -22,16 +24,7 @@ export const invalidUserData: Rule<ClassSubject> = {
     }
     const isMime = /^(MIME-Version|Content-Type):/.test(userData);
     if (family === "Bottlerocket") {
-      const [first = ""] = userData
-        .split("\n")
-        .map((line) => line.trim())
-        .filter((line) => line !== "" && !line.startsWith("#"));
-      if (first === "" || /^(\[|[\w."' \t-]+=)/.test(first)) return;
-      yield {
-        path,
-        message: "Bottlerocket's user data is TOML, and this is not.",
-        fix: "Write tables such as [settings.kubernetes]. A script goes in a bootstrap container.",
-      };
+      yield* settingsFaults(userData, path);
     } else if (family === "AL2" || family === "AL2023") {
       if (userData.startsWith("#cloud-config")) {
         yield {
@@ -51,8 +44,7 @@ export const invalidUserData: Rule<ClassSubject> = {
 };
 
 function isWholeArchive(userData: string): boolean {
-  const [, quoted, bare] = /boundary=(?:"([^"\n]+)"|([^\s;]+))/i.exec(userData) ?? [];
-  const boundary = quoted ?? bare;
+  const boundary = boundaryOf(userData);
   const lines = userData.split("\n").map((line) => line.trimEnd());
   return boundary !== undefined && (lines.includes(`--${boundary}--`) || lines.at(-1) === `--${boundary}`);
 }

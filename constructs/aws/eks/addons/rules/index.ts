@@ -1,0 +1,15 @@
+import type { Rule } from "../../../../core/rule";
+import type { NewClusterSubject } from "../../rules/subject";
+import { addonInWrongStack } from "./addon-in-wrong-stack";
+import { addonVersionSkew } from "./addon-version-skew";
+import { invalidAddonConfiguration } from "./invalid-addon-configuration";
+import { nodesWithoutCni } from "./nodes-without-cni";
+import { unusableAddonRole } from "./unusable-addon-role";
+
+export const eksAddonRules: Rule<NewClusterSubject>[] = [
+  addonInWrongStack,
+  addonVersionSkew,
+  invalidAddonConfiguration,
+  nodesWithoutCni,
+  unusableAddonRole,
+];

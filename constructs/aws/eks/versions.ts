@@ -1,0 +1,47 @@
+// The Kubernetes versions of EKS. A table, not the clock, so that a file is judged alike on any day.
+import { compareVersions } from "../../core/versions";
+
+/** The day as of which a version is said to be in standard or in extended support. */
+export const CALENDAR_DATE = "2026-12-27";
+
+export interface SupportDates {
+  /** The day on which standard support ends. */
+  readonly standard: string;
+  readonly extended: string;
+}
+
+/** From EKS's release calendar, as endoflife.date recorded it on 2026-08-22. */
+export const EKS_VERSIONS: Readonly<Record<string, SupportDates>> = {
+  "1.29": { standard: "2025-03-23", extended: "2026-03-23" },
+  "1.30": { standard: "2025-07-23", extended: "2026-07-23" },
+  "1.31": { standard: "2025-11-26", extended: "2026-11-26" },
+  "1.32": { standard: "2026-03-23", extended: "2027-03-23" },
+  "1.33": { standard: "2026-07-29", extended: "2027-07-29" },
+  "1.34": { standard: "2026-12-02", extended: "2027-12-02" },
+  "1.35": { standard: "2027-03-27", extended: "2028-03-27" },
+  "1.36": { standard: "2027-08-02", extended: "2028-08-02" },
+};
+
+export const NEWEST_VERSION = "1.36";
+
+/** How many minor versions a kubelet or kube-proxy may be behind the API server. */
+export const NODE_SKEW = 3;
+
+export type Support = "standard" | "extended" | "ended";
+
+export function supportOf(version: string): Support {
+  const dates = EKS_VERSIONS[version];
+  if (dates === undefined) return compareVersions(version, NEWEST_VERSION) > 0 ? "standard" : "ended";
+  if (CALENDAR_DATE < dates.standard) return "standard";
+  return CALENDAR_DATE < dates.extended ? "extended" : "ended";
+}
+
+export function oldestVersionIn(support: Support): string {
+  return Object.keys(EKS_VERSIONS).find((version) => supportOf(version) === support) ?? NEWEST_VERSION;
+}
+
+/** How many minor versions `version` is behind `other`. It is negative for one that is ahead. */
+export function minorsBehind(version: string, other: string): number {
+  const minorOf = (text: string): number => Number(text.split(".")[1]);
+  return minorOf(other) - minorOf(version);
+}
