@@ -1,4 +1,4 @@
-import { fieldOf, listAt } from "../core/differences";
+import { fieldOf, listAt, type Difference } from "../core/differences";
 import type { KubernetesObject, ResourceTypes } from "../kubernetes/kind";
 import { changes } from "../terraform/resource-type";
 
@@ -7,13 +7,11 @@ const FIXED_IN_STORAGE_CLASS = /^values\.storageClasses\.(parameters|reclaimPoli
 export const addonTypes: ResourceTypes = {
   resources: {
     helm_release: {
-      judge: ({ difference }) =>
+      fails: ({ difference }) =>
         FIXED_IN_STORAGE_CLASS.test(fieldOf(difference.steps))
-          ? {
-              effect: "update",
-              why: "Kubernetes lets no one change this in a StorageClass, so the apply fails. Give the class a new name.",
-            }
+          ? "Kubernetes lets no one change this in a StorageClass. Give the class a new name."
           : undefined,
+      risk: exposure,
     },
   },
   kinds: {
@@ -22,6 +20,7 @@ export const addonTypes: ResourceTypes = {
         changes(edit, "spec.destination", "spec.source.helm.releaseName")
           ? { effect: "replace", why: "Argo CD installs the chart anew in another place." }
           : { effect: "update", why: "Argo CD syncs the Application." },
+      risk: exposure,
       loss: lossOfApplication,
     },
     "ClusterIssuer.cert-manager.io": { isClusterScoped: true },
@@ -32,6 +31,12 @@ export const addonTypes: ResourceTypes = {
     },
   },
 };
+
+/** In the values of any chart, the AWS Load Balancer Controller's annotation is what makes a load balancer public. */
+function exposure({ difference: { steps, before, after } }: { readonly difference: Difference }): string | undefined {
+  const isPublic = (value: unknown): boolean => JSON.stringify(value ?? null).includes('"internet-facing"');
+  return steps.length > 0 && isPublic(after) && !isPublic(before) ? "A load balancer now faces the internet." : undefined;
+}
 
 function lossOfApplication({ body }: KubernetesObject): string {
   const cascades = listAt(body, "metadata", "finalizers").some((name) =>

@@ -1,6 +1,7 @@
-import { mapAt, touches } from "../core/differences";
+import { mapAt } from "../core/differences";
 import type { KubernetesKind, KubernetesObject, ObjectEdit, ResourceTypes } from "../kubernetes/kind";
-import type { Verdict } from "../terraform/resource-type";
+import { dropsToZero, minorStepOf } from "../terraform/hazards";
+import { changes, type Verdict } from "../terraform/resource-type";
 import { createWorkflowName } from "./names";
 
 /** The fields whose change makes new machines. */
@@ -38,7 +39,9 @@ const CLUSTER_TEMPLATE: KubernetesKind = {
 
 export const clusterApiTypes: ResourceTypes = {
   kinds: {
-    "*cluster.x-k8s.io": { judge: judgeClusterApi },
+    "*cluster.x-k8s.io": { judge: judgeClusterApi, fails: refusedByWebhook },
+    "AWSClusterTemplate.infrastructure.cluster.x-k8s.io": { immutable: ["spec"] },
+    "AWSMachineTemplate.infrastructure.cluster.x-k8s.io": { immutable: ["spec.template.spec"] },
     "*Template.*cluster.x-k8s.io": {
       removal: { effect: "update", why: "A template is deleted. Machines that were made from it stay." },
     },
@@ -47,8 +50,8 @@ export const clusterApiTypes: ResourceTypes = {
       loss: "Cluster API deletes the cluster, with its machines and its VPC.",
       move: () => "In another namespace it is another cluster: Cluster API builds a second one, with a second VPC.",
     },
-    "MachineDeployment.cluster.x-k8s.io": { loss: "Cluster API deletes its machines." },
-    "MachinePool.cluster.x-k8s.io": { loss: "Cluster API deletes its machines." },
+    "MachineDeployment.cluster.x-k8s.io": { risk: emptied, loss: "Cluster API deletes its machines." },
+    "MachinePool.cluster.x-k8s.io": { risk: emptied, loss: "Cluster API deletes its machines." },
     "Workflow.argoproj.io": {
       loss: ofClusterRequest(
         "The cluster and its VPC keep running, and costing, until the delete-cluster workflow is run.",
@@ -69,15 +72,27 @@ function ofClusterRequest(sentence: string): (workflow: KubernetesObject) => str
     String(mapAt(body, "spec", "workflowTemplateRef").name).startsWith(createWorkflowName("")) ? sentence : undefined;
 }
 
-function judgeClusterApi({ fresh, difference, neighbours }: ObjectEdit): Verdict {
+function refusedByWebhook(edit: ObjectEdit): string | undefined {
+  const { kind } = edit.fresh;
+  if (changes(edit, ...(FIXED[kind] ?? []))) return `The webhook of ${kind} refuses this change.`;
+  const step = minorStepOf(edit, "spec.version");
+  if (kind.endsWith("ControlPlane") && step > 1) return "A control plane moves one minor version at a time. Apply each in turn.";
+  return kind === "AWSManagedControlPlane" && step < 0 ? "The webhook of AWSManagedControlPlane refuses a downgrade." : undefined;
+}
+
+function emptied(edit: ObjectEdit): string | undefined {
+  return dropsToZero(edit, "spec.replicas") ? "The pool goes to zero machines." : undefined;
+}
+
+function judgeClusterApi(edit: ObjectEdit): Verdict {
+  const { fresh, neighbours } = edit;
   const { kind } = fresh;
-  const changes = (fields: readonly string[] = []): boolean => fields.some((field) => touches(difference, field));
-  if (changes(FIXED[kind]))
+  if (changes(edit, ...(FIXED[kind] ?? [])))
     return { effect: "replace", why: "A running cluster cannot take this change: it must be deleted and made anew." };
-  if (changes(ROLLED_BY[kind]) && !hasRefreshOff(fresh))
+  if (changes(edit, ...(ROLLED_BY[kind] ?? [])) && !hasRefreshOff(fresh))
     return { effect: "rolls-nodes", why: "Cluster API replaces the machines." };
 
-  if (changes(["spec.additionalTags"])) {
+  if (changes(edit, "spec.additionalTags")) {
     const tagged = CLUSTERS.includes(kind)
       ? neighbours().filter(({ namespace }) => namespace === fresh.namespace)
       : [fresh];

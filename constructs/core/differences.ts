@@ -40,12 +40,19 @@ function itemDifferences(before: AnyMap[], after: AnyMap[], steps: readonly Step
       differences(valueAt(old, [item]), valueAt(fresh, [item]), [...steps, { item }]),
     );
   }
-  const removed = before.filter((item) => !after.some((other) => isSame(item, other)));
-  const added = after.filter((item) => !before.some((other) => isSame(item, other)));
+  const [removed, added] = [unmatched(before, after), unmatched(after, before)];
   return [
-    ...added.flatMap((item, index) => differences(removed[index], item, [...steps, after.indexOf(item)])),
-    ...removed.slice(added.length).flatMap((item) => differences(item, undefined, [...steps, before.indexOf(item)])),
+    ...added.flatMap(([place, item], index) => differences(removed[index]?.[1], item, [...steps, place])),
+    ...removed.slice(added.length).flatMap(([place, item]) => differences(item, undefined, [...steps, place])),
   ];
+}
+
+/** The items that another list lacks, with their indexes. */
+function unmatched(items: readonly AnyMap[], others: readonly AnyMap[]): [number, AnyMap][] {
+  const inOrder = (_: string, value: unknown): unknown =>
+    isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  const known = new Set(others.map((item) => JSON.stringify(item, inOrder)));
+  return [...items.entries()].filter(([, item]) => !known.has(JSON.stringify(item, inOrder)));
 }
 
 function isListOfMaps(value: unknown): value is AnyMap[] {

@@ -28,7 +28,11 @@ export interface KubernetesKind {
   readonly isClusterScoped?: true;
   /** The verdict on an edit, where it is more than "The object is changed in place". */
   readonly judge?: (edit: ObjectEdit) => Verdict | undefined;
-  /** Why the API server or a webhook will refuse an edit. */
+  /** The fields that the API server lets no one change. */
+  readonly immutable?: readonly string[];
+  /** By field of `immutable`, what the API server takes it to be when it is left out. */
+  readonly defaults?: AnyMap;
+  /** Why else the API server or a webhook will refuse an edit. */
   readonly fails?: (edit: ObjectEdit) => string | undefined;
   /** Why a reviewer should look at an edit, or at a new object. */
   readonly risk?: (edit: ObjectEdit) => string | undefined;

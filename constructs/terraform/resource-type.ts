@@ -33,6 +33,10 @@ export interface ResourceEdit {
   readonly difference: Difference;
   /** The stack after the change. */
   readonly stack: StackReader;
+  /** The stack before it. */
+  readonly earlier: StackReader;
+  /** Whether this or another edit replaces the resource. Only `risk` is asked then. */
+  readonly isReplaced?: boolean;
 }
 
 /** Where a resource lives. The same configuration in another place is another resource. */
@@ -61,6 +65,8 @@ export interface ResourceType {
   readonly deletionFails?: (attributes: AnyMap) => string | undefined;
   /** Why a reviewer should look at an edit, or at a new resource. */
   readonly risk?: (edit: ResourceEdit) => string | undefined;
+  /** Whether the cloud refuses a second one of the same `name`, which a replacement under `create_before_destroy` is. */
+  readonly hasUniqueName?: true;
   /** What goes when the resource does. */
   readonly loss?: string;
   /** What it is to its users. Clusters, and then nodes, are listed ahead of the many parts that follow them. */

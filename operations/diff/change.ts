@@ -22,13 +22,16 @@ export interface Change extends Finding {
   readonly stack: string;
   /** The address that Terraform's plan shows. */
   readonly address: string;
+  /** The path in the fleet file of the edit that causes it, where that is known. */
+  readonly key?: string;
   /** Whether an acknowledgement accepted it. */
   readonly acknowledged?: true;
 }
 
-/** A verdict with those of the hazards that it does not have yet. */
+/** A verdict with those of the hazards that it does not have yet. An update that fails is no longer called one. */
 export function withHazards<One extends Verdict>(verdict: One, { fails, risk }: Pick<Verdict, "fails" | "risk">): One {
-  return { ...(fails !== undefined && { fails }), ...(risk !== undefined && { risk }), ...verdict };
+  const why = fails !== undefined && verdict.effect === "update" ? `As it is, the apply fails. ${fails}` : verdict.why;
+  return { ...(fails !== undefined && { fails }), ...(risk !== undefined && { risk }), ...verdict, why };
 }
 
 /** Whether a change replaces or destroys something. */
@@ -36,8 +39,10 @@ export function isDestructive({ effect }: Verdict): boolean {
   return effect === "destroy" || effect === "replace";
 }
 
-export function needsAcknowledging(change: Change): boolean {
-  return isDestructive(change) && !change.acknowledged;
+/** Whether a change stops a review until it is acknowledged. A risk does only in a strict one. */
+export function needsAcknowledging(change: Change, isStrict = false): boolean {
+  const stops = isDestructive(change) || change.fails !== undefined || (isStrict && change.risk !== undefined);
+  return stops && !change.acknowledged;
 }
 
 /** How a change's resource is named on the command line. */
@@ -51,18 +56,18 @@ interface Acknowledged {
   readonly notes: string[];
 }
 
-/** Marks the destructive changes that `STACK:ADDRESS`, `STACK:*` or an address that only one stack has names. */
+/** Marks the destructive, failing and risky changes that `STACK:ADDRESS`, `STACK:*` or an address that only one stack has names. */
 export function acknowledge(changes: readonly Change[], flags: readonly string[]): Acknowledged {
   const named = new Set<Change>();
   const notes: string[] = [];
   for (const flag of flags) {
     const found = changes.filter(
-      (change) => isDestructive(change) && [targetOf(change), change.address, `${change.stack}:*`].includes(flag),
+      (change) => needsAcknowledging(change, true) && [targetOf(change), change.address, `${change.stack}:*`].includes(flag),
     );
     const stacks = [...new Set(found.map(({ stack }) => stack))];
     if (stacks.length === 1) for (const change of found) named.add(change);
     else if (stacks.length === 0)
-      notes.push(`Nothing is replaced or destroyed at ${flag}, so it needs no acknowledgement.`);
+      notes.push(`Nothing is replaced or destroyed at ${flag}, and nothing fails or is risky there, so it needs no acknowledgement.`);
     else
       notes.push(
         `${flag} is in several stacks, so it acknowledges none. Write ${stacks.map((stack) => `${stack}:${flag}`).join(" or ")}.`,

@@ -20,11 +20,12 @@ export function diffStacks(before: Stacks, after: Stacks): Change[] {
   return shown([...direct, ...consequences(stacks)]).sort(worstFirst);
 }
 
-/** Orders by effect, and within one puts clusters first and then nodes, ahead of the many parts that follow them. */
-function worstFirst(a: Change, b: Change): number {
+/** Puts what fails first, and then orders by effect. Within one it puts clusters first and then nodes, ahead of the many parts that follow them. */
+export function worstFirst(a: Change, b: Change): number {
   const weight = ({ type = "", object }: Change): number =>
     [undefined, "nodes", "cluster"].indexOf((object === undefined ? resourceType : kubernetesKind)(type).holds);
-  return EFFECTS.indexOf(a.effect) - EFFECTS.indexOf(b.effect) || weight(b) - weight(a);
+  const fails = (change: Change): number => Number(change.fails !== undefined);
+  return fails(b) - fails(a) || EFFECTS.indexOf(a.effect) - EFFECTS.indexOf(b.effect) || weight(b) - weight(a);
 }
 
 /** What the edits do to objects that were not edited. */

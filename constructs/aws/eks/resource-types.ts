@@ -3,6 +3,7 @@ import type { AnyMap } from "../../core/maps";
 import { some } from "../../core/wording";
 import type { ResourceTypes } from "../../kubernetes/kind";
 import { attributes, rollsOn, type ResourceEdit, type Verdict } from "../../terraform/resource-type";
+import { accessEntryRisk, accessPolicyRisk, clusterFails, clusterRisk, launchTemplateRisk, nodeGroupFails, nodeGroupRisk } from "./hazards";
 
 /** The attributes of a launch template that change without making a new version. */
 const UNVERSIONED = attributes("name name_prefix description default_version update_default_version");
@@ -13,11 +14,13 @@ export const eksTypes: ResourceTypes = {
     aws_eks_access_entry: {
       replacedBy: attributes("cluster_name principal_arn type"),
       grants: ["kubernetes_groups"],
+      risk: accessEntryRisk,
     },
     aws_eks_access_policy_association: {
       replacedBy: attributes("cluster_name principal_arn policy_arn access_scope"),
       grants: attributes("policy_arn principal_arn"),
       gains: widerScope,
+      risk: accessPolicyRisk,
     },
     aws_eks_addon: { replacedBy: attributes("cluster_name addon_name") },
     aws_eks_cluster: {
@@ -27,7 +30,9 @@ export const eksTypes: ResourceTypes = {
         ...attributes("ip_family? service_ipv4_cidr?", "kubernetes_network_config"),
       ],
       inPlace: { encryption_config: ({ steps, after }) => steps.length > 1 || after !== undefined },
-      judge: judgeCluster,
+      fails: clusterFails,
+      risk: clusterRisk,
+      hasUniqueName: true,
       holds: "cluster",
       loss: "Everything that runs on the cluster is lost.",
     },
@@ -48,6 +53,8 @@ export const eksTypes: ResourceTypes = {
         attributes("version release_version launch_template.version"),
         "EKS drains and replaces every node of the group.",
       ),
+      fails: nodeGroupFails,
+      risk: nodeGroupRisk,
       holds: "nodes",
       loss: "Its nodes are drained and deleted.",
     },
@@ -55,29 +62,13 @@ export const eksTypes: ResourceTypes = {
     aws_launch_template: {
       replacedBy: attributes("name? name_prefix?"),
       judge: judgeLaunchTemplate,
+      risk: launchTemplateRisk,
       // A provider's default tags reach every resource, and here even a tag makes a new version.
       inherits: (provider) => ({ tags_all: valuesAt(provider, ["default_tags", "tags"])[0] }),
       versions: attributes("latest_version default_version"),
     },
   },
 };
-
-function judgeCluster({ difference: { steps, before, after } }: ResourceEdit): Verdict | undefined {
-  const refused = (why: string): Verdict => ({ effect: "update", why });
-  const field = fieldOf(steps);
-  if (field === "vpc_config.subnet_ids") {
-    return refused(
-      "A control plane keeps its set of zones, so the apply fails unless the new subnets are in the same ones.",
-    );
-  }
-  const step = field === "version" ? minorOf(after) - minorOf(before) : 0;
-  if (step > 1) return refused("EKS moves one minor version at a time, so the apply fails. Apply each in turn.");
-  return step < 0 ? refused("This is a downgrade. The apply fails unless EKS offers one for this cluster.") : undefined;
-}
-
-function minorOf(version: unknown): number {
-  return Number(/^1\.(\d+)$/.exec(String(version))?.[1]);
-}
 
 /** An edit of a launch template rolls the node groups that follow its versions. */
 function judgeLaunchTemplate({ block, difference, stack }: ResourceEdit): Verdict | undefined {

@@ -1,7 +1,9 @@
 import { cidr, contains, parseRange } from "../../core/cidr";
 import { fieldOf, isReordered, valuesAt, type Difference } from "../../core/differences";
 import type { ResourceTypes } from "../../kubernetes/kind";
+import { deletionProtection } from "../../terraform/hazards";
 import { attributes, rollsOn } from "../../terraform/resource-type";
+import { clusterFails, clusterRisk, firewallRisk, nodePoolRisk, projectRoleRisk, subnetworkFails, subnetworkRisk } from "./hazards";
 
 const FIXED_ON_NODES = `spot preemptible service_account? oauth_scopes? metadata? guest_accelerator? boot_disk_kms_key
   shielded_instance_config min_cpu_platform? local_ssd_count? local_ssd_encryption_mode local_nvme_ssd_block_config
@@ -19,11 +21,11 @@ const isTurnedOn = ({ after }: Difference): boolean => after === true;
 
 export const gkeTypes: ResourceTypes = {
   resources: {
-    "google_*": { place: ({ project }, provider) => ({ project: project ?? provider.project }) },
+    "google_*": { place: ({ project }, provider) => ({ project: project ?? provider.project }), deletionFails: deletionProtection },
     "google_*_iam_binding": { grants: attributes("role members") },
     "google_*_iam_custom_role": { grants: ["permissions"] },
     "google_*_iam_member": { grants: attributes("role member") },
-    google_compute_firewall: { replacedBy: attributes("name direction? params") },
+    google_compute_firewall: { replacedBy: attributes("name direction? params"), risk: firewallRisk },
     google_compute_network: {
       replacedBy: attributes(
         "name description auto_create_subnetworks enable_ula_internal_ipv6 network_profile params",
@@ -34,6 +36,8 @@ export const gkeTypes: ResourceTypes = {
     google_compute_subnetwork: {
       replacedBy: attributes("name network description ip_cidr_range? reserved_internal_range ip_collection params"),
       inPlace: { ip_cidr_range: isWidened },
+      fails: subnetworkFails,
+      risk: subnetworkRisk,
     },
     google_container_cluster: {
       replacedBy: [
@@ -60,6 +64,8 @@ export const gkeTypes: ResourceTypes = {
           addons_config.dns_cache_config node_pool_defaults.node_config_defaults.gcfs_config`),
         "GKE recreates the nodes of every pool, when its maintenance policy allows.",
       ),
+      fails: clusterFails,
+      risk: clusterRisk,
       holds: "cluster",
       loss: "Everything that runs on the cluster is lost.",
     },
@@ -74,11 +80,12 @@ export const gkeTypes: ResourceTypes = {
         ["version", "network_config.network_performance_config", ...attributes(ROLLS_NODES, "node_config")],
         "GKE upgrades the pool, which recreates every node.",
       ),
+      risk: nodePoolRisk,
       holds: "nodes",
       loss: "Its nodes are drained and deleted.",
     },
     google_kms_crypto_key_iam_member: { replacedBy: attributes("crypto_key_id role member condition") },
-    google_project_iam_member: { replacedBy: attributes("role member condition") },
+    google_project_iam_member: { replacedBy: attributes("role member condition"), risk: projectRoleRisk },
     google_project_service: { replacedBy: ["service"] },
     google_service_account: { replacedBy: ["account_id"] },
   },

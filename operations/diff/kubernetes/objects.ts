@@ -1,24 +1,31 @@
-import { differences, formatSteps, listAt, mapAt } from "../../../constructs/core/differences";
-import { isMap, valueAt, type AnyMap } from "../../../constructs/core/maps";
+import { differences, formatSteps, isSame, listAt, mapAt, type Difference } from "../../../constructs/core/differences";
+import { groupBy, isMap, valueAt, type AnyMap } from "../../../constructs/core/maps";
 import { some } from "../../../constructs/core/wording";
 import type { KubernetesObject, ObjectEdit } from "../../../constructs/kubernetes/kind";
+import { valuesOf } from "../../../constructs/terraform/hazards";
 import type { Verdict } from "../../../constructs/terraform/resource-type";
 import { withHazards, type Finding } from "../change";
 import { kubernetesKind } from "../known-types";
 
+const objectsByRelease = new WeakMap<AnyMap, readonly KubernetesObject[]>();
+
 /** The objects of a release of Keelson's own chart. Any other resource has none. */
-export function objectsOf(release: AnyMap): KubernetesObject[] {
+export function objectsOf(release: AnyMap): readonly KubernetesObject[] {
   if (!String(release.chart).endsWith("/keelson-objects")) return [];
-  return listAt(release, "values", "objects")
-    .filter(isMap)
-    .map((body) => {
-      const [kind, metadata] = [String(body.kind), mapAt(body, "metadata")];
-      const type = [kind, ...String(body.apiVersion).split("/").slice(0, -1)].join(".");
-      const namespace = kubernetesKind(type).isClusterScoped
-        ? undefined
-        : String(metadata.namespace ?? release.namespace ?? "default");
-      return { type, kind, name: String(metadata.name), namespace, body };
-    });
+  const objects = objectsByRelease.get(release) ?? asObjects(listAt(release, "values", "objects"), release.namespace);
+  objectsByRelease.set(release, objects);
+  return objects;
+}
+
+export function asObjects(bodies: readonly unknown[], defaultNamespace?: unknown): KubernetesObject[] {
+  return bodies.filter(isMap).map((body) => {
+    const [kind, metadata] = [String(body.kind), mapAt(body, "metadata")];
+    const type = [kind, ...String(body.apiVersion).split("/").slice(0, -1)].join(".");
+    const namespace = kubernetesKind(type).isClusterScoped
+      ? undefined
+      : String(metadata.namespace ?? defaultNamespace ?? "default");
+    return { type, kind, name: String(metadata.name), namespace, body };
+  });
 }
 
 export function labelOf({ kind, namespace, name }: KubernetesObject): string {
@@ -27,7 +34,7 @@ export function labelOf({ kind, namespace, name }: KubernetesObject): string {
 
 /** A sentence that lists a release's objects, those that matter most first. */
 export function describeObjects(release: AnyMap): string {
-  const objects = objectsOf(release).sort((a, b) => Number(lossOf(b) !== undefined) - Number(lossOf(a) !== undefined));
+  const objects = objectsOf(release).toSorted((a, b) => Number(lossOf(b) !== undefined) - Number(lossOf(a) !== undefined));
   return objects.length === 0 ? "" : `It holds ${some(objects.map(labelOf))}.`;
 }
 
@@ -46,72 +53,71 @@ function isKept({ body }: KubernetesObject): boolean {
   return valueAt(body, ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep";
 }
 
-/** Compares a release's objects by identity, so that their order does not count. */
-export function objectFindings(before: AnyMap, after: AnyMap, neighbours: ObjectEdit["neighbours"]): Finding[] {
-  const [olds, freshes] = [objectsOf(before), objectsOf(after)];
-  const isNamesake = (a: KubernetesObject, b: KubernetesObject): boolean => a.type === b.type && a.name === b.name;
-  const twinOf = (object: KubernetesObject, others: KubernetesObject[]): KubernetesObject | undefined =>
-    others.find((other) => isNamesake(object, other) && object.namespace === other.namespace);
-  const added = new Set(freshes.filter((fresh) => !twinOf(fresh, olds)));
+/** Compares objects by identity, so that their order does not count. */
+export function objectFindings(
+  olds: readonly KubernetesObject[],
+  freshes: readonly KubernetesObject[],
+  neighbours: ObjectEdit["neighbours"],
+  deliveredBy = "Helm",
+): Finding[] {
+  const nameOf = ({ type, name }: KubernetesObject): string => `${type} ${name}`;
+  const identityOf = (object: KubernetesObject): string => `${nameOf(object)} ${object.namespace}`;
+  const twins = new Map(freshes.map((fresh) => [identityOf(fresh), fresh]));
+  const known = new Set(olds.map(identityOf));
+  const added = groupBy(freshes.filter((fresh) => !known.has(identityOf(fresh))), nameOf);
 
   const findings = olds.flatMap((old): Finding[] => {
-    const fresh = twinOf(old, freshes) ?? [...added].find((other) => isNamesake(old, other));
-    if (fresh === undefined)
-      return [{ type: old.type, object: labelOf(old), path: labelOf(old), before: old.body, ...judgeRemoval(old) }];
-    const object = labelOf(fresh);
-    if (added.delete(fresh)) {
-      return [
-        {
-          type: fresh.type,
-          object,
-          path: `${object}.metadata.namespace`,
-          before: old.namespace,
-          after: fresh.namespace,
-          effect: "replace",
-          why:
-            kubernetesKind(old.type).move?.(old) ??
-            "An object cannot move to another namespace, so it is made anew there.",
-        },
-      ];
+    const fresh = twins.get(identityOf(old));
+    if (fresh !== undefined) {
+      return differences(old.body, fresh.body).map((difference) =>
+        about(fresh, difference, judgeEdit({ old, fresh, difference, neighbours })),
+      );
     }
-    return differences(old.body, fresh.body).map((difference) => ({
-      type: fresh.type,
-      object,
-      path: formatSteps(["_", ...difference.steps]).replace("_", () => object),
-      before: difference.before,
-      after: difference.after,
-      ...judgeEdit({ old, fresh, difference, neighbours }),
-    }));
+    const moved = added.get(nameOf(old))?.pop();
+    if (moved === undefined)
+      return [about(old, { steps: [], before: old.body, after: undefined }, judgeRemoval(old, deliveredBy))];
+    const why = kubernetesKind(old.type).move?.(old) ?? "An object cannot move to another namespace, so it is made anew there.";
+    const difference = { steps: ["metadata", "namespace"], before: old.namespace, after: moved.namespace };
+    return [about(moved, difference, withHazards({ effect: "replace", why }, judgeCreation(moved, neighbours)))];
   });
-  const creations = [...added].map((fresh): Finding => ({
-    type: fresh.type,
-    object: labelOf(fresh),
-    path: labelOf(fresh),
-    after: fresh.body,
-    ...withHazards(
-      { effect: "create", why: "A new object." },
-      {
-        risk: kubernetesKind(fresh.type).risk?.({
-          old: { ...fresh, body: {} },
-          fresh,
-          difference: { steps: [], before: undefined, after: fresh.body },
-          neighbours,
-        }),
-      },
-    ),
-  }));
+  const creations = [...added.values()].flat().map((fresh) =>
+    about(fresh, { steps: [], before: undefined, after: fresh.body }, judgeCreation(fresh, neighbours)));
   return [...findings, ...creations];
 }
 
-function judgeRemoval(object: KubernetesObject): Verdict {
+function about(object: KubernetesObject, { steps, before, after }: Difference, verdict: Verdict): Finding {
+  const label = labelOf(object);
+  const path = formatSteps(["_", ...steps]).replace("_", () => label);
+  return { type: object.type, object: label, path, before, after, ...verdict };
+}
+
+function judgeCreation(fresh: KubernetesObject, neighbours: ObjectEdit["neighbours"]): Verdict {
+  const difference = { steps: [], before: undefined, after: fresh.body };
+  const risk = kubernetesKind(fresh.type).risk?.({ old: { ...fresh, body: {} }, fresh, difference, neighbours });
+  return withHazards({ effect: "create", why: "A new object." }, { risk });
+}
+
+function judgeRemoval(object: KubernetesObject, deliveredBy: string): Verdict {
   if (isKept(object))
     return { effect: "destroy", why: "Helm lets go of the object. It stays, and nothing manages it." };
-  const why = `Helm deletes the object. ${lossOf(object) ?? ""}`.trim();
+  const why = `${deliveredBy} deletes the object. ${lossOf(object) ?? ""}`.trim();
   return kubernetesKind(object.type).removal ?? { effect: "destroy", why };
 }
 
 function judgeEdit(edit: ObjectEdit): Verdict {
   const { judge, fails, risk } = kubernetesKind(edit.fresh.type);
   const verdict = judge?.(edit) ?? { effect: "update", why: "The object is changed in place." };
-  return withHazards(verdict, { fails: fails?.(edit), risk: risk?.(edit) });
+  return withHazards(verdict, { fails: immutableField(edit) ?? fails?.(edit), risk: risk?.(edit) });
+}
+
+function immutableField(edit: ObjectEdit): string | undefined {
+  const { type, kind, body } = edit.fresh;
+  // Helm makes a hook anew for every run.
+  if ("helm.sh/hook" in mapAt(body, "metadata", "annotations")) return undefined;
+  const { immutable = [], defaults = {} } = kubernetesKind(type);
+  const field = immutable.find((one) => {
+    const [before, after] = valuesOf(edit, one).map((values) => (values.length > 0 ? values : listAt(defaults, one)));
+    return !isSame(before, after);
+  });
+  return field && `Kubernetes lets no one change ${field} of a ${kind}. Give the ${/Class$/.test(kind) ? "class" : "object"} a new name.`;
 }

@@ -1,8 +1,8 @@
 // Applies what the features know of a resource's type to one edit of it.
-import { isSame, touches, unsets, valuesAt, type Difference } from "../../../constructs/core/differences";
+import { fieldOf, isSame, touches, unsets, valuesAt, type Difference } from "../../../constructs/core/differences";
 import type { AnyMap } from "../../../constructs/core/maps";
 import { some } from "../../../constructs/core/wording";
-import { causesOf, withoutCauses } from "../../../constructs/terraform/read/unknown";
+import { causesOf, hasUnknown, withoutCauses } from "../../../constructs/terraform/read/unknown";
 import { attributes, type Place, type ResourceEdit, type Verdict } from "../../../constructs/terraform/resource-type";
 import { isDestructive, type Finding } from "../change";
 import { resourceType } from "../known-types";
@@ -33,20 +33,37 @@ export function forcedBy(type: string, difference: Difference): string | undefin
 /** What a provider does about one changed attribute. */
 export function judgeAttribute(edit: ResourceEdit): Verdict {
   const { block, difference } = edit;
-  if (block.mode === "module") {
-    return { effect: "update", why: "An input of a module changes. Only a plan shows what the module makes of it." };
-  }
   if (losesInstances(difference)) return { effect: "destroy", why: "Some of the resource's instances are destroyed." };
 
-  const known = isEstablished(block.type);
-  const forcing = forcedBy(block.type, difference);
-  const inPlace = known ? "Changed in place." : `Keelson does not know what replaces a ${block.type}: read the plan.`;
+  const forcing = block.mode === "module" ? undefined : forcedBy(block.type, difference);
+  const forces = isEstablished(block.type) ? "forces" : "most likely forces";
   const verdict: Verdict =
     forcing === undefined
-      ? (resourceType(block.type).judge?.(edit) ?? { effect: "update", why: inPlace })
-      : { effect: "replace", why: `Changing ${forcing} ${known ? "forces" : "most likely forces"} a replacement.` };
+      ? (resourceType(block.type).judge?.(edit) ?? inPlace(edit))
+      : { effect: "replace", why: `Changing ${forcing} ${forces} a replacement.` };
   const causes = causesOf(difference.after);
   return causes.length > 0 ? { ...verdict, why: `It follows ${some(causes, 2)}. ${verdict.why}` } : verdict;
+}
+
+function inPlace({ block: { mode, type }, difference }: ResourceEdit): Verdict {
+  const cannotTell = (why: string): Verdict => ({
+    effect: "update",
+    why,
+    ...(!/^(tags|labels)\b/.test(fieldOf(difference.steps)) && { risk: why }),
+  });
+  if (mode === "module") return cannotTell("Keelson cannot tell what a module makes of this change: read the plan.");
+  if (difference.steps[0] === "for_each" || difference.steps[0] === "count") {
+    if (hasUnknown([difference.before, difference.after]) || difference.before === undefined || difference.after === undefined)
+      return cannotTell("Keelson cannot tell which instances this creates or destroys: read the plan.");
+  }
+  const { replacedBy } = resourceType(type);
+  if (replacedBy === undefined) return cannotTell(`Keelson cannot tell whether this replaces a ${type}: read the plan.`);
+  const isKept = replacedBy.some((entry) => entry.endsWith("?") && touches(difference, entry.slice(0, -1)) && unsets(difference, entry.slice(0, -1)));
+  return { effect: "update", why: isKept ? "The provider keeps the old value, so nothing happens." : "Changed in place." };
+}
+
+export function isPlace(path: string): boolean {
+  return Object.hasOwn(MOVES, path);
 }
 
 function losesInstances({ steps, before, after }: Difference): boolean {
@@ -65,12 +82,12 @@ export function judgeMove(before: Place, after: Place): Finding | undefined {
 }
 
 /** Calls out the findings on a resource that let someone do more than before. */
-export function flagWiderIam(
+export function flagWiderIam<One extends Finding>(
   type: string,
   before: AnyMap | undefined,
   after: AnyMap | undefined,
-  findings: readonly Finding[],
-): Finding[] {
+  findings: readonly One[],
+): One[] {
   const gains = findings.length === 0 ? [] : gainsOf(type, before, after);
   return findings.map((finding) => {
     const own = gains.filter(

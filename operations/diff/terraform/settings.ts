@@ -22,9 +22,12 @@ const WHY: Readonly<Record<string, string>> = {
   provider: "A provider's setting changes, for every resource that uses it.",
   output: "An output changes.",
   var: "A variable's declaration changes.",
+  data: "A data source changes. Keelson cannot tell what it will read.",
+  ephemeral: "An ephemeral resource changes. Terraform opens it in every run, and keeps nothing of it.",
+  check: "A check changes.",
 };
 
-/** Changes to all of a stack that is not a resource: backend, versions, providers, variables and outputs. */
+/** Changes to all of a stack that is not a resource: backend, versions, providers, variables, outputs and the like. */
 export function settingChanges(old: StackReader, fresh: StackReader): Omit<Change, "stack">[] {
   const [before, after] = [settingsOf(old), settingsOf(fresh)];
   return keysOf(before, after).flatMap((address): Omit<Change, "stack">[] => {
@@ -50,14 +53,26 @@ function settingsOf(resolver: StackReader): AnyMap {
     `${prefix}.${name}`,
     mapAt(sealSecrets({ [name]: sealSecrets(config) }), name),
   ];
+  const typed = (section: string): [string, unknown][] =>
+    Object.keys(mapAt(json, section)).flatMap((type) =>
+      entriesOf(mapAt(json, section, type)).map(([name, config]) => named(`${section}.${type}`, name, config)),
+    );
   return Object.fromEntries([
     ["terraform.backend", sealSecrets(cloud ? { cloud } : portable(mapAt(backend)))],
     ["terraform", terraform],
     // As written: a provider that only follows a new cluster has not been edited.
     ...[...providers].map(([name, config]) => named("provider", name, config)),
     ...entriesOf(mapAt(json, "variable")).map(([name, config]) => named("var", name, config)),
+    ...typed("ephemeral"),
+    ...typed("data").filter(([address]) => isPlainData(json, address)),
+    ...entriesOf(mapAt(json, "check")).map(([name, config]) => named("check", name, config)),
     ...entriesOf(mapAt(json, "output")).map(([name, config]) => named("output", name, config)),
   ]);
+}
+
+/** Whether a data source was written as plain Terraform. Those of constructs show through the resources that use them. */
+function isPlainData(json: AnyMap, address: string): boolean {
+  return "//" in json && !("//" in mapAt(json, ...address.split(".")));
 }
 
 /** CDKTF's default backend holds the absolute path of the checkout, which is no change to the stack. */

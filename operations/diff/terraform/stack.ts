@@ -27,9 +27,16 @@ import { withoutRecovery } from "../../without-recovery";
 import { withHazards, type Change, type Finding } from "../change";
 import { FEATURES, resourceType } from "../known-types";
 import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../kubernetes/objects";
-import { flagWiderIam, judgeAttribute, judgeMove } from "./attributes";
+import { argoCdChanges, changedFiles } from "./assets";
+import { deletionFails, lifecycleFindings, replacedNewFirst } from "./lifecycle";
+import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
 import { comparable } from "./documents";
 import { settingChanges } from "./settings";
+
+/** A finding with the edit that it is about. Hazards are asked for last, when every verdict in the stack is known. */
+interface Judged extends Finding {
+  readonly edit?: ResourceEdit;
+}
 
 const MODULES = FEATURES.flatMap(({ modules = [] }) => modules);
 
@@ -42,7 +49,10 @@ export class StackComparison implements StackContents {
   readonly editsInPlace: ResourceEdit[] = [];
   /** The old blocks, by the address that each has now. */
   private readonly earlier: ReadonlyMap<string, Block>;
-  private readonly judged = new Map<string, Finding[]>();
+  private readonly judged = new Map<string, Judged[]>();
+  private held?: { address: string; object: KubernetesObject }[];
+  private heldObjects?: KubernetesObject[];
+  private newFirst?: ReadonlySet<string>;
 
   constructor(
     readonly name: string,
@@ -70,82 +80,113 @@ export class StackComparison implements StackContents {
     const at = ({ address, type }: Block, findings: Finding[]): Omit<Change, "stack">[] =>
       findings.map((finding) => ({ address, type, ...finding }));
     return [
-      ...[...blocks.values()].filter(isReported).flatMap((block) => at(block, this.findings(block))),
+      ...[...blocks.values()].filter(isReported).flatMap((block) => at(block, [...this.withHazards(block), ...this.inObjects(block)])),
       ...gone
         .filter((block) => isReported(block) && !isKnownModule(block))
         .flatMap((block) => at(block, this.removal(block))),
+      ...argoCdChanges(this.old.configuration.json, this.reader.configuration.json),
       ...(isOnBothSides ? settingChanges(this.old, this.reader) : []),
     ].map((change) => ({ stack: this.name, ...change }));
   }
 
   /** The Kubernetes objects that the stack now holds, by the address of their release. */
   objects(): { address: string; object: KubernetesObject }[] {
-    return [...this.reader.configuration.blocks.values()]
-      .filter(({ type }) => type === "helm_release")
+    return (this.held ??= this.reader
+      .resources("helm_release")
       .flatMap((block) =>
         objectsOf(attributesOf(this.reader, block)).map((object) => ({ address: block.address, object })),
-      );
+      ));
   }
 
-  private findings(block: Block): Finding[] {
+  private findings(block: Block): Judged[] {
     if (!this.judged.has(block.address)) this.judged.set(block.address, []).set(block.address, this.judge(block));
     return this.judged.get(block.address) ?? [];
   }
 
-  private judge(block: Block): Finding[] {
+  private judge(block: Block): Judged[] {
     const earlier = this.earlier.get(block.address);
     const after = attributesOf(this.reader, block);
     if (earlier === undefined) return isKnownModule(block) ? [] : this.creation(block, after);
 
     const before = attributesOf(this.old, earlier);
-    const ignored = ignoredFields(block);
-    const findings = [...this.edits(earlier, block, ignored), ...this.triggers(block)].map((one) =>
+    const findings = [...this.edits(earlier, block), ...this.triggers(block)].map((one) =>
       one.effect === "replace" ? withLosses(one, block, before) : one,
     );
     if (earlier.address !== block.address) {
       const why = "Moved in the state only.";
       findings.push({ effect: "update", path: "address", before: earlier.address, after: block.address, why });
     }
-    const inObjects = objectFindings(before, after, () => this.objects().map(({ object }) => object));
-    const areObjectsFrozen = ignored.includes("values") && !findings.some(({ effect }) => effect === "replace");
-    const frozen: Verdict = {
-      effect: "update",
-      why: "This was submitted once. Terraform ignores the edit, so nothing happens.",
+    return flagWiderIam(block.type, before, after, findings);
+  }
+
+  private withHazards(block: Block): Finding[] {
+    const earlier = this.earlier.get(block.address);
+    const findings = this.findings(block);
+    const isReplaced = findings.some(({ effect }) => effect === "replace");
+    const isMoved = findings.some(({ effect, path }) => effect === "replace" && isPlace(path));
+    const { fails, risk } = resourceType(block.type);
+    const failure = ({ effect, edit }: Judged): string | undefined => {
+      if (earlier === undefined || isMoved) return undefined;
+      if (!isReplaced) return edit && fails?.(edit);
+      if (effect !== "replace") return undefined;
+      const isNewFirst = (this.newFirst ??= replacedNewFirst(this.reader.configuration)).has(block.address);
+      return deletionFails(block, attributesOf(this.old, earlier), attributesOf(this.reader, block), isNewFirst);
     };
+    if (earlier !== undefined && !isReplaced) for (const { edit } of findings) if (edit) this.editsInPlace.push(edit);
     return [
-      ...flagWiderIam(block.type, before, after, findings),
-      ...(areObjectsFrozen ? inObjects.map((finding) => ({ ...finding, ...frozen })) : inObjects),
+      ...findings.map((judged) => {
+        const { edit, ...finding } = judged;
+        const files = finding.path === "chart" && edit ? changedFiles(edit) : "";
+        const hazards = { fails: failure(judged), risk: edit && risk?.({ ...edit, isReplaced }) };
+        return withHazards({ ...finding, why: sentences(finding.why, files) }, hazards);
+      }),
+      ...lifecycleFindings(earlier, block),
     ];
   }
 
-  private edits(earlier: Block, block: Block, ignored: readonly string[]): Finding[] {
+  /** What becomes of the objects that a release carries. */
+  private inObjects(block: Block): Finding[] {
+    const earlier = this.earlier.get(block.address);
+    const findings = objectFindings(
+      earlier ? objectsOf(attributesOf(this.old, earlier)) : [],
+      objectsOf(attributesOf(this.reader, block)),
+      () => (this.heldObjects ??= this.objects().map(({ object }) => object)),
+    );
+    const isInstalled = this.findings(block).some(({ effect }) => effect === "create" || effect === "replace");
+    if (isInstalled) return findings.map(({ fails: _, ...finding }) => finding);
+    if (!ignoredFields(block).includes("values")) return findings;
+    const why = "This was submitted once. Terraform ignores the edit, so nothing happens.";
+    return findings.map(({ fails: _fails, risk: _risk, ...finding }) => ({ ...finding, effect: "update", why }));
+  }
+
+  private hasOtherObjects(block: Block): boolean {
+    const earlier = this.earlier.get(block.address);
+    return earlier !== undefined && !isSame(objectsOf(attributesOf(this.old, earlier)), objectsOf(attributesOf(this.reader, block)));
+  }
+
+  private edits(earlier: Block, block: Block): Judged[] {
     const [before, after] = [attributesOf(this.old, earlier), attributesOf(this.reader, block)];
     const [from, to] = [whereIs(this.old, earlier), whereIs(this.reader, block)];
     const skipped = [
-      ...ignored,
+      ...ignoredFields(block),
       // These are judged apart: a place together with its provider's, and objects one by one.
       ...(["region", "project"] as const).filter((key) => from[key] !== undefined && to[key] !== undefined),
       ...(objectsOf(before).length + objectsOf(after).length > 0 ? ["values.objects"] : []),
     ];
-    const edit = (difference: Difference): ResourceEdit => ({ block, before, after, difference, stack: this.reader });
-    const own = differences(before, after)
-      .filter(({ steps }) => !skipped.some((field) => field === "all" || isWithin(fieldOf(steps), field)))
-      .map((difference) => ({ edit: edit(difference), verdict: judgeAttribute(edit(difference)) }));
-    const { judge, fails, risk } = resourceType(block.type);
-    const inherited = this.inheritedDifferences(earlier, block).flatMap((difference) => {
-      const verdict = judge?.(edit(difference));
-      return verdict ? [{ edit: edit(difference), verdict }] : [];
-    });
+    const judged = (difference: Difference, judge?: (edit: ResourceEdit) => Verdict | undefined): Judged[] => {
+      const edit = { block, before, after, difference, stack: this.reader, earlier: this.old };
+      const verdict = judge?.(edit);
+      const { steps, ...values } = difference;
+      return verdict ? [{ path: formatSteps(steps), ...values, ...verdict, edit }] : [];
+    };
     const move = judgeMove(from, to);
-    const isKept = move === undefined && !own.some(({ verdict }) => verdict.effect === "replace");
-    if (isKept) for (const one of own) this.editsInPlace.push(one.edit);
-    const edits = [...own, ...inherited].map(({ edit: one, verdict }) => ({
-      path: formatSteps(one.difference.steps),
-      before: one.difference.before,
-      after: one.difference.after,
-      ...withHazards(verdict, { fails: isKept ? fails?.(one) : undefined, risk: risk?.(one) }),
-    }));
-    return move ? [move, ...edits] : edits;
+    return [
+      ...(move ? [move] : []),
+      ...differences(before, after)
+        .filter(({ steps }) => !skipped.some((field) => field === "all" || isWithin(fieldOf(steps), field)))
+        .flatMap((difference) => judged(difference, judgeAttribute)),
+      ...this.inheritedDifferences(earlier, block).flatMap((one) => judged(one, resourceType(block.type).judge)),
+    ];
   }
 
   private inheritedDifferences(earlier: Block, block: Block): Difference[] {
@@ -163,21 +204,21 @@ export class StackComparison implements StackContents {
       const code = String(trigger).replace(/^\$\{(.*)\}$/, "$1");
       const whole = this.reader.configuration.blocks.get(code);
       const hasFired = whole
-        ? this.earlier.has(code) && this.findings(whole).length > 0
+        ? this.earlier.has(code) && (this.findings(whole).length > 0 || this.hasOtherObjects(whole))
         : !isSame(this.old.value(`\${${code}}`), this.reader.value(`\${${code}}`));
       const why = `A change to ${code} triggers a replacement.`;
       return hasFired ? [{ effect: "replace", path: "lifecycle.replace_triggered_by", why }] : [];
     });
   }
 
-  private creation(block: Block, after: AnyMap): Finding[] {
-    const { address, type } = block;
+  private creation(block: Block, after: AnyMap): Judged[] {
     const difference = { steps: [], before: undefined, after };
-    const risk = resourceType(type).risk?.({ block, before: {}, after, difference, stack: this.reader });
-    const what = isImported(address, this.reader.configuration) ? "An existing resource is imported." : "New.";
-    return flagWiderIam(type, undefined, after, [
-      withHazards({ effect: "create", path: "", after, why: sentences(what, describeObjects(after)) }, { risk }),
-    ]);
+    const edit = { block, before: {}, after, difference, stack: this.reader, earlier: this.old };
+    const isAdopted = isImported(block.address, this.reader.configuration);
+    const what = isAdopted ? "An existing resource is imported." : "New.";
+    const inside = block.mode === "module" ? "Only a plan shows what the module makes." : describeObjects(after);
+    const created: Judged = { effect: "create", path: "", after, why: sentences(what, inside), edit };
+    return flagWiderIam(block.type, undefined, after, [created]);
   }
 
   private removal(block: Block): Finding[] {
@@ -190,7 +231,7 @@ export class StackComparison implements StackContents {
       "Its stack is gone. Destroy the stack first, or this keeps running, and costing, outside Terraform.";
     const hasStack = Object.keys(configuration.json).length > 0;
     return flagWiderIam(block.type, before, undefined, [
-      hasStack ? withLosses(gone, block, before) : { ...gone, why: orphaned },
+      hasStack ? withHazards(withLosses(gone, block, before), { fails: resourceType(block.type).deletionFails?.(before) }) : { ...gone, why: orphaned },
     ]);
   }
 
@@ -205,8 +246,7 @@ export class StackComparison implements StackContents {
     const isNewVersion =
       resourceType(block.type).versions?.includes(attribute.slice(1)) &&
       findings.some(({ effect }) => effect === "rolls-nodes");
-    const isReplaced = findings.some(({ effect, object }) => effect === "replace" && object === undefined);
-    return isReplaced || isNewVersion ? pending(code, block.address) : unknown(code);
+    return findings.some(({ effect }) => effect === "replace") || isNewVersion ? pending(code, block.address) : unknown(code);
   }
 
   /** Terraform reads a data source only during the apply, if a resource that it names is about to change. */
@@ -214,7 +254,7 @@ export class StackComparison implements StackContents {
     const names = JSON.stringify(config).match(/(?<![\w.-])[a-z]\w*\.[\w-]+/g) ?? [];
     return names.some((name) => {
       const named = this.reader.configuration.blocks.get(name);
-      return named?.mode === "resource" && this.findings(named).some(({ path }) => path !== "address");
+      return named?.mode === "resource" && (this.findings(named).some(({ path }) => path !== "address") || this.hasOtherObjects(named));
     });
   }
 
@@ -255,11 +295,9 @@ function attributesOf(resolver: StackReader, block: Block): AnyMap {
 }
 
 /** A finding that deletes a resource, with what goes with it. */
-function withLosses(finding: Finding, { type }: Block, attributes: AnyMap): Finding {
-  const { loss = "", deletionFails } = resourceType(type);
-  const guard = attributes.deletion_protection === true ? "The apply fails until deletion protection is off." : "";
-  const why = sentences(finding.why, loss, guard, describeObjects(attributes), lossOfObjects(attributes));
-  return withHazards({ ...finding, why }, { fails: deletionFails?.(attributes) });
+function withLosses<One extends Finding>(finding: One, { type }: Block, attributes: AnyMap): One {
+  const { loss = "" } = resourceType(type);
+  return { ...finding, why: sentences(finding.why, loss, describeObjects(attributes), lossOfObjects(attributes)) };
 }
 
 function whereIs(resolver: StackReader, block: Block): Place {

@@ -1,0 +1,77 @@
+// Questions that the `fails` and `risk` of many types ask of an edit.
+import { anyCidr, rangeHolding } from "../core/cidr";
+import { touches, valuesAt, type Difference } from "../core/differences";
+import { some } from "../core/wording";
+
+/** An edit of a resource, or of a Kubernetes object. */
+type Edit = { readonly difference: Difference } & (
+  | { readonly before: unknown; readonly after: unknown }
+  | { readonly old: { readonly body: unknown }; readonly fresh: { readonly body: unknown } }
+);
+
+/** A field's values before and after an edit of a resource or an object. Both are empty if the edit leaves it alone. */
+export function valuesOf(edit: Edit, field: string): [before: unknown[], after: unknown[]] {
+  if (!touches(edit.difference, field)) return [[], []];
+  const [before, after] = "fresh" in edit ? [edit.old.body, edit.fresh.body] : [edit.before, edit.after];
+  return [valuesAt(before, field.split(".")), valuesAt(after, field.split("."))];
+}
+
+export function isNew({ difference }: Edit): boolean {
+  return difference.steps.length === 0 && difference.before === undefined;
+}
+
+/** The values that a field gets. */
+export function added(edit: Edit, field: string): string[] {
+  const [before, after] = valuesOf(edit, field);
+  return without(after, before);
+}
+
+/** The values that a field loses. `removed(edit, "encrypted").includes("true")` says that a switch is turned off. */
+export function removed(edit: Edit, field: string): string[] {
+  const [before, after] = valuesOf(edit, field);
+  return without(before, after);
+}
+
+function without(values: readonly unknown[], others: readonly unknown[]): string[] {
+  const known = new Set(others.map(String));
+  return values.map(String).filter((value) => !known.has(value));
+}
+
+/** By how much a number grows. It is `NaN` where a side is missing or unknown. */
+export function growthOf(edit: Edit, field: string): number {
+  const [[before], [after]] = valuesOf(edit, field);
+  return Number(after) - Number(before);
+}
+
+export function dropsToZero(edit: Edit, field: string): boolean {
+  const [before, after] = valuesOf(edit, field);
+  return before.length > 0 && before[0] !== 0 && after[0] === 0;
+}
+
+/** The first sentence whose field an edit turns off. */
+export function turnedOff(edit: Edit, sentences: Readonly<Record<string, string>>): string | undefined {
+  return Object.entries(sentences).find(([field]) => removed(edit, field).includes("true"))?.[1];
+}
+
+/** The ranges that an allow-list gains and did not cover before, as a list for a sentence. */
+export function newRanges(edit: Edit, field: string): string | undefined {
+  const isRange = (text: string): boolean => anyCidr.safeParse(text).success;
+  const old = valuesOf(edit, field)[0].map(String).filter(isRange);
+  const isCovered = (range: string): boolean =>
+    isRange(range) ? rangeHolding(old, range) !== undefined : old.includes("0.0.0.0/0");
+  const fresh = added(edit, field).filter((range) => !isCovered(range));
+  return fresh.length > 0 ? some(fresh) : undefined;
+}
+
+/** How many minor versions of Kubernetes a field moves up. It is `NaN` where a side is missing or unknown. */
+export function minorStepOf(edit: Edit, field: string): number {
+  const [from = NaN, to = NaN] = valuesOf(edit, field).map(([version]) =>
+    Number(/^v?1\.(\d+)/.exec(String(version))?.[1]),
+  );
+  return to - from;
+}
+
+/** The `deletionFails` of a type that has `deletion_protection`. */
+export function deletionProtection({ deletion_protection: isOn }: Readonly<Record<string, unknown>>): string | undefined {
+  return isOn === true ? "Deletion protection is on. Turn it off, and apply that first." : undefined;
+}
