@@ -1,5 +1,6 @@
 import { formatPath } from "../constructs/core/path";
 import type { Problem } from "../constructs/core/problem";
+import { printable } from "../constructs/core/wording";
 
 /** A problem as a GitHub Actions workflow command, which puts it on its line in the pull request. */
 export function githubAnnotation({ severity, file, line, rule, path, message, fix }: Problem): string {
@@ -7,6 +8,6 @@ export function githubAnnotation({ severity, file, line, rule, path, message, fi
   const properties = Object.entries({ file, line, title: rule })
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key}=${escape(String(value), /[%\r\n:,]/g)}`);
-  const body = [formatPath(path), message, fix].filter(Boolean).join("\n");
+  const body = [formatPath(path), message, fix].filter(Boolean).join("\n").split("\n").map(printable).join("\n");
   return `::${severity} ${properties.join(",")}::${escape(body, /[%\r\n]/g)}`;
 }

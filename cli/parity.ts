@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { count, quote } from "../constructs/core/wording";
+import { count, printable, quote } from "../constructs/core/wording";
 import type { ParityDifference, ParityOptions } from "../operations/parity";
 import { command, formatOption } from "./command";
 import { EXIT } from "./exit";
@@ -46,7 +46,9 @@ async function run(file: string, a: string, b: string, options: Options, self: C
     process.stderr.write(`${a} and ${b}: ${count(differences.length, "difference")}, ${undeclared} not declared\n`);
   }
   for (const path of staleDeclarations) {
-    process.stderr.write(`${file}: parity.intended declares ${quote(path)}, where ${a} and ${b} do not differ.\n`);
+    process.stderr.write(
+      `${file}: parity.intended declares ${printable(quote(path))}, where ${a} and ${b} do not differ.\n`,
+    );
   }
 }
 
@@ -54,11 +56,11 @@ function asText(differences: readonly ParityDifference[], names: readonly [strin
   const { bold, dim } = colorsFor(process.stdout);
   const width = Math.max(...names.map(({ length }) => length));
   const line = (name: string, value: unknown): string =>
-    `  ${name.padEnd(width)}  ${value === undefined ? dim("(absent)") : JSON.stringify(value)}\n`;
+    `  ${name.padEnd(width)}  ${value === undefined ? dim("(absent)") : printable(JSON.stringify(value))}\n`;
   return differences
     .toSorted((one, other) => Number(one.intended !== undefined) - Number(other.intended !== undefined))
     .map(({ path, a, b, intended }) => {
-      const heading = intended === undefined ? bold(path) : dim(`${path}  intended: ${intended}`);
+      const heading = intended === undefined ? bold(printable(path)) : dim(printable(`${path}  intended: ${intended}`));
       return `${heading}\n${line(names[0], a)}${line(names[1], b)}\n`;
     })
     .join("");

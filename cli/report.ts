@@ -1,7 +1,7 @@
 import { createColors } from "picocolors";
 import { formatPath } from "../constructs/core/path";
 import { formatProblem, isError, type Problem } from "../constructs/core/problem";
-import { count } from "../constructs/core/wording";
+import { count, printable } from "../constructs/core/wording";
 
 export { count };
 
@@ -15,13 +15,23 @@ export function colorsFor(stream: NodeJS.WriteStream): Colors {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  // The same data, with nothing in it that a terminal or a CI runner obeys.
+  const escaped = (text: string): string =>
+    text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const json = JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]|#(?=#(vso)?\[)/gu, escaped);
+  process.stdout.write(`${json}\n`);
 }
 
 export function printProblems(problems: readonly Problem[], stream: NodeJS.WriteStream = process.stderr): void {
   const { red, yellow } = colorsFor(stream);
   const paint = (severity: string): string => (severity === "error" ? red(severity) : yellow(severity));
-  stream.write(problems.map((problem) => `${formatProblem(problem, paint)}\n\n`).join(""));
+  const marked = (problem: Problem): string =>
+    formatProblem(problem)
+      .split("\n")
+      .map(printable)
+      .join("\n")
+      .replace(new RegExp(`(?<=^|  )${problem.severity}(?=  )`), paint);
+  stream.write(problems.map((problem) => `${marked(problem)}\n\n`).join(""));
 }
 
 export function problemsAsJson(problems: readonly Problem[]): { problems: object[] } {

@@ -1,6 +1,7 @@
 export type { Effect } from "../constructs/terraform/resource-type";
 export { diff, type DiffOptions, type DiffResult } from "./diff";
 export { isDestructive, type Change } from "./diff/change";
+export type { FleetEdit } from "./diff/keys";
 export type { Baseline, DiffSide } from "./diff/sources";
 export { importKarpenter, type Imported } from "./import";
 export type { Access, ChosenContext } from "./live/connect";

@@ -1,5 +1,5 @@
 import { catalogue } from "../../constructs/addons";
-import { MASK } from "../../operations/masking";
+import { MASK } from "../../constructs/core/masking";
 import { problemsOf } from "../support/check";
 import { keelson } from "../support/cli";
 import { scratchFile } from "../support/synth";

@@ -57,6 +57,8 @@ describe.each(["the same", "another"])("comparing, with %s lock file", (lock) =>
         cwd: project,
       });
     await git("init");
+    write(join(project, "cdktf.json"), JSON.stringify({ app: `"${process.execPath}" main.js` }));
+    write(join(project, "main.js"), `require("${ROOT}/dist/stacks").runFleet("fleet.yaml");`);
     for (const [releases, lockFile] of [
       ["{web: {chart: oci://example.com/web, version: 1.0.0}}", "the same"],
       ["{}", lock],
@@ -66,7 +68,7 @@ describe.each(["the same", "another"])("comparing, with %s lock file", (lock) =>
       await git("add", ".");
       await git("commit", "-m", "Edit");
     }
-    expect((await runStep(review.jobs.review, "Synthesize", project, {}, standIns)).status).toBe(0);
+    expect((await runStep(review.jobs.review, "Check", project, {}, standIns)).status).toBe(0);
   });
 
   test("fails on a destructive change, until the description has the line that the summary offers", async () => {

@@ -1,28 +1,18 @@
 import { diffArrays } from "diff";
 import { stringify } from "yaml";
 import { groupBy } from "../../constructs/core/maps";
-import { MASK } from "../../operations/masking";
-import { count } from "../report";
+import { MASK } from "../../constructs/core/masking";
+import { count, printable } from "../../constructs/core/wording";
 import { EFFECTS, targetOf, type Change, type Effect } from "../../operations/diff/change";
 
-const MOST_LINES = 24;
+const MOST_LINES = 40;
 const LONGEST_LINE = 240;
 const MOST_EDITS = 1000;
 const CONTEXT = 60;
 
-/** Text on one line, with nothing that a terminal obeys or that reorders what a reader sees. */
-export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]/gu,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
-}
-
-/** A change's old and new value, as lines that start with `-` and `+`. Lines that both have are left out. */
-export function valueLines({ before, after, path, object }: Change): string[] {
-  const missing = [before, after].filter((value) => value === undefined).length;
-  // What is destroyed is named, not listed. Of what is created, only a Kubernetes object is worth reading.
-  if (missing === 2 || (missing === 1 && (path === "" || (path === object && after === undefined)))) return [];
+/** An old and new value, as lines that start with `-` and `+`. Lines that both have are left out. */
+export function valueLines({ before, after }: Pick<Change, "before" | "after">): string[] {
+  if (before === undefined && after === undefined) return [];
   const [old, fresh] = [linesOf(before), linesOf(after)];
   if (old.join("\n") === fresh.join("\n")) return [`- ${MASK}`, `+ ${MASK}`];
   // Past a limit the search for common lines is quadratic, and no one would read the result.
@@ -80,7 +70,15 @@ export function headline(changes: readonly Change[]): string {
   const words = parts.map(([effect, amount]) =>
     effect === "rolls-nodes" ? `${amount} that roll${amount === 1 ? "s" : ""} nodes` : `${amount} to ${effect}`,
   );
-  return words.length > 0 ? words.join(", ") : "no changes";
+  const [failing = 0, risky = 0] = (["fails", "risk"] as const).map(
+    (hazard) => bySubject(changes.filter((change) => change[hazard])).length,
+  );
+  const all = [
+    ...(failing > 0 ? [`${failing} that will fail`] : []),
+    ...words,
+    ...(risky > 0 ? [`${risky} with a risk`] : []),
+  ];
+  return all.length > 0 ? all.join(", ") : "no changes";
 }
 
 /** A path without the object that heads it. */

@@ -1,12 +1,19 @@
 import { groupBy } from "../../constructs/core/maps";
-import { count } from "../report";
+import { count, printable } from "../../constructs/core/wording";
 import { isDestructive, needsAcknowledging, targetOf, type Change, type Effect } from "../../operations/diff/change";
-import { bySubject, countByEffect, cut, fieldPath, headline, printable, valueLines } from "./lines";
-import { mermaid } from "./mermaid";
+import type { FleetEdit } from "../../operations/diff/keys";
+import { bySubject, countByEffect, cut, headline } from "./lines";
+import { clusterOf, linesOf, placeOf, sectionsOf, type Line, type Section } from "./outline";
+
+export interface SummaryOptions {
+  readonly edits?: readonly FleetEdit[];
+  readonly notes?: readonly string[];
+  readonly strict?: boolean;
+}
 
 /** GitHub takes 65,536 characters in a comment. Counting bytes, with room to spare, is safe however it counts. */
 const LIMIT = 60_000;
-const SHARES = { table: 5_000, attention: 16_000, flags: 8_000, picture: 8_000, subject: 6_000 };
+const SHARES = { table: 5_000, attention: 16_000, flags: 8_000, notes: 2_000, section: 6_000 };
 const TITLES: Readonly<Record<Effect, string>> = {
   destroy: "Destroy",
   replace: "Replace",
@@ -16,62 +23,111 @@ const TITLES: Readonly<Record<Effect, string>> = {
 };
 
 /** A pull-request comment: what needs a look, then the rest folded. The changes must come worst first. */
-export function asMarkdown(changes: readonly Change[]): string {
+export function asMarkdown(
+  changes: readonly Change[],
+  { edits = [], notes = [], strict }: SummaryOptions = {},
+): string {
   const title = `## Keelson: ${headline(changes)}`;
-  if (changes.length === 0) return `${title}\n`;
-  const picture = fenced("mermaid", [mermaid(changes)]);
-  const top = [
-    title,
-    warning(changes),
-    table(changes),
-    attention(changes),
-    size(picture) <= SHARES.picture ? picture : "",
-    flags(changes),
-  ]
+  const remarks = fit(
+    notes.map((note) => `> ${prose(cut(note, 600))}`),
+    SHARES.notes,
+    (rest) => `> … and ${rest} more.`,
+  ).join("\n>\n");
+  if (changes.length === 0) return `${[title, remarks].filter(Boolean).join("\n\n")}\n`;
+  const sections = sectionsOf(changes, edits);
+  const open = changes.filter((change) => needsAcknowledging(change, strict));
+  const top = [title, warning(open), remarks, attention(sections), table(changes), flags(open)]
     .filter(Boolean)
     .join("\n\n");
-  return `${top}\n\n${details(changes, LIMIT - size(top))}\n`;
+  return `${top}\n\n${details(sections, LIMIT - size(top))}\n`;
 }
 
-function warning(changes: readonly Change[]): string {
-  const open = new Set(changes.filter(needsAcknowledging).map(targetOf)).size;
-  return open === 0
+function warning(open: readonly Change[]): string {
+  const kindOf = (change: Change): string =>
+    change.fails ? "failing" : isDestructive(change) ? "destructive" : "risky";
+  const worst = [...groupBy(open, targetOf).values()].map(([first]) => first);
+  const parts = [...groupBy(worst, kindOf)].map(([kind, all]) => count(all.length, `${kind} change`));
+  return parts.length === 0
     ? ""
-    : `> [!CAUTION]\n> ${count(open, "destructive change")} ${open === 1 ? "is" : "are"} not acknowledged.`;
+    : `> [!CAUTION]\n> ${parts.join(" and ")} ${worst.length === 1 ? "is" : "are"} not acknowledged.`;
 }
 
+/** Stacks with the same figures share a row. */
 function table(changes: readonly Change[]): string {
   const row = (cells: readonly (string | number)[]): string => `| ${cells.map((cell) => cell || "").join(" | ")} |`;
-  const rows = [...groupBy(changes, ({ stack }) => stack)].map(([stack, own]) =>
-    row([
-      prose(cut(stack, 120)),
+  const stacks = [...groupBy(changes, ({ stack }) => stack)].map(([stack, own]) => ({
+    stack,
+    figures: [
       ...countByEffect(own).map(([, amount]) => amount),
       bySubject(own.filter(({ widensIam }) => widensIam)).length,
+    ],
+  }));
+  const rows = [...groupBy(stacks, ({ figures }) => figures.join()).values()].map((alike) =>
+    row([
+      listed(
+        alike.map(({ stack }) => stack),
+        (stack) => prose(cut(stack, 120)),
+      ),
+      ...alike[0].figures,
     ]),
   );
   const head = [row(["Stack", ...Object.values(TITLES), "IAM widens"]), row([":--", ...Array<string>(6).fill("--:")])];
-  return [...head, ...fit(rows, SHARES.table, (rest) => row([`and ${count(rest, "more stack")}`]))].join("\n");
+  return [...head, ...fit(rows, SHARES.table, (rest) => row([`and ${count(rest, "more row")}`]))].join("\n");
 }
 
-function attention(changes: readonly Change[]): string {
-  const notable = changes.filter(
-    (change) => isDestructive(change) || change.effect === "rolls-nodes" || change.widensIam,
+/** The reasons to look at a change, the gravest first, each with what it says. */
+const CONCERNS: readonly [title: string, reasonOf: (change: Change) => string | undefined][] = [
+  ["Fails", ({ fails }) => fails],
+  ...(["destroy", "replace"] as const).map(byEffect),
+  ["Risk", ({ risk }) => risk],
+  byEffect("rolls-nodes"),
+  ["IAM", (change) => (change.widensIam && !isDestructive(change) ? change.why : undefined)],
+];
+
+function byEffect(effect: Effect): (typeof CONCERNS)[number] {
+  return [TITLES[effect], (change) => (change.effect === effect ? change.why : undefined)];
+}
+
+/** One item for each edit and concern, with the addresses under it. */
+function attention(sections: readonly Section[]): string {
+  const items = CONCERNS.flatMap(([title, reasonOf]) =>
+    sections.flatMap(({ edit, places, changes }) => {
+      const own = changes.filter(reasonOf);
+      if (own.length === 0) return [];
+      const lead = `- **${title}**${own.every(({ acknowledged }) => acknowledged) ? " (acknowledged)" : ""}`;
+      const subjects = (all: readonly Change[]): string =>
+        listed(
+          all.map(({ object, address }) => object ?? address),
+          code,
+        );
+      const reasons = [...groupBy(own, (change) => reasonOf(change) ?? "")];
+      if (edit === undefined) {
+        const said = reasons.slice(0, 3).map(([reason]) => reason);
+        return `${lead} ${subjects(own)} in ${listed(places, code)}: ${prose(cut(said.join(" "), 600))}`;
+      }
+      const where = placeOf(edit) && ` at ${code(placeOf(edit))}`;
+      const reach = edit.key.startsWith("clusters")
+        ? ""
+        : `, in ${listed([...new Set(own.map(clusterOf))].sort(), code)}`;
+      const below = reasons.map(([reason, all]) => `  - ${subjects(all)}: ${prose(cut(reason, 600))}`);
+      return [
+        `${lead} ${code(edit.key)}${where}${reach}`,
+        ...fit(below, 1_500, (rest) => `  - … and ${rest} more.`),
+      ].join("\n");
+    }),
   );
-  const items = bySubject(notable).map((group) => {
-    const [{ effect, stack, address, object, acknowledged }] = group;
-    const title = effect === "update" || effect === "create" ? "IAM" : TITLES[effect];
-    const reasons = [...new Set(group.map(({ why }) => why))].slice(0, 3).join(" ");
-    return `- **${title}**${acknowledged ? " (acknowledged)" : ""} ${code(object ?? address)} in ${code(stack)}: ${prose(cut(reasons, 600))}`;
-  });
   return fit(items, SHARES.attention, (rest) => `- … and ${rest} more.`).join("\n");
 }
 
-function flags(changes: readonly Change[]): string {
-  const lines = [
-    ...new Set(
-      changes.filter(needsAcknowledging).map((change) => `Acknowledge: ${printable(cut(targetOf(change), 400))}`),
-    ),
-  ];
+function listed(names: readonly string[], format: (name: string) => string): string {
+  const distinct = [...new Set(names)];
+  return (
+    distinct.slice(0, 12).map(format).join(", ") + (distinct.length > 12 ? ` and ${distinct.length - 12} more` : "")
+  );
+}
+
+function flags(open: readonly Change[]): string {
+  const lines = [...new Set(open.map((change) => `Acknowledge: ${printable(cut(targetOf(change), 400))}`))];
   if (lines.length === 0) return "";
   const advice =
     "If these are meant, put their lines in the pull request's description, or pass each address to `--acknowledge`.";
@@ -84,34 +140,25 @@ function flags(changes: readonly Change[]): string {
   );
 }
 
-/** The details of as many changes as there is room for, the worst first, folded by stack. */
-function details(changes: readonly Change[], room: number): string {
-  const subjects = bySubject(changes).map((group) => ({ stack: group[0].stack, text: detail(group) }));
-  const byStack = groupBy(changes, ({ stack }) => stack);
-  const render = (kept: number): string => {
-    const sections = [...groupBy(subjects.slice(0, kept), ({ stack }) => stack)].map(([stack, own]) =>
-      folded(
-        `${entities(cut(stack, 120))}: ${headline(byStack.get(stack) ?? [])}`,
-        fenced("diff", [own.map(({ text }) => text).join("\n\n")]),
-      ),
-    );
-    const note = `The details of ${subjects.length - kept} more did not fit in a comment. \`keelson diff\` prints them all.`;
-    return [...sections, ...(kept < subjects.length ? [note] : [])].join("\n\n");
-  };
-  let kept = subjects.length;
-  while (kept > 0 && size(render(kept)) > room) kept = Math.floor(kept * 0.9);
-  return render(kept);
+/** The details of as many sections as there is room for, the worst first. */
+function details(sections: readonly Section[], room: number): string {
+  const texts = sections.map((section) =>
+    fit(linesOf(section).map(asDiffLine), SHARES.section, (rest) => `# … and ${count(rest, "more line")}`).join("\n"),
+  );
+  const margin = 1_000;
+  let used = margin;
+  const kept = texts.filter((text) => (used += size(text) + 2) <= room);
+  const note = `The details of ${texts.length - kept.length} more did not fit in a comment. \`keelson diff\` prints them all.`;
+  const block = folded("All changes", fenced("diff", [kept.join("\n\n")]));
+  return kept.length < texts.length ? `${block}\n\n${note}` : block;
 }
 
-function detail(group: readonly [Change, ...Change[]]): string {
-  const [{ effect, address, object }] = group;
-  const lines = group.flatMap((change, index) => [
-    ...(fieldPath(change) ? [`  ${printable(cut(fieldPath(change), 300))}`] : []),
-    ...valueLines(change).map((line) => line.replace(" ", "   ")),
-    ...(change.why === group[index + 1]?.why ? [] : [`# ${printable(cut(change.why, 300))}`]),
-  ]);
-  const heading = `@@ ${effect} ${printable(cut([address, object].filter(Boolean).join(" "), 300))} @@`;
-  return [heading, ...fit(lines, SHARES.subject, (rest) => `# … and ${count(rest, "more line")}`)].join("\n");
+/** GitHub colours a line by its first character. */
+function asDiffLine({ kind, depth, text: whole }: Line): string {
+  const text = cut(whole, 400);
+  if (depth === 0) return `@@ ${text.replaceAll("  ", " ")} @@`;
+  const sign = kind === "value" ? text.charAt(0) : kind === "why" ? "#" : ["fails", "risk"].includes(kind) ? "!" : " ";
+  return sign + " ".repeat(depth * 2 - 1) + (kind === "value" ? text.slice(2) : text);
 }
 
 /** The first lines that fit in a number of bytes, and then a line about the rest. */
@@ -153,8 +200,4 @@ function prose(text: string): string {
       return /^["(]?[A-Za-z0-9'-]*[")]?$/.test(core) ? word : code(core.replaceAll("|", "\u2223")) + ending;
     })
     .join(" ");
-}
-
-function entities(text: string): string {
-  return printable(text).replace(/[^A-Za-z0-9 _-]/gu, (character) => `&#${character.codePointAt(0)};`);
 }

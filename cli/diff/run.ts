@@ -1,28 +1,31 @@
-import type { DiffFlags } from "./command";
-import { EXIT } from "../exit";
-import { colorsFor, count, printJson, printProblems } from "../report";
+import { count, printable } from "../../constructs/core/wording";
 import { diff } from "../../operations/diff";
+import { needsAcknowledging } from "../../operations/diff/change";
+import type { Baseline } from "../../operations/diff/sources";
+import { EXIT } from "../exit";
+import { colorsFor, printJson, printProblems } from "../report";
+import type { DiffFlags } from "./command";
 import { asJson } from "./json";
-import { printable } from "./lines";
 import { asMarkdown } from "./markdown";
 import { asText } from "./text";
-import type { Baseline } from "../../operations/diff/sources";
 
-export function runDiff(baseline: Baseline, path: string, { format, acknowledge }: DiffFlags): void {
-  const { changes, unacknowledged: open, warnings, notes: remarks } = diff(baseline, path, { acknowledge });
-  const notes = [...remarks];
+export function runDiff(baseline: Baseline, path: string, { format, acknowledge, strict }: DiffFlags): void {
+  const { changes, edits, unacknowledged, warnings, notes } = diff(baseline, path, { acknowledge, strict });
   printProblems(warnings);
-  if (format === "json") printJson(asJson(changes));
-  else process.stdout.write(format === "markdown" ? asMarkdown(changes) : asText(changes, colorsFor(process.stdout)));
+  if (format === "json") printJson(asJson(changes, edits));
+  else if (format === "markdown") process.stdout.write(asMarkdown(changes, { edits, notes, strict }));
+  else process.stdout.write(asText(changes, colorsFor(process.stdout), edits));
 
-  if (open.length > 0) {
-    notes.push(
-      `Not acknowledged: ${count(open.length, "destructive change")}. If that is meant, add:`,
-      ...open.map((target) => `  --acknowledge ${forShell(target)}`),
-    );
-    process.exitCode = EXIT.destructive;
-  }
-  process.stderr.write(notes.map((note) => `${printable(note)}\n`).join(""));
+  const advice = [
+    `Not acknowledged: ${count(unacknowledged.length, "change")}. If that is meant, add:`,
+    ...unacknowledged.map((target) => `  --acknowledge ${forShell(target)}`),
+  ];
+  process.stderr.write(
+    [...notes, ...(unacknowledged.length > 0 ? advice : [])].map((note) => `${printable(note)}\n`).join(""),
+  );
+  if (changes.some((change) => change.fails !== undefined && needsAcknowledging(change)))
+    process.exitCode = EXIT.errors;
+  else if (unacknowledged.length > 0) process.exitCode = EXIT.destructive;
 }
 
 function forShell(word: string): string {

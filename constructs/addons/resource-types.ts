@@ -35,7 +35,9 @@ export const addonTypes: ResourceTypes = {
 /** In the values of any chart, the AWS Load Balancer Controller's annotation is what makes a load balancer public. */
 function exposure({ difference: { steps, before, after } }: { readonly difference: Difference }): string | undefined {
   const isPublic = (value: unknown): boolean => JSON.stringify(value ?? null).includes('"internet-facing"');
-  return steps.length > 0 && isPublic(after) && !isPublic(before) ? "A load balancer now faces the internet." : undefined;
+  return steps.length > 0 && isPublic(after) && !isPublic(before)
+    ? "A load balancer now faces the internet."
+    : undefined;
 }
 
 function lossOfApplication({ body }: KubernetesObject): string {

@@ -15,7 +15,10 @@ export const awsTypes: ResourceTypes = {
     "aws_*": { place, deletionFails: deletionProtection },
     aws_cloudwatch_log_group: {
       replacedBy: attributes("name? name_prefix? log_group_class?"),
-      risk: (edit) => (growthOf(edit, "retention_in_days") < 0 && edit.after.retention_in_days !== 0 ? "Older logs are deleted." : undefined),
+      risk: (edit) =>
+        growthOf(edit, "retention_in_days") < 0 && edit.after.retention_in_days !== 0
+          ? "Older logs are deleted."
+          : undefined,
       hasUniqueName: true,
       loss: "Its logs are lost.",
     },
@@ -42,7 +45,8 @@ function ingressRisk(edit: ResourceEdit): string | undefined {
   const sources = [...fields, ...groups].flatMap((field) => valuesAt(after, [field]).map(String));
   const isOpenToAll = sources.some((source) => source.endsWith("/0"));
   // A new cluster comes with the rules that it needs.
-  if (!isOpenToAll && earlier.resources("aws_eks_cluster").length < stack.resources("aws_eks_cluster").length) return undefined;
+  if (!isOpenToAll && earlier.resources("aws_eks_cluster").length < stack.resources("aws_eks_cluster").length)
+    return undefined;
   const isOtherwiseWider = changes(edit, ...groups, "from_port", "to_port", "protocol", "ip_protocol");
   const admitted = isOtherwiseWider ? some(sources) : fields.map((field) => newRanges(edit, field)).find(Boolean);
   return admitted ? `The security group admits ${admitted} on port ${String(after.from_port ?? "any")}.` : undefined;

@@ -76,8 +76,11 @@ function refusedByWebhook(edit: ObjectEdit): string | undefined {
   const { kind } = edit.fresh;
   if (changes(edit, ...(FIXED[kind] ?? []))) return `The webhook of ${kind} refuses this change.`;
   const step = minorStepOf(edit, "spec.version");
-  if (kind.endsWith("ControlPlane") && step > 1) return "A control plane moves one minor version at a time. Apply each in turn.";
-  return kind === "AWSManagedControlPlane" && step < 0 ? "The webhook of AWSManagedControlPlane refuses a downgrade." : undefined;
+  if (kind.endsWith("ControlPlane") && step > 1)
+    return "A control plane moves one minor version at a time. Apply each in turn.";
+  return kind === "AWSManagedControlPlane" && step < 0
+    ? "The webhook of AWSManagedControlPlane refuses a downgrade."
+    : undefined;
 }
 
 function emptied(edit: ObjectEdit): string | undefined {

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { maskMessage } from "./masking";
 import { formatPath, startsWith } from "./path";
 import type { Problem } from "./problem";
 import { quote } from "./wording";
@@ -19,8 +20,13 @@ export function review<Schema extends z.ZodType>(
   check: (spec: z.output<Schema>) => Problem[],
 ): Parsed<z.output<Schema>> {
   const { spec, problems } = parseSpec(schema, input);
-  if (problems.length === 0) return { spec, problems: check(spec) };
-  return { spec, problems: [...problems, ...besideMalformed(problems, () => check(spec))] };
+  const found = problems.length === 0 ? check(spec) : [...problems, ...besideMalformed(problems, () => check(spec))];
+  // In place, since callers know a problem by its identity.
+  for (const problem of found) {
+    const masked = (text: string): string => maskMessage(text, input, problem.path, quote);
+    Object.assign(problem, { message: masked(problem.message), fix: masked(problem.fix) });
+  }
+  return { spec, problems: found };
 }
 
 /** What the rules find away from the malformed values. Near those they would only repeat the schema, or stumble. */

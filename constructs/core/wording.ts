@@ -1,9 +1,12 @@
+import { maskSecrets } from "./masking";
+
 const LONGEST_QUOTE = 80;
 const LONGEST_LIST = 40;
 
-/** A value as it stands in a message: quoted, on one line, and cut when long. */
+/** A value as it stands in a message: quoted, on one line, without the secrets inside it, and cut when long. */
 export function quote(value: unknown): string {
-  const text = typeof value === "string" || typeof value === "object" ? JSON.stringify(value) : String(value);
+  const text =
+    typeof value === "string" || typeof value === "object" ? JSON.stringify(maskSecrets(value)) : String(value);
   return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE - 2)}…"` : text;
 }
 
@@ -43,4 +46,15 @@ export function some(names: readonly string[], limit = 4): string {
   const distinct = [...new Set(names)];
   const rest = distinct.length - limit;
   return distinct.slice(0, limit).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/**
+ * Text on one line, with nothing that a terminal obeys or that reorders what a reader sees, and nothing that a CI
+ * runner takes for a command: `::name::` at the start of a line, or `##[name]` and `##vso[name]` anywhere.
+ */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]|:(?<=^\s*::)|(?<=#)#(?=(vso)?\[)/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
 }

@@ -25,7 +25,9 @@ export function bindingRisk(edit: ObjectEdit): string | undefined {
   const isRoutine = (): boolean =>
     subjects.every((subject) => subject.startsWith("ServiceAccount ")) &&
     !(role.kind === "ClusterRole" && BUILT_IN_WRITERS.includes(String(role.name))) &&
-    !neighbours().some((one) => one.kind === role.kind && one.name === role.name && permissionsOf(one).some(isSweeping));
+    !neighbours().some(
+      (one) => one.kind === role.kind && one.name === role.name && permissionsOf(one).some(isSweeping),
+    );
   if (subjects.length === 0 || (isNew(edit) && isRoutine())) return undefined;
   return `It binds ${some(subjects)} to ${String(role.name)} in ${fresh.namespace === undefined ? "the whole cluster" : fresh.namespace}.`;
 }
@@ -36,7 +38,9 @@ export function roleRisk(edit: ObjectEdit): string | undefined {
   const gained = permissionsOf(edit.fresh).filter((one) =>
     isNew(edit) ? isSweeping(one) : !old.some((other) => covers(other, one)),
   );
-  return gained.length > 0 ? `The role now allows ${some(gained.map(({ verb, resource }) => `${verb} on ${resource}`))}.` : undefined;
+  return gained.length > 0
+    ? `The role now allows ${some(gained.map(({ verb, resource }) => `${verb} on ${resource}`))}.`
+    : undefined;
 }
 
 function subjectsOf({ body }: KubernetesObject): string[] {

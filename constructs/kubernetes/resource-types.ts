@@ -43,7 +43,11 @@ export const kubernetesTypes: ResourceTypes = {
       defaults: { "spec.volumeMode": "Filesystem" },
       loss: "Its data may go with it.",
     },
-    "PriorityClass.scheduling.k8s.io": { isClusterScoped: true, immutable: attributes("value preemptionPolicy"), defaults: { preemptionPolicy: "PreemptLowerPriority" } },
+    "PriorityClass.scheduling.k8s.io": {
+      isClusterScoped: true,
+      immutable: attributes("value preemptionPolicy"),
+      defaults: { preemptionPolicy: "PreemptLowerPriority" },
+    },
     "ReplicaSet.apps": { immutable: ["spec.selector"] },
     ResourceQuota: { immutable: ["spec.scopes"] },
     "RuntimeClass.node.k8s.io": { isClusterScoped: true, immutable: ["handler"] },

@@ -72,6 +72,8 @@ export function minorStepOf(edit: Edit, field: string): number {
 }
 
 /** The `deletionFails` of a type that has `deletion_protection`. */
-export function deletionProtection({ deletion_protection: isOn }: Readonly<Record<string, unknown>>): string | undefined {
+export function deletionProtection({
+  deletion_protection: isOn,
+}: Readonly<Record<string, unknown>>): string | undefined {
   return isOn === true ? "Deletion protection is on. Turn it off, and apply that first." : undefined;
 }

@@ -21,7 +21,9 @@ jobs:
       # The pull request merged into its base branch, which is thus HEAD^1.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          fetch-depth: 2
+          # Earlier commits stand in for a base that cannot be synthesized.
+          fetch-depth: 0
+          submodules: recursive
           persist-credentials: false
       - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
         with:
@@ -29,25 +31,27 @@ jobs:
       - run: npm ci --ignore-scripts
 
       - name: Check
-        run: npx keelson check fleet.yaml --format github
+        run: if [ -f fleet.yaml ]; then npx keelson check fleet.yaml --format github; fi
 
-      - name: Synthesize
-        run: npx keelson synth fleet.yaml --out cdktf.out
-
+      # This compares what "cdktf synth" writes on each side, so it sees main.ts too.
       - name: Compare
         env:
           DESCRIPTION: ${{ github.event.pull_request.body }}
         run: |
-          sides=(--base HEAD^1 fleet.yaml)
+          sides=(--base HEAD^1)
           # Another version of Keelson may write other JSON for the same file, so the base then uses its own.
-          if ! git diff --quiet HEAD^1 HEAD -- package-lock.json && git cat-file -e HEAD^1:./fleet.yaml 2>/dev/null; then
+          if ! git diff --quiet HEAD^1 HEAD -- package-lock.json && git cat-file -e HEAD^1:./cdktf.json 2>/dev/null; then
             git worktree add --quiet --detach "$RUNNER_TEMP/base" HEAD^1
+            git -C "$RUNNER_TEMP/base" submodule --quiet update --init --recursive
             base="$RUNNER_TEMP/base/$(git rev-parse --show-prefix)"
-            (cd "$base" && npm ci --ignore-scripts && npx keelson synth fleet.yaml --out cdktf.out)
-            sides=("$base/cdktf.out" cdktf.out)
+            # A base that cannot be synthesized must not stop the commit that mends it.
+            if (cd "$base" && npm ci --ignore-scripts) && npx keelson diff "$base" "$base" >/dev/null; then
+              sides=("$base" .)
+            fi
           fi
 
-          # Each line "Acknowledge: STACK:ADDRESS" in the description accepts one destructive change.
+          # Each line "Acknowledge: STACK:ADDRESS" in the description accepts one change. Add --strict below to
+          # require such a line for a risky change too.
           mapfile -t flags < <(tr -d '\r' <<<"$DESCRIPTION" | sed -nE 's/^Acknowledge: +(.*[^ ]) *$/--acknowledge=\1/p')
 
           status=0

@@ -56,18 +56,23 @@ interface Acknowledged {
   readonly notes: string[];
 }
 
-/** Marks the destructive, failing and risky changes that `STACK:ADDRESS`, `STACK:*` or an address that only one stack has names. */
+/** Marks the destructive, failing and risky changes that `STACK:ADDRESS`, `STACK:*`, `*:ADDRESS` or an address that only one stack has names. */
 export function acknowledge(changes: readonly Change[], flags: readonly string[]): Acknowledged {
   const named = new Set<Change>();
   const notes: string[] = [];
   for (const flag of flags) {
     const found = changes.filter(
-      (change) => needsAcknowledging(change, true) && [targetOf(change), change.address, `${change.stack}:*`].includes(flag),
+      (change) =>
+        needsAcknowledging(change, true) &&
+        [targetOf(change), change.address, `${change.stack}:*`, `*:${change.address}`].includes(flag),
     );
     const stacks = [...new Set(found.map(({ stack }) => stack))];
-    if (stacks.length === 1) for (const change of found) named.add(change);
+    if (stacks.length === 1 || (stacks.length > 1 && flag.startsWith("*:")))
+      for (const change of found) named.add(change);
     else if (stacks.length === 0)
-      notes.push(`Nothing is replaced or destroyed at ${flag}, and nothing fails or is risky there, so it needs no acknowledgement.`);
+      notes.push(
+        `Nothing is replaced or destroyed at ${flag}, and nothing fails or is risky there, so it needs no acknowledgement.`,
+      );
     else
       notes.push(
         `${flag} is in several stacks, so it acknowledges none. Write ${stacks.map((stack) => `${stack}:${flag}`).join(" or ")}.`,

@@ -1,19 +1,28 @@
-import type { Problem } from "../../constructs/core/problem";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { refusal, type Problem } from "../../constructs/core/problem";
+import { BaseComparison } from "./base";
 import { acknowledge, needsAcknowledging, targetOf, type Change } from "./change";
-import { readSides, type Baseline, type DiffSide } from "./sources";
+import { withKeys, type FleetEdit } from "./keys";
+import { compare, open, type Baseline, type DiffSide, type Sides } from "./sources";
 import { diffStacks } from "./stacks";
 
 /** The options of `diff`. */
 export interface DiffOptions {
-  /** The destructive changes to accept, each as `STACK:ADDRESS`, `STACK:*` or an address that only one stack has. */
+  /** The destructive, failing or risky changes to accept, each as `STACK:ADDRESS`, `STACK:*`, `*:ADDRESS` or an address that only one stack has. */
   readonly acknowledge?: readonly string[];
+  /** Whether a risky change needs acknowledging too. @default false */
+  readonly strict?: boolean;
 }
 
 /** What `diff` found. */
 export interface DiffResult {
   /** One entry for each changed value, the worst first, with secrets masked. */
   readonly changes: readonly Change[];
-  /** The `STACK:ADDRESS` of each destructive change that was not acknowledged. */
+  /** The edits of the fleet file that the changes name in `key`. */
+  readonly edits: readonly FleetEdit[];
+  /** The `STACK:ADDRESS` of each destructive or failing change that was not acknowledged. */
   readonly unacknowledged: readonly string[];
   /** The new fleet's warnings. */
   readonly warnings: readonly Problem[];
@@ -23,8 +32,40 @@ export interface DiffResult {
 
 /** Says what a change creates, updates, replaces or destroys, offline. Throws `KeelsonError` if a side cannot be read. */
 export function diff(before: Baseline, after: DiffSide, options: DiffOptions = {}): DiffResult {
-  const sides = readSides(before, after);
-  const { changes, notes } = acknowledge(diffStacks(sides.before, sides.after), options.acknowledge ?? []);
-  const unacknowledged = [...new Set(changes.filter(needsAcknowledging).map(targetOf))];
-  return { changes, unacknowledged, warnings: sides.warnings, notes };
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "keelson-diff-")));
+  try {
+    const sides = readSides(before, after, scratch);
+    const found = [...blindSpots(sides), ...diffStacks(sides.before, sides.after)];
+    const keyed = sides.fleets ? withKeys(found, sides.fleets, scratch) : { changes: found, edits: [] };
+    const { changes, notes } = acknowledge(keyed.changes, options.acknowledge ?? []);
+    const stopping = changes.filter((change) => needsAcknowledging(change, options.strict));
+    return {
+      changes,
+      edits: keyed.edits,
+      unacknowledged: [...new Set(stopping.map(targetOf))],
+      warnings: sides.warnings,
+      notes: [...sides.notes, ...notes],
+    };
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function readSides(baseline: Baseline, side: DiffSide, scratch: string): Sides {
+  if (typeof baseline === "string" || !("ref" in baseline))
+    return compare(open(baseline, scratch), open(side, scratch), scratch);
+  if (typeof side === "string") return new BaseComparison(baseline.ref, side, scratch).sides();
+  throw refusal("diff/git", "A typed fleet has no version in git.", "Name its file, or compare two fleets.");
+}
+
+function blindSpots({ after, blindSpot: risk }: Sides): Change[] {
+  if (risk === undefined) return [];
+  return [...after.keys()].map((stack) => ({
+    stack,
+    address: "terraform",
+    effect: "update",
+    path: "",
+    why: risk,
+    risk,
+  }));
 }

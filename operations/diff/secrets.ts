@@ -1,6 +1,6 @@
 import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
 import { resourceType } from "./known-types";
-import { MASK, maskSecrets } from "../masking";
+import { MASK, maskSecrets } from "../../constructs/core/masking";
 import { hidden, shown } from "../../constructs/terraform/read/unknown";
 
 /** Masks the secrets in a block's attributes, so that no later step can print one. Two results still differ where the secrets did. */

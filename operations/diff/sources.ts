@@ -1,14 +1,18 @@
-import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+// Turns the two sides of a comparison into stacks.
+import { mkdtempSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
-import { readSynthesized } from "../../constructs/terraform/read/folder";
-import type { Fleet } from "../../stacks/fleet/check";
+import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
+import { reviewFleet } from "../../stacks/fleet/check";
 import type { FleetInput } from "../../stacks/fleet/input";
-import { copyFromGit } from "./git";
+import { readFleetFile } from "../../stacks/fleet/read";
+import type { FleetSource } from "../../stacks/fleet/read/source";
+import { clusterOfStack } from "../../stacks/output/departed";
+import { clusterNames, editedClusters, readFolder, synthesize } from "./fleets";
+import type { FleetPair } from "./keys";
+import { Project } from "./project";
 import type { Stacks } from "./stacks";
 
-/** The path of a fleet file or of a synthesized folder, or a fleet as a typed object. */
+/** The path of a fleet file, a synthesized folder or a CDKTF project's folder, or a fleet as a typed object. */
 export type DiffSide = string | FleetInput;
 
 /** What to compare with: another side, or the same path at a git commit, branch or tag. */
@@ -17,77 +21,81 @@ export type Baseline = DiffSide | { readonly ref: string };
 export interface Sides {
   readonly before: Stacks;
   readonly after: Stacks;
+  /** The fleets that the stacks come from, where both sides have one. */
+  readonly fleets?: FleetPair;
   /** The new fleet file's warnings. */
   readonly warnings: readonly Problem[];
+  readonly notes: readonly string[];
+  /** Why nothing is known of the old side, when that is so. */
+  readonly blindSpot?: string;
 }
 
-interface Side {
-  readonly fleet?: Fleet;
+export interface Side {
+  /** What a folder holds, or an app wrote. */
   readonly stacks?: Stacks;
-  readonly warnings?: readonly Problem[];
+  readonly source?: FleetSource;
+  /** Whether the source's clusters count, where no stack stands for them. If not, it only names the edits. */
+  readonly isSourceUsed?: boolean;
 }
 
-export function readSides(baseline: Baseline, side: DiffSide): Sides {
-  const scratch = mkdtempSync(join(tmpdir(), "keelson-diff-"));
+export function open(side: DiffSide, scratch: string): Side {
+  if (typeof side !== "string") return { source: { data: side, folder: "." }, isSourceUsed: true };
+  if (!isFolder(side)) return { source: readFleetFile(side), isSourceUsed: true };
+  const project = Project.at(side);
+  if (project === undefined) return { stacks: readFolder(side) };
+  return {
+    stacks: runApp(project, scratch),
+    source: attempt(() => readFleetFile(join(side, project.likelyFleet))).result,
+  };
+}
+
+export function runApp(project: Project, scratch: string): Stacks {
+  const outdir = join(mkdtempSync(join(scratch, "app-")), "out");
+  project.synthesize(outdir);
+  return readFolder(outdir, "CDKTF_OUTDIR");
+}
+
+/** An old side that is wrong. With `--base`, it is no reason to stop. */
+export class BrokenBase extends KeelsonError {}
+
+export function compare(old: Side, fresh: Side, scratch: string, { ignoresRules = false } = {}): Sides {
+  const pair = old.source && fresh.source && { old: old.source, fresh: fresh.source };
+  const edited = pair && editedClusters(pair.old, pair.fresh);
+  const areBothUsed = old.isSourceUsed === true && fresh.isSourceUsed === true;
+  const written = new Set([old, fresh].flatMap(({ stacks }) => [...(stacks?.keys() ?? [])].map(clusterOfStack)));
+  const isCompared = (name: string): boolean => !areBothUsed || (edited?.has(name) === true && !written.has(name));
+
+  const stacksOf = ({ stacks, source, isSourceUsed }: Side, isOld: boolean): [Stacks, readonly Problem[]] => {
+    if (!source || !isSourceUsed) return [stacks ?? new Map(), []];
+    const only = clusterNames(source).filter(isCompared);
+    const { fleet, problems } = reviewFleet(source, { only });
+    const isFatal = ({ rule }: Problem): boolean => !(isOld && ignoresRules) || /^(schema|profile|file)\//.test(rule);
+    if (fleet === undefined || problems.filter(isError).some(isFatal))
+      throw new (isOld ? BrokenBase : KeelsonError)(problems);
+    try {
+      return [new Map([...synthesize(fleet, scratch), ...(stacks ?? [])]), problems];
+    } catch (error) {
+      // What a rule refuses may break a construct in any way.
+      if (isOld && problems.some(isError)) throw new BrokenBase(problems);
+      throw isOld && error instanceof KeelsonError ? new BrokenBase(error.problems) : error;
+    }
+  };
+  const [after, warnings] = stacksOf(fresh, false);
+  const [before] = stacksOf(old, true);
+  const fleets = pair && edited && { ...pair, edited, isWhole: areBothUsed && written.size === 0 };
+  return { before, after, fleets, warnings, notes: [] };
+}
+
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+/** The result of some work, or the refusal that it ends in. */
+export function attempt<Result>(work: () => Result, Refusal = KeelsonError): { result?: Result; error?: KeelsonError } {
   try {
-    const fresh = open(side);
-    const old =
-      typeof baseline === "object" && "ref" in baseline
-        ? openAtRef(baseline.ref, side, join(scratch, "git"))
-        : open(baseline);
-    const unchanged = unchangedClusters(old.fleet, fresh.fleet);
-    const stacksOf = ({ fleet, stacks = new Map() }: Side, folder: string): Stacks =>
-      fleet ? synthesize(fleet, unchanged, join(scratch, folder)) : stacks;
-    return { before: stacksOf(old, "old"), after: stacksOf(fresh, "new"), warnings: fresh.warnings ?? [] };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    return { result: work() };
+  } catch (error) {
+    if (error instanceof Refusal) return { error };
+    throw error;
   }
-}
-
-function openAtRef(ref: string, path: DiffSide, scratch: string): Side {
-  if (typeof path !== "string")
-    throw refusal("diff/git", "A typed fleet has no version in git.", "Name its file, or compare two fleets.");
-  const copy = copyFromGit(ref, path, scratch);
-  if (copy !== undefined) return open(copy, `${ref}:${path}`);
-  if (!statSync(path).isDirectory()) return {};
-  throw refusal(
-    "diff/folder-not-in-git",
-    `${ref} does not have this folder.`,
-    "Synthesize the old commit into another folder, and compare the two.",
-    { file: path },
-  );
-}
-
-function open(path: DiffSide, label = typeof path === "string" ? path : undefined): Side {
-  if (typeof path === "string" && statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    return { stacks: readFolder(path, label) };
-  const { loadFleet } = require("../../stacks/fleet/load") as typeof import("../../stacks/fleet/load");
-  const { fleet, problems } = loadFleet(path);
-  if (fleet === undefined) throw new KeelsonError(problems.map((problem) => ({ ...problem, file: label })));
-  return { fleet, warnings: problems };
-}
-
-/** The clusters that need no synth. One with a local chart always does, because the chart itself may have changed. */
-function unchangedClusters(old: Fleet | undefined, fresh: Fleet | undefined): Set<string> {
-  const settingsOf = (fleet?: Fleet): Map<string, string> =>
-    new Map(fleet?.clusters.map((cluster) => [cluster.name, JSON.stringify([cluster.spec, cluster.fleet])]));
-  const before = settingsOf(old);
-  const same = [...settingsOf(fresh)].filter(
-    ([name, text]) => before.get(name) === text && !/"chart":"([./]|\w:)/.test(text),
-  );
-  return new Set(same.map(([name]) => name));
-}
-
-function synthesize(fleet: Fleet, skipped: ReadonlySet<string>, outdir: string): Stacks {
-  const clusters = fleet.clusters.filter(({ name }) => !skipped.has(name));
-  if (clusters.length === 0) return new Map();
-  const { writeFleet } =
-    require("../../stacks/output/write.construct") as typeof import("../../stacks/output/write.construct");
-  writeFleet({ ...fleet, clusters }, outdir);
-  return readFolder(outdir);
-}
-
-function readFolder(folder: string, label?: string): Stacks {
-  const rules = { notSynthesized: "diff/not-synthesized", notTerraform: "diff/not-terraform" };
-  return new Map(readSynthesized(folder, { rules, label }).map(({ name, json }) => [name, json]));
 }

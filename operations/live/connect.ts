@@ -3,7 +3,7 @@ import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 import { secondsOf } from "../../constructs/core/fields";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
-import { maskText } from "../masking";
+import { maskText } from "../../constructs/core/masking";
 import { Api } from "./api";
 import { anotherCluster, chooseContext, howToConnect, type Choice } from "./context";
 import { kubeconfigFiles, loadKubeconfig } from "./kubeconfig";

@@ -1,5 +1,5 @@
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
-import { maskText } from "../masking";
+import { maskText } from "../../constructs/core/masking";
 
 export interface ObjectType {
   readonly apiVersion: string;

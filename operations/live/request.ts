@@ -3,7 +3,7 @@
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { KeelsonError, refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
-import { maskText } from "../masking";
+import { maskText } from "../../constructs/core/masking";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
 export type Send = (method: Method, path: string, body?: unknown) => Promise<unknown>;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isMap, mapText, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { isInChartValues } from "../../stacks/fleet/profiles";
-import { maskSecrets } from "../masking";
+import { maskSecrets } from "../../constructs/core/masking";
 
 export interface Side {
   /** The cluster's name. */

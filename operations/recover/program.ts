@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import execa from "execa";
 import { refusal, type KeelsonError } from "../../constructs/core/problem";
-import { maskText } from "../masking";
+import { maskText } from "../../constructs/core/masking";
 
 export interface Outcome {
   readonly ok: boolean;

@@ -4,7 +4,7 @@ import { formatPath, type Path } from "../../constructs/core/path";
 import { secondsOf } from "../../constructs/core/fields";
 import { amountOf } from "../../constructs/kubernetes/quantity";
 import { admits, hasUnknown } from "../../constructs/terraform/read/unknown";
-import { maskSecrets } from "../masking";
+import { maskSecrets } from "../../constructs/core/masking";
 import { withEllipses } from "./stack";
 
 const LONGEST_VALUE = 200;

@@ -43,7 +43,13 @@ const fileSchema = z.strictObject({
 });
 
 /** Finds all of a fleet's problems at once, offline. */
-export function checkFleet(source: FleetSource, { only }: CheckOptions = {}): CheckResult {
+export function checkFleet(source: FleetSource, options: CheckOptions = {}): CheckResult {
+  const { fleet, problems } = reviewFleet(source, options);
+  return problems.some(isError) ? { problems } : { fleet, problems };
+}
+
+/** Like `checkFleet`, but it gives the fleet beside errors too, as a best effort. */
+export function reviewFleet(source: FleetSource, { only }: CheckOptions = {}): CheckResult {
   const unusable = checkFormat(source.data);
   if (unusable) return { problems: located(source, [unusable]) };
 
@@ -67,7 +73,6 @@ export function checkFleet(source: FleetSource, { only }: CheckOptions = {}): Ch
     ...results.flatMap((result) => result.problems),
   ]).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 
-  if (problems.some(isError)) return { problems };
   return { fleet: { settings, names, clusters: results.flatMap(({ cluster }) => cluster ?? []) }, problems };
 }
 

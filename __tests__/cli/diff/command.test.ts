@@ -33,8 +33,8 @@ test("files and folders give the same changes, in the documented shape", async (
       why: "Helm upgrades the release.",
     },
   ];
+  expect(await changes(old, fresh)).toEqual([{ ...expected[0], key: "clusters.dev.releases.web.version", line: 1 }]);
   for (const sides of [
-    [old, fresh],
     [folderOf(old), folderOf(fresh)],
     [folderOf(old), fresh],
   ])
@@ -68,6 +68,7 @@ describe("acknowledging", () => {
     [0, ["dev"], ["helm_release.web", "dev-addons:helm_release.api"]],
     [0, ["dev"], ["dev-addons:*"]],
     [3, ["dev", "prod"], ["dev-addons:*"]],
+    [0, ["dev", "prod"], ["*:helm_release.web", "*:helm_release.api"]],
     [3, ["dev", "prod"], ["helm_release.web", "helm_release.api"]],
   ])("exits with %i for the clusters %j and the flags %j", async (status, names, flags) => {
     expect((await run(names, ...flags)).status).toBe(status);
@@ -167,13 +168,9 @@ describe("what is generated (UPDATE_DOCS=1 writes it)", () => {
       "karpenter.nodePools.spot.limits.cpu": 400,
       "karpenter.policyStatements": [{ sid: "UseDiskKeys", actions: ["kms:CreateGrant"], resources: ["*"] }],
     });
-    const { stdout } = await keelson(
-      "diff",
-      example("karpenter-new-cluster.yaml"),
-      scratchFile(fresh),
-      "--format",
-      "markdown",
-    );
+    const file = scratchFile(fresh);
+    const printed = await keelson("diff", example("karpenter-new-cluster.yaml"), file, "--format", "markdown");
+    const stdout = printed.stdout.replaceAll(file, "fleet.yaml");
     const page = join(__dirname, "../../../docs/review.md");
     const summary = /(?<=<!-- summary -->\n\n)[^]*(?=\n<!-- end of summary -->)/;
     expect(readFileSync(page, "utf8")).toMatch(summary);

@@ -52,6 +52,8 @@ describe("Markdown", () => {
     before: ODD,
     after: { [ODD]: ODD },
     why: ODD,
+    risk: ODD,
+    key: ODD,
     effect: "replace",
   };
 
@@ -59,8 +61,8 @@ describe("Markdown", () => {
   const outsideCode = (markdown) =>
     markdown.replace(/^(`{3,})\w+\n[^]*?\n {0,3}\1`*$/gm, "").replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, "");
 
-  test("users' text stays inside code", () => {
-    const markdown = asMarkdown([odd]);
+  test.each([[[]], [[{ key: ODD, file: ODD, line: 1, after: ODD }]]])("users' text stays inside code", (edits) => {
+    const markdown = asMarkdown([odd], { edits, notes: [ODD] });
     const outside = outsideCode(markdown);
     expect(outside).not.toMatch(/<img|@octocat|(?<!&)#1|\]\(|^# |`/m);
     expect(outside.match(/<\/details>/g)).toHaveLength(outside.match(/<details>/g).length);
@@ -70,7 +72,6 @@ describe("Markdown", () => {
         .find((line) => line.includes("| 1 |"))
         .match(/\|/g),
     ).toHaveLength(8);
-    expect(/```mermaid\n([^]*?)\n```/.exec(markdown)[1]).not.toMatch(/<|`|"\].*"\]/);
   });
 
   test("no control character reaches a terminal or a comment", () => {

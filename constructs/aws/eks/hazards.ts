@@ -2,7 +2,17 @@
 import { fieldOf, isReordered, isSame, valuesAt } from "../../core/differences";
 import type { AnyMap } from "../../core/maps";
 import { some } from "../../core/wording";
-import { added, dropsToZero, growthOf, isNew, minorStepOf, newRanges, removed, turnedOff, valuesOf } from "../../terraform/hazards";
+import {
+  added,
+  dropsToZero,
+  growthOf,
+  isNew,
+  minorStepOf,
+  newRanges,
+  removed,
+  turnedOff,
+  valuesOf,
+} from "../../terraform/hazards";
 import { ignoredFields } from "../../terraform/read/configuration";
 import type { StackReader } from "../../terraform/read/stack";
 import { causesOf, hasUnknown } from "../../terraform/read/unknown";
@@ -18,7 +28,8 @@ export function clusterFails(edit: ResourceEdit): string | undefined {
     return "EKS refuses a downgrade, except to go back one minor version within 7 days of an upgrade.";
   }
   const [oldKeys, newKeys] = valuesOf(edit, "encryption_config.provider.key_arn");
-  if (oldKeys.length > 0 && newKeys.length > 0) return "EKS lets no one change the key that encrypts a cluster's Secrets.";
+  if (oldKeys.length > 0 && newKeys.length > 0)
+    return "EKS lets no one change the key that encrypts a cluster's Secrets.";
   const [from = 0, to = 0] = valuesOf(edit, "access_config.authentication_mode").map(([mode]) =>
     mode === undefined ? NaN : AUTHENTICATION_MODES.indexOf(String(mode)),
   );
@@ -26,7 +37,8 @@ export function clusterFails(edit: ResourceEdit): string | undefined {
 
   if (!movesSubnets(edit)) return undefined;
   const [old, fresh] = [zonesOf(edit.before, edit.earlier), zonesOf(edit.after, edit.stack)];
-  if (old && fresh && !isSame(old, fresh)) return `A control plane keeps its set of zones, and this one was made in ${old.join(", ")}.`;
+  if (old && fresh && !isSame(old, fresh))
+    return `A control plane keeps its set of zones, and this one was made in ${old.join(", ")}.`;
   return causesOf(edit.difference.after).some((cause) => cause.startsWith("aws_subnet."))
     ? "The control plane's subnets are replaced while it uses them, and it cannot leave its VPC. Make a new cluster for another range."
     : undefined;
@@ -34,7 +46,8 @@ export function clusterFails(edit: ResourceEdit): string | undefined {
 
 export function clusterRisk(edit: ResourceEdit): string | undefined {
   if (isNew(edit)) return undefined;
-  const isPublic = ({ vpc_config: config }: AnyMap): boolean => valuesAt(config, ["endpoint_public_access"])[0] !== false;
+  const isPublic = ({ vpc_config: config }: AnyMap): boolean =>
+    valuesAt(config, ["endpoint_public_access"])[0] !== false;
   const allowed = valuesAt(edit.after, ["vpc_config", "public_access_cidrs"]).map(String);
   if (changes(edit, "vpc_config.endpoint_public_access") && isPublic(edit.after) && !isPublic(edit.before))
     return `The API server gets a public endpoint, open to ${some(allowed) || "0.0.0.0/0"}.`;
@@ -45,10 +58,15 @@ export function clusterRisk(edit: ResourceEdit): string | undefined {
   const logs = removed(edit, "enabled_cluster_log_types");
   if (logs.length > 0) return `The control plane stops writing these logs: ${logs.join(", ")}.`;
 
-  if (!edit.isReplaced && movesSubnets(edit) && !(zonesOf(edit.before, edit.earlier) && zonesOf(edit.after, edit.stack)))
+  if (
+    !edit.isReplaced &&
+    movesSubnets(edit) &&
+    !(zonesOf(edit.before, edit.earlier) && zonesOf(edit.after, edit.stack))
+  )
     return "A control plane keeps its set of zones and its VPC, so the apply fails unless the new subnets are in the same ones.";
   const pinned = minorStepOf(edit, "version") > 0 ? unmovedImages(edit) : [];
-  if (pinned.length > 0) return `The image of ${some(pinned)} is pinned, so its nodes stay on the old Kubernetes version.`;
+  if (pinned.length > 0)
+    return `The image of ${some(pinned)} is pinned, so its nodes stay on the old Kubernetes version.`;
   return turnedOff(edit, { deletion_protection: "Deletion protection is turned off." });
 }
 
@@ -69,7 +87,10 @@ function unmovedImages({ stack, earlier }: ResourceEdit): string[] {
   const old = earlier.resources("aws_launch_template").map((block) => earlier.attributes(block).image_id);
   return stack
     .resources("aws_launch_template")
-    .filter((block) => /^ami-/.test(String(stack.attributes(block).image_id)) && old.includes(stack.attributes(block).image_id))
+    .filter(
+      (block) =>
+        /^ami-/.test(String(stack.attributes(block).image_id)) && old.includes(stack.attributes(block).image_id),
+    )
     .map(({ address }) => address);
 }
 
@@ -97,8 +118,10 @@ export function nodeGroupRisk(edit: ResourceEdit): string | undefined {
   if (dropsToZero(edit, "scaling_config.min_size")) return "The group may now go to zero nodes.";
   if (!keepsItsSize(edit)) return undefined;
   const resize = 'Resize the group first with "aws eks update-nodegroup-config".';
-  if (growthOf(edit, "scaling_config.min_size") > 0) return `EKS refuses a min above the group's current size. ${resize}`;
-  if (growthOf(edit, "scaling_config.max_size") < 0) return `EKS refuses a max below the group's current size. ${resize}`;
+  if (growthOf(edit, "scaling_config.min_size") > 0)
+    return `EKS refuses a min above the group's current size. ${resize}`;
+  if (growthOf(edit, "scaling_config.max_size") < 0)
+    return `EKS refuses a max below the group's current size. ${resize}`;
   return undefined;
 }
 
@@ -117,7 +140,8 @@ export function launchTemplateRisk(edit: ResourceEdit): string | undefined {
   if (growthOf(edit, "metadata_options.http_put_response_hop_limit") > 0)
     return "Pods can now reach the instance metadata service, and so use the node's role.";
   if (removed(edit, "metadata_options.http_tokens").includes("required")) return "IMDSv2 is no longer required.";
-  if (added(edit, "network_interfaces.associate_public_ip_address").includes("true")) return "The nodes get public addresses.";
+  if (added(edit, "network_interfaces.associate_public_ip_address").includes("true"))
+    return "The nodes get public addresses.";
   return turnedOff(edit, { "block_device_mappings.ebs.encrypted": "The nodes' disks are no longer encrypted." });
 }
 

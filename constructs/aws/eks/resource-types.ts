@@ -3,7 +3,15 @@ import type { AnyMap } from "../../core/maps";
 import { some } from "../../core/wording";
 import type { ResourceTypes } from "../../kubernetes/kind";
 import { attributes, rollsOn, type ResourceEdit, type Verdict } from "../../terraform/resource-type";
-import { accessEntryRisk, accessPolicyRisk, clusterFails, clusterRisk, launchTemplateRisk, nodeGroupFails, nodeGroupRisk } from "./hazards";
+import {
+  accessEntryRisk,
+  accessPolicyRisk,
+  clusterFails,
+  clusterRisk,
+  launchTemplateRisk,
+  nodeGroupFails,
+  nodeGroupRisk,
+} from "./hazards";
 
 /** The attributes of a launch template that change without making a new version. */
 const UNVERSIONED = attributes("name name_prefix description default_version update_default_version");

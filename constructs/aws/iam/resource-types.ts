@@ -18,7 +18,8 @@ export const iamTypes: ResourceTypes = {
 };
 
 function attachmentRisk(edit: ResourceEdit): string | undefined {
-  const [, policy] = /:aws:policy\/(AdministratorAccess|IAMFullAccess|PowerUserAccess)$/.exec(added(edit, "policy_arn").join()) ?? [];
+  const [, policy] =
+    /:aws:policy\/(AdministratorAccess|IAMFullAccess|PowerUserAccess)$/.exec(added(edit, "policy_arn").join()) ?? [];
   return policy && `It attaches ${policy}.`;
 }
 

@@ -1,7 +1,16 @@
 // The edits of a GKE cluster that Google refuses, and those that a reviewer should look at.
 import { listAt, mapAt, valuesAt } from "../../core/differences";
 import { some } from "../../core/wording";
-import { added, dropsToZero, isNew, minorStepOf, newRanges, removed, turnedOff, valuesOf } from "../../terraform/hazards";
+import {
+  added,
+  dropsToZero,
+  isNew,
+  minorStepOf,
+  newRanges,
+  removed,
+  turnedOff,
+  valuesOf,
+} from "../../terraform/hazards";
 import { ignoredFields } from "../../terraform/read/configuration";
 import { changes, type ResourceEdit } from "../../terraform/resource-type";
 
@@ -79,7 +88,8 @@ export function firewallRisk(edit: ResourceEdit): string | undefined {
   const { after, earlier, stack } = edit;
   if (after.direction === "EGRESS" || listAt(after, "allow").length === 0) return undefined;
   const sources = listAt(after, "source_ranges").map(String);
-  const isOfNewCluster = earlier.resources("google_container_cluster").length < stack.resources("google_container_cluster").length;
+  const isOfNewCluster =
+    earlier.resources("google_container_cluster").length < stack.resources("google_container_cluster").length;
   if (isOfNewCluster && !sources.includes("0.0.0.0/0")) return undefined;
   const ranges = newRanges(edit, "source_ranges");
   if (ranges !== undefined) return `The firewall admits ${ranges} to the nodes.`;
@@ -90,5 +100,7 @@ export function firewallRisk(edit: ResourceEdit): string | undefined {
 export function projectRoleRisk(edit: ResourceEdit): string | undefined {
   const { role, member } = edit.after;
   const isPowerful = /^roles\/(owner|editor|container\.(admin|clusterAdmin|developer))$/.test(String(role));
-  return isPowerful && changes(edit, "role", "member") ? `${String(member)} gets ${String(role)} on every cluster of the project.` : undefined;
+  return isPowerful && changes(edit, "role", "member")
+    ? `${String(member)} gets ${String(role)} on every cluster of the project.`
+    : undefined;
 }

@@ -3,7 +3,15 @@ import { fieldOf, isReordered, valuesAt, type Difference } from "../../core/diff
 import type { ResourceTypes } from "../../kubernetes/kind";
 import { deletionProtection } from "../../terraform/hazards";
 import { attributes, rollsOn } from "../../terraform/resource-type";
-import { clusterFails, clusterRisk, firewallRisk, nodePoolRisk, projectRoleRisk, subnetworkFails, subnetworkRisk } from "./hazards";
+import {
+  clusterFails,
+  clusterRisk,
+  firewallRisk,
+  nodePoolRisk,
+  projectRoleRisk,
+  subnetworkFails,
+  subnetworkRisk,
+} from "./hazards";
 
 const FIXED_ON_NODES = `spot preemptible service_account? oauth_scopes? metadata? guest_accelerator? boot_disk_kms_key
   shielded_instance_config min_cpu_platform? local_ssd_count? local_ssd_encryption_mode local_nvme_ssd_block_config
@@ -21,7 +29,10 @@ const isTurnedOn = ({ after }: Difference): boolean => after === true;
 
 export const gkeTypes: ResourceTypes = {
   resources: {
-    "google_*": { place: ({ project }, provider) => ({ project: project ?? provider.project }), deletionFails: deletionProtection },
+    "google_*": {
+      place: ({ project }, provider) => ({ project: project ?? provider.project }),
+      deletionFails: deletionProtection,
+    },
     "google_*_iam_binding": { grants: attributes("role members") },
     "google_*_iam_custom_role": { grants: ["permissions"] },
     "google_*_iam_member": { grants: attributes("role member") },

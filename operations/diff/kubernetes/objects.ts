@@ -34,7 +34,9 @@ export function labelOf({ kind, namespace, name }: KubernetesObject): string {
 
 /** A sentence that lists a release's objects, those that matter most first. */
 export function describeObjects(release: AnyMap): string {
-  const objects = objectsOf(release).toSorted((a, b) => Number(lossOf(b) !== undefined) - Number(lossOf(a) !== undefined));
+  const objects = objectsOf(release).toSorted(
+    (a, b) => Number(lossOf(b) !== undefined) - Number(lossOf(a) !== undefined),
+  );
   return objects.length === 0 ? "" : `It holds ${some(objects.map(labelOf))}.`;
 }
 
@@ -64,7 +66,10 @@ export function objectFindings(
   const identityOf = (object: KubernetesObject): string => `${nameOf(object)} ${object.namespace}`;
   const twins = new Map(freshes.map((fresh) => [identityOf(fresh), fresh]));
   const known = new Set(olds.map(identityOf));
-  const added = groupBy(freshes.filter((fresh) => !known.has(identityOf(fresh))), nameOf);
+  const added = groupBy(
+    freshes.filter((fresh) => !known.has(identityOf(fresh))),
+    nameOf,
+  );
 
   const findings = olds.flatMap((old): Finding[] => {
     const fresh = twins.get(identityOf(old));
@@ -76,12 +81,16 @@ export function objectFindings(
     const moved = added.get(nameOf(old))?.pop();
     if (moved === undefined)
       return [about(old, { steps: [], before: old.body, after: undefined }, judgeRemoval(old, deliveredBy))];
-    const why = kubernetesKind(old.type).move?.(old) ?? "An object cannot move to another namespace, so it is made anew there.";
+    const why =
+      kubernetesKind(old.type).move?.(old) ?? "An object cannot move to another namespace, so it is made anew there.";
     const difference = { steps: ["metadata", "namespace"], before: old.namespace, after: moved.namespace };
     return [about(moved, difference, withHazards({ effect: "replace", why }, judgeCreation(moved, neighbours)))];
   });
-  const creations = [...added.values()].flat().map((fresh) =>
-    about(fresh, { steps: [], before: undefined, after: fresh.body }, judgeCreation(fresh, neighbours)));
+  const creations = [...added.values()]
+    .flat()
+    .map((fresh) =>
+      about(fresh, { steps: [], before: undefined, after: fresh.body }, judgeCreation(fresh, neighbours)),
+    );
   return [...findings, ...creations];
 }
 
@@ -119,5 +128,8 @@ function immutableField(edit: ObjectEdit): string | undefined {
     const [before, after] = valuesOf(edit, one).map((values) => (values.length > 0 ? values : listAt(defaults, one)));
     return !isSame(before, after);
   });
-  return field && `Kubernetes lets no one change ${field} of a ${kind}. Give the ${/Class$/.test(kind) ? "class" : "object"} a new name.`;
+  return (
+    field &&
+    `Kubernetes lets no one change ${field} of a ${kind}. Give the ${/Class$/.test(kind) ? "class" : "object"} a new name.`
+  );
 }

@@ -23,7 +23,10 @@ export function withAssets({ folder, json }: SynthesizedStack): AnyMap {
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => relative(folder, join(parentPath, name)).replaceAll(sep, "/"))
     .sort();
-  const hashOf = (file: string): string => createHash("sha256").update(readFileSync(join(folder, file))).digest("hex");
+  const hashOf = (file: string): string =>
+    createHash("sha256")
+      .update(readFileSync(join(folder, file)))
+      .digest("hex");
   const objects = files
     .filter((file) => file.startsWith(`${ARGO_CD}/`))
     .flatMap((file) => {

@@ -53,13 +53,23 @@ function inPlace({ block: { mode, type }, difference }: ResourceEdit): Verdict {
   });
   if (mode === "module") return cannotTell("Keelson cannot tell what a module makes of this change: read the plan.");
   if (difference.steps[0] === "for_each" || difference.steps[0] === "count") {
-    if (hasUnknown([difference.before, difference.after]) || difference.before === undefined || difference.after === undefined)
+    if (
+      hasUnknown([difference.before, difference.after]) ||
+      difference.before === undefined ||
+      difference.after === undefined
+    )
       return cannotTell("Keelson cannot tell which instances this creates or destroys: read the plan.");
   }
   const { replacedBy } = resourceType(type);
-  if (replacedBy === undefined) return cannotTell(`Keelson cannot tell whether this replaces a ${type}: read the plan.`);
-  const isKept = replacedBy.some((entry) => entry.endsWith("?") && touches(difference, entry.slice(0, -1)) && unsets(difference, entry.slice(0, -1)));
-  return { effect: "update", why: isKept ? "The provider keeps the old value, so nothing happens." : "Changed in place." };
+  if (replacedBy === undefined)
+    return cannotTell(`Keelson cannot tell whether this replaces a ${type}: read the plan.`);
+  const isKept = replacedBy.some(
+    (entry) => entry.endsWith("?") && touches(difference, entry.slice(0, -1)) && unsets(difference, entry.slice(0, -1)),
+  );
+  return {
+    effect: "update",
+    why: isKept ? "The provider keeps the old value, so nothing happens." : "Changed in place.",
+  };
 }
 
 export function isPlace(path: string): boolean {

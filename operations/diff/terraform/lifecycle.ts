@@ -22,7 +22,8 @@ export function lifecycleFindings(earlier: Block | undefined, block: Block): Fin
   const [before, after] = [earlier, block].map((one) => sealSecrets({ steps: one?.config.provisioner }).steps);
   if (!isSame(before, after)) {
     const why = "A provisioner runs only when its resource is created or destroyed.";
-    const risk = after === undefined ? {} : { risk: "A provisioner runs commands, and Keelson cannot tell what they do." };
+    const risk =
+      after === undefined ? {} : { risk: "A provisioner runs commands, and Keelson cannot tell what they do." };
     findings.push({ effect: earlier ? "update" : "create", path: "provisioner", before, after, why, ...risk });
   }
   return findings;

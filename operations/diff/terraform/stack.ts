@@ -80,7 +80,9 @@ export class StackComparison implements StackContents {
     const at = ({ address, type }: Block, findings: Finding[]): Omit<Change, "stack">[] =>
       findings.map((finding) => ({ address, type, ...finding }));
     return [
-      ...[...blocks.values()].filter(isReported).flatMap((block) => at(block, [...this.withHazards(block), ...this.inObjects(block)])),
+      ...[...blocks.values()]
+        .filter(isReported)
+        .flatMap((block) => at(block, [...this.withHazards(block), ...this.inObjects(block)])),
       ...gone
         .filter((block) => isReported(block) && !isKnownModule(block))
         .flatMap((block) => at(block, this.removal(block))),
@@ -161,7 +163,10 @@ export class StackComparison implements StackContents {
 
   private hasOtherObjects(block: Block): boolean {
     const earlier = this.earlier.get(block.address);
-    return earlier !== undefined && !isSame(objectsOf(attributesOf(this.old, earlier)), objectsOf(attributesOf(this.reader, block)));
+    return (
+      earlier !== undefined &&
+      !isSame(objectsOf(attributesOf(this.old, earlier)), objectsOf(attributesOf(this.reader, block)))
+    );
   }
 
   private edits(earlier: Block, block: Block): Judged[] {
@@ -231,7 +236,9 @@ export class StackComparison implements StackContents {
       "Its stack is gone. Destroy the stack first, or this keeps running, and costing, outside Terraform.";
     const hasStack = Object.keys(configuration.json).length > 0;
     return flagWiderIam(block.type, before, undefined, [
-      hasStack ? withHazards(withLosses(gone, block, before), { fails: resourceType(block.type).deletionFails?.(before) }) : { ...gone, why: orphaned },
+      hasStack
+        ? withHazards(withLosses(gone, block, before), { fails: resourceType(block.type).deletionFails?.(before) })
+        : { ...gone, why: orphaned },
     ]);
   }
 
@@ -246,7 +253,9 @@ export class StackComparison implements StackContents {
     const isNewVersion =
       resourceType(block.type).versions?.includes(attribute.slice(1)) &&
       findings.some(({ effect }) => effect === "rolls-nodes");
-    return findings.some(({ effect }) => effect === "replace") || isNewVersion ? pending(code, block.address) : unknown(code);
+    return findings.some(({ effect }) => effect === "replace") || isNewVersion
+      ? pending(code, block.address)
+      : unknown(code);
   }
 
   /** Terraform reads a data source only during the apply, if a resource that it names is about to change. */
@@ -254,7 +263,10 @@ export class StackComparison implements StackContents {
     const names = JSON.stringify(config).match(/(?<![\w.-])[a-z]\w*\.[\w-]+/g) ?? [];
     return names.some((name) => {
       const named = this.reader.configuration.blocks.get(name);
-      return named?.mode === "resource" && (this.findings(named).some(({ path }) => path !== "address") || this.hasOtherObjects(named));
+      return (
+        named?.mode === "resource" &&
+        (this.findings(named).some(({ path }) => path !== "address") || this.hasOtherObjects(named))
+      );
     });
   }
 

@@ -1,7 +1,7 @@
 import satisfies from "semver/functions/satisfies";
 import type { LiveRelease } from "../../live/helm";
 import { field, fullName, titleOf, type KubernetesObject } from "../../live/objects";
-import { maskText } from "../../masking";
+import { maskText } from "../../../constructs/core/masking";
 import { drift } from "../drift";
 import type { ExpectedRelease } from "../expected";
 import { each, failed, judge, ok, REAPPLY, type Check, type Verdict } from "../finding";

@@ -8,7 +8,7 @@ import {
   TYPES,
   type KubernetesObject,
 } from "../../live/objects";
-import { maskText } from "../../masking";
+import { maskText } from "../../../constructs/core/masking";
 
 const EVENTS_EACH = 3;
 

@@ -1,4 +1,4 @@
-import { MASK, maskedAt, maskSecrets, maskText } from "../../operations/masking";
+import { MASK, maskedAt, maskSecrets, maskText } from "../../constructs/core/masking";
 
 test.each([
   "password",
@@ -63,3 +63,42 @@ test.each([
   ],
   ["https://example.com:8443/a@b", "https://example.com:8443/a@b"],
 ])("masks inside the text %j", (text, masked) => expect(maskText(text)).toBe(masked));
+
+test.each([
+  "postgres://app:ab/LEAK@db/app",
+  "postgres://app:12/LEAK@db/app",
+  "https://LEAKLEAKLEAKLEAKLEAKLEAK@example.com/repo.git",
+  "app:LEAK@tcp(db:3306)/app",
+  "password = correct horse LEAK",
+  "[db]\npassword=correct horse LEAK\nhost=db",
+  'password: "a \\" LEAK"',
+  "run --password LEAK --verbose",
+  "curl -u ops:LEAK https://example.com",
+  "<password>LEAK</password>",
+  '<db:Password encrypted="false">\n  <![CDATA[a<LEAK]]></db:Password>',
+  '<property name="password" value="LEAK"/>',
+  "env:\n  - name: API_TOKEN\n    value: LEAK",
+  "kind: Secret\nstringData:\n  a: LEAK\n  b: |\n    LEAK: x\n---\nkind: ConfigMap",
+  "data: {a: LEAK}\nkind: Secret",
+  'kind: Secret\ndata:\n{{- if .Values.a }}\n  a: {{ "LEAK" | b64enc }}\n{{- end }}',
+  '{"kind":"Secret","data":{"a":"LEAK"}}',
+  `x-eyJ${"a".repeat(12)}.LEAKLEAKLEAK.c`,
+])("no secret is left in %j", (text) => expect(maskText(text)).not.toContain("LEAK"));
+
+test.each([
+  "oci://registry.example:5000/web@sha256:abc",
+  "docker run -u 1000:1000 web",
+  "run --token-file /var/run/token --password --verbose",
+  "<secretName>db</secretName>",
+])("%j is left as it is", (text) => expect(maskText(text)).toBe(text));
+
+test("hides the argument after a secret flag", () => {
+  expect(maskSecrets(["--password", "a", "--user", "b", "--token", "--debug"])).toEqual([
+    "--password",
+    MASK,
+    "--user",
+    "b",
+    "--token",
+    "--debug",
+  ]);
+});

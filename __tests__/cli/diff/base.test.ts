@@ -1,0 +1,217 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { keelson } from "../../support/cli";
+import { scratchFolder } from "../../support/synth";
+
+const WEB = { chart: "oci://example.com/web", version: "1.0.0" };
+const fleet = (releases) => JSON.stringify({ version: 1, clusters: { dev: { kind: "kubernetes", releases } } });
+const chart = (version) => `apiVersion: v2\nname: web\nversion: ${version}\n`;
+
+function repository(files) {
+  const root = scratchFolder();
+  const settings = [
+    "user.name=Test",
+    "user.email=test@example.com",
+    "commit.gpgsign=false",
+    "protocol.file.allow=always",
+  ];
+  const git = (...args) =>
+    execFileSync("git", [...settings.flatMap((one) => ["-c", one]), ...args], { cwd: root, stdio: "pipe" });
+  const write = (more) => {
+    for (const [name, content] of Object.entries(more)) {
+      const path = join(root, name);
+      mkdirSync(dirname(path), { recursive: true });
+      rmSync(path, { force: true });
+      if (typeof content?.link === "string") symlinkSync(content.link, path);
+      else if (content !== undefined) writeFileSync(path, content);
+    }
+  };
+  const commit = (more = {}) => {
+    write(more);
+    git("add", ".");
+    git("commit", "--quiet", "-m", "Edit");
+  };
+  const diff = async (path = "fleet.yaml") => {
+    const { status, stdout, stderr } = await keelson("diff", "--base", "HEAD", join(root, path), "--format", "json");
+    const changes = stdout && JSON.parse(stdout).changes;
+    return {
+      status,
+      stderr,
+      changes,
+      summary: changes && changes.map((one) => `${one.effect} ${one.address} ${one.path}`.trim()),
+    };
+  };
+  git("init", "--quiet");
+  commit(files);
+  return { root, git, write, commit, diff };
+}
+
+describe("a fleet file", () => {
+  test("that was renamed is compared with its old self", async () => {
+    const { write, diff } = repository({ "fleet.yaml": fleet({ web: WEB, api: WEB }) });
+    write({ "fleet.yaml": undefined, "envs/all.yaml": fleet({ web: WEB }) });
+    expect(await diff("envs/all.yaml")).toMatchObject({ status: 3, summary: ["destroy helm_release.api"] });
+  });
+
+  test.each([
+    ["fleet.yaml", "a/fleet.yaml", "b/fleet.yaml", "fleet.yaml"],
+    ["current", "a", "b", "current/fleet.yaml"],
+  ])("behind the link %s is the one that the base pointed at", async (name, from, to, path) => {
+    const { write, diff } = repository({
+      "a/fleet.yaml": fleet({ web: WEB }),
+      "b/fleet.yaml": fleet({}),
+      [name]: { link: from },
+    });
+    write({ [name]: { link: to } });
+    expect((await diff(path)).summary).toEqual(["destroy helm_release.web"]);
+  });
+
+  test("in UTF-16 is read, with its chart", async () => {
+    const text = Buffer.from(`\ufeff${fleet({ web: { chart: "./web" } })}`, "utf16le");
+    const { write, diff } = repository({ "fleet.yaml": text, "web/Chart.yaml": chart("1.0.0") });
+    expect(await diff()).toMatchObject({ status: 0, summary: [] });
+    write({ "web/Chart.yaml": chart("1.0.1") });
+    expect((await diff()).changes).toMatchObject([
+      { path: "chart", why: expect.stringContaining("differs in Chart.yaml") },
+    ]);
+  });
+});
+
+describe("a chart", () => {
+  const local = fleet({ web: { chart: "./web" } });
+
+  test("behind a link is taken from the base", async () => {
+    const { write, diff } = repository({
+      "fleet.yaml": local,
+      web: { link: "charts/web" },
+      "charts/web/Chart.yaml": chart("1.0.0"),
+    });
+    expect(await diff()).toMatchObject({ status: 0, summary: [] });
+    write({ "charts/web/Chart.yaml": chart("1.0.1") });
+    expect((await diff()).summary).toEqual(["update helm_release.web chart"]);
+  });
+
+  test("in a submodule is taken from the commit that the base pins", async () => {
+    const upstream = repository({ "Chart.yaml": chart("1.0.0") });
+    const { git, commit, write, diff } = repository({ "fleet.yaml": local });
+    git("submodule", "add", upstream.root, "web");
+    commit();
+    expect(await diff()).toMatchObject({ status: 0, summary: [] });
+    write({ "web/Chart.yaml": chart("1.0.1") });
+    expect((await diff()).summary).toEqual(["update helm_release.web chart"]);
+  });
+
+  test("has its ignored files on both sides", async () => {
+    const { diff } = repository({
+      "fleet.yaml": local,
+      ".gitignore": "*.tgz",
+      "web/Chart.yaml": chart("1.0.0"),
+      "web/charts/a.tgz": "a",
+    });
+    expect(await diff()).toMatchObject({ status: 0, summary: [] });
+  });
+});
+
+describe("a base that fails its check", () => {
+  const unpinned = fleet({ web: { chart: "./missing" }, api: WEB });
+
+  test.each(["version: [", fleet({ web: { ...WEB, chrat: 1 } }), unpinned])(
+    "gives way to the last commit that passes: %s",
+    async (broken) => {
+      const { commit, write, diff } = repository({ "fleet.yaml": fleet({ web: WEB }) });
+      commit({ "fleet.yaml": broken });
+      write({ "fleet.yaml": fleet({ web: { ...WEB, version: "2.0.0" } }) });
+      expect(await diff()).toMatchObject({
+        status: 0,
+        summary: ["update helm_release.web version"],
+        stderr: expect.stringContaining("the last commit that can"),
+      });
+    },
+  );
+
+  test("is compared as it is, if only rules fail and no commit passes", async () => {
+    const { write, diff } = repository({
+      "fleet.yaml": fleet({ web: { ...WEB, adopt: true, atomic: true }, api: WEB }),
+    });
+    write({ "fleet.yaml": fleet({ web: WEB }) });
+    expect(await diff()).toMatchObject({
+      summary: expect.arrayContaining(["destroy helm_release.api"]),
+      stderr: expect.stringContaining("errors were ignored"),
+    });
+  });
+
+  test("is otherwise said to be unknown", async () => {
+    const { write, diff } = repository({ "fleet.yaml": "version: [" });
+    write({ "fleet.yaml": fleet({ web: WEB }) });
+    expect(await diff()).toMatchObject({
+      status: 0,
+      changes: [{ risk: expect.stringContaining("unknown") }, { effect: "create" }],
+    });
+  });
+});
+
+describe("a project", () => {
+  /** An app without CDKTF's start-up time, which writes one stack as CDKTF would. */
+  const app = (name, stack = "site") => `
+    const { mkdirSync, writeFileSync } = require("node:fs");
+    const folder = process.env.CDKTF_OUTDIR + "/stacks/${stack}";
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(folder + "/cdk.tf.json", JSON.stringify({ resource: { aws_sqs_queue: { main: { name: ${name}, tags: { here: __dirname } } } } }));`;
+  const PROJECT = { "cdktf.json": JSON.stringify({ app: "node main.js" }), ".gitignore": "node_modules" };
+  const REPLACED = ["replace aws_sqs_queue.main name"];
+
+  test("with no fleet file has its app run on each side, also after its folder has moved", async () => {
+    const { root, write, diff } = repository({
+      "infra/cdktf.json": PROJECT["cdktf.json"],
+      "infra/main.js": app('"a"'),
+    });
+    expect(await diff("infra")).toMatchObject({ status: 0, summary: [] });
+    write({ "infra/main.js": app('"b"') });
+    expect(await diff("infra")).toMatchObject({ status: 3, summary: REPLACED });
+    renameSync(join(root, "infra"), join(root, "deploy"));
+    expect((await diff("deploy")).summary).toContain(REPLACED[0]);
+  });
+
+  test("is compared when its fleet file is named", async () => {
+    const { write, diff } = repository({ ...PROJECT, "main.js": app('"a"', "dev-addons"), "fleet.yaml": fleet({}) });
+    write({ "main.js": app('"b"', "dev-addons") });
+    expect((await diff()).summary).toEqual(REPLACED);
+  });
+
+  test("does not hide a named fleet file that its app leaves out", async () => {
+    const { write, diff } = repository({ ...PROJECT, "main.js": app('"a"'), "fleet.yaml": fleet({ web: WEB }) });
+    write({ "fleet.yaml": fleet({}) });
+    expect((await diff()).summary).toEqual(["destroy helm_release.web"]);
+  });
+
+  test("takes a workspace's package from the base, and others from the checkout", async () => {
+    const { write, diff } = repository({
+      ...PROJECT,
+      "main.js": app('require("names") + require("other")'),
+      "packages/names/index.js": 'module.exports = "a";',
+      "node_modules/names": { link: "../packages/names" },
+      "node_modules/other/index.js": 'module.exports = "-queue";',
+    });
+    write({ "packages/names/index.js": 'module.exports = "b";' });
+    expect((await diff(".")).changes).toMatchObject([{ before: "a-queue", after: "b-queue" }]);
+  });
+
+  test("follows a main.ts that turns to another fleet file", async () => {
+    const main = (file) => `import { runFleet } from "cdktf-keelson/fleet";\n\nrunFleet("${file}");\n`;
+    const { write, diff } = repository({
+      "cdktf.json": JSON.stringify({ app: "node -r cdktf-keelson/register main.ts" }),
+      "main.ts": main("fleet.yaml"),
+      "fleet.yaml": fleet({ web: WEB }),
+      "other.yaml": fleet({}),
+    });
+    write({ "main.ts": main("other.yaml") });
+    for (const path of [".", "fleet.yaml"]) expect((await diff(path)).summary).toEqual(["destroy helm_release.web"]);
+  });
+
+  test("whose app fails is an error, with what the app said", async () => {
+    const { write, diff } = repository({ ...PROJECT, "main.js": app('"a"') });
+    write({ "main.js": 'throw new Error("No region.");' });
+    expect(await diff(".")).toMatchObject({ status: 1, stderr: expect.stringContaining("No region.") });
+  });
+});

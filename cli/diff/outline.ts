@@ -1,0 +1,159 @@
+// Arranges changes for a reader: under the edit that causes them, and each once however many clusters it reaches.
+import { groupBy } from "../../constructs/core/maps";
+import { count, printable, some } from "../../constructs/core/wording";
+import type { Change, Effect } from "../../operations/diff/change";
+import type { FleetEdit } from "../../operations/diff/keys";
+import { clusterOfStack } from "../../stacks/output/departed";
+import { bySubject, fieldPath, valueLines } from "./lines";
+
+type Some<Item> = [Item, ...Item[]];
+
+/** One edit of the fleet file with all that follows from it, or else one resource or object that changes. */
+export interface Section {
+  readonly edit?: FleetEdit;
+  /** The clusters that an edit reaches, or the stacks that hold the resource. */
+  readonly places: readonly string[];
+  /** The worst first. */
+  readonly changes: Some<Change>;
+}
+
+export interface Line {
+  readonly kind: "heading" | "plain" | "value" | "why" | "fails" | "risk" | Effect;
+  /** How far it is indented. */
+  readonly depth: number;
+  readonly text: string;
+}
+
+const MOST_VALUES = 4;
+/** How many addresses are named for an update that calls for no attention. */
+const MOST_ROUTINE = 6;
+const WIDTH = 110;
+
+/** The sections, in the order of their worst changes. The changes must come worst first. */
+export function sectionsOf(changes: readonly Change[], edits: readonly FleetEdit[]): Section[] {
+  const byKey = new Map(edits.map((edit) => [edit.key, edit]));
+  const editOf = ({ key = "" }: Change): FleetEdit | undefined => byKey.get(key);
+  const keyed = [...groupBy(changes.filter(editOf), ({ key }) => key).values()].map((own) => ({
+    edit: editOf(own[0]),
+    places: [...new Set(own.map(clusterOf))].sort(),
+    changes: own,
+  }));
+  const alike = groupBy(bySubject(changes.filter((change) => !editOf(change))), (own) =>
+    JSON.stringify(own.map((change) => ({ ...change, stack: undefined }))),
+  );
+  const others = [...alike.values()].map((all) => ({ places: all.map(([{ stack }]) => stack), changes: all[0] }));
+  const rank = new Map(changes.map((change, index) => [change, index]));
+  return [...keyed, ...others].sort((a, b) => (rank.get(a.changes[0]) ?? 0) - (rank.get(b.changes[0]) ?? 0));
+}
+
+export function linesOf(section: Section): Line[] {
+  return section.edit ? editLines(section, section.edit) : subjectLines(section);
+}
+
+export function placeOf({ file, line }: FleetEdit): string {
+  return [file, line].filter((part) => part !== undefined).join(":");
+}
+
+function subjectOf({ address, object }: Change): string {
+  return object === undefined ? address : `${address} ${object}`;
+}
+
+function editLines({ places, changes }: Section, edit: FleetEdit): Line[] {
+  const written = valueLines(edit);
+  const reach = places.length > 1 ? `${count(places.length, "cluster")}: ` : "";
+  const outcomes = groupBy(changes, (one) =>
+    JSON.stringify([one.effect, one.why, one.fails, one.risk, one.acknowledged]),
+  );
+  return [
+    line("heading", 0, [placeOf(edit), edit.key].filter(Boolean).join("  ")),
+    ...written.map((text) => line("value", 1, text)),
+    ...(edit.key.startsWith("clusters") ? [] : [line("plain", 1, `in ${reach}${some(places, 12)}`)]),
+    ...[...outcomes.values()].flatMap((own) => {
+      const [first] = own;
+      const subjects = [...groupBy(own, subjectOf)].map(([subject, all]) => {
+        const clusters = [...new Set(all.map(clusterOf))];
+        return clusters.length < places.length ? `${subject} (${some(clusters)})` : subject;
+      });
+      const isRoutine = first.effect === "update" && !first.fails && !first.risk && !first.widensIam;
+      const left = isRoutine && subjects.length > MOST_ROUTINE + 1 ? subjects.splice(MOST_ROUTINE).length : 0;
+      const [head = "", ...rest] = wrapped(left > 0 ? [...subjects, `and ${left} more`] : subjects);
+      return [
+        line(first.effect, 1, `${first.effect}${first.acknowledged ? " (acknowledged)" : ""}  ${head}`),
+        ...rest.map((text) => line("plain", 2, text)),
+        ...otherValues(own, edit, written),
+        ...reasons(first, 2),
+      ];
+    }),
+  ];
+}
+
+/** The values that the edit itself does not already show. */
+function otherValues(changes: readonly Change[], { key }: FleetEdit, written: readonly string[]): Line[] {
+  const said = written.map((text) => text.slice(2).trim());
+  const shown = new Map<string, Line[]>();
+  for (const change of changes) {
+    // An object that comes from a file is not in the edit's own text.
+    const name = /[[/]([^/]*)\]$/.exec(change.object ?? "")?.[1];
+    const isWritten = name === undefined || key.endsWith(name) || said.some((text) => text.includes(name));
+    const values = fieldPath(change) === "" && written.length > 0 && isWritten ? [] : changedLines(change);
+    const isSaid = (text: string): boolean => said.some((own) => text.slice(2) === own || text.endsWith(`: ${own}`));
+    const follows = values.some((text) => text.includes(" (new value)")) && values.length <= 2;
+    if (follows || values.every(isSaid) || shown.has(values.join("\n"))) continue;
+    const title = fieldPath(change) || (changes.length > 1 ? subjectOf(change) : "");
+    shown.set(values.join("\n"), [
+      ...(title ? [line("plain", 2, title)] : []),
+      ...values.map((text) => line("value", 3, text)),
+    ]);
+  }
+  const rest = shown.size - MOST_VALUES;
+  const more = rest > 0 ? [line("plain", 2, `… and ${count(rest, "more value")}, which --format json lists`)] : [];
+  return [...[...shown.values()].slice(0, MOST_VALUES).flat(), ...more];
+}
+
+function subjectLines({ places, changes }: Section): Line[] {
+  const [{ effect, address, object, acknowledged }] = changes;
+  const heading = [effect, some(places, 12), address, object, acknowledged && "(acknowledged)"].filter(Boolean);
+  const verdictOf = (change?: Change): string => JSON.stringify([change?.why, change?.fails, change?.risk]);
+  return [
+    line(effect, 0, heading.join("  ")),
+    ...changes.flatMap((change, index) => [
+      ...(fieldPath(change) ? [line("plain", 1, fieldPath(change))] : []),
+      ...changedLines(change).map((text) => line("value", 2, text)),
+      ...(verdictOf(change) === verdictOf(changes[index + 1]) ? [] : reasons(change, 1)),
+    ]),
+  ];
+}
+
+/** What is destroyed is named, not listed. A new release's objects are changes of their own. */
+function changedLines(change: Change): string[] {
+  const isWhole = fieldPath(change) === "";
+  const carriesObjects = change.object === undefined && change.why.includes("It holds ");
+  return isWhole && (change.after === undefined || carriesObjects) ? [] : valueLines(change);
+}
+
+function reasons({ why, fails, risk, widensIam }: Change, depth: number): Line[] {
+  const isRepeated = why === risk || (fails !== undefined && why.endsWith(fails));
+  return [
+    ...(fails === undefined ? [] : [line("fails", depth, `Fails: ${fails}`)]),
+    ...(risk === undefined ? [] : [line("risk", depth, `Risk: ${risk}`)]),
+    ...(isRepeated ? [] : [line(widensIam ? "risk" : "why", depth, why)]),
+  ];
+}
+
+function wrapped(names: readonly string[]): string[] {
+  const lines: string[] = [];
+  for (const name of names) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + name.length < WIDTH) lines[lines.length - 1] = `${last}, ${name}`;
+    else lines.push(name);
+  }
+  return lines.map((text, index) => (index < lines.length - 1 ? `${text},` : text));
+}
+
+function line(kind: Line["kind"], depth: number, text: string): Line {
+  return { kind, depth, text: printable(text) };
+}
+
+export function clusterOf({ stack }: Change): string {
+  return clusterOfStack(stack) ?? stack;
+}

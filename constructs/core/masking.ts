@@ -1,0 +1,192 @@
+// Hides what looks like a secret before a value is printed. Compare first and mask afterwards, or a change is lost.
+import { isMap, mapValues, valueAt, type AnyMap } from "./maps";
+import type { Path } from "./path";
+
+export const MASK = "(masked)";
+
+const SECRET_WORD =
+  /(password|passwd|passphrase|secret|token|credential|(api|access|private|license|signing|encryption|master|account|app|routing|integration) ?key|webhook ?url|connection ?string|authorization|dockerconfigjson)s?\b|\b(pass|pwd|dsn|salt|tls key)\b/;
+/** Keys that say where a secret is or how it is used, such as `existingSecret`, `secretName` and `tokenTTL`. */
+const ABOUT_A_SECRET =
+  /^(existing|create|use|automount|enable)\b|\b(pull secrets?|http tokens)$|\b(names?|namespace|refs?|arns?|path|file|ttl|type|enabled|length|seconds|audience|endpoint|provider|policy|annotations|labels|version|mtime)$/;
+/** What stands below these keys is judged afresh: `secret.name` is no secret, though `secret.value` is. */
+const NEVER_SECRET = /^(name|namespace|kind|apiVersion|type|enabled|create|annotations|labels|image|resources)$/;
+/** Maps whose keys are users' own names, so `releases.external-secrets` says nothing about what is inside. */
+const NAMED_BY_USERS =
+  /^(releases|manifests|addons|node(Groups|Pools|Classes)|clusters|profiles|variables|registries|workloadRoles|locals|crds|applications)$/;
+
+// Each of these patterns takes linear time: it is anchored at a word's start, bounded, or consumes what it scans.
+/** In each, the first group is kept and the rest of the match is hidden. */
+const SECRET_TEXT = [
+  /()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,40}-----[^]*?(-----END [A-Z ]{0,80}-----|$)/g,
+  /()\b(A[KS]IA[A-Z0-9]{16}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[a-z]-[\w-]{10,}|AIza[\w-]{35}|[sr]k_live_\w{10,})/g,
+  /(hooks\.slack\.com\/services\/)[\w/]+/g,
+  /(\b(?:Bearer|Authorization: Basic) )[\w.~+/=-]{8,}/g,
+  /(:\/\/)[\w-]{20,}(?=@)/g,
+  /((?<!\S)(?:-u|--user) ["']?[\w.@-]+:)(?!\d+(?!\S))[^\s"']+/g,
+  /((?<![\w.-])[\w.-]+:)[^\s:@]+(?=@tcp\()/g,
+];
+const MAYBE_JWT = /eyJ[\w-]*(\.[\w-]*){0,2}/g;
+const JWT = /^[\w-]{11,}\.[\w-]{8,}\./;
+/** Ways to give a name its value. Each ends where the value starts, and has the name as its first group. */
+const ASSIGNMENTS: readonly [start: RegExp, unquoted: (before: string, start: string) => RegExp][] = [
+  // In a configuration file a value goes on to the end of its line. On a command line it ends at a space.
+  [
+    /(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=>?|:(?=[ \t"']))[ \t]*/g,
+    (before, start) =>
+      /\s$/.test(start) || (/(^|\n)[ \t]*$/.test(before) && !start.startsWith("-")) ? /^.+/ : /^[^\s&;]+/,
+  ],
+  [/(?<![\w-])--?([a-zA-Z][\w.-]*) +(?![-=])/g, () => /^\S+/],
+  [/<([\w.:-]+)(?: [^<>]*)?>\s*/g, () => /^(<!\[CDATA\[[^]*?(\]\]>|$)|[^<]+)/],
+  [/\b(?:name|key)["']? ?[:=] ?["']?([\w.-]{1,200})["']?,?\s{0,200}["']?value["']? ?[:=] ?/g, () => /^[^\n}]+/],
+];
+const QUOTED_VALUE = /^("(\\.|[^"\\\n])*"|'[^'\n]*'|[|>][-+]?(\n[ \t]+.*)+)/;
+const SECRET_MANIFEST = /\bkind"?: *["']?Secret\b/;
+/** A reference holds no secret, and its reader needs to see it. */
+const REFERENCE = /^["']?\$\{[\w.-]+\}["']?$/;
+
+/**
+ * A copy of a value, of the same shape, with its secrets hidden: those under a key such as `password`, the data of a
+ * Secret, the value of a variable such as `API_TOKEN`, and keys, tokens and passwords inside any text.
+ * `path` is the way to the value, when it is a part of something larger.
+ */
+export function maskSecrets(value: unknown, path: Path = []): unknown {
+  return mask(value, path.at(-1), isUnderSecretKey(path));
+}
+
+/** The masked value at a path of a document. Prefer it: only the whole shows that `data.x` belongs to a Secret. */
+export function maskedAt(document: unknown, path: Path): unknown {
+  return valueAt(maskSecrets(document), path);
+}
+
+/** Hides keys, tokens and passwords inside text, such as a URL, a script or a configuration file. */
+export function maskText(text: string): string {
+  let masked = SECRET_MANIFEST.test(text) ? withoutSecretData(text) : text;
+  masked = SECRET_TEXT.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), masked);
+  masked = masked.replace(MAYBE_JWT, (word) => (JWT.test(word) ? MASK : word));
+  if (masked.includes("://")) masked = masked.replace(/[^\s"]+/g, withoutUrlPassword);
+  return ASSIGNMENTS.reduce(withoutAssigned, masked);
+}
+
+/** A message without the secrets of the value that it is about, which `path` leads to in `document`. */
+export function maskMessage(message: string, document: unknown, path: Path, quote: (value: unknown) => string): string {
+  const value = valueAt(document, path);
+  if (typeof value !== "string" && typeof value !== "number") return message;
+  if (!message.includes(quote(value)) || !isSecretAt(document, path)) return message;
+  return message.replaceAll(quote(value), MASK);
+}
+
+function isSecretAt(document: unknown, path: Path): boolean {
+  const isHeld = path.some((key, index) => {
+    const parent = valueAt(document, path.slice(0, index));
+    return isMap(parent) ? holdsSecretData(parent, String(key)) : followsSecretFlag(parent, Number(key));
+  });
+  return isHeld || isUnderSecretKey(path);
+}
+
+function isUnderSecretKey(path: Path): boolean {
+  return path.reduce<boolean>((hidden, key, index) => hides(key, path[index - 1], hidden), false);
+}
+
+/** A password may hold any character, so it reaches to the last `@`. In a web address, digits before a `/` are a port. */
+function withoutUrlPassword(word: string): string {
+  const end = word.lastIndexOf("@");
+  for (const { 0: start, index } of end < 0 ? [] : word.matchAll(/:\/\/[^/:@]*:/g)) {
+    const from = index + start.length;
+    const isPort =
+      /(https?|oci)$/.test(word.slice(Math.max(0, index - 5), index)) && /^\d{1,5}\//.test(word.slice(from, from + 6));
+    if (from < end && !isPort) return word.slice(0, from) + MASK + word.slice(end);
+  }
+  return word;
+}
+
+function withoutAssigned(text: string, [pattern, unquoted]: (typeof ASSIGNMENTS)[number]): string {
+  let [result, done] = ["", 0];
+  for (const { 0: start, 1: key = "", index } of text.matchAll(pattern)) {
+    if (index < done || !isSecretKey(key)) continue;
+    const from = index + start.length;
+    const rest = text.slice(from);
+    if (/^((true|false|null)\b|[{[])/.test(rest)) continue;
+    const value = (QUOTED_VALUE.exec(rest) ??
+      unquoted(text.slice(Math.max(0, index - 100), index), start).exec(rest))?.[0];
+    if (value === undefined) continue;
+    result += text.slice(done, from) + (REFERENCE.test(value) ? value : MASK);
+    done = from + value.length;
+  }
+  return result + text.slice(done);
+}
+
+/** Goes by indentation, since a manifest in a chart's values is often a template, which no parser reads. */
+function withoutSecretData(text: string): string {
+  let depthOfData = Infinity;
+  let depthOfKeys = Infinity;
+  const lines = text.split("\n").flatMap((line) => {
+    const depth = line.search(/\S/);
+    if (depthOfData < Infinity && (depth > depthOfData || depth < 0 || line.startsWith("{{", depth))) {
+      if (depth < 0 || depth > depthOfKeys) return [];
+      if (depth > depthOfData) depthOfKeys = depth;
+      return (/^\s*["']?[\w.-]+["']?: ?/.exec(line)?.[0] ?? line.slice(0, depth)) + MASK;
+    }
+    const start = /\b(stringData|data)["']?:/.exec(line);
+    [depthOfData, depthOfKeys] = [start ? line.search(/[^\s-]/) : Infinity, Infinity];
+    const end = start ? start.index + start[0].length : line.length;
+    return line.slice(end).trim() === "" ? line : `${line.slice(0, end)} ${MASK}`;
+  });
+  return lines.join("\n");
+}
+
+function mask(value: unknown, key: Path[number] | undefined, isHidden: boolean): unknown {
+  if (Array.isArray(value))
+    return value.map((item, index) => mask(item, index, isHidden || followsSecretFlag(value, index)));
+  if (isMap(value)) {
+    if (isForm(value)) return value;
+    return mapValues(value, (item, name) =>
+      holdsSecretData(value, name) ? maskAll(item) : mask(item, name, hides(name, key, isHidden)),
+    );
+  }
+  if (isHidden) return maskAll(value);
+  return typeof value === "string" ? maskText(value) : value;
+}
+
+/** A fleet file's reference to a value that is not in the file. */
+function isForm(map: AnyMap): boolean {
+  return Object.hasOwn(map, "$variable") || Object.hasOwn(map, "$cluster");
+}
+
+/** As in `args: [--password, hunter2]`. */
+function followsSecretFlag(list: unknown, index: number): boolean {
+  const [flag, value] = [valueAt(list, [index - 1]), valueAt(list, [index])];
+  return typeof flag === "string" && /^--?[\w.-]+$/.test(flag) && isSecretKey(flag) && !/^--\w/.test(String(value));
+}
+
+function maskAll(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(maskAll);
+  if (isMap(value)) return isForm(value) ? value : mapValues(value, maskAll);
+  if (typeof value === "string") return value === "" || REFERENCE.test(value) ? value : MASK;
+  return typeof value === "number" ? MASK : value;
+}
+
+function holdsSecretData(map: AnyMap, key: string): boolean {
+  if (map.sensitive === true && (key === "value" || key === "default")) return true;
+  if (key === "value") return [map.name, map.key].some((name) => typeof name === "string" && isSecretKey(name));
+  return map.kind === "Secret" && (key === "data" || key === "stringData");
+}
+
+function hides(key: Path[number], parent: Path[number] | undefined, isParentHidden: boolean): boolean {
+  if (typeof key === "number") return isParentHidden;
+  if (NAMED_BY_USERS.test(String(parent)) || NEVER_SECRET.test(key)) return false;
+  return isSecretKey(key) || (isParentHidden && !ABOUT_A_SECRET.test(wordsOf(key)));
+}
+
+function isSecretKey(key: string): boolean {
+  const words = wordsOf(key);
+  return SECRET_WORD.test(words) && !ABOUT_A_SECRET.test(words);
+}
+
+function wordsOf(key: string): string {
+  return key
+    .replace(/([a-z0-9])([A-Z])/g, "$1 $2")
+    .replace(/[^A-Za-z0-9]+/g, " ")
+    .trim()
+    .toLowerCase();
+}

@@ -1,0 +1,129 @@
+// Two versions of a fleet file: the edits between them, and the clusters that those reach.
+import { createHash } from "node:crypto";
+import { mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { isSame, keysOf, mapAt } from "../../constructs/core/differences";
+import { groupBy, isMap, valueAt } from "../../constructs/core/maps";
+import type { Path } from "../../constructs/core/path";
+import { readSynthesized } from "../../constructs/terraform/read/folder";
+import type { Fleet } from "../../stacks/fleet/check";
+import { isInChartValues, layersOf } from "../../stacks/fleet/profiles";
+import type { FleetSource } from "../../stacks/fleet/read/source";
+import type { Stacks } from "./stacks";
+import { withAssets } from "./terraform/assets";
+
+/** What differs for one cluster. */
+export interface ClusterEdits {
+  /** The paths in the file that were edited, in the cluster, its profiles or the settings of the whole fleet. */
+  readonly paths: readonly Path[];
+  /** Whether a file that it names, such as a chart or values, has other content. */
+  readonly hasOtherFiles: boolean;
+}
+
+/** The keys that name files, and those below which no key does. */
+const [NAMES_FILES, NAMES_NO_FILES] = [/^(chart|source)$|files?$/i, /^manifests\n.*\nobjects$/];
+
+const MOST_FILES = 20_000;
+
+export function clusterNames({ data }: FleetSource): string[] {
+  return Object.keys(mapAt(data, "clusters"));
+}
+
+/** The clusters for which anything differs. The others need no check and no synth. */
+export function editedClusters(old: FleetSource, fresh: FleetSource): Map<string, ClusterEdits> {
+  const byOwner = groupBy(editsBetween(old, fresh), ([section, name]) =>
+    section === "clusters" || section === "profiles" ? `${section} ${name}` : "",
+  );
+  const fingerprints = resolve(old.folder) === resolve(fresh.folder) ? [] : [old, fresh].map(fingerprinter);
+  const edited = new Map<string, ClusterEdits>();
+  for (const name of new Set([...clusterNames(old), ...clusterNames(fresh)])) {
+    const layers = [old, fresh].map(({ data }) => {
+      const own = { at: ["clusters", name], settings: mapAt(data, "clusters", name) };
+      return layersOf(own, mapAt(data, "profiles")).layers.map(({ at }) => at);
+    });
+    const owners = new Set(["", ...layers.flat().map((at) => at.join(" "))]);
+    const isOnBothSides = [old, fresh].every(({ data }) => valueAt(data, ["clusters", name]) !== undefined);
+    const paths = isOnBothSides ? [...owners].flatMap((owner) => byOwner.get(owner) ?? []) : [["clusters", name]];
+    const [before, after] = fingerprints.map((of, side) => new Map(layers[side]?.flatMap(of)));
+    const hasOtherFiles = [...(after ?? [])].some(([file, hash]) => before?.has(file) && before.get(file) !== hash);
+    if (paths.length > 0 || hasOtherFiles) edited.set(name, { paths, hasOtherFiles });
+  }
+  return edited;
+}
+
+function editsBetween(old: FleetSource, fresh: FleetSource): Path[] {
+  const walk = (before: unknown, after: unknown, path: Path): Path[] => {
+    const inside = (step: string | number): Path[] =>
+      walk(valueAt(before, [step]), valueAt(after, [step]), [...path, step]);
+    const isSection = path.length === 1 && ["clusters", "profiles"].includes(String(path[0]));
+    if (isSection || (isMap(before) && isMap(after))) return keysOf(mapAt(before), mapAt(after)).flatMap(inside);
+    if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+      const inItems = [...before.keys()].flatMap(inside);
+      return inItems.length === 0 || [...before, ...after].every(isMap) ? inItems : [path];
+    }
+    // An unquoted 1.30 is the number 1.3, and counts as it was typed.
+    const isRespelt = typeof after === "number" && old.spelling?.(path) !== fresh.spelling?.(path);
+    return isSame(before, after) && !isRespelt ? [] : [path];
+  };
+  // What an anchor under `x-…` holds shows wherever it is used.
+  return walk(old.data, fresh.data, []).filter(([key]) => !/^(x-|\.|\$schema$)/.test(String(key)));
+}
+
+/** The local paths that a fleet names, or one of its clusters or profiles. */
+export function localPaths(value: unknown, path: Path = []): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => localPaths(item, path));
+  if (typeof value === "string") {
+    const key = String(path.at(-1));
+    const isLocal = /files?$/i.test(key) ? !/[\n\0]/.test(value) : /^(\.{1,2}(\/|$)|\/|\w:[\\/])/.test(value);
+    return NAMES_FILES.test(key) && isLocal ? [value] : [];
+  }
+  const inCluster = path.slice(2);
+  if (!isMap(value) || isInChartValues(inCluster) || NAMES_NO_FILES.test(inCluster.join("\n"))) return [];
+  return Object.entries(value).flatMap(([key, item]) => localPaths(item, [...path, key]));
+}
+
+/** Gives, for a cluster or a profile, a hash of each file and folder that it names. */
+function fingerprinter({ data, folder }: FleetSource): (at: Path) => [file: string, hash: string][] {
+  const [byLayer, byFile] = [new Map<string, [string, string][]>(), new Map<string, string>()];
+  const hashed = (file: string): [string, string] => {
+    byFile.set(file, byFile.get(file) ?? hashOf(resolve(folder, file)));
+    return [file, byFile.get(file) ?? ""];
+  };
+  return (at) => {
+    const found = byLayer.get(at.join(" ")) ?? localPaths(valueAt(data, at), at).map(hashed);
+    byLayer.set(at.join(" "), found);
+    return found;
+  };
+}
+
+/** What cannot be read, or is endless, counts as changed, so that the check says what is wrong with it. */
+function hashOf(start: string): string {
+  const [hash, paths] = [createHash("sha256"), [start]];
+  try {
+    for (const path of paths) {
+      if (paths.length > MOST_FILES) return `endless ${start}`;
+      const stats = statSync(path);
+      hash.update(`${path.slice(start.length)}\0${stats.isFile() ? stats.size : ""}\0`);
+      if (stats.isFile()) hash.update(readFileSync(path));
+      for (const name of stats.isDirectory() ? readdirSync(path).sort() : []) paths.push(join(path, name));
+    }
+    return hash.digest("hex");
+  } catch {
+    return `unreadable ${start}`;
+  }
+}
+
+/** Writes a fleet's checked clusters into a new folder below `scratch`, and reads them back. */
+export function synthesize(fleet: Fleet, scratch: string): Stacks {
+  if (fleet.clusters.length === 0) return new Map();
+  const { writeFleet } =
+    require("../../stacks/output/write.construct") as typeof import("../../stacks/output/write.construct");
+  const outdir = join(mkdtempSync(join(scratch, "synth-")), "out");
+  writeFleet(fleet, outdir);
+  return readFolder(outdir);
+}
+
+export function readFolder(folder: string, label?: string): Stacks {
+  const rules = { notSynthesized: "diff/not-synthesized", notTerraform: "diff/not-terraform" };
+  return new Map(readSynthesized(folder, { rules, label }).map((stack) => [stack.name, withAssets(stack)]));
+}
