@@ -73,7 +73,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
     this.roleArn = access?.arn;
 
     const companions = this.missingCompanions(addon).map(
-      (definition) => new AwsAddon(this, definition.name, { definition, cluster, accountId, argoCd }),
+      (definition) => new AwsAddon(this, definition.name, { definition, cluster, accountId, argoCd, dependsOn: this.installedFirst }),
     );
     const supports = [cluster, ...companions, ...(access ? [access] : []), ...(this.queue ? [this.queue] : [])];
     const wiring = { role: access && { identity, arn: access.arn }, queueUrl: this.queue?.url };
@@ -93,7 +93,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
       kubernetesVersion: cluster.facts.kubernetesVersion,
       tolerations: addon.settings.tolerations ?? [...context.cluster.tolerations],
       nodeSelector: addon.settings.nodeSelector ?? {},
-      dependsOn: this.release ? [this.release] : supports,
+      dependsOn: this.release ? [this.release] : [...this.installedFirst, ...supports],
       transform: { release: transform.teardownGuard },
     });
   }

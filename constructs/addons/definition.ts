@@ -73,6 +73,16 @@ export interface AddonImage {
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- An alias would lose this name in the declarations.
 export interface AddonWorkload extends ChartWorkload {}
 
+/** A kind that the chart can render, and whose CRD something else installs. */
+export interface AddonApiNeed {
+  readonly group: string;
+  readonly kind: string;
+  /** The values that must all be on for it, as `a.b`, or as `a.b=text` for one that must have that text. @default [] */
+  readonly when?: readonly string[];
+  /** Whether the add-on also installs without the CRD, and only does less. */
+  readonly isOptional?: boolean;
+}
+
 /** An entry of an Argo CD Application's `ignoreDifferences`. */
 export interface IgnoredDifference {
   readonly group?: string;
@@ -115,6 +125,10 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly apiGroups?: readonly string[];
   /** Its kinds, where another add-on serves other kinds of the same group. */
   readonly apiKinds?: readonly string[];
+  /** The API groups that its chart brings when it is a plain release, where those are not its `apiGroups`. */
+  readonly chartApiGroups?: readonly string[];
+  /** The kinds that it needs from others. In a fleet file, whatever has their CRDs is installed first. */
+  readonly apiNeeds?: readonly AddonApiNeed[];
   /** The values that list cluster-wide objects by `name`, with how to keep it from making them. */
   readonly objectLists?: readonly { at: string; group: string; kind: string; optOut?: string }[];
   /** The kinds of built-in objects that its webhooks refuse while it starts. One that names `Service` is installed first. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { mapValues, valueAt } from "../core/maps";
 import type { Path } from "../core/path";
+import { orderShape } from "../kubernetes/order/schema";
 import * as listed from "./catalogue";
 import type { AddonDefinition } from "./definition";
 import { contextOf, statementsOf, stepsTo, type ChosenAddon, type KnownCluster } from "./plan";
@@ -8,7 +9,8 @@ import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
 
 type Listed = (typeof listed)[keyof typeof listed];
 type Catalogue = { readonly [Definition in Listed as Definition["name"]]: Definition };
-type AddonsShape = { [Name in keyof Catalogue]: z.ZodOptional<AddonSchema<NonNullable<Catalogue[Name]["options"]>>> };
+type ListedSchema<Options extends z.ZodRawShape> = AddonSchema<typeof orderShape & Options>;
+type AddonsShape = { [Name in keyof Catalogue]: z.ZodOptional<ListedSchema<NonNullable<Catalogue[Name]["options"]>>> };
 
 /** The add-ons that come with Keelson, in the order of their names. */
 export const definitions = Object.values<AddonDefinition>(listed).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -19,7 +21,7 @@ const byName = Object.fromEntries(definitions.map((definition) => [definition.na
 export const catalogue = byName as Catalogue;
 
 export const addonsSchema = z.strictObject(
-  mapValues(byName, (definition) => addonSchema(definition).optional().describe(definition.summary)) as AddonsShape,
+  mapValues(byName, ({ options, summary }) => addonSchema({ options: { ...orderShape, ...options } }).optional().describe(summary)) as AddonsShape,
 );
 export type AddonsSpec = z.output<typeof addonsSchema>;
 
@@ -40,7 +42,8 @@ export function chosenAddons(addons: AddonsSpec, platform: KnownCluster["platfor
   const all = [...named, ...required];
   const ordered = new Set<ChosenAddon>();
   const place = (addon: ChosenAddon): void => {
-    const awaited = awaitedNames(addon, all, platform);
+    const gates = all.filter((other) => other !== addon && other.definition.intercepts?.includes("Service"));
+    const awaited = [...neededNames(addon, platform), ...gates.map(({ definition }) => definition.name)];
     for (const other of all) if (awaited.includes(other.definition.name)) place(other);
     ordered.add(addon);
   };
@@ -55,16 +58,6 @@ export function neededNames(addon: ChosenAddon, platform: KnownCluster["platform
     ...(definition.requires?.(settings) ?? []).map(({ name }) => name),
     ...(definition.waitsFor?.(contextOf(addon, { platform })) ?? []),
   ];
-}
-
-/** The add-ons that come before this one: those that it needs, and any whose webhook would refuse its Services. */
-export function awaitedNames(
-  addon: ChosenAddon,
-  all: readonly ChosenAddon[],
-  platform: KnownCluster["platform"],
-): string[] {
-  const gates = all.filter((other) => other !== addon && other.definition.intercepts?.includes("Service"));
-  return [...neededNames(addon, platform), ...gates.map(({ definition }) => definition.name)];
 }
 
 /** Whether an add-on installs the CRD of an object. */

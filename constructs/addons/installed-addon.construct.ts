@@ -18,6 +18,7 @@ import { mirrorsOf } from "../kubernetes/mirrors.construct";
 import type { Transform } from "../terraform/transform";
 import { installation } from "../kubernetes/helm/installation.construct";
 import { registerOnCluster } from "../kubernetes/cluster-components.construct";
+import { partDependencies } from "../kubernetes/order/gate.construct";
 import type { ArgoCdProject } from "./argo-cd/project.construct";
 import { ArgoObjects } from "./argo-cd/objects.construct";
 import { forgetRelease } from "./forget.construct";
@@ -44,11 +45,15 @@ interface Installation {
 /** What add-ons on every kind of cluster share: one chart, by Helm or by Argo CD. */
 export abstract class InstalledAddon extends ArgoObjects {
   readonly definition: AddonDefinition;
+  /** The releases among `dependsOn`. Its role and its queue do not wait for them. */
+  protected readonly installedFirst: readonly ITerraformDependable[];
   private readonly argoCd?: ArgoCdProject;
   private readonly companions: readonly AddonDefinition[];
 
   constructor(scope: Construct, id: string, { definition, argoCd, dependsOn = [] }: CommonProps) {
-    super(scope, id, { dependsOn });
+    const { installed, others } = partDependencies(dependsOn);
+    super(scope, id, { dependsOn: others });
+    this.installedFirst = installed;
     this.requireObject("definition", definition, "chart", "one of `catalogue`, or the result of `defineAddon`");
     this.definition = definition;
     this.argoCd = argoCd;
@@ -56,7 +61,7 @@ export abstract class InstalledAddon extends ArgoObjects {
   }
 
   override get dependables(): ITerraformDependable[] {
-    return this.release ? [this.release] : super.dependables;
+    return this.release ? [this.release] : [...this.installedFirst, ...super.dependables];
   }
 
   /** Parses the settings among the props. */
@@ -94,7 +99,7 @@ export abstract class InstalledAddon extends ArgoObjects {
     const plan = planAddon(addon, cluster, { ...wiring, mirrors: mirrorsOf(this) });
     const context = contextOf(addon, cluster);
     const meta = {
-      dependsOn: dependablesOf([...(given.dependsOn ?? []), ...(this.argoCd ? [this.argoCd] : [])]),
+      dependsOn: dependablesOf([...this.installedFirst, ...(given.dependsOn ?? []), ...(this.argoCd ? [this.argoCd] : [])]),
       lifecycle: this.adoptionChecks(addon, context, given.accountAnnotation),
     };
     const { timeout, adopt, cascadeDelete } = addon.settings;

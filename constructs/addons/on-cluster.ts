@@ -98,7 +98,7 @@ function addonObjects(addon: ChosenAddon, cluster: KnownCluster, isByHelm: boole
   const maker = `the add-on ${definition.name}`;
   const { namespace, values } = planAddon(addon, cluster);
   // Argo CD makes a namespace in its own time, which may be later.
-  const objects = isByHelm ? [namespaceOf(namespace, maker)] : [];
+  const objects: EarlierObject[] = isByHelm ? [{ ...namespaceOf(namespace, maker), key: definition.name }] : [];
 
   const account = definition.serviceAccount && valueAt(values, stepsTo(definition.serviceAccount.at));
   const name = valueAt(account, ["name"]);

@@ -10,6 +10,7 @@ export type { Leftovers } from "../kubernetes/teardown/leftovers";
 export { catalogue } from "../addons";
 export {
   defineAddon,
+  type AddonApiNeed,
   type AddonChart,
   type AddonCluster,
   type AddonContext,

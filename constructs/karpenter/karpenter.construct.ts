@@ -6,6 +6,7 @@ import type * as z from "zod";
 import { HelmRelease } from "../kubernetes/helm/release.construct";
 import { Manifests } from "../kubernetes/helm/manifests.construct";
 import { registerOnCluster } from "../kubernetes/cluster-components.construct";
+import { partDependencies } from "../kubernetes/order/gate.construct";
 import { checkKarpenter } from "./rules";
 import type { Identity } from "../aws/fields";
 import { derivedName } from "../aws/names";
@@ -68,7 +69,8 @@ export class Karpenter extends Component {
   readonly nodePools: Manifests;
 
   constructor(scope: Construct, id: string, { cluster, ...props }: KarpenterProps) {
-    super(scope, id, props);
+    const { installed, others } = partDependencies(props.dependsOn);
+    super(scope, id, { ...props, dependsOn: others });
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const { transform = {}, interruptionQueue } = props;
     const givenQueue =
@@ -119,7 +121,7 @@ export class Karpenter extends Component {
       chart: "karpenter-crd",
       version,
       values: crdValues(spec),
-      dependsOn: [cluster],
+      dependsOn: [cluster, ...installed],
       transform: { release: transform.crds },
     });
     if (adopt) {

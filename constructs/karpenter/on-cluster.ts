@@ -1,6 +1,7 @@
 // Karpenter beside the other things on its cluster.
 import type { EksFacts } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
+import { valueAt } from "../core/maps";
 import { runRules } from "../core/rule";
 import {
   contentsOf,
@@ -9,7 +10,9 @@ import {
   type ClusterComponent,
   type Contribution,
 } from "../kubernetes/order/components";
+import { SERVICE_MONITOR } from "../kubernetes/order/apis";
 import type { EarlierObject } from "../kubernetes/order/rules/subject";
+import type { Step } from "../kubernetes/order/steps";
 import { poolInManifests } from "./rules/pool-in-manifests";
 import { releaseWithoutNode } from "./rules/release-without-node";
 import type { KarpenterSpec } from "./schema";
@@ -27,10 +30,29 @@ export function karpenterContribution(spec: KarpenterSpec, cluster: EksCluster):
 export function karpenterObjects({ namespace, nodePools, nodeClasses }: KarpenterSpec): EarlierObject[] {
   const maker = 'the cluster\'s "karpenter"';
   return [
-    { group: "", kind: "Namespace", name: namespace, maker },
+    { group: "", kind: "Namespace", name: namespace, maker, key: "karpenter" },
     ...Object.keys(nodePools).map((name) => ({ group: "karpenter.sh", kind: "NodePool", name, maker })),
     ...Object.keys(nodeClasses).map((name) => ({ group: "karpenter.k8s.aws", kind: "EC2NodeClass", name, maker })),
   ];
+}
+
+/** Its place in a fleet file's order. Its chart leaves the ServiceMonitor out when the CRD is not there. */
+export function karpenterStep(spec: KarpenterSpec & { readonly dependsOn?: readonly string[] }): Step {
+  const { namespace, adopt, values, dependsOn = [] } = spec;
+  const path = ["serviceMonitor", "enabled"];
+  const isScraped = valueAt(values, path) ?? false;
+  return {
+    section: "karpenter",
+    key: "karpenter",
+    stage: "karpenter",
+    namespace,
+    dependsOn,
+    requires: [],
+    serves: [{ group: "karpenter.sh" }, { group: "karpenter.k8s.aws" }],
+    needs: isScraped ? [{ ...SERVICE_MONITOR, isOptional: true, path: ["values", ...path] }] : [],
+    adopt,
+    objects: [],
+  };
 }
 
 /** The EKS cluster and the Karpenter that some constructs share, where they have them. */

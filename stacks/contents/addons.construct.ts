@@ -1,4 +1,3 @@
-import { awaitedNames, chosenAddons } from "../../constructs/addons";
 import { argoCdNamespace, deliveryOf } from "../../constructs/addons/delivery";
 import { tolerationsForGroups, type ChosenAddon } from "../../constructs/addons/plan";
 import { Addon } from "../../constructs/addons/addon.construct";
@@ -11,41 +10,40 @@ import { knownCluster, type ContentsSpec } from "./schema";
 
 type Cluster = FleetCluster<ContentsSpec>;
 
-/** Adds a cluster's add-ons. Helm's come first: Argo CD could start a webhook in the middle of their install. */
-export function addAddons(stack: ClusterStack, cluster: Cluster, context: ClusterContext): Dependency[] {
+/** Gives the function that adds one of a cluster's add-ons, by its name. */
+export function addonAdder(
+  stack: ClusterStack,
+  cluster: Cluster,
+  context: ClusterContext,
+  chosen: readonly ChosenAddon[],
+): (name: string, dependsOn: readonly Dependency[]) => Dependency {
   const { spec } = cluster;
-  const chosen = chosenAddons(spec.addons, spec.kind);
   const scope = new CheckedScope(stack, "addons");
-  const made = new Map<string, Dependency>();
+  const byArgo = chosen.filter((addon) => deliveryOf(addon, spec.delivery) === "argo-cd");
+  let project: ArgoCdProject | undefined;
 
-  const add = (addon: ChosenAddon, argoCd?: ArgoCdProject): void => {
+  const projectAfter = (dependsOn: readonly Dependency[]): ArgoCdProject =>
+    (project ??= new ArgoCdProject(scope, "argo-cd-project", {
+      ...stack.bind({ ...spec.argoCd, namespace: argoCdNamespace(spec) }),
+      repositories: byArgo.map(({ definition }) => definition.chart.repository),
+      dependsOn,
+    }));
+
+  return (name, dependsOn) => {
+    const addon = chosen.find(({ definition }) => definition.name === name) as ChosenAddon;
     const { definition } = addon;
     const { delivery, ...settings } = stack.bind(addon.settings);
-    const awaited = awaitedNames(addon, chosen, spec.kind).flatMap((name) => made.get(name) ?? []);
-    const props = { ...settings, definition, argoCd, dependsOn: [...(context.dependsOn ?? []), ...awaited] };
+    const argoCd = byArgo.includes(addon) ? projectAfter(dependsOn) : undefined;
+    const props = { ...settings, definition, argoCd, dependsOn };
     if (context.eks === undefined) {
       const tolerations = tolerationsForGroups(stack.bind(context.taints ?? []));
       const known = { ...knownCluster(cluster), platform: spec.kind as "gke" | "kubernetes", tolerations };
-      made.set(definition.name, new Addon(scope, definition.name, { ...props, cluster: known }));
-      return;
+      return new Addon(scope, name, { ...props, cluster: known });
     }
     const { AwsAddon } =
       require("../../constructs/addons/aws-addon.construct") as typeof import("../../constructs/addons/aws-addon.construct");
-    const accountId = stack.bind(spec.accountId);
-    made.set(definition.name, new AwsAddon(scope, definition.name, { ...props, cluster: context.eks, accountId }));
+    return new AwsAddon(scope, name, { ...props, cluster: context.eks, accountId: stack.bind(spec.accountId) });
   };
-
-  const byArgo = chosen.filter((addon) => deliveryOf(addon, spec.delivery) === "argo-cd");
-  for (const addon of chosen.filter((one) => !byArgo.includes(one))) add(addon);
-  if (byArgo.length > 0) {
-    const project = new ArgoCdProject(scope, "argo-cd-project", {
-      ...stack.bind({ ...spec.argoCd, namespace: argoCdNamespace(spec) }),
-      repositories: byArgo.map(({ definition }) => definition.chart.repository),
-      dependsOn: [...(context.dependsOn ?? []), ...made.values()],
-    });
-    for (const addon of byArgo) add(addon, project);
-  }
-  return [...made.values()];
 }
 
 export function addWorkloadRoles(stack: ClusterStack, { spec }: Cluster, { eks }: ClusterContext): Dependency[] {

@@ -1,63 +1,81 @@
 import { resolve } from "node:path";
 import { Release } from "@cdktf/provider-helm/lib/release";
+import { chosenAddons } from "../../constructs/addons";
+import type { KarpenterSpec } from "../../constructs/karpenter/schema";
 import type { IEksCluster } from "../../constructs/aws/eks/cluster-ref";
 import { HelmRelease } from "../../constructs/kubernetes/helm/release.construct";
 import { Manifests } from "../../constructs/kubernetes/helm/manifests.construct";
 import { ReleaseRecovery } from "../../constructs/kubernetes/recovery/release-recovery.construct";
 import type { Taint } from "../../constructs/kubernetes/fields";
-import { stepsOf, withImpliedOrder, type Step } from "../../constructs/kubernetes/order/steps";
+import { OrderGate } from "../../constructs/kubernetes/order/gate.construct";
+import type { Step } from "../../constructs/kubernetes/order/steps";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
 import type { Dependency } from "../../constructs/terraform/component.construct";
-import { addAddons, addWorkloadRoles } from "./addons.construct";
+import { addonAdder, addWorkloadRoles } from "./addons.construct";
 import { addClusterApi } from "./cluster-api.construct";
 import type { ClusterStack } from "../cluster-stack.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
-import type { ContentsSpec } from "./schema";
+import { installOrderOf } from "./order";
+import { knownCluster, type ContentsSpec } from "./schema";
+
+/** A step lists what came before it up to this many. Beyond that, one gate stands for them all. */
+const MOST_LISTED = 32;
 
 /** What a cluster's contents stand on. */
 export interface ClusterContext {
   readonly eks?: IEksCluster;
   /** The taints of each node pool, for a cluster that is not on EKS. */
   readonly taints?: readonly (readonly Taint[])[];
-  /** What everything on the cluster waits for, such as Karpenter. */
-  readonly dependsOn?: readonly Dependency[];
+  readonly karpenter?: KarpenterSpec;
+  /** Called when Karpenter's turn comes. */
+  addKarpenter?(settings: KarpenterSpec, dependsOn: readonly Dependency[]): Dependency;
 }
 
-/** Adds what any kind of cluster can hold. */
+/** Adds what any kind of cluster can hold, in its order. */
 export function addContents(
   stack: ClusterStack,
   cluster: FleetCluster<ContentsSpec>,
   context: ClusterContext = {},
 ): void {
-  const addons = addAddons(stack, cluster, context);
-  const first = [...(context.dependsOn ?? []), ...addons, ...addWorkloadRoles(stack, cluster, context)];
-  const releases = addReleases(stack, cluster, first);
-  addClusterApi(stack, cluster.spec.clusterApi, [...first, ...releases]);
+  const { spec } = cluster;
+  const { eks, karpenter } = context;
+  const chosen = chosenAddons(spec.addons, spec.kind);
+  const order = installOrderOf(spec, { chosen, cluster: knownCluster(cluster), karpenter });
+  const addAddon = addonAdder(stack, cluster, context, chosen);
+  const base = eks ? [eks] : [];
+  const gathered = (name: readonly string[], all: Dependency[]): Dependency[] =>
+    all.length > MOST_LISTED ? [new OrderGate(stack.checked, name, all)] : all;
+  const roles = gathered(["workloads"], addWorkloadRoles(stack, cluster, context));
+
+  const add = ({ section, key }: Step, earlier: Dependency[], awaited: Dependency[]): Dependency | undefined => {
+    if (section === "karpenter") return karpenter && context.addKarpenter?.(karpenter, [...earlier, ...awaited]);
+    if (section === "addons") return addAddon(key, [...base, ...earlier, ...awaited]);
+    return addRelease(stack, cluster, { section, key }, [...base, ...earlier, ...roles, ...awaited]);
+  };
+
+  const made = new Map<Step, Dependency | undefined>();
+  const madeOf = (steps: readonly Step[]): Dependency[] => steps.flatMap((step) => made.get(step) ?? []);
+  let earlier: Dependency[] = [];
+  for (const { name, steps } of order.phases) {
+    earlier = gathered(name, earlier);
+    for (const step of steps) made.set(step, add(step, earlier, madeOf(order.awaitedBy(step))));
+    earlier = [...earlier, ...madeOf(steps)];
+  }
+  if (spec.clusterApi) addClusterApi(stack, spec.clusterApi, [...base, ...gathered(["cluster-api"], earlier), ...roles]);
   const hasReleases = stack.node.findAll().some((one) => one instanceof Release);
-  if (hasReleases && cluster.spec.recoverReleases) new ReleaseRecovery(stack, "keelson");
+  if (hasReleases && spec.recoverReleases) new ReleaseRecovery(stack, "keelson");
 }
 
-function addReleases(
+function addRelease(
   stack: ClusterStack,
   { spec, folder }: FleetCluster<ContentsSpec>,
-  first: readonly Dependency[],
-): Dependency[] {
-  const steps = withImpliedOrder(stepsOf(spec));
-  const made = new Map<string, Dependency>();
-
-  const make = ({ section, key, dependsOn: awaited }: Step): Dependency => {
-    const dependsOn = [...first, ...steps.filter((step) => awaited.includes(step.key)).map(once)];
-    const release = section === "releases" ? spec.releases[key] : undefined;
-    if (release) {
-      const chart = chartSource(release.chart) === "local" ? resolve(folder, release.chart) : release.chart;
-      return new HelmRelease(stack.checked, key, { ...stack.bind({ ...release, chart }), dependsOn });
-    }
-    return new Manifests(stack.checked, key, { objects: [], ...stack.bind(spec.manifests[key]), dependsOn });
-  };
-  const once = (step: Step): Dependency => {
-    const dependency = made.get(step.key) ?? make(step);
-    made.set(step.key, dependency);
-    return dependency;
-  };
-  return steps.map(once);
+  { section, key }: Pick<Step, "section" | "key">,
+  dependsOn: readonly Dependency[],
+): Dependency {
+  const release = section === "releases" ? spec.releases[key] : undefined;
+  if (release) {
+    const chart = chartSource(release.chart) === "local" ? resolve(folder, release.chart) : release.chart;
+    return new HelmRelease(stack.checked, key, { ...stack.bind({ ...release, chart }), dependsOn });
+  }
+  return new Manifests(stack.checked, key, { objects: [], ...stack.bind(spec.manifests[key]), dependsOn });
 }

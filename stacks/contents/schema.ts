@@ -1,6 +1,6 @@
 // What can be put on a cluster of any kind.
 import * as z from "zod";
-import { addonsSchema, chosenAddons } from "../../constructs/addons";
+import { addonsSchema, chosenAddons, definitions } from "../../constructs/addons";
 import type { AddonPlatform } from "../../constructs/addons/definition";
 import { argoCdSchema } from "../../constructs/addons/delivery";
 import { knownEksCluster, type EksSite } from "../../constructs/addons/on-eks";
@@ -10,6 +10,7 @@ import { workloadRoleKey, workloadRoleSchema } from "../../constructs/addons/wor
 import { under, type Problem } from "../../constructs/core/problem";
 import { checkAddonSet } from "../../constructs/addons/rules";
 import { checkOrder } from "../../constructs/kubernetes/order/rules";
+import { orderShape } from "../../constructs/kubernetes/order/schema";
 import { earlierObjects } from "../../constructs/addons/on-cluster";
 import { checkManifests, checkRelease } from "../../constructs/kubernetes/helm/rules";
 import type { Identity } from "../../constructs/aws/fields";
@@ -19,15 +20,11 @@ import type { NodeSource } from "../../constructs/addons/node-sources";
 import { helmReleaseSchema, manifestsSchema, releaseKey } from "../../constructs/kubernetes/helm/schema";
 import { waiver } from "../../constructs/core/waiver";
 import { checkManagementCluster, clusterApiShape } from "./cluster-api";
+import { installOrderOf } from "./order";
 import type { FleetCluster } from "../fleet/cluster-kind";
 
-const ordering = {
-  /** The releases and manifests of this cluster that must come first. @default [] */
-  dependsOn: z.array(z.string()).default([]),
-};
-
 export const contentsShape = {
-  /** Operators from the catalogue, each with its role. They come after Karpenter. @default {} */
+  /** Operators from the catalogue, each with its role. By default they come after Karpenter. @default {} */
   addons: addonsSchema.prefault({}),
   /** How add-ons reach the cluster: as Helm releases, or as Argo CD Applications. @default "helm" */
   delivery: delivery.default("helm"),
@@ -35,10 +32,10 @@ export const contentsShape = {
   argoCd: argoCdSchema.prefault({}),
   /** IAM roles for your own pods on EKS, by name, each with its service account. They come before releases. @default {} */
   workloadRoles: z.record(workloadRoleKey, workloadRoleSchema).default({}),
-  /** Helm releases by name. They come after Karpenter and the add-ons. @default {} */
-  releases: z.record(releaseKey, z.strictObject({ ...helmReleaseSchema.shape, ...ordering })).default({}),
-  /** Groups of Kubernetes objects by name. A group comes after all releases, unless a release depends on it. @default {} */
-  manifests: z.record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...ordering })).default({}),
+  /** Helm releases by name. By default they come after Karpenter and the add-ons. @default {} */
+  releases: z.record(releaseKey, z.strictObject({ ...helmReleaseSchema.shape, ...orderShape })).default({}),
+  /** Groups of Kubernetes objects by name. By default they come last. @default {} */
+  manifests: z.record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...orderShape })).default({}),
   ...clusterApiShape,
   /** Frees a release that a killed apply left locked. Turn it off for credentials that may not list CRDs. @default true */
   recoverReleases: z.boolean().default(true),
@@ -76,7 +73,6 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
   };
   const cluster = site ? knownEksCluster(site) : knownCluster(fleetCluster);
   const chosen = chosenAddons(spec.addons, spec.kind);
-  const addons = chosen.map(({ definition }) => definition.name);
   return [
     ...checkAddonSet({ spec, cluster, site, hasKarpenter, nodes }),
     ...Object.entries(spec.releases).flatMap(([id, release]) =>
@@ -85,8 +81,9 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
     ...Object.entries(spec.manifests).flatMap(([id, manifests]) =>
       under(["manifests", id], checkManifests({ id, manifests })),
     ),
-    ...checkOrder(spec, {
-      builtIn: hasKarpenter ? ["karpenter", ...addons] : addons,
+    ...checkOrder({
+      order: installOrderOf(spec, { chosen, cluster, karpenter }),
+      managedGroups: definitions.flatMap(({ name, apiGroups = [] }) => (facts?.eksAddons?.includes(name) ? apiGroups : [])),
       earlier: earlierObjects(spec, { chosen, cluster, karpenter }),
       existing: cluster.existing ?? true,
     }),

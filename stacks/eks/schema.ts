@@ -9,6 +9,7 @@ import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { karpenterClaims } from "../../constructs/karpenter/claims";
 import { eksNodeSources } from "../../constructs/addons/node-sources";
 import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
+import { orderShape } from "../../constructs/kubernetes/order/schema";
 import { checkContents, contentsShape } from "../contents/schema";
 
 const fleetShape = {
@@ -16,7 +17,7 @@ const fleetShape = {
   kind: z.literal("eks"),
   ...connectionShape,
   /** Karpenter, with its roles, its queue, and its NodePools and node classes. */
-  karpenter: karpenterSchema.optional(),
+  karpenter: z.strictObject({ ...karpenterSchema.shape, ...orderShape }).optional(),
   ...contentsShape,
 };
 

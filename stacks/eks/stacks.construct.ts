@@ -75,12 +75,17 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
   const eks = findCluster(stack, cluster);
   connectToEks(stack, eks, { auth, assumeRole: stack.bind(spec.assumeRole) });
 
-  const karpenter =
-    spec.karpenter && new Karpenter(stack.checked, "karpenter", { ...stack.bind(spec.karpenter), cluster: eks });
-  for (const [name, { description, value }] of Object.entries(karpenter?.outputs ?? {})) {
-    stack.addOutput(name, description, value);
-  }
-  addContents(stack, cluster, { eks, dependsOn: karpenter ? [eks, karpenter] : [eks] });
+  addContents(stack, cluster, {
+    eks,
+    karpenter: spec.karpenter,
+    addKarpenter: (settings, dependsOn) => {
+      const karpenter = new Karpenter(stack.checked, "karpenter", { ...stack.bind(settings), cluster: eks, dependsOn });
+      for (const [name, { description, value }] of Object.entries(karpenter.outputs)) {
+        stack.addOutput(name, description, value);
+      }
+      return karpenter;
+    },
+  });
   return stack;
 }
 

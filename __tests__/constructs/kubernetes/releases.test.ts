@@ -70,7 +70,7 @@ test("manifests wait for every release, unless a release waits for them", () => 
   expect(releases.early.depends_on).toBeUndefined();
   expect(releases.db.depends_on).toEqual(["helm_release.early"]);
   expect(releases.web.depends_on).toEqual(["helm_release.db"]);
-  expect(releases.late.depends_on).toEqual(["helm_release.web", "helm_release.db"]);
+  expect(releases.late.depends_on).toEqual(["helm_release.early", "helm_release.db", "helm_release.web"]);
 });
 
 test("an ID that Helm refuses needs a name", () => {
@@ -171,7 +171,7 @@ describe("a group that holds a Namespace", () => {
     expect(orderOf({ spaces: group(namespace("shop")), settings })).toEqual({
       operator: [],
       spaces: ["operator"],
-      web: ["spaces"],
+      web: ["operator", "spaces"],
       settings: ["operator", "spaces", "web"],
     });
   });
@@ -180,8 +180,8 @@ describe("a group that holds a Namespace", () => {
     expect(orderOf({ a: group(namespace("shop")), b: group(namespace("operator")) })).toEqual({
       b: [],
       operator: ["b"],
-      a: ["operator"],
-      web: ["a"],
+      a: ["b", "operator"],
+      web: ["a", "b", "operator"],
     });
   });
 

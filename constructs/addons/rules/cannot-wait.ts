@@ -1,6 +1,7 @@
 import { neededNames, serves } from "..";
 import type { AddonDefinition } from "../definition";
 import { deliveryOf } from "../delivery";
+import { neededApis } from "../order";
 import type { Path } from "../../core/path";
 import { quote } from "../../core/wording";
 import type { Rule } from "../../core/rule";
@@ -29,7 +30,12 @@ function* needsOf(late: AddonDefinition, { spec, chosen, cluster }: AddonSetSubj
   const { name, intercepts = [] } = late;
   for (const addon of chosen.filter((one) => deliveryOf(one, spec.delivery) === "helm")) {
     if (neededNames(addon, cluster.platform).includes(name)) yield [pathOf(addon), `This needs ${name}`];
+    else if (addon.settings.dependsOn?.includes(name)) yield [[...pathOf(addon), "dependsOn"], `This waits for ${name}`];
+    for (const { group, kind, isOptional, path } of neededApis(addon, cluster)) {
+      if (!isOptional && serves(late, { apiVersion: group, kind })) yield [[...pathOf(addon), ...path], `This needs the ${kind} CRD`];
+    }
   }
+  if (spec.karpenter?.dependsOn?.includes(name)) yield [["karpenter", "dependsOn"], `This waits for ${name}`];
 
   for (const [key, { dependsOn }] of Object.entries(spec.releases)) {
     if (dependsOn.includes(name)) yield [["releases", key, "dependsOn"], `This waits for ${name}`];

@@ -35,6 +35,7 @@ interface Later {
 /** All that is on one cluster of a fleet. Paths start at the cluster. */
 export interface AddonSetSubject {
   readonly spec: {
+    readonly karpenter?: { readonly dependsOn?: readonly string[] };
     readonly addons: AddonsSpec;
     readonly delivery: Delivery;
     readonly argoCd: ArgoCdSpec;

@@ -12,6 +12,7 @@ export const addonSetting: Rule<ClusterTemplateSpec> = {
         delivery: settings.delivery === "argo-cd",
         cascadeDelete: settings.cascadeDelete,
         adopt: settings.adopt,
+        dependsOn: Boolean(settings.dependsOn?.length),
         identity: settings.identity !== undefined && settings.identity !== "none",
         roleArn: settings.roleArn !== undefined,
         roleName: settings.roleName !== undefined,

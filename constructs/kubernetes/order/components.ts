@@ -58,6 +58,6 @@ export const checkOwners: ClusterCheck = (components) => {
   );
   return [
     ...runRules([secondController], controllers),
-    ...runRules([twoOwners], { steps: stepsOf(contentsOf(components)), earlier }),
+    ...runRules([twoOwners], { order: { steps: stepsOf(contentsOf(components)) }, earlier }),
   ];
 };

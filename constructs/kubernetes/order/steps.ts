@@ -1,7 +1,46 @@
+// The things that are installed on a cluster, as far as their order goes.
+import { valueAt } from "../../core/maps";
+import type { Path } from "../../core/path";
 import type { KubernetesObject } from "../fields";
 
-/** A release or a group of manifests, as far as its place in the order goes. */
-interface Ordered {
+/** The order that holds unless something must come earlier. A webhook's add-on leads, since it refuses Services while it starts. */
+export const STAGES = ["karpenter", "webhooks", "addons", "webhook-applications", "applications", "releases", "manifests"] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** The kinds of an API group that something installs the CRDs of. Without `kinds`, all of them. */
+export interface ServedApi {
+  readonly group: string;
+  readonly kinds?: readonly string[];
+}
+
+/** A kind whose CRD must be there first. */
+export interface NeededApi {
+  readonly group: string;
+  readonly kind: string;
+  /** Whether the install works without it, and only leaves something out. */
+  readonly isOptional?: boolean;
+  /** The setting that asks for it, below the step's own. */
+  readonly path: Path;
+}
+
+export interface Step {
+  readonly section: "karpenter" | "addons" | "releases" | "manifests";
+  /** What `dependsOn` calls it. */
+  readonly key: string;
+  readonly stage: Stage;
+  readonly name?: string;
+  readonly namespace: string;
+  readonly dependsOn: readonly string[];
+  /** The add-ons that it cannot be installed without, where the cluster has them. */
+  readonly requires: readonly string[];
+  readonly serves: readonly ServedApi[];
+  readonly needs: readonly NeededApi[];
+  readonly adopt: boolean;
+  /** Empty for a chart, whose objects only Helm knows. */
+  readonly objects: readonly KubernetesObject[];
+}
+
+interface Installed {
   readonly name?: string;
   readonly namespace: string;
   readonly dependsOn: readonly string[];
@@ -10,76 +49,42 @@ interface Ordered {
 }
 
 export interface Contents {
-  readonly releases: Readonly<Record<string, Ordered>>;
-  readonly manifests: Readonly<Record<string, Ordered>>;
+  readonly releases: Readonly<Record<string, Installed>>;
+  readonly manifests: Readonly<Record<string, Installed>>;
 }
 
-export interface Step extends Ordered {
-  readonly section: keyof Contents;
-  readonly key: string;
-  /** Empty for a release, whose objects only Helm knows. */
-  readonly objects: readonly KubernetesObject[];
-}
-
-export function stepsOf(contents: Contents): Step[] {
+/** The steps of releases and manifests. `servedBy` tells what the chart of a release brings. */
+export function stepsOf(contents: Contents, servedBy: (release: string) => ServedApi[] = () => []): Step[] {
   return (["releases", "manifests"] as const).flatMap((section) =>
     Object.entries(contents[section]).map(([key, { name, namespace, dependsOn, adopt, objects = [] }]) => ({
       section,
       key,
+      stage: section,
       name,
       namespace,
       dependsOn,
+      requires: [],
+      serves: section === "releases" ? servedBy(key) : objects.flatMap(definedBy),
+      needs: objects.flatMap(({ apiVersion, kind }, index) => {
+        const [group = "", version] = apiVersion.split("/");
+        return version === undefined ? [] : { group, kind, path: ["objects", index] };
+      }),
       adopt,
       objects,
     })),
   );
 }
 
-/** The keys of everything that these steps wait for, directly or not. */
-export function awaitedBy(from: readonly Step[], steps: readonly Step[]): Set<string> {
-  const awaited = new Set(from.flatMap(({ dependsOn }) => dependsOn));
-  for (const key of awaited) {
-    for (const next of steps.find((step) => step.key === key)?.dependsOn ?? []) awaited.add(next);
-  }
-  return awaited;
+function definedBy(object: KubernetesObject): ServedApi[] {
+  if (object.kind !== "CustomResourceDefinition") return [];
+  const [group, kind] = [valueAt(object, ["spec", "group"]), valueAt(object, ["spec", "names", "kind"])];
+  return typeof group === "string" && typeof kind === "string" ? [{ group, kinds: [kind] }] : [];
 }
 
-/**
- * Adds the order that needs no saying, wherever it makes no cycle. A Namespace comes before what goes in it, and
- * manifests wait for every release, since charts bring CRDs and namespaces.
- */
-export function withImpliedOrder(given: readonly Step[]): Step[] {
-  const steps = given.map((step) => ({ ...step, dependsOn: [...step.dependsOn] }));
-  const releases = steps.filter(({ section }) => section === "releases");
-  const groups = steps.filter(({ section }) => section === "manifests");
-  const early = awaitedBy(releases, steps);
-  const order = (first: Step, then: (typeof steps)[number]): void => {
-    if (first !== then && !awaitedBy([first], steps).has(then.key)) then.dependsOn.push(first.key);
-  };
-
-  for (const group of groups) {
-    const held = group.objects.filter(isNamespace).map(({ metadata }) => metadata.name);
-    // A group that adopts its Namespace works after the releases too, and its other objects may need their CRDs.
-    const staysLate = group.adopt && held.length < group.objects.length;
-    for (const name of held.filter((one) => one !== group.namespace)) {
-      for (const step of steps.filter((one) => goesIn(one, name))) {
-        if (!staysLate || (step.section === "manifests" && !early.has(step.key))) order(group, step);
-      }
-    }
-  }
-
-  const moved = awaitedBy(releases, steps);
-  for (const group of groups.filter(({ key }) => !early.has(key))) {
-    if (moved.has(group.key)) for (const release of releases) order(release, group);
-    else group.dependsOn.push(...releases.map(({ key }) => key));
-  }
-  return steps;
+export function pathOf({ section, key }: Step): Path {
+  return section === "karpenter" ? [section] : [section, key];
 }
 
 export function isNamespace({ apiVersion, kind }: KubernetesObject): boolean {
   return apiVersion === "v1" && kind === "Namespace";
-}
-
-function goesIn({ namespace, objects }: Step, name: string): boolean {
-  return namespace === name || objects.some(({ metadata }) => metadata.namespace === name);
 }

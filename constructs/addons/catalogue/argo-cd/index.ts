@@ -1,4 +1,5 @@
 import { selectorOf } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 import { selfDelivery } from "./rules";
 
@@ -26,6 +27,10 @@ export const argoCd = defineAddon({
   apiKinds: ["Application", "ApplicationSet", "AppProject"],
   helmOnly: true,
   rules: [selfDelivery],
+  apiNeeds: [
+...["server", "applicationSet"].flatMap((part) => [{ ...CERTIFICATE, when: [`${part}.certificate.enabled`] }, { ...HTTP_ROUTE, when: [`${part}.httproute.enabled`] }]),
+...["controller", "server", "repoServer", "applicationSet", "notifications", "dex", "redis"].map((part) => ({ ...SERVICE_MONITOR, when: [`${part}.metrics.serviceMonitor.enabled`], isOptional: true })),
+],
   valueNames: () => require("./value-names.json"),
   // The names in Argo CD's own manifests, which its command line assumes.
   values: () => ({ fullnameOverride: "argocd" }),

@@ -1,5 +1,6 @@
 import { valueAt, type AnyMap } from "../../../core/maps";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 
 const NAME = "argo-workflows";
@@ -28,6 +29,10 @@ export const argoWorkflows = defineAddon({
     "WorkflowTaskSet",
     "WorkflowTemplate",
   ],
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["controller.metricsConfig.enabled", "controller.serviceMonitor.enabled"],  },
+{ ...HTTP_ROUTE, when: ["server.httproute.enabled"],  },
+],
   valueNames: () => require("./value-names.json"),
   // The full CRDs come from a Job that downloads them, which no mirror covers. These are in the chart.
   values: () => ({ crds: { full: false } }),

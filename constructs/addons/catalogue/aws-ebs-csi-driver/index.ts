@@ -2,6 +2,7 @@ import * as z from "zod";
 import { keyArn, type PolicyStatement } from "../../../aws/fields";
 import { objectName } from "../../../kubernetes/fields";
 import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon, type AddonCluster, type AddonWorkload } from "../../definition";
 import { actions } from "../../option-fields";
 import { snapshotController } from "../snapshot-controller";
@@ -77,6 +78,10 @@ export const awsEbsCsiDriver = defineAddon({
     { at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" },
   ],
   rules: [keyElsewhere],
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["controller.enableMetrics"], isOptional: true },
+{ ...SERVICE_MONITOR, when: ["node.enableMetrics"], isOptional: true },
+],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { storageClass, kmsKeyArn, snapshots } }) => ({
     controller:

@@ -1,6 +1,7 @@
 import type { PolicyStatement } from "../../../aws/fields";
 import { shortName, soleDeployment } from "../../../kubernetes/helm/chart-names";
 import type { Leftovers } from "../../../kubernetes/teardown/leftovers";
+import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon, type AddonCluster } from "../../definition";
 import { actions } from "../../option-fields";
 
@@ -36,6 +37,12 @@ export const awsLoadBalancerController = defineAddon({
   leftovers: LOAD_BALANCERS,
   clusterNameArgument: /--cluster-name=([\w-]+)/,
   clusterNameAt: () => "clusterName",
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"],  },
+{ ...CERTIFICATE, when: ["enableCertManager"],  },
+// It looks for the Gateway API only when it starts.
+{ ...HTTP_ROUTE, isOptional: true },
+],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster }) => ({
     clusterName: cluster.name,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon, type AddonEvent } from "../../definition";
 import { actions } from "../../option-fields";
 
@@ -38,6 +39,10 @@ export const awsNodeTerminationHandler = defineAddon({
     if (options.mode === "metadata") return {};
     return options.events === "all" ? EVENTS : REBALANCE;
   },
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["enableSqsTerminationDraining", "enablePrometheusServer", "serviceMonitor.create"],  },
+{ ...POD_MONITOR, when: ["enableSqsTerminationDraining=false", "enablePrometheusServer", "podMonitor.create"],  },
+],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { mode, events }, queueUrl }) => {
     if (mode === "queue") {

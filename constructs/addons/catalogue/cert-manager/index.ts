@@ -1,4 +1,5 @@
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 import { hostedZoneArns, hostedZoneIds } from "../../option-fields";
 
@@ -27,6 +28,10 @@ export const certManager = defineAddon({
   webhookPorts: [10250],
   webhookPortAt: "webhook.securePort",
   fargateValues: { webhook: { securePort: 10260 } },
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["prometheus.servicemonitor.enabled"],  },
+{ ...POD_MONITOR, when: ["prometheus.podmonitor.enabled"],  },
+],
   valueNames: () => require("./value-names.json"),
   values: () => ({ crds: { enabled: true } }),
   statements: ({ cluster: { partition }, options: { zones } }) =>

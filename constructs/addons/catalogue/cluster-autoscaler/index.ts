@@ -2,6 +2,7 @@ import * as z from "zod";
 import { valueAt } from "../../../core/maps";
 import { isToken } from "../../../core/tokens";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 import { actions } from "../../option-fields";
 import { AUTOSCALER_RELEASES } from "./releases";
@@ -31,6 +32,10 @@ export const clusterAutoscaler = defineAddon({
   clusterNameAt: ({ overrides }) =>
     valueAt(overrides, ["autoDiscovery", "tags"]) ? undefined : "autoDiscovery.clusterName",
   rules: [untestedAutoscaler],
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"],  },
+{ ...PROMETHEUS_RULE, when: ["prometheusRule.enabled"],  },
+],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options }) => ({
     // The names in the project's own manifest, so that Helm meets a copy from kubectl instead of adding a second.

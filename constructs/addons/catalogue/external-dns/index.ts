@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { someText } from "../../../core/fields";
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 import { actions, hostedZoneArns, hostedZoneIds } from "../../option-fields";
 import { noDnsProvider } from "./rules";
@@ -26,6 +27,9 @@ export const externalDns = defineAddon({
   images: [{ name: `registry.k8s.io/${NAME}/${NAME}`, at: "image.repository" }],
   apiGroups: ["externaldns.k8s.io"],
   rules: [noDnsProvider],
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"],  },
+],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { zones, domains, policy, ownerId = cluster.name } }) => ({
     policy,

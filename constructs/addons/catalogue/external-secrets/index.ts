@@ -1,6 +1,7 @@
 import { keyArn } from "../../../aws/fields";
 import { text } from "../../../core/fields";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 import { actions, entries } from "../../option-fields";
 
@@ -36,6 +37,10 @@ export const externalSecrets = defineAddon({
   webhookPorts: [10250],
   webhookPortAt: "webhook.port",
   fargateValues: { webhook: { port: 9443 } },
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"], isOptional: true },
+{ ...CERTIFICATE, when: ["webhook.certManager.enabled"],  },
+],
   valueNames: () => require("./value-names.json"),
   // Deleting the CRDs would delete every ExternalSecret, and with them the Secrets that workloads read.
   values: () => ({ crds: { annotations: { "helm.sh/resource-policy": "keep" } } }),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon, type AddonCluster } from "../../definition";
 import { unenforcedScheme, unstatedScheme } from "./rules";
 
@@ -40,6 +41,11 @@ export const ingressNginx = defineAddon({
   },
   rules: [unstatedScheme, unenforcedScheme],
   waitsFor: ({ options }) => (options.serviceType === "LoadBalancer" ? [CONTROLLER] : []),
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["controller.metrics.enabled", "controller.metrics.serviceMonitor.enabled"],  },
+{ ...PROMETHEUS_RULE, when: ["controller.metrics.enabled", "controller.metrics.prometheusRule.enabled"],  },
+{ ...CERTIFICATE, when: ["controller.admissionWebhooks.certManager.enabled"],  },
+],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { serviceType, scheme = "internal" } }) => ({
     controller: {

@@ -1,5 +1,6 @@
 import { hasToken } from "../../../core/tokens";
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 
 const NAME = "metrics-server";
@@ -23,6 +24,10 @@ export const metricsServer = defineAddon({
     hasToken([args, defaultArgs]) || KUBELET_TRUST.test(JSON.stringify([args, defaultArgs]))
       ? undefined
       : "{ args: [--kubelet-insecure-tls] }",
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["metrics.enabled", "serviceMonitor.enabled"],  },
+{ ...CERTIFICATE, when: ["tls.type=cert-manager"],  },
+],
   valueNames: () => require("./value-names.json"),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

@@ -1,4 +1,5 @@
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 
 const NAME = "snapshot-controller";
@@ -12,6 +13,10 @@ export const snapshotController = defineAddon({
   images: [{ name: `registry.k8s.io/sig-storage/${NAME}`, at: "controller.image.repository" }],
   apiGroups: ["snapshot.storage.k8s.io", "groupsnapshot.storage.k8s.io"],
   objectLists: [{ at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" }],
+  apiNeeds: [
+{ ...SERVICE_MONITOR, when: ["controller.serviceMonitor.create"],  },
+{ ...CERTIFICATE, when: ["webhook.enabled", "webhook.tls.certManagerIssuerRef"],  },
+],
   valueNames: () => require("./value-names.json"),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

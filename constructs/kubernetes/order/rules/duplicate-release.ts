@@ -6,10 +6,15 @@ export const duplicateRelease: Rule<OrderSubject> = {
   name: "order/duplicate-release",
   severity: "error",
   summary: "Two entries share a name, so each apply would overwrite one with the other.",
-  *check({ steps, builtIn }) {
-    const keys = new Set(builtIn);
+  *check({ order }) {
+    const keys = new Set<string>();
     const releases = new Set<string>();
-    for (const { section, key, name = key, namespace } of steps) {
+    for (const { section, key, name = key, namespace } of order.steps) {
+      // They come first in the list, and their releases are another rule's to compare.
+      if (section === "karpenter" || section === "addons") {
+        keys.add(key);
+        continue;
+      }
       if (keys.has(key)) {
         yield {
           path: [section, key],

@@ -1,8 +1,9 @@
+import { groupBy } from "../../../core/maps";
 import type { Path } from "../../../core/path";
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import type { KubernetesObject } from "../../fields";
-import { awaitedBy, isNamespace, withImpliedOrder, type Step } from "../steps";
+import { isNamespace, type Step } from "../steps";
 import type { OrderSubject } from "./subject";
 
 export const KEEP = "helm.sh/resource-policy";
@@ -14,25 +15,36 @@ interface HeldNamespace {
   readonly path: Path;
   /** What has made or needed the namespace by the time that the group is installed, as words for a message. */
   readonly maker?: string;
+  /** The key of Karpenter or the add-on, when that is the maker. */
+  readonly makerKey?: string;
   /** Whether that is a release or a group, whose order the user chooses. */
   readonly isByStep: boolean;
 }
 
-export function* heldNamespaces({ steps, earlier }: OrderSubject): Iterable<HeldNamespace> {
-  if (!steps.some(({ objects }) => objects.some(isNamespace))) return;
-  const ordered = withImpliedOrder(steps);
-  for (const group of ordered) {
+export function* heldNamespaces({ order, earlier }: OrderSubject): Iterable<HeldNamespace> {
+  const groups = order.steps.filter(({ objects }) => objects.some(isNamespace));
+  if (groups.length === 0) return;
+  const byNamespace = groupBy(
+    order.steps.filter(({ section }) => section === "releases" || section === "manifests"),
+    ({ namespace }) => namespace,
+  );
+  const made = groupBy(earlier.filter(({ kind }) => kind === "Namespace"), ({ name }) => name);
+  for (const group of groups) {
+    const waitsForGroup = (key?: string): boolean => {
+      const maker = key === undefined ? undefined : order.named(key);
+      return maker !== undefined && order.comesBefore(group, maker);
+    };
     for (const [index, object] of group.objects.entries()) {
       const { name } = object.metadata;
       if (!isNamespace(object) || isToken(name)) continue;
-      const awaited = awaitedBy([group], ordered);
-      const step = ordered.find((one) => one !== group && one.namespace === name && awaited.has(one.key));
-      const builtIn = earlier.find((one) => one.kind === "Namespace" && one.name === name)?.maker;
+      const step = byNamespace.get(name)?.find((one) => order.comesBefore(one, group));
+      const builtIn = made.get(name)?.find(({ key }) => !waitsForGroup(key));
       yield {
         group,
         object,
         path: ["manifests", group.key, "objects", index],
-        maker: builtIn ?? (step && quote(step.key)),
+        maker: builtIn?.maker ?? (step && quote(step.key)),
+        makerKey: builtIn?.key,
         isByStep: builtIn === undefined,
       };
     }

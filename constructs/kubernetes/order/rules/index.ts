@@ -1,8 +1,8 @@
 import type { Problem } from "../../../core/problem";
-import { stepsOf, type Contents } from "../steps";
 import { runRules, type Rule } from "../../../core/rule";
 import { dependencyCycle } from "./dependency-cycle";
 import { duplicateRelease } from "./duplicate-release";
+import { missingCrd } from "./missing-crd";
 import { namespaceExists } from "./namespace-exists";
 import { namespaceGoesEarly } from "./namespace-goes-early";
 import { secondController } from "./second-controller";
@@ -13,6 +13,7 @@ import { unknownDependency } from "./unknown-dependency";
 export const orderRules: Rule<OrderSubject>[] = [
   unknownDependency,
   dependencyCycle,
+  missingCrd,
   duplicateRelease,
   twoOwners,
   namespaceExists,
@@ -21,6 +22,6 @@ export const orderRules: Rule<OrderSubject>[] = [
 /** Only constructs can break these. */
 export const componentRules = [secondController];
 
-export function checkOrder(contents: Contents, cluster: Omit<OrderSubject, "steps">): Problem[] {
-  return runRules(orderRules, { ...cluster, steps: stepsOf(contents) });
+export function checkOrder(subject: OrderSubject): Problem[] {
+  return runRules(orderRules, subject);
 }

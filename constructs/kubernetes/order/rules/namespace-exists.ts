@@ -8,7 +8,7 @@ export const namespaceExists: Rule<OrderSubject> = {
   severity: "error",
   summary: "A group holds a Namespace that is made before the group's objects, so Helm would refuse it.",
   *check(subject) {
-    for (const { group, object, path, maker, isByStep } of heldNamespaces(subject)) {
+    for (const { group, object, path, maker, makerKey, isByStep } of heldNamespaces(subject)) {
       const { name } = object.metadata;
       if (maker !== undefined && !group.adopt) {
         yield {
@@ -16,7 +16,7 @@ export const namespaceExists: Rule<OrderSubject> = {
           message: `The namespace ${quote(name)} comes earlier, with ${maker}, and Helm refuses an object that it does not own.`,
           fix: isByStep
             ? `Move the Namespace to a group of its own, with no "namespace" and no "dependsOn".`
-            : `Set "adopt: true" on this group, and annotate the Namespace with "${KEEP}: keep".`,
+            : `Set "adopt: true" on this group, and annotate the Namespace with "${KEEP}: keep".${makerKey ? ` Or give ${makerKey} "dependsOn: [${group.key}]".` : ""}`,
         };
       } else if (maker === undefined && group.namespace === name && !(group.adopt && subject.existing)) {
         yield {

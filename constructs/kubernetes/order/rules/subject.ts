@@ -1,6 +1,6 @@
-import type { Step } from "../steps";
+import type { InstallOrder } from "../install-order";
 
-/** An object that is on the cluster before any release or manifests. */
+/** An object that something other than manifests puts on the cluster. */
 export interface EarlierObject {
   /** The API group, which is empty for the core one. */
   readonly group: string;
@@ -9,15 +9,17 @@ export interface EarlierObject {
   readonly namespace?: string;
   /** What makes it, as words for a message. */
   readonly maker: string;
+  /** The maker's key in the order, where it has one. */
+  readonly key?: string;
   /** How to keep the maker from making it. */
   readonly optOut?: string;
 }
 
 export interface OrderSubject {
-  readonly steps: readonly Step[];
-  /** The names of Karpenter and the add-ons on this cluster, which always come first. */
-  readonly builtIn: readonly string[];
+  readonly order: InstallOrder;
   readonly earlier: readonly EarlierObject[];
   /** Whether the cluster may hold things from before Keelson. */
   readonly existing: boolean;
+  /** The API groups that the cloud serves by itself. */
+  readonly managedGroups: readonly string[];
 }

@@ -1,6 +1,7 @@
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import type { Rule } from "../../../core/rule";
+import type { Step } from "../steps";
 import type { EarlierObject, OrderSubject } from "./subject";
 
 /** Common kinds without a namespace. Any other kind is taken to have one, which can only hide a clash. */
@@ -27,11 +28,11 @@ function identityOf({ group, kind, namespace, name }: EarlierObject): string {
   return [type, CLUSTER_SCOPED.has(type) ? "" : namespace, name].join("/");
 }
 
-export const twoOwners: Rule<Pick<OrderSubject, "steps" | "earlier">> = {
+export const twoOwners: Rule<Pick<OrderSubject, "earlier"> & { order: { steps: readonly Step[] } }> = {
   name: "manifests/two-owners",
   severity: "error",
   summary: "A group holds an object that another group, an add-on, a workload role or Karpenter makes too.",
-  *check({ steps, earlier }) {
+  *check({ order: { steps }, earlier }) {
     // A namespace that is made along the way has no owner, and can be adopted.
     const owners = new Map(earlier.filter(({ kind }) => kind !== "Namespace").map((one) => [identityOf(one), one]));
     for (const step of steps) {
