@@ -20,6 +20,8 @@ export type AwsAddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSe
   readonly cluster: IEksCluster;
   /** The account's ID. Only an Application that is written as a file needs it, to name the role and the queue. */
   readonly accountId?: string;
+  /** The names of the add-ons on the cluster, which some values follow. Defaults to those in `dependsOn`. */
+  readonly addons?: readonly string[];
 } & ComponentProps<Omit<PodRoleConfigs, "attachment"> & { release: ReleaseConfig; teardownGuard: ReleaseConfig }>;
 
 /** An add-on on EKS, with the role and the queue that it needs. */
@@ -32,13 +34,13 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
   readonly queue?: InterruptionQueue;
   private readonly guard?: TeardownGuard;
 
-  constructor(scope: Construct, id: string, { accountId, ...props }: AwsAddonProps<Shape>) {
+  constructor(scope: Construct, id: string, { accountId, addons, ...props }: AwsAddonProps<Shape>) {
     const given = props as unknown as AwsAddonProps;
     super(scope, id, given);
     const { cluster, argoCd, transform = {} } = given;
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const site = { facts: cluster.facts, identity: cluster.identity, accountId };
-    const foreseen = eks.knownEksCluster(site);
+    const foreseen = { ...eks.knownEksCluster(site), ...(addons && { addons }) };
     const addon = this.choose(
       props,
       (chosen) => checkAddon({ ...chosen, cluster: foreseen, site, argoCd: argoCd?.spec }),
@@ -73,7 +75,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
     this.roleArn = access?.arn;
 
     const companions = this.missingCompanions(addon).map(
-      (definition) => new AwsAddon(this, definition.name, { definition, cluster, accountId, argoCd, dependsOn: this.installedFirst }),
+      (definition) => new AwsAddon(this, definition.name, { definition, cluster, accountId, argoCd: definition.helmOnly ? undefined : argoCd, dependsOn: this.installedFirst }),
     );
     const supports = [cluster, ...companions, ...(access ? [access] : []), ...(this.queue ? [this.queue] : [])];
     const wiring = { role: access && { identity, arn: access.arn }, queueUrl: this.queue?.url };

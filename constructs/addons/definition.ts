@@ -21,6 +21,8 @@ export interface AddonCluster {
   readonly existing: boolean;
   /** The names of the add-ons on this cluster. */
   readonly addons: readonly string[];
+  /** Whether the Prometheus Operator's CRDs are there before this add-on. */
+  readonly isMonitored?: boolean;
   /** What a pod must tolerate to find any node. */
   readonly tolerations: readonly Toleration[];
   /** This and the rest mean something only on AWS. */
@@ -45,6 +47,8 @@ export interface AddonContext<Options = AnyMap> {
   readonly overrides: AnyMap;
   /** The URL of the add-on's queue, when it asks for `events`. */
   readonly queueUrl: string;
+  /** An image as `mirrors` redirects it, for one that `images` cannot reach. */
+  mirrored(image: string): string;
 }
 
 /** What an add-on's own rules are given. Their paths start at its settings. */
@@ -116,8 +120,11 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly runsOn?: "anywhere" | "aws";
   /** Whether, on a self-managed AWS cluster, the control plane's instance profile stands in for its role. */
   readonly usesInstanceProfile?: boolean;
-  /** The service account that gets the role: its default name, and the values that hold `create`, `name` and `annotations`. */
-  readonly serviceAccount?: { readonly name: string; readonly at: string };
+  /**
+   * The service account that gets the role: its default name, the values that hold `create`, `name` and `annotations`,
+   * and its pods' annotations where those are not `podAnnotations` under the first of `pods`.
+   */
+  readonly serviceAccount?: { readonly name: string; readonly at: string; readonly podAnnotationsAt?: string };
   /** The values under which `nodeSelector` and `tolerations` go, the service account's pods first; `""` is the top. @default [""] */
   readonly pods?: readonly string[];
   readonly images?: readonly AddonImage[];
@@ -141,7 +148,7 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly fargateValues?: AnyMap;
   /** The last part of its image's name, when two copies must never run in one cluster. */
   readonly singleton?: string;
-  /** Whether Helm installs it even where the cluster's `delivery` is `argo-cd`. */
+  /** Whether Helm installs it even where the cluster's `delivery`, or that of an add-on that requires it, is `argo-cd`. */
   readonly helmOnly?: boolean;
   /** Why GKE needs none, as the rest of a sentence that starts with "GKE". */
   readonly builtIntoGke?: string;
@@ -159,6 +166,8 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   valueNames?(): ChartValueNames;
   /** The chart's values, before the service account, scheduling, mirrors and the user's own are merged in. */
   values?(context: AddonContext<OptionsOf<Shape>>): AnyMap;
+  /** More values for a cluster with the Prometheus Operator's CRDs, which have its metrics scraped. */
+  scrapeValues?(context: AddonContext<OptionsOf<Shape>>): AnyMap;
   /** What its role may do. Without any statement it gets no role. */
   statements?(context: AddonContext<OptionsOf<Shape>>): PolicyStatement[];
   /** The events for a queue of its own, by a name for each rule. Its role may consume that queue. */

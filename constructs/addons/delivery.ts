@@ -24,7 +24,7 @@ export const argoCdSchema = z.strictObject({
 export type ArgoCdSpec = z.output<typeof argoCdSchema>;
 
 export function deliveryOf({ definition, settings }: ChosenAddon, clusterDelivery: Delivery): Delivery {
-  return definition.helmOnly ? "helm" : (settings.delivery ?? clusterDelivery);
+  return settings.delivery ?? (definition.helmOnly ? "helm" : clusterDelivery);
 }
 
 export function argoCdNamespace(spec: { argoCd: ArgoCdSpec; addons: { "argo-cd"?: { namespace?: string } } }): string {

@@ -36,7 +36,7 @@ export function chosenAddons(addons: AddonsSpec, platform: KnownCluster["platfor
       .filter((other) => !named.some((addon) => addon.definition === other))
       .map((other) => ({
         definition: other,
-        settings: addonSchema(other).parse({ delivery: settings.delivery }) as AddonSettings,
+        settings: addonSchema(other).parse({ delivery: other.helmOnly ? undefined : settings.delivery }) as AddonSettings,
       })),
   );
   const all = [...named, ...required];

@@ -17,7 +17,8 @@ import { dependablesOf, type ComponentProps, type Dependency } from "../terrafor
 import { mirrorsOf } from "../kubernetes/mirrors.construct";
 import type { Transform } from "../terraform/transform";
 import { installation } from "../kubernetes/helm/installation.construct";
-import { registerOnCluster } from "../kubernetes/cluster-components.construct";
+import { apiGroupsIn, registerOnCluster } from "../kubernetes/cluster-components.construct";
+import { MONITORING } from "../kubernetes/order/apis";
 import { partDependencies } from "../kubernetes/order/gate.construct";
 import type { ArgoCdProject } from "./argo-cd/project.construct";
 import { ArgoObjects } from "./argo-cd/objects.construct";
@@ -47,6 +48,7 @@ export abstract class InstalledAddon extends ArgoObjects {
   readonly definition: AddonDefinition;
   /** The releases among `dependsOn`. Its role and its queue do not wait for them. */
   protected readonly installedFirst: readonly ITerraformDependable[];
+  private readonly isMonitored: boolean;
   private readonly argoCd?: ArgoCdProject;
   private readonly companions: readonly AddonDefinition[];
 
@@ -57,6 +59,7 @@ export abstract class InstalledAddon extends ArgoObjects {
     this.requireObject("definition", definition, "chart", "one of `catalogue`, or the result of `defineAddon`");
     this.definition = definition;
     this.argoCd = argoCd;
+    this.isMonitored = apiGroupsIn(dependsOn, { countsLate: argoCd !== undefined }).includes(MONITORING);
     this.companions = dependsOn.flatMap((one) => (one instanceof InstalledAddon ? [one.definition] : []));
   }
 
@@ -95,7 +98,7 @@ export abstract class InstalledAddon extends ArgoObjects {
   }
 
   protected install(addon: ChosenAddon, { wiring, transform, ...given }: Installation): void {
-    const cluster = { addons: this.companions.map(({ name }) => name), ...given.cluster };
+    const cluster = { addons: this.companions.map(({ name }) => name), isMonitored: this.isMonitored, ...given.cluster };
     const plan = planAddon(addon, cluster, { ...wiring, mirrors: mirrorsOf(this) });
     const context = contextOf(addon, cluster);
     const meta = {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { isToken } from "../core/tokens";
 import { text } from "../core/fields";
+import type { AddonSettings } from "./settings";
 
 /** A list that Keelson goes through at synth. Its entries may be tokens, but the whole of it may not. */
 export function entries<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
@@ -28,4 +29,12 @@ export function actions(service: string, names: string): string[] {
     .trim()
     .split(/\s+/)
     .map((name) => `${service}:${name}`);
+}
+
+/** For a DaemonSet that must run on every node that it selects. */
+export const EVERY_TAINT = { operator: "Exists" } as const;
+
+/** Whether the user has arranged permissions beyond, or in place of, those of the definition. */
+export function hasOwnPermissions({ statements, roleArn, serviceAccount, identity }: AddonSettings): boolean {
+  return statements.length > 0 || roleArn !== undefined || serviceAccount.existing || identity === "none";
 }

@@ -2,6 +2,7 @@
 import { valueAt, type AnyMap } from "../core/maps";
 import { isToken } from "../core/tokens";
 import type { HelmReleaseSpec } from "../kubernetes/helm/schema";
+import { MONITORING } from "../kubernetes/order/apis";
 import type { NeededApi, ServedApi, Step } from "../kubernetes/order/steps";
 import { definitions, neededNames } from ".";
 import type { AddonDefinition } from "./definition";
@@ -25,11 +26,20 @@ export function addonSteps(chosen: readonly ChosenAddon[], cluster: KnownCluster
       dependsOn: settings.dependsOn ?? [],
       requires: [...neededNames(addon, cluster.platform), ...(isApplication ? projects : [])],
       serves: apisOf(definition),
-      needs: neededApis(addon, cluster),
+      needs: neededApis(addon, { ...cluster, isMonitored: hasMonitoring(chosen, delivery, deliveryOf(addon, delivery)) }),
       adopt: settings.adopt,
       objects: [],
     };
   });
+}
+
+/** Whether an add-on brings the Prometheus Operator's CRDs in time for something that arrives by `delivery`. */
+export function hasMonitoring(chosen: readonly ChosenAddon[], clusterDelivery: Delivery, delivery: Delivery): boolean {
+  return chosen.some(
+    (addon) =>
+      addon.definition.apiGroups?.includes(MONITORING) &&
+      (delivery === "argo-cd" || deliveryOf(addon, clusterDelivery) === "helm"),
+  );
 }
 
 /** The kinds that an add-on needs with the values that it will get. A value that only Terraform knows counts as on. */

@@ -42,7 +42,7 @@ export interface AddonPlan {
 export function contextOf(
   { definition, settings }: ChosenAddon,
   cluster: KnownCluster,
-  queueUrl = UNKNOWN,
+  { queueUrl = UNKNOWN, mirrors }: Wiring = {},
 ): AddonContext {
   const { name = UNKNOWN, kubernetesVersion = UNKNOWN, existing = true, addons = [], tolerations = [] } = cluster;
   const { platform, region = UNKNOWN, partition = UNKNOWN, accountId = UNKNOWN, vpcId = UNKNOWN, vpcTags } = cluster;
@@ -61,17 +61,19 @@ export function contextOf(
       vpcId,
       vpcTags,
       fargate: cluster.fargate,
+      isMonitored: cluster.isMonitored,
     },
     namespace: settings.namespace ?? definition.namespace,
     releaseName: settings.releaseName ?? definition.name,
     overrides: settings.values,
     queueUrl,
+    mirrored: (image) => mirrored(image, mirrors?.images),
   };
 }
 
 export function planAddon(addon: ChosenAddon, cluster: KnownCluster, wiring: Wiring = {}): AddonPlan {
   const { definition, settings } = addon;
-  const context = contextOf(addon, cluster, wiring.queueUrl);
+  const context = contextOf(addon, cluster, wiring);
   const derived = definition.values?.(context) ?? {};
   return {
     chart: {
@@ -83,6 +85,7 @@ export function planAddon(addon: ChosenAddon, cluster: KnownCluster, wiring: Wir
     namespace: context.namespace,
     values: mergeValues(
       derived,
+      cluster.isMonitored ? definition.scrapeValues?.(context) : undefined,
       fargateCovers(cluster.fargate ?? [], context.namespace) ? definition.fargateValues : undefined,
       ...accountValues(addon, wiring),
       ...schedulingValues(addon, settings.tolerations ?? context.cluster.tolerations, derived),
@@ -125,7 +128,8 @@ function accountValues(addon: ChosenAddon, { role }: Wiring): AnyMap[] {
   if (role === undefined) return [account];
   // Credentials are wired into a pod when it starts, so another role or mechanism must restart it.
   const credentials = [role.identity, settings.roleArn ?? settings.roleName].filter(Boolean).join(" ");
-  return [account, nested(definition.pods?.[0] ?? "", { podAnnotations: { "keelson/identity": credentials } })];
+  const { podAnnotationsAt = `${definition.pods?.[0] ?? ""}.podAnnotations` } = definition.serviceAccount;
+  return [account, nested(podAnnotationsAt, { "keelson/identity": credentials })];
 }
 
 function schedulingValues(

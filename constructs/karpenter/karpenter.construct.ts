@@ -5,7 +5,8 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { HelmRelease } from "../kubernetes/helm/release.construct";
 import { Manifests } from "../kubernetes/helm/manifests.construct";
-import { registerOnCluster } from "../kubernetes/cluster-components.construct";
+import { apiGroupsIn, registerOnCluster } from "../kubernetes/cluster-components.construct";
+import { MONITORING } from "../kubernetes/order/apis";
 import { partDependencies } from "../kubernetes/order/gate.construct";
 import { checkKarpenter } from "./rules";
 import type { Identity } from "../aws/fields";
@@ -140,6 +141,7 @@ export class Karpenter extends Component {
         identity,
         roleArn: this.controllerRoleArn,
         queueName: queue?.name,
+        isMonitored: apiGroupsIn(props.dependsOn).includes(MONITORING),
         mirrors,
       }),
       // The whole module, so that the policy, the association and the nodes' access all outlive the controller.

@@ -14,13 +14,15 @@ interface Wiring {
   readonly identity: Identity;
   readonly roleArn: string;
   readonly queueName?: string;
+  /** Whether the ServiceMonitor CRD is there first. */
+  readonly isMonitored?: boolean;
   readonly mirrors: Mirrors;
 }
 
 /** The values of the `karpenter` chart. */
 export function controllerValues(
   karpenter: KarpenterSpec,
-  { cluster, identity, roleArn, queueName, mirrors }: Wiring,
+  { cluster, identity, roleArn, queueName, isMonitored, mirrors }: Wiring,
 ): AnyMap {
   const repository = mirrored(KARPENTER_IMAGE, mirrors.images);
   const derived = {
@@ -40,6 +42,7 @@ export function controllerValues(
     podAnnotations: { "keelson/credentials": `${identity} ${roleArn}` },
     // CoreDNS may be waiting for a node that only Karpenter can make.
     dnsPolicy: "Default",
+    serviceMonitor: isMonitored ? { enabled: true } : undefined,
     nodeSelector: unlessEmpty(karpenter.nodeSelector),
     tolerations: controllerTolerations(karpenter, cluster),
     controller: {

@@ -55,10 +55,20 @@ function clashesAmong(members: readonly Member[]): [Member, Problem[]][] {
   ]);
 }
 
+/** An add-on's construct, as far as this layer can know it. */
+interface AddonLike {
+  readonly definition?: { readonly name: string; readonly apiGroups?: readonly string[] };
+  readonly argoCd?: object;
+}
+
 /** The names of the add-ons among some dependencies that Argo CD delivers. */
 export function lateAddonsIn(dependencies: readonly object[] = []): string[] {
-  return dependencies.flatMap((one) => {
-    const { definition, argoCd } = one as { definition?: { name: string }; argoCd?: object };
-    return definition && argoCd ? definition.name : [];
-  });
+  return dependencies.flatMap(({ definition, argoCd }: AddonLike) => (definition && argoCd ? definition.name : []));
+}
+
+/** The API groups of the add-ons among some dependencies. Those that Argo CD delivers arrive too late, unless they count. */
+export function apiGroupsIn(dependencies: readonly object[] = [], { countsLate = false } = {}): string[] {
+  return dependencies.flatMap(({ definition, argoCd }: AddonLike) =>
+    argoCd && !countsLate ? [] : (definition?.apiGroups ?? []),
+  );
 }

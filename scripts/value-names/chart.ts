@@ -38,7 +38,8 @@ export function valueSections(folder: string): Record<string, string> {
   const top = new Section();
   addDefaults(top, parse(read("values.yaml"), { uniqueKeys: false, maxAliasCount: -1 }));
   addSchema(top, parse(read("values.schema.json"), { uniqueKeys: false }));
-  for (const file of readdirSync(join(folder, "templates"), { recursive: true, withFileTypes: true })) {
+  const templates = join(folder, "templates");
+  for (const file of existsSync(templates) ? readdirSync(templates, { recursive: true, withFileTypes: true }) : []) {
     if (file.isFile()) addTemplate(top, readFileSync(join(file.parentPath, file.name), "utf8"));
   }
   for (const { name, alias = name } of parse(read("Chart.yaml")).dependencies ?? []) top.at([alias]).isOpen = true;

@@ -23,7 +23,7 @@ if (folder === undefined) {
 
 for (const { home, repository, name, version } of CHARTS) {
   const chartFolder = join(folder, `${name}-${version}`);
-  if (!existsSync(join(chartFolder, "templates"))) {
+  if (!["templates", "charts"].some((part) => existsSync(join(chartFolder, part)))) {
     console.error(`${chartFolder} is not a whole chart, so the names of ${name} stay as they are.`);
     process.exitCode = 1;
     continue;

@@ -20,6 +20,7 @@ export function addonAdder(
   const { spec } = cluster;
   const scope = new CheckedScope(stack, "addons");
   const byArgo = chosen.filter((addon) => deliveryOf(addon, spec.delivery) === "argo-cd");
+  const addons = chosen.map(({ definition }) => definition.name);
   let project: ArgoCdProject | undefined;
 
   const projectAfter = (dependsOn: readonly Dependency[]): ArgoCdProject =>
@@ -42,7 +43,7 @@ export function addonAdder(
     }
     const { AwsAddon } =
       require("../../constructs/addons/aws-addon.construct") as typeof import("../../constructs/addons/aws-addon.construct");
-    return new AwsAddon(scope, name, { ...props, cluster: context.eks, accountId: stack.bind(spec.accountId) });
+    return new AwsAddon(scope, name, { ...props, cluster: context.eks, accountId: stack.bind(spec.accountId), addons });
   };
 }
 

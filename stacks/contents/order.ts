@@ -1,4 +1,4 @@
-import { addonSteps, servedByRelease } from "../../constructs/addons/order";
+import { addonSteps, hasMonitoring, servedByRelease } from "../../constructs/addons/order";
 import type { ChosenAddon, KnownCluster } from "../../constructs/addons/plan";
 import type { Delivery } from "../../constructs/addons/settings";
 import { karpenterStep } from "../../constructs/karpenter/on-cluster";
@@ -21,7 +21,7 @@ interface Operators {
 /** The order of all that a fleet file installs on one cluster. The rules and the stack both read it. */
 export function installOrderOf(spec: Spec, { chosen, cluster, karpenter }: Operators): InstallOrder {
   return new InstallOrder([
-    ...(karpenter ? [karpenterStep(karpenter)] : []),
+    ...(karpenter ? [karpenterStep(karpenter, hasMonitoring(chosen, spec.delivery, "helm"))] : []),
     ...addonSteps(chosen, cluster, spec.delivery),
     ...stepsOf(spec, (key) => servedByRelease(spec.releases[key] as HelmReleaseSpec)),
   ]);

@@ -224,3 +224,27 @@ test.each(VARIANTS)(
     expect(JSON.stringify(policy)).not.toContain("arn:aws:");
   },
 );
+
+describe("a role is limited to what its settings name", () => {
+  const velero = { bucket: "backups" };
+  const stream = (group) => arn("logs", `log-group:${group}:log-stream:web`);
+  const tags = (cluster, more = {}) => ({ [`aws:ResourceTag/kubernetes.io/cluster/${cluster}`]: "owned", ...more });
+  const backup = { "aws:ResourceTag/velero.io/backup": "nightly" };
+  const [volume, snapshot] = [arn("ec2", "volume/vol-1"), "arn:aws:ec2:eu-west-1::snapshot/snap-1"];
+
+  // prettier-ignore
+  test.each([
+    ["aws-for-fluent-bit", {}, "logs:PutLogEvents", [stream("/aws/eks/shop/containers")], [stream("/aws/eks/shop/cluster")]],
+    ["aws-for-fluent-bit", { logGroup: "apps" }, "logs:CreateLogGroup", [arn("logs", "log-group:apps")], [arn("logs", "log-group:apps-2")]],
+    ["keda", { queues: [arn("sqs", "jobs-*")] }, "sqs:GetQueueAttributes", [arn("sqs", "jobs-1")], [arn("sqs", "orders")]],
+    ["velero", velero, "s3:DeleteObject", ["arn:aws:s3:::backups/shop/backups/a"], ["arn:aws:s3:::backups/shop-2/backups/a"]],
+    ["velero", velero, "ec2:CreateSnapshot", [volume, tags("shop")], [volume, tags("other")]],
+    ["velero", velero, "ec2:DeleteSnapshot", [snapshot, tags("shop", backup)], [snapshot, tags("shop")]],
+    ["velero", velero, "ec2:DeleteSnapshot", [snapshot, tags("shop", backup)], [snapshot, tags("other", backup)]],
+    ["velero", { ...velero, volumeScope: "account" }, "ec2:CreateVolume", [snapshot, tags("other", backup)], [snapshot, tags("other")]],
+  ])("%s with %j, for %s", async (name, options, action, allowed, denied) => {
+    const policy = policyOf(name, options);
+    expect(await allows(policy, action, allowed[0], allowed[1])).toBe(true);
+    expect(await allows(policy, action, denied[0], denied[1])).toBe(false);
+  });
+});

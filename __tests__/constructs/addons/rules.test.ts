@@ -320,7 +320,7 @@ test.each(CASES)("%s at %s", (rule, path, broken, valid) => {
 });
 
 test("every rule has a case", () => {
-  const inOtherFiles = ["karpenter/pool-in-manifests"];
+  const inOtherFiles = ["addons/other-log-group", "addons/no-backup-location", "karpenter/pool-in-manifests"];
   expect([...new Set(CASES.map(([rule]) => rule)), ...inOtherFiles].sort()).toEqual([...OURS].sort());
 });
 

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { addonsSchema, catalogue, chosenAddons } from "../../../constructs/addons";
 import { stepsTo, tolerationsForGroups } from "../../../constructs/addons/plan";
-import { isMap, valueAt } from "../../../constructs/core/maps";
+import { isMap, mergeValues, valueAt } from "../../../constructs/core/maps";
 import { karpenterValueNames } from "../../../constructs/karpenter/chart";
 import { unknownChartValues } from "../../../constructs/kubernetes/helm/chart-values";
 import { valueSections } from "../../../scripts/value-names/chart";
@@ -18,7 +18,7 @@ const MIRRORS = {
 const namesOf = (chart) => (chart === "karpenter" ? karpenterValueNames : catalogue[chart]?.valueNames);
 
 const everything = (name, options) =>
-  planOf(name, { ...options, nodeSelector: { pool: "a" } }, { tolerations: [TAINT] }, { mirrors: MIRRORS }).values;
+  planOf(name, { ...options, nodeSelector: { pool: "a" } }, { tolerations: [TAINT], isMonitored: true }, { mirrors: MIRRORS }).values;
 
 test.each(VARIANTS)("%s with %j derives no value that its own check would warn of", (name, options) => {
   expect(namesOf(name)().version).toBe(catalogue[name].chart.version);
@@ -30,7 +30,7 @@ const strangers = (values, defaults, path = "") =>
   Object.entries(values).flatMap(([key, value]) => {
     if (!(key in defaults)) return [path + key];
     const isOpen =
-      !isMap(defaults[key]) || Object.keys(defaults[key]).length === 0 || /^(nodeSelector|extraArgs)$/.test(key);
+      !isMap(defaults[key]) || Object.keys(defaults[key]).length === 0 || /^(nodeSelector|extraArgs|config)$/.test(key);
     return isMap(value) && !isOpen ? strangers(value, defaults[key], `${path}${key}.`) : [];
   });
 
@@ -47,7 +47,10 @@ for (const name of [...Object.keys(catalogue), "karpenter"]) {
     const file = join((isInUpstream ? upstreamPath : sourcePath)(folder), "values.yaml");
     let defaults;
     beforeAll(() => {
-      defaults = parse(readFileSync(file, "utf8"), { maxAliasCount: -1 });
+      const read = (path) => parse(readFileSync(path, "utf8"), { maxAliasCount: -1, uniqueKeys: false }) ?? {};
+      const charts = join(file, "../charts");
+      const subcharts = (existsSync(charts) ? readdirSync(charts) : []).filter((one) => existsSync(join(charts, one, "values.yaml")));
+      defaults = mergeValues(Object.fromEntries(subcharts.map((one) => [one, read(join(charts, one, "values.yaml"))])), read(file));
     });
 
     test("draws no warning", () => {
@@ -67,8 +70,9 @@ for (const name of [...Object.keys(catalogue), "karpenter"]) {
         const [repository, short] = [at, at.replace(/repository$/, "name")].map((key) =>
           valueAt(defaults, stepsTo(key)),
         );
-        // cert-manager leaves the repository empty, and makes it of three other values.
-        const whole = repository || [defaults.imageRegistry, defaults.imageNamespace, short].join("/");
+        // Two charts leave the repository empty, and make it of other values.
+        const tagged = defaults.global?.images?.envoyGateway.image;
+        const whole = repository || tagged?.split(":")[0] || [defaults.imageRegistry, defaults.imageNamespace, short].join("/");
         expect(registryAt ? image.replace(/^[^/]+\//, "") : image).toBe(whole);
       });
     }

@@ -34,6 +34,7 @@ export const argoCd = defineAddon({
   valueNames: () => require("./value-names.json"),
   // The names in Argo CD's own manifests, which its command line assumes.
   values: () => ({ fullnameOverride: "argocd" }),
+  scrapeValues: () => Object.fromEntries(["controller", "server", "repoServer", "applicationSet"].map((part) => [part, { metrics: { enabled: true, serviceMonitor: { enabled: true } } }])),
   workloads: (context) =>
     ["application-controller", ...SERVERS].map((part) => ({
       kind: SERVERS.includes(part) ? "Deployment" : "StatefulSet",

@@ -36,6 +36,7 @@ export const argoWorkflows = defineAddon({
   valueNames: () => require("./value-names.json"),
   // The full CRDs come from a Job that downloads them, which no mirror covers. These are in the chart.
   values: () => ({ crds: { full: false } }),
+  scrapeValues: () => ({ controller: { metricsConfig: { enabled: true }, serviceMonitor: { enabled: true } } }),
   workloads: (context) =>
     ["workflow-controller", "server"].map((part) => ({
       kind: "Deployment",

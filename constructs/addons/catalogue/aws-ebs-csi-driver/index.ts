@@ -121,6 +121,7 @@ export const awsEbsCsiDriver = defineAddon({
     ...(ownsVolumes(cluster, volumeScope) ? ownVolumes(cluster) : anyClusterVolumes(cluster)),
     ...(kmsKeyArn ? keyUse(kmsKeyArn) : []),
   ],
+  scrapeValues: () => ({ controller: { enableMetrics: true } }),
   workloads: (context) => {
     const workload = (kind: AddonWorkload["kind"], name: string): AddonWorkload => ({
       kind,

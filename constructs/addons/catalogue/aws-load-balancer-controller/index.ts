@@ -53,6 +53,7 @@ export const awsLoadBalancerController = defineAddon({
     keepTLSSecret: true,
   }),
   statements: ({ cluster }) => [...lookUps(), ...securityGroups(cluster), ...loadBalancers(cluster)],
+  scrapeValues: () => ({ serviceMonitor: { enabled: true } }),
   workloads: (context) => [soleDeployment(context, NAME)],
   ignoreDifferences: (context) => {
     const prefix = shortName(context, NAME).split("-").slice(0, -1).join("-");

@@ -82,6 +82,7 @@ export const awsNodeTerminationHandler = defineAddon({
     };
     return options.events === "all" ? [discover, release] : [discover];
   },
+  scrapeValues: ({ options }) => ({ enablePrometheusServer: true, [options.mode === "queue" ? "serviceMonitor" : "podMonitor"]: { create: true } }),
   workloads: (context) => {
     const [name, labelled] = [fullName(context, NAME), shortName(context, NAME)];
     if (context.options.mode === "queue") {

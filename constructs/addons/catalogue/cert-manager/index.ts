@@ -1,3 +1,4 @@
+import { valueAt } from "../../../core/maps";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
@@ -47,6 +48,9 @@ export const certManager = defineAddon({
             conditions: { "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsRecordTypes": ["TXT"] } },
           },
         ],
+  scrapeValues: ({ overrides }) =>
+// The chart refuses a ServiceMonitor beside a PodMonitor.
+valueAt(overrides, ["prometheus", "podmonitor", "enabled"]) ? {} : { prometheus: { servicemonitor: { enabled: true } } },
   workloads: (context) => [
     {
       kind: "Deployment",

@@ -76,6 +76,7 @@ export const clusterAutoscaler = defineAddon({
       conditions: { Null: { [`aws:ResourceTag/k8s.io/cluster-autoscaler/${name}`]: "false" } },
     },
   ],
+  scrapeValues: ({ namespace }) => ({ serviceMonitor: { enabled: true, namespace } }),
   workloads: (context) => [
     {
       kind: "Deployment",

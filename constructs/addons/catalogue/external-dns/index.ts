@@ -53,5 +53,6 @@ export const externalDns = defineAddon({
             resources: hostedZoneArns(partition, zones),
           },
         ],
+  scrapeValues: () => ({ serviceMonitor: { enabled: true } }),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

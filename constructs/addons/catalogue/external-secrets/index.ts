@@ -70,6 +70,7 @@ export const externalSecrets = defineAddon({
       { sid: "Decrypt", actions: ["kms:Decrypt"], resources: kmsKeyArns },
     ].filter(({ resources }) => resources.length > 0);
   },
+  scrapeValues: () => ({ serviceMonitor: { enabled: true } }),
   workloads: (context) =>
     ["", "-webhook", "-cert-controller"].map((suffix) => ({
       kind: "Deployment",

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
-import { defineAddon, type AddonCluster } from "../../definition";
+import { defineAddon } from "../../definition";
+import { awsLoadBalancerController } from "../aws-load-balancer-controller";
+import { loadBalancerAnnotations } from "../aws-load-balancer-controller/annotations";
 import { unenforcedScheme, unstatedScheme } from "./rules";
 
 const NAME = "ingress-nginx";
-const CONTROLLER = "aws-load-balancer-controller";
-const AWS = "service.beta.kubernetes.io/aws-load-balancer";
 
 const IMAGES = {
   "controller.image": `${NAME}/controller`,
@@ -37,10 +37,10 @@ export const ingressNginx = defineAddon({
   webhookPortAt: "controller.admissionWebhooks.port",
   retired: {
     since: "March 2026, and was tested only up to Kubernetes 1.35",
-    successor: "a Gateway API implementation, such as aws-load-balancer-controller",
+    successor: "a Gateway API implementation, such as envoy-gateway or aws-load-balancer-controller",
   },
   rules: [unstatedScheme, unenforcedScheme],
-  waitsFor: ({ options }) => (options.serviceType === "LoadBalancer" ? [CONTROLLER] : []),
+  waitsFor: ({ options }) => (options.serviceType === "LoadBalancer" ? [awsLoadBalancerController.name] : []),
   apiNeeds: [
 { ...SERVICE_MONITOR, when: ["controller.metrics.enabled", "controller.metrics.serviceMonitor.enabled"],  },
 { ...PROMETHEUS_RULE, when: ["controller.metrics.enabled", "controller.metrics.prometheusRule.enabled"],  },
@@ -51,10 +51,11 @@ export const ingressNginx = defineAddon({
     controller: {
       service: {
         type: serviceType,
-        ...(serviceType === "LoadBalancer" && { annotations: annotations(cluster, scheme) }),
+        ...(serviceType === "LoadBalancer" && { annotations: loadBalancerAnnotations(cluster, scheme) }),
       },
     },
   }),
+  scrapeValues: () => ({ controller: { metrics: { enabled: true, serviceMonitor: { enabled: true } } } }),
   workloads: (context) => [
     {
       kind: "Deployment",
@@ -64,15 +65,3 @@ export const ingressNginx = defineAddon({
   ],
 });
 
-// The two AWS controllers default to opposite schemes and read different annotations, so both are told.
-function annotations({ platform, addons }: AddonCluster, scheme: string): Record<string, string> {
-  const isInternal = scheme === "internal";
-  if (platform === "kubernetes") return {};
-  if (platform === "gke") return isInternal ? { "networking.gke.io/load-balancer-type": "Internal" } : {};
-  return {
-    [`${AWS}-type`]: "nlb",
-    ...(addons.includes(CONTROLLER) && { [`${AWS}-type`]: "external", [`${AWS}-nlb-target-type`]: "ip" }),
-    [`${AWS}-scheme`]: scheme,
-    ...(isInternal && { [`${AWS}-internal`]: "true" }),
-  };
-}

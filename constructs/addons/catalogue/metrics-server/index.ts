@@ -29,5 +29,6 @@ export const metricsServer = defineAddon({
 { ...CERTIFICATE, when: ["tls.type=cert-manager"],  },
 ],
   valueNames: () => require("./value-names.json"),
+  scrapeValues: () => ({ metrics: { enabled: true }, serviceMonitor: { enabled: true } }),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

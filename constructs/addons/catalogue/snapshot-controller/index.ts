@@ -18,5 +18,6 @@ export const snapshotController = defineAddon({
 { ...CERTIFICATE, when: ["webhook.enabled", "webhook.tls.certManagerIssuerRef"],  },
 ],
   valueNames: () => require("./value-names.json"),
+  scrapeValues: () => ({ controller: { serviceMonitor: { create: true } } }),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

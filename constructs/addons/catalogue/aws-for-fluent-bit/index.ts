@@ -1,0 +1,67 @@
+import * as z from "zod";
+import { text } from "../../../core/fields";
+import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { defineAddon, type AddonContext } from "../../definition";
+import { actions, EVERY_TAINT } from "../../option-fields";
+import { otherLogGroup } from "./rules";
+
+const NAME = "aws-for-fluent-bit";
+
+/** The periods that CloudWatch Logs accepts. */
+const RETENTION_DAYS = [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653] as const;
+
+export const awsForFluentBit = defineAddon({
+  name: NAME,
+  summary: "Sends the logs of every container to CloudWatch Logs.",
+  chart: { repository: "https://aws.github.io/eks-charts", name: NAME, version: "0.2.0" },
+  namespace: "kube-system",
+  options: {
+    /** The one log group that it creates and may write to. Defaults to `/aws/eks/CLUSTER/containers`. */
+    logGroup: text(/^[\w./#-]{1,512}$/, "a log group's name", 'Use letters, digits and "_-/.#".').optional(),
+    /** How many days a log group that it creates keeps its events. @default 30 */
+    retentionDays: z.literal(RETENTION_DAYS).default(30),
+  },
+  runsOn: "aws",
+  serviceAccount: { name: NAME, at: "serviceAccount", podAnnotationsAt: "annotations" },
+  images: [{ name: `public.ecr.aws/aws-observability/${NAME}`, at: "image.repository" }],
+  apiNeeds: [{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"], isOptional: true }],
+  rules: [otherLogGroup],
+  valueNames: () => require("./value-names.json"),
+  values: (context) => ({
+    cloudWatchLogs: {
+      region: context.cluster.region,
+      logGroupName: logGroupOf(context),
+      logRetentionDays: context.options.retentionDays,
+    },
+    tolerations: [EVERY_TAINT],
+    nodeSelector: { "kubernetes.io/os": "linux" },
+    // Fargate runs no DaemonSet, and Helm would wait for the pods that stay pending there.
+    affinity: {
+      nodeAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: {
+          nodeSelectorTerms: [
+            { matchExpressions: [{ key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate"] }] },
+          ],
+        },
+      },
+    },
+  }),
+  scrapeValues: () => ({ serviceMonitor: { enabled: true } }),
+  statements: (context) => {
+    const { partition, region, accountId } = context.cluster;
+    const group = `arn:${partition}:logs:${region}:${accountId}:log-group:${logGroupOf(context)}`;
+    return [
+      {
+        sid: "WriteLogs",
+        actions: actions("logs", "CreateLogGroup CreateLogStream PutLogEvents PutRetentionPolicy"),
+        resources: [group, `${group}:*`],
+      },
+    ];
+  },
+  workloads: (context) => [{ ...soleDeployment(context, NAME), kind: "DaemonSet" }],
+});
+
+function logGroupOf({ options, cluster }: AddonContext<{ logGroup?: string }>): string {
+  return options.logGroup ?? `/aws/eks/${cluster.name}/containers`;
+}

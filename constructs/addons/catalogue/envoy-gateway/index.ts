@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { unlessEmpty } from "../../../core/maps";
+import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { GATEWAY_API } from "../../../kubernetes/order/apis";
+import { defineAddon } from "../../definition";
+import { loadBalancerAnnotations } from "../aws-load-balancer-controller/annotations";
+
+const NAME = "envoy-gateway";
+const CHART = "gateway-helm";
+
+/** The chart takes these two only with their tags, which belong to its version. */
+const TAGGED_IMAGES = {
+  envoyProxy: "docker.io/envoyproxy/envoy:distroless-v1.39.0",
+  ratelimit: "docker.io/envoyproxy/ratelimit:17b1956c",
+};
+
+export const envoyGateway = defineAddon({
+  name: NAME,
+  summary: "Adds the Gateway API, and serves Gateways with Envoy. It is the way off ingress-nginx.",
+  chart: { repository: "oci://docker.io/envoyproxy", name: CHART, version: "v1.9.0" },
+  namespace: "envoy-gateway-system",
+  options: {
+    /** Who can reach a Gateway's load balancer on AWS or GKE, unless an EnvoyProxy of yours applies. @default "internal" */
+    scheme: z.enum(["internal", "internet-facing"]).default("internal"),
+  },
+  pods: ["deployment.pod", "certgen.job", "config.envoyGateway.envoyProxy.provider.kubernetes.envoyDeployment.pod"],
+  images: [{ name: "docker.io/envoyproxy/gateway", at: "deployment.envoyGateway.image.repository" }],
+  apiGroups: [GATEWAY_API, "gateway.networking.x-k8s.io", "gateway.envoyproxy.io"],
+  webhookPorts: [9443],
+  valueNames: () => require("./value-names.json"),
+  values: ({ cluster, options, mirrored }) => {
+    const annotations = unlessEmpty(loadBalancerAnnotations(cluster, options.scheme));
+    const provider = { type: "Kubernetes", ...(annotations && { kubernetes: { envoyService: { annotations } } }) };
+    const images = Object.entries(TAGGED_IMAGES)
+      .filter(([, image]) => mirrored(image) !== image)
+      .map(([key, image]) => [key, { image: mirrored(image) }]);
+    return {
+      config: { envoyGateway: { envoyProxy: { provider } } },
+      ...(images.length > 0 && { global: { images: Object.fromEntries(images) } }),
+    };
+  },
+  workloads: (context) => [
+    { kind: "Deployment", name: NAME, selector: { "control-plane": NAME, ...selectorOf(context, shortName(context, CHART)) } },
+  ],
+});
