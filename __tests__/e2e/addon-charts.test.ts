@@ -6,7 +6,16 @@ import { chosen, KEY, planOf, QUEUE_URL, ROLE, SHOP, VARIANTS, ZONE } from "../s
 import { needs, run, sourcePath } from "./rig";
 
 const TAINT = { key: "dedicated", operator: "Equal", value: "system", effect: "NoSchedule" };
-const REGISTRIES = ["public.ecr.aws", "registry.k8s.io", "quay.io", "ghcr.io", "ecr-public.aws.com", "docker.io", "nvcr.io", "602401143452.dkr.ecr.us-west-2.amazonaws.com"];
+const REGISTRIES = [
+  "public.ecr.aws",
+  "registry.k8s.io",
+  "quay.io",
+  "ghcr.io",
+  "ecr-public.aws.com",
+  "docker.io",
+  "nvcr.io",
+  "602401143452.dkr.ecr.us-west-2.amazonaws.com",
+];
 const MIRRORS = { images: Object.fromEntries(REGISTRIES.map((host) => [host, `mirror.example.com/${host}`])) };
 
 // Some charts leave a ServiceMonitor out unless the cluster has its CRD.
@@ -20,14 +29,19 @@ function folderOf(name) {
 async function render(name, settings = {}, cluster = {}, wiring = {}) {
   const { releaseName, namespace, values } = planOf(name, settings, cluster, wiring);
   const args = ["template", releaseName, sourcePath(folderOf(name)), "-n", namespace, "--kube-version", "1.34.3"];
-  const { stdout } = await run("helm", [...args, "--skip-tests", ...APIS.flatMap((api) => ["--api-versions", api]), "-f", "-"], { input: JSON.stringify(values) });
+  const { stdout } = await run(
+    "helm",
+    [...args, "--skip-tests", ...APIS.flatMap((api) => ["--api-versions", api]), "-f", "-"],
+    { input: JSON.stringify(values) },
+  );
   // The CRDs are most of the text, and none of what is asked here.
   const documents = stdout.split(/^---$/m).filter((text) => !/^kind: CustomResourceDefinition$/m.test(text));
   const objects = documents.flatMap((text) =>
     parseAllDocuments(text, { uniqueKeys: false }).flatMap((one) => one.toJS() ?? []),
   );
   const workloads = objects.filter(({ kind }) => /^(Deployment|DaemonSet|StatefulSet|Job)$/.test(kind));
-  const [container] = (workloads.find(({ kind }) => kind === "Deployment") ?? workloads[0])?.spec.template.spec.containers ?? [{}];
+  const [container] = (workloads.find(({ kind }) => kind === "Deployment") ?? workloads[0])?.spec.template.spec
+    .containers ?? [{}];
   // The operator makes their pods, from the same fields.
   for (const { kind, metadata, spec } of objects.filter((one) => /^(Prometheus|Alertmanager)$/.test(one.kind))) {
     const template = { metadata: spec.podMetadata, spec: { ...spec, containers: [{ image: spec.image }] } };
@@ -75,22 +89,26 @@ for (const [name, options] of VARIANTS) {
     },
   );
 
-  withChart(name).concurrent(`${name} ${JSON.stringify(options)} is scraped only where monitoring is present`, async () => {
-    const addon = chosen(name, options);
-    for (const isMonitored of [false, true]) {
-      const { objects } = await render(name, options, { isMonitored });
-      const monitors = objects.filter(({ kind }) => /^(Service|Pod)Monitor$/.test(kind));
-      if (name === "kube-prometheus-stack") {
-        expect(monitors).not.toEqual([]);
-        continue;
+  withChart(name).concurrent(
+    `${name} ${JSON.stringify(options)} is scraped only where monitoring is present`,
+    async () => {
+      const addon = chosen(name, options);
+      for (const isMonitored of [false, true]) {
+        const { objects } = await render(name, options, { isMonitored });
+        const monitors = objects.filter(({ kind }) => /^(Service|Pod)Monitor$/.test(kind));
+        if (name === "kube-prometheus-stack") {
+          expect(monitors).not.toEqual([]);
+          continue;
+        }
+        const kinds = (list) => [...new Set(list.map(({ kind }) => kind))].filter((kind) => /Monitor$/.test(`${kind}`));
+        expect(monitors.length > 0).toBe(isMonitored && addon.definition.scrapeValues !== undefined);
+        // The order must know of each kind that is rendered.
+        expect(kinds(neededApis(addon, { ...SHOP, isMonitored }))).toEqual(kinds(monitors));
+        for (const { metadata } of monitors)
+          expect(metadata.namespace ?? addon.definition.namespace).toBe(addon.definition.namespace);
       }
-      const kinds = (list) => [...new Set(list.map(({ kind }) => kind))].filter((kind) => /Monitor$/.test(`${kind}`));
-      expect(monitors.length > 0).toBe(isMonitored && addon.definition.scrapeValues !== undefined);
-      // The order must know of each kind that is rendered.
-      expect(kinds(neededApis(addon, { ...SHOP, isMonitored }))).toEqual(kinds(monitors));
-      for (const { metadata } of monitors) expect(metadata.namespace ?? addon.definition.namespace).toBe(addon.definition.namespace);
-    }
-  });
+    },
+  );
 
   withChart(name).concurrent(`${name} ${JSON.stringify(options)} has the workloads that adoption expects`, async () => {
     for (const releaseName of [undefined, "earlier"]) {
@@ -201,23 +219,31 @@ for (const name of ["argo-workflows", "cert-manager", "snapshot-controller"]) {
 
 const podOf = ({ workloads }) => workloads[0].spec.template.spec;
 const selectedBy = (pod) =>
-  pod.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.map(({ matchExpressions }) => matchExpressions[0]);
+  pod.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.map(
+    ({ matchExpressions }) => matchExpressions[0],
+  );
 
-withChart("nvidia-device-plugin").concurrent("the NVIDIA plugin finds tainted GPU nodes, by a label that they have", async () => {
-  const on = async (kubernetesVersion) => podOf(await render("nvidia-device-plugin", {}, { kubernetesVersion }));
-  const [current, older] = [await on("1.36"), await on("1.34")];
-  const keysOf = (pod) => selectedBy(pod).map(({ key }) => key);
-  expect(current.tolerations).toEqual([{ operator: "Exists" }]);
-  expect(keysOf(current)).toContain("nvidia.com/gpu.present");
-  expect(keysOf(older)).toEqual([...keysOf(current), "karpenter.k8s.aws/instance-gpu-manufacturer"]);
-});
+withChart("nvidia-device-plugin").concurrent(
+  "the NVIDIA plugin finds tainted GPU nodes, by a label that they have",
+  async () => {
+    const on = async (kubernetesVersion) => podOf(await render("nvidia-device-plugin", {}, { kubernetesVersion }));
+    const [current, older] = [await on("1.36"), await on("1.34")];
+    const keysOf = (pod) => selectedBy(pod).map(({ key }) => key);
+    expect(current.tolerations).toEqual([{ operator: "Exists" }]);
+    expect(keysOf(current)).toContain("nvidia.com/gpu.present");
+    expect(keysOf(older)).toEqual([...keysOf(current), "karpenter.k8s.aws/instance-gpu-manufacturer"]);
+  },
+);
 
-withChart("aws-efa-device-plugin").concurrent("the EFA plugin runs on tainted p5 nodes, from its region's registry", async () => {
-  const pod = podOf(await render("aws-efa-device-plugin", {}, { region: "cn-north-1" }));
-  expect(pod.containers[0].image).toMatch(/^918309763551\.dkr\.ecr\.cn-north-1\.amazonaws\.com\.cn\/eks\//);
-  expect(pod.tolerations).toContainEqual({ operator: "Exists" });
-  expect(selectedBy(pod)[0].values).toContain("p5.48xlarge");
-});
+withChart("aws-efa-device-plugin").concurrent(
+  "the EFA plugin runs on tainted p5 nodes, from its region's registry",
+  async () => {
+    const pod = podOf(await render("aws-efa-device-plugin", {}, { region: "cn-north-1" }));
+    expect(pod.containers[0].image).toMatch(/^918309763551\.dkr\.ecr\.cn-north-1\.amazonaws\.com\.cn\/eks\//);
+    expect(pod.tolerations).toContainEqual({ operator: "Exists" });
+    expect(selectedBy(pod)[0].values).toContain("p5.48xlarge");
+  },
+);
 
 withChart("aws-for-fluent-bit").concurrent("Fluent Bit writes to the cluster's log group, in its region", async () => {
   const { one } = await render("aws-for-fluent-bit");
@@ -226,13 +252,20 @@ withChart("aws-for-fluent-bit").concurrent("Fluent Bit writes to the cluster's l
   );
 });
 
-withChart("kube-prometheus-stack").concurrent("Prometheus reads every ServiceMonitor, and no managed control plane", async () => {
-  const { one, objects } = await render("kube-prometheus-stack", { retention: "30d", storage: { size: "50Gi" } });
-  const { spec } = one("Prometheus");
-  expect([spec.serviceMonitorSelector, spec.serviceMonitorNamespaceSelector, spec.podMonitorSelector]).toEqual([{}, {}, {}]);
-  expect([spec.retention, spec.storage.volumeClaimTemplate.spec.resources.requests.storage]).toEqual(["30d", "50Gi"]);
-  expect(objects.map(({ metadata }) => metadata.name).filter((name) => /etcd|scheduler/.test(name))).toEqual([]);
-});
+withChart("kube-prometheus-stack").concurrent(
+  "Prometheus reads every ServiceMonitor, and no managed control plane",
+  async () => {
+    const { one, objects } = await render("kube-prometheus-stack", { retention: "30d", storage: { size: "50Gi" } });
+    const { spec } = one("Prometheus");
+    expect([spec.serviceMonitorSelector, spec.serviceMonitorNamespaceSelector, spec.podMonitorSelector]).toEqual([
+      {},
+      {},
+      {},
+    ]);
+    expect([spec.retention, spec.storage.volumeClaimTemplate.spec.resources.requests.storage]).toEqual(["30d", "50Gi"]);
+    expect(objects.map(({ metadata }) => metadata.name).filter((name) => /etcd|scheduler/.test(name))).toEqual([]);
+  },
+);
 
 withChart("envoy-gateway").concurrent("a Gateway's load balancer is internal by default", async () => {
   const { one } = await render("envoy-gateway", {}, { addons: ["aws-load-balancer-controller"] }, { mirrors: MIRRORS });
@@ -246,19 +279,24 @@ withChart("envoy-gateway").concurrent("a Gateway's load balancer is internal by 
 
 withChart("keda").concurrent("KEDA listens on the ports that its definition states", async () => {
   const { workloads, objects } = await render("keda");
-  const ports = workloads.flatMap(({ spec }) => spec.template.spec.containers[0].ports).map(({ containerPort }) => containerPort);
+  const ports = workloads
+    .flatMap(({ spec }) => spec.template.spec.containers[0].ports)
+    .map(({ containerPort }) => containerPort);
   expect(ports).toEqual(expect.arrayContaining([...chosen("keda").definition.webhookPorts!]));
   expect(JSON.stringify(objects)).not.toContain("6443");
 });
 
-withChart("velero").concurrent("Velero has a location in the bucket, the AWS plugin, and no credentials file", async () => {
-  const { one, env } = await render("velero", { bucket: "shop-backups" });
-  expect(one("BackupStorageLocation").spec).toMatchObject({
-    provider: "aws",
-    objectStorage: { bucket: "shop-backups", prefix: "shop" },
-    config: { region: "eu-west-1" },
-  });
-  expect(one("VolumeSnapshotLocation").spec.provider).toBe("aws");
-  expect(one("Deployment").spec.template.spec.initContainers[0].image).toContain("velero-plugin-for-aws");
-  expect(env).not.toHaveProperty("AWS_SHARED_CREDENTIALS_FILE");
-});
+withChart("velero").concurrent(
+  "Velero has a location in the bucket, the AWS plugin, and no credentials file",
+  async () => {
+    const { one, env } = await render("velero", { bucket: "shop-backups" });
+    expect(one("BackupStorageLocation").spec).toMatchObject({
+      provider: "aws",
+      objectStorage: { bucket: "shop-backups", prefix: "shop" },
+      config: { region: "eu-west-1" },
+    });
+    expect(one("VolumeSnapshotLocation").spec.provider).toBe("aws");
+    expect(one("Deployment").spec.template.spec.initContainers[0].image).toContain("velero-plugin-for-aws");
+    expect(env).not.toHaveProperty("AWS_SHARED_CREDENTIALS_FILE");
+  },
+);

@@ -15,7 +15,9 @@ test("with monitoring, its CRDs come first and Karpenter and the add-ons are scr
     expect(valuesOf(json, name).serviceMonitor).toEqual({ enabled: true });
   }
   for (const name of ["karpenter_crds", LBC, "external-dns"]) expect(releases[name].depends_on).toContain(CRDS);
-  expect(releases["kube-prometheus-stack"].depends_on).toEqual(expect.arrayContaining([CRDS, "helm_release.karpenter_node-pools"]));
+  expect(releases["kube-prometheus-stack"].depends_on).toEqual(
+    expect.arrayContaining([CRDS, "helm_release.karpenter_node-pools"]),
+  );
 });
 
 test("without it nothing is, and the user's values win over it", () => {
@@ -41,7 +43,11 @@ test("Envoy Gateway comes before the load balancer controller, and still writes 
 const elsewhere = { values: { cloudWatchLogs: { logGroupName: "apps" } } };
 
 test.each([
-  ["addons/other-log-group", { "aws-for-fluent-bit": elsewhere }, { "aws-for-fluent-bit": { ...elsewhere, logGroup: "apps" } }],
+  [
+    "addons/other-log-group",
+    { "aws-for-fluent-bit": elsewhere },
+    { "aws-for-fluent-bit": { ...elsewhere, logGroup: "apps" } },
+  ],
   ["addons/no-backup-location", { velero: {} }, { velero: { bucket: "backups" } }],
 ])("%s fires, and not on the nearest valid case", (rule, wrong, right) => {
   expect(problemsOf(fleetOf(eksWith(wrong)))).toMatchObject([{ rule }]);

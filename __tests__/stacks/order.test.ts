@@ -23,7 +23,8 @@ function awaited(json, address) {
   const found = new Set([address]);
   for (const one of found) {
     const [type, name] = one.split(".");
-    for (const next of (type === "module" ? json.module : json.resource[type])?.[name]?.depends_on ?? []) found.add(next);
+    for (const next of (type === "module" ? json.module : json.resource[type])?.[name]?.depends_on ?? [])
+      found.add(next);
   }
   return [...found].slice(1);
 }
@@ -63,12 +64,17 @@ test("roles do not wait for releases, so an upgrade of a chart leaves their plan
 });
 
 test("a circle is one error, which names each link", () => {
-  const cluster = eksWith({ "cert-manager": { dependsOn: ["web"] } }, { releases: { web: { ...chart, dependsOn: ["issuer"] } }, manifests: { issuer } });
+  const cluster = eksWith(
+    { "cert-manager": { dependsOn: ["web"] } },
+    { releases: { web: { ...chart, dependsOn: ["issuer"] } }, manifests: { issuer } },
+  );
   expect(problemsOf(fleetOf(cluster))).toMatchObject([
     {
       rule: "order/dependency-cycle",
       path: expect.stringContaining("addons.cert-manager.dependsOn"),
-      message: expect.stringContaining('it depends on "web", which depends on "issuer", which needs the ClusterIssuer CRD of "cert-manager"'),
+      message: expect.stringContaining(
+        'it depends on "web", which depends on "issuer", which needs the ClusterIssuer CRD of "cert-manager"',
+      ),
     },
   ]);
 });
@@ -97,12 +103,18 @@ describe("many releases and groups", () => {
 
   test("wait through one gate", () => {
     const json = stackWith(40, (n) => settings(`c${n}`));
-    expect(Object.values<{ depends_on: string[] }>(json.resource.helm_release).every(({ depends_on = [] }) => depends_on.length <= 2)).toBe(true);
+    expect(
+      Object.values<{ depends_on: string[] }>(json.resource.helm_release).every(
+        ({ depends_on = [] }) => depends_on.length <= 2,
+      ),
+    ).toBe(true);
     expect(awaited(json, "helm_release.m7")).toEqual(expect.arrayContaining(["helm_release.r0", "helm_release.r39"]));
   });
 
   test("take entries in step with their number when each group holds a release's Namespace", () => {
-    const [small, large] = [40, 120].map((length) => stackWith(length, (n) => ({ objects: [object("v1", "Namespace", `n${n}`)] })));
+    const [small, large] = [40, 120].map((length) =>
+      stackWith(length, (n) => ({ objects: [object("v1", "Namespace", `n${n}`)] })),
+    );
     expectOrder(large, ["m77", "r77"]);
     expect(entries(large) / entries(small)).toBeLessThan(3.6);
   });
@@ -131,8 +143,12 @@ test("in random orders, each step comes once, after what it depends on, and keep
     const free = steps.filter(({ key }) => !steps.some(({ dependsOn }) => dependsOn.includes(key)));
     const pairs = [
       ...steps.flatMap((then) => then.dependsOn.map((key) => [order.named(key), then])),
-      ...free.flatMap((then) => steps.filter((one) => STAGES.indexOf(one.stage) < STAGES.indexOf(then.stage)).map((one) => [one, then])),
+      ...free.flatMap((then) =>
+        steps.filter((one) => STAGES.indexOf(one.stage) < STAGES.indexOf(then.stage)).map((one) => [one, then]),
+      ),
     ] as [Step, Step][];
-    expect(pairs.filter(([first, then]) => !order.comesBefore(first, then) || listed.indexOf(first) > listed.indexOf(then))).toEqual([]);
+    expect(
+      pairs.filter(([first, then]) => !order.comesBefore(first, then) || listed.indexOf(first) > listed.indexOf(then)),
+    ).toEqual([]);
   }
 });

@@ -23,7 +23,13 @@ export class Addon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Installe
     const cluster = { platform: "kubernetes" as const, name: "default", ...props.cluster };
     const addon = this.choose(props, (chosen) => checkAddon({ ...chosen, cluster, argoCd: argoCd?.spec }));
     const companions = this.missingCompanions(addon).map(
-      (definition) => new Addon(this, definition.name, { definition, cluster, argoCd: definition.helmOnly ? undefined : argoCd, dependsOn: this.installedFirst }),
+      (definition) =>
+        new Addon(this, definition.name, {
+          definition,
+          cluster,
+          argoCd: definition.helmOnly ? undefined : argoCd,
+          dependsOn: this.installedFirst,
+        }),
     );
     this.install(addon, { cluster, dependsOn: companions, transform: props.transform?.release });
   }

@@ -75,7 +75,14 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
     this.roleArn = access?.arn;
 
     const companions = this.missingCompanions(addon).map(
-      (definition) => new AwsAddon(this, definition.name, { definition, cluster, accountId, argoCd: definition.helmOnly ? undefined : argoCd, dependsOn: this.installedFirst }),
+      (definition) =>
+        new AwsAddon(this, definition.name, {
+          definition,
+          cluster,
+          accountId,
+          argoCd: definition.helmOnly ? undefined : argoCd,
+          dependsOn: this.installedFirst,
+        }),
     );
     const supports = [cluster, ...companions, ...(access ? [access] : []), ...(this.queue ? [this.queue] : [])];
     const wiring = { role: access && { identity, arn: access.arn }, queueUrl: this.queue?.url };

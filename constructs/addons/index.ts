@@ -21,7 +21,11 @@ const byName = Object.fromEntries(definitions.map((definition) => [definition.na
 export const catalogue = byName as Catalogue;
 
 export const addonsSchema = z.strictObject(
-  mapValues(byName, ({ options, summary }) => addonSchema({ options: { ...orderShape, ...options } }).optional().describe(summary)) as AddonsShape,
+  mapValues(byName, ({ options, summary }) =>
+    addonSchema({ options: { ...orderShape, ...options } })
+      .optional()
+      .describe(summary),
+  ) as AddonsShape,
 );
 export type AddonsSpec = z.output<typeof addonsSchema>;
 
@@ -36,7 +40,9 @@ export function chosenAddons(addons: AddonsSpec, platform: KnownCluster["platfor
       .filter((other) => !named.some((addon) => addon.definition === other))
       .map((other) => ({
         definition: other,
-        settings: addonSchema(other).parse({ delivery: other.helmOnly ? undefined : settings.delivery }) as AddonSettings,
+        settings: addonSchema(other).parse({
+          delivery: other.helmOnly ? undefined : settings.delivery,
+        }) as AddonSettings,
       })),
   );
   const all = [...named, ...required];

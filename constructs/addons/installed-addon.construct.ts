@@ -98,11 +98,19 @@ export abstract class InstalledAddon extends ArgoObjects {
   }
 
   protected install(addon: ChosenAddon, { wiring, transform, ...given }: Installation): void {
-    const cluster = { addons: this.companions.map(({ name }) => name), isMonitored: this.isMonitored, ...given.cluster };
+    const cluster = {
+      addons: this.companions.map(({ name }) => name),
+      isMonitored: this.isMonitored,
+      ...given.cluster,
+    };
     const plan = planAddon(addon, cluster, { ...wiring, mirrors: mirrorsOf(this) });
     const context = contextOf(addon, cluster);
     const meta = {
-      dependsOn: dependablesOf([...this.installedFirst, ...(given.dependsOn ?? []), ...(this.argoCd ? [this.argoCd] : [])]),
+      dependsOn: dependablesOf([
+        ...this.installedFirst,
+        ...(given.dependsOn ?? []),
+        ...(this.argoCd ? [this.argoCd] : []),
+      ]),
       lifecycle: this.adoptionChecks(addon, context, given.accountAnnotation),
     };
     const { timeout, adopt, cascadeDelete } = addon.settings;

@@ -11,7 +11,9 @@ import { contextOf, planAddon, stepsTo, type ChosenAddon, type KnownCluster } fr
 import type { Delivery } from "./settings";
 
 export function addonSteps(chosen: readonly ChosenAddon[], cluster: KnownCluster, delivery: Delivery): Step[] {
-  const projects = chosen.flatMap(({ definition }) => (definition.apiKinds?.includes("AppProject") ? definition.name : []));
+  const projects = chosen.flatMap(({ definition }) =>
+    definition.apiKinds?.includes("AppProject") ? definition.name : [],
+  );
   return chosen.map((addon) => {
     const { definition, settings } = addon;
     const isApplication = deliveryOf(addon, delivery) === "argo-cd";
@@ -26,7 +28,10 @@ export function addonSteps(chosen: readonly ChosenAddon[], cluster: KnownCluster
       dependsOn: settings.dependsOn ?? [],
       requires: [...neededNames(addon, cluster.platform), ...(isApplication ? projects : [])],
       serves: apisOf(definition),
-      needs: neededApis(addon, { ...cluster, isMonitored: hasMonitoring(chosen, delivery, deliveryOf(addon, delivery)) }),
+      needs: neededApis(addon, {
+        ...cluster,
+        isMonitored: hasMonitoring(chosen, delivery, deliveryOf(addon, delivery)),
+      }),
       adopt: settings.adopt,
       objects: [],
     };

@@ -16,8 +16,9 @@ export const IRSA_ANNOTATION = "eks.amazonaws.com/role-arn";
 export interface ChosenAddon {
   readonly definition: AddonDefinition;
   readonly settings: AddonSettings & {
-/** Only in a fleet file. */
-readonly dependsOn?: readonly string[] };
+    /** Only in a fleet file. */
+    readonly dependsOn?: readonly string[];
+  };
   /** Its construct's path, where two copies of one add-on must be told apart. */
   readonly key?: string;
 }

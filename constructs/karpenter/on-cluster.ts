@@ -37,7 +37,10 @@ export function karpenterObjects({ namespace, nodePools, nodeClasses }: Karpente
 }
 
 /** Its place in a fleet file's order. Its chart leaves the ServiceMonitor out when the CRD is not there. */
-export function karpenterStep(spec: KarpenterSpec & { readonly dependsOn?: readonly string[] }, isMonitored: boolean): Step {
+export function karpenterStep(
+  spec: KarpenterSpec & { readonly dependsOn?: readonly string[] },
+  isMonitored: boolean,
+): Step {
   const { namespace, adopt, values, dependsOn = [] } = spec;
   const path = ["serviceMonitor", "enabled"];
   const isScraped = valueAt(values, path) ?? isMonitored;

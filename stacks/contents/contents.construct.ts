@@ -61,7 +61,8 @@ export function addContents(
     for (const step of steps) made.set(step, add(step, earlier, madeOf(order.awaitedBy(step))));
     earlier = [...earlier, ...madeOf(steps)];
   }
-  if (spec.clusterApi) addClusterApi(stack, spec.clusterApi, [...base, ...gathered(["cluster-api"], earlier), ...roles]);
+  if (spec.clusterApi)
+    addClusterApi(stack, spec.clusterApi, [...base, ...gathered(["cluster-api"], earlier), ...roles]);
   const hasReleases = stack.node.findAll().some((one) => one instanceof Release);
   if (hasReleases && spec.recoverReleases) new ReleaseRecovery(stack, "keelson");
 }

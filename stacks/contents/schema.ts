@@ -83,7 +83,9 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
     ),
     ...checkOrder({
       order: installOrderOf(spec, { chosen, cluster, karpenter }),
-      managedGroups: definitions.flatMap(({ name, apiGroups = [] }) => (facts?.eksAddons?.includes(name) ? apiGroups : [])),
+      managedGroups: definitions.flatMap(({ name, apiGroups = [] }) =>
+        facts?.eksAddons?.includes(name) ? apiGroups : [],
+      ),
       earlier: earlierObjects(spec, { chosen, cluster, karpenter }),
       existing: cluster.existing ?? true,
     }),

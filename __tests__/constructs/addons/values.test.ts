@@ -18,7 +18,12 @@ const MIRRORS = {
 const namesOf = (chart) => (chart === "karpenter" ? karpenterValueNames : catalogue[chart]?.valueNames);
 
 const everything = (name, options) =>
-  planOf(name, { ...options, nodeSelector: { pool: "a" } }, { tolerations: [TAINT], isMonitored: true }, { mirrors: MIRRORS }).values;
+  planOf(
+    name,
+    { ...options, nodeSelector: { pool: "a" } },
+    { tolerations: [TAINT], isMonitored: true },
+    { mirrors: MIRRORS },
+  ).values;
 
 test.each(VARIANTS)("%s with %j derives no value that its own check would warn of", (name, options) => {
   expect(namesOf(name)().version).toBe(catalogue[name].chart.version);
@@ -49,8 +54,13 @@ for (const name of [...Object.keys(catalogue), "karpenter"]) {
     beforeAll(() => {
       const read = (path) => parse(readFileSync(path, "utf8"), { maxAliasCount: -1, uniqueKeys: false }) ?? {};
       const charts = join(file, "../charts");
-      const subcharts = (existsSync(charts) ? readdirSync(charts) : []).filter((one) => existsSync(join(charts, one, "values.yaml")));
-      defaults = mergeValues(Object.fromEntries(subcharts.map((one) => [one, read(join(charts, one, "values.yaml"))])), read(file));
+      const subcharts = (existsSync(charts) ? readdirSync(charts) : []).filter((one) =>
+        existsSync(join(charts, one, "values.yaml")),
+      );
+      defaults = mergeValues(
+        Object.fromEntries(subcharts.map((one) => [one, read(join(charts, one, "values.yaml"))])),
+        read(file),
+      );
     });
 
     test("draws no warning", () => {
@@ -72,7 +82,8 @@ for (const name of [...Object.keys(catalogue), "karpenter"]) {
         );
         // Two charts leave the repository empty, and make it of other values.
         const tagged = defaults.global?.images?.envoyGateway.image;
-        const whole = repository || tagged?.split(":")[0] || [defaults.imageRegistry, defaults.imageNamespace, short].join("/");
+        const whole =
+          repository || tagged?.split(":")[0] || [defaults.imageRegistry, defaults.imageNamespace, short].join("/");
         expect(registryAt ? image.replace(/^[^/]+\//, "") : image).toBe(whole);
       });
     }

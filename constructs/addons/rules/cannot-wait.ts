@@ -30,9 +30,11 @@ function* needsOf(late: AddonDefinition, { spec, chosen, cluster }: AddonSetSubj
   const { name, intercepts = [] } = late;
   for (const addon of chosen.filter((one) => deliveryOf(one, spec.delivery) === "helm")) {
     if (neededNames(addon, cluster.platform).includes(name)) yield [pathOf(addon), `This needs ${name}`];
-    else if (addon.settings.dependsOn?.includes(name)) yield [[...pathOf(addon), "dependsOn"], `This waits for ${name}`];
+    else if (addon.settings.dependsOn?.includes(name))
+      yield [[...pathOf(addon), "dependsOn"], `This waits for ${name}`];
     for (const { group, kind, isOptional, path } of neededApis(addon, cluster)) {
-      if (!isOptional && serves(late, { apiVersion: group, kind })) yield [[...pathOf(addon), ...path], `This needs the ${kind} CRD`];
+      if (!isOptional && serves(late, { apiVersion: group, kind }))
+        yield [[...pathOf(addon), ...path], `This needs the ${kind} CRD`];
     }
   }
   if (spec.karpenter?.dependsOn?.includes(name)) yield [["karpenter", "dependsOn"], `This waits for ${name}`];

@@ -15,7 +15,9 @@ export class OrderGate extends Component {
  * Parts what is installed on a cluster from the rest. Roles and queues wait only for the rest: they are then ready by
  * the time that their release starts, and an upgrade of a chart defers none of their data sources.
  */
-export function partDependencies(dependsOn: readonly Dependency[] = []): Record<"installed" | "others", ITerraformDependable[]> {
+export function partDependencies(
+  dependsOn: readonly Dependency[] = [],
+): Record<"installed" | "others", ITerraformDependable[]> {
   const all = dependablesOf(dependsOn);
   const isInstalled = (one: ITerraformDependable): boolean =>
     one instanceof Release || (one instanceof TerraformResource && one.node.scope instanceof OrderGate);

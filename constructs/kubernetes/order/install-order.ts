@@ -85,7 +85,10 @@ export class InstallOrder {
       }),
     );
     for (const [first, group] of groupBy(pairs, (pair) => pair.first)) {
-      this.graph.addUnlessCircular(first, group.map(({ then }) => then));
+      this.graph.addUnlessCircular(
+        first,
+        group.map(({ then }) => then),
+      );
     }
   }
 
@@ -131,7 +134,10 @@ export class InstallOrder {
         if (after.size === 0) continue;
         for (const one of after) members.delete(one);
         after.delete(step);
-        fromLast.push({ name: [stage, "after", step.key], steps: [...after] }, { name: [stage, step.key], steps: [step] });
+        fromLast.push(
+          { name: [stage, "after", step.key], steps: [...after] },
+          { name: [stage, step.key], steps: [step] },
+        );
       }
       return [{ name: [stage], steps: [...members] }, ...fromLast.reverse()].filter(({ steps }) => steps.length > 0);
     });

@@ -4,7 +4,15 @@ import type { Path } from "../../core/path";
 import type { KubernetesObject } from "../fields";
 
 /** The order that holds unless something must come earlier. A webhook's add-on leads, since it refuses Services while it starts. */
-export const STAGES = ["karpenter", "webhooks", "addons", "webhook-applications", "applications", "releases", "manifests"] as const;
+export const STAGES = [
+  "karpenter",
+  "webhooks",
+  "addons",
+  "webhook-applications",
+  "applications",
+  "releases",
+  "manifests",
+] as const;
 export type Stage = (typeof STAGES)[number];
 
 /** The kinds of an API group that something installs the CRDs of. Without `kinds`, all of them. */

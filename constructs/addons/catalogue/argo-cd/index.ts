@@ -28,13 +28,26 @@ export const argoCd = defineAddon({
   helmOnly: true,
   rules: [selfDelivery],
   apiNeeds: [
-...["server", "applicationSet"].flatMap((part) => [{ ...CERTIFICATE, when: [`${part}.certificate.enabled`] }, { ...HTTP_ROUTE, when: [`${part}.httproute.enabled`] }]),
-...["controller", "server", "repoServer", "applicationSet", "notifications", "dex", "redis"].map((part) => ({ ...SERVICE_MONITOR, when: [`${part}.metrics.serviceMonitor.enabled`], isOptional: true })),
-],
+    ...["server", "applicationSet"].flatMap((part) => [
+      { ...CERTIFICATE, when: [`${part}.certificate.enabled`] },
+      { ...HTTP_ROUTE, when: [`${part}.httproute.enabled`] },
+    ]),
+    ...["controller", "server", "repoServer", "applicationSet", "notifications", "dex", "redis"].map((part) => ({
+      ...SERVICE_MONITOR,
+      when: [`${part}.metrics.serviceMonitor.enabled`],
+      isOptional: true,
+    })),
+  ],
   valueNames: () => require("./value-names.json"),
   // The names in Argo CD's own manifests, which its command line assumes.
   values: () => ({ fullnameOverride: "argocd" }),
-  scrapeValues: () => Object.fromEntries(["controller", "server", "repoServer", "applicationSet"].map((part) => [part, { metrics: { enabled: true, serviceMonitor: { enabled: true } } }])),
+  scrapeValues: () =>
+    Object.fromEntries(
+      ["controller", "server", "repoServer", "applicationSet"].map((part) => [
+        part,
+        { metrics: { enabled: true, serviceMonitor: { enabled: true } } },
+      ]),
+    ),
   workloads: (context) =>
     ["application-controller", ...SERVERS].map((part) => ({
       kind: SERVERS.includes(part) ? "Deployment" : "StatefulSet",

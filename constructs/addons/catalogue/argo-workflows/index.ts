@@ -30,9 +30,9 @@ export const argoWorkflows = defineAddon({
     "WorkflowTemplate",
   ],
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["controller.metricsConfig.enabled", "controller.serviceMonitor.enabled"],  },
-{ ...HTTP_ROUTE, when: ["server.httproute.enabled"],  },
-],
+    { ...SERVICE_MONITOR, when: ["controller.metricsConfig.enabled", "controller.serviceMonitor.enabled"] },
+    { ...HTTP_ROUTE, when: ["server.httproute.enabled"] },
+  ],
   valueNames: () => require("./value-names.json"),
   // The full CRDs come from a Job that downloads them, which no mirror covers. These are in the chart.
   values: () => ({ crds: { full: false } }),

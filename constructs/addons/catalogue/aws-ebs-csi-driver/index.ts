@@ -79,9 +79,9 @@ export const awsEbsCsiDriver = defineAddon({
   ],
   rules: [keyElsewhere],
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["controller.enableMetrics"], isOptional: true },
-{ ...SERVICE_MONITOR, when: ["node.enableMetrics"], isOptional: true },
-],
+    { ...SERVICE_MONITOR, when: ["controller.enableMetrics"], isOptional: true },
+    { ...SERVICE_MONITOR, when: ["node.enableMetrics"], isOptional: true },
+  ],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { storageClass, kmsKeyArn, snapshots } }) => ({
     controller:

@@ -4,7 +4,8 @@ import { partitionFor } from "../../../aws/partition";
 const ACCOUNTS = {
   "877085696533": "af-south-1",
   "800184023465": "ap-east-1",
-  "602401143452": "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-southeast-1 ap-southeast-2 ca-central-1 eu-central-1 eu-north-1 eu-west-1 eu-west-2 eu-west-3 sa-east-1 us-east-1 us-east-2 us-west-1 us-west-2",
+  "602401143452":
+    "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-southeast-1 ap-southeast-2 ca-central-1 eu-central-1 eu-north-1 eu-west-1 eu-west-2 eu-west-3 sa-east-1 us-east-1 us-east-2 us-west-1 us-west-2",
   "900889452093": "ap-south-2",
   "296578399912": "ap-southeast-3",
   "491585149902": "ap-southeast-4",

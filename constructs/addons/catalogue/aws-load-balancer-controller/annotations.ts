@@ -13,7 +13,10 @@ export function loadBalancerAnnotations({ platform, addons }: AddonCluster, sche
   if (platform === "gke") return isInternal ? { "networking.gke.io/load-balancer-type": "Internal" } : {};
   return {
     [`${AWS}-type`]: "nlb",
-    ...(addons.includes(awsLoadBalancerController.name) && { [`${AWS}-type`]: "external", [`${AWS}-nlb-target-type`]: "ip" }),
+    ...(addons.includes(awsLoadBalancerController.name) && {
+      [`${AWS}-type`]: "external",
+      [`${AWS}-nlb-target-type`]: "ip",
+    }),
     [`${AWS}-scheme`]: scheme,
     ...(isInternal && { [`${AWS}-internal`]: "true" }),
   };

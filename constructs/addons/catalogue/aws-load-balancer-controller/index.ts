@@ -38,11 +38,11 @@ export const awsLoadBalancerController = defineAddon({
   clusterNameArgument: /--cluster-name=([\w-]+)/,
   clusterNameAt: () => "clusterName",
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"],  },
-{ ...CERTIFICATE, when: ["enableCertManager"],  },
-// It looks for the Gateway API only when it starts.
-{ ...HTTP_ROUTE, isOptional: true },
-],
+    { ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"] },
+    { ...CERTIFICATE, when: ["enableCertManager"] },
+    // It looks for the Gateway API only when it starts.
+    { ...HTTP_ROUTE, isOptional: true },
+  ],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster }) => ({
     clusterName: cluster.name,

@@ -40,9 +40,9 @@ export const awsNodeTerminationHandler = defineAddon({
     return options.events === "all" ? EVENTS : REBALANCE;
   },
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["enableSqsTerminationDraining", "enablePrometheusServer", "serviceMonitor.create"],  },
-{ ...POD_MONITOR, when: ["enableSqsTerminationDraining=false", "enablePrometheusServer", "podMonitor.create"],  },
-],
+    { ...SERVICE_MONITOR, when: ["enableSqsTerminationDraining", "enablePrometheusServer", "serviceMonitor.create"] },
+    { ...POD_MONITOR, when: ["enableSqsTerminationDraining=false", "enablePrometheusServer", "podMonitor.create"] },
+  ],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { mode, events }, queueUrl }) => {
     if (mode === "queue") {
@@ -82,7 +82,10 @@ export const awsNodeTerminationHandler = defineAddon({
     };
     return options.events === "all" ? [discover, release] : [discover];
   },
-  scrapeValues: ({ options }) => ({ enablePrometheusServer: true, [options.mode === "queue" ? "serviceMonitor" : "podMonitor"]: { create: true } }),
+  scrapeValues: ({ options }) => ({
+    enablePrometheusServer: true,
+    [options.mode === "queue" ? "serviceMonitor" : "podMonitor"]: { create: true },
+  }),
   workloads: (context) => {
     const [name, labelled] = [fullName(context, NAME), shortName(context, NAME)];
     if (context.options.mode === "queue") {

@@ -30,9 +30,9 @@ export const certManager = defineAddon({
   webhookPortAt: "webhook.securePort",
   fargateValues: { webhook: { securePort: 10260 } },
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["prometheus.servicemonitor.enabled"],  },
-{ ...POD_MONITOR, when: ["prometheus.podmonitor.enabled"],  },
-],
+    { ...SERVICE_MONITOR, when: ["prometheus.servicemonitor.enabled"] },
+    { ...POD_MONITOR, when: ["prometheus.podmonitor.enabled"] },
+  ],
   valueNames: () => require("./value-names.json"),
   values: () => ({ crds: { enabled: true } }),
   statements: ({ cluster: { partition }, options: { zones } }) =>
@@ -49,8 +49,10 @@ export const certManager = defineAddon({
           },
         ],
   scrapeValues: ({ overrides }) =>
-// The chart refuses a ServiceMonitor beside a PodMonitor.
-valueAt(overrides, ["prometheus", "podmonitor", "enabled"]) ? {} : { prometheus: { servicemonitor: { enabled: true } } },
+    // The chart refuses a ServiceMonitor beside a PodMonitor.
+    valueAt(overrides, ["prometheus", "podmonitor", "enabled"])
+      ? {}
+      : { prometheus: { servicemonitor: { enabled: true } } },
   workloads: (context) => [
     {
       kind: "Deployment",

@@ -33,9 +33,9 @@ export const clusterAutoscaler = defineAddon({
     valueAt(overrides, ["autoDiscovery", "tags"]) ? undefined : "autoDiscovery.clusterName",
   rules: [untestedAutoscaler],
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"],  },
-{ ...PROMETHEUS_RULE, when: ["prometheusRule.enabled"],  },
-],
+    { ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"] },
+    { ...PROMETHEUS_RULE, when: ["prometheusRule.enabled"] },
+  ],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options }) => ({
     // The names in the project's own manifest, so that Helm meets a copy from kubectl instead of adding a second.

@@ -40,6 +40,10 @@ export const envoyGateway = defineAddon({
     };
   },
   workloads: (context) => [
-    { kind: "Deployment", name: NAME, selector: { "control-plane": NAME, ...selectorOf(context, shortName(context, CHART)) } },
+    {
+      kind: "Deployment",
+      name: NAME,
+      selector: { "control-plane": NAME, ...selectorOf(context, shortName(context, CHART)) },
+    },
   ],
 });

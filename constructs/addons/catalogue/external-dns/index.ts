@@ -27,9 +27,7 @@ export const externalDns = defineAddon({
   images: [{ name: `registry.k8s.io/${NAME}/${NAME}`, at: "image.repository" }],
   apiGroups: ["externaldns.k8s.io"],
   rules: [noDnsProvider],
-  apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"],  },
-],
+  apiNeeds: [{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"] }],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { zones, domains, policy, ownerId = cluster.name } }) => ({
     policy,

@@ -38,9 +38,9 @@ export const externalSecrets = defineAddon({
   webhookPortAt: "webhook.port",
   fargateValues: { webhook: { port: 9443 } },
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"], isOptional: true },
-{ ...CERTIFICATE, when: ["webhook.certManager.enabled"],  },
-],
+    { ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"], isOptional: true },
+    { ...CERTIFICATE, when: ["webhook.certManager.enabled"] },
+  ],
   valueNames: () => require("./value-names.json"),
   // Deleting the CRDs would delete every ExternalSecret, and with them the Secrets that workloads read.
   values: () => ({ crds: { annotations: { "helm.sh/resource-policy": "keep" } } }),

@@ -42,10 +42,10 @@ export const ingressNginx = defineAddon({
   rules: [unstatedScheme, unenforcedScheme],
   waitsFor: ({ options }) => (options.serviceType === "LoadBalancer" ? [awsLoadBalancerController.name] : []),
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["controller.metrics.enabled", "controller.metrics.serviceMonitor.enabled"],  },
-{ ...PROMETHEUS_RULE, when: ["controller.metrics.enabled", "controller.metrics.prometheusRule.enabled"],  },
-{ ...CERTIFICATE, when: ["controller.admissionWebhooks.certManager.enabled"],  },
-],
+    { ...SERVICE_MONITOR, when: ["controller.metrics.enabled", "controller.metrics.serviceMonitor.enabled"] },
+    { ...PROMETHEUS_RULE, when: ["controller.metrics.enabled", "controller.metrics.prometheusRule.enabled"] },
+    { ...CERTIFICATE, when: ["controller.admissionWebhooks.certManager.enabled"] },
+  ],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options: { serviceType, scheme = "internal" } }) => ({
     controller: {
@@ -64,4 +64,3 @@ export const ingressNginx = defineAddon({
     },
   ],
 });
-

@@ -90,7 +90,11 @@ export const kubePrometheusStack = defineAddon({
       },
     },
     // A managed control plane has no pods to scrape, and its alerts would fire for ever.
-    ...((platform === "eks" || platform === "gke") && { kubeControllerManager: OFF, kubeScheduler: OFF, kubeEtcd: OFF }),
+    ...((platform === "eks" || platform === "gke") && {
+      kubeControllerManager: OFF,
+      kubeScheduler: OFF,
+      kubeEtcd: OFF,
+    }),
   }),
   workloads: (context) => [
     {
@@ -117,7 +121,10 @@ export const kubePrometheusStack = defineAddon({
   ],
 });
 
-function subchartName({ releaseName, overrides }: Pick<AddonContext, "releaseName" | "overrides">, chart: string): string {
+function subchartName(
+  { releaseName, overrides }: Pick<AddonContext, "releaseName" | "overrides">,
+  chart: string,
+): string {
   const own = overrides[chart];
   return fullName({ releaseName, overrides: isMap(own) ? own : {} }, chart);
 }

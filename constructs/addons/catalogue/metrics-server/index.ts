@@ -25,9 +25,9 @@ export const metricsServer = defineAddon({
       ? undefined
       : "{ args: [--kubelet-insecure-tls] }",
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["metrics.enabled", "serviceMonitor.enabled"],  },
-{ ...CERTIFICATE, when: ["tls.type=cert-manager"],  },
-],
+    { ...SERVICE_MONITOR, when: ["metrics.enabled", "serviceMonitor.enabled"] },
+    { ...CERTIFICATE, when: ["tls.type=cert-manager"] },
+  ],
   valueNames: () => require("./value-names.json"),
   scrapeValues: () => ({ metrics: { enabled: true }, serviceMonitor: { enabled: true } }),
   workloads: (context) => [soleDeployment(context, NAME)],

@@ -14,9 +14,9 @@ export const snapshotController = defineAddon({
   apiGroups: ["snapshot.storage.k8s.io", "groupsnapshot.storage.k8s.io"],
   objectLists: [{ at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" }],
   apiNeeds: [
-{ ...SERVICE_MONITOR, when: ["controller.serviceMonitor.create"],  },
-{ ...CERTIFICATE, when: ["webhook.enabled", "webhook.tls.certManagerIssuerRef"],  },
-],
+    { ...SERVICE_MONITOR, when: ["controller.serviceMonitor.create"] },
+    { ...CERTIFICATE, when: ["webhook.enabled", "webhook.tls.certManagerIssuerRef"] },
+  ],
   valueNames: () => require("./value-names.json"),
   scrapeValues: () => ({ controller: { serviceMonitor: { create: true } } }),
   workloads: (context) => [soleDeployment(context, NAME)],

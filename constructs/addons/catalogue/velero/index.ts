@@ -21,9 +21,17 @@ export const velero = defineAddon({
   namespace: NAME,
   options: {
     /** The name of the S3 bucket for backups, which must exist. For another store, set `values.configuration` instead. */
-    bucket: text(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "a bucket's name", 'Write only the name, with no "s3://" and no ARN.').optional(),
+    bucket: text(
+      /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/,
+      "a bucket's name",
+      'Write only the name, with no "s3://" and no ARN.',
+    ).optional(),
     /** The folder in the bucket, outside which its role has no access. Defaults to the cluster's name. */
-    prefix: text(/^[\w.-]+(\/[\w.-]+)*$/, "a folder in a bucket", 'Use letters, digits and "_.-", with "/" only between folders.').optional(),
+    prefix: text(
+      /^[\w.-]+(\/[\w.-]+)*$/,
+      "a folder in a bucket",
+      'Use letters, digits and "_.-", with "/" only between folders.',
+    ).optional(),
     /** The bucket's region. Defaults to the cluster's. */
     bucketRegion: region.optional(),
     /** The customer key that the bucket is encrypted with, which the role may then use through S3. */
@@ -47,31 +55,55 @@ export const velero = defineAddon({
     const location = { name: "default", provider: "aws" };
     return {
       initContainers: [
-        { name: "velero-plugin-for-aws", image: mirrored(AWS_PLUGIN), volumeMounts: [{ name: "plugins", mountPath: "/target" }] },
+        {
+          name: "velero-plugin-for-aws",
+          image: mirrored(AWS_PLUGIN),
+          volumeMounts: [{ name: "plugins", mountPath: "/target" }],
+        },
       ],
       // An empty credentials file would stand before the role.
       credentials: { useSecret: false },
       snapshotsEnabled: snapshots,
       configuration: {
-        backupStorageLocation: [{ ...location, default: true, bucket, prefix, config: { region: bucketRegion ?? cluster.region } }],
+        backupStorageLocation: [
+          { ...location, default: true, bucket, prefix, config: { region: bucketRegion ?? cluster.region } },
+        ],
         volumeSnapshotLocation: snapshots ? [{ ...location, config: { region: cluster.region } }] : [],
       },
     };
   },
   scrapeValues: () => ({ metrics: { serviceMonitor: { enabled: true } } }),
   statements: ({ cluster, options }) => {
-    const { bucket, prefix = cluster.name, kmsKeyArn, snapshots, volumeScope = cluster.existing ? "account" : "cluster" } = options;
+    const {
+      bucket,
+      prefix = cluster.name,
+      kmsKeyArn,
+      snapshots,
+      volumeScope = cluster.existing ? "account" : "cluster",
+    } = options;
     if (bucket === undefined) return [];
     const arn = `arn:${cluster.partition}:s3:::${bucket}`;
     const throughS3 = { StringLike: { "kms:ViaService": "s3.*" } };
     return [
       {
         sid: "KeepBackups",
-        actions: actions("s3", "AbortMultipartUpload DeleteObject GetObject ListMultipartUploadParts PutObject PutObjectTagging"),
+        actions: actions(
+          "s3",
+          "AbortMultipartUpload DeleteObject GetObject ListMultipartUploadParts PutObject PutObjectTagging",
+        ),
         resources: [`${arn}/${prefix}/*`],
       },
       { sid: "ListBackups", actions: ["s3:ListBucket"], resources: [arn] },
-      ...(kmsKeyArn ? [{ sid: "UseKey", actions: actions("kms", "Decrypt GenerateDataKey"), resources: [kmsKeyArn], conditions: throughS3 }] : []),
+      ...(kmsKeyArn
+        ? [
+            {
+              sid: "UseKey",
+              actions: actions("kms", "Decrypt GenerateDataKey"),
+              resources: [kmsKeyArn],
+              conditions: throughS3,
+            },
+          ]
+        : []),
       ...(snapshots ? volumeSnapshots(cluster, volumeScope) : []),
     ];
   },
@@ -81,7 +113,8 @@ export const velero = defineAddon({
 // Upstream's policy allows these on every volume and snapshot. A snapshot gets its volume's tags, and so its cluster's.
 function volumeSnapshots({ name, partition }: AddonCluster, scope: string): PolicyStatement[] {
   const [volumes, snapshots] = [`arn:${partition}:ec2:*:*:volume/*`, `arn:${partition}:ec2:*:*:snapshot/*`];
-  const ofCluster = scope === "cluster" ? { StringEquals: { [`aws:ResourceTag/kubernetes.io/cluster/${name}`]: "owned" } } : undefined;
+  const ofCluster =
+    scope === "cluster" ? { StringEquals: { [`aws:ResourceTag/kubernetes.io/cluster/${name}`]: "owned" } } : undefined;
   const forBackup = { Null: { [`aws:RequestTag/${BACKUP_TAG}`]: "false" } };
   return [
     { sid: "Discover", actions: actions("ec2", "DescribeSnapshots DescribeVolumes"), resources: ["*"] },

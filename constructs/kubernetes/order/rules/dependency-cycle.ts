@@ -21,7 +21,10 @@ export const dependencyCycle: Rule<OrderSubject> = {
       yield {
         path: [...pathOf(first.step), ...(written < 0 ? [] : ["dependsOn"])],
         message: `${quote(first.step.key)} ends up waiting for itself: it ${words.join(", which ")}${told.length > MOST_LINKS ? ", and so on" : ""}.`,
-        fix: written < 0 ? "Turn off the value that needs one of these CRDs." : 'Remove one "dependsOn" entry from the circle.',
+        fix:
+          written < 0
+            ? "Turn off the value that needs one of these CRDs."
+            : 'Remove one "dependsOn" entry from the circle.',
       };
     }
   },

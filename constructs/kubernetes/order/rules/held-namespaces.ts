@@ -28,7 +28,10 @@ export function* heldNamespaces({ order, earlier }: OrderSubject): Iterable<Held
     order.steps.filter(({ section }) => section === "releases" || section === "manifests"),
     ({ namespace }) => namespace,
   );
-  const made = groupBy(earlier.filter(({ kind }) => kind === "Namespace"), ({ name }) => name);
+  const made = groupBy(
+    earlier.filter(({ kind }) => kind === "Namespace"),
+    ({ name }) => name,
+  );
   for (const group of groups) {
     const waitsForGroup = (key?: string): boolean => {
       const maker = key === undefined ? undefined : order.named(key);

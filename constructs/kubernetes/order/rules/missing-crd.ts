@@ -5,7 +5,8 @@ import type { OrderSubject } from "./subject";
 export const missingCrd: Rule<OrderSubject> = {
   name: "order/missing-crd",
   severity: "error",
-  summary: "An add-on's values ask for a custom resource, and nothing that comes before it on a new cluster has the CRD.",
+  summary:
+    "An add-on's values ask for a custom resource, and nothing that comes before it on a new cluster has the CRD.",
   *check({ order, existing, managedGroups }) {
     if (existing) return;
     for (const step of order.steps.filter(({ section }) => section === "addons")) {

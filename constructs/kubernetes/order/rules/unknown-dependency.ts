@@ -21,7 +21,10 @@ export const unknownDependency: Rule<OrderSubject> = {
           fix:
             ++found > MOST_SUGGESTIONS
               ? 'Use a key under "addons", "releases" or "manifests", or "karpenter".'
-              : suggest(name, order.steps.flatMap((other) => (other === step ? [] : other.key))),
+              : suggest(
+                  name,
+                  order.steps.flatMap((other) => (other === step ? [] : other.key)),
+                ),
         };
       }
     }
