@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { KeelsonError } from "../constructs/core/problem";
+import { describeUnexpected, knownProblems } from "../stacks/failure";
 import { EXIT } from "./exit";
 import { printProblems } from "./report";
 
@@ -23,6 +23,14 @@ Example:
 
 /** Runs one command. It sets `process.exitCode`, and prints a KeelsonError as problems. */
 export async function main(args: readonly string[]): Promise<void> {
+  try {
+    await programFor(args).parseAsync(args, { from: "user" });
+  } catch (error) {
+    process.exitCode = exitCodeAfter(error);
+  }
+}
+
+function programFor(args: readonly string[]): Command {
   const { version } = require("cdktf-keelson/package.json") as { version: string };
   const program = new Command("keelson")
     .description("Terraform JSON for Kubernetes clusters, from one fleet file")
@@ -33,21 +41,13 @@ export async function main(args: readonly string[]): Promise<void> {
   const named = Object.entries(COMMANDS).filter(([name]) => name === args[0]);
   for (const [, make] of named.length > 0 ? named : Object.entries(COMMANDS))
     program.addCommand(make().copyInheritedSettings(program));
-
-  try {
-    await program.parseAsync(args, { from: "user" });
-  } catch (error) {
-    process.exitCode = exitCodeAfter(error);
-  }
+  return program;
 }
 
 function exitCodeAfter(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
-  if (error instanceof KeelsonError) printProblems(error.problems);
-  else if (process.env.KEELSON_DEBUG) throw error;
-  else {
-    const cause = error instanceof Error ? error.message : String(error);
-    process.stderr.write(`keelson: ${cause}\nSet KEELSON_DEBUG=1 to see where this came from.\n`);
-  }
+  const problems = knownProblems(error);
+  if (problems) printProblems(problems);
+  else process.stderr.write(describeUnexpected(error));
   return EXIT.errors;
 }

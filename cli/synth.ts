@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { HALF_WRITTEN } from "../stacks/output/transaction";
 import { collect, command, formatOption, outOption } from "./command";
 import { EXIT } from "./exit";
 import { printJson, printProblems, problemsAsJson, tally } from "./report";
@@ -9,6 +10,7 @@ const QUIET_MILLISECONDS = 1000;
 interface Options {
   readonly out: string;
   readonly only?: string[];
+  readonly forget?: string[];
   readonly strict?: boolean;
   readonly format: "text" | "json";
 }
@@ -21,16 +23,18 @@ export function synthCommand(): Command {
     .argument("<file>", "the fleet file")
     .addOption(outOption("where to write stacks/STACK/cdk.tf.json"))
     .option("--only <name>", "synthesize only this cluster; repeat it, or part names with commas", collect)
+    .option("--forget <name>", "stop warning of a cluster or stack that has left the file, and was destroyed", collect)
     .option("--strict", "fail on warnings too")
     .addOption(formatOption("text", "json"))
     .action(synth);
 }
 
-function synth(file: string, { out, only, strict, format }: Options): void {
-  const { synthFleet } = require("../stacks/synth") as typeof import("../stacks/synth");
-  const { ok, stacks, problems } = synthFleet(file, {
+function synth(file: string, { out, only, forget, strict, format }: Options): void {
+  const { synthInterruptibly } = require("../stacks/synth") as typeof import("../stacks/synth");
+  const { ok, stacks, problems } = synthInterruptibly(file, {
     outdir: out,
     only: only?.flatMap((names) => names.split(",")),
+    forget: forget?.flatMap((names) => names.split(",")),
     strict,
     onProgress: process.stderr.isTTY ? showProgress : undefined,
   });
@@ -38,7 +42,8 @@ function synth(file: string, { out, only, strict, format }: Options): void {
   if (format === "json") return printJson({ stacks, ...problemsAsJson(problems) });
 
   printProblems(problems);
-  if (!ok) process.stderr.write(`${file}: ${tally(problems)}. Nothing was written.\n`);
+  const outcome = problems.some(({ rule }) => rule === HALF_WRITTEN) ? "The output is incomplete" : "Nothing was written";
+  if (!ok) process.stderr.write(`${file}: ${tally(problems)}. ${outcome}.\n`);
   process.stdout.write(stacks.map((stack) => `${join(out, "stacks", stack, "cdk.tf.json")}\n`).join(""));
 }
 

@@ -7,6 +7,7 @@ import type { FleetSettings } from "./fleet/settings";
 import { CheckedScope } from "../constructs/terraform/component.construct";
 import { useMirrors } from "../constructs/kubernetes/mirrors.construct";
 import { encode, plainText } from "../constructs/terraform/text.construct";
+import { startOwnedRecord } from "../constructs/terraform/stack-files.construct";
 import { Backend } from "../constructs/terraform/backend.construct";
 import type { FleetCluster } from "./fleet/cluster-kind";
 import { variableName } from "./fleet/variables";
@@ -35,6 +36,7 @@ export class ClusterStack extends TerraformStack {
     if (options.longestWait !== undefined) limitWaits(this, options.longestWait);
     new Backend(this, this.fleet.backend);
     this.addOverride("terraform.required_version", TERRAFORM_VERSIONS);
+    startOwnedRecord(this);
     this.checked = new CheckedScope(this, "fleet");
   }
 

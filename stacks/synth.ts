@@ -1,14 +1,22 @@
-import { formatProblem, KeelsonError, refusal, type Problem } from "../constructs/core/problem";
-import { departedStacks } from "./output/departed";
-import type { CheckOptions } from "./fleet/check";
+import { rmdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { runInNewContext } from "node:vm";
+import { formatProblem, refusal, type Problem } from "../constructs/core/problem";
+import { describeUnexpected, knownProblems } from "./failure";
+import type { CheckOptions, Fleet } from "./fleet/check";
 import type { FleetInput } from "./fleet/input";
 import { loadFleet } from "./fleet/load";
+import { departedStacks, departureWarning } from "./output/departed";
+import { MANIFEST, manifestText, OutputFolder, type Manifest } from "./output/folder";
+import { Transaction } from "./output/transaction";
 
 export interface SynthOptions extends CheckOptions {
   /** Where to write. Defaults to the folder that `cdktf` asks for, or `cdktf.out`. */
   readonly outdir?: string;
   /** Whether warnings stop the synth, as errors do. @default false */
   readonly strict?: boolean;
+  /** Clusters or stacks that have left the fleet and were destroyed, so that synth stops warning of them. */
+  readonly forget?: readonly string[];
   /** Called after each cluster. */
   readonly onProgress?: (done: number, total: number) => void;
 }
@@ -20,53 +28,107 @@ export interface SynthResult {
   readonly problems: readonly Problem[];
 }
 
+/** Runs a long step that changes no output. */
+type Runner = <Result>(step: () => Result) => Result;
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const INTERRUPTED = 130;
+
 /** Checks a fleet file or typed fleet, and writes its stacks. */
 export function synthFleet(input: string | FleetInput, options: SynthOptions = {}): SynthResult {
-  const { outdir = process.env.CDKTF_OUTDIR ?? "cdktf.out", strict = false } = options;
-  const { fleet, problems: found } = loadFleet(input, options);
-  if (fleet === undefined || (strict && found.length > 0)) return { ok: false, stacks: [], problems: found };
-
-  const file = typeof input === "string" ? input : undefined;
-  const problems = [...found, ...departedStacks(fleet, outdir).map((problem) => ({ ...problem, file }))];
-  try {
-    // Loaded only now, so that a mistake is refused before cdktf starts.
-    const { writeFleet } = require("./output/write.construct") as typeof import("./output/write.construct");
-    return { ok: true, stacks: writeFleet(fleet, outdir, options.onProgress), problems };
-  } catch (error) {
-    return { ok: false, stacks: [], problems: [...problems, ...problemsOf(error, outdir)] };
-  }
+  return synth(input, options, (step) => step());
 }
 
-function problemsOf(error: unknown, outdir: string): readonly Problem[] {
-  if (error instanceof KeelsonError) return error.problems;
-  const [, invalid] =
-    /^Validation failed[^\n]*\n\s*([^]*?)(\n\s*\nIf you wish[^]*)?$/.exec((error as Error).message) ?? [];
-  if (invalid !== undefined) return refusal("keelson/invalid-stack", invalid.trim(), "Nothing was written.").problems;
-  const [, binding] = /^Cannot find module '(@cdktf\/provider-\w+)/.exec((error as Error).message) ?? [];
-  if (binding !== undefined) {
-    return refusal(
-      "keelson/missing-binding",
-      `This fleet needs ${binding}, which is not installed.`,
-      `Run "npm install ${binding}".`,
-    ).problems;
+/**
+ * `synthFleet` for a process that does nothing else. Ctrl-C stops it at once while the stacks are being built, and leaves
+ * the earlier output. At any other moment, and after another signal, the process ends once the output is whole.
+ */
+export function synthInterruptibly(input: string | FleetInput, options: SynthOptions = {}): SynthResult {
+  const release = (): void => SIGNALS.forEach((name) => process.off(name, end));
+  const end = (signal: NodeJS.Signals): void => {
+    release();
+    process.kill(process.pid, signal);
+  };
+  // Listeners run only when this function has returned.
+  for (const name of SIGNALS) process.on(name, end);
+  try {
+    return synth(input, options, (step) => runInNewContext("step()", { step }, { breakOnSigint: true, displayErrors: false }));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
+    process.stderr.write("Interrupted. Nothing was written.\n");
+    return process.exit(INTERRUPTED);
+  } finally {
+    setImmediate(release);
   }
-  if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
-  const message = `The output cannot be written: ${(error as Error).message}`;
-  return [
-    {
-      rule: "file/unwritable",
-      severity: "error",
-      file: outdir,
-      path: [],
-      message,
-      fix: "Choose a folder that you can write to.",
-    },
-  ];
 }
 
 /** The whole of a `main.ts`: synthesizes the file that `KEELSON_FLEET` names, or else the given fleet, and prints its problems. */
 export function runFleet(fleet: string | FleetInput = "fleet.yaml"): void {
-  const { ok, problems } = synthFleet(process.env.KEELSON_FLEET || fleet);
-  for (const problem of problems) process.stderr.write(`${formatProblem(problem)}\n\n`);
-  if (!ok) process.exitCode = 1;
+  let result: Omit<SynthResult, "stacks">;
+  try {
+    result = synthInterruptibly(process.env.KEELSON_FLEET || fleet);
+  } catch (error) {
+    result = { ok: false, problems: knownProblems(error) ?? [] };
+    if (result.problems.length === 0) process.stderr.write(describeUnexpected(error));
+  }
+  for (const problem of result.problems) process.stderr.write(`${formatProblem(problem)}\n\n`);
+  if (!result.ok) process.exitCode = 1;
+}
+
+function synth(input: string | FleetInput, options: SynthOptions, run: Runner): SynthResult {
+  const { outdir = process.env.CDKTF_OUTDIR ?? "cdktf.out", strict = false } = options;
+  const { fleet, problems: found } = run(() => loadFleet(input, options));
+  if (fleet === undefined || (strict && found.length > 0)) return { ok: false, stacks: [], problems: found };
+
+  const problems = [...found];
+  let transaction: Transaction | undefined;
+  try {
+    transaction = new Transaction(outdir);
+    transaction.undoAbandoned();
+    const out = new OutputFolder(outdir);
+    const departed = departedStacks(fleet, out, options.forget);
+    const file = typeof input === "string" ? input : undefined;
+    problems.push(...departed.map((stack) => ({ ...departureWarning(stack), file })));
+    if (strict && problems.length > 0) return { ok: false, stacks: [], problems };
+
+    const { fresh } = transaction;
+    const written = run(() => build(fleet, fresh, options));
+    const { moves, manifest } = out.replacement(fleet, written, transaction);
+    const remote = departed.filter(({ state }) => state === "remote").map(({ name }) => name);
+    writeFileSync(join(fresh, MANIFEST), manifestText({ ...manifest, ...(remote.length > 0 && { departedStacks: remote }) }));
+    transaction.commit(moves);
+    removeEmptied(out, manifest);
+    return { ok: true, stacks: Object.keys(written.stacks), problems };
+  } catch (error) {
+    return { ok: false, stacks: [], problems: [...problems, ...problemsOf(error, outdir)] };
+  } finally {
+    transaction?.close();
+  }
+}
+
+function build(fleet: Fleet, folder: string, { onProgress }: SynthOptions): Manifest {
+  // Loaded only now, so that a mistake is refused before cdktf starts.
+  const { writeFleet } = require("./output/write.construct") as typeof import("./output/write.construct");
+  return writeFleet(fleet, folder, onProgress);
+}
+
+function removeEmptied(out: OutputFolder, { stacks }: Manifest): void {
+  for (const name of out.stacks.filter((one) => !(one in stacks) && out.writerOf(one) === "fleet")) {
+    try {
+      rmdirSync(join(out.path, "stacks", name));
+    } catch {
+      // It still holds files of Terraform's or the user's.
+    }
+  }
+}
+
+function problemsOf(error: unknown, outdir: string): readonly Problem[] {
+  const known = knownProblems(error);
+  if (known !== undefined) return known;
+  const { message, syscall } = error as NodeJS.ErrnoException;
+  const invalid = /^Validation failed[^\n]*\n\s*([^]*?)(\n\s*\nIf you wish[^]*)?$/.exec(message)?.[1];
+  if (invalid !== undefined) return refusal("keelson/invalid-stack", invalid.trim(), "Nothing was written.").problems;
+  if (syscall === undefined) throw error;
+  const fix = "Choose a folder that you can write to.";
+  return refusal("file/unwritable", `The output cannot be written: ${message}`, fix, { file: outdir }).problems;
 }

@@ -44,6 +44,11 @@ class StackFiles extends Construct {
   }
 }
 
+/** Makes synth write the record of what is Keelson's even where nothing is, which tells a stack from one of Keelson 0.1. */
+export function startOwnedRecord(stack: TerraformStack): void {
+  StackFiles.of(stack);
+}
+
 /** Records that a resource or module is Keelson's, for `keelson recover`. */
 export function recordOwned(element: TerraformElement): void {
   if (element instanceof TerraformResource || element instanceof TerraformModule)

@@ -1,8 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { valueAt } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 import type { Fleet } from "../fleet/check";
+import { clusterOfStack, jsonIn, type OutputFolder } from "./folder";
 
 export const DEPARTED_STACK = {
   name: "fleet/departed-stack",
@@ -10,32 +12,45 @@ export const DEPARTED_STACK = {
   summary: "A stack that was synthesized before is no longer in the file, and its resources stay.",
 } as const;
 
-export function clusterOfStack(stackName: string): string | undefined {
-  return /^([\w-]+)-(infra|addons)$/.exec(stackName)?.[1];
+/** A stack that the fleet no longer makes, and that is not known to have been destroyed. */
+export interface DepartedStack {
+  readonly name: string;
+  /** `unseen`: local, with no file here. Only the user can say that a `remote` one is empty. */
+  readonly state: "local" | "unseen" | "remote";
 }
 
-/** Warns of stacks that earlier output or local state knows and the fleet no longer makes. */
-export function departedStacks({ names, clusters }: Fleet, outdir: string): Problem[] {
-  const synthesized = filesIn(join(outdir, "stacks")).filter((name) =>
-    existsSync(join(outdir, "stacks", name, "cdk.tf.json")),
-  );
+/** The stacks that earlier output or local state knows. `forget` names clusters or stacks that the user has destroyed. */
+export function departedStacks({ names, clusters }: Fleet, out: OutputFolder, forget: readonly string[] = []): DepartedStack[] {
   const current = new Set(names.flatMap((name) => [`${name}-infra`, `${name}-addons`]));
   for (const { name, spec } of clusters) {
     if (spec.kind === "kubernetes" || ("existing" in spec && spec.existing === true)) current.delete(`${name}-infra`);
   }
-  const applied = filesIn(join(outdir, "..")).flatMap((file) => {
-    const name = /^terraform\.(.+)\.tfstate$/.exec(file)?.[1];
-    return name !== undefined && !current.has(name) && holdsResources(join(outdir, "..", file)) ? [name] : [];
+  const project = join(out.path, "..");
+  const applied = filesIn(project).flatMap((file) => /^terraform\.(.+)\.tfstate$/.exec(file)?.[1] ?? []);
+  const remembered = out.manifest.departedStacks ?? [];
+
+  return [...new Set([...out.stacks, ...remembered, ...applied])].sort().flatMap((name): DepartedStack[] => {
+    const cluster = clusterOfStack(name);
+    if (cluster === undefined || current.has(name) || ["app", "other"].includes(out.writerOf(name))) return [];
+    const isForgotten = forget.includes(name) || forget.includes(cluster);
+    const json = out.stackJson(name);
+    const isRemote = json ? !valueAt(json, ["terraform", "backend", "local"]) : remembered.includes(name);
+    if (isRemote) return isForgotten ? [] : [{ name, state: "remote" }];
+    const resources = jsonIn(join(project, `terraform.${name}.tfstate`))?.resources;
+    if (Array.isArray(resources)) return resources.length > 0 ? [{ name, state: "local" }] : [];
+    return json && !isForgotten ? [{ name, state: "unseen" }] : [];
   });
-  return [...new Set([...synthesized, ...applied])]
-    .filter((name) => clusterOfStack(name) !== undefined && !current.has(name))
-    .map((name) => ({
-      rule: DEPARTED_STACK.name,
-      severity: DEPARTED_STACK.severity,
-      path: ["clusters", clusterOfStack(name) ?? name],
-      message: `The stack ${quote(name)} has left the file. Unless it was destroyed first, its resources stay, and cost money. Its state is kept.`,
-      fix: 'To remove them, put the cluster back, run "cdktf destroy" on its stacks, and take it out again.',
-    }));
+}
+
+export function departureWarning({ name, state }: DepartedStack): Problem {
+  const forget = state === "local" ? "" : ` If it was destroyed, run "keelson synth FILE --forget ${name}" once.`;
+  return {
+    rule: DEPARTED_STACK.name,
+    severity: DEPARTED_STACK.severity,
+    path: ["clusters", clusterOfStack(name) ?? name],
+    message: `The stack ${quote(name)} has left the file. Unless it was destroyed first, its resources stay, and cost money. Its state is kept.`,
+    fix: `To remove them, put the cluster back, run "cdktf destroy" on its stacks, and take it out again.${forget}`,
+  };
 }
 
 function filesIn(folder: string): string[] {
@@ -43,13 +58,5 @@ function filesIn(folder: string): string[] {
     return readdirSync(folder);
   } catch {
     return [];
-  }
-}
-
-function holdsResources(stateFile: string): boolean {
-  try {
-    return ((JSON.parse(readFileSync(stateFile, "utf8")) as { resources?: unknown[] }).resources ?? []).length > 0;
-  } catch {
-    return false;
   }
 }

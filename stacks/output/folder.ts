@@ -1,0 +1,152 @@
+// What an output folder holds, and which of it a fleet's synth may replace. Others may share the folder.
+import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { KeelsonError, refusal } from "../../constructs/core/problem";
+import { TERRAFORM_VERSIONS } from "../../constructs/core/versions";
+import { quote } from "../../constructs/core/wording";
+import { OWNED_FILE } from "../../constructs/terraform/read/folder";
+import type { Fleet } from "../fleet/check";
+import type { Move } from "./transaction";
+
+export const MANIFEST = "manifest.json";
+export const STACK_FILE = "cdk.tf.json";
+/** What synth writes into a stack's folder. The rest, such as Terraform's lock file, is never touched. */
+const GENERATED = [STACK_FILE, "assets", OWNED_FILE];
+const FOREIGN = "file/foreign-output";
+
+/** CDKTF's list of stacks. */
+export interface Manifest {
+  readonly version: string;
+  readonly stacks: Readonly<Record<string, unknown>>;
+  /** Keelson's addition: stacks with a remote state that have left the fleet. */
+  readonly departedStacks?: readonly string[];
+}
+
+/** `app`: the user's own app, through `addClusterStacks`. */
+type Writer = "nobody" | "fleet" | "app" | "other";
+
+export function clusterOfStack(stackName: string): string | undefined {
+  return /^([\w-]+)-(infra|addons)$/.exec(stackName)?.[1];
+}
+
+export function manifestText({ stacks, version, ...rest }: Manifest): string {
+  const sorted = Object.entries(stacks).sort(([a], [b]) => (a < b ? -1 : 1));
+  return JSON.stringify({ version, stacks: Object.fromEntries(sorted), ...rest }, null, 2);
+}
+
+export function markAsFleets(stackFolder: string): void {
+  const file = join(stackFolder, OWNED_FILE);
+  writeFileSync(file, JSON.stringify({ fleet: true, ...jsonIn(file) }, null, 2));
+}
+
+/** An output folder as a synth finds it. */
+export class OutputFolder {
+  readonly manifest: Manifest;
+  /** The names of the folders under `stacks`. */
+  readonly stacks: readonly string[];
+  private readonly writers = new Map<string, Writer>();
+
+  constructor(readonly path: string) {
+    this.manifest = manifestIn(join(path, MANIFEST));
+    this.stacks = existsSync(join(path, "stacks")) ? readdirSync(join(path, "stacks")) : [];
+  }
+
+  stackJson(name: string): AnyMap | undefined {
+    return jsonIn(join(this.path, "stacks", name, STACK_FILE));
+  }
+
+  writerOf(name: string): Writer {
+    const writer = this.writers.get(name) ?? this.findWriter(name);
+    this.writers.set(name, writer);
+    return writer;
+  }
+
+  /**
+   * The renames that put the stacks in `fresh` in place, and the manifest to go with them. All that is old leaves before
+   * anything new comes, and the manifest is away meanwhile, so that even a kill leaves no mix that could be deployed.
+   */
+  replacement(fleet: Fleet, written: Manifest, { fresh, old }: { fresh: string; old: string }): { moves: Move[]; manifest: Manifest } {
+    const names = Object.keys(written.stacks);
+    this.refuseForeign(names);
+    const skipped = new Set(fleet.names);
+    for (const { name } of fleet.clusters) skipped.delete(name);
+    const isStale = (name: string): boolean => {
+      const cluster = clusterOfStack(name);
+      if (cluster === undefined || name in written.stacks || skipped.has(cluster)) return false;
+      return ["fleet", "nobody"].includes(this.writerOf(name));
+    };
+    const kept = Object.entries(this.manifest.stacks).filter(([name]) => !isStale(name));
+
+    const present = (folder: string, paths: string[]): string[] =>
+      paths.filter((path) => lstatSync(join(folder, path), { throwIfNoEntry: false }));
+    const filesOf = (name: string): string[] => GENERATED.map((file) => join("stacks", name, file));
+    const leaving = present(this.path, [MANIFEST, ...[...names, ...this.stacks.filter(isStale)].flatMap(filesOf)]);
+    const coming = names.flatMap((name) =>
+      existsSync(join(this.path, "stacks", name)) ? present(fresh, filesOf(name).reverse()) : [join("stacks", name)],
+    );
+    return {
+      moves: [
+        ...leaving.map((path, index): Move => [path, join(old, String(index))]),
+        ...[...coming, MANIFEST].map((path): Move => [join(fresh, path), path]),
+      ],
+      manifest: {
+        version: written.version || this.manifest.version,
+        stacks: { ...Object.fromEntries(kept), ...written.stacks },
+      },
+    };
+  }
+
+  private refuseForeign(names: readonly string[]): void {
+    const problems = names
+      .filter((name) => this.writerOf(name) === "other")
+      .flatMap((name) => {
+        const message = `The folder of the stack ${quote(name)} holds files that Keelson did not write, and synth would overwrite them.`;
+        const fix = "Synthesize to another folder, or move those files away.";
+        return refusal(FOREIGN, message, fix, { file: join(this.path, "stacks", name) }).problems;
+      });
+    if (problems.length > 0) throw new KeelsonError(problems);
+  }
+
+  private findWriter(name: string): Writer {
+    const folder = join(this.path, "stacks", name);
+    const mark = jsonIn(join(folder, OWNED_FILE));
+    if (mark?.fleet === true) return "fleet";
+    if (![...GENERATED, "cdk.tf"].some((file) => existsSync(join(folder, file)))) return "nobody";
+
+    // Keelson 0.1 left no mark, so its stacks are known by their shape.
+    const [own, addons] = [name, `${clusterOfStack(name)}-addons`].map((one) => this.stackJson(one)?.terraform);
+    const isClusterStack =
+      [own, addons].every((settings) => valueAt(settings, ["required_version"]) === TERRAFORM_VERSIONS) &&
+      valueAt(addons, ["required_providers", "helm"]) !== undefined;
+    if (!isClusterStack) return "other";
+    return mark === undefined ? "fleet" : "app";
+  }
+}
+
+function manifestIn(file: string): Manifest {
+  if (!existsSync(file)) return { version: "", stacks: {} };
+  const { version, stacks, departedStacks, ...others } = jsonIn(file) ?? {};
+  const isEntry = (entry: unknown): boolean => isMap(entry) && "synthesizedStackPath" in entry;
+  if (typeof version === "string" && isMap(stacks) && Object.values(stacks).every(isEntry) && Object.keys(others).length === 0) {
+    return { version, stacks, departedStacks: Array.isArray(departedStacks) ? departedStacks.map(String) : [] };
+  }
+  throw refusal(
+    FOREIGN,
+    "This file is not a list of CDKTF stacks, and synth would overwrite it.",
+    "Synthesize to another folder, or move the file away.",
+    { file },
+  );
+}
+
+/** The map in a JSON file, or nothing if the file is missing or holds anything else. */
+export function jsonIn(file: string): AnyMap | undefined {
+  try {
+    const json: unknown = JSON.parse(readFileSync(file, "utf8"));
+    return isMap(json) ? json : undefined;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (error instanceof SyntaxError || ["ENOENT", "ENOTDIR", "EISDIR"].includes(code ?? "")) return undefined;
+    throw error;
+  }
+}
