@@ -2,8 +2,9 @@ import { stripVTControlCharacters } from "node:util";
 import { InvalidArgumentError, type Command } from "commander";
 import { count } from "../constructs/core/wording";
 import type { VerifyOptions, VerifyResult } from "../operations/verify";
+import type { InterruptionResult } from "../operations/verify/drills/interruption";
+import type { ScaleResult } from "../operations/verify/drills/scale";
 import type { Finding, Status } from "../operations/verify/finding";
-import type { ScaleResult } from "../operations/verify/scale-test";
 import { command, formatOption } from "./command";
 import { EXIT } from "./exit";
 import { durationArgument, kubeconfigOption, printContext, requestTimeoutOption } from "./live-options";
@@ -22,6 +23,7 @@ export function verifyCommand(): Command {
     "keelson verify fleet.yaml shop",
     "keelson verify fleet.yaml shop --context shop-admin --format json",
     "keelson verify fleet.yaml shop --scale-test",
+    "keelson verify fleet.yaml shop --interruption-test",
   ])
     .argument("<file>", "the fleet file")
     .argument("<name>", "the cluster's name")
@@ -30,11 +32,12 @@ export function verifyCommand(): Command {
     .addOption(requestTimeoutOption())
     .option("--strict", "fail on warnings too")
     .option("--scale-test", "make Karpenter add nodes and remove them; this writes to the cluster, and costs money")
-    .option("--node-pool <name>", "with --scale-test: the NodePool to scale (default: the first untainted one)")
+    .option("--interruption-test", "launch one node, and time its drain after a Spot interruption warning; this costs money too")
+    .option("--node-pool <name>", "with a test: the NodePool to use (default: the first untainted one)")
     .option("--cpu <amount>", "with --scale-test: what each of the five pods requests", cpuArgument, "1")
     .option(
       "--timeout <duration>",
-      "with --scale-test: how long nodes may take to come, and to go (default: 10m)",
+      "with a test: how long nodes may take to come, and to go (default: 10m)",
       durationArgument,
     )
     .addOption(formatOption("text", "json"))
@@ -42,8 +45,11 @@ export function verifyCommand(): Command {
 }
 
 async function run(file: string, name: string, options: Options, self: Command): Promise<void> {
-  if (!options.scaleTest && ["nodePool", "cpu", "timeout"].some((key) => self.getOptionValueSource(key) === "cli")) {
-    self.error("error: --node-pool, --cpu and --timeout are of use only with --scale-test");
+  if (!options.scaleTest && self.getOptionValueSource("cpu") === "cli") {
+    self.error("error: --cpu is of use only with --scale-test");
+  }
+  if (!options.scaleTest && !options.interruptionTest && (options.nodePool ?? options.timeout) !== undefined) {
+    self.error("error: --node-pool and --timeout are of use only with --scale-test or --interruption-test");
   }
   const { verify } = require("../operations/verify") as typeof import("../operations/verify");
   const isText = options.format === "text";
@@ -62,10 +68,12 @@ async function run(file: string, name: string, options: Options, self: Command):
     },
   }).finally(() => interruption.release());
 
-  const { ok, scaleTest } = result;
-  if (!ok) process.exitCode = scaleTest?.status === "interrupted" ? EXIT.interrupted : EXIT.errors;
-  if (!isText) printJson(asJson(result));
-  else if (scaleTest) printScaleResult(scaleTest);
+  const { ok, scaleTest, interruptionTest } = result;
+  const wasInterrupted = [scaleTest, interruptionTest].some((test) => test?.status === "interrupted");
+  if (!ok) process.exitCode = wasInterrupted ? EXIT.interrupted : EXIT.errors;
+  if (!isText) return printJson(asJson(result));
+  if (scaleTest) printScaleResult(scaleTest);
+  if (interruptionTest) printInterruptionResult(interruptionTest);
 }
 
 function asJson(result: VerifyResult): object {
@@ -99,6 +107,20 @@ function printScaleResult(result: ScaleResult): void {
     ...timings,
     ...reasons,
   ]);
+}
+
+function printInterruptionResult(result: InterruptionResult): void {
+  const { status, nodePool, queue, rules, node, instanceId, replacement, reasons, warnings, notTested } = result;
+  const { noticedSeconds, drainedSeconds, replacedSeconds } = result;
+  const lines = [
+    rules.length > 0 && `Spot interruption warnings reach ${queue} through ${rules.join(", ")}`,
+    node !== null && `Test node: ${node} (${instanceId})`,
+    noticedSeconds !== null && `Karpenter acted ${noticedSeconds}s after the warning`,
+    drainedSeconds !== null && `Drained after ${drainedSeconds}s`,
+    replacedSeconds !== null && `Replaced after ${replacedSeconds}s, by ${replacement}`,
+  ].filter((line) => line !== false);
+  const verdict = status !== "passed" ? "failed" : warnings.length > 0 ? "warning" : "ok";
+  printEntry(verdict, `interruption test of NodePool ${nodePool}: ${status}`, [...lines, ...reasons, ...warnings, `Not tested: ${notTested}`]);
 }
 
 /** `12 ok, 1 failed`. */

@@ -9,4 +9,6 @@ export { parity, type ParityDifference, type ParityOptions, type ParityResult } 
 export { recover, type RecoveredStack, type RecoverOptions, type RecoverResult, type StackRepair } from "./recover";
 export { verify, type VerifyOptions, type VerifyResult } from "./verify";
 export type { Finding, Status } from "./verify/finding";
-export type { ScaleResult } from "./verify/scale-test";
+export type { DrillResult } from "./verify/drills/drill";
+export type { InterruptionResult } from "./verify/drills/interruption";
+export type { ScaleResult } from "./verify/drills/scale";

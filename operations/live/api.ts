@@ -43,19 +43,18 @@ export class Api {
   async list(type: ObjectType, { namespace, ...selectors }: Selection = {}): Promise<KubernetesObject[]> {
     const path = await this.pathOf(type, { namespace });
     if (path === undefined) return [];
-    const objects: KubernetesObject[] = [];
-    let next = "";
-    do {
-      const query = new URLSearchParams({ ...selectors, limit: PAGE_SIZE, continue: next });
-      const page = await this.send("GET", `${path}?${query}`);
-      objects.push(...(field<KubernetesObject[]>(page, "items") ?? []).map((item) => ({ ...type, ...item })));
-      next = field<string>(page, "metadata.continue") ?? "";
-    } while (next !== "");
-    return objects;
+    const items = await this.pages(path, { ...selectors, limit: PAGE_SIZE }).catch((error: unknown) => {
+      if (!(error instanceof ApiError && error.status === 410)) throw error;
+      // The token for the next page has expired. A new one might too, so this asks for all at once, as client-go does.
+      return this.pages(path, selectors);
+    });
+    return items.map((item) => ({ ...type, ...item }));
   }
 
-  async create(object: KubernetesObject): Promise<void> {
-    await this.send("POST", await this.servedPathOf(object, { namespace: object.metadata.namespace }), object);
+  /** Gives the object as the server stored it. */
+  async create(object: KubernetesObject): Promise<KubernetesObject> {
+    const path = await this.servedPathOf(object, { namespace: object.metadata.namespace });
+    return (await this.send("POST", path, object)) as KubernetesObject;
   }
 
   async patch(object: KubernetesObject, change: object): Promise<void> {
@@ -69,6 +68,17 @@ export class Api {
   async resourceOf({ apiVersion, kind }: ObjectType): Promise<Resource | undefined> {
     const resources = field<Resource[]>(await this.document(groupPath(apiVersion)), "resources");
     return resources?.find((resource) => resource.kind === kind && !resource.name.includes("/"));
+  }
+
+  private async pages(path: string, query: Record<string, string>): Promise<KubernetesObject[]> {
+    const pages: KubernetesObject[][] = [];
+    let next = "";
+    do {
+      const page = await this.send("GET", `${path}?${new URLSearchParams({ ...query, continue: next })}`);
+      pages.push(field<KubernetesObject[]>(page, "items") ?? []);
+      next = field<string>(page, "metadata.continue") ?? "";
+    } while (next !== "");
+    return pages.flat();
   }
 
   private async servedPathOf(type: ObjectType, place: Place): Promise<string> {

@@ -1,5 +1,6 @@
 // The official client supplies the credentials, certificates and proxy. Its typed calls are passed over: they drop and
 // rename fields, which would look like drift, and they have no time-out.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { KeelsonError, refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
@@ -7,6 +8,10 @@ import { maskText } from "../../constructs/core/masking";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
 export type Send = (method: Method, path: string, body?: unknown) => Promise<unknown>;
+
+/** As many as kubectl makes. */
+const MOST_RETRIES = 10;
+const LONGEST_PAUSE_SECONDS = 30;
 
 /** The server answered, and said no. */
 export class ApiError extends KeelsonError {
@@ -26,7 +31,7 @@ export class ApiError extends KeelsonError {
 export function sender(config: KubeConfig, server: string, timeoutSeconds: number): Send {
   const { default: fetch } = require("node-fetch") as typeof import("node-fetch");
   const context = quote(config.getCurrentContext());
-  return async (method, path, body) => {
+  const send = async (method: Method, path: string, body: unknown, retries: number): Promise<unknown> => {
     const credentials = await config.applyToFetchOptions({ method }).catch((error: Error) => {
       // A parser's message quotes the plugin's output, which may be a token.
       const cause = error instanceof SyntaxError ? "its plugin printed no JSON" : maskText(error.message.trim());
@@ -40,12 +45,12 @@ export function sender(config: KubeConfig, server: string, timeoutSeconds: numbe
       "Content-Type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
       "User-Agent": "keelson",
     };
-    const exchange = async (): Promise<{ status: number; text: string }> => {
+    const exchange = async (): Promise<{ status: number; text: string; retryAfter: string | null }> => {
       const request = { ...credentials, headers, signal, body: JSON.stringify(body), redirect: "manual" as const };
       const response = await fetch(server + path, request);
-      return { status: response.status, text: await response.text() };
+      return { status: response.status, text: await response.text(), retryAfter: response.headers.get("Retry-After") };
     };
-    const { status, text } = await exchange().catch((error: NodeJS.ErrnoException) => {
+    const { status, text, retryAfter } = await exchange().catch((error: NodeJS.ErrnoException) => {
       const cause = signal.aborted
         ? `no answer in ${timeoutSeconds}s`
         : error.message.replace(/^.*? reason: /, "") || error.code;
@@ -55,6 +60,11 @@ export function sender(config: KubeConfig, server: string, timeoutSeconds: numbe
         : "See that the cluster runs, and that this machine may reach its endpoint.";
       throw refusal("live/unreachable", message, fix);
     });
+    // The server turned the request away before doing anything, so a write is safe to repeat too.
+    if (status === 429 && retries < MOST_RETRIES) {
+      await sleep(Math.min(Number(retryAfter ?? NaN) >= 0 ? Number(retryAfter) : 1, LONGEST_PAUSE_SECONDS) * 1000);
+      return send(method, path, body, retries + 1);
+    }
     if (status === 401) {
       const message = `The cluster does not accept the credentials of the context ${context}.`;
       throw refusal(
@@ -67,6 +77,7 @@ export function sender(config: KubeConfig, server: string, timeoutSeconds: numbe
     if (status < 300 && answer !== undefined) return answer;
     throw new ApiError(status, answer?.message ?? `${method} ${path} got the status ${status}, and no JSON.`);
   };
+  return (method, path, body) => send(method, path, body, 0);
 }
 
 function parsed(text: string): { message?: string } | undefined {

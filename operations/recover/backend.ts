@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { valueAt } from "../../constructs/core/maps";
-import { terraform, terraformFailure, tryTerraform, type ProgramOptions } from "./program";
+import type { ProgramOptions } from "../live/program";
 import type { Stack } from "./stacks";
 import { State } from "./state";
+import { terraform, terraformFailure, tryTerraform } from "./terraform";
 
 /** The lock of a run that has not ended, or was killed. */
 export interface Lock {

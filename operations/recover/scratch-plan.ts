@@ -14,8 +14,9 @@ import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
+import { scratchFolders } from "../../stacks/output/transaction";
 import type { ProviderSettings } from "./clouds";
-import { terraform } from "./program";
+import { terraform } from "./terraform";
 import type { Stack } from "./stacks";
 import { State, type Place } from "./state";
 
@@ -66,8 +67,12 @@ export class ScratchPlan {
   ) {
     // As deep as the stack's own folder, so that its relative paths still lead to the project.
     const out = resolve(stack.folder, "../..");
-    removeAbandonedCopies(out);
-    this.scratch = mkdtempSync(join(out, `${SCRATCH_PREFIX}${process.pid}-`));
+    const prefix = join(out, `${SCRATCH_PREFIX}${process.pid}-`);
+    for (const { path, isAlive } of scratchFolders(out, SCRATCH_PREFIX)) {
+      // Another call in this process may be using one.
+      if (!isAlive && !path.startsWith(prefix)) rmSync(path, { recursive: true, force: true });
+    }
+    this.scratch = mkdtempSync(prefix);
     this.folder = join(this.scratch, stack.name);
     this.variableFlags = variableFlags(stack, variables);
 
@@ -115,17 +120,6 @@ export class ScratchPlan {
 
   private write(file: string, text: string): void {
     writeFileSync(join(this.folder, file), text);
-  }
-}
-
-function removeAbandonedCopies(out: string): void {
-  for (const name of readdirSync(out).filter((one) => one.startsWith(SCRATCH_PREFIX))) {
-    try {
-      // Signal 0 only asks whether the process is there.
-      process.kill(parseInt(name.slice(SCRATCH_PREFIX.length)), 0);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ESRCH") rmSync(join(out, name), { recursive: true, force: true });
-    }
   }
 }
 

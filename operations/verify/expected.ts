@@ -35,6 +35,8 @@ export interface Expected {
   readonly accounts: readonly ExpectedAccount[];
   /** The GKE pools, where Keelson makes the cluster. */
   readonly gkePools: readonly AnyMap[];
+  /** The settings of the AWS provider, which may have unknown parts. */
+  readonly awsProvider: AnyMap;
   /** What cannot be looked for, because only Terraform knows its name. */
   readonly unnamed: readonly string[];
 }
@@ -70,7 +72,7 @@ export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
         values: chartValuesOf(one),
       })),
     ];
-    return { releases, fromGit, accounts: expectedAccounts(cluster, addons, charts), gkePools, unnamed };
+    return { releases, fromGit, accounts: expectedAccounts(cluster, addons, charts), gkePools, awsProvider: addons.provider("aws"), unnamed };
   } finally {
     rmSync(out, { recursive: true, force: true });
   }

@@ -1,12 +1,16 @@
 import { mirrored } from "../../constructs/kubernetes/mirrors";
+import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import type { FleetInput } from "../../stacks/fleet/input";
+import { awsCli, type AwsSettings } from "../live/aws";
 import { loadClusters } from "../live/clusters";
 import { connect, type Access } from "../live/connect";
 import { runChecks } from "./checks";
-import { expectedOn } from "./expected";
+import { karpenterQueue } from "./checks/queue";
+import { interruptionTest, type InterruptionResult } from "./drills/interruption";
+import { scaleTest, type ScaleResult } from "./drills/scale";
+import { choosePool, PAUSE_IMAGE } from "./drills/workload";
+import { expectedOn, type Expected } from "./expected";
 import type { Finding, Status } from "./finding";
-import { ScaleTest, type ScaleResult } from "./scale-test";
-import { choosePool, PAUSE_IMAGE } from "./scale-test/workload";
 import { surveyOf } from "./survey";
 
 export interface VerifyOptions extends Access {
@@ -16,6 +20,8 @@ export interface VerifyOptions extends Access {
   readonly strict?: boolean;
   /** Makes Karpenter add nodes and remove them. This writes to the cluster, and costs money. */
   readonly scaleTest?: boolean;
+  /** Launches one node, and times what Karpenter does after a Spot interruption warning about it. This costs money too. */
+  readonly interruptionTest?: boolean;
   /** The NodePool to test. By default, the first untainted one. */
   readonly nodePool?: string;
   /** What each pod of the scale test requests. @default "1" */
@@ -38,6 +44,7 @@ export interface VerifyResult {
   readonly ok: boolean;
   readonly checks: readonly Finding[];
   readonly scaleTest?: ScaleResult;
+  readonly interruptionTest?: InterruptionResult;
 }
 
 /** Compares a running cluster with the fleet. It throws a `KeelsonError` for an invalid fleet or a cluster out of reach. */
@@ -49,16 +56,29 @@ export async function verify(
   const { fleet, clusters } = loadClusters(file, [name]);
   const [cluster] = clusters;
   const expected = expectedOn(fleet, cluster);
-  const pool = options.scaleTest ? choosePool(expected, options.nodePool) : undefined;
+  const toScale = options.scaleTest ? choosePool(expected, "scale", options.nodePool) : undefined;
+  const toCopy = options.interruptionTest ? choosePool(expected, "interruption", options.nodePool) : undefined;
   const connection = await connect(cluster, fleet.names, options, options.context);
   const { api, context, server } = connection;
 
-  const checks = await runChecks(surveyOf(cluster, expected, connection));
+  const survey = surveyOf(cluster, expected, connection);
+  const checks = await runChecks(survey);
   options.onChecks?.(checks);
-  const image = mirrored(PAUSE_IMAGE, fleet.settings.mirrors.images);
-  const scaleTest = pool && (await new ScaleTest(api, pool, { ...options, cpu: options.cpu ?? "1", image }).run());
+
+  const drill = { ...options, image: mirrored(PAUSE_IMAGE, fleet.settings.mirrors.images) };
+  const scaled = toScale && (await scaleTest(api, toScale, { ...drill, cpu: options.cpu ?? "1" }));
+  const aws = awsCli(awsIdentity(expected), { area: "verify", to: "read the EventBridge rules and reach the queue" }, options.signal);
+  const interrupted = toCopy && (await interruptionTest(api, toCopy, { ...drill, aws, queueName: () => karpenterQueue(survey) }));
 
   const failing: Status[] = options.strict ? ["failed", "unchecked", "warning"] : ["failed", "unchecked"];
-  const ok = !checks.some(({ status }) => failing.includes(status)) && (scaleTest?.status ?? "passed") === "passed";
-  return { cluster: name, context, server, ok, checks, scaleTest };
+  const ok =
+    !checks.some(({ status }) => failing.includes(status)) &&
+    [scaled, interrupted].every((test) => test === undefined || test.status === "passed") &&
+    !(options.strict && interrupted?.warnings.length);
+  return { cluster: name, context, server, ok, checks, scaleTest: scaled, interruptionTest: interrupted };
+}
+
+/** Whom the stack's provider acts as. What only Terraform knows of that is left to the AWS CLI's environment. */
+function awsIdentity({ awsProvider }: Expected): AwsSettings {
+  return Object.fromEntries(Object.entries(awsProvider).filter(([, value]) => !hasUnknown(value)));
 }

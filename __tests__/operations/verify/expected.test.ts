@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expectedOn } from "../../../operations/verify/expected";
-import { choosePool } from "../../../operations/verify/scale-test/workload";
+import { choosePool } from "../../../operations/verify/drills/workload";
 import { readStack, withEllipses } from "../../../operations/verify/stack";
 import { loadFleet } from "../../../stacks/fleet/load";
 import { fleetOf } from "../../support/check";
@@ -126,7 +126,7 @@ describe("the pool for a scale test", () => {
     metadata: { name },
     spec,
   }));
-  const choose = (name?) => choosePool({ releases: [{ objects }] }, name).metadata.name;
+  const choose = (name?) => choosePool({ releases: [{ objects }] }, "scale", name).metadata.name;
 
   test("is the first untainted one that grows and shrinks", () => expect(choose()).toBe("main"));
   test("is the one asked for", () => expect(choose("gpu")).toBe("gpu"));
@@ -151,6 +151,6 @@ test("without a kubeconfig, verify stops and tries no address", async () => {
   expect(stderr).not.toContain("Using the context");
 });
 
-test.each(["--timeout 5m", "--scale-test --timeout 5", "--scale-test --cpu 0"])("%s is wrong usage", async (flags) => {
+test.each(["--timeout 5m", "--scale-test --timeout 5", "--scale-test --cpu 0", "--interruption-test --cpu 2"])("%s is wrong usage", async (flags) => {
   expect((await keelson("verify", "fleet.yaml", "blog", ...flags.split(" "))).status).toBe(2);
 });

@@ -1,6 +1,6 @@
 // The turns that a real API server is slow or unable to take on cue. The main paths are in e2e/verify.test.ts.
 import { ApiError } from "../../../operations/live/request";
-import { ScaleTest } from "../../../operations/verify/scale-test";
+import { scaleTest as runScaleTest } from "../../../operations/verify/drills/scale";
 
 const pool = { apiVersion: "karpenter.sh/v1", kind: "NodePool", metadata: { name: "main" } };
 const node = (name) => ({ kind: "Node", metadata: { name, labels: { "karpenter.sh/registered": "true" } } });
@@ -22,7 +22,7 @@ async function scaleTest(objectsAt, overrides = {}) {
     ...overrides,
   };
   return {
-    ...(await new ScaleTest(api, pool, { image: "pause", cpu: "1", timeout: "0s", ...overrides }).run()),
+    ...(await runScaleTest(api, pool, { image: "pause", cpu: "1", timeout: "0s", ...overrides })),
     deleted,
   };
 }

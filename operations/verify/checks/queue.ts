@@ -1,15 +1,24 @@
 import { definitions } from "../../../constructs/addons";
 import { admits, isUnknown } from "../../../constructs/terraform/read/unknown";
 import { field, titleOf, variableOf } from "../../live/objects";
-import { each, failed, judge, ok, REAPPLY, type Check } from "../finding";
+import { each, failed, judge, ok, REAPPLY, type Check, type Survey } from "../finding";
 import { withEllipses } from "../stack";
 import { workloadsIn } from "../workloads";
 
+const KARPENTER = { at: "settings.interruptionQueue", variable: "INTERRUPTION_QUEUE" };
+
 /** By chart: the value that names the queue, and the variable that the controller reads it from. */
 const CONSUMERS = new Map([
-  ["karpenter", { at: "settings.interruptionQueue", variable: "INTERRUPTION_QUEUE" }],
+  ["karpenter", KARPENTER],
   ...definitions.flatMap(({ chart, queue }) => (queue ? [[chart.name, queue] as const] : [])),
 ]);
+
+/** The queue that the running Karpenter controller reads. */
+export async function karpenterQueue(survey: Survey): Promise<string | undefined> {
+  const controller = (await workloadsIn(survey)).workloads.find(({ chart }) => chart === "karpenter");
+  const live = controller && (await survey.object(controller.wanted));
+  return live && variableOf(live, KARPENTER.variable);
+}
 
 export const queue: Check = async (survey) =>
   each((await workloadsIn(survey)).workloads, async ({ wanted, chart = "", values }) => {

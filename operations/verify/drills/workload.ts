@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { mergeValues, type AnyMap } from "../../../constructs/core/maps";
 import { refusal } from "../../../constructs/core/problem";
 import { quote, suggest } from "../../../constructs/core/wording";
 import { field, isOfType, TYPES, type KubernetesObject } from "../../live/objects";
@@ -17,21 +18,40 @@ export interface Workload {
   readonly deployment: KubernetesObject;
 }
 
-/** The NodePool to exercise: the one asked for, or else the first that can grow and shrink, untainted ones first. */
-export function choosePool({ releases }: Expected, wanted?: string): KubernetesObject {
+export type DrillKind = "scale" | "interruption";
+
+/** The NodePool to exercise: the one asked for, or else the first that suits the test, untainted ones first. */
+export function choosePool({ releases }: Expected, kind: DrillKind, wanted?: string): KubernetesObject {
   const pools = releases.flatMap(({ objects }) => objects ?? []).filter((object) => isOfType(object, TYPES.nodePool));
   const names = pools.map(({ metadata }) => metadata.name);
   const candidates = pools.filter(({ metadata }) => wanted === undefined || metadata.name === wanted);
   const [first] = candidates;
   if (first === undefined) {
-    const message = `The file gives this cluster no NodePool${wanted === undefined ? "" : ` ${quote(wanted)}`} to scale.`;
-    throw refusal("scale-test/no-node-pool", message, suggest(wanted ?? "", names, "Leave out --scale-test."));
+    const message = `The file gives this cluster no NodePool${wanted === undefined ? "" : ` ${quote(wanted)}`} to test.`;
+    throw refusal(`${kind}-test/no-node-pool`, message, suggest(wanted ?? "", names, `Leave out --${kind}-test.`));
   }
-  const usable = candidates.filter((pool) => obstacleIn(pool) === undefined);
+  // The interruption test works on a copy of the pool, which has neither obstacle.
+  const usable = candidates.filter((pool) => kind === "interruption" || obstacleIn(pool) === undefined);
   const pool = usable.find((one) => taintsOf(one).length === 0) ?? usable[0];
   if (pool !== undefined) return pool;
   const message = `The NodePool ${quote(first.metadata.name)} ${obstacleIn(first)}.`;
   throw refusal("scale-test/unsuitable-node-pool", message, "Name another with --node-pool.");
+}
+
+/** A name for one run's objects. */
+export function drillName(kind: DrillKind): string {
+  return `keelson-${kind}-test-${randomBytes(3).toString("hex")}`;
+}
+
+/**
+ * A NodePool that launches what `pool` would, for one run's pods alone. Its taint keeps other pods away, and only an
+ * interruption makes Karpenter replace its node.
+ */
+export function privateCopy(name: string, pool: KubernetesObject): KubernetesObject {
+  const taints = [...taintsOf(pool), { key: name, effect: "NoSchedule" }];
+  const template = mergeValues(field<AnyMap>(pool, "spec.template") ?? {}, { spec: { taints, expireAfter: "Never" } });
+  const disruption = { consolidateAfter: "Never", budgets: [{ nodes: "0" }] };
+  return { ...TYPES.nodePool, metadata: { name }, spec: { template, disruption } };
 }
 
 function obstacleIn(pool: KubernetesObject): string | undefined {
@@ -47,9 +67,8 @@ function taintsOf(pool: KubernetesObject): Taint[] {
 }
 
 /** Pause pods that only this pool can hold, in a namespace of their own. They meet the `restricted` pod standard. */
-export function workloadFor(pool: KubernetesObject, { image, cpu }: { image: string; cpu: string }): Workload {
-  const namespace = `keelson-scale-test-${randomBytes(3).toString("hex")}`;
-  const labels = { "app.kubernetes.io/name": "keelson-scale-test" };
+export function workloadFor(namespace: string, pool: KubernetesObject, { image, cpu }: { image: string; cpu: string }): Workload {
+  const labels = { "app.kubernetes.io/name": namespace.replace(/-\w+$/, "") };
   const container = {
     name: "pause",
     image,

@@ -45,7 +45,7 @@ export async function explain(
 
   const parts = [
     ...[...claims, ...nodes].map(about),
-    ...(isShrinking ? nodes.map((node) => tenantsOf(api, node)) : [aboutPods()]),
+    ...(isShrinking ? nodes.map((node) => aboutTenants(api, node)) : [aboutPods()]),
     aboutPool(),
   ];
   const lines = await Promise.all(parts.map((part) => part.catch((error: Error) => [`Not seen: ${error.message}`])));
@@ -62,10 +62,15 @@ async function eventsOf(api: Api, selection: Parameters<Api["list"]>[1]): Promis
   );
 }
 
+/** A node's pods, without those that every node has: a DaemonSet's, and static ones. */
+export async function tenantsOf(api: Api, node: string): Promise<KubernetesObject[]> {
+  const pods = await api.list(TYPES.pod, { fieldSelector: `spec.nodeName=${node}` });
+  return pods.filter(({ metadata }) => !metadata.ownerReferences?.some(({ kind }) => ["DaemonSet", "Node"].includes(kind)));
+}
+
 /** Pods that others put on a new node keep it alive. */
-async function tenantsOf(api: Api, node: KubernetesObject): Promise<string[]> {
-  const pods = await api.list(TYPES.pod, { fieldSelector: `spec.nodeName=${node.metadata.name}` });
-  const tenants = pods.filter(({ metadata }) => !metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet"));
+async function aboutTenants(api: Api, node: KubernetesObject): Promise<string[]> {
+  const tenants = await tenantsOf(api, node.metadata.name);
   return tenants.length === 0
     ? []
     : [`${titleOf(node)} holds ${tenants.map(({ metadata }) => fullName(metadata)).join(", ")}.`];

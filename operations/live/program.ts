@@ -9,6 +9,13 @@ export interface Outcome {
   readonly stderr: string;
 }
 
+/** What a program is needed for, in case it is missing or fails. */
+export interface Purpose {
+  /** The start of the problems' rule names. */
+  readonly area: string;
+  readonly to: string;
+}
+
 export interface ProgramOptions {
   readonly cwd?: string;
   readonly env?: NodeJS.ProcessEnv;
@@ -17,11 +24,11 @@ export interface ProgramOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Runs a program with no shell. `purpose` says what it is needed for, in case it is missing. */
+/** Runs a program with no shell. */
 export async function runProgram(
   name: string,
   args: string[],
-  purpose: string,
+  purpose: Purpose,
   options: ProgramOptions,
 ): Promise<Outcome> {
   const { signal, input = "", ...place } = options;
@@ -29,7 +36,7 @@ export async function runProgram(
   const result = await execa(name, args, { ...place, input, reject: false, cleanup: false, maxBuffer: Infinity });
   signal?.throwIfAborted();
   if ("code" in result && result.code === "ENOENT") {
-    throw refusal("recover/no-program", `${name} is needed to ${purpose}.`, "Install it, and put it on the PATH.");
+    throw refusal(`${purpose.area}/no-program`, `${name} is needed to ${purpose.to}.`, "Install it, and put it on the PATH.");
   }
   return { ok: !result.failed, stdout: result.stdout, stderr: result.stderr };
 }
@@ -38,20 +45,4 @@ export async function runProgram(
 export function complaint(rule: string, what: string, words: string, fix: string): KeelsonError {
   const lines = maskText(stripVTControlCharacters(words)).split(/\r?\n/);
   return refusal(rule, [`${what}:`, ...lines.filter((line) => line.trim())].join("\n    "), fix);
-}
-
-/** Terraform, or the program that cdktf has been told to use in its place. */
-export function tryTerraform(args: string[], options: ProgramOptions): Promise<Outcome> {
-  const name = process.env.TERRAFORM_BINARY_NAME || "terraform";
-  return runProgram(name, args, "read the state", { ...options, env: { TF_INPUT: "0", ...options.env } });
-}
-
-export async function terraform(args: string[], options: ProgramOptions): Promise<string> {
-  const outcome = await tryTerraform(args, options);
-  if (outcome.ok) return outcome.stdout;
-  throw terraformFailure(args[0] === "state" ? `state ${args[1]}` : `${args[0]}`, outcome);
-}
-
-export function terraformFailure(command: string, { stderr }: Outcome): KeelsonError {
-  return complaint("recover/terraform-failed", `terraform ${command} failed`, stderr, "Mend that, and run this again.");
 }

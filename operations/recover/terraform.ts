@@ -1,0 +1,18 @@
+import type { KeelsonError } from "../../constructs/core/problem";
+import { complaint, runProgram, type Outcome, type ProgramOptions } from "../live/program";
+
+/** Terraform, or the program that cdktf has been told to use in its place. */
+export function tryTerraform(args: string[], options: ProgramOptions): Promise<Outcome> {
+  const name = process.env.TERRAFORM_BINARY_NAME || "terraform";
+  return runProgram(name, args, { area: "recover", to: "read the state" }, { ...options, env: { TF_INPUT: "0", ...options.env } });
+}
+
+export async function terraform(args: string[], options: ProgramOptions): Promise<string> {
+  const outcome = await tryTerraform(args, options);
+  if (outcome.ok) return outcome.stdout;
+  throw terraformFailure(args[0] === "state" ? `state ${args[1]}` : `${args[0]}`, outcome);
+}
+
+export function terraformFailure(command: string, { stderr }: Outcome): KeelsonError {
+  return complaint("recover/terraform-failed", `terraform ${command} failed`, stderr, "Mend that, and run this again.");
+}

@@ -1,0 +1,175 @@
+// What the tests that write to a cluster share: a namespace of pause pods, waiting, and cleaning up whatever happens.
+import { setTimeout as sleep } from "node:timers/promises";
+import { secondsOf } from "../../../constructs/core/fields";
+import { KeelsonError } from "../../../constructs/core/problem";
+import type { Api } from "../../live/api";
+import { titleOf, TYPES, type KubernetesObject } from "../../live/objects";
+import { ApiError } from "../../live/request";
+import { explain, type Scene } from "./explain";
+import { POOL_LABEL, type Workload } from "./workload";
+
+const USUAL_TIMEOUT = "10m";
+/** The first looks come quickly, and later ones spare the server. */
+const POLL_MILLISECONDS = { first: 250, longest: 3000 };
+const QUIET_SECONDS = 30;
+
+export interface DrillOptions {
+  readonly image: string;
+  readonly timeout?: string;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (line: string) => void;
+}
+
+export interface DrillResult {
+  readonly status: "passed" | "failed" | "interrupted";
+  readonly namespace: string;
+  /** Why it did not pass. */
+  readonly reasons: readonly string[];
+  readonly cleanedUp: boolean;
+}
+
+/** What a look at the cluster found: how things stand, and whether the wait is over. */
+export type Progress = readonly [text: string, isDone: boolean];
+
+interface Wait {
+  /** What to say when the time is up, such as "New nodes did not register". */
+  readonly failure: string;
+  /** Whether it waits for nodes to go. */
+  readonly isShrinking?: boolean;
+  /** What to add to the default timeout. */
+  readonly extraSeconds?: number;
+}
+
+/** Ends a drill as failed. */
+export class Stop extends Error {
+  constructor(readonly reasons: readonly string[]) {
+    super();
+  }
+}
+
+export class Drill {
+  /** The pool's NodeClaims and nodes from before the drill, by name. */
+  readonly earlier = new Set<string>();
+  private readonly made: KubernetesObject[] = [];
+  private scene: Scene;
+
+  constructor(
+    private readonly api: Api,
+    pool: KubernetesObject,
+    private readonly workload: Workload,
+    private readonly options: DrillOptions,
+  ) {
+    this.scene = { pool, deployment: workload.deployment, claims: [], nodes: [] };
+  }
+
+  /** Runs the steps, and then removes all that they made. */
+  async run(steps: () => Promise<void>): Promise<DrillResult> {
+    let status: DrillResult["status"] = "passed";
+    const reasons: string[] = [];
+    try {
+      await steps();
+    } catch (error) {
+      status = this.options.signal?.aborted ? "interrupted" : "failed";
+      if (status === "failed") reasons.push(...reasonsOf(error));
+    }
+    const left = await this.cleanUp();
+    if (left.length > 0 && status === "passed") status = "failed";
+    const namespace = this.workload.namespace.metadata.name;
+    return { status, namespace, reasons: [...reasons, ...left], cleanedUp: left.length === 0 };
+  }
+
+  say(line: string): void {
+    this.options.onProgress?.(line);
+  }
+
+  async create(object: KubernetesObject): Promise<KubernetesObject> {
+    this.options.signal?.throwIfAborted();
+    // Noted first: a request whose answer is lost may have made it all the same.
+    this.made.push(object);
+    return this.api.create(object).catch((error: unknown) => {
+      if (error instanceof ApiError && error.status < 500) this.made.pop();
+      throw error;
+    });
+  }
+
+  async scale(replicas: number): Promise<void> {
+    this.options.signal?.throwIfAborted();
+    this.say(`Scaling to ${replicas}.`);
+    await this.api.patch(this.workload.deployment, { spec: { replicas } });
+  }
+
+  pods(): Promise<KubernetesObject[]> {
+    return this.api.list(TYPES.pod, { namespace: this.workload.namespace.metadata.name });
+  }
+
+  /** The pool's NodeClaims and nodes that were not there at the start. */
+  async look(): Promise<Scene> {
+    const [claims = [], nodes = []] = await Promise.all(
+      [TYPES.nodeClaim, TYPES.node].map(async (type) => {
+        const all = await this.api.list(type, { labelSelector: `${POOL_LABEL}=${this.scene.pool.metadata.name}` });
+        return all.filter(({ metadata }) => !this.earlier.has(metadata.name));
+      }),
+    );
+    this.scene = { ...this.scene, claims, nodes };
+    return this.scene;
+  }
+
+  /** Waits until `probe` is content, and returns the seconds that it took. */
+  async wait({ failure, isShrinking = false, extraSeconds = 0 }: Wait, probe: (seconds: () => number) => Promise<Progress>): Promise<number> {
+    const { timeout, signal } = this.options;
+    const limit = timeout === undefined ? secondsOf(USUAL_TIMEOUT) + extraSeconds : secondsOf(timeout);
+    const start = performance.now();
+    const seconds = (): number => Math.round((performance.now() - start) / 100) / 10;
+    let said = { text: "", at: 0 };
+    for (let pause = POLL_MILLISECONDS.first; ; pause = Math.min(pause * 1.5, POLL_MILLISECONDS.longest)) {
+      const [text, isDone] = await probe(seconds).catch(unlessPassing);
+      const elapsed = seconds();
+      if (text !== said.text || elapsed - said.at >= QUIET_SECONDS) {
+        this.say(`${elapsed.toFixed(0).padStart(5)}s  ${text}`);
+        said = { text, at: elapsed };
+      }
+      if (isDone) return elapsed;
+      if (elapsed >= limit) {
+        throw new Stop([`${failure} within ${limit}s: ${text}.`, ...(await explain(this.api, this.scene, isShrinking))]);
+      }
+      await sleep(pause, undefined, { signal });
+    }
+  }
+
+  /** Deletes what was made, the newest first, and says what is left. */
+  async cleanUp(): Promise<string[]> {
+    const left: string[] = [];
+    for (const object of this.made.toReversed()) {
+      const { name, namespace } = object.metadata;
+      if (namespace === undefined) this.say(`Removing the ${titleOf(object)}.`);
+      try {
+        await this.api.delete(object);
+        this.made.splice(this.made.indexOf(object), 1);
+      } catch (error) {
+        // What is in the namespace is deleted only so that its pods go at once. It goes with the namespace anyway.
+        if (namespace !== undefined) continue;
+        left.push(...reasonsOf(error), `Remove what is left with "kubectl delete ${object.kind.toLowerCase()} ${name}".`);
+      }
+    }
+    return left;
+  }
+}
+
+export function isRegistered({ metadata }: KubernetesObject): boolean {
+  return metadata.labels?.["karpenter.sh/registered"] === "true";
+}
+
+/** A lost connection or a busy server does not end a wait of minutes. */
+function unlessPassing(error: unknown): Progress {
+  const isPassing =
+    error instanceof ApiError
+      ? error.status === 429 || error.status >= 500
+      : error instanceof KeelsonError && error.problems[0]?.rule === "live/unreachable";
+  if (!isPassing) throw error;
+  return [reasonsOf(error).join(" "), false];
+}
+
+function reasonsOf(error: unknown): readonly string[] {
+  if (error instanceof Stop) return error.reasons;
+  return error instanceof KeelsonError ? error.problems.map(({ message }) => message) : [String(error)];
+}
