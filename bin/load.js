@@ -5,7 +5,10 @@ module.exports = (load) => {
     load();
   } catch (error) {
     if (process.env.KEELSON_DEBUG) throw error;
-    const fix = error.code === "ENOSPC" ? "Free some disk space." : "The install may be damaged: delete node_modules, and install again.";
+    const fix =
+      error.code === "ENOSPC"
+        ? "Free some disk space."
+        : "The install may be damaged: delete node_modules, and install again.";
     process.stderr.write(`keelson cannot start: ${String(error.message).split("\nRequire stack")[0]}\n${fix}\n`);
     process.exit(1);
   }

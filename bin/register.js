@@ -1,7 +1,7 @@
 // `node -r cdktf-keelson/register main.ts` runs TypeScript without checking its types.
 require("node:module").enableCompileCache?.();
 require("./load.js")(() => {
-// Before tsx, which would search the whole bundle for syntax to transform. Nothing in it runs yet.
-require("../dist/keelson.js");
-require("tsx/cjs");
+  // Before tsx, which would search the whole bundle for syntax to transform. Nothing in it runs yet.
+  require("../dist/keelson.js");
+  require("tsx/cjs");
 });

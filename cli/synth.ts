@@ -42,7 +42,9 @@ function synth(file: string, { out, only, forget, strict, format }: Options): vo
   if (format === "json") return printJson({ stacks, ...problemsAsJson(problems) });
 
   printProblems(problems);
-  const outcome = problems.some(({ rule }) => rule === HALF_WRITTEN) ? "The output is incomplete" : "Nothing was written";
+  const outcome = problems.some(({ rule }) => rule === HALF_WRITTEN)
+    ? "The output is incomplete"
+    : "Nothing was written";
   if (!ok) process.stderr.write(`${file}: ${tally(problems)}. ${outcome}.\n`);
   process.stdout.write(stacks.map((stack) => `${join(out, "stacks", stack, "cdk.tf.json")}\n`).join(""));
 }

@@ -32,7 +32,10 @@ export function verifyCommand(): Command {
     .addOption(requestTimeoutOption())
     .option("--strict", "fail on warnings too")
     .option("--scale-test", "make Karpenter add nodes and remove them; this writes to the cluster, and costs money")
-    .option("--interruption-test", "launch one node, and time its drain after a Spot interruption warning; this costs money too")
+    .option(
+      "--interruption-test",
+      "launch one node, and time its drain after a Spot interruption warning; this costs money too",
+    )
     .option("--node-pool <name>", "with a test: the NodePool to use (default: the first untainted one)")
     .option("--cpu <amount>", "with --scale-test: what each of the five pods requests", cpuArgument, "1")
     .option(
@@ -120,7 +123,12 @@ function printInterruptionResult(result: InterruptionResult): void {
     replacedSeconds !== null && `Replaced after ${replacedSeconds}s, by ${replacement}`,
   ].filter((line) => line !== false);
   const verdict = status !== "passed" ? "failed" : warnings.length > 0 ? "warning" : "ok";
-  printEntry(verdict, `interruption test of NodePool ${nodePool}: ${status}`, [...lines, ...reasons, ...warnings, `Not tested: ${notTested}`]);
+  printEntry(verdict, `interruption test of NodePool ${nodePool}: ${status}`, [
+    ...lines,
+    ...reasons,
+    ...warnings,
+    `Not tested: ${notTested}`,
+  ]);
 }
 
 /** `12 ok, 1 failed`. */

@@ -52,7 +52,9 @@ export function synthInterruptibly(input: string | FleetInput, options: SynthOpt
   // Listeners run only when this function has returned.
   for (const name of SIGNALS) process.on(name, end);
   try {
-    return synth(input, options, (step) => runInNewContext("step()", { step }, { breakOnSigint: true, displayErrors: false }));
+    return synth(input, options, (step) =>
+      runInNewContext("step()", { step }, { breakOnSigint: true, displayErrors: false }),
+    );
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
     process.stderr.write("Interrupted. Nothing was written.\n");
@@ -95,7 +97,10 @@ function synth(input: string | FleetInput, options: SynthOptions, run: Runner): 
     const written = run(() => build(fleet, fresh, options));
     const { moves, manifest } = out.replacement(fleet, written, transaction);
     const remote = departed.filter(({ state }) => state === "remote").map(({ name }) => name);
-    writeFileSync(join(fresh, MANIFEST), manifestText({ ...manifest, ...(remote.length > 0 && { departedStacks: remote }) }));
+    writeFileSync(
+      join(fresh, MANIFEST),
+      manifestText({ ...manifest, ...(remote.length > 0 && { departedStacks: remote }) }),
+    );
     transaction.commit(moves);
     removeEmptied(out, manifest);
     return { ok: true, stacks: Object.keys(written.stacks), problems };

@@ -9,7 +9,11 @@ const REGION = "us-east-1";
 const QUEUE = `arn:aws:sqs:${REGION}:${ACCOUNT}:blog-karpenter`;
 const selector = [{ tags: { "karpenter.sh/discovery": "blog" } }];
 const nodeClasses = {
-  default: { amiSelectorTerms: [{ alias: "al2023@latest" }], subnetSelectorTerms: selector, securityGroupSelectorTerms: selector },
+  default: {
+    amiSelectorTerms: [{ alias: "al2023@latest" }],
+    subnetSelectorTerms: selector,
+    securityGroupSelectorTerms: selector,
+  },
 };
 const requirements = [
   { key: "karpenter.sh/capacity-type", operator: "In", values: ["spot"] },
@@ -36,12 +40,19 @@ needsKarpenter().describe("the interruption drill", () => {
     await site.apply({ nodePools, nodeClasses });
     await site.cluster.apply([workloadOn("default")]);
     const isUp = (claim) => conditionOf(claim, "Registered")?.status === "True";
-    await site.controller.waitFor("a node for another workload", async () => (await site.controller.list("nodeclaims")).some(isUp));
+    await site.controller.waitFor("a node for another workload", async () =>
+      (await site.controller.list("nodeclaims")).some(isUp),
+    );
     [bystander] = await claims();
 
     const { QueueUrl } = await site.aws.call(REGION, "sqs", "AmazonSQS.GetQueueUrl", { QueueName: site.queueName });
-    const Statement = [{ Effect: "Allow", Principal: { Service: "events.amazonaws.com" }, Action: "sqs:SendMessage", Resource: QUEUE }];
-    await site.aws.call(REGION, "sqs", "AmazonSQS.SetQueueAttributes", { QueueUrl, Attributes: { Policy: JSON.stringify({ Statement }) } });
+    const Statement = [
+      { Effect: "Allow", Principal: { Service: "events.amazonaws.com" }, Action: "sqs:SendMessage", Resource: QUEUE },
+    ];
+    await site.aws.call(REGION, "sqs", "AmazonSQS.SetQueueAttributes", {
+      QueueUrl,
+      Attributes: { Policy: JSON.stringify({ Statement }) },
+    });
     await events("PutRule", { Name: "spot", EventPattern: JSON.stringify(INTERRUPTION_EVENTS.spot) });
 
     const karpenter = { version: KARPENTER_VERSION, replicas: 1, nodePools, nodeClasses };
@@ -49,12 +60,29 @@ needsKarpenter().describe("the interruption drill", () => {
     const file = join(tempFolder("drill"), "fleet.json");
     writeFileSync(file, JSON.stringify({ version: 1, clusters: { blog } }));
     const kubeconfig = site.cluster.writeKubeconfig({ context: "blog" });
-    args = ["verify", file, "blog", "--kubeconfig", kubeconfig, "--interruption-test", "--timeout", "4m", "--format", "json"];
+    args = [
+      "verify",
+      file,
+      "blog",
+      "--kubeconfig",
+      kubeconfig,
+      "--interruption-test",
+      "--timeout",
+      "4m",
+      "--format",
+      "json",
+    ];
   });
 
   test("launches nothing while the rule targets another queue", async () => {
     await events("PutTargets", { Rule: "spot", Targets: [{ Id: "queue", Arn: `${QUEUE}-old` }] });
-    expect(await drill()).toMatchObject({ exit: 1, status: "failed", queue: QUEUE, node: null, reasons: [expect.stringContaining("No EventBridge rule")] });
+    expect(await drill()).toMatchObject({
+      exit: 1,
+      status: "failed",
+      queue: QUEUE,
+      node: null,
+      reasons: [expect.stringContaining("No EventBridge rule")],
+    });
     expect(await pools()).toEqual(["default"]);
   });
 
@@ -65,9 +93,9 @@ needsKarpenter().describe("the interruption drill", () => {
     expect(result.replacement).not.toBe(result.node);
     expect(result.replacedSeconds).toBeGreaterThan(0);
     expect(result.replacedSeconds).toBeGreaterThanOrEqual(result.drainedSeconds);
-    expect(site.controller.log.split("\n").filter((line) => line.includes("initiating delete from interruption message"))).toEqual([
-      expect.stringMatching(new RegExp(`spot_interrupted.*${result.namespace}`)),
-    ]);
+    expect(
+      site.controller.log.split("\n").filter((line) => line.includes("initiating delete from interruption message")),
+    ).toEqual([expect.stringMatching(new RegExp(`spot_interrupted.*${result.namespace}`))]);
     expect([await pools(), await claims()]).toEqual([["default"], [bystander]]);
   });
 

@@ -24,7 +24,9 @@ const listedIn = (outdir) => Object.keys(JSON.parse(fs.readFileSync(join(outdir,
 /** Every file and folder, with each file's text. */
 function contentsOf(folder) {
   const read = (path) => fs.statSync(path).isFile() && fs.readFileSync(path, "utf8");
-  return Object.fromEntries(fs.readdirSync(folder, { recursive: true }).map((name) => [name, read(join(folder, name))]));
+  return Object.fromEntries(
+    fs.readdirSync(folder, { recursive: true }).map((name) => [name, read(join(folder, name))]),
+  );
 }
 
 function synthesized(fleet) {
@@ -75,7 +77,11 @@ describe("in a shared folder", () => {
     otherApp(outdir, name);
     put(join(outdir, `../terraform.${name}.tfstate`), '{"resources": [{}]}');
     const before = contentsOf(join(outdir, "stacks", name));
-    expect(synthFleet(fleetOf("a"), { outdir, strict: true })).toEqual({ ok: true, stacks: ["a-addons"], problems: [] });
+    expect(synthFleet(fleetOf("a"), { outdir, strict: true })).toEqual({
+      ok: true,
+      stacks: ["a-addons"],
+      problems: [],
+    });
     expect(contentsOf(join(outdir, "stacks", name))).toEqual(before);
     expect(listedIn(outdir)).toEqual(["a-addons", name]);
   });
@@ -113,7 +119,9 @@ describe("publishing", () => {
     put(join(outdir, "stacks/a-addons/.terraform.lock.hcl"), "Terraform's");
     const earlier = contentsOf(outdir);
     const isSound = () => {
-      const texts = [..."abcd"].map((name) => join(outdir, "stacks", `${name}-addons/cdk.tf.json`)).filter((file) => fs.existsSync(file));
+      const texts = [..."abcd"]
+        .map((name) => join(outdir, "stacks", `${name}-addons/cdk.tf.json`))
+        .filter((file) => fs.existsSync(file));
       const contexts = new Set(texts.map((file) => /"config_context": "(\w+)"/.exec(fs.readFileSync(file, "utf8"))[1]));
       return contexts.size <= 1 && (texts.length === 3 || !fs.existsSync(join(outdir, "manifest.json")));
     };
@@ -167,7 +175,10 @@ describe("a cluster that has left the file", () => {
   test("stops a strict synth", () => {
     const outdir = synthesized(fleetOf("ab"));
     const earlier = contentsOf(outdir);
-    expect(synthFleet(fleetOf("a"), { outdir, strict: true })).toMatchObject({ ok: false, problems: [{ rule: DEPARTED[0] }] });
+    expect(synthFleet(fleetOf("a"), { outdir, strict: true })).toMatchObject({
+      ok: false,
+      problems: [{ rule: DEPARTED[0] }],
+    });
     expect(contentsOf(outdir)).toEqual(earlier);
   });
 
@@ -194,7 +205,9 @@ describe("the command", () => {
   beforeAll(() => void execFileSync(process.execPath, [join(ROOT, "bin/built.js")]));
   const many = (count) => Array.from({ length: count }, (_, index) => `c${index}`);
   const start = (fleet, outdir, ...flags) =>
-    spawn(process.execPath, [BIN, "synth", scratchFile(JSON.stringify(fleet)), "--out", outdir, ...flags], { stdio: "ignore" });
+    spawn(process.execPath, [BIN, "synth", scratchFile(JSON.stringify(fleet)), "--out", outdir, ...flags], {
+      stdio: "ignore",
+    });
 
   async function untilBuilding(outdir) {
     const isBuilding = (name) => fs.existsSync(join(outdir, name, "fresh/stacks/c1-addons"));
@@ -237,14 +250,19 @@ describe("the command", () => {
     const copy = scratchFolder();
     fs.cpSync(join(ROOT, "bin"), join(copy, "bin"), { recursive: true });
     put(join(copy, "dist/keelson.js"), "function cutShort() {");
-    const { status, stderr } = spawnSync(process.execPath, [join(copy, "bin/keelson.js"), "--help"], { encoding: "utf8" });
+    const { status, stderr } = spawnSync(process.execPath, [join(copy, "bin/keelson.js"), "--help"], {
+      encoding: "utf8",
+    });
     expect([status, stderr]).toEqual([1, expect.stringMatching(/^keelson cannot start: .*\n.*install again\.\n$/)]);
   });
 });
 
 test.each([
   [{ code: "MODULE_NOT_FOUND", message: "Cannot find module 'cdktf'\nRequire stack:" }, "keelson/damaged-install"],
-  [{ code: "MODULE_NOT_FOUND", message: "Cannot find module '@cdktf/provider-aws/lib/vpc'" }, "keelson/missing-binding"],
+  [
+    { code: "MODULE_NOT_FOUND", message: "Cannot find module '@cdktf/provider-aws/lib/vpc'" },
+    "keelson/missing-binding",
+  ],
   [{ name: "SyntaxError", stack: "/app/node_modules/cdktf/lib/app.js:7\n" }, "keelson/damaged-install"],
   [new SyntaxError("Unexpected end of JSON input"), undefined],
 ])("the error %j is %s", (error, rule) => expect(knownProblems(error)?.[0].rule).toBe(rule));

@@ -3,7 +3,7 @@ import { groupBy } from "../../constructs/core/maps";
 import { count, printable, some } from "../../constructs/core/wording";
 import type { Change, Effect } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
-import { clusterOfStack } from "../../stacks/output/departed";
+import { clusterOfStack } from "../../stacks/output/folder";
 import { bySubject, fieldPath, valueLines } from "./lines";
 
 type Some<Item> = [Item, ...Item[]];

@@ -5,7 +5,7 @@ import { maskSecrets } from "../../constructs/core/masking";
 import { formatPath, startsWith, type Path } from "../../constructs/core/path";
 import { reviewFleet } from "../../stacks/fleet/check";
 import type { FleetSource } from "../../stacks/fleet/read/source";
-import { clusterOfStack } from "../../stacks/output/departed";
+import { clusterOfStack } from "../../stacks/output/folder";
 import type { Change } from "./change";
 import { synthesize, type ClusterEdits } from "./fleets";
 import { diffStacks, type Stacks } from "./stacks";

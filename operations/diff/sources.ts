@@ -6,7 +6,7 @@ import { reviewFleet } from "../../stacks/fleet/check";
 import type { FleetInput } from "../../stacks/fleet/input";
 import { readFleetFile } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
-import { clusterOfStack } from "../../stacks/output/departed";
+import { clusterOfStack } from "../../stacks/output/folder";
 import { clusterNames, editedClusters, readFolder, synthesize } from "./fleets";
 import type { FleetPair } from "./keys";
 import { Project } from "./project";

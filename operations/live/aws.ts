@@ -17,7 +17,8 @@ interface AssumedRole {
 export type AwsCli = Clouds["aws"];
 type Call = <Answer>(env: NodeJS.ProcessEnv, command: string, input?: object) => Promise<Partial<Answer>>;
 
-const NOT_IN_AWS = /\((NoSuchEntity|ResourceNotFoundException|QueueDoesNotExist|AWS\.SimpleQueueService\.NonExistentQueue)\)/;
+const NOT_IN_AWS =
+  /\((NoSuchEntity|ResourceNotFoundException|QueueDoesNotExist|AWS\.SimpleQueueService\.NonExistentQueue)\)/;
 export const ASK_FOR_RIGHTS = "Run this with the credentials that apply the stack, and the right to make that call.";
 
 /** Calls the AWS CLI as the provider would call AWS. An answer is empty where there is no such object. */
@@ -37,7 +38,8 @@ export function awsCli(settings: AwsSettings, purpose: Purpose, signal?: AbortSi
 /** The environment in which the AWS CLI is who the provider is. */
 async function identityOf(
   { region, profile, assume_role = [] }: AwsSettings,
-  { area }: Purpose, call: Call,
+  { area }: Purpose,
+  call: Call,
 ): Promise<NodeJS.ProcessEnv> {
   const place = region ? { AWS_REGION: region, AWS_DEFAULT_REGION: region } : {};
   // For the provider a profile comes before keys in the environment, and for the CLI after them.

@@ -36,7 +36,11 @@ export async function runProgram(
   const result = await execa(name, args, { ...place, input, reject: false, cleanup: false, maxBuffer: Infinity });
   signal?.throwIfAborted();
   if ("code" in result && result.code === "ENOENT") {
-    throw refusal(`${purpose.area}/no-program`, `${name} is needed to ${purpose.to}.`, "Install it, and put it on the PATH.");
+    throw refusal(
+      `${purpose.area}/no-program`,
+      `${name} is needed to ${purpose.to}.`,
+      "Install it, and put it on the PATH.",
+    );
   }
   return { ok: !result.failed, stdout: result.stdout, stderr: result.stderr };
 }

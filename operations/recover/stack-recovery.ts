@@ -57,7 +57,8 @@ export async function recoverStack(stack: Stack, settings: RecoverySettings): Pr
   const wasKilled = isAskedFor || lock?.isApply === true || state.hasTainted;
   let result: Result;
   if (!makesCloudObjects(stack)) result = { steps: [] };
-  else if (stack.owned.size === 0) result = notExamined("it lists no resource of Keelson's; if it has any, synthesize it again");
+  else if (stack.owned.size === 0)
+    result = notExamined("it lists no resource of Keelson's; if it has any, synthesize it again");
   // With no trace of a run, whatever has the same names is someone else's.
   else if (state.isEmpty && !wasKilled) result = notExamined("its state is empty, with no sign of a killed apply");
   else result = await survey(stack, state, run, settings).catch((error: unknown) => excused(error, wasKilled));

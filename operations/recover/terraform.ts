@@ -4,7 +4,12 @@ import { complaint, runProgram, type Outcome, type ProgramOptions } from "../liv
 /** Terraform, or the program that cdktf has been told to use in its place. */
 export function tryTerraform(args: string[], options: ProgramOptions): Promise<Outcome> {
   const name = process.env.TERRAFORM_BINARY_NAME || "terraform";
-  return runProgram(name, args, { area: "recover", to: "read the state" }, { ...options, env: { TF_INPUT: "0", ...options.env } });
+  return runProgram(
+    name,
+    args,
+    { area: "recover", to: "read the state" },
+    { ...options, env: { TF_INPUT: "0", ...options.env } },
+  );
 }
 
 export async function terraform(args: string[], options: ProgramOptions): Promise<string> {

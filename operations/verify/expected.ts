@@ -72,7 +72,14 @@ export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
         values: chartValuesOf(one),
       })),
     ];
-    return { releases, fromGit, accounts: expectedAccounts(cluster, addons, charts), gkePools, awsProvider: addons.provider("aws"), unnamed };
+    return {
+      releases,
+      fromGit,
+      accounts: expectedAccounts(cluster, addons, charts),
+      gkePools,
+      awsProvider: addons.provider("aws"),
+      unnamed,
+    };
   } finally {
     rmSync(out, { recursive: true, force: true });
   }

@@ -67,8 +67,13 @@ export async function verify(
 
   const drill = { ...options, image: mirrored(PAUSE_IMAGE, fleet.settings.mirrors.images) };
   const scaled = toScale && (await scaleTest(api, toScale, { ...drill, cpu: options.cpu ?? "1" }));
-  const aws = awsCli(awsIdentity(expected), { area: "verify", to: "read the EventBridge rules and reach the queue" }, options.signal);
-  const interrupted = toCopy && (await interruptionTest(api, toCopy, { ...drill, aws, queueName: () => karpenterQueue(survey) }));
+  const aws = awsCli(
+    awsIdentity(expected),
+    { area: "verify", to: "read the EventBridge rules and reach the queue" },
+    options.signal,
+  );
+  const interrupted =
+    toCopy && (await interruptionTest(api, toCopy, { ...drill, aws, queueName: () => karpenterQueue(survey) }));
 
   const failing: Status[] = options.strict ? ["failed", "unchecked", "warning"] : ["failed", "unchecked"];
   const ok =

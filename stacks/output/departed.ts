@@ -20,7 +20,11 @@ export interface DepartedStack {
 }
 
 /** The stacks that earlier output or local state knows. `forget` names clusters or stacks that the user has destroyed. */
-export function departedStacks({ names, clusters }: Fleet, out: OutputFolder, forget: readonly string[] = []): DepartedStack[] {
+export function departedStacks(
+  { names, clusters }: Fleet,
+  out: OutputFolder,
+  forget: readonly string[] = [],
+): DepartedStack[] {
   const current = new Set(names.flatMap((name) => [`${name}-infra`, `${name}-addons`]));
   for (const { name, spec } of clusters) {
     if (spec.kind === "kubernetes" || ("existing" in spec && spec.existing === true)) current.delete(`${name}-infra`);

@@ -66,7 +66,11 @@ export class OutputFolder {
    * The renames that put the stacks in `fresh` in place, and the manifest to go with them. All that is old leaves before
    * anything new comes, and the manifest is away meanwhile, so that even a kill leaves no mix that could be deployed.
    */
-  replacement(fleet: Fleet, written: Manifest, { fresh, old }: { fresh: string; old: string }): { moves: Move[]; manifest: Manifest } {
+  replacement(
+    fleet: Fleet,
+    written: Manifest,
+    { fresh, old }: { fresh: string; old: string },
+  ): { moves: Move[]; manifest: Manifest } {
     const names = Object.keys(written.stacks);
     this.refuseForeign(names);
     const skipped = new Set(fleet.names);
@@ -128,7 +132,12 @@ function manifestIn(file: string): Manifest {
   if (!existsSync(file)) return { version: "", stacks: {} };
   const { version, stacks, departedStacks, ...others } = jsonIn(file) ?? {};
   const isEntry = (entry: unknown): boolean => isMap(entry) && "synthesizedStackPath" in entry;
-  if (typeof version === "string" && isMap(stacks) && Object.values(stacks).every(isEntry) && Object.keys(others).length === 0) {
+  if (
+    typeof version === "string" &&
+    isMap(stacks) &&
+    Object.values(stacks).every(isEntry) &&
+    Object.keys(others).length === 0
+  ) {
     return { version, stacks, departedStacks: Array.isArray(departedStacks) ? departedStacks.map(String) : [] };
   }
   throw refusal(

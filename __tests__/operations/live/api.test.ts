@@ -5,9 +5,15 @@ import { Api } from "../../../operations/live/api";
 import { TYPES } from "../../../operations/live/objects";
 import { sender } from "../../../operations/live/request";
 
-const config = { getCurrentContext: () => "test", applyToFetchOptions: async ({ method }) => ({ method, headers: [] }) };
+const config = {
+  getCurrentContext: () => "test",
+  applyToFetchOptions: async ({ method }) => ({ method, headers: [] }),
+};
 const BUSY = [429, { message: "Too many requests" }, { "Retry-After": "0" }];
-const page = (names, next = "") => [200, { items: names.map((name) => ({ metadata: { name } })), metadata: { continue: next } }];
+const page = (names, next = "") => [
+  200,
+  { items: names.map((name) => ({ metadata: { name } })), metadata: { continue: next } },
+];
 
 let server;
 afterEach(() => void server.close());
@@ -22,7 +28,10 @@ async function listNodes(...answers) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const api = new Api(sender(config, `http://127.0.0.1:${server.address().port}`, 30));
-  const names = await api.list(TYPES.node).then((nodes) => nodes.map(({ metadata }) => metadata.name), (error) => error.status);
+  const names = await api.list(TYPES.node).then(
+    (nodes) => nodes.map(({ metadata }) => metadata.name),
+    (error) => error.status,
+  );
   return { names, asked };
 }
 

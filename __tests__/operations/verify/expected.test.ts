@@ -151,6 +151,9 @@ test("without a kubeconfig, verify stops and tries no address", async () => {
   expect(stderr).not.toContain("Using the context");
 });
 
-test.each(["--timeout 5m", "--scale-test --timeout 5", "--scale-test --cpu 0", "--interruption-test --cpu 2"])("%s is wrong usage", async (flags) => {
-  expect((await keelson("verify", "fleet.yaml", "blog", ...flags.split(" "))).status).toBe(2);
-});
+test.each(["--timeout 5m", "--scale-test --timeout 5", "--scale-test --cpu 0", "--interruption-test --cpu 2"])(
+  "%s is wrong usage",
+  async (flags) => {
+    expect((await keelson("verify", "fleet.yaml", "blog", ...flags.split(" "))).status).toBe(2);
+  },
+);

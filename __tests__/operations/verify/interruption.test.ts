@@ -3,13 +3,25 @@ import { INTERRUPTION_EVENTS } from "../../../constructs/aws/queue/schema";
 import { interruptionTest } from "../../../operations/verify/drills/interruption";
 
 const ARN = "arn:aws:sqs:eu-west-1:111122223333:shop";
-const pool = { apiVersion: "karpenter.sh/v1", kind: "NodePool", metadata: { name: "main" }, spec: { replicas: 3, template: {} } };
-const policyFor = (Service) => JSON.stringify({ Statement: { Effect: "Allow", Principal: { Service }, Action: "sqs:SendMessage" } });
+const pool = {
+  apiVersion: "karpenter.sh/v1",
+  kind: "NodePool",
+  metadata: { name: "main" },
+  spec: { replicas: 3, template: {} },
+};
+const policyFor = (Service) =>
+  JSON.stringify({ Statement: { Effect: "Allow", Principal: { Service }, Action: "sqs:SendMessage" } });
 const allRules = Object.fromEntries(Object.entries(INTERRUPTION_EVENTS).map(([name, pattern]) => [name, { pattern }]));
 const withSpot = (change) => ({ rules: { ...allRules, spot: { ...allRules.spot, ...change } } });
 
 /** Runs the drill on a cluster whose node comes at once, and whose controller ignores the warning. */
-async function drill({ rules = allRules, policy = policyFor("events.amazonaws.com"), queue = "shop", tenants = [], answers = {} } = {}) {
+async function drill({
+  rules = allRules,
+  policy = policyFor("events.amazonaws.com"),
+  queue = "shop",
+  tenants = [],
+  answers = {},
+} = {}) {
   const [created, deleted, sent] = [[], [], []];
   const aws = async (command, { Name, Rule, MessageBody }) => {
     if (MessageBody) sent.push(JSON.parse(MessageBody));
@@ -25,8 +37,21 @@ async function drill({ rules = allRules, policy = policyFor("events.amazonaws.co
   };
   const objects = () => ({
     Node: [{ kind: "Node", metadata: { name: "test", labels: { "karpenter.sh/registered": "true" } } }],
-    NodeClaim: [{ kind: "NodeClaim", metadata: { name: "claim" }, status: { nodeName: "test", providerID: "aws:///eu-west-1a/i-0abc" } }],
-    Pod: [{ metadata: { name: "pause", namespace: created[0].metadata.name }, spec: { nodeName: "test" }, status: { phase: "Running" } }, ...tenants],
+    NodeClaim: [
+      {
+        kind: "NodeClaim",
+        metadata: { name: "claim" },
+        status: { nodeName: "test", providerID: "aws:///eu-west-1a/i-0abc" },
+      },
+    ],
+    Pod: [
+      {
+        metadata: { name: "pause", namespace: created[0].metadata.name },
+        spec: { nodeName: "test" },
+        status: { phase: "Running" },
+      },
+      ...tenants,
+    ],
   });
   const api = {
     list: async ({ kind }) => objects()[kind] ?? [],
@@ -35,7 +60,12 @@ async function drill({ rules = allRules, policy = policyFor("events.amazonaws.co
     patch: async () => {},
     delete: async ({ kind }) => void deleted.push(kind),
   };
-  const result = await interruptionTest(api, pool, { image: "pause", timeout: "0s", aws, queueName: async () => queue });
+  const result = await interruptionTest(api, pool, {
+    image: "pause",
+    timeout: "0s",
+    aws,
+    queueName: async () => queue,
+  });
   return { ...result, created, deleted, sent };
 }
 
@@ -43,10 +73,18 @@ test.each([
   ["the controller reads no queue", { queue: "" }, "reads a queue"],
   ["the queue does not exist", { answers: { "sqs get-queue-url": {} } }, "find none of that name"],
   ["no rule targets the queue", { rules: {} }, "No EventBridge rule delivers"],
-  ["the pattern is misspelt", withSpot({ pattern: { "detail-type": ["EC2 Spot Interruption Warning"] } }), "No EventBridge rule"],
+  [
+    "the pattern is misspelt",
+    withSpot({ pattern: { "detail-type": ["EC2 Spot Interruption Warning"] } }),
+    "No EventBridge rule",
+  ],
   ["the rule is disabled", withSpot({ State: "DISABLED" }), "spot matches it, but it is disabled"],
   ["the target sends only a part", withSpot({ target: { InputPath: "$.detail" } }), "rewrites the event"],
-  ["the queue keeps EventBridge out", { policy: policyFor("sns.amazonaws.com") }, "does not let events.amazonaws.com send"],
+  [
+    "the queue keeps EventBridge out",
+    { policy: policyFor("sns.amazonaws.com") },
+    "does not let events.amazonaws.com send",
+  ],
 ])("launches nothing when %s", async (_, world, reason) => {
   const { status, reasons, created } = await drill(world);
   expect({ status, created }).toEqual({ status: "failed", created: [] });

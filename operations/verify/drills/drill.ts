@@ -115,7 +115,10 @@ export class Drill {
   }
 
   /** Waits until `probe` is content, and returns the seconds that it took. */
-  async wait({ failure, isShrinking = false, extraSeconds = 0 }: Wait, probe: (seconds: () => number) => Promise<Progress>): Promise<number> {
+  async wait(
+    { failure, isShrinking = false, extraSeconds = 0 }: Wait,
+    probe: (seconds: () => number) => Promise<Progress>,
+  ): Promise<number> {
     const { timeout, signal } = this.options;
     const limit = timeout === undefined ? secondsOf(USUAL_TIMEOUT) + extraSeconds : secondsOf(timeout);
     const start = performance.now();
@@ -130,7 +133,10 @@ export class Drill {
       }
       if (isDone) return elapsed;
       if (elapsed >= limit) {
-        throw new Stop([`${failure} within ${limit}s: ${text}.`, ...(await explain(this.api, this.scene, isShrinking))]);
+        throw new Stop([
+          `${failure} within ${limit}s: ${text}.`,
+          ...(await explain(this.api, this.scene, isShrinking)),
+        ]);
       }
       await sleep(pause, undefined, { signal });
     }
@@ -148,7 +154,10 @@ export class Drill {
       } catch (error) {
         // What is in the namespace is deleted only so that its pods go at once. It goes with the namespace anyway.
         if (namespace !== undefined) continue;
-        left.push(...reasonsOf(error), `Remove what is left with "kubectl delete ${object.kind.toLowerCase()} ${name}".`);
+        left.push(
+          ...reasonsOf(error),
+          `Remove what is left with "kubectl delete ${object.kind.toLowerCase()} ${name}".`,
+        );
       }
     }
     return left;

@@ -41,7 +41,11 @@ const SAMPLE_INSTANCE = "i-0123456789abcdef0";
 const DETAILS = {
   spot: (id: string) => ({ "instance-id": id, "instance-action": "terminate" }),
   "state-change": (id: string) => ({ "instance-id": id, state: "terminated" }),
-  health: (id: string) => ({ service: "EC2", eventTypeCategory: "scheduledChange", affectedEntities: [{ entityValue: id }] }),
+  health: (id: string) => ({
+    service: "EC2",
+    eventTypeCategory: "scheduledChange",
+    affectedEntities: [{ entityValue: id }],
+  }),
 };
 
 /** An event as AWS sends it about an instance in the queue's account and region. */
@@ -67,13 +71,18 @@ export async function findQueue(aws: AwsCli, name: string): Promise<Queue> {
     throw new Stop([`Karpenter reads the queue ${quote(name)}, and these AWS credentials find none of that name.`]);
   }
   const input = { QueueUrl: url, AttributeNames: ["All"] };
-  const { Attributes } = await aws<{ Attributes: { QueueArn: string; Policy?: string } }>("sqs get-queue-attributes", input);
+  const { Attributes } = await aws<{ Attributes: { QueueArn: string; Policy?: string } }>(
+    "sqs get-queue-attributes",
+    input,
+  );
   return { url, arn: Attributes?.QueueArn ?? "", policy: Attributes?.Policy };
 }
 
 /** Checks the live rules of the default bus, where AWS's own events arrive. It stops if a Spot warning would be lost. */
 export async function checkRoute(aws: AwsCli, queue: Queue): Promise<Route> {
-  const { RuleNames = [] } = await aws<{ RuleNames: string[] }>("events list-rule-names-by-target", { TargetArn: queue.arn });
+  const { RuleNames = [] } = await aws<{ RuleNames: string[] }>("events list-rule-names-by-target", {
+    TargetArn: queue.arn,
+  });
   const rules = await mapFew(RuleNames, async (name) => [await readRule(aws, name, queue)]);
 
   const routeOf = async (kind: keyof typeof DETAILS): Promise<{ names: string[]; faults: string[] }> => {
@@ -81,7 +90,13 @@ export async function checkRoute(aws: AwsCli, queue: Queue): Promise<Route> {
     const matching = await mapFew(rules, async (rule) => ((await matches(aws, rule.pattern, event)) ? [rule] : []));
     const names = matching.filter(({ fault }) => fault === undefined).map(({ name }) => name);
     const lost = `No EventBridge rule delivers ${quote(event["detail-type"])} to ${queue.arn}.`;
-    return { names, faults: names.length > 0 ? [] : [lost, ...matching.map(({ name, fault }) => `The rule ${name} matches it, but ${fault}.`)] };
+    return {
+      names,
+      faults:
+        names.length > 0
+          ? []
+          : [lost, ...matching.map(({ name, fault }) => `The rule ${name} matches it, but ${fault}.`)],
+    };
   };
   const spot = await routeOf("spot");
   if (spot.faults.length > 0) throw new Stop(spot.faults);
@@ -90,13 +105,18 @@ export async function checkRoute(aws: AwsCli, queue: Queue): Promise<Route> {
 }
 
 async function readRule(aws: AwsCli, name: string, queue: Queue): Promise<Rule> {
-  const { State, EventPattern: pattern = "" } = await aws<{ State: string; EventPattern: string }>("events describe-rule", { Name: name });
+  const { State, EventPattern: pattern = "" } = await aws<{ State: string; EventPattern: string }>(
+    "events describe-rule",
+    { Name: name },
+  );
   const { Targets = [] } = await aws<{ Targets: Target[] }>("events list-targets-by-rule", { Rule: name });
   const whole = Targets.filter(
-    ({ Arn, Input, InputPath = "$", InputTransformer }) => Arn === queue.arn && !Input && InputPath === "$" && !InputTransformer,
+    ({ Arn, Input, InputPath = "$", InputTransformer }) =>
+      Arn === queue.arn && !Input && InputPath === "$" && !InputTransformer,
   );
   if (!State?.startsWith("ENABLED")) return { name, pattern, fault: "it is disabled" };
-  if (whole.length === 0) return { name, pattern, fault: "its target rewrites the event, which Karpenter then cannot read" };
+  if (whole.length === 0)
+    return { name, pattern, fault: "its target rewrites the event, which Karpenter then cannot read" };
   const maySend = whole.some(({ RoleArn }) => RoleArn) || admitsEventBridge(queue);
   return { name, pattern, fault: maySend ? undefined : "the queue's policy does not let events.amazonaws.com send" };
 }
@@ -104,12 +124,14 @@ async function readRule(aws: AwsCli, name: string, queue: Queue): Promise<Rule> 
 /** Whether any statement is meant for EventBridge. Its conditions are not judged. */
 function admitsEventBridge({ policy = "{}" }: Queue): boolean {
   const { Statement = [] } = JSON.parse(policy) as { Statement?: AnyMap | AnyMap[] };
-  return [Statement].flat().some(
-    ({ Effect, Principal, Action }) =>
-      Effect === "Allow" &&
-      /"(events\.amazonaws\.com[^"]*|\*)"/.test(JSON.stringify(Principal)) &&
-      /"(sqs:)?(SendMessage|\w*\*)"/i.test(JSON.stringify(Action)),
-  );
+  return [Statement]
+    .flat()
+    .some(
+      ({ Effect, Principal, Action }) =>
+        Effect === "Allow" &&
+        /"(events\.amazonaws\.com[^"]*|\*)"/.test(JSON.stringify(Principal)) &&
+        /"(sqs:)?(SendMessage|\w*\*)"/i.test(JSON.stringify(Action)),
+    );
 }
 
 /** Each call to AWS costs a process, so only a pattern with operators, such as `prefix`, is left to EventBridge. */

@@ -65,7 +65,9 @@ async function eventsOf(api: Api, selection: Parameters<Api["list"]>[1]): Promis
 /** A node's pods, without those that every node has: a DaemonSet's, and static ones. */
 export async function tenantsOf(api: Api, node: string): Promise<KubernetesObject[]> {
   const pods = await api.list(TYPES.pod, { fieldSelector: `spec.nodeName=${node}` });
-  return pods.filter(({ metadata }) => !metadata.ownerReferences?.some(({ kind }) => ["DaemonSet", "Node"].includes(kind)));
+  return pods.filter(
+    ({ metadata }) => !metadata.ownerReferences?.some(({ kind }) => ["DaemonSet", "Node"].includes(kind)),
+  );
 }
 
 /** Pods that others put on a new node keep it alive. */

@@ -44,9 +44,23 @@ export interface InterruptionResult extends DrillResult, Readonly<Observations> 
 }
 
 /** Checks the EventBridge rules, launches one node, sends a Spot interruption warning about it, and times what follows. */
-export async function interruptionTest(api: Api, pool: KubernetesObject, options: InterruptionOptions): Promise<InterruptionResult> {
+export async function interruptionTest(
+  api: Api,
+  pool: KubernetesObject,
+  options: InterruptionOptions,
+): Promise<InterruptionResult> {
   const { aws, signal } = options;
-  const seen: Observations = { queue: null, rules: [], node: null, instanceId: null, replacement: null, noticedSeconds: null, drainedSeconds: null, replacedSeconds: null, warnings: [] };
+  const seen: Observations = {
+    queue: null,
+    rules: [],
+    node: null,
+    instanceId: null,
+    replacement: null,
+    noticedSeconds: null,
+    drainedSeconds: null,
+    replacedSeconds: null,
+    warnings: [],
+  };
   const name = drillName("interruption");
   const workloadOn = (copy: KubernetesObject): Workload => workloadFor(name, copy, { ...options, cpu: "100m" });
   const planned = privateCopy(name, pool);
@@ -54,7 +68,8 @@ export async function interruptionTest(api: Api, pool: KubernetesObject, options
 
   const checkQueue = async (): Promise<Queue> => {
     const queueName = await options.queueName();
-    if (!queueName) throw new Stop(["No running Karpenter controller reads a queue, so none learns of an interruption."]);
+    if (!queueName)
+      throw new Stop(["No running Karpenter controller reads a queue, so none learns of an interruption."]);
     drill.say(`Checking the EventBridge rules of the queue ${queueName}.`);
     const queue = await findQueue(aws, queueName);
     seen.queue = queue.arn;
@@ -92,7 +107,10 @@ export async function interruptionTest(api: Api, pool: KubernetesObject, options
     }
     signal?.throwIfAborted();
     drill.say(`Sending a Spot interruption warning about ${instanceId} (${node}).`);
-    await aws("sqs send-message", { QueueUrl: queue.url, MessageBody: JSON.stringify(eventAbout("spot", instanceId, queue)) });
+    await aws("sqs send-message", {
+      QueueUrl: queue.url,
+      MessageBody: JSON.stringify(eventAbout("spot", instanceId, queue)),
+    });
     await awaitReplacement(drill, claim, seen);
     if ((seen.drainedSeconds ?? 0) > NOTICE_SECONDS) {
       seen.warnings.push(`The drain took longer than the ${NOTICE_SECONDS}s of notice that EC2 gives.`);
@@ -122,7 +140,10 @@ async function awaitNode(drill: Drill): Promise<{ claim: string; node: string; i
     const claim = claims.find((one) => field(one, "status.nodeName") === node && !one.metadata.deletionTimestamp);
     const instanceId = /\/(i-\w+)$/.exec(field(claim, "status.providerID") ?? "")?.[1];
     if (!node || !claim || !instanceId) {
-      return [`${count(claims.length, "NodeClaim")}, ${count(nodes.filter(isRegistered).length, "node")} registered, the pod waits`, false];
+      return [
+        `${count(claims.length, "NodeClaim")}, ${count(nodes.filter(isRegistered).length, "node")} registered, the pod waits`,
+        false,
+      ];
     }
     found = { claim: claim.metadata.name, node, instanceId };
     return [`the pod runs on ${node}`, true];

@@ -15,7 +15,11 @@ export interface ScaleResult extends DrillResult {
 }
 
 /** Makes Karpenter add nodes and take them away. */
-export async function scaleTest(api: Api, pool: KubernetesObject, options: DrillOptions & { readonly cpu: string }): Promise<ScaleResult> {
+export async function scaleTest(
+  api: Api,
+  pool: KubernetesObject,
+  options: DrillOptions & { readonly cpu: string },
+): Promise<ScaleResult> {
   const nodePool = pool.metadata.name;
   const workload = workloadFor(drillName("scale"), pool, options);
   const drill = new Drill(api, pool, workload, options);
@@ -26,7 +30,9 @@ export async function scaleTest(api: Api, pool: KubernetesObject, options: Drill
   const result = await drill.run(async () => {
     const before = await drill.look();
     for (const { metadata } of [...before.claims, ...before.nodes]) drill.earlier.add(metadata.name);
-    drill.say(`Deploying a pause workload for the NodePool ${nodePool}, in the namespace ${workload.namespace.metadata.name}.`);
+    drill.say(
+      `Deploying a pause workload for the NodePool ${nodePool}, in the namespace ${workload.namespace.metadata.name}.`,
+    );
     await drill.create(workload.namespace);
     await drill.create(workload.deployment);
 
@@ -47,10 +53,13 @@ export async function scaleTest(api: Api, pool: KubernetesObject, options: Drill
     const extraSeconds = typeof delay === "string" ? secondsOf(delay) : 0;
     if (extraSeconds > 0) drill.say(`The NodePool keeps an empty node for ${String(delay)}.`);
     await drill.scale(0);
-    scaleDownSeconds = await drill.wait({ failure: "The new nodes did not go", isShrinking: true, extraSeconds }, async () => {
-      const left = (await drill.look()).nodes.filter(({ metadata }) => nodes.includes(metadata.name));
-      return [`${count(left.length, "new node")} left`, left.length === 0];
-    });
+    scaleDownSeconds = await drill.wait(
+      { failure: "The new nodes did not go", isShrinking: true, extraSeconds },
+      async () => {
+        const left = (await drill.look()).nodes.filter(({ metadata }) => nodes.includes(metadata.name));
+        return [`${count(left.length, "new node")} left`, left.length === 0];
+      },
+    );
   });
   return { ...result, nodePool, nodes, scaleUpSeconds, scaleDownSeconds };
 }

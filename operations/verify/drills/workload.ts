@@ -67,7 +67,11 @@ function taintsOf(pool: KubernetesObject): Taint[] {
 }
 
 /** Pause pods that only this pool can hold, in a namespace of their own. They meet the `restricted` pod standard. */
-export function workloadFor(namespace: string, pool: KubernetesObject, { image, cpu }: { image: string; cpu: string }): Workload {
+export function workloadFor(
+  namespace: string,
+  pool: KubernetesObject,
+  { image, cpu }: { image: string; cpu: string },
+): Workload {
   const labels = { "app.kubernetes.io/name": namespace.replace(/-\w+$/, "") };
   const container = {
     name: "pause",
