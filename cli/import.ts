@@ -1,7 +1,8 @@
 import { InvalidArgumentError, type Command } from "commander";
+import { count } from "../constructs/core/wording";
 import { command } from "./command";
 import { EXIT } from "./exit";
-import { count, printProblems, tally } from "./report";
+import { printProblems, tally } from "./report";
 
 type Variables = ReadonlyMap<string, string>;
 

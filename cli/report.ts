@@ -3,8 +3,6 @@ import { formatPath } from "../constructs/core/path";
 import { formatProblem, isError, type Problem } from "../constructs/core/problem";
 import { count, printable } from "../constructs/core/wording";
 
-export { count };
-
 export type Colors = ReturnType<typeof createColors>;
 
 /** Colours for a stream: none in a pipe or under NO_COLOR, unless FORCE_COLOR asks. */
