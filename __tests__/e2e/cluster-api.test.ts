@@ -11,7 +11,11 @@ import { Argo } from "./cluster-api/argo";
 import {
   CHARTS,
   clusterPath,
+  fillCalicoDefaults,
   joinNodes,
+  machinePath,
+  reconcileFirstMachine,
+  serveMachines,
   NAMESPACE,
   pathOf,
   serveCharts,
@@ -45,11 +49,12 @@ needs({ upstream: CRDS.map((folder) => `crds/${folder}`) }).describe("Cluster AP
 
   beforeAll(async () => {
     [hub, workload, receiver] = await Promise.all([
-      startKubernetes({ crds: CRDS, controllers: false }),
+      startKubernetes({ crds: CRDS, controllers: false, webhooks: true }),
       startKubernetes(),
       startHttpReceiver(),
       serveCharts(),
     ]);
+    await serveMachines(hub);
     argo = new Argo(hub, NAMESPACE);
 
     fleet = parse(readExample("cluster-api-workflow.yaml"));
@@ -152,6 +157,28 @@ needs({ upstream: CRDS.map((folder) => `crds/${folder}`) }).describe("Cluster AP
     });
   });
 
+  test("a first machine that never started is reported, and replaced once the template is corrected", async () => {
+    const cause = "* Machine tenant-a-control-plane-x: InvalidKeyPair.NotFound";
+    await setConditions(hub, "tenant-a", { ControlPlaneInitialized: "Not yet.", ControlPlaneMachinesReady: cause });
+    const submitWith = async (status) => {
+      let machine;
+      argo.onStep = async (step) => {
+        if (step === "wait-for-control-plane") machine = await reconcileFirstMachine(hub, "tenant-a", status);
+      };
+      await argo.submit("create-cluster-standard", { name: "tenant-a" });
+      return (await hub.request("GET", machinePath(machine))).status === 200 ? "kept" : "deleted";
+    };
+    expect(await submitWith({})).toBe("kept");
+    expect(lastReport().message).toContain(cause);
+
+    const [first] = (await hub.get("awsmachinetemplates", "-n", NAMESPACE)).items;
+    settings().templates.standard.controlPlane.diskSize = 60;
+    await apply();
+    expect(await submitWith({ nodeRef: { name: "ip-10-0-0-1" } })).toBe("kept");
+    expect(await submitWith({ nodeRef: null })).toBe("deleted");
+    await hub.kubectl(["delete", "awsmachinetemplate", first.metadata.name, "-n", NAMESPACE]);
+  });
+
   test("run again, it continues to the end and duplicates nothing", async () => {
     const identities = async () =>
       (await partsOf("tenant-a")).map(({ metadata }) => [metadata.uid, metadata.generation]);
@@ -221,6 +248,15 @@ needs({ upstream: CRDS.map((folder) => `crds/${folder}`) }).describe("Cluster AP
       expect((await workload.get("service", ...ingress)).spec.type).toBe("NodePort");
     },
   );
+
+  test("a running cluster takes new pool labels, though Calico's operator has changed its Installation", async () => {
+    await fillCalicoDefaults(workload);
+    settings().templates.standard.machinePools.workers.labels = { tier: "web" };
+    await apply();
+    const { phase, log } = await argo.submit("create-cluster-standard", { name: "tenant-a" });
+    expect([phase, phase === "Failed" && log]).toEqual(["Succeeded", false]);
+    expect((await workload.get("nodes", "-l", "tier=web")).items).toHaveLength(2);
+  });
 
   test("a cluster is not continued from another template", async () => {
     await argo.submit("create-cluster-charted", { name: "tenant-a" });

@@ -146,7 +146,7 @@ export function sizesOf({ replicas, minSize, maxSize }: MachinePool): { minSize:
   return { minSize: minSize ?? replicas, maxSize: maxSize ?? (known(replicas) === 0 ? 1 : replicas) };
 }
 
-/** A pool's labels as the kubelet takes them, which is also a selector for its nodes. */
+/** A pool's labels as the kubelet takes them. */
 export function nodeLabels(name: string, pool: MachinePool): string {
   return Object.entries({ ...pool.labels, [POOL_LABEL]: name })
     .map(([key, value]) => `${key}=${value}`)

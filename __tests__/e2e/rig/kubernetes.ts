@@ -21,6 +21,8 @@ export interface KubernetesOptions {
   controllers?: boolean;
   /** Run kube-scheduler too. A pod then starts only once it fits on a Node. @default false */
   scheduler?: boolean;
+  /** Call admission webhooks, for a test that serves its own on loopback. @default false */
+  webhooks?: boolean;
 }
 
 /** A real API server with RBAC, on loopback. */
@@ -104,7 +106,7 @@ export class Kubernetes {
   }
 }
 
-export async function startKubernetes({ crds = [], controllers = true, scheduler = false }: KubernetesOptions = {}) {
+export async function startKubernetes({ crds = [], controllers = true, scheduler = false, webhooks = false }: KubernetesOptions = {}) {
   const folder = tempFolder("kubernetes");
   const { authority } = await internet();
   const { certFile, keyFile } = await authority.issue("127.0.0.1");
@@ -134,7 +136,7 @@ export async function startKubernetes({ crds = [], controllers = true, scheduler
     "allow-privileged": true,
     "enable-priority-and-fairness": false,
     // No pod runs, so nothing would answer a webhook. With no endpoints to route to, no Service's address is dialled.
-    "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+    ...(!webhooks && { "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook" }),
     "enable-aggregator-routing": true,
   });
   const env = { ...(await internet()).env, ...RARE_COLLECTION };

@@ -29,7 +29,7 @@ import {
 import {
   CHECK_CREATE,
   APPLY_OBJECTS,
-  WAIT_FOR_CONDITION,
+  WAIT_FOR_CONTROL_PLANE, WAIT_UNTIL_AVAILABLE,
   WAIT_FOR_NODES,
   INSTALL_CLUSTER_CHART,
   INSTALL_IN_WORKLOAD,
@@ -49,6 +49,8 @@ type Spec = z.output<typeof schema>;
 export type ClusterCreateWorkflowProps = z.input<typeof schema> & ComponentProps<{ release: ReleaseConfig }>;
 
 const INSTALL_TIMEOUT = "10m";
+/** For a first control plane Machine that never started. */
+const REPLACE_MACHINES = { apiGroups: [GROUPS.Cluster], resources: ["machines"], verbs: ["list", "delete"] };
 
 /** A WorkflowTemplate that makes an AWS cluster from a name with Cluster API, equips it, and reports its status. */
 export class ClusterCreateWorkflow extends Component {
@@ -77,7 +79,7 @@ export class ClusterCreateWorkflow extends Component {
       statuses: ["installing", "running"],
       scripts: this.steps(),
     });
-    const rules = allow(["get", "create", "patch"], KINDS);
+    const rules = [...allow(["get", "create", "patch"], KINDS), REPLACE_MACHINES];
     if (spec.chart) rules.push(allowReleases(["get", "list", "create", "update"]));
     this.manifests = new Manifests(this, "objects", {
       name,
@@ -102,17 +104,11 @@ export class ClusterCreateWorkflow extends Component {
       this.check(),
       this.create(),
       // A cluster is not available before it has a pod network, and takes none before its API answers.
-      this.waitFor("wait-for-control-plane", "ControlPlaneInitialized", spec.timeouts.controlPlane),
+      this.waitFor("wait-for-control-plane", WAIT_FOR_CONTROL_PLANE, spec.timeouts.controlPlane, [WORKLOAD_MOUNT]),
       ...[cloudControllerInstallation(spec, images), ...calicoInstallations(spec, images)].map(install),
-      this.waitFor("wait-until-available", "Available", spec.timeouts.available),
+      this.waitFor("wait-until-available", WAIT_UNTIL_AVAILABLE, spec.timeouts.available),
       ...storage.map(install),
-      {
-        name: "wait-for-nodes",
-        image: this.images.kubectl,
-        source: WAIT_FOR_NODES,
-        seconds: secondsOf(spec.timeouts.available),
-        mounts: [configMount(this.name), WORKLOAD_MOUNT],
-      },
+      this.waitFor("wait-for-nodes", WAIT_FOR_NODES, spec.timeouts.available, [configMount(this.name), WORKLOAD_MOUNT]),
       ...others.map(install),
     ];
   }
@@ -144,9 +140,8 @@ export class ClusterCreateWorkflow extends Component {
     );
   }
 
-  private waitFor(name: string, condition: string, timeout: string): Script {
-    const env = { CONDITION: condition };
-    return { name, image: this.images.kubectl, source: WAIT_FOR_CONDITION, seconds: secondsOf(timeout), env };
+  private waitFor(name: string, source: string, timeout: string, mounts?: Script["mounts"]): Script {
+    return { name, image: this.images.kubectl, source, seconds: secondsOf(timeout), mounts };
   }
 
   private install(installation: Installation): Script {

@@ -72,7 +72,7 @@ check_name() {
 check_apis() {
   for api in $REQUIRED_APIS; do
     kubectl get --raw "/apis/$api" >/dev/null ||
-      fail "The management cluster does not serve $api. It needs Cluster API 1.11 or later, with the kubeadm and AWS providers."
+      fail "The management cluster does not serve $api. It needs Cluster API 1.11 or later, with the kubeadm and AWS providers and EXP_MACHINE_POOL=true."
   done
 }
 
