@@ -2,6 +2,8 @@ import * as z from "zod";
 import { literalName, someText } from "../../constructs/core/fields";
 import type { ClusterKind } from "../fleet/cluster-kind";
 import { checkContents, contentsShape } from "../contents/schema";
+import { runRules } from "../../constructs/core/rule";
+import { kubernetesClusterRules } from "./rules";
 
 export const kubernetesClusterSchema = z.strictObject({
   /** Any cluster that a kubeconfig reaches. */
@@ -19,5 +21,5 @@ export type KubernetesClusterSpec = z.output<typeof kubernetesClusterSchema>;
 export const kubernetesKind: ClusterKind<KubernetesClusterSpec> = {
   name: literalName(/^[A-Za-z0-9][\w-]{0,99}$/, "a name for a cluster", 'Use up to 100 letters, digits, "-" and "_".'),
   schema: () => kubernetesClusterSchema,
-  check: (cluster) => checkContents(cluster),
+  check: (cluster) => [...runRules(kubernetesClusterRules, cluster), ...checkContents(cluster)],
 };

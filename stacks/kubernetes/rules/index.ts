@@ -1,0 +1,5 @@
+import type { Rule } from "../../../constructs/core/rule";
+import type { FleetCluster } from "../../fleet/cluster-kind";
+import { kubeconfigOnRemoteRunner } from "./kubeconfig-on-remote-runner";
+
+export const kubernetesClusterRules: Rule<FleetCluster<{ readonly kubeconfig: string }>>[] = [kubeconfigOnRemoteRunner];
