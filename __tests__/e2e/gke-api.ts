@@ -3,17 +3,34 @@ import { bodyOf, listen, type Kubernetes } from "./rig";
 
 const OPERATION = { name: "operation", status: "DONE" };
 const CONFLICT = { error: { code: 409, message: "already exists" } };
+const API_IS_OFF = { error: { code: 403, message: "Cloud Resource Manager API has not been used in project 123." } };
+// The provider suppresses the differences that these would make, in `suppressDiffForAutopilot`.
+const AUTOPILOT_NETWORK = { enableIntraNodeVisibility: true, dnsConfig: { clusterDns: "CLOUD_DNS" } };
+const AUTOPILOT_SCALING = {
+  enableNodeAutoprovisioning: true,
+  autoscalingProfile: "OPTIMIZE_UTILIZATION",
+  resourceLimits: [{ resourceType: "cpu", maximum: "1000000000" }],
+};
 const LINKS = "https://www.googleapis.com/compute/v1/";
 
 /**
  * Enough of Google's APIs for the real provider to make and read one cluster, its pools and its network. It
- * returns what it was sent, so it shows what the provider does with Keelson's output, and nothing of what GKE would accept.
+ * returns what it was sent, with the few things that the provider's source shows GKE to add. So it shows what the
+ * provider does with Keelson's output, and little of what GKE would accept.
  */
 export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" | "token">) {
-  const state = { cluster: undefined, pools: new Map(), removedPools: [], tokenRequests: [] };
+  const state = {
+    cluster: undefined,
+    pools: new Map(),
+    removedPools: [],
+    tokenRequests: [],
+    /** The project's APIs that are on. Without Cloud Resource Manager, nobody can read the project. */
+    services: new Set(["cloudresourcemanager.googleapis.com"]),
+    /** IAM policies, by their resource. */
+    policies: new Map(),
+  };
   /** Networks, subnets, routers, firewall rules and service accounts, by path. */
   const objects = new Map();
-  let policy = { etag: "AA==" };
 
   const addObject = (path, object) => {
     if (objects.has(path)) return CONFLICT;
@@ -39,6 +56,7 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
   };
   const addCluster = ({ nodeConfig, initialNodeCount, ...cluster }, location) => {
     if (state.cluster) return CONFLICT;
+    const isAutopilot = cluster.autopilot?.enabled;
     addPool({ name: "default-pool", config: nodeConfig, initialNodeCount });
     const { network, subnetwork, networkConfig, locations = [location] } = cluster;
     state.cluster = {
@@ -46,17 +64,40 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
       status: "RUNNING",
       createTime: new Date().toJSON(),
       location,
+      // The provider takes this one out of `node_locations`.
+      zone: location,
       locations,
       endpoint: new URL(kubernetes.server).host,
       masterAuth: { clusterCaCertificate: Buffer.from(kubernetes.ca).toString("base64") },
-      networkConfig: { ...networkConfig, network, subnetwork },
+      networkConfig: { ...networkConfig, network, subnetwork, ...(isAutopilot && AUTOPILOT_NETWORK) },
+      ...(isAutopilot && { autoscaling: { ...cluster.autoscaling, ...AUTOPILOT_SCALING } }),
     };
   };
+  // The provider can send more pod ranges only as an update.
+  const updateCluster = ({ additionalPodRangesConfig, ...others }) => {
+    if (Object.keys(others).length > 0) return { error: { code: 400, message: `no stand-in: ${Object.keys(others)}` } };
+    return Object.assign(state.cluster.ipAllocationPolicy, { additionalPodRangesConfig }) && OPERATION;
+  };
+  const enable = (...names) => {
+    for (const name of names) state.services.add(name);
+    return { name: "operations/noop.DONE_OPERATION", done: true };
+  };
+  const ofProject = (answer) => (state.services.has("cloudresourcemanager.googleapis.com") ? answer : API_IS_OFF);
 
   // As in GKE, a cluster's own node settings go with its default pool.
   const cluster = () => state.cluster && { ...state.cluster, nodePools: [...state.pools.values()] };
 
   const routes: [RegExp, (match: string[], body) => unknown][] = [
+    [/(projects\/.*):getIamPolicy$/, ([path]) => state.policies.get(path) ?? { etag: "AA==" }],
+    [/(projects\/.*):setIamPolicy$/, ([path], { policy }) => state.policies.set(path, policy) && policy],
+    [
+      /^GET .*\/services$/,
+      () => ({ services: [...state.services].map((name) => ({ name: `projects/123/services/${name}` })) }),
+    ],
+    [/\/services:batchEnable$/, (_, body) => enable(...body.serviceIds)],
+    [/\/services\/(.*):enable$/, ([name]) => enable(name)],
+    [/^PUT .*\/(projects\/.*\/topics\/.*)/, ([name], body) => objects.set(name, { ...body, name }).get(name)],
+    [/^PUT .*\/clusters\/[^/]+$/, (_, body) => updateCluster(body.update)],
     [/^POST .*\/locations\/([^/]+)\/clusters$/, ([location], body) => addCluster(body.cluster, location) ?? OPERATION],
     [/^GET .*\/clusters\/[^/]+$/, cluster],
     [/^GET .*\/clusters$/, () => ({ clusters: [cluster() ?? []].flat() })],
@@ -75,14 +116,12 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     [/^PATCH .*\/(projects\/.*\/routers\/.*)/, ([path], body) => Object.assign(objects.get(path), body) && OPERATION],
     [/^POST .*\/projects\/([^/]+)\/serviceAccounts$/, ([project], body) => addAccount(project, body)],
     [
-      /^GET .*\/(projects\/.*\/(?:networks|subnetworks|routers|firewalls|serviceAccounts)\/.*)/,
+      /^GET .*\/(projects\/.*\/(?:networks|subnetworks|routers|firewalls|serviceAccounts|topics)\/.*)/,
       ([path]) => objects.get(path),
     ],
-    [/:getIamPolicy$/, () => policy],
-    [/:setIamPolicy$/, (_, body) => (policy = body.policy)],
     [
       /^GET \/.*projects\/([^/]+)(\/billingInfo)?$/,
-      ([projectId]) => ({ projectId, projectNumber: "123", lifecycleState: "ACTIVE" }),
+      ([projectId]) => ofProject({ projectId, projectNumber: "123", lifecycleState: "ACTIVE" }),
     ],
     [
       /\/([^/]+):generateAccessToken$/,
@@ -99,7 +138,19 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     response.writeHead(sent.error?.code ?? 200, { "content-type": "application/json" }).end(JSON.stringify(sent));
   });
   const base = `http://127.0.0.1:${await listen(server)}/v1/`;
-  const services = ["CONTAINER", "COMPUTE", "IAM", "IAM_CREDENTIALS", "RESOURCE_MANAGER", "CLOUD_BILLING"];
+  const services = [
+    "CONTAINER",
+    "COMPUTE",
+    "IAM",
+    "IAM_CREDENTIALS",
+    "RESOURCE_MANAGER",
+    "CLOUD_BILLING",
+    "SERVICE_USAGE",
+    "PUBSUB",
+    "KMS",
+    "DNS",
+    "SECRET_MANAGER",
+  ];
   const api = {
     state,
     env: Object.fromEntries(services.map((name) => [`GOOGLE_${name}_CUSTOM_ENDPOINT`, base])),

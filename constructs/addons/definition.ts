@@ -3,6 +3,7 @@ import type { AnyMap } from "../core/maps";
 import type { PolicyStatement } from "../aws/fields";
 import type { FargateSelector } from "../aws/eks/facts";
 import type { Rule } from "../core/rule";
+import type { GoogleGrant } from "../gcp/gke/workload-identity";
 import type { Toleration } from "../kubernetes/fields";
 import type { ChartWorkload } from "../kubernetes/helm/chart-names";
 import type { ChartValueNames } from "../kubernetes/helm/chart-values";
@@ -25,6 +26,10 @@ export interface AddonCluster {
   readonly isMonitored?: boolean;
   /** What a pod must tolerate to find any node. */
   readonly tolerations: readonly Toleration[];
+  /** On GKE, the cluster's project. */
+  readonly project?: string;
+  /** On GKE, whether it is an Autopilot cluster. */
+  readonly autopilot?: boolean;
   /** This and the rest mean something only on AWS. */
   readonly region: string;
   readonly partition: string;
@@ -170,6 +175,8 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   scrapeValues?(context: AddonContext<OptionsOf<Shape>>): AnyMap;
   /** What its role may do. Without any statement it gets no role. */
   statements?(context: AddonContext<OptionsOf<Shape>>): PolicyStatement[];
+  /** What its Google service account may do on GKE. Without any grant it gets no account. */
+  grants?(context: AddonContext<OptionsOf<Shape>>): GoogleGrant[];
   /** The events for a queue of its own, by a name for each rule. Its role may consume that queue. */
   events?(context: AddonContext<OptionsOf<Shape>>): Record<string, AddonEvent>;
   /** The value that names the cluster, where its role is limited to what is tagged with that name. */

@@ -31,7 +31,7 @@ export function addonContribution(addon: ChosenAddon, cluster?: EksSite): Contri
   };
 }
 
-export function roleContribution(id: string, spec: WorkloadRoleSpec, cluster: EksSite): Contribution {
+export function roleContribution(id: string, spec: WorkloadRoleSpec, cluster?: EksSite): Contribution {
   const objects = (): EarlierObject[] => roleObjects(id, spec);
   return { section: "workloadRoles", spec, cluster, objects, checks: [checkAddons, checkCapacity] };
 }

@@ -11,11 +11,13 @@ export function entries<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
   });
 }
 
-export const hostedZoneIds = entries(
+export const CLOUD_DNS_ZONE = /^(projects\/[^/]+\/managedZones\/)?[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/;
+
+export const dnsZones = entries(
   text(
-    /^Z[A-Z0-9]{1,31}$/,
-    "a hosted zone's ID",
-    'Write the ID, such as "Z0123456789ABC", with no "/hostedzone/" before it, and not the domain.',
+    new RegExp(`^Z[A-Z0-9]{1,31}$|${CLOUD_DNS_ZONE.source}`),
+    "a hosted zone's ID or a Cloud DNS zone's name",
+    'Write the ID, such as "Z0123456789ABC", with no "/hostedzone/" before it, or on GKE the name, such as "example-zone". Do not write the domain.',
   ),
 );
 

@@ -2,6 +2,7 @@
 import { mergeValues, valueAt, type AnyMap } from "../core/maps";
 import type { Identity, PolicyStatement } from "../aws/fields";
 import { fargateCovers } from "../aws/eks/fargate";
+import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
 import { tolerationFor, type Taint, type Toleration } from "../kubernetes/fields";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import type { AddonChart, AddonCluster, AddonContext, AddonDefinition, AddonImage } from "./definition";
@@ -31,6 +32,7 @@ export interface Wiring {
   readonly mirrors?: Mirrors;
   readonly role?: { readonly identity: Identity; readonly arn: string };
   readonly queueUrl?: string;
+  readonly googleServiceAccount?: string;
 }
 
 export interface AddonPlan {
@@ -63,6 +65,8 @@ export function contextOf(
       vpcTags,
       fargate: cluster.fargate,
       isMonitored: cluster.isMonitored,
+      project: cluster.project,
+      autopilot: cluster.autopilot,
     },
     namespace: settings.namespace ?? definition.namespace,
     releaseName: settings.releaseName ?? definition.name,
@@ -120,12 +124,18 @@ function nested(path: string, value: unknown): AnyMap {
   return stepsTo(path).reduceRight((inner, key) => ({ [key]: inner }), value) as AnyMap;
 }
 
-function accountValues(addon: ChosenAddon, { role }: Wiring): AnyMap[] {
+function accountValues(addon: ChosenAddon, { role, googleServiceAccount }: Wiring): AnyMap[] {
   const { definition, settings } = addon;
   if (definition.serviceAccount === undefined) return [];
   const create = !settings.serviceAccount.existing;
   const annotated = create && role?.identity === "irsa" && { annotations: { [IRSA_ANNOTATION]: role.arn } };
-  const account = nested(definition.serviceAccount.at, { create, name: serviceAccountOf(addon), ...annotated });
+  const bound = googleServiceAccount && { annotations: { [ACCOUNT_ANNOTATION]: googleServiceAccount } };
+  const account = nested(definition.serviceAccount.at, {
+    create,
+    name: serviceAccountOf(addon),
+    ...annotated,
+    ...bound,
+  });
   if (role === undefined) return [account];
   // Credentials are wired into a pod when it starts, so another role or mechanism must restart it.
   const credentials = [role.identity, settings.roleArn ?? settings.roleName].filter(Boolean).join(" ");

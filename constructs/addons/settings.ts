@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { policyArn, policyStatement, roleArn, roleName } from "../aws/fields";
 import { freeMap, someText, timeout } from "../core/fields";
+import { serviceAccountEmail } from "../gcp/fields";
 import { labels, namespaceName, objectName, toleration } from "../kubernetes/fields";
 import { releaseKey } from "../kubernetes/helm/schema";
 
@@ -38,10 +39,12 @@ export const addonShape = {
   timeout: timeout.default("10m"),
   /** The service account that it runs as. */
   serviceAccount: serviceAccountSchema.prefault({}),
-  /** How it gets AWS credentials; with `none`, Keelson arranges none. Defaults to the cluster's `identity`. */
+  /** How it gets AWS credentials. With `none`, Keelson arranges none, on GKE either. Defaults to the cluster's `identity`. */
   identity: z.enum(["pod-identity", "irsa", "none"]).optional(),
   /** A role that exists already, to use as it is instead of a new one. */
   roleArn: roleArn.optional(),
+  /** On GKE, a Google service account that exists already, to use as it is instead of a new one. */
+  googleServiceAccount: serviceAccountEmail.optional(),
   /** The new role's name. Defaults to one made of the cluster, its region and the add-on. */
   roleName: roleName.optional(),
   /** The ARN of a permissions boundary for the new role. */

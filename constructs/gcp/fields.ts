@@ -5,6 +5,7 @@ import { duration, validated, list, literalName, text, wholeNumber } from "../co
 const REGION = "[a-z]+-[a-z]+\\d+";
 /** An AI zone has a longer last part, as in `us-central1-ai1a`. */
 const ZONE = new RegExp(`^${REGION}-[a-z][a-z0-9]*$`);
+const LOCATION = new RegExp(`^${REGION}(-[a-z])?$`);
 const GKE_NAME = /^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/;
 const COMPUTE_NAME = /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
@@ -27,7 +28,7 @@ export const projectId = text(
 );
 
 export const location = text(
-  new RegExp(`^${REGION}(-[a-z])?$`),
+  LOCATION,
   "a Google Cloud region or zone",
   'Write a region such as "asia-east1", or a zone such as "asia-east1-a".',
 );
@@ -42,13 +43,18 @@ export function regionOf(place: string): string {
   return isZone(place) ? place.slice(0, place.lastIndexOf("-")) : place;
 }
 
+/** The region of a cluster's location, unless that is a token, or is missing or malformed and so reported already. */
+export function knownRegionOf(place: string): string | undefined {
+  return LOCATION.test(place) ? regionOf(place) : undefined;
+}
+
 /** GKE spreads a regional cluster over three zones unless it is told which. */
 const ZONES_OF_A_REGION = 3;
 
 /** How many zones the nodes are in, or `undefined` where only Terraform will know. */
 export function zoneCountOf(place: string, chosen: readonly string[] | undefined): number | undefined {
   if (chosen !== undefined) return isToken(chosen) ? undefined : new Set(chosen).size;
-  if (isToken(place)) return undefined;
+  if (knownRegionOf(place) === undefined) return undefined;
   return isZone(place) ? 1 : ZONES_OF_A_REGION;
 }
 
@@ -56,6 +62,18 @@ export const serviceAccountEmail = text(
   /^[a-z0-9][-a-z0-9.]*@[-a-z0-9.]+\.gserviceaccount\.com$/,
   "a service account's address",
   'Write one such as "deploy@example-project.iam.gserviceaccount.com".',
+);
+
+export const iamRole = literalName(
+  /^((projects|organizations)\/[^/]+\/)?roles\/[\w.]+$/,
+  "an IAM role",
+  'Write one such as "roles/cloudtrace.agent".',
+);
+
+export const acceleratorType = text(
+  /^[a-z][-a-z0-9]+$/,
+  "an accelerator type",
+  'Write one such as "nvidia-l4" or "nvidia-tesla-t4".',
 );
 
 export const kmsKey = text(

@@ -1,4 +1,11 @@
+// Compute Engine's machine types.
 import { isToken } from "../core/tokens";
+import { MACHINE_TYPES } from "./catalogue.generated";
+
+export interface Machine {
+  readonly cpus: number;
+  readonly memoryGb: number;
+}
 
 /** `e2` for `e2-standard-4`, or `undefined` for a token. A custom type without a family is an N1. */
 export function familyOf(machineType: string): string | undefined {
@@ -9,4 +16,38 @@ const ARM_FAMILIES = ["t2a", "c4a", "n4a"];
 
 export function isArm(machineType: string): boolean {
   return ARM_FAMILIES.includes(familyOf(machineType) ?? "");
+}
+
+let predefined: Map<string, Machine> | undefined;
+
+/** The predefined machine types, by name. */
+export function machineTypes(): ReadonlyMap<string, Machine> {
+  return (predefined ??= new Map(
+    MACHINE_TYPES.split("\n").map((line) => {
+      const [name = "", cpus, memoryGb] = line.split(" ");
+      return [name, { cpus: Number(cpus), memoryGb: Number(memoryGb) }];
+    }),
+  ));
+}
+
+export function isCustom(machineType: string): boolean {
+  return /(^|-)custom-/.test(machineType);
+}
+
+/** The size of a predefined or custom machine type, where it is known. */
+export function machineOf(machineType: string): Machine | undefined {
+  const [, cpus, memoryMb] = /(?:^|-)custom-(\d+)-(\d+)(?:-ext)?$/.exec(machineType) ?? [];
+  return cpus === undefined
+    ? machineTypes().get(machineType)
+    : { cpus: Number(cpus), memoryGb: Number(memoryMb) / 1024 };
+}
+
+const G2_GPUS: Partial<Record<string, number>> = { "g2-standard-24": 2, "g2-standard-48": 4, "g2-standard-96": 8 };
+
+/** How many GPUs come with a machine type that has a fixed number. */
+export function builtInGpus(machineType: string): number | undefined {
+  if (!machineTypes().has(machineType)) return undefined;
+  if (familyOf(machineType) === "g2") return G2_GPUS[machineType] ?? 1;
+  const [, count] = /gpu-(\d+)g\b/.exec(machineType) ?? [];
+  return count === undefined ? undefined : Number(count);
 }

@@ -1,12 +1,13 @@
 import { argoCdNamespace, deliveryOf } from "../../constructs/addons/delivery";
-import { tolerationsForGroups, type ChosenAddon } from "../../constructs/addons/plan";
+import type { ChosenAddon } from "../../constructs/addons/plan";
 import { Addon } from "../../constructs/addons/addon.construct";
 import { ArgoCdProject } from "../../constructs/addons/argo-cd/project.construct";
 import { CheckedScope, type Dependency } from "../../constructs/terraform/component.construct";
 import type { ClusterStack } from "../cluster-stack.construct";
 import type { ClusterContext } from "./contents.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
-import { knownCluster, type ContentsSpec } from "./schema";
+import type { ContentsSpec } from "./schema";
+import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 
 type Cluster = FleetCluster<ContentsSpec>;
 
@@ -36,10 +37,13 @@ export function addonAdder(
     const { delivery, ...settings } = stack.bind(addon.settings);
     const argoCd = byArgo.includes(addon) ? projectAfter(dependsOn) : undefined;
     const props = { ...settings, definition, argoCd, dependsOn };
+    if (context.gke) {
+      const { GkeAddon } =
+        require("../../constructs/addons/gke-addon.construct") as typeof import("../../constructs/addons/gke-addon.construct");
+      return new GkeAddon(scope, name, { ...props, cluster: context.gke });
+    }
     if (context.eks === undefined) {
-      const tolerations = tolerationsForGroups(stack.bind(context.taints ?? []));
-      const known = { ...knownCluster(cluster), platform: spec.kind as "gke" | "kubernetes", tolerations };
-      return new Addon(scope, name, { ...props, cluster: known });
+      return new Addon(scope, name, { ...props, cluster: { name: cluster.name } });
     }
     const { AwsAddon } =
       require("../../constructs/addons/aws-addon.construct") as typeof import("../../constructs/addons/aws-addon.construct");
@@ -47,8 +51,9 @@ export function addonAdder(
   };
 }
 
-export function addWorkloadRoles(stack: ClusterStack, { spec }: Cluster, { eks }: ClusterContext): Dependency[] {
+export function addWorkloadRoles(stack: ClusterStack, { spec }: Cluster, { eks, gke }: ClusterContext): Dependency[] {
   const roles = Object.entries(spec.workloadRoles);
+  if (gke && roles.length > 0) return addGkeWorkloadRoles(stack, spec, gke);
   if (eks === undefined || roles.length === 0) return [];
   const { WorkloadRole } =
     require("../../constructs/addons/workload-roles/workload-role.construct") as typeof import("../../constructs/addons/workload-roles/workload-role.construct");
@@ -56,6 +61,21 @@ export function addWorkloadRoles(stack: ClusterStack, { spec }: Cluster, { eks }
   return roles.map(([name, settings]) => {
     const role = new WorkloadRole(scope, name, { ...stack.bind(settings), cluster: eks });
     stack.addOutput(`workload_role_arn_${name}`, `The role of the workload ${name}`, role.roleArn);
+    return role;
+  });
+}
+
+function addGkeWorkloadRoles(stack: ClusterStack, spec: ContentsSpec, cluster: IGkeCluster): Dependency[] {
+  const { GkeWorkloadRole } =
+    require("../../constructs/addons/workload-roles/gke-workload-role.construct") as typeof import("../../constructs/addons/workload-roles/gke-workload-role.construct");
+  const scope = new CheckedScope(stack, "workload-roles");
+  return Object.entries(spec.workloadRoles).map(([name, { statements, policyArns, ...settings }]) => {
+    const role = new GkeWorkloadRole(scope, name, { ...stack.bind(settings), cluster });
+    stack.addOutput(
+      `workload_service_account_${name}`,
+      `The Google service account of the workload ${name}`,
+      role.googleServiceAccount,
+    );
     return role;
   });
 }

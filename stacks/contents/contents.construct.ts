@@ -6,7 +6,7 @@ import type { IEksCluster } from "../../constructs/aws/eks/cluster-ref";
 import { HelmRelease } from "../../constructs/kubernetes/helm/release.construct";
 import { Manifests } from "../../constructs/kubernetes/helm/manifests.construct";
 import { ReleaseRecovery } from "../../constructs/kubernetes/recovery/release-recovery.construct";
-import type { Taint } from "../../constructs/kubernetes/fields";
+import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { OrderGate } from "../../constructs/kubernetes/order/gate.construct";
 import type { Step } from "../../constructs/kubernetes/order/steps";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
@@ -24,8 +24,9 @@ const MOST_LISTED = 32;
 /** What a cluster's contents stand on. */
 export interface ClusterContext {
   readonly eks?: IEksCluster;
-  /** The taints of each node pool, for a cluster that is not on EKS. */
-  readonly taints?: readonly (readonly Taint[])[];
+  readonly gke?: IGkeCluster;
+  /** Node pools in this stack, which everything on the cluster waits for. */
+  readonly pools?: readonly Dependency[];
   readonly karpenter?: KarpenterSpec;
   /** Called when Karpenter's turn comes. */
   addKarpenter?(settings: KarpenterSpec, dependsOn: readonly Dependency[]): Dependency;
@@ -42,7 +43,7 @@ export function addContents(
   const chosen = chosenAddons(spec.addons, spec.kind);
   const order = installOrderOf(spec, { chosen, cluster: knownCluster(cluster), karpenter });
   const addAddon = addonAdder(stack, cluster, context, chosen);
-  const base = eks ? [eks] : [];
+  const base = eks ? [eks] : (context.pools ?? []);
   const gathered = (name: readonly string[], all: Dependency[]): Dependency[] =>
     all.length > MOST_LISTED ? [new OrderGate(stack.checked, name, all)] : all;
   const roles = gathered(["workloads"], addWorkloadRoles(stack, cluster, context));

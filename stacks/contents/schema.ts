@@ -30,7 +30,7 @@ export const contentsShape = {
   delivery: delivery.default("helm"),
   /** How Argo CD delivers add-ons. @default {} */
   argoCd: argoCdSchema.prefault({}),
-  /** IAM roles for your own pods on EKS, by name, each with its service account. They come before releases. @default {} */
+  /** IAM roles for your own pods on EKS or GKE, by name, each with its service account. They come before releases. @default {} */
   workloadRoles: z.record(workloadRoleKey, workloadRoleSchema).default({}),
   /** Helm releases by name. By default they come after Karpenter and the add-ons. @default {} */
   releases: z.record(releaseKey, z.strictObject({ ...helmReleaseSchema.shape, ...orderShape })).default({}),
@@ -47,6 +47,8 @@ export type ContentsSpec = z.output<z.ZodObject<typeof contentsShape>> & {
   readonly existing?: boolean;
   readonly identity?: Identity;
   readonly accountId?: string;
+  readonly project?: string;
+  readonly autopilot?: boolean;
 };
 
 /** What a cluster's kind tells the checks of its contents. */
@@ -59,7 +61,14 @@ export interface Platform {
 
 /** What synth knows of a cluster that is not on EKS. */
 export function knownCluster({ name, spec }: FleetCluster<ContentsSpec>): KnownCluster {
-  return { platform: spec.kind, name, existing: spec.kind === "kubernetes" || spec.existing === true };
+  const { project, autopilot } = spec;
+  return {
+    platform: spec.kind,
+    name,
+    project,
+    autopilot,
+    existing: spec.kind === "kubernetes" || spec.existing === true,
+  };
 }
 
 export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform: Platform = {}): Problem[] {

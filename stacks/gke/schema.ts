@@ -1,11 +1,24 @@
 import * as z from "zod";
-import { checkAccess, checkAddonPorts, checkCluster } from "../../constructs/gcp/gke/rules";
-import { accessShape, clusterShape, existingClusterShape } from "../../constructs/gcp/gke/schema";
+import {
+  checkAccess,
+  checkAddonPorts,
+  checkCluster,
+  checkGkeContents,
+  checkNodePools,
+} from "../../constructs/gcp/gke/rules";
+import {
+  accessShape,
+  clusterShape,
+  existingClusterShape,
+  addedPoolsShape,
+  requiredPools,
+} from "../../constructs/gcp/gke/schema";
 import { gkeKey } from "../../constructs/gcp/fields";
-import { webhooksOf } from "../../constructs/addons";
+import { chosenAddons, webhooksOf } from "../../constructs/addons";
 import { gkeNodeSources } from "../../constructs/addons/node-sources";
 import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
 import { checkContents, contentsShape } from "../contents/schema";
+import { provisionsNodes } from "../../constructs/gcp/gke/compute";
 
 const kindShape = {
   /** A Google Kubernetes Engine cluster. */
@@ -26,9 +39,12 @@ export const existingGkeClusterSchema = z.strictObject({
   /** Looks the cluster up, and manages only what goes on top. */
   existing: z.literal(true),
   ...existingClusterShape,
+  ...addedPoolsShape,
   ...accessShape,
   ...contentsShape,
 });
+
+const clusterWithPoolsSchema = newGkeClusterSchema.extend(requiredPools);
 
 export const gkeClusterSchema = z.union([newGkeClusterSchema, existingGkeClusterSchema]);
 export type GkeClusterSpec = z.output<typeof gkeClusterSchema>;
@@ -39,17 +55,33 @@ export function runsRemotely({ fleet }: FleetCluster<unknown>): boolean {
   return fleet.backend?.cloud !== undefined;
 }
 
+/** Each add-on's namespace, given or default. */
+function namespacesOf({ addons }: GkeClusterSpec): Record<string, { namespace: string }> {
+  return Object.fromEntries(
+    chosenAddons(addons, "gke").map(({ definition, settings }) => [
+      definition.name,
+      { namespace: settings.namespace ?? definition.namespace },
+    ]),
+  );
+}
+
 export const gkeKind: ClusterKind<GkeClusterSpec> = {
   name: gkeKey,
-  schema: ({ existing }) => (existing ? existingGkeClusterSchema : newGkeClusterSchema),
+  schema: (settings) => {
+    if (settings.existing) return existingGkeClusterSchema;
+    return provisionsNodes(settings) ? newGkeClusterSchema : clusterWithPoolsSchema;
+  },
   check: (cluster) => {
     const { spec } = cluster;
     return [
       ...(spec.existing
-        ? []
+        ? checkNodePools(spec.nodePools, { location: spec.location, autopilot: spec.autopilot }, false)
         : [...checkCluster(spec), ...checkAddonPorts({ ...spec, webhooks: webhooksOf(spec.addons) })]),
+      ...checkGkeContents({ ...spec, addons: namespacesOf(spec) }),
       ...checkAccess({ ...spec, isRemote: runsRemotely(cluster) }),
-      ...checkContents(cluster, { nodes: spec.existing ? undefined : gkeNodeSources(spec.nodePools) }),
+      ...checkContents(cluster, {
+        nodes: spec.existing || provisionsNodes(spec) ? undefined : gkeNodeSources(spec.nodePools),
+      }),
     ];
   },
 };

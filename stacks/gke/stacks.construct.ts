@@ -8,6 +8,11 @@ import { addContents } from "../contents/contents.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import type { GkeClusterSpec } from "./schema";
 import { addClusterProviders, longestWaitOf } from "./connection.construct";
+import { GkeNodePool } from "../../constructs/gcp/gke/node-pool.construct";
+import { ExistingGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
+import { apisOfGrants } from "../../constructs/gcp/gke/workload-identity";
+import { grantsOf, grantsOfRole } from "../../constructs/addons/on-gke";
+import { chosenAddons } from "../../constructs/addons";
 
 export function addGkeStacks(scope: Construct, cluster: FleetCluster<GkeClusterSpec>): ClusterStack[] {
   const { spec } = cluster;
@@ -23,7 +28,11 @@ function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSp
   const stack = new ClusterStack(scope, fleetCluster, "infra");
   addGoogleProvider(stack, spec);
   const settings = Object.fromEntries(Object.entries(spec).filter(([key]) => key in clusterShape)) as ClusterSpec;
-  const cluster = new GkeCluster(stack.checked, "cluster", { name, ...stack.bind(settings) });
+  const cluster = new GkeCluster(stack.checked, "cluster", {
+    name,
+    ...stack.bind(settings),
+    enableApis: apisToEnable(spec),
+  });
 
   const credentials = [
     `gcloud container clusters get-credentials ${name} --project ${cluster.project} --location ${cluster.location}`,
@@ -41,23 +50,47 @@ function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSp
   stack.addOutput("node_service_account", "The nodes' service account.", cluster.nodeServiceAccount);
   stack.addOutput("workload_pool", "The Workload Identity pool.", cluster.workloadPool);
   stack.addOutput("node_pools", "The names of the node pools.", Object.keys(cluster.nodePools).sort());
+  if (cluster.notificationTopic !== undefined) {
+    stack.addOutput(
+      "notification_topic",
+      "The Pub/Sub topic of the cluster's notifications.",
+      cluster.notificationTopic,
+    );
+  }
   if (sshKeys.length > 0) {
     stack.addOutput("ssh_key_names", "The name of each pool's SSH key.", Object.fromEntries(sshKeys));
   }
   return stack;
 }
 
+/** The second stack calls some APIs too, and the first turns them on. */
+function apisToEnable({ enableApis, addons, workloadRoles }: GkeClusterSpec & ClusterSpec): ClusterSpec["enableApis"] {
+  if (enableApis === false) return false;
+  const grants = [
+    ...chosenAddons(addons, "gke").flatMap(grantsOf),
+    ...Object.values(workloadRoles).flatMap(grantsOfRole),
+  ];
+  return [...(enableApis === true ? [] : enableApis), ...apisOfGrants(grants)];
+}
+
 function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSpec>): ClusterStack {
   const { name, spec } = fleetCluster;
   const stack = new ClusterStack(scope, fleetCluster, "addons", { longestWait: longestWaitOf(fleetCluster) });
   addGoogleProvider(stack, spec);
-  const { project, location, endpoint } = spec;
-  const cluster = GkeCluster.fromExisting(stack.checked, "cluster", {
-    name,
-    ...stack.bind({ project, location, endpoint }),
-  });
+  const { project, location, endpoint, autopilot } = spec;
+  const cluster = new ExistingGkeCluster(
+    stack.checked,
+    "cluster",
+    { name, ...stack.bind({ project, location, endpoint, autopilot }) },
+    spec.existing ? undefined : stack.bind(nodeTaints(computeOf(spec))),
+  );
   addClusterProviders(stack, fleetCluster, cluster);
-  addContents(stack, fleetCluster, { taints: spec.existing ? [] : nodeTaints(computeOf(spec)) });
+  // They are in this stack, so that taking the last one out of the file destroys it, and leaves no stack behind.
+  const pools = Object.entries(spec.existing ? spec.nodePools : {}).map(
+    ([pool, settings]) =>
+      new GkeNodePool(stack.checked, `pool-${pool}`, { ...stack.bind(settings), name: pool, cluster }),
+  );
+  addContents(stack, fleetCluster, { gke: cluster, pools });
   return stack;
 }
 

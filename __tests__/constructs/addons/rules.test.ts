@@ -320,7 +320,15 @@ test.each(CASES)("%s at %s", (rule, path, broken, valid) => {
 });
 
 test("every rule has a case", () => {
-  const inOtherFiles = ["addons/other-log-group", "addons/no-backup-location", "karpenter/pool-in-manifests"];
+  const inOtherFiles = [
+    "addons/other-log-group",
+    "addons/no-backup-location",
+    "karpenter/pool-in-manifests",
+    "addons/unusable-google-account",
+    "addons/zone-of-other-cloud",
+    "addons/zones-in-two-projects",
+    "workload-roles/unused-setting",
+  ];
   expect([...new Set(CASES.map(([rule]) => rule)), ...inOtherFiles].sort()).toEqual([...OURS].sort());
 });
 
@@ -329,7 +337,7 @@ test.each([
   [{ "metrics-server": null }, "Write {} to take the defaults, or remove the key."],
   [
     { "cert-manager": { zones: ["example.com"] } },
-    'Write the ID, such as "Z0123456789ABC", with no "/hostedzone/" before it, and not the domain.',
+    'Write the ID, such as "Z0123456789ABC", with no "/hostedzone/" before it, or on GKE the name, such as "example-zone". Do not write the domain.',
   ],
 ])("%j is refused with a fix", (addons, fix) => {
   expect(problemsOf(fleetOf(eksWith(addons))).map((problem) => problem.fix)).toEqual([fix]);

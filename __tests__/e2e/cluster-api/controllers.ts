@@ -91,7 +91,9 @@ function schemalessCrd(group: string, version: string, kind: string, scope: stri
 /** Calico's operator writes its defaults into the IP pools. The list is atomic, so it becomes the list's only manager. */
 export async function fillCalicoDefaults(workload: Kubernetes) {
   const { ipPools } = (await workload.get("installation", "default")).spec.calicoNetwork;
-  const spec = { calicoNetwork: { ipPools: ipPools.map((pool) => ({ ...pool, blockSize: 26, nodeSelector: "all()" })) } };
+  const spec = {
+    calicoNetwork: { ipPools: ipPools.map((pool) => ({ ...pool, blockSize: 26, nodeSelector: "all()" })) },
+  };
   const patch = ["--type=merge", "--field-manager=operator", "--patch", JSON.stringify({ spec })];
   await workload.kubectl(["patch", "installation", "default", ...patch]);
 }

@@ -106,7 +106,12 @@ export class Kubernetes {
   }
 }
 
-export async function startKubernetes({ crds = [], controllers = true, scheduler = false, webhooks = false }: KubernetesOptions = {}) {
+export async function startKubernetes({
+  crds = [],
+  controllers = true,
+  scheduler = false,
+  webhooks = false,
+}: KubernetesOptions = {}) {
   const folder = tempFolder("kubernetes");
   const { authority } = await internet();
   const { certFile, keyFile } = await authority.issue("127.0.0.1");

@@ -19,11 +19,13 @@ import { podsMayNotRun } from "./pods-may-not-run";
 import { relaunchLoop } from "./relaunch-loop";
 import { retired } from "./retired";
 import { roleNotOnEks } from "./role-not-on-eks";
+import { roleSettingOfOtherCloud } from "./role-setting-of-other-cloud";
 import type { AddonSetSubject, AddonSubject, WorkloadRoleSubject } from "./subject";
 import { twoInterruptionHandlers } from "./two-interruption-handlers";
 import { twoOwners } from "./two-owners";
 import { unknownInFiles } from "./unknown-in-files";
 import { unknownValue } from "./unknown-value";
+import { unusableGoogleAccount } from "./unusable-google-account";
 import { unusableRole } from "./unusable-role";
 import { unusedRoleSetting } from "./unused-role-setting";
 import { wiringOverridden } from "./wiring-overridden";
@@ -31,6 +33,7 @@ import { wiringOverridden } from "./wiring-overridden";
 export const addonRules: Rule<AddonSubject>[] = [
   needsAws,
   unusedRoleSetting,
+  unusableGoogleAccount,
   podIdentityOnFargate,
   invalidPolicy,
   wiringOverridden,
@@ -59,7 +62,7 @@ export const addonSetRules: Rule<AddonSetSubject>[] = [
   releaseWithoutNode,
   poolInManifests,
 ];
-export const workloadRoleRules: Rule<WorkloadRoleSubject>[] = [roleNotOnEks, unusableRole];
+export const workloadRoleRules: Rule<WorkloadRoleSubject>[] = [roleNotOnEks, roleSettingOfOtherCloud, unusableRole];
 
 export function checkAddon(subject: AddonSubject): Problem[] {
   return [...runRules(addonRules, subject), ...checkOwnRules(subject)];
@@ -89,7 +92,10 @@ export function checkAddonSet(subject: Omit<AddonSetSubject, "chosen">): Problem
       return under(["addons", addon.definition.name], checkAddon({ ...addon, cluster, site, argoCd }));
     }),
     ...Object.entries(spec.workloadRoles).flatMap(([id, role]) =>
-      under(["workloadRoles", id], checkWorkloadRole({ id, role, facts: site?.facts })),
+      under(
+        ["workloadRoles", id],
+        checkWorkloadRole({ id, role, facts: site?.facts, isOnGke: cluster.platform === "gke" }),
+      ),
     ),
     ...runRules(addonSetRules, { ...subject, chosen }),
   ];

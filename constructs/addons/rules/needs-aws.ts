@@ -19,7 +19,7 @@ export const needsAws: Rule<AddonSubject> = {
       yield {
         path: [],
         message: `With these settings ${definition.name} needs an IAM role, which only a cluster of kind "eks" can give it.`,
-        fix: 'Remove the settings that name AWS resources, and pass its credentials through "values".',
+        fix: `Remove the settings that name AWS resources, and ${cluster.platform === "gke" ? "name Google Cloud's instead" : 'pass its credentials through "values"'}.`,
       };
     }
   },

@@ -4,9 +4,13 @@ import type { WorkloadRoleSubject } from "./subject";
 export const roleNotOnEks: Rule<WorkloadRoleSubject> = {
   name: "workload-roles/not-on-eks",
   severity: "error",
-  summary: "A workload role is asked for on a cluster that is not on EKS.",
-  *check({ facts }) {
-    if (facts) return;
-    yield { path: [], message: 'Only a cluster of kind "eks" can give its pods an IAM role.', fix: "Remove it." };
+  summary: "A workload role is asked for on a cluster that is on neither EKS nor GKE.",
+  *check({ facts, isOnGke }) {
+    if (facts || isOnGke) return;
+    yield {
+      path: [],
+      message: 'Only a cluster of kind "eks" or "gke" can give its pods an IAM role.',
+      fix: "Remove it.",
+    };
   },
 };

@@ -24,6 +24,7 @@ export interface WorkloadRoleSubject {
   readonly role: WorkloadRoleSpec;
   /** Absent when the cluster is not on EKS. */
   readonly facts?: EksFacts;
+  readonly isOnGke?: boolean;
 }
 
 interface Later {

@@ -1,4 +1,5 @@
 import { predictedWiring } from "../on-eks";
+import { getsGoogleAccount } from "../on-gke";
 import { planAddon } from "../plan";
 import { isMap, valueAt } from "../../core/maps";
 import { formatPath, type Path } from "../../core/path";
@@ -13,7 +14,10 @@ export const unknownInFiles: Rule<AddonSubject> = {
   *check(addon) {
     const { argoCd, cluster, site, settings } = addon;
     if (argoCd?.output !== "files") return;
-    const plan = planAddon(addon, cluster, site && predictedWiring(addon, site));
+    // A new Google service account's address is known exactly when its project is.
+    const isBound = cluster.platform === "gke" && getsGoogleAccount(addon);
+    const onGke = { googleServiceAccount: isBound ? (settings.googleServiceAccount ?? cluster.project) : undefined };
+    const plan = planAddon(addon, cluster, site ? predictedWiring(addon, site) : onGke);
     for (const path of tokenPaths(plan, [])) {
       const isGiven = valueAt(settings, path) !== undefined;
       const needsAccount = /^(arn:|https:\/\/sqs\.)/.test(String(valueAt(plan, path)));

@@ -1,4 +1,5 @@
 import { grantedIdentity } from "../on-eks";
+import { getsGoogleAccount } from "../on-gke";
 import { contextOf, serviceAccountOf, stepsTo } from "../plan";
 import { valueAt } from "../../core/maps";
 import { hasToken } from "../../core/tokens";
@@ -12,7 +13,8 @@ export const wiringOverridden: Rule<AddonSubject> = {
   summary: "A chart value moves the pods away from the service account that their role trusts.",
   *check(addon) {
     const { definition, settings, cluster, site } = addon;
-    if (!site || !definition.serviceAccount || !grantedIdentity(addon, site)) return;
+    const hasRole = site ? grantedIdentity(addon, site) : cluster.platform === "gke" && getsGoogleAccount(addon);
+    if (!definition.serviceAccount || !hasRole) return;
     const { namespace } = contextOf(addon, cluster);
     const wiring = [
       {

@@ -5,16 +5,14 @@ import type * as z from "zod";
 import { roleContribution } from "../on-cluster";
 import { IRSA_ANNOTATION } from "../plan";
 import { workloadRoleSchema } from "./schema";
-import { shorten } from "../../core/names";
-import { Manifests } from "../../kubernetes/helm/manifests.construct";
 import { registerOnCluster } from "../../kubernetes/cluster-components.construct";
 import { checkWorkloadRole } from "../rules";
 import { derivedRoleName } from "../../aws/names";
 import { fargateTakes } from "../../aws/eks/fargate";
-import { RELEASE_NAME_LIMIT } from "../../kubernetes/helm/schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";
 import { PodRole, type PodRoleConfigs } from "../../aws/eks/pod-role.construct";
+import { addServiceAccount } from "./service-account.construct";
 
 export type WorkloadRoleProps = z.input<typeof workloadRoleSchema> & {
   /** The cluster that the workload runs on. */
@@ -66,12 +64,12 @@ export class WorkloadRole extends Component {
     if (serviceAccount.existing) return;
 
     const annotations = identity === "irsa" ? { [IRSA_ANNOTATION]: access.arn } : undefined;
-    new Manifests(this, "service-account", {
-      name: shorten(`${id.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-service-account`, RELEASE_NAME_LIMIT),
+    addServiceAccount(this, {
+      name,
       namespace,
-      objects: [{ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, annotations } }],
+      annotations,
       dependsOn: [cluster, access],
-      transform: { release: props.transform?.serviceAccount },
+      transform: props.transform?.serviceAccount,
     });
   }
 }

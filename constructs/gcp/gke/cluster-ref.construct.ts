@@ -1,4 +1,4 @@
-import { Fn, Op, Token, type ITerraformDependable, type TerraformResource } from "cdktf";
+import { Fn, Op, Token, type ITerraformDependable, type TerraformResource, type IResolvable } from "cdktf";
 import {
   DataGoogleContainerCluster,
   type DataGoogleContainerClusterConfig,
@@ -32,12 +32,18 @@ export interface IGkeCluster {
   readonly certificateAuthority?: string;
   /** How many zones the cluster's nodes are in. It may be a token. */
   readonly zoneCount: number;
+  /** Whether the cluster's nodes have no public addresses. It may be a token. Without it, they are taken to have none. */
+  readonly privateNodes?: boolean | IResolvable;
+  /** The Workload Identity pool, or empty text for a cluster without one. It is a token. */
+  readonly workloadPool?: string;
   /** The resource. Like `nodeDefaults`, it is absent for a cluster that Keelson did not make. */
   readonly cluster?: TerraformResource;
   readonly nodeDefaults?: NodeDefaults;
   /** What a Helm release must wait for: nodes, firewall rules, and the way out to the internet. */
   readonly dependables: readonly ITerraformDependable[];
 }
+
+export const A_GKE_CLUSTER = "a GkeCluster, or the result of GkeCluster.fromExisting";
 
 /** How to reach a cluster. The resource and the data source have the same attributes. */
 export function connectionOf(
@@ -70,10 +76,13 @@ export class ExistingGkeCluster extends Component implements IGkeCluster {
   readonly endpoint: string;
   readonly certificateAuthority?: string;
   readonly zoneCount: number;
+  readonly privateNodes: IResolvable;
+  readonly workloadPool: string;
 
-  constructor(scope: Construct, id: string, props: ExistingGkeClusterProps) {
+  /** A fleet gives `taints` for a cluster that its other stack makes. */
+  constructor(scope: Construct, id: string, props: ExistingGkeClusterProps, taints?: GkeFacts["taints"]) {
     super(scope, id, props);
-    const { name, project, location, endpoint } = this.settings(namedExistingClusterSchema, props);
+    const { name, project, location, endpoint, autopilot } = this.settings(namedExistingClusterSchema, props);
     const cluster = this.add(
       DataGoogleContainerCluster,
       "",
@@ -81,7 +90,7 @@ export class ExistingGkeCluster extends Component implements IGkeCluster {
       props.transform?.cluster,
     );
     const connection = connectionOf(cluster, endpoint);
-    this.facts = { location };
+    this.facts = { name, location, autopilot, taints };
     // Not the data source's: when Terraform puts off reading it, the plan would replace every pool.
     this.name = name;
     this.project = project;
@@ -89,6 +98,12 @@ export class ExistingGkeCluster extends Component implements IGkeCluster {
     this.endpoint = connection.endpoint;
     this.certificateAuthority = connection.certificateAuthority;
     this.zoneCount = countZones(cluster);
+    this.workloadPool = Token.asString(
+      Fn.try([cluster.getStringAttribute("workload_identity_config[0].workload_pool"), ""]),
+    );
+    this.privateNodes = Token.asAny(
+      Fn.try([cluster.getBooleanAttribute("private_cluster_config[0].enable_private_nodes"), false]),
+    );
   }
 
   override get dependables(): ITerraformDependable[] {

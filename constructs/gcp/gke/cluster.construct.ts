@@ -5,9 +5,9 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { mapValues } from "../../core/maps";
 import { checkCluster } from "./rules";
-import { namedClusterSchema, factsOf, type GkeFacts } from "./schema";
+import { namedClusterSchema, factsOf, requiredPools, type GkeFacts, type NamedClusterSpec } from "./schema";
 import { Component, dependablesOf, type ComponentProps } from "../../terraform/component.construct";
-import { applyTransform } from "../../terraform/transform";
+import { applyTransform, type Transform } from "../../terraform/transform";
 import {
   connectionOf,
   countZones,
@@ -21,18 +21,26 @@ import { GkeIam, type IamConfigs } from "./iam.construct";
 import { nodeTag } from "./names.construct";
 import { GkeNetwork, type NetworkConfigs } from "./network.construct";
 import { GkeNodePool } from "./node-pool.construct";
+import { provisionsNodes, computeOf, nodeTaints, type autoProvisioningSchema } from "./compute";
+import { apisOfFeatures } from "./features";
+import { GkeFeatures, type FeatureConfigs } from "./features.construct";
 
-interface ClusterConfigs extends NetworkConfigs, IamConfigs {
+interface ClusterConfigs extends NetworkConfigs, IamConfigs, FeatureConfigs {
   cluster: ContainerClusterConfig;
   nodePool: ContainerNodePoolConfig;
   api: ProjectServiceConfig;
 }
 
-export type GkeClusterProps = z.input<typeof namedClusterSchema> & ComponentProps<ClusterConfigs>;
+const clusterWithPoolsSchema = namedClusterSchema.extend(requiredPools);
 
-const APIS = ["compute", "container", "iam"];
+export type GkeClusterProps = z.input<typeof clusterWithPoolsSchema> & ComponentProps<ClusterConfigs>;
 
-/** A VPC-native GKE cluster whose only node pools are the named ones, with its network and its nodes' identity. */
+/** The props of a cluster whose nodes GKE supplies, which needs no `nodePools`. */
+export type GkeAutoClusterProps = z.input<typeof namedClusterSchema> &
+  ComponentProps<ClusterConfigs> &
+  ({ readonly autopilot: true } | { readonly autoProvisioning: z.input<typeof autoProvisioningSchema> });
+
+/** A VPC-native GKE cluster, Standard or Autopilot, with its network and its nodes' identity. */
 export class GkeCluster extends Component implements IGkeCluster {
   /** Looks up a cluster that exists, to put pools or releases on it. */
   static fromExisting(scope: Construct, id: string, props: ExistingGkeClusterProps): IGkeCluster {
@@ -51,6 +59,8 @@ export class GkeCluster extends Component implements IGkeCluster {
   readonly nodeServiceAccount: string;
   /** The Workload Identity pool, as a token that makes an IAM binding wait until the pool exists. */
   readonly workloadPool: string;
+  /** The Pub/Sub topic of `notifications`. */
+  readonly notificationTopic?: string;
   readonly facts: GkeFacts;
   readonly name: string;
   readonly project: string;
@@ -58,25 +68,22 @@ export class GkeCluster extends Component implements IGkeCluster {
   readonly endpoint: string;
   readonly certificateAuthority?: string;
   readonly zoneCount: number;
+  readonly privateNodes: boolean;
   readonly nodeDefaults: NodeDefaults;
 
-  constructor(scope: Construct, id: string, props: GkeClusterProps) {
+  constructor(scope: Construct, id: string, props: GkeClusterProps | GkeAutoClusterProps) {
     super(scope, id, props);
-    const spec = this.settings(namedClusterSchema, props, checkCluster);
+    const schema: z.ZodType<NamedClusterSpec> = provisionsNodes(props) ? namedClusterSchema : clusterWithPoolsSchema;
+    const spec = this.settings(schema, props, checkCluster);
     const { project, timeouts } = spec;
     const { transform } = props;
 
-    const apis = (spec.enableApis ? APIS : []).map((api) =>
-      this.add(
-        ProjectService,
-        api,
-        { project, service: `${api}.googleapis.com`, disableOnDestroy: false },
-        transform?.api,
-      ),
-    );
-    const dependsOn = [...this.prerequisites, ...apis];
+    const apis = spec.enableApis ? this.enableApis(spec, transform?.api) : undefined;
+    const dependsOn = [...this.prerequisites, ...(apis?.all ?? [])];
     const network = new GkeNetwork(this, "network", spec, { dependsOn, transform });
-    const iam = new GkeIam(this, "iam", spec, { dependsOn, transform });
+    const iam = new GkeIam(this, "iam", spec, { dependsOn, transform, apis });
+    const features = new GkeFeatures(this, "features", spec, { dependsOn, transform });
+    this.notificationTopic = features.topic;
     this.networkId = network.placement.networkId;
     this.subnetworkId = network.placement.subnetworkId;
     this.nodeServiceAccount = iam.email;
@@ -92,16 +99,18 @@ export class GkeCluster extends Component implements IGkeCluster {
       "",
       {
         ...clusterConfig(spec, network.placement, this.nodeDefaults),
+        ...features.config,
         // Nodes need their roles and their way out from the first boot to the last.
-        dependsOn: dependablesOf([...apis, network, iam]),
+        dependsOn: dependablesOf([...(apis?.all ?? []), network, iam]),
       },
       transform?.cluster,
     );
     const connection = connectionOf(this.cluster, spec.endpoint);
-    this.facts = factsOf(spec);
+    this.facts = { ...factsOf(spec), name: spec.name, taints: nodeTaints(computeOf(spec)) };
     this.name = this.cluster.name;
     this.project = project;
     this.location = spec.location;
+    this.privateNodes = spec.privateNodes;
     this.endpoint = connection.endpoint;
     this.certificateAuthority = connection.certificateAuthority;
     this.workloadPool = this.cluster.workloadIdentityConfig.workloadPool;
@@ -117,5 +126,23 @@ export class GkeCluster extends Component implements IGkeCluster {
           transform: { nodePool: (config) => applyTransform(config, name, transform?.nodePool) },
         }),
     );
+  }
+
+  private enableApis(
+    spec: NamedClusterSpec,
+    transform: Transform<ProjectServiceConfig> | undefined,
+  ): { resourceManager: ProjectService; container: ProjectService; all: ProjectService[] } {
+    const enable = (api: string, ...dependsOn: ProjectService[]): ProjectService => {
+      const config = { project: spec.project, service: `${api}.googleapis.com`, disableOnDestroy: false, dependsOn };
+      return this.add(ProjectService, api, config, transform);
+    };
+    // The provider reads the project through this API, also to see whether another one is on.
+    const resourceManager = enable("cloudresourcemanager");
+    const container = enable("container", resourceManager);
+    const listed = Array.isArray(spec.enableApis) ? spec.enableApis : [];
+    const others = [...new Set(["compute", "iam", ...apisOfFeatures(spec), ...listed])]
+      .filter((api) => api !== "cloudresourcemanager" && api !== "container")
+      .map((api) => enable(api, resourceManager));
+    return { resourceManager, container, all: [resourceManager, container, ...others] };
   }
 }

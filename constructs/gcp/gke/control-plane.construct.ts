@@ -8,15 +8,17 @@ import { unlessEmpty } from "../../core/maps";
 import { hasToken, isToken } from "../../core/tokens";
 import type { NamedClusterSpec } from "./schema";
 import { recurringWindow, type MaintenanceSpec } from "./maintenance";
-import { isNewNetwork } from "./network";
+import { isNewNetwork, additionalPodRanges } from "./network";
 import { expression } from "../../terraform/text.construct";
 import type { NodeDefaults } from "./cluster-ref.construct";
 import type { Placement } from "./network.construct";
 import { baseNodeConfig } from "./node-pool.construct";
+import { provisionsNodes } from "./compute";
 
 /** The settings of the `google_container_cluster`. */
 export function clusterConfig(spec: NamedClusterSpec, place: Placement, nodes: NodeDefaults): ContainerClusterConfig {
   const { name, project, location, network, privateNodes, endpoint, encryption } = spec;
+  const podRangeNames = unlessEmpty(additionalPodRanges(network));
   return {
     name,
     project,
@@ -31,13 +33,15 @@ export function clusterConfig(spec: NamedClusterSpec, place: Placement, nodes: N
     network: place.networkId,
     subnetwork: place.subnetworkId,
     networkingMode: "VPC_NATIVE",
-    ipAllocationPolicy: { clusterSecondaryRangeName: place.podRange, servicesSecondaryRangeName: place.serviceRange },
-    // Dataplane V2 enforces NetworkPolicy by itself, and GKE refuses Calico beside it.
-    datapathProvider: "ADVANCED_DATAPATH",
-    networkPolicy: { enabled: false },
+    ipAllocationPolicy: {
+      clusterSecondaryRangeName: place.podRange,
+      servicesSecondaryRangeName: place.serviceRange,
+      additionalPodRangesConfig: podRangeNames && { podRangeNames },
+      stackType: network.dualStack ? "IPV4_IPV6" : undefined,
+    },
+    datapathProvider: network.datapath === "DATAPLANE_V2" ? "ADVANCED_DATAPATH" : "LEGACY_DATAPATH",
     // GKE may turn this on by itself and never off, and the provider would replace the cluster to get its `false` back.
     enableL4IlbSubsetting: true,
-    enableIntranodeVisibility: isNewNetwork(network) ? network.flowLogs : undefined,
     // Stated either way: without the block, the provider would leave nodes private while their NAT is removed.
     privateClusterConfig: privateNodes
       ? {
@@ -51,16 +55,65 @@ export function clusterConfig(spec: NamedClusterSpec, place: Placement, nodes: N
 
     masterAuth: { clientCertificateConfig: { issueClientCertificate: false } },
     workloadIdentityConfig: { workloadPool: `${project}.svc.id.goog` },
-    enableShieldedNodes: true,
+    confidentialNodes: spec.confidentialNodes ? { enabled: true } : undefined,
     // Stated either way: without the block, the provider would leave a key that was taken out of the settings in use.
     databaseEncryption: { state: encryption.secretsKey ? "ENCRYPTED" : "DECRYPTED", keyName: encryption.secretsKey },
 
+    ...(spec.autopilot ? autopilotConfig(nodes) : standardConfig(spec, nodes)),
+    // The firewall rules select this tag, and GKE's own pools need it too.
+    nodePoolAutoConfig: provisionsNodes(spec) ? { networkTags: { tags: [nodes.networkTag] } } : undefined,
+    lifecycle: lifecycle(spec),
+    timeouts: spec.timeouts,
+  };
+}
+
+/** The provider refuses most settings of a Standard cluster beside `enable_autopilot`. */
+function autopilotConfig(nodes: NodeDefaults): Partial<ContainerClusterConfig> {
+  const { serviceAccount, oauthScopes, bootDiskKmsKey } = baseNodeConfig(nodes);
+  return {
+    enableAutopilot: true,
+    // Autopilot's nodes take their identity from here. Without it they run as Compute Engine's default account.
+    clusterAutoscaling: { autoProvisioningDefaults: { serviceAccount, oauthScopes, bootDiskKmsKey } },
+  };
+}
+
+function standardConfig(spec: NamedClusterSpec, nodes: NodeDefaults): Partial<ContainerClusterConfig> {
+  const { network } = spec;
+  return {
+    // Dataplane V2 enforces NetworkPolicy by itself, and GKE refuses Calico beside it.
+    networkPolicy: network.datapath === "CALICO" ? { enabled: true, provider: "CALICO" } : { enabled: false },
+    enableIntranodeVisibility: isNewNetwork(network) ? network.flowLogs : undefined,
+    enableShieldedNodes: true,
+    clusterAutoscaling: clusterAutoscaling(spec, nodes),
     // GKE makes no cluster without a pool.
     removeDefaultNodePool: true,
     initialNodeCount: 1,
-    nodeConfig: baseNodeConfig(nodes),
-    lifecycle: lifecycle(spec),
-    timeouts: spec.timeouts,
+    // Its default machine type cannot be a Confidential VM.
+    nodeConfig: { ...baseNodeConfig(nodes), machineType: spec.confidentialNodes ? "n2d-standard-2" : undefined },
+  };
+}
+
+function clusterAutoscaling(
+  { autoProvisioning }: NamedClusterSpec,
+  nodes: NodeDefaults,
+): ContainerClusterConfig["clusterAutoscaling"] {
+  if (!autoProvisioning) return autoProvisioning === false ? { enabled: false } : undefined;
+  const { limits, profile, disk } = autoProvisioning;
+  const { serviceAccount, oauthScopes, bootDiskKmsKey, shieldedInstanceConfig } = baseNodeConfig(nodes);
+  const maximums = { cpu: limits.cpu, memory: limits.memoryGb, ...limits.gpus };
+  return {
+    enabled: true,
+    autoscalingProfile: profile,
+    resourceLimits: Object.entries(maximums).map(([resourceType, maximum]) => ({ resourceType, maximum })),
+    autoProvisioningDefaults: {
+      serviceAccount,
+      oauthScopes,
+      bootDiskKmsKey,
+      shieldedInstanceConfig,
+      diskSize: disk.sizeGb,
+      diskType: disk.type,
+      management: { autoRepair: true, autoUpgrade: true },
+    },
   };
 }
 

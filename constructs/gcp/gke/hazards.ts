@@ -12,9 +12,15 @@ import {
   valuesOf,
 } from "../../terraform/hazards";
 import { ignoredFields } from "../../terraform/read/configuration";
-import { changes, type ResourceEdit } from "../../terraform/resource-type";
+import { changes, attributes, type ResourceEdit } from "../../terraform/resource-type";
 
 const ALLOW_LIST = "master_authorized_networks_config";
+/** The provider computes these blocks, so one that is removed stays as it was. */
+const KEPT_BY_GKE = [
+  ...attributes("dns_cache_config gke_backup_agent_config gcs_fuse_csi_driver_config", "addons_config"),
+  ...attributes(`gateway_api_config cost_management_config binary_authorization logging_config monitoring_config
+    authenticator_groups_config notification_config cluster_autoscaling confidential_nodes`),
+];
 
 export function clusterFails(edit: ResourceEdit): string | undefined {
   if (minorStepOf(edit, "min_master_version") > 1) {
@@ -23,6 +29,12 @@ export function clusterFails(edit: ResourceEdit): string | undefined {
   const [oldKeys, newKeys] = valuesOf(edit, "database_encryption.key_name");
   if (oldKeys.length === 0 && newKeys.length > 0 && ignoredFields(edit.block).includes("database_encryption.state")) {
     return 'The plan stops, because Terraform cannot turn on the encryption of Secrets. First run "gcloud container clusters update" with --database-encryption-key.';
+  }
+  if (added(edit, "fleet.project").length > 0 && removed(edit, "fleet.project").length > 0) {
+    return 'GKE cannot move a cluster from one fleet to another. Remove "fleetMembership" and apply, then add the new one.';
+  }
+  if (removed(edit, "secret_manager_config.enabled").includes("true") && !edit.after.secret_manager_config) {
+    return 'The provider sends GKE an empty update when this block is removed. Write "secretManager: false" instead.';
   }
   return undefined;
 }
@@ -43,8 +55,17 @@ export function clusterRisk(edit: ResourceEdit): string | undefined {
     return "The API server gets a DNS endpoint that any network reaches.";
   const [oldKeys, newKeys] = valuesOf(edit, "database_encryption.key_name");
   if (oldKeys.length > 0 && newKeys.length === 0) return "Secrets are no longer encrypted with your key.";
+  const kept = KEPT_BY_GKE.find((field) => changes(edit, field) && valuesOf(edit, field)[1].length === 0);
+  if (kept !== undefined)
+    return `Terraform stops managing ${kept}, and GKE keeps the last setting. To undo it, state the old value.`;
+  if (added(edit, "binary_authorization.evaluation_mode").includes("DISABLED"))
+    return "Binary Authorization is turned off.";
+  const logs = removed(edit, "logging_config.enable_components");
+  if (logs.length > 0) return `The logs of ${some(logs)} are no longer collected.`;
   return turnedOff(edit, {
     deletion_protection: "Deletion protection is turned off.",
+    "addons_config.gke_backup_agent_config.enabled": "Backups stop.",
+    "notification_config.pubsub.enabled": "Upgrades and security bulletins are no longer announced.",
     enable_shielded_nodes: "Shielded Nodes are turned off.",
     "network_policy.enabled": "NetworkPolicies are no longer enforced.",
     "private_cluster_config.enable_private_endpoint": "The API server gets a public endpoint.",

@@ -6,24 +6,34 @@ import {
 import { ProjectIamMember, type ProjectIamMemberConfig } from "@cdktf/provider-google/lib/project-iam-member";
 import { ServiceAccount, type ServiceAccountConfig } from "@cdktf/provider-google/lib/service-account";
 import type { Construct } from "constructs";
+import type { ProjectService } from "@cdktf/provider-google/lib/project-service";
 import type { NamedClusterSpec } from "./schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { derivedName } from "./names.construct";
+import { derivedName, ownCondition } from "./names.construct";
+import { ACCOUNT_ID_LIMIT } from "./workload-identity";
 
 export interface IamConfigs {
   serviceAccount: ServiceAccountConfig;
   role: ProjectIamMemberConfig;
   keyGrant: KmsCryptoKeyIamMemberConfig;
+  fleetGrant: ProjectIamMemberConfig;
 }
 
-const ACCOUNT_ID_LIMIT = 30;
+interface IamProps extends ComponentProps<IamConfigs> {
+  /** Where Keelson turns the project's APIs on: the one that projects are read through, and GKE's. */
+  readonly apis?: { readonly resourceManager: ProjectService; readonly container: ProjectService };
+}
+
 const NODE_ROLE = "roles/container.defaultNodeServiceAccount";
 const PULL_ROLE = "roles/artifactregistry.reader";
 
 /** The Google service agent that uses each key. */
 const KEY_USERS = { secretsKey: "container-engine-robot", diskKey: "compute-system" } as const;
 
-/** The nodes' service account, and the grants on a cluster's keys. */
+/** What the service agent of a fleet needs in a member's project, when that is not the fleet's own. */
+const FLEET_ROLES = ["gkehub.serviceAgent", "gkehub.crossProjectServiceAgent"];
+
+/** The nodes' service account, and what Google's service agents need for a cluster. */
 export class GkeIam extends Component {
   /** The address of the nodes' service account. */
   readonly email: string;
@@ -32,11 +42,12 @@ export class GkeIam extends Component {
     scope: Construct,
     id: string,
     private readonly cluster: NamedClusterSpec,
-    private readonly props: ComponentProps<IamConfigs>,
+    private readonly props: IamProps,
   ) {
     super(scope, id, props);
     this.email = cluster.nodeServiceAccount.email ?? this.addServiceAccount();
     this.addKeyGrants();
+    this.addFleetGrants();
   }
 
   private addServiceAccount(): string {
@@ -65,11 +76,12 @@ export class GkeIam extends Component {
 
   private addKeyGrants(): void {
     const { name, project, location, encryption } = this.cluster;
+    const { apis, transform } = this.props;
     let projectNumber: string | undefined;
     for (const use of ["secretsKey", "diskKey"] as const) {
       const cryptoKeyId = encryption[use];
       if (cryptoKeyId === undefined) continue;
-      projectNumber ??= this.add(DataGoogleProject, "", { projectId: project }).number;
+      projectNumber ??= this.numberOf("", project);
       this.add(
         KmsCryptoKeyIamMember,
         use,
@@ -77,12 +89,33 @@ export class GkeIam extends Component {
           cryptoKeyId,
           role: "roles/cloudkms.cryptoKeyEncrypterDecrypter",
           member: `serviceAccount:service-${projectNumber}@${KEY_USERS[use]}.iam.gserviceaccount.com`,
-          // A project's clusters share the agent. The condition makes this a binding of its own, so that destroying one
-          // cluster does not take the key from another.
-          condition: { title: `GKE cluster ${location}/${name}`, expression: "true" },
+          condition: ownCondition(location, name),
+          // While the project's read waits for its API, the member is unknown, and that would replace the grant. It
+          // changes only with the project, as the ID of the project's GKE service does.
+          lifecycle: apis && {
+            ignoreChanges: ["member"],
+            replaceTriggeredBy: [`${apis.container.terraformResourceType}.${apis.container.friendlyUniqueId}.id`],
+          },
         },
-        this.props.transform?.keyGrant,
+        transform?.keyGrant,
       );
     }
+  }
+
+  private addFleetGrants(): void {
+    const { name, project, location, fleetMembership } = this.cluster;
+    const host = fleetMembership?.project;
+    if (host === undefined || host === project) return;
+    const member = `serviceAccount:service-${this.numberOf("fleet", host)}@gcp-sa-gkehub.iam.gserviceaccount.com`;
+    for (const role of FLEET_ROLES) {
+      const grant = { project, role: `roles/${role}`, member, condition: ownCondition(location, name) };
+      this.add(ProjectIamMember, ["fleet", role], grant, this.props.transform?.fleetGrant);
+    }
+  }
+
+  /** Terraform would read the project while it plans, before the Cloud Resource Manager API is on. */
+  private numberOf(part: string, projectId: string): string {
+    const { apis } = this.props;
+    return this.add(DataGoogleProject, part, { projectId, dependsOn: apis && [apis.resourceManager] }).number;
   }
 }

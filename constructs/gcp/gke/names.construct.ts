@@ -29,3 +29,11 @@ export function bareName(name: string): string {
 export function nodeTag(cluster: string): string {
   return derivedName(cluster, "nodes");
 }
+
+/**
+ * For a grant that several clusters may make. This condition, which is always true, makes it a binding of its own, so
+ * that destroying one cluster takes nothing from another.
+ */
+export function ownCondition(location: string, cluster: string): { title: string; expression: string } {
+  return { title: `GKE cluster ${location}/${cluster}`, expression: "true" };
+}

@@ -7,7 +7,15 @@ import { DataGoogleComputeSubnetwork } from "@cdktf/provider-google/lib/data-goo
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../core/maps";
 import type { NamedClusterSpec } from "./schema";
-import { isNewNetwork, rangesOf, WEBHOOK_PORTS, type ExistingNetworkSpec, type NewNetworkSpec } from "./network";
+import {
+  isNewNetwork,
+  rangesOf,
+  WEBHOOK_PORTS,
+  POD_RANGE,
+  SERVICE_RANGE,
+  type ExistingNetworkSpec,
+  type NewNetworkSpec,
+} from "./network";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { bareName, derivedName, nodeTag, regionName } from "./names.construct";
 
@@ -57,8 +65,16 @@ export class GkeNetwork extends Component {
     const name = this.cluster.name === "default" ? "default-cluster" : this.cluster.name;
     const { transform } = this.props;
     const ranges = rangesOf(spec);
-    const [podRange, serviceRange] = ["pods", "services"];
-    const network = this.add(ComputeNetwork, "", { project, name, autoCreateSubnetworks: false }, transform?.network);
+    const [podRange, serviceRange] = [POD_RANGE, SERVICE_RANGE];
+    const ipv6Access = spec.dualStack
+      ? (spec.ipv6Access ?? (this.cluster.privateNodes ? "INTERNAL" : "EXTERNAL"))
+      : undefined;
+    const network = this.add(
+      ComputeNetwork,
+      "",
+      { project, name, autoCreateSubnetworks: false, enableUlaInternalIpv6: ipv6Access === "INTERNAL" || undefined },
+      transform?.network,
+    );
     const subnetwork = this.add(
       ComputeSubnetwork,
       "",
@@ -71,7 +87,10 @@ export class GkeNetwork extends Component {
         secondaryIpRange: [
           { rangeName: podRange, ipCidrRange: ranges.podCidr },
           { rangeName: serviceRange, ipCidrRange: ranges.serviceCidr },
+          ...Object.entries(spec.additionalPodRanges).map(([rangeName, ipCidrRange]) => ({ rangeName, ipCidrRange })),
         ],
+        stackType: ipv6Access && "IPV4_IPV6",
+        ipv6AccessType: ipv6Access,
         privateIpGoogleAccess: true,
         logConfig: spec.flowLogs
           ? { aggregationInterval: "INTERVAL_10_MIN", flowSampling: 0.5, metadata: "INCLUDE_ALL_METADATA" }

@@ -3,6 +3,7 @@ import { isToken } from "../../core/tokens";
 import { cidr, overlaps, parseRange, type Range } from "../../core/cidr";
 import { list } from "../../core/fields";
 import { computeKey, computeName, networkTags, port, projectId } from "../fields";
+import type { Path } from "../../core/path";
 
 const firewallRule = z.strictObject({
   /** The protocol to let in. @default "tcp" */
@@ -16,6 +17,10 @@ const firewallRule = z.strictObject({
 });
 
 const sharedShape = {
+  /** The pod network. `CALICO` and `LEGACY` are the older datapath, with and without NetworkPolicy. Leaving or joining Dataplane V2 replaces the cluster. @default "DATAPLANE_V2" */
+  datapath: z.enum(["DATAPLANE_V2", "CALICO", "LEGACY"]).default("DATAPLANE_V2"),
+  /** Whether pods and Services get IPv6 addresses too. A subnet that exists must be dual-stack already. @default false */
+  dualStack: z.boolean().default(false),
   /** Rules that let traffic in to the nodes, by name. @default {} */
   firewall: z.record(computeKey, firewallRule).default({}),
   /** Pod ports that the control plane may call for webhooks and API services, besides 8443, 9443 and 10250. @default [] */
@@ -27,10 +32,14 @@ const newNetwork = z.strictObject({
   cidr,
   /** The pods' range. Changing it replaces the cluster. Defaults to 100.64.0.0/14, or another /14 if that is taken. */
   podCidr: cidr.optional(),
+  /** More ranges for pods, by name. They can be added to a running cluster. @default {} */
+  additionalPodRanges: z.record(computeKey, cidr).default({}),
   /** The Services' range. Changing it replaces the cluster. Defaults to 100.68.0.0/20, or another /20 if that is taken. */
   serviceCidr: cidr.optional(),
   /** The control plane's /28. Changing it replaces the cluster. Defaults to 172.16.0.0/28, or another if that is taken. */
   controlPlaneCidr: cidr.optional(),
+  /** With `dualStack`, whether the internet can route to the IPv6 addresses. `INTERNAL` replaces a VPC that was made without it. Defaults to `INTERNAL` with private nodes, else `EXTERNAL`. */
+  ipv6Access: z.enum(["INTERNAL", "EXTERNAL"]).optional(),
   /** Whether Cloud NAT gives private nodes a way to the internet. @default true */
   nat: z.boolean().default(true),
   /** Whether the subnet keeps VPC flow logs, also of traffic between pods on one node. A change recreates the nodes. @default true */
@@ -48,6 +57,8 @@ const existingNetwork = z.strictObject({
   project: projectId.optional(),
   /** The name of the subnet's secondary range for pods. Without it, GKE adds a range to the subnet. */
   podRange: computeName.optional(),
+  /** The names of more of the subnet's secondary ranges for pods. @default [] */
+  additionalPodRanges: list(computeName).default([]),
   /** The name of the subnet's secondary range for Services. Without it, GKE uses a range of its own. */
   serviceRange: computeName.optional(),
   /** A free /28 for the control plane. Without it, the control plane takes an address from the subnet. */
@@ -67,6 +78,15 @@ export function isNewNetwork(network: NetworkSpec): network is NewNetworkSpec {
   return "cidr" in network;
 }
 
+/** The names of a new subnet's own secondary ranges. */
+export const POD_RANGE = "pods";
+export const SERVICE_RANGE = "services";
+
+/** The names of the pod ranges beyond the first. */
+export function additionalPodRanges(network: NetworkSpec): string[] {
+  return isNewNetwork(network) ? Object.keys(network.additionalPodRanges ?? {}) : network.additionalPodRanges;
+}
+
 /** ingress-nginx listens on 8443; Cluster API on 9443; cert-manager, external-secrets and metrics-server on 10250. */
 export const WEBHOOK_PORTS = [8443, 9443, 10250] as const;
 
@@ -80,7 +100,7 @@ const DEFAULT_RANGES = {
   controlPlaneCidr: ["172.16.0.0/28", "192.168.255.240/28", "10.255.255.240/28"],
 } as const;
 
-/** All of a new network's ranges, with the defaults filled in. */
+/** A new network's first ranges, with the defaults filled in. An additional pod range never moves a default. */
 export function rangesOf(network: NewNetworkSpec): Ranges {
   const taken = [network.cidr, network.podCidr, network.serviceCidr, network.controlPlaneCidr].flatMap((range) =>
     range === undefined || isToken(range) ? [] : [parseRange(range)],
@@ -102,16 +122,24 @@ const USES = { cidr: "nodes", podCidr: "pods", serviceCidr: "services", controlP
 
 interface KnownRange {
   readonly use: RangeUse;
-  /** The range's key under `network`. */
+  /** The range's key under `network`, or its name if it is an additional pod range. */
   readonly key: string;
+  readonly isAdditional: boolean;
+  readonly path: Path;
   readonly text: string;
   readonly range: Range;
 }
 
 /** A network's ranges, given or default, but for those that only Terraform or the cloud knows. */
 export function knownRanges(network: NetworkSpec): KnownRange[] {
-  const ranges = isNewNetwork(network) ? rangesOf(network) : { controlPlaneCidr: network.controlPlaneCidr };
-  return Object.entries(ranges).flatMap(([key, text]) =>
-    text === undefined || isToken(text) ? [] : [{ use: USES[key as keyof Ranges], key, text, range: parseRange(text) }],
-  );
+  const first = isNewNetwork(network) ? rangesOf(network) : { controlPlaneCidr: network.controlPlaneCidr };
+  const additional = isNewNetwork(network) ? network.additionalPodRanges : {};
+  const known = (ranges: Partial<Record<string, string>>, isAdditional: boolean): KnownRange[] =>
+    Object.entries(ranges).flatMap(([key, text]) => {
+      if (text === undefined || isToken(text)) return [];
+      const use = isAdditional ? "pods" : USES[key as keyof Ranges];
+      const path = isAdditional ? ["network", "additionalPodRanges", key] : ["network", key];
+      return [{ use, key, isAdditional, path, text, range: parseRange(text) }];
+    });
+  return [...known(first, false), ...known(additional, true)];
 }

@@ -22,7 +22,7 @@ import {
   type UpgradeSpec,
 } from "./node-pool";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import type { IGkeCluster, NodeDefaults } from "./cluster-ref.construct";
+import { A_GKE_CLUSTER, type IGkeCluster, type NodeDefaults } from "./cluster-ref.construct";
 import { unlessEmpty } from "../../core/maps";
 
 export type GkeNodePoolProps = z.input<typeof nodePoolSchema> &
@@ -34,13 +34,15 @@ export type GkeNodePoolProps = z.input<typeof nodePoolSchema> &
   };
 
 /** A difference in any of these would replace the pool. */
-const SET_BY_GKE = [
-  // It changes when the pool is resized.
-  "initial_node_count",
-  // GKE fills these in for a machine type that comes with local SSDs.
-  "node_config[0].ephemeral_storage_local_ssd_config",
-  "node_config[0].local_nvme_ssd_block_config",
-];
+function setByGke({ localSsds }: NodePoolSpec): string[] {
+  return [
+    // It changes when the pool is resized.
+    "initial_node_count",
+    // GKE fills these in for a machine type that comes with local SSDs.
+    ...(localSsds === undefined ? ["node_config[0].ephemeral_storage_local_ssd_config"] : []),
+    "node_config[0].local_nvme_ssd_block_config",
+  ];
+}
 
 /** A node pool of a GKE cluster. Its counts are totals over all of its zones. */
 export class GkeNodePool extends Component {
@@ -52,7 +54,7 @@ export class GkeNodePool extends Component {
   constructor(scope: Construct, id: string, props: GkeNodePoolProps) {
     super(scope, id, props);
     const { cluster, name = id, ...rest } = props;
-    this.requireObject("cluster", cluster, "facts", "a GkeCluster, or the result of GkeCluster.fromExisting");
+    this.requireObject("cluster", cluster, "facts", A_GKE_CLUSTER);
     const { facts, nodeDefaults } = cluster;
     const spec = this.settings(namedNodePoolSchema, { name, ...rest }, (pool) =>
       checkNodePool({ name, pool, cluster: facts, inheritsServiceAccount: nodeDefaults !== undefined }),
@@ -72,12 +74,17 @@ export class GkeNodePool extends Component {
         nodeLocations: zones && [...zones],
         ...size(spec, zoneCount),
         maxPodsPerNode: spec.maxPodsPerNode,
+        // In this block, the provider takes a missing `enable_private_nodes` for false.
+        networkConfig:
+          spec.podRange === undefined
+            ? undefined
+            : { podRange: spec.podRange, enablePrivateNodes: cluster.privateNodes ?? true },
         management: { autoRepair: spec.autoRepair, autoUpgrade: spec.upgrade.auto },
         upgradeSettings: upgradeSettings(spec.upgrade),
         nodeConfig: nodeConfig(spec, nodeDefaults),
         timeouts: spec.timeouts ?? nodeDefaults?.timeouts ?? timeouts.parse({}),
         lifecycle: {
-          ignoreChanges: [...SET_BY_GKE],
+          ignoreChanges: setByGke(spec),
           precondition: evenCount(spec, zoneCount),
           replaceTriggeredBy: this.replacedWith(cluster),
         },
@@ -186,7 +193,7 @@ export function nodeConfig(
   defaults: NodeDefaults | undefined,
 ): ContainerNodePoolNodeConfig {
   const base = baseNodeConfig(defaults);
-  const { gpu, sshKey, secureBoot = !(gpu && pool.imageType === "UBUNTU_CONTAINERD") } = pool;
+  const { gpu, sshKey, localSsds, confidential, secureBoot = !(gpu && pool.imageType === "UBUNTU_CONTAINERD") } = pool;
   return {
     ...base,
     serviceAccount: pool.serviceAccount ?? base.serviceAccount,
@@ -194,6 +201,16 @@ export function nodeConfig(
     imageType: pool.imageType,
     diskSizeGb: pool.disk.sizeGb,
     diskType: pool.disk.type,
+    ephemeralStorageLocalSsdConfig: localSsds === undefined ? undefined : { localSsdCount: localSsds },
+    // In this block, the provider takes a missing `cpu_cfs_quota` for false. The schema's default states it.
+    kubeletConfig: pool.kubelet && { ...pool.kubelet, insecureKubeletReadonlyPortEnabled: "FALSE" },
+    confidentialNodes:
+      confidential === undefined
+        ? undefined
+        : {
+            enabled: confidential !== false,
+            confidentialInstanceType: typeof confidential === "string" ? confidential : undefined,
+          },
     spot: pool.spot,
     guestAccelerator: gpu && [
       { type: gpu.type, count: gpu.count, gpuDriverInstallationConfig: { gpuDriverVersion: gpu.driver } },

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { validated, text, duration, wholeNumber, type Issue } from "../../core/fields";
+import { validated, text, duration, wholeNumber, list, type Issue } from "../../core/fields";
 import {
   resourceLabelValue,
   gkeName,
@@ -8,6 +8,8 @@ import {
   serviceAccountEmail,
   timeouts,
   zones,
+  acceleratorType,
+  computeName,
 } from "../fields";
 import { labels, taint } from "../../kubernetes/fields";
 
@@ -60,20 +62,57 @@ const autoscaling = z.strictObject({
 });
 export type AutoscalingSpec = z.output<typeof autoscaling>;
 
+export const diskSize = wholeNumber(10, 65_536);
+
 const disk = z.strictObject({
   /** The size in GB. @default 100 */
-  sizeGb: wholeNumber(10).default(100),
+  sizeGb: diskSize.default(100),
   /** The kind of disk. Without it, GKE picks one that the machine type takes. */
   type: z.enum(["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"]).optional(),
 });
 
 const gpu = z.strictObject({
   /** The accelerator, such as `nvidia-l4`. */
-  type: text(/^[a-z][-a-z0-9]+$/, "an accelerator type", 'Write one such as "nvidia-l4" or "nvidia-tesla-t4".'),
+  type: acceleratorType,
   /** How many each node has. @default 1 */
   count: wholeNumber(1).default(1),
   /** The driver that GKE installs. @default "DEFAULT" */
   driver: z.enum(["DEFAULT", "LATEST", "INSTALLATION_DISABLED"]).default("DEFAULT"),
+});
+
+const kubelet = z.strictObject({
+  /** `static` gives Guaranteed pods with whole CPUs those CPUs to themselves. @default "none" */
+  cpuManagerPolicy: z.enum(["none", "static"]).default("none"),
+  /** Whether containers are throttled at their CPU limits. @default true */
+  cpuCfsQuota: z.boolean().default(true),
+  /** The period of that throttling, from `1ms` to `1s`. */
+  cpuCfsQuotaPeriod: text(
+    /^([1-9]\d{0,2}ms|1000ms|1s)$/,
+    "a period from 1ms to 1s",
+    'Write one such as "50ms".',
+  ).optional(),
+  /** The most processes in one pod. */
+  podPidsLimit: wholeNumber(1024, 4_194_303).optional(),
+  /** The size at which a container's log is rotated, from `10Mi` to `500Mi`. GKE assumes `10Mi`. */
+  containerLogMaxSize: text(
+    /^([1-9]\d|[1-4]\d\d|500)Mi$/,
+    "a size from 10Mi to 500Mi",
+    'Write one such as "50Mi".',
+  ).optional(),
+  /** How many log files a container keeps. GKE assumes 5. */
+  containerLogMaxFiles: wholeNumber(2, 10).optional(),
+  /** The disk usage, in percent, down to which unused images are removed. GKE assumes 80. */
+  imageGcLowThresholdPercent: wholeNumber(10, 85).optional(),
+  /** The disk usage, in percent, at which unused images are removed. GKE assumes 85. */
+  imageGcHighThresholdPercent: wholeNumber(10, 85).optional(),
+  /** The unsafe sysctls that pods may set, such as `net.*`. */
+  allowedUnsafeSysctls: list(
+    text(
+      /^(kernel\.(shm|msg)[\w.*]*|kernel\.sem|(fs\.mqueue|net)\.[\w.*-]+)$/,
+      "a sysctl that belongs to a pod",
+      'Use one under "kernel.shm*", "kernel.msg*", "kernel.sem", "fs.mqueue.*" or "net.*".',
+    ),
+  ).optional(),
 });
 
 const blueGreen = z.strictObject({
@@ -113,6 +152,14 @@ export const nodePoolSchema = z.strictObject({
   imageType: z.enum(["COS_CONTAINERD", "UBUNTU_CONTAINERD"]).default("COS_CONTAINERD"),
   /** The boot disk. @default {} */
   disk: disk.prefault({}),
+  /** How many local SSDs of 375 GB hold each node's images, logs and `emptyDir` volumes. Changing it replaces the pool. */
+  localSsds: wholeNumber(1, 32).optional(),
+  /** The kubelet's settings, under the kubelet's own names. A change recreates the nodes. */
+  kubelet: kubelet.optional(),
+  /** Whether the nodes are Confidential VMs, or with which technology. `true` means `SEV`. */
+  confidential: z.union([z.boolean(), z.enum(["SEV", "SEV_SNP", "TDX"])]).optional(),
+  /** The name of the secondary range that this pool's pods use. Changing it replaces the pool. */
+  podRange: computeName.optional(),
   /** Whether the nodes are Spot VMs. Changing it replaces the pool. @default false */
   spot: z.boolean().default(false),
   /** The GPUs of each node. Changing them replaces the pool. */

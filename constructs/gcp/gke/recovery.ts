@@ -21,6 +21,7 @@ interface GkeCluster {
 const COMPUTE = { base: "https://compute.googleapis.com/compute/v1/", variable: "GOOGLE_COMPUTE_CUSTOM_ENDPOINT" };
 const CONTAINER = { base: "https://container.googleapis.com/v1/", variable: "GOOGLE_CONTAINER_CUSTOM_ENDPOINT" };
 const IAM = { base: "https://iam.googleapis.com/v1/", variable: "GOOGLE_IAM_CUSTOM_ENDPOINT" };
+const PUBSUB = { base: "https://pubsub.googleapis.com/v1/", variable: "GOOGLE_PUBSUB_CUSTOM_ENDPOINT" };
 
 const DEFAULT_POOL = "default-pool";
 const GKE_CLUSTER = "google_container_cluster";
@@ -78,12 +79,8 @@ export const gkeLookups: Lookups = {
       const id = `projects/${project}/serviceAccounts/${email}`;
       const { displayName } = await search.google<{ displayName: string }>(IAM, id);
       if (displayName !== display_name) return [];
-      const everywhere = `projects/${project}/locations/-/clusters`;
-      const { clusters = [] } = await search.google<{ clusters: GkeCluster[] }>(CONTAINER, everywhere);
-      const users = clusters.filter((cluster) => accountsOf(cluster).includes(email));
-      return [
-        { id, isExact: true, isUsed: users.length > 0, madeAt: earliest(users.map(({ createTime }) => createTime)) },
-      ];
+      const users = (await clustersIn(project, search)).filter((cluster) => accountsOf(cluster).includes(email));
+      return [{ id, isExact: true, ...usedBy(users) }];
     },
   }),
 
@@ -124,9 +121,28 @@ export const gkeLookups: Lookups = {
     },
   }),
 
+  google_pubsub_topic: lookup({
+    keys: ["project", "name"],
+    isUnique: true,
+    async find({ project, name }, search, planned) {
+      const id = `projects/${project}/topics/${name}`;
+      const topic = await search.google<{ name: string; labels: AnyMap }>(PUBSUB, id);
+      if (topic.name === undefined) return [];
+      const users = (await clustersIn(project, search)).filter(
+        (cluster) => textAt(cluster, "notificationConfig.pubsub.topic") === id,
+      );
+      const isExact = textAt(topic, "labels.managed-by") === textAt(planned, "labels.managed-by");
+      return [{ id, isExact, ...usedBy(users) }];
+    },
+  }),
+
+  google_dns_managed_zone_iam_member: IDEMPOTENT,
   google_kms_crypto_key_iam_member: IDEMPOTENT,
   google_project_iam_member: IDEMPOTENT,
   google_project_service: IDEMPOTENT,
+  google_secret_manager_secret_iam_member: IDEMPOTENT,
+  google_service_account_iam_member: IDEMPOTENT,
+  google_storage_bucket_iam_member: IDEMPOTENT,
 };
 
 async function inNetwork(search: Search, id: string): Promise<Found[]> {
@@ -134,12 +150,24 @@ async function inNetwork(search: Search, id: string): Promise<Found[]> {
   return madeAt ? [{ id, madeAt, isOnOurs: search.holds(NETWORK, /projects\/.*/.exec(network)?.[0]) }] : [];
 }
 
+async function clustersIn(project: string, search: Search): Promise<GkeCluster[]> {
+  const everywhere = `projects/${project}/locations/-/clusters`;
+  return (await search.google<{ clusters: GkeCluster[] }>(CONTAINER, everywhere)).clusters ?? [];
+}
+
+function usedBy(clusters: readonly GkeCluster[]): Pick<Found, "isUsed" | "madeAt"> {
+  return { isUsed: clusters.length > 0, madeAt: earliest(clusters.map(({ createTime }) => createTime)) };
+}
+
 function clusterId(project: string, location: string, name: string): string {
   return `projects/${project}/locations/${location}/clusters/${name}`;
 }
 
-function accountsOf({ nodePools = [] }: Partial<GkeCluster>): string[] {
-  return nodePools.flatMap((pool) => textAt(pool, "config.serviceAccount") ?? []);
+/** An Autopilot cluster may have no pool yet, and names its nodes' account in the defaults for its pools. */
+function accountsOf(cluster: Partial<GkeCluster>): string[] {
+  const ofPools = (cluster.nodePools ?? []).map((pool) => textAt(pool, "config.serviceAccount"));
+  const ofDefaults = textAt(cluster, "autoscaling.autoprovisioningNodePoolDefaults.serviceAccount");
+  return [...ofPools, ofDefaults].filter((email) => email !== undefined);
 }
 
 /** The provider waits by itself for one that is reconciling, which an upgrade can be for hours. */

@@ -55,7 +55,8 @@ export const gkeTypes: ResourceTypes = {
         ...attributes(`name location? network subnetwork? description datapath_provider? networking_mode?
           initial_node_count default_max_pods_per_node? cluster_ipv4_cidr? enable_autopilot enable_kubernetes_alpha
           enable_tpu node_config node_pool enable_fqdn_network_policy enable_l4_ilb_subsetting enable_k8s_beta_apis
-          master_auth.client_certificate_config`),
+          master_auth.client_certificate_config confidential_nodes?
+          cluster_autoscaling.auto_provisioning_defaults.boot_disk_kms_key?`),
         ...attributes("master_ipv4_cidr_block? enable_private_nodes?", "private_cluster_config"),
         ...attributes("aggregation_ca cluster_ca etcd_api_ca etcd_peer_ca", "user_managed_keys_config"),
         ...attributes(
@@ -83,7 +84,7 @@ export const gkeTypes: ResourceTypes = {
     google_container_node_pool: {
       replacedBy: [
         ...attributes(`name? name_prefix? cluster location? initial_node_count? max_pods_per_node? placement_policy
-          queued_provisioning`),
+          queued_provisioning network_config.pod_range? node_config.confidential_nodes.confidential_instance_type?`),
         ...attributes(FIXED_ON_NODES, "node_config"),
       ],
       inPlace: { "node_config.oauth_scopes": isReordered },
@@ -95,10 +96,15 @@ export const gkeTypes: ResourceTypes = {
       holds: "nodes",
       loss: "Its nodes are drained and deleted.",
     },
+    google_dns_managed_zone_iam_member: { replacedBy: attributes("managed_zone role member condition") },
     google_kms_crypto_key_iam_member: { replacedBy: attributes("crypto_key_id role member condition") },
     google_project_iam_member: { replacedBy: attributes("role member condition"), risk: projectRoleRisk },
     google_project_service: { replacedBy: ["service"] },
+    google_pubsub_topic: { replacedBy: ["name"], loss: "Its subscriptions get no more notifications." },
+    google_secret_manager_secret_iam_member: { replacedBy: attributes("secret_id role member condition") },
     google_service_account: { replacedBy: ["account_id"] },
+    google_service_account_iam_member: { replacedBy: attributes("service_account_id role member condition") },
+    google_storage_bucket_iam_member: { replacedBy: attributes("bucket role member condition") },
   },
 };
 

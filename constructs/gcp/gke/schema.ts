@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { cidr } from "../../core/cidr";
-import { list, literalName, text } from "../../core/fields";
+import { list, text, literalName } from "../../core/fields";
 import {
   gkeKey,
   gkeName,
@@ -13,10 +13,14 @@ import {
   zones,
   isZone,
   zoneCountOf,
+  iamRole,
 } from "../fields";
 import { maintenanceSchema } from "./maintenance";
-import { networkSchema } from "./network";
+import { networkSchema, additionalPodRanges, isNewNetwork, POD_RANGE } from "./network";
 import { nodePoolSchema, type NodePoolSpec } from "./node-pool";
+import { featuresShape } from "./features";
+import { autoProvisioningSchema } from "./compute";
+import type { Taint } from "../../kubernetes/fields";
 
 const endpoint = z.strictObject({
   /** Whether the API server has a public address. Without one, Terraform connects to the private address. @default true */
@@ -32,16 +36,12 @@ const nodeServiceAccount = z.strictObject({
   /** Whether the account that Keelson makes may pull images from the project's Artifact Registry. @default true */
   pullImages: z.boolean().default(true),
   /** More project roles for the account that Keelson makes. Pods get theirs through Workload Identity. @default [] */
-  roles: z
-    .array(
-      literalName(
-        /^((projects|organizations)\/[^/]+\/)?roles\/[\w.]+$/,
-        "an IAM role",
-        'Write one such as "roles/cloudtrace.agent".',
-      ),
-    )
-    .default([]),
+  roles: z.array(iamRole).default([]),
 });
+
+const apiName = literalName(/^[a-z][-a-z0-9]*$/, "an API's name", 'Leave ".googleapis.com" out, as in "bigquery".');
+
+const nodePools = z.record(gkeKey, nodePoolSchema);
 
 const placeShape = {
   /** The ID of the cluster's project. */
@@ -52,6 +52,8 @@ const placeShape = {
 
 export const clusterShape = {
   ...placeShape,
+  /** Whether GKE makes and manages every node. Such a cluster has no `nodePools`. Changing it replaces the cluster. @default false */
+  autopilot: z.boolean().default(false),
   /** The zones of the nodes. Defaults to a zonal cluster's own zone, or to three that GKE picks in a region. */
   zones: zones.optional(),
   /** The oldest Kubernetes version for the control plane, which GKE goes on upgrading. Defaults to the channel's. */
@@ -83,21 +85,36 @@ export const clusterShape = {
       diskKey: kmsKey.optional(),
     })
     .default({}),
-  /** Whether to turn on the project's Compute Engine, GKE and IAM APIs first. They stay on after a destroy. @default false */
-  enableApis: z.boolean().default(false),
+  /** Whether to turn on the project's APIs that the cluster needs first. A list turns on those and its own, such as `bigquery`. They stay on after a destroy. @default false */
+  enableApis: z.union([z.boolean(), z.array(apiName)]).default(false),
   /** Whether Terraform refuses to destroy or replace the cluster. Turn it off and apply before a destroy. @default true */
   deletionProtection: z.boolean().default(true),
   /** Google Cloud labels for the cluster, which GKE passes on to its VMs and disks. @default {} */
   labels: resourceLabels.default({}),
-  /** The cluster's only node pools, by name. */
-  nodePools: z.record(gkeKey, nodePoolSchema),
+  /** The cluster's node pools, by name. Required, unless `autopilot` or `autoProvisioning` supplies the nodes. @default {} */
+  nodePools: nodePools.default({}),
+  /** Lets GKE add and remove pools of its own for pending pods. `false` turns that off again. */
+  autoProvisioning: z.union([z.literal(false), autoProvisioningSchema]).optional(),
+  /** Whether every node is a Confidential VM with AMD SEV. Changing it replaces the cluster. @default false */
+  confidentialNodes: z.boolean().default(false),
+  ...featuresShape,
   /** How long Terraform waits for the cluster, and for each pool. @default {} */
   timeouts: timeouts.prefault({}),
 };
 export type ClusterSpec = z.output<z.ZodObject<typeof clusterShape>>;
 
+/** Unless GKE supplies the nodes, a cluster's schema is extended by this. */
+export const requiredPools = { nodePools };
+
+export const addedPoolsShape = {
+  /** Node pools to add to the cluster, by name. Each names its nodes' `serviceAccount`. @default {} */
+  nodePools: nodePools.default({}),
+};
+
 export const existingClusterShape = {
   ...placeShape,
+  /** Whether it is an Autopilot cluster, which some add-ons need other values for. @default false */
+  autopilot: z.boolean().default(false),
   /** Which of the API server's addresses Terraform uses. @default {} */
   endpoint: endpoint.prefault({}),
 };
@@ -130,20 +147,31 @@ export function authOf({ auth, impersonateServiceAccount }: AccessSpec, isRemote
 
 /** What synth knows of a GKE cluster, for its pools. What it does not know is absent. */
 export interface GkeFacts {
+  readonly name?: string;
   readonly location: string;
   /** The zones of a pool that names none. */
   readonly zones?: readonly string[];
   /** How many zones such a pool is in. */
   readonly zoneCount?: number;
   readonly releaseChannel?: string;
+  readonly autopilot?: boolean;
+  readonly confidentialNodes?: boolean;
+  /** The names of the secondary ranges for pods. */
+  readonly podRanges?: readonly string[];
+  /** The taints of each kind of node. */
+  readonly taints?: readonly (readonly Taint[])[];
 }
 
-export function factsOf({ location, zones, releaseChannel }: ClusterSpec): GkeFacts {
+export function factsOf(spec: ClusterSpec): GkeFacts {
+  const { location, zones, releaseChannel, autopilot, confidentialNodes, network } = spec;
   return {
     location,
     zones: zones ?? (isZone(location) ? [location] : undefined),
     zoneCount: zoneCountOf(location, zones),
     releaseChannel,
+    autopilot,
+    confidentialNodes,
+    podRanges: isNewNetwork(network) ? [POD_RANGE, ...additionalPodRanges(network)] : undefined,
   };
 }
 

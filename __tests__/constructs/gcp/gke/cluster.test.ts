@@ -132,7 +132,7 @@ describe("GkeCluster", () => {
 
   test("turns APIs on first when asked, and never off", () => {
     const { resource } = synth({ enableApis: true });
-    expect(attributeOf(resource.google_project_service, "disable_on_destroy")).toEqual([false, false, false]);
+    expect(attributeOf(resource.google_project_service, "disable_on_destroy")).toEqual(Array(4).fill(false));
     expect(resource.google_compute_network.gke_network.depends_on).toContain("google_project_service.gke_compute");
     expect(synth().resource).not.toHaveProperty("google_project_service");
   });

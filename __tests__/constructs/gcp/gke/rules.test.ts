@@ -1,4 +1,10 @@
-import { gkeAccessRules, gkeAddonRules, gkeClusterRules, gkeNodePoolRules } from "../../../../constructs/gcp/gke/rules";
+import {
+  gkeAccessRules,
+  gkeAddonRules,
+  gkeClusterRules,
+  gkeContentsRules,
+  gkeNodePoolRules,
+} from "../../../../constructs/gcp/gke/rules";
 import { fleetOf, problemsOf, rulesFiredBy } from "../../../support/check";
 import { ACCOUNT_EMAIL, EXISTING_NETWORK, gkeCluster, gkePool, keyIn, SSH_KEY } from "../../../support/gke";
 
@@ -20,6 +26,16 @@ const freezes = (length, scope) =>
 const noChannel = { releaseChannel: "UNSPECIFIED" };
 const isPrivate = { endpoint: { public: false } };
 const movedPort = { addons: { "cert-manager": { values: { webhook: { securePort: 10260 } } } } };
+const autopilot = (settings = {}) => ({ autopilot: true, nodePools: undefined, ...regional, ...settings });
+const provisioning = (limits, more = {}) => ({
+  autoProvisioning: { limits: { cpu: 99, memoryGb: 99, ...limits }, ...more },
+});
+const n2 = (size, localSsds) => pool({ machineType: `n2-${size}`, localSsds });
+const extraRange = (cidr, settings = {}) => ranges({ additionalPodRanges: { extra: cidr } }, pool(settings));
+const chart = { chart: "oci://registry.example.com/web", version: "1.0.0" };
+const configMapIn = (namespace) => ({
+  manifests: { dns: { objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "dns", namespace } }] } },
+});
 const GENERAL = "nodePools.general";
 
 function problemsIn({ backend, variables, ...settings }) {
@@ -43,7 +59,7 @@ const CASES = [
   ["zone-elsewhere", "zones[0]", { location: "europe-west1", zones: ["europe-west10-b"] }, { location: "europe-west1", zones: ["europe-west1-b"] }],
   ["zone-elsewhere", "zones", { zones: ["asia-east1-b"] }, { zones: ["asia-east1-a"] }],
   ["disk-type-mismatch", `${GENERAL}.disk.type`, pool({ machineType: "n4-standard-2", disk: { type: "pd-balanced" } }), pool({ machineType: "n4-standard-2" })],
-  ["disk-type-mismatch", `${GENERAL}.disk.type`, pool({ disk: { type: "hyperdisk-balanced" } }), pool({ machineType: "z9-standard-2", disk: { type: "hyperdisk-balanced" } })],
+  ["disk-type-mismatch", `${GENERAL}.disk.type`, pool({ disk: { type: "hyperdisk-balanced" } }), pool({ machineType: "c3-standard-4", disk: { type: "hyperdisk-balanced" } })],
   ["gpu-mismatch", `${GENERAL}.machineType`, pool({ gpu: { type: "nvidia-tesla-t4" } }), pool({ machineType: "custom-4-8192", gpu: { type: "nvidia-tesla-t4" } })],
   ["unsigned-gpu-driver", `${GENERAL}.secureBoot`, pool({ ...ubuntuGpu, secureBoot: true }), pool(ubuntuGpu)],
   ["gpu-on-ubuntu", `${GENERAL}.gpu.driver`, pool({ ...ubuntuGpu, gpu: { type: "nvidia-l4", driver: "LATEST" } }), pool({ machineType: "g2-standard-4", gpu: { type: "nvidia-l4", driver: "LATEST" } })],
@@ -104,6 +120,46 @@ const CASES = [
   ["plugin-on-remote-runner", "auth", { ...remote, auth: "exec" }, { auth: "exec" }],
   ["endpoint-out-of-reach", "endpoint.public", { ...impersonating, ...isPrivate }, { ...impersonating, endpoint: { public: false, dns: true } }],
   ["endpoint-out-of-reach", "authorizedNetworks", { ...impersonating, authorizedNetworks: ["203.0.113.0/24"] }, { authorizedNetworks: ["203.0.113.0/24"] }],
+  ["not-on-autopilot", "location", autopilot({ location: "asia-east1-a" }), autopilot()],
+  ["not-on-autopilot", "nodePools", { autopilot: true, ...regional }, autopilot({ nodePools: {} })],
+  ["not-on-autopilot", "autoProvisioning", autopilot(provisioning()), { ...provisioning(), nodePools: undefined }],
+  ["not-on-autopilot", "releaseChannel", autopilot(noChannel), autopilot({ releaseChannel: "RAPID" })],
+  ["not-on-autopilot", "network.datapath", autopilot(ranges({ datapath: "CALICO" })), ranges({ datapath: "CALICO" })],
+  ["not-on-autopilot", "features.nodeLocalDns", autopilot({ features: { nodeLocalDns: false } }), autopilot({ features: { nodeLocalDns: true } })],
+  ["not-on-autopilot", "logging.components", autopilot({ logging: { components: [] } }), { logging: { components: [] } }],
+  ["not-on-autopilot", "monitoring.managedPrometheus", autopilot({ monitoring: { managedPrometheus: false } }), autopilot({ monitoring: {} })],
+  ["dual-stack-mismatch", "network.dualStack", ranges({ dualStack: true, datapath: "LEGACY" }), ranges({ dualStack: true })],
+  ["dual-stack-mismatch", "network.ipv6Access", ranges({ ipv6Access: "EXTERNAL" }), ranges({ dualStack: true, ipv6Access: "EXTERNAL" })],
+  ["pod-range-name-taken", "network.additionalPodRanges.services", ranges({ additionalPodRanges: { services: "10.44.0.0/16" } }), extraRange("10.44.0.0/16")],
+  ["pod-range-name-taken", "network.additionalPodRanges[0]", { network: { ...EXISTING_NETWORK, podRange: "a", additionalPodRanges: ["a"] } }, { network: { ...EXISTING_NETWORK, podRange: "a", additionalPodRanges: ["pods"] } }],
+  ["overlapping-ranges", "network.additionalPodRanges.extra", extraRange("100.64.0.0/16"), extraRange("100.72.0.0/16")],
+  ["range-too-small", "network.additionalPodRanges.extra", extraRange("10.44.0.0/23", { podRange: "extra" }), extraRange("10.44.0.0/23")],
+  ["unknown-pod-range", `${GENERAL}.podRange`, pool({ podRange: "extra" }), pool({ podRange: "extra" }, { network: EXISTING_NETWORK })],
+  ["topic-elsewhere", "notifications.topic", { notifications: { topic: "projects/other-project/topics/gke" } }, { notifications: { topic: "projects/example-project/topics/gke" } }],
+  ["metrics-need-prometheus", "monitoring.components[1]", { monitoring: { components: ["APISERVER", "POD"], managedPrometheus: false } }, { monitoring: { components: ["POD"] } }],
+  ["limits-below-pools", "autoProvisioning.limits.cpu", provisioning({ cpu: 5 }), provisioning({ cpu: 6 })],
+  ["limits-below-pools", "autoProvisioning.limits.memoryGb", provisioning({ memoryGb: 23 }), provisioning({ memoryGb: 24 })],
+  ["version-not-offered", "kubernetesVersion", { kubernetesVersion: "1.38" }, { kubernetesVersion: "1.38", releaseChannel: "RAPID" }],
+  ["unknown-zone", "location", { location: "europe-west1-a" }, { location: "europe-west1-d" }],
+  ["unknown-zone", `${GENERAL}.zones[0]`, pool({ zones: ["asia-east1-f"] }), pool({ zones: ["asia-east1-c"] })],
+  ["no-such-machine-type", `${GENERAL}.machineType`, pool({ machineType: "e2-standard-6" }), pool({ machineType: "e2-custom-6-6144" })],
+  ["no-such-machine-type", `${GENERAL}.machineType`, pool({ machineType: "n2-custom-4-8" }), pool({ machineType: "e2-custom-medium-4096" })],
+  ["no-such-machine-type", `${GENERAL}.machineType`, pool({ machineType: "f1-micro" }), pool({ machineType: "e2-micro" })],
+  ["unknown-machine-type", `${GENERAL}.machineType`, pool({ machineType: "c3-standard-2" }), pool({ machineType: "c3-standard-4-lssd" })],
+  ["disk-below-image", `${GENERAL}.disk.sizeGb`, pool({ disk: { sizeGb: 11 } }), pool({ disk: { sizeGb: 12 } })],
+  ["provisioned-disk-below-image", "autoProvisioning.disk.sizeGb", provisioning({}, { disk: { sizeGb: 10 } }), provisioning({}, { disk: { sizeGb: 12 } })],
+  ["gpu-count", `${GENERAL}.gpu.count`, pool({ machineType: "g2-standard-24", gpu: { type: "nvidia-l4" } }), pool({ machineType: "g2-standard-32", gpu: { type: "nvidia-l4" } })],
+  ["gpu-count", `${GENERAL}.gpu.count`, pool({ machineType: "a2-highgpu-2g", gpu: { type: "nvidia-tesla-a100" } }), pool({ machineType: "a2-highgpu-2g", gpu: { type: "nvidia-tesla-a100", count: 2 } })],
+  ["local-ssd-count", `${GENERAL}.localSsds`, pool({ localSsds: 1 }), n2("standard-8", 1)],
+  ["local-ssd-count", `${GENERAL}.localSsds`, n2("standard-16", 1), n2("standard-16", 2)],
+  ["local-ssd-count", `${GENERAL}.localSsds`, n2("custom-4-8192", 3), n2("custom-4-8192", 4)],
+  ["not-confidential", `${GENERAL}.machineType`, { confidentialNodes: true }, pool({ machineType: "n2d-standard-2" }, { confidentialNodes: true })],
+  ["not-confidential", `${GENERAL}.machineType`, pool({ machineType: "c3-standard-4", confidential: true }), pool({ machineType: "c3-standard-4", confidential: "TDX" })],
+  ["kubelet-mismatch", `${GENERAL}.kubelet.imageGcHighThresholdPercent`, pool({ kubelet: { imageGcHighThresholdPercent: 80 } }), pool({ kubelet: { imageGcHighThresholdPercent: 81 } })],
+  ["kubelet-mismatch", `${GENERAL}.kubelet.containerLogMaxSize`, pool({ kubelet: { containerLogMaxSize: "300Mi" } }), pool({ kubelet: { containerLogMaxSize: "200Mi" } })],
+  ["managed-namespace", "releases.web.namespace", autopilot({ releases: { web: { ...chart, namespace: "kube-system" } } }), { releases: { web: { ...chart, namespace: "kube-system" } } }],
+  ["managed-namespace", "manifests.dns.objects[0].metadata.namespace", autopilot(configMapIn("kube-system")), autopilot(configMapIn("shop"))],
+  ["no-service-account", `${GENERAL}.serviceAccount`, { existing: true, network: undefined }, pool({ serviceAccount: ACCOUNT_EMAIL }, { existing: true, network: undefined })],
 ] as const;
 
 describe.each(CASES)("gke/%s at %s", (name, path, invalid, valid) => {
@@ -119,10 +175,10 @@ describe.each(CASES)("gke/%s at %s", (name, path, invalid, valid) => {
 });
 
 test("every rule that a fleet file can meet has a case", () => {
-  const untested = [...gkeClusterRules, ...gkeNodePoolRules, ...gkeAddonRules, ...gkeAccessRules]
+  const untested = [...gkeClusterRules, ...gkeNodePoolRules, ...gkeAddonRules, ...gkeAccessRules, ...gkeContentsRules]
     .map(({ name }) => name)
     .filter((name) => !CASES.some(([tested]) => `gke/${tested}` === name));
-  expect(untested).toEqual(["gke/no-service-account"]);
+  expect(untested).toEqual(["gke/pool-on-autopilot"]);
 });
 
 test.each([
@@ -223,7 +279,15 @@ describe("the schema", () => {
     expect(problems.filter(({ rule }) => rule.startsWith("gke/"))).toEqual([]);
   });
 
-  test("takes no pools or network for a cluster that exists", () => {
-    expect(rulesFiredBy(gkeCluster({ existing: true }))).toEqual(["schema/unknown-key", "schema/unknown-key"]);
+  test("takes no network for a cluster that exists", () => {
+    expect(rulesFiredBy(gkeCluster({ existing: true, nodePools: {} }))).toEqual(["schema/unknown-key"]);
+  });
+
+  test.each([undefined, "Asia", 7])("reports the location %s once, and nothing that follows from it", (location) => {
+    const nodePools = { a: gkePool({ count: 1 }), b: gkePool({ count: 2, zones: ["asia-east1-a"] }) };
+    const settings = { location, nodePools, encryption: { diskKey: keyIn("asia-east1") } };
+    expect(problemsIn(ranges({ podCidr: "10.41.0.0/22" }, settings))).toMatchObject([
+      { path: "clusters.shop.location" },
+    ]);
   });
 });

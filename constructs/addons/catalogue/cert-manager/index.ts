@@ -2,7 +2,10 @@ import { valueAt } from "../../../core/maps";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
-import { hostedZoneArns, hostedZoneIds } from "../../option-fields";
+import { hostedZoneArns, dnsZones } from "../../option-fields";
+import { zonesOf } from "../../on-gke";
+import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
+import { editDnsZones } from "../../../gcp/gke/workload-identity";
 
 const NAME = "cert-manager";
 const HELPERS = ["webhook", "cainjector", "startupapicheck"];
@@ -13,8 +16,8 @@ export const certManager = defineAddon({
   chart: { repository: "oci://quay.io/jetstack/charts", name: NAME, version: "v1.21.1" },
   namespace: NAME,
   options: {
-    /** The IDs of the Route 53 zones in which it may answer DNS challenges. Without any it gets no role. @default [] */
-    zones: hostedZoneIds.default([]),
+    /** The zones in which it may answer DNS challenges: Route 53 IDs, or on GKE Cloud DNS names. Without any it gets no role. @default [] */
+    zones: dnsZones.default([]),
   },
   serviceAccount: { name: NAME, at: "serviceAccount" },
   pods: ["", ...HELPERS],
@@ -34,20 +37,27 @@ export const certManager = defineAddon({
     { ...POD_MONITOR, when: ["prometheus.podmonitor.enabled"] },
   ],
   valueNames: () => require("./value-names.json"),
-  values: () => ({ crds: { enabled: true } }),
-  statements: ({ cluster: { partition }, options: { zones } }) =>
-    zones.length === 0
-      ? []
-      : [
-          { sid: "FindZones", actions: ["route53:ListHostedZonesByName"], resources: ["*"] },
-          { sid: "AwaitChanges", actions: ["route53:GetChange"], resources: [`arn:${partition}:route53:::change/*`] },
-          {
-            sid: "AnswerChallenges",
-            actions: ["route53:ChangeResourceRecordSets"],
-            resources: hostedZoneArns(partition, zones),
-            conditions: { "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsRecordTypes": ["TXT"] } },
-          },
-        ],
+  rules: [zoneOfOtherCloud],
+  values: ({ cluster, namespace }) => ({
+    crds: { enabled: true },
+    // Its default for leases is kube-system, where Autopilot denies them.
+    ...(cluster.autopilot && { global: { leaderElection: { namespace } } }),
+  }),
+  grants: (context) => editDnsZones(zonesOf(context).google),
+  statements: (context) => {
+    const [{ partition }, zones] = [context.cluster, zonesOf(context).aws];
+    if (zones.length === 0) return [];
+    return [
+      { sid: "FindZones", actions: ["route53:ListHostedZonesByName"], resources: ["*"] },
+      { sid: "AwaitChanges", actions: ["route53:GetChange"], resources: [`arn:${partition}:route53:::change/*`] },
+      {
+        sid: "AnswerChallenges",
+        actions: ["route53:ChangeResourceRecordSets"],
+        resources: hostedZoneArns(partition, zones),
+        conditions: { "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsRecordTypes": ["TXT"] } },
+      },
+    ];
+  },
   scrapeValues: ({ overrides }) =>
     // The chart refuses a ServiceMonitor beside a PodMonitor.
     valueAt(overrides, ["prometheus", "podmonitor", "enabled"])

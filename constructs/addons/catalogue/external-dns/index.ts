@@ -2,9 +2,13 @@ import * as z from "zod";
 import { someText } from "../../../core/fields";
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
 import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
-import { defineAddon } from "../../definition";
-import { actions, hostedZoneArns, hostedZoneIds } from "../../option-fields";
-import { noDnsProvider } from "./rules";
+import { defineAddon, type AddonContext } from "../../definition";
+import { actions, hostedZoneArns, dnsZones } from "../../option-fields";
+import { noDnsProvider, zonesInTwoProjects } from "./rules";
+import { zonesOf } from "../../on-gke";
+import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
+import { editDnsZones, splitName } from "../../../gcp/gke/workload-identity";
+import type { AnyMap } from "../../../core/maps";
 
 const NAME = "external-dns";
 
@@ -14,8 +18,8 @@ export const externalDns = defineAddon({
   chart: { repository: `https://kubernetes-sigs.github.io/${NAME}`, name: NAME, version: "1.21.1" },
   namespace: NAME,
   options: {
-    /** The IDs of the Route 53 zones that it may change. For another provider, set `values.provider` instead. @default [] */
-    zones: hostedZoneIds.default([]),
+    /** The zones that it may change: Route 53 IDs, or on GKE Cloud DNS names, bare or as `projects/PROJECT/managedZones/NAME`. For another provider, set `values.provider` instead. @default [] */
+    zones: dnsZones.default([]),
     /** The domains to keep records for. Defaults to all in the zones. */
     domains: z.array(someText).optional(),
     /** Whether it also deletes the records that it made (`sync`). @default "upsert-only" */
@@ -26,31 +30,42 @@ export const externalDns = defineAddon({
   serviceAccount: { name: NAME, at: "serviceAccount" },
   images: [{ name: `registry.k8s.io/${NAME}/${NAME}`, at: "image.repository" }],
   apiGroups: ["externaldns.k8s.io"],
-  rules: [noDnsProvider],
+  rules: [noDnsProvider, zoneOfOtherCloud, zonesInTwoProjects],
   apiNeeds: [{ ...SERVICE_MONITOR, when: ["serviceMonitor.enabled"] }],
   valueNames: () => require("./value-names.json"),
-  values: ({ cluster, options: { zones, domains, policy, ownerId = cluster.name } }) => ({
-    policy,
-    txtOwnerId: ownerId,
-    ...(domains && { domainFilters: domains }),
-    ...(zones.length > 0 && {
-      provider: { name: "aws" },
-      // It would otherwise read every zone of the account, and fail on the first that the role does not cover.
-      extraArgs: { "zone-id-filter": zones },
-      env: [{ name: "AWS_DEFAULT_REGION", value: cluster.region }],
-    }),
-  }),
-  statements: ({ cluster: { partition }, options: { zones } }) =>
-    zones.length === 0
-      ? []
-      : [
-          { sid: "FindZones", actions: ["route53:ListHostedZones"], resources: ["*"] },
-          {
-            sid: "KeepRecords",
-            actions: actions("route53", "ChangeResourceRecordSets ListResourceRecordSets ListTagsForResources"),
-            resources: hostedZoneArns(partition, zones),
-          },
-        ],
+  values: (context) => {
+    const { domains, policy, ownerId = context.cluster.name } = context.options;
+    return { policy, txtOwnerId: ownerId, ...(domains && { domainFilters: domains }), ...providerValues(context) };
+  },
+  statements: (context) => {
+    const { aws } = zonesOf(context);
+    if (aws.length === 0) return [];
+    return [
+      { sid: "FindZones", actions: ["route53:ListHostedZones"], resources: ["*"] },
+      {
+        sid: "KeepRecords",
+        actions: actions("route53", "ChangeResourceRecordSets ListResourceRecordSets ListTagsForResources"),
+        resources: hostedZoneArns(context.cluster.partition, aws),
+      },
+    ];
+  },
+  grants: (context) => editDnsZones(zonesOf(context).google),
   scrapeValues: () => ({ serviceMonitor: { enabled: true } }),
   workloads: (context) => [soleDeployment(context, NAME)],
 });
+
+/** Without the filter it would read every zone that it can list, and fail on the first that it may not change. */
+function providerValues(context: AddonContext<{ zones: string[] }>): AnyMap {
+  const { aws, google } = zonesOf(context);
+  if (aws.length > 0) {
+    const env = [{ name: "AWS_DEFAULT_REGION", value: context.cluster.region }];
+    return { provider: { name: "aws" }, extraArgs: { "zone-id-filter": aws }, env };
+  }
+  const zones = google.map(splitName);
+  if (zones[0] === undefined) return {};
+  const project = zones[0].project ?? context.cluster.project;
+  return {
+    provider: { name: "google" },
+    extraArgs: { "google-project": project, "zone-id-filter": zones.map(({ name }) => name) },
+  };
+}

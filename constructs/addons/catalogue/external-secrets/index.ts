@@ -4,6 +4,8 @@ import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
 import { actions, entries } from "../../option-fields";
+import { byCloud } from "../../on-gke";
+import { readSecrets, SECRET_NAME } from "../../../gcp/gke/workload-identity";
 
 const NAME = "external-secrets";
 const ARN_OR_LONE_TOKEN = /^arn:|^\$\{TfToken\[[^\]]*\]\}$/;
@@ -20,7 +22,7 @@ export const externalSecrets = defineAddon({
   chart: { repository: "https://charts.external-secrets.io", name: NAME, version: "2.9.0" },
   namespace: NAME,
   options: {
-    /** The Secrets Manager secrets that it may read, by name or ARN; `*` is a wildcard. An entry that is one variable or token must be an ARN. @default [] */
+    /** The Secrets Manager secrets that it may read, by name or ARN; `*` is a wildcard. An entry that is one variable or token must be an ARN. On GKE, Secret Manager's secrets, bare or as `projects/PROJECT/secrets/NAME`. @default [] */
     secrets: entries(nameOrArn).default([]),
     /** The Parameter Store parameters that it may read, likewise. @default [] */
     parameters: entries(nameOrArn).default([]),
@@ -44,7 +46,11 @@ export const externalSecrets = defineAddon({
   valueNames: () => require("./value-names.json"),
   // Deleting the CRDs would delete every ExternalSecret, and with them the Secrets that workloads read.
   values: () => ({ crds: { annotations: { "helm.sh/resource-policy": "keep" } } }),
-  statements: ({ cluster: { partition, region, accountId }, options: { secrets, parameters, kmsKeyArns } }) => {
+  grants: (context) => readSecrets(byCloud(context.options.secrets, SECRET_NAME, context).google),
+  statements: (context) => {
+    const { partition, region, accountId } = context.cluster;
+    const { parameters, kmsKeyArns } = context.options;
+    const secrets = byCloud(context.options.secrets, SECRET_NAME, context).aws;
     const arns = (names: string[], service: string, resource: (name: string) => string): string[] =>
       names.map((name) =>
         ARN_OR_LONE_TOKEN.test(name) ? name : `arn:${partition}:${service}:${region}:${accountId}:${resource(name)}`,

@@ -1,6 +1,13 @@
 // The scripts of the create workflow.
 import { AWAIT, CLUSTER, FILL, PRELUDE, sh, WORKLOAD, CHECKS } from "./shell";
-import { DECLARED_LABEL, DELETE_WORKFLOW, CHART_RELEASE_PREFIX, CLUSTER_LABEL, POOL_LABEL, machinePoolName } from "../../names";
+import {
+  DECLARED_LABEL,
+  DELETE_WORKFLOW,
+  CHART_RELEASE_PREFIX,
+  CLUSTER_LABEL,
+  POOL_LABEL,
+  machinePoolName,
+} from "../../names";
 
 /** Runs a command that sends the cluster's objects, and names the cause of the webhooks' more obscure refusals. */
 const SEND = sh`

@@ -2,13 +2,14 @@
 import { hasToken } from "../../../core/tokens";
 import { factsOf, poolZoneCount, type ClusterSpec } from "../schema";
 import { DEFAULT_PODS_PER_NODE, initialPerZone, SURGE_DEFAULTS, type NodePoolSpec } from "../node-pool";
-import { knownRanges, type RangeUse } from "../network";
+import { knownRanges, additionalPodRanges, POD_RANGE, type RangeUse } from "../network";
+import type { Path } from "../../../core/path";
 
 /** `least` is what the first apply makes; `most` is every pool at its maximum while one is upgraded. */
 type Extent = "least" | "most";
 
 interface Shortage {
-  readonly key: string;
+  readonly path: Path;
   readonly text: string;
   readonly needed: number;
   readonly usable: number;
@@ -33,21 +34,29 @@ const USES: Partial<Record<RangeUse, Use>> = {
 };
 
 export function shortages(spec: ClusterSpec, extent: Extent): Shortage[] {
-  return knownRanges(spec.network).flatMap(({ use: purpose, key, text, range }) => {
+  if (spec.autopilot) return [];
+  return knownRanges(spec.network).flatMap(({ use: purpose, key, isAdditional, path, text, range }) => {
     const use = USES[purpose];
     if (use === undefined) return [];
-    const needed = addressesTaken(spec, extent, use);
+    // GKE may put a pool that names no range in any of them, so only a pool that names one is held to it.
+    const isChosen = purpose === "pods" && additionalPodRanges(spec.network).length > 0;
+    const name = isAdditional ? key : POD_RANGE;
+    const pools = Object.values(spec.nodePools).filter(({ podRange }) => !isChosen || podRange === name);
+    // GKE's temporary pool has a node in each zone, and is gone before the others come.
+    const temporary = isAdditional ? 0 : (factsOf(spec).zoneCount ?? 1) * use.perNode(DEFAULT_PODS_PER_NODE);
+    const taken = (at: Extent): number => Math.max(temporary, addressesTaken(spec, pools, at, use));
+    const needed = taken(extent);
     const usable = Math.max(0, range.size - use.reserved);
-    const prefix = 32 - Math.ceil(Math.log2(addressesTaken(spec, "most", use) + use.reserved));
-    return needed > usable ? [{ key, text, needed, usable, fix: `Use a /${prefix} or larger${use.advice}.` }] : [];
+    const prefix = 32 - Math.ceil(Math.log2(taken("most") + use.reserved));
+    return needed > usable ? [{ path, text, needed, usable, fix: `Use a /${prefix} or larger${use.advice}.` }] : [];
   });
 }
 
-function addressesTaken(spec: ClusterSpec, extent: Extent, { perNode }: Use): number {
+function addressesTaken(spec: ClusterSpec, pools: readonly NodePoolSpec[], extent: Extent, { perNode }: Use): number {
   const facts = factsOf(spec);
   let steady = 0;
   let upgrading = 0;
-  for (const pool of Object.values(spec.nodePools)) {
+  for (const pool of pools) {
     const zones = poolZoneCount(pool, facts);
     if (zones === undefined || hasToken([pool.count, pool.autoscaling, pool.maxPodsPerNode, pool.upgrade])) continue;
     const share = perNode(pool.maxPodsPerNode ?? DEFAULT_PODS_PER_NODE);
@@ -55,8 +64,7 @@ function addressesTaken(spec: ClusterSpec, extent: Extent, { perNode }: Use): nu
     steady += nodes * share;
     if (extent === "most") upgrading = Math.max(upgrading, extraNodes(pool, nodes) * share);
   }
-  // GKE's temporary pool has a node in each zone, and is gone before the others come.
-  return Math.max(steady + upgrading, (facts.zoneCount ?? 1) * perNode(DEFAULT_PODS_PER_NODE));
+  return steady + upgrading;
 }
 
 function nodesOf({ count = 0, autoscaling }: NodePoolSpec, zones: number, extent: Extent): number {

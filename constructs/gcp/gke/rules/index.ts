@@ -1,33 +1,47 @@
 import { under, type Problem } from "../../../core/problem";
-import { factsOf, type ClusterSpec } from "../schema";
+import { factsOf, type ClusterSpec, type GkeFacts } from "../schema";
 import { runRules, type Rule } from "../../../core/rule";
 import { broadNodeRole } from "./broad-node-role";
 import { channelNeedsAutomation } from "./channel-needs-automation";
 import { controlPlaneRange } from "./control-plane-range";
 import { defaultPoolName } from "./default-pool-name";
+import { diskBelowImage } from "./disk-below-image";
 import { diskTypeMismatch } from "./disk-type-mismatch";
+import { dualStackMismatch } from "./dual-stack-mismatch";
 import { duplicateTaint } from "./duplicate-taint";
 import { endpointOutOfReach } from "./endpoint-out-of-reach";
 import { firewallPorts } from "./firewall-ports";
+import { gpuCount } from "./gpu-count";
 import { gpuMismatch } from "./gpu-mismatch";
 import { gpuOnUbuntu } from "./gpu-on-ubuntu";
 import { invalidExclusion } from "./invalid-exclusion";
 import { invalidPrivateEndpoint } from "./invalid-private-endpoint";
 import { invalidUpgrade } from "./invalid-upgrade";
 import { keyElsewhere } from "./key-elsewhere";
+import { kubeletMismatch } from "./kubelet-mismatch";
 import { labelSetByGke } from "./label-set-by-gke";
+import { limitsBelowPools } from "./limits-below-pools";
+import { localSsdCount } from "./local-ssd-count";
 import { maintenanceTooRare } from "./maintenance-too-rare";
 import { maintenanceTooShort } from "./maintenance-too-short";
+import { managedNamespace } from "./managed-namespace";
+import { metricsNeedPrometheus } from "./metrics-need-prometheus";
 import { noNodePools } from "./no-node-pools";
 import { noPoolForSystemPods } from "./no-pool-for-system-pods";
 import { noServiceAccount } from "./no-service-account";
+import { noSuchMachineType } from "./no-such-machine-type";
 import { noWayOut } from "./no-way-out";
 import { nobodyToImpersonate } from "./nobody-to-impersonate";
 import { nodeOpenToAll } from "./node-open-to-all";
+import { notConfidential } from "./not-confidential";
+import { notOnAutopilot } from "./not-on-autopilot";
 import { overlappingRanges } from "./overlapping-ranges";
 import { pluginOnRemoteRunner } from "./plugin-on-remote-runner";
+import { podRangeNameTaken } from "./pod-range-name-taken";
+import { poolOnAutopilot } from "./pool-on-autopilot";
 import { poolSize } from "./pool-size";
 import { poolZoneElsewhere } from "./pool-zone-elsewhere";
+import { provisionedDiskBelowImage } from "./provisioned-disk-below-image";
 import { rangeLimitsScaling } from "./range-limits-scaling";
 import { rangeTooSmall } from "./range-too-small";
 import { reservedLabel } from "./reserved-label";
@@ -35,13 +49,18 @@ import { rolesOnExistingAccount } from "./roles-on-existing-account";
 import { sameSecondaryRange } from "./same-secondary-range";
 import { sharedVpcNeedsRange } from "./shared-vpc-needs-range";
 import { sshUnreachable } from "./ssh-unreachable";
-import type { AccessSubject, AddonsSubject, NodePoolSubject } from "./subject";
+import type { AccessSubject, AddonsSubject, ContentsSubject, NodePoolSubject } from "./subject";
 import { tokenInState } from "./token-in-state";
+import { topicElsewhere } from "./topic-elsewhere";
 import { unevenCount } from "./uneven-count";
 import { unevenInitialSize } from "./uneven-initial-size";
+import { unknownZone } from "./unknown-zone";
+import { unknownMachineType } from "./unknown-machine-type";
+import { unknownPodRange } from "./unknown-pod-range";
 import { unsignedGpuDriver } from "./unsigned-gpu-driver";
 import { unusableRange } from "./unusable-range";
 import { unusedNetworkTag } from "./unused-network-tag";
+import { versionNotOffered } from "./version-not-offered";
 import { versionOutOfSupport } from "./version-out-of-support";
 import { webhookPortClosed } from "./webhook-port-closed";
 import { zoneElsewhere } from "./zone-elsewhere";
@@ -70,6 +89,15 @@ export const gkeClusterRules: Rule<ClusterSpec>[] = [
   rolesOnExistingAccount,
   broadNodeRole,
   versionOutOfSupport,
+  notOnAutopilot,
+  dualStackMismatch,
+  podRangeNameTaken,
+  topicElsewhere,
+  metricsNeedPrometheus,
+  limitsBelowPools,
+  versionNotOffered,
+  unknownZone,
+  provisionedDiskBelowImage,
 ];
 export const gkeNodePoolRules: Rule<NodePoolSubject>[] = [
   poolSize,
@@ -87,8 +115,18 @@ export const gkeNodePoolRules: Rule<NodePoolSubject>[] = [
   channelNeedsAutomation,
   defaultPoolName,
   noServiceAccount,
+  poolOnAutopilot,
+  noSuchMachineType,
+  unknownMachineType,
+  diskBelowImage,
+  gpuCount,
+  localSsdCount,
+  notConfidential,
+  kubeletMismatch,
+  unknownPodRange,
 ];
 export const gkeAddonRules: Rule<AddonsSubject>[] = [webhookPortClosed];
+export const gkeContentsRules: Rule<ContentsSubject>[] = [managedNamespace];
 export const gkeAccessRules: Rule<AccessSubject>[] = [
   nobodyToImpersonate,
   tokenInState,
@@ -97,13 +135,19 @@ export const gkeAccessRules: Rule<AccessSubject>[] = [
 ];
 
 export function checkCluster(spec: ClusterSpec): Problem[] {
-  const cluster = factsOf(spec);
-  return [
-    ...runRules(gkeClusterRules, spec),
-    ...Object.entries(spec.nodePools ?? {}).flatMap(([name, pool]) =>
-      under(["nodePools", name], checkNodePool({ name, pool, cluster, inheritsServiceAccount: true })),
-    ),
-  ];
+  // On Autopilot, one rule refuses all the pools together.
+  const pools = spec.autopilot ? [] : checkNodePools(spec.nodePools ?? {}, factsOf(spec), true);
+  return [...runRules(gkeClusterRules, spec), ...pools];
+}
+
+export function checkNodePools(
+  pools: ClusterSpec["nodePools"],
+  cluster: GkeFacts,
+  inheritsServiceAccount: boolean,
+): Problem[] {
+  return Object.entries(pools).flatMap(([name, pool]) =>
+    under(["nodePools", name], checkNodePool({ name, pool, cluster, inheritsServiceAccount })),
+  );
 }
 
 export function checkNodePool(subject: NodePoolSubject): Problem[] {
@@ -116,4 +160,8 @@ export function checkAddonPorts(subject: AddonsSubject): Problem[] {
 
 export function checkAccess(subject: AccessSubject): Problem[] {
   return runRules(gkeAccessRules, subject);
+}
+
+export function checkGkeContents(subject: ContentsSubject): Problem[] {
+  return runRules(gkeContentsRules, subject);
 }

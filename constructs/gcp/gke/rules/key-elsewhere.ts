@@ -1,7 +1,7 @@
-import { isToken, known } from "../../../core/tokens";
+import { known } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import type { ClusterSpec } from "../schema";
-import { regionOf } from "../../fields";
+import { knownRegionOf } from "../../fields";
 import type { Rule } from "../../../core/rule";
 
 export const keyElsewhere: Rule<ClusterSpec> = {
@@ -9,8 +9,8 @@ export const keyElsewhere: Rule<ClusterSpec> = {
   severity: "error",
   summary: "A cluster's keys are in its region. GKE supports no global key.",
   *check({ location, encryption }) {
-    if (isToken(location)) return;
-    const region = regionOf(location);
+    const region = knownRegionOf(location);
+    if (region === undefined) return;
     for (const use of ["secretsKey", "diskKey"] as const) {
       const place = known(encryption[use])?.split("/")[3];
       if (place === undefined || place === region) continue;

@@ -1,12 +1,15 @@
 import type { ClusterSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
+import { computeOf } from "../compute";
 
 export const noNodePools: Rule<ClusterSpec> = {
   name: "gke/no-node-pools",
   severity: "error",
-  summary: "A cluster has only the pools that it names, so without one nothing can run.",
-  *check({ nodePools }) {
-    if (Object.keys(nodePools).length > 0) return;
+  summary:
+    "Unless GKE provisions its nodes, a cluster has only the pools that it names, so without one nothing can run.",
+  *check(spec) {
+    const { pools, provisions } = computeOf(spec);
+    if (provisions || Object.keys(pools).length > 0) return;
     yield {
       path: ["nodePools"],
       message: "This cluster names no pool. GKE's default pool is removed, so it would have no nodes.",

@@ -10,11 +10,11 @@ export const overlappingRanges: Rule<ClusterSpec> = {
   summary: "The ranges of a cluster's nodes, pods, Services and control plane are apart.",
   *check({ network }) {
     const ranges = knownRanges(network);
-    for (const [index, { key, text, range }] of ranges.entries()) {
+    for (const [index, { key, path, text, range }] of ranges.entries()) {
       const other = ranges.slice(0, index).find((earlier) => overlaps(earlier.range, range));
       if (other === undefined) continue;
       yield {
-        path: ["network", key],
+        path,
         message: `${quote(text)} overlaps "${other.key}", which is ${quote(other.text)}.`,
         fix: `Give "${key}" a range outside the others.`,
       };

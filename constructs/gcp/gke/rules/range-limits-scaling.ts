@@ -8,11 +8,11 @@ export const rangeLimitsScaling: Rule<ClusterSpec> = {
   severity: "warning",
   summary: "The node and pod ranges hold every pool at its largest, with room to upgrade one.",
   *check(spec) {
-    const refused = shortages(spec, "least").map(({ key }) => key);
-    for (const { key, text, needed, usable, fix } of shortages(spec, "most")) {
-      if (refused.includes(key)) continue;
+    const refused = shortages(spec, "least").map(({ text }) => text);
+    for (const { path, text, needed, usable, fix } of shortages(spec, "most")) {
+      if (refused.includes(text)) continue;
       yield {
-        path: ["network", key],
+        path,
         message: `${quote(text)} has ${usable} usable addresses, and the pools take ${needed} at their largest during an upgrade. Scaling or upgrading would stall.`,
         fix,
       };

@@ -8,9 +8,9 @@ export const rangeTooSmall: Rule<ClusterSpec> = {
   severity: "error",
   summary: "The node and pod ranges hold the nodes that a cluster is sure to have.",
   *check(spec) {
-    for (const { key, text, needed, usable, fix } of shortages(spec, "least")) {
+    for (const { path, text, needed, usable, fix } of shortages(spec, "least")) {
       yield {
-        path: ["network", key],
+        path,
         message: `${quote(text)} has ${usable} usable addresses, and the cluster's first nodes take ${needed}.`,
         fix,
       };

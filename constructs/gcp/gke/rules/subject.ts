@@ -23,3 +23,9 @@ export interface AccessSubject extends AccessSpec {
   /** Whether Terraform Cloud runs the plan. */
   readonly isRemote: boolean;
 }
+
+/** What a fleet puts on a cluster, new or existing. */
+export interface ContentsSubject extends Record<"addons" | "workloadRoles" | "releases", object> {
+  readonly autopilot?: boolean;
+  readonly manifests: Readonly<Record<string, { readonly objects: readonly unknown[] }>>;
+}

@@ -12,9 +12,8 @@ export const unusableRange: Rule<ClusterSpec> = {
   severity: "error",
   summary: "A subnet cannot hold loopback, link-local or multicast addresses, nor be smaller than a /29.",
   *check({ network }) {
-    for (const { use, key, text, range } of knownRanges(network)) {
+    for (const { use, path, text, range } of knownRanges(network)) {
       const block = UNUSABLE.find((one) => overlaps(parseRange(one), range));
-      const path = ["network", key];
       if (block !== undefined) {
         yield {
           path,

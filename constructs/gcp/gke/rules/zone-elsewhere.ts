@@ -1,7 +1,7 @@
 import { hasToken, isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import type { ClusterSpec } from "../schema";
-import { isZone, regionOf } from "../../fields";
+import { isZone, knownRegionOf, regionOf } from "../../fields";
 import type { Finding, Rule } from "../../../core/rule";
 
 export const zoneElsewhere: Rule<ClusterSpec> = {
@@ -20,8 +20,8 @@ export const zoneElsewhere: Rule<ClusterSpec> = {
 };
 
 export function* zonesOutside(location: string, zones: readonly string[] = []): Iterable<Finding> {
-  if (isToken(location)) return;
-  const region = regionOf(location);
+  const region = knownRegionOf(location);
+  if (region === undefined) return;
   for (const [index, zone] of zones.entries()) {
     if (isToken(zone) || regionOf(zone) === region) continue;
     yield {

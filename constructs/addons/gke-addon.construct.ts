@@ -1,0 +1,64 @@
+import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { A_GKE_CLUSTER, type IGkeCluster } from "../gcp/gke/cluster-ref.construct";
+import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
+import { WorkloadIdentity, type WorkloadIdentityConfigs } from "../gcp/gke/workload-identity.construct";
+import type { ComponentProps } from "../terraform/component.construct";
+import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
+import { getsGoogleAccount, grantsOf } from "./on-gke";
+import { contextOf, serviceAccountOf, tolerationsForGroups, type KnownCluster } from "./plan";
+import { checkAddon } from "./rules";
+
+export type GkeAddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSettingsProps<Shape> & {
+  /** The cluster to run on. */
+  readonly cluster: IGkeCluster;
+} & ComponentProps<WorkloadIdentityConfigs & { release: ReleaseConfig }>;
+
+/** An add-on on GKE, with the Google service account that it needs. */
+export class GkeAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends InstalledAddon {
+  /** The address of its Google service account, new or existing. */
+  readonly googleServiceAccount?: string;
+
+  constructor(scope: Construct, id: string, props: GkeAddonProps<Shape>) {
+    const given = props as unknown as GkeAddonProps;
+    super(scope, id, given);
+    const { cluster, argoCd, transform } = given;
+    this.requireObject("cluster", cluster, "facts", A_GKE_CLUSTER);
+    const { name = cluster.name, autopilot, taints } = cluster.facts;
+    const known: KnownCluster = {
+      platform: "gke",
+      name,
+      project: cluster.project,
+      autopilot,
+      existing: taints === undefined,
+      tolerations: tolerationsForGroups(taints ?? []),
+    };
+    const addon = this.choose(props, (chosen) => checkAddon({ ...chosen, cluster: known, argoCd: argoCd?.spec }));
+    const { namespace, releaseName } = contextOf(addon, known);
+    const email = addon.settings.googleServiceAccount;
+    const identity = getsGoogleAccount(addon)
+      ? new WorkloadIdentity(this, "identity", {
+          cluster,
+          serviceAccount: { namespace, name: serviceAccountOf(addon) ?? id },
+          suffix: `${releaseName.replaceAll(".", "-")}-addon`,
+          email,
+          grants: email === undefined ? grantsOf(addon) : [],
+          transform,
+        })
+      : undefined;
+    this.googleServiceAccount = identity?.email;
+
+    const companions = this.missingCompanions(addon).map(
+      (definition) => new GkeAddon(this, definition.name, { definition, cluster, argoCd }),
+    );
+    this.install(addon, {
+      cluster: known,
+      wiring: { googleServiceAccount: argoCd?.spec.output === "files" ? identity?.predictedEmail : identity?.email },
+      accountAnnotation:
+        grantsOf(addon).length > 0 && addon.settings.identity !== "none" ? ACCOUNT_ANNOTATION : undefined,
+      dependsOn: [cluster, ...companions, ...(identity ? [identity] : [])],
+      transform: transform?.release,
+    });
+  }
+}

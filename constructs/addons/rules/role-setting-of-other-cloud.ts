@@ -1,0 +1,28 @@
+import type { Finding, Rule } from "../../core/rule";
+import { quote } from "../../core/wording";
+import { gkeWorkloadRoleSchema, googleShape } from "../workload-roles/schema";
+import type { WorkloadRoleSubject } from "./subject";
+
+export const roleSettingOfOtherCloud: Rule<WorkloadRoleSubject> = {
+  name: "workload-roles/unused-setting",
+  severity: "error",
+  summary: "A workload role's setting is for the other cloud, or grants to a Google service account that exists.",
+  *check({ role, facts, isOnGke }) {
+    const given = Object.entries(role).filter(
+      ([, value]) => value && (typeof value !== "object" || Object.keys(value).length > 0),
+    );
+    for (const [key] of given) {
+      const unused = (why: string, fix: string): Finding => ({
+        path: [key],
+        message: `${quote(key)} has no effect: ${why}.`,
+        fix,
+      });
+      if (facts && key in googleShape) yield unused("it is for GKE", 'Use "statements" or "policyArns".');
+      else if (isOnGke && !(key in gkeWorkloadRoleSchema.shape)) {
+        yield unused("it is for EKS", 'Remove it. On GKE, "roles", "secrets" and "buckets" give permissions.');
+      } else if (isOnGke && role.googleServiceAccount && key in googleShape && key !== "googleServiceAccount") {
+        yield unused("Keelson grants nothing to an account that exists", 'Remove it, or "googleServiceAccount".');
+      }
+    }
+  },
+};

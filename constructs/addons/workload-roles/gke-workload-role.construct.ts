@@ -1,0 +1,63 @@
+import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import type { Construct } from "constructs";
+import type * as z from "zod";
+import { A_GKE_CLUSTER, type IGkeCluster } from "../../gcp/gke/cluster-ref.construct";
+import { ACCOUNT_ANNOTATION } from "../../gcp/gke/workload-identity";
+import { WorkloadIdentity, type WorkloadIdentityConfigs } from "../../gcp/gke/workload-identity.construct";
+import { registerOnCluster } from "../../kubernetes/cluster-components.construct";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { roleContribution } from "../on-cluster";
+import { grantsOfRole } from "../on-gke";
+import { checkWorkloadRole } from "../rules";
+import { gkeWorkloadRoleSchema, workloadRoleSchema, type GkeWorkloadRoleSpec, type WorkloadRoleSpec } from "./schema";
+import { addServiceAccount, slugOf } from "./service-account.construct";
+
+export type GkeWorkloadRoleProps = z.input<typeof gkeWorkloadRoleSchema> & {
+  /** The cluster that the workload runs on. */
+  readonly cluster: IGkeCluster;
+} & ComponentProps<WorkloadIdentityConfigs & { serviceAccount: ReleaseConfig }>;
+
+/** A Google service account for your own pods on GKE, and the one Kubernetes service account that may act as it. */
+export class GkeWorkloadRole extends Component {
+  /** The address of the Google service account. */
+  readonly googleServiceAccount: string;
+  readonly serviceAccountName: string;
+
+  constructor(scope: Construct, id: string, { cluster, ...props }: GkeWorkloadRoleProps) {
+    super(scope, id, props);
+    this.requireObject("cluster", cluster, "facts", A_GKE_CLUSTER);
+    const asRole = (spec: GkeWorkloadRoleSpec): WorkloadRoleSpec => ({
+      ...workloadRoleSchema.parse({ namespace: "default" }),
+      ...spec,
+    });
+    const spec = this.settings(
+      gkeWorkloadRoleSchema,
+      props,
+      (role) => checkWorkloadRole({ id, role: asRole(role), isOnGke: true }),
+      (role) => {
+        const serviceAccount = { ...role.serviceAccount, name: role.serviceAccount.name ?? id };
+        return registerOnCluster(this, roleContribution(id, asRole({ ...role, serviceAccount })));
+      },
+    );
+    const { namespace, serviceAccount } = spec;
+    const { name = id } = serviceAccount;
+    const identity = new WorkloadIdentity(this, "workload", {
+      cluster,
+      serviceAccount: { namespace, name },
+      suffix: `${slugOf(id)}-pods`,
+      email: spec.googleServiceAccount,
+      grants: grantsOfRole(spec),
+      transform: props.transform,
+    });
+    this.googleServiceAccount = identity.email;
+    this.serviceAccountName = name;
+    if (serviceAccount.existing) return;
+    addServiceAccount(this, {
+      name,
+      namespace,
+      annotations: { [ACCOUNT_ANNOTATION]: identity.email },
+      dependsOn: [cluster, identity],
+      transform: props.transform?.serviceAccount,
+    });
+  }
+}

@@ -1,0 +1,23 @@
+import type { Rule } from "../../../core/rule";
+import { isToken } from "../../../core/tokens";
+import { quote } from "../../../core/wording";
+import { additionalPodRanges, isNewNetwork, POD_RANGE, SERVICE_RANGE } from "../network";
+import type { ClusterSpec } from "../schema";
+
+export const podRangeNameTaken: Rule<ClusterSpec> = {
+  name: "gke/pod-range-name-taken",
+  severity: "error",
+  summary: "An additional pod range is neither the first pod range nor the Services' range.",
+  *check({ network }) {
+    const isNew = isNewNetwork(network);
+    const taken = isNew ? [POD_RANGE, SERVICE_RANGE] : [network.podRange, network.serviceRange];
+    for (const [index, name] of additionalPodRanges(network).entries()) {
+      if (!taken.includes(name) || isToken(name)) continue;
+      yield {
+        path: ["network", "additionalPodRanges", isNew ? name : index],
+        message: `The cluster uses the secondary range ${quote(name)} already.`,
+        fix: "Use another name.",
+      };
+    }
+  },
+};

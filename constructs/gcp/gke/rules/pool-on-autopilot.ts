@@ -1,0 +1,16 @@
+import type { Rule } from "../../../core/rule";
+import type { NodePoolSubject } from "./subject";
+
+export const poolOnAutopilot: Rule<NodePoolSubject> = {
+  name: "gke/pool-on-autopilot",
+  severity: "error",
+  summary: "An Autopilot cluster takes no node pool.",
+  *check({ cluster }) {
+    if (!cluster.autopilot) return;
+    yield {
+      path: [],
+      message: "An Autopilot cluster makes its own nodes, and GKE refuses a pool.",
+      fix: "Remove the pool, or use a Standard cluster.",
+    };
+  },
+};

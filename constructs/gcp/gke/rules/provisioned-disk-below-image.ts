@@ -1,0 +1,12 @@
+import type { Rule } from "../../../core/rule";
+import type { ClusterSpec } from "../schema";
+import { belowImage } from "./disk-below-image";
+
+export const provisionedDiskBelowImage: Rule<ClusterSpec> = {
+  name: "gke/provisioned-disk-below-image",
+  severity: "error",
+  summary: "The boot disk of auto-provisioned nodes is at least as large as the node image.",
+  *check({ autoProvisioning }) {
+    if (autoProvisioning) yield* belowImage(["autoProvisioning", "disk", "sizeGb"], autoProvisioning.disk.sizeGb);
+  },
+};
