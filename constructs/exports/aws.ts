@@ -7,3 +7,4 @@ export { EksCluster, type EksClusterProps, type ExistingEksClusterProps } from "
 export { Vpc, type VpcProps } from "../aws/vpc/vpc.construct";
 export { AwsAddon, type AwsAddonProps } from "../addons/aws-addon.construct";
 export { WorkloadRole, type WorkloadRoleProps } from "../addons/workload-roles/workload-role.construct";
+export { AutoModePools, type AutoModePoolsProps } from "../karpenter/auto-mode/pools.construct";

@@ -1,3 +1,4 @@
+import { IamRolePolicy, type IamRolePolicyConfig } from "@cdktf/provider-aws/lib/iam-role-policy";
 import type { IamServiceLinkedRole, IamServiceLinkedRoleConfig } from "@cdktf/provider-aws/lib/iam-service-linked-role";
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { Fn, type ITerraformDependable } from "cdktf";
@@ -11,9 +12,11 @@ import { partDependencies } from "../kubernetes/order/gate.construct";
 import { checkKarpenter } from "./rules";
 import type { Identity } from "../aws/fields";
 import { derivedName } from "../aws/names";
-import { discoveryTags } from "../aws/vpc/facts";
+import { ipv6CniStatements } from "../aws/eks/networking/vpc-cni";
 import { irsaTrust, podIdentityTrust, policyDocument } from "../aws/iam/policy";
 import { karpenterSchema, type KarpenterSpec } from "./schema";
+import { defaultSelectors, withPrefixes } from "./network";
+import { nodeOverlayObject } from "./node-overlays/schema";
 import { nodeClassObject, nodePoolObject } from "./node-pools/objects";
 import { controllerIdentity, controllerPodLabels, controllerTolerations, runsOnFargate } from "./placement";
 import { controllerValues, crdValues } from "./values";
@@ -21,6 +24,7 @@ import { KARPENTER_CHARTS } from "./versions";
 import type { KubernetesObject } from "../kubernetes/fields";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
 import { Component, type ComponentProps } from "../terraform/component.construct";
+import type { Transform } from "../terraform/transform";
 import { mirrorsOf } from "../kubernetes/mirrors.construct";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
 import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
@@ -45,6 +49,8 @@ export type KarpenterProps = Omit<Settings, "interruptionQueue"> & {
     teardownGuard: ReleaseConfig;
     nodeClasses: ReleaseConfig;
     nodePools: ReleaseConfig;
+    nodeOverlays: ReleaseConfig;
+    cniPolicy: IamRolePolicyConfig;
     spotServiceLinkedRole: IamServiceLinkedRoleConfig;
   }>;
 
@@ -148,6 +154,7 @@ export class Karpenter extends Component {
       dependsOn: [
         this.crds,
         this.module,
+        ...this.addIpv6Policy(spec, cluster, transform.cniPolicy),
         ...(queue ? [queue] : []),
         ...(this.spotServiceLinkedRole ? [this.spotServiceLinkedRole] : []),
         ...(identity === "pod-identity" ? cluster.podIdentityAgent() : []),
@@ -167,12 +174,24 @@ export class Karpenter extends Component {
       dependsOn: [this.controller],
       transform: { release: transform.teardownGuard },
     });
+    const overlays = Object.entries(spec.nodeOverlays).map(([name, overlay]) => nodeOverlayObject(name, overlay));
+    // Overlays come before the pools, so that the first nodes are chosen by the right prices.
+    const overlayRelease =
+      overlays.length > 0 &&
+      new Manifests(this, "node-overlays", {
+        ...release,
+        name: "karpenter-node-overlays",
+        objects: overlays,
+        dependsOn: [this.controller],
+        transform: { release: transform.nodeOverlays },
+      });
+    const fitted = withPrefixes(spec, cluster.facts);
     // Both exist even when empty, so that removing the last pool is an edit like any other. They leave the waiting to
     // the guard: Helm forgets a release whose removal timed out.
     this.nodeClasses = new Manifests(this, "node-classes", {
       ...release,
       name: "karpenter-node-classes",
-      objects: this.nodeClassObjects(spec, cluster, tags),
+      objects: this.nodeClassObjects(fitted, cluster, tags),
       wait: false,
       dependsOn: [guard],
       transform: { release: transform.nodeClasses },
@@ -180,9 +199,9 @@ export class Karpenter extends Component {
     this.nodePools = new Manifests(this, "node-pools", {
       ...release,
       name: "karpenter-node-pools",
-      objects: Object.entries(spec.nodePools).map(([name, pool]) => nodePoolObject(name, pool)),
+      objects: Object.entries(fitted.nodePools).map(([name, pool]) => nodePoolObject(name, pool)),
       wait: false,
-      dependsOn: [this.nodeClasses],
+      dependsOn: overlayRelease ? [this.nodeClasses, overlayRelease] : [this.nodeClasses],
       transform: { release: transform.nodePools },
     });
   }
@@ -228,16 +247,26 @@ export class Karpenter extends Component {
     return this.json("trust", policyDocument([{ ...statement, sid: "PodIdentity" }]));
   }
 
+  /** Lets the VPC CNI on the nodes of an IPv6 cluster assign addresses. A role that was given is left as it is. */
+  private addIpv6Policy(
+    spec: KarpenterSpec,
+    cluster: IEksCluster,
+    transform?: Transform<IamRolePolicyConfig>,
+  ): IamRolePolicy[] {
+    if (cluster.facts.addresses?.ipFamily !== "ipv6" || spec.nodeRoleArn) return [];
+    const policy = this.json(["cni", "policy"], policyDocument(ipv6CniStatements(cluster.partition)));
+    return [this.add(IamRolePolicy, "cni", { role: this.nodeRoleName, name: "cni-ipv6", policy }, transform)];
+  }
+
   private nodeClassObjects(
     spec: KarpenterSpec,
     cluster: IEksCluster,
     tags: Record<string, string>,
   ): KubernetesObject[] {
-    const selectors = cluster.facts.network && {
-      subnetSelectorTerms: [{ tags: discoveryTags(cluster.facts.name) }],
-      securityGroupSelectorTerms: [{ id: cluster.securityGroupId }],
-    };
-    const defaults = { role: this.nodeRoleName, tags, ...selectors };
+    const identity = cluster.facts.isolated
+      ? { instanceProfile: this.module.output("instance_profile_name") }
+      : { role: this.nodeRoleName };
+    const defaults = { ...identity, tags, ...defaultSelectors(cluster) };
     return Object.entries(spec.nodeClasses).map(([name, nodeClass]) => nodeClassObject(name, nodeClass, defaults));
   }
 }

@@ -1,6 +1,6 @@
 import { unlessEmpty } from "../core/maps";
 import type { Identity, PolicyStatement } from "../aws/fields";
-import type { Naming } from "../aws/names";
+import { derivedRoleName, type Naming } from "../aws/names";
 import type { KarpenterSpec } from "./schema";
 import { controllerRoleNaming, extraStatements, nodeRoleNaming } from "./permissions";
 import { KARPENTER_MODULE } from "./versions";
@@ -58,17 +58,28 @@ export function moduleConfig(karpenter: KarpenterSpec, wiring: Wiring): Karpente
       ),
 
       create_access_entry: createAccessEntry,
+      create_instance_profile: cluster.facts.isolated || undefined,
       ...(nodeRoleArn
-        ? { create_node_iam_role: false, node_iam_role_arn: nodeRoleArn }
+        ? {
+            create_node_iam_role: false,
+            node_iam_role_arn: nodeRoleArn,
+            // The module names the instance profile as it would the role.
+            ...(cluster.facts.isolated && nodeNames(derivedRoleName(cluster.facts, "karpenter-node"))),
+          }
         : {
-            node_iam_role_name: stem(nodeRole),
-            node_iam_role_use_name_prefix: nodeRole.name === undefined,
+            ...nodeNames(nodeRole),
+            // The module's policy for IPv6 is one that the account must have already. Karpenter adds its own.
+            node_iam_role_attach_cni_policy: cluster.facts.addresses?.ipFamily === "ipv6" ? false : undefined,
             node_iam_role_permissions_boundary: permissionsBoundary,
             node_iam_role_additional_policies: unlessEmpty(karpenter.nodePolicies),
           }),
       tags: unlessEmpty(tags),
     },
   };
+}
+
+function nodeNames(naming: Naming): Partial<KarpenterModuleConfig["inputs"]> {
+  return { node_iam_role_name: stem(naming), node_iam_role_use_name_prefix: naming.name === undefined };
 }
 
 /** The module adds the dash to a prefix itself. */

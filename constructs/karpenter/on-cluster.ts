@@ -74,7 +74,11 @@ export const checkCapacity: ClusterCheck = (components) => {
     spec: contentsOf(components),
     hasKarpenter: karpenter !== undefined,
     cluster: { fargate: capacity?.fargate },
-    nodes: capacity && [...Object.keys(capacity.nodeGroups), ...Object.keys(karpenter?.nodePools ?? {})],
+    nodes: capacity && [
+      ...Object.keys(capacity.nodeGroups),
+      ...Object.keys(karpenter?.nodePools ?? {}),
+      ...(capacity.autoMode ? ["Auto Mode"] : []),
+    ],
   };
   return runRules<typeof subject>([releaseWithoutNode, poolInManifests], subject);
 };

@@ -1,9 +1,9 @@
-import { valueAt } from "../core/maps";
 import { isToken, known } from "../core/tokens";
 import type { PolicyStatement } from "../aws/fields";
 import { derivedRoleName, type Naming } from "../aws/names";
 import type { EksFacts } from "../aws/eks/facts";
 import type { KarpenterSpec } from "./schema";
+import { usesZonalShift } from "./network";
 import { isAtLeast } from "./versions";
 
 /** Where a cluster is. */
@@ -27,14 +27,15 @@ export function nodeRoleNaming({ nodeRoleName, nodeRoleArn }: KarpenterSpec, clu
 /** What the controller needs beyond the module's own policy, apart from its queue. */
 export function extraStatements(karpenter: KarpenterSpec, cluster: EksFacts, at: Location): PolicyStatement[] {
   return [
-    ...versionStatements(karpenter, at),
+    ...versionStatements(karpenter, cluster, at),
     ...nodeClassStatements(karpenter, cluster, at),
     ...karpenter.policyStatements,
   ];
 }
 
 /** The calls that Karpenter learnt after the module's version was released. */
-function versionStatements({ version, moduleVersion, values }: KarpenterSpec, at: Location): PolicyStatement[] {
+function versionStatements(karpenter: KarpenterSpec, cluster: EksFacts, at: Location): PolicyStatement[] {
+  const { version, moduleVersion } = karpenter;
   const lacks = (since: string, inModule: string): boolean =>
     (isToken(version) || isAtLeast(version, since)) && !isAtLeast(moduleVersion, inModule);
   const statements: PolicyStatement[] = [];
@@ -54,7 +55,7 @@ function versionStatements({ version, moduleVersion, values }: KarpenterSpec, at
     });
   }
   // Also on 21.19.0, which names the cluster as the resource, where Karpenter's own policy names it in a condition.
-  if (valueAt(values, ["settings", "enableZonalShift"])) {
+  if (usesZonalShift(karpenter, cluster)) {
     statements.push({
       sid: "AllowZonalShiftStatusReadOnly",
       actions: ["arc-zonal-shift:GetManagedResource"],

@@ -3,6 +3,7 @@ import { identity, policyArn, policyStatement, roleArn, roleName, tags } from ".
 import { exactVersion, freeMap, literalName, wholeNumber, timeout } from "../core/fields";
 import { labels, namespaceName, objectKey, objectName, resources, toleration } from "../kubernetes/fields";
 import { queueReference, queueSchema } from "../aws/queue/schema";
+import { nodeOverlaySchema } from "./node-overlays/schema";
 import { nodeClassSchema } from "./node-pools/class-schema";
 import { nodePoolSchema } from "./node-pools/pool-schema";
 import { KARPENTER_MODULE, KARPENTER_VERSION } from "./versions";
@@ -60,5 +61,7 @@ export const karpenterSchema = z.strictObject({
   nodeClasses: z.record(objectKey, nodeClassSchema).default({}),
   /** NodePools by name, each as its v1 `spec`. @default {} */
   nodePools: z.record(objectKey, nodePoolSchema).default({}),
+  /** NodeOverlays by name, each as its `spec`. They correct the prices and resources that Karpenter assumes. @default {} */
+  nodeOverlays: z.record(objectKey, nodeOverlaySchema).default({}),
 });
 export type KarpenterSpec = z.output<typeof karpenterSchema>;

@@ -3,6 +3,7 @@ import type { Identity } from "../aws/fields";
 import type { EksFacts } from "../aws/eks/facts";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import type { KarpenterSpec } from "./schema";
+import { networkSettings } from "./network";
 import { controllerTolerations } from "./placement";
 import { isAtLeast, KARPENTER_IMAGE } from "./versions";
 
@@ -32,6 +33,7 @@ export function controllerValues(
     settings: {
       clusterName: cluster.name,
       interruptionQueue: queueName,
+      ...networkSettings(karpenter, cluster),
       featureGates: unlessEmpty(featureGates(karpenter)),
     },
     serviceAccount: {
@@ -54,10 +56,11 @@ export function controllerValues(
 }
 
 /** Switches on what the pools and classes use. With its gate off, Karpenter ignores a field silently. */
-function featureGates({ version, nodePools, nodeClasses }: KarpenterSpec): AnyMap {
+function featureGates({ version, nodePools, nodeClasses, nodeOverlays }: KarpenterSpec): AnyMap {
   const isStatic = Object.values(nodePools).some(({ replicas }) => replicas !== undefined);
   const isReserved = Object.values(nodeClasses).some((nodeClass) => nodeClass.capacityReservationSelectorTerms);
   return {
+    ...(unlessEmpty(nodeOverlays) && { nodeOverlay: true }),
     ...(isStatic && { staticCapacity: true }),
     ...(isReserved && !isAtLeast(version, "1.6.0") && { reservedCapacity: true }),
   };

@@ -43,7 +43,7 @@ export function addContents(
   const chosen = chosenAddons(spec.addons, spec.kind);
   const order = installOrderOf(spec, { chosen, cluster: knownCluster(cluster), karpenter });
   const addAddon = addonAdder(stack, cluster, context, chosen);
-  const base = eks ? [eks] : (context.pools ?? []);
+  const base = [...(eks ? [eks] : []), ...(context.pools ?? [])];
   const gathered = (name: readonly string[], all: Dependency[]): Dependency[] =>
     all.length > MOST_LISTED ? [new OrderGate(stack.checked, name, all)] : all;
   const roles = gathered(["workloads"], addWorkloadRoles(stack, cluster, context));

@@ -5,12 +5,16 @@ import { checkKarpenter } from "../../constructs/karpenter/rules";
 import { clusterName, existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
 import { connectionShape } from "../../constructs/aws/eks/connection";
 import { factsOf } from "../../constructs/aws/eks/facts";
+import { checkAutoMode } from "../../constructs/karpenter/auto-mode/rules";
+import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
 import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { karpenterClaims } from "../../constructs/karpenter/claims";
 import { eksNodeSources } from "../../constructs/addons/node-sources";
 import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
 import { orderShape } from "../../constructs/kubernetes/order/schema";
 import { checkContents, contentsShape } from "../contents/schema";
+import { autoModeNodeSources, fleetAutoModeSchema } from "./auto-mode";
+import { checkEksContents } from "./rules";
 
 const fleetShape = {
   /** A cluster on Amazon EKS. */
@@ -26,6 +30,8 @@ export const newEksClusterSchema = z.strictObject({
   /** With `true`, Keelson looks the cluster up and manages only what goes on top. @default false */
   existing: z.literal(false).optional(),
   ...newClusterShape,
+  /** EKS Auto Mode, with your own pools and classes. To leave it, apply `false` before you remove the key. */
+  autoMode: z.union([fleetAutoModeSchema, z.literal(false)]).optional(),
 });
 
 export const existingEksClusterSchema = z.strictObject({
@@ -33,6 +39,8 @@ export const existingEksClusterSchema = z.strictObject({
   /** Keelson looks the cluster up and manages only what goes on top. */
   existing: z.literal(true),
   ...existingClusterShape,
+  /** Your own pools and classes, on a cluster that has Auto Mode on. */
+  autoMode: autoModePoolsSchema.optional(),
 });
 
 export const eksClusterSchema = z.union([newEksClusterSchema, existingEksClusterSchema]);
@@ -49,12 +57,15 @@ export const eksKind: ClusterKind<EksClusterSpec> = {
 
 function check(cluster: FleetCluster<EksClusterSpec>): Problem[] {
   const { name, spec, fleet } = cluster;
-  const { karpenter, identity } = spec;
+  const { karpenter, autoMode, identity } = spec;
   const facts = factsOf({ ...spec, name });
   const isRemote = fleet.backend?.cloud !== undefined;
   const hasCharts = Object.values(spec.addons).some(Boolean) || Object.values(spec.releases).some(({ wait }) => wait);
   const awsProviderVersion = fleet.providerVersions.aws;
-  const nodes = facts.capacity && eksNodeSources(facts.capacity.nodeGroups, karpenter);
+  const nodes = facts.capacity && [
+    ...eksNodeSources(facts.capacity.nodeGroups, karpenter),
+    ...autoModeNodeSources(autoMode),
+  ];
   const karpenterNodeRole = karpenter?.createAccessEntry === false ? undefined : karpenter?.nodeRoleArn;
   return [
     ...checkEks({
@@ -63,8 +74,12 @@ function check(cluster: FleetCluster<EksClusterSpec>): Problem[] {
     }),
     ...under(
       ["karpenter"],
-      karpenter ? checkKarpenter({ karpenter, cluster: facts, identity, awsProviderVersion }) : [],
+      karpenter
+        ? checkKarpenter({ karpenter, cluster: facts, identity, awsProviderVersion, hasAutoMode: Boolean(autoMode) })
+        : [],
     ),
+    ...under(["autoMode"], autoMode ? checkAutoMode({ autoMode, cluster: facts }) : []),
+    ...checkEksContents(cluster),
     ...checkContents(cluster, { eks: facts, karpenter, nodes }),
   ];
 }

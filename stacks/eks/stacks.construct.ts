@@ -3,6 +3,7 @@ import type { Construct } from "constructs";
 import type { IEksCluster } from "../../constructs/aws/eks/cluster-ref";
 import { EksCluster } from "../../constructs/aws/eks/cluster.construct";
 import { DeployedEksCluster } from "../../constructs/aws/eks/existing-cluster.construct";
+import { AutoModePools } from "../../constructs/karpenter/auto-mode/pools.construct";
 import { Karpenter } from "../../constructs/karpenter/karpenter.construct";
 import { mapValues } from "../../constructs/core/maps";
 import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
@@ -10,7 +11,9 @@ import { authOf, LONGEST_WAIT_WITH_TOKEN } from "../../constructs/aws/eks/connec
 import { factsOf } from "../../constructs/aws/eks/facts";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
+import { clusterPart, poolsPart } from "./auto-mode";
 import { connectToEks } from "./connection.construct";
+import { networkOf } from "./isolation";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import type { EksClusterSpec } from "./schema";
 
@@ -32,7 +35,13 @@ function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
   const eks = new EksCluster(
     stack.checked,
     "cluster",
-    stack.bind({ name, region: spec.region, ...pick(spec, newClusterShape) }),
+    stack.bind({
+      name,
+      region: spec.region,
+      ...pick(spec, newClusterShape),
+      network: networkOf(cluster),
+      autoMode: clusterPart(spec.autoMode),
+    }),
   );
 
   stack.addOutput("cluster_name", "The cluster's name.", eks.name);
@@ -46,6 +55,8 @@ function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
   stack.addOutput("oidc_provider_arn", "The OIDC provider that IRSA roles trust.", eks.oidcProvider().arn);
   stack.addOutput("vpc_id", "The cluster's VPC.", eks.vpcId);
   if (eks.nodeRole) stack.addOutput("node_role_arn", "The role of the node groups.", eks.nodeRole.arn);
+  if (eks.hybridNodeRoleArn)
+    stack.addOutput("hybrid_node_role_arn", "The role of hybrid nodes.", eks.hybridNodeRoleArn);
   if (eks.vpc) {
     const { privateSubnets, publicSubnets, natAddresses } = eks.vpc;
     stack.addOutput(
@@ -75,8 +86,11 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
   const eks = findCluster(stack, cluster);
   connectToEks(stack, eks, { auth, assumeRole: stack.bind(spec.assumeRole) });
 
+  const pools = poolsPart(spec.autoMode);
+  const autoMode = pools && new AutoModePools(stack.checked, "auto-mode", { ...stack.bind(pools), cluster: eks });
   addContents(stack, cluster, {
     eks,
+    pools: autoMode && [autoMode],
     karpenter: spec.karpenter,
     addKarpenter: (settings, dependsOn) => {
       const karpenter = new Karpenter(stack.checked, "karpenter", { ...stack.bind(settings), cluster: eks, dependsOn });
@@ -92,10 +106,13 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
 function findCluster(stack: ClusterStack, { name, spec }: FleetCluster<EksClusterSpec>): IEksCluster {
   const { region, kubernetesVersion, identity, tags, permissionsBoundary } = spec;
   if (spec.existing) {
+    // Auto Mode's nodes have the agent built in, so there is no add-on to look up.
+    const podIdentityAgent =
+      spec.autoMode && spec.podIdentityAgent === "existing" ? "self-managed" : spec.podIdentityAgent;
     return EksCluster.fromExisting(
       stack.checked,
       "cluster",
-      stack.bind({ name, region, ...pick(spec, existingClusterShape) }),
+      stack.bind({ name, region, ...pick(spec, existingClusterShape), podIdentityAgent }),
     );
   }
   const props = stack.bind({ name, region, kubernetesVersion, identity, tags, permissionsBoundary });

@@ -11,20 +11,26 @@ import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { IamOpenidConnectProviderConfig } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import type { IamRole, IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import { KmsKey, type KmsKeyConfig } from "@cdktf/provider-aws/lib/kms-key";
-import { SecurityGroupRule } from "@cdktf/provider-aws/lib/security-group-rule";
+import { SecurityGroupRule, type SecurityGroupRuleConfig } from "@cdktf/provider-aws/lib/security-group-rule";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
+import { familyOf } from "../../core/cidr";
 import { unlessEmpty } from "../../core/maps";
 import { refusal } from "../../core/problem";
 import { checkEks } from "./rules";
 import type { Identity } from "../fields";
-import { addressesOf, factsOf, type EksFacts } from "./facts";
+import { factsOf, type EksFacts } from "./facts";
 import { eksClusterPropsSchema, type NewClusterSpec } from "./schema";
 import { POD_IDENTITY_AGENT } from "./addons/known";
 import { needsResourceController } from "./windows";
 import { discoveryTags } from "../vpc/facts";
-import { isNewNetwork } from "../vpc/schema";
+import { isNewNetwork, type ExistingNetworkSpec } from "../vpc/schema";
+import { AUTO_MODE_CLUSTER_POLICIES, AUTO_MODE_NODE_ROLE, customTagStatements } from "./auto-mode";
+import { nodeEndpoints } from "./networking/endpoints";
+import { HybridNodes, type HybridNodeParts } from "./networking/hybrid-nodes.construct";
+import { ingressOf } from "./networking/ingress";
+import { addressesOf } from "./networking/vpc-cni";
 import type { OidcProvider } from "../iam/policy";
 import type { ComponentProps } from "../../terraform/component.construct";
 import type { IEksCluster } from "./cluster-ref";
@@ -37,9 +43,11 @@ import { ServiceRole } from "../iam/service-role.construct";
 
 export type { ExistingEksClusterProps };
 
-interface EksClusterParts extends VpcParts, AccessParts, ComputeParts {
+interface EksClusterParts extends VpcParts, AccessParts, ComputeParts, HybridNodeParts {
   cluster: EksClusterConfig;
   clusterRole: IamRoleConfig;
+  autoModeNodeRole: IamRoleConfig;
+  securityGroupRule: SecurityGroupRuleConfig;
   logGroup: CloudwatchLogGroupConfig;
   secretsKey: KmsKeyConfig;
   oidcProvider: IamOpenidConnectProviderConfig;
@@ -76,6 +84,8 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   readonly roleArn: string;
   /** The role of the node groups that name none of their own. */
   readonly nodeRole?: IamRole;
+  /** The role that hybrid nodes join with, on a cluster that has `remoteNetworks`. */
+  readonly hybridNodeRoleArn?: string;
   /** The log group of the control plane. */
   readonly logGroup: CloudwatchLogGroup;
   /** The customer key that encrypts Secrets. */
@@ -91,28 +101,37 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   private readonly transform: NonNullable<EksClusterProps["transform"]>;
   private readonly oidc: OidcProvider;
   private readonly ownRole?: ServiceRole;
+  private readonly network: ExistingNetworkSpec;
 
   constructor(scope: Construct, id: string, props: EksClusterProps) {
     super(scope, id, props);
     const given = props.network instanceof Vpc ? props.network : undefined;
-    const network = given ? { vpcId: given.vpcId, subnetIds: given.privateSubnetIds } : props.network;
+    const network = given?.ids ?? props.network;
     const spec = (this.spec = this.settings(eksClusterPropsSchema, { ...props, network }, (cluster) =>
-      checkEks({ cluster, vpc: given && { cidr: given.cidr, zones: given.facts.zones } }),
+      checkEks({ cluster, vpc: given?.layout }),
     ));
     const transform = (this.transform = props.transform ?? {});
     const { name, tags, deployers, access } = spec;
     const dependsOn = this.prerequisites;
     this.facts = {
       ...factsOf(spec),
-      ...(given && { addresses: addressesOf(spec, given) }),
+      ...(given && { addresses: addressesOf(spec, given.layout) }),
       ...(given && isDiscoverable(given, name) && { network: given.facts }),
+      // A transform may switch it on.
+      ...(transform.cluster && { zonalShift: spec.zonalShift }),
     };
     this.tags = tags;
     this.identity = spec.identity;
     this.permissionsBoundary = spec.permissionsBoundary;
-    this.vpc = isNewNetwork(spec.network)
-      ? new Vpc(this, "network", { ...spec.network, name, tags, transform, dependsOn })
-      : given;
+    if (isNewNetwork(spec.network)) {
+      const { ipv6 = spec.ipFamily === "ipv6" } = spec.network;
+      this.vpc = new Vpc(this, "network", { ...spec.network, ipv6, name, tags, transform, dependsOn });
+      this.network = this.vpc.ids;
+    } else {
+      this.vpc = given;
+      this.network = spec.network;
+    }
+    this.prepareNetwork();
 
     this.logGroup = this.addLogGroup();
     this.secretsKeyArn = this.addSecretsKey();
@@ -127,11 +146,16 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
 
     const callerArn = spec.callerIsAdmin ? this.caller.arn : undefined;
     new ClusterAccess(this, "access", { cluster: this, deployers, access, callerArn, transform });
+    if (spec.remoteNetworks) {
+      const { roleArn } = spec.remoteNetworks;
+      this.hybridNodeRoleArn = new HybridNodes(this, "remote", { cluster: this, roleArn, transform }).roleArn;
+    }
     const compute = new Compute(this, "compute", {
       cluster: this,
       controlPlane: cluster,
       spec,
-      subnetsIn: (zones) => this.subnetsIn(zones),
+      subnetsIn: (zones, isPublic) => this.subnetsIn(zones, isPublic),
+      podSubnetIds: this.network.podSubnetIds,
       egress: this.vpc ? [this.vpc] : [],
       transform,
       dependsOn,
@@ -196,6 +220,8 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   private addRole(): ServiceRole {
     const key = this.secretsKeyArn;
     const actions = ["kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants"];
+    // With `false` the policies stay, so that EKS can still remove its nodes and load balancers.
+    const hasAutoMode = this.spec.autoMode !== undefined;
     return new ServiceRole(this, "control-plane", {
       cluster: this,
       trust: { principal: { Service: "eks.amazonaws.com" }, actions: ["sts:AssumeRole", "sts:TagSession"] },
@@ -203,9 +229,13 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
       awsPolicies: [
         "AmazonEKSClusterPolicy",
         ...(needsResourceController(this.spec) ? ["AmazonEKSVPCResourceController"] : []),
+        ...(hasAutoMode ? AUTO_MODE_CLUSTER_POLICIES : []),
       ],
       policyArns: this.spec.clusterPolicies,
-      statements: key === undefined ? [] : [{ sid: "EncryptSecrets", actions, resources: [key] }],
+      statements: [
+        ...(key === undefined ? [] : [{ sid: "EncryptSecrets", actions, resources: [key] }]),
+        ...(hasAutoMode ? customTagStatements(this.partition) : []),
+      ],
       transform: this.transform.clusterRole,
       dependsOn: this.prerequisites,
     });
@@ -213,7 +243,14 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
 
   private addControlPlane(dependsOn: ITerraformDependable[]): AwsEksCluster {
     const { spec, secretsKeyArn: keyArn } = this;
-    const { network, endpoint } = spec;
+    const { endpoint, remoteNetworks: remote, zonalShift, controlPlaneTier: tier } = spec;
+    const isIpv6 = spec.ipFamily === "ipv6";
+    const { config: autoMode, elasticLoadBalancing, needs = [] } = this.autoModeSettings();
+    const networkConfig = {
+      ipFamily: isIpv6 ? "ipv6" : undefined,
+      serviceIpv4Cidr: spec.serviceCidr,
+      elasticLoadBalancing,
+    };
     return this.add(
       AwsEksCluster,
       "",
@@ -225,14 +262,23 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
         accessConfig: { authenticationMode: spec.authenticationMode, bootstrapClusterCreatorAdminPermissions: false },
         bootstrapSelfManagedAddons: false,
         vpcConfig: {
-          subnetIds: (isNewNetwork(network) ? undefined : network.controlPlaneSubnetIds) ?? this.subnetsIn(),
+          subnetIds: this.network.controlPlaneSubnetIds ?? this.subnetsIn(),
           securityGroupIds: unlessEmpty(spec.securityGroupIds),
           endpointPrivateAccess: endpoint.private,
           endpointPublicAccess: endpoint.public,
           // Left out, the provider would keep the ranges that were there before.
-          publicAccessCidrs: endpoint.public ? (endpoint.allowedCidrs ?? ["0.0.0.0/0"]) : undefined,
+          publicAccessCidrs: endpoint.public
+            ? (endpoint.allowedCidrs ?? ["0.0.0.0/0", ...(isIpv6 ? ["::/0"] : [])])
+            : undefined,
         },
-        kubernetesNetworkConfig: spec.serviceCidr === undefined ? undefined : { serviceIpv4Cidr: spec.serviceCidr },
+        kubernetesNetworkConfig: Object.values(networkConfig).some(Boolean) ? networkConfig : undefined,
+        ...autoMode,
+        remoteNetworkConfig: remote && {
+          remoteNodeNetworks: { cidrs: remote.nodes },
+          remotePodNetworks: remote.pods && { cidrs: remote.pods },
+        },
+        zonalShiftConfig: zonalShift === undefined ? undefined : { enabled: zonalShift },
+        controlPlaneScalingConfig: tier && { tier },
         enabledClusterLogTypes: unlessEmpty(spec.logs.types),
         encryptionConfig: keyArn === undefined ? undefined : { resources: ["secrets"], provider: { keyArn } },
         deletionProtection: spec.deletionProtection,
@@ -246,7 +292,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
             "bootstrap_self_managed_addons",
           ],
         },
-        dependsOn,
+        dependsOn: [...dependsOn, ...needs],
       },
       this.transform.cluster,
     );
@@ -262,28 +308,60 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     }
   }
 
+  /** EKS takes Auto Mode's compute, storage and load balancing only all on, or all off. */
+  private autoModeSettings(): {
+    config?: Pick<EksClusterConfig, "computeConfig" | "storageConfig">;
+    elasticLoadBalancing?: { enabled: boolean };
+    needs?: ITerraformDependable[];
+  } {
+    const { autoMode } = this.spec;
+    if (autoMode === undefined) return {};
+    const { builtInPools = [], nodeRoleArn: givenArn } = autoMode || {};
+    const enabled = autoMode !== false;
+    const transform = this.transform.autoModeNodeRole;
+    const role = givenArn
+      ? undefined
+      : new ServiceRole(this, "auto-nodes", { cluster: this, ...AUTO_MODE_NODE_ROLE, transform });
+    // EKS takes a role only together with a built-in pool.
+    const pools = builtInPools.length > 0 && { nodePools: builtInPools, nodeRoleArn: givenArn ?? role?.role.arn };
+    return {
+      config: { computeConfig: { enabled, ...pools }, storageConfig: { blockStorage: { enabled } } },
+      elasticLoadBalancing: { enabled },
+      // The nodes come and go with the control plane, and need their role and their way out all that time.
+      needs: [...(role?.dependables ?? []), ...(this.vpc?.dependables ?? [])],
+    };
+  }
+
   /** All nodes share the group that EKS makes, so it is the only one with the cluster's ownership tag. */
   private configureSecurityGroup(): void {
-    const { name, endpoint } = this.spec;
+    const { name } = this.spec;
     for (const [key, value] of Object.entries(discoveryTags(name))) {
       this.add(Ec2Tag, "discovery", { resourceId: this.securityGroupId, key, value });
     }
-    if (endpoint.privateCidrs === undefined) return;
-    this.add(SecurityGroupRule, "private-endpoint", {
-      securityGroupId: this.securityGroupId,
-      description: "Kubernetes API",
-      type: "ingress",
-      protocol: "tcp",
-      fromPort: 443,
-      toPort: 443,
-      cidrBlocks: endpoint.privateCidrs,
-    });
+    for (const { part, path, cidrs = [], securityGroupId, ...rule } of ingressOf(this.spec)) {
+      const config = {
+        securityGroupId: this.securityGroupId,
+        type: "ingress",
+        ...rule,
+        cidrBlocks: unlessEmpty(cidrs.filter((range) => familyOf(range) === "ipv4")),
+        ipv6CidrBlocks: unlessEmpty(cidrs.filter((range) => familyOf(range) === "ipv6")),
+        sourceSecurityGroupId: securityGroupId,
+      };
+      this.add(SecurityGroupRule, part, config, this.transform.securityGroupRule);
+    }
   }
 
-  private subnetsIn(zones?: readonly string[]): string[] {
-    const { network } = this.spec;
-    if (this.vpc === undefined) return isNewNetwork(network) ? [] : network.subnetIds;
-    return Object.entries(this.vpc.privateSubnets)
+  /** Gives a network that Keelson makes what this cluster's nodes need of it. */
+  private prepareNetwork(): void {
+    const { vpc, spec } = this;
+    if (Object.values(spec.nodeGroups).some((group) => group.public)) vpc?.assignPublicAddresses();
+    if (!this.facts.isolated) return;
+    for (const service of nodeEndpoints(spec)) vpc?.addEndpoint(service);
+  }
+
+  private subnetsIn(zones?: readonly string[], isPublic = false): string[] {
+    if (this.vpc === undefined) return this.network.subnetIds;
+    return Object.entries(isPublic ? this.vpc.publicSubnets : this.vpc.privateSubnets)
       .filter(([zone]) => zones?.includes(zone) ?? true)
       .map(([, subnet]) => subnet.id);
   }

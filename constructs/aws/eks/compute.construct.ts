@@ -13,8 +13,9 @@ import { BEFORE_NODES, CORE_ADDONS } from "./addons/known";
 import { listedAddons } from "./addons/schema";
 import type { IEksCluster } from "./cluster-ref";
 import { coreDnsPlacement } from "./core-dns";
-import { capacityOf } from "./facts";
+import { capacityOf, isAutoModeOnly } from "./facts";
 import { isWindows } from "./node-groups/images";
+import { cniConfiguration, ipv6CniStatements } from "./networking/vpc-cni";
 import { NodeGroup, type NodeGroupParts } from "./node-groups/node-group.construct";
 import type { NodeGroupSpec } from "./node-groups/schema";
 import type { ClusterDetails } from "./node-groups/user-data";
@@ -32,8 +33,10 @@ interface ComputeProps extends ComponentProps<ComputeParts> {
   readonly cluster: Omit<IEksCluster, "dependables">;
   readonly controlPlane: EksCluster;
   readonly spec: NewClusterSpec;
-  /** The private subnets in some zones, or in all. */
-  readonly subnetsIn: (zones?: readonly string[]) => string[];
+  /** The private or the public subnets in some zones, or in all. */
+  readonly subnetsIn: (zones?: readonly string[], isPublic?: boolean) => string[];
+  /** The subnets for pods, by zone, where those are not the nodes' own. */
+  readonly podSubnetIds?: Readonly<Record<string, string>>;
   /** The way out to the internet, which nodes need from their first second to their last. */
   readonly egress: readonly Dependency[];
 }
@@ -56,7 +59,8 @@ export class Compute extends EksAddons {
   ) {
     super(scope, id, { ...props, eksAddons: props.spec.eksAddons });
     const { spec, egress } = props;
-    const daemonSets = BEFORE_NODES.flatMap((name) =>
+    const isWanted = (name: string): boolean => !isAutoModeOnly(spec) || Object.hasOwn(spec.eksAddons, name);
+    const daemonSets = BEFORE_NODES.filter(isWanted).flatMap((name) =>
       this.install(name, [], name === "vpc-cni" ? this.cniDefaults() : {}),
     );
     const needs = [...daemonSets, ...egress];
@@ -68,14 +72,18 @@ export class Compute extends EksAddons {
     const later = listed.filter(([, { stack }]) => stack === "addons").map(([name]) => name);
     // With nowhere to run, CoreDNS would stay degraded until the apply timed out.
     const placement = later.includes("coredns") ? undefined : coreDnsPlacement(capacityOf(spec));
-    const dns = placement ? this.install("coredns", capacity, placement) : [];
+    const dns = placement && isWanted("coredns") ? this.install("coredns", capacity, placement) : [];
     for (const [name] of listed) {
       if (!CORE_ADDONS.includes(name) && !later.includes(name)) this.install(name, [...capacity, ...dns]);
     }
   }
 
   private cniDefaults(): AnyMap {
-    return runsWindows(this.props.spec) ? { enableWindowsIpam: "true" } : {};
+    const { spec, cluster, podSubnetIds } = this.props;
+    return {
+      ...cniConfiguration(spec, cluster, podSubnetIds),
+      ...(runsWindows(spec) && { enableWindowsIpam: "true" }),
+    };
   }
 
   private addNodeGroup(section: Section, name: string, spec: NodeGroupSpec, needs: Dependency[]): EksNodeGroup {
@@ -87,7 +95,7 @@ export class Compute extends EksAddons {
       details: () => this.details(),
       spec,
       roleArn: typeof role === "string" ? role : role.role.arn,
-      subnetIds: spec.subnetIds ?? subnetsIn(spec.zones),
+      subnetIds: spec.subnetIds ?? subnetsIn(spec.zones, spec.public),
       transform,
       needs: typeof role === "string" ? needs : [...needs, role],
       dependsOn: this.prerequisites,
@@ -104,12 +112,18 @@ export class Compute extends EksAddons {
 
   private linuxNodeRole(): ServiceRole {
     const { cluster, spec, transform } = this.props;
+    const isIpv6 = spec.ipFamily === "ipv6";
     return (this.nodeRole ??= new ServiceRole(this, "nodes", {
       cluster,
       name: spec.nodeRoleName,
       trust: EC2_TRUST,
       // The CNI runs on the host's network, so it reaches this role where pods cannot.
-      awsPolicies: ["AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly"],
+      awsPolicies: [
+        "AmazonEKSWorkerNodePolicy",
+        ...(isIpv6 ? [] : ["AmazonEKS_CNI_Policy"]),
+        "AmazonEC2ContainerRegistryReadOnly",
+      ],
+      statements: isIpv6 ? ipv6CniStatements(cluster.partition) : [],
       policyArns: spec.nodePolicies,
       transform: transform?.nodeRole,
       dependsOn: this.prerequisites,

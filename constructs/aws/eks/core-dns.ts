@@ -2,6 +2,7 @@ import type { AnyMap } from "../../core/maps";
 import { hasToken, isToken } from "../../core/tokens";
 import type { ComputeFacts, FargateSelector } from "./facts";
 import { tolerationFor, type Toleration } from "../../kubernetes/fields";
+import { BUILT_IN_TAINTS } from "./auto-mode";
 import { selectsPod } from "./fargate";
 
 const POD_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
@@ -13,10 +14,12 @@ const OWN_TOLERATIONS: readonly Toleration[] = [
 ];
 
 /** The configuration that lets CoreDNS start on a new cluster's capacity, or `undefined` when it has nowhere to run. */
-export function coreDnsPlacement({ nodeGroups, fargate }: ComputeFacts): AnyMap | undefined {
+export function coreDnsPlacement({ nodeGroups, fargate, autoMode }: ComputeFacts): AnyMap | undefined {
   const barriers = Object.values(nodeGroups)
     .filter(({ desired, isWindows }) => !isWindows && (isToken(desired) || desired > 0))
-    .map(({ taints }) => taints.filter(({ effect }) => effect !== "PreferNoSchedule"));
+    .map(({ taints }) => taints)
+    .concat(autoMode?.builtInPools.map((pool) => BUILT_IN_TAINTS[pool]) ?? [])
+    .map((taints) => taints.filter(({ effect }) => effect !== "PreferNoSchedule"));
   if (barriers.some((taints) => taints.length === 0)) return {};
   if (barriers.length === 0) return fargate.some(maySelectCoreDns) ? { computeType: "fargate" } : undefined;
 

@@ -1,11 +1,12 @@
-import type { IpFamily } from "../../core/cidr";
 import { mapValues } from "../../core/maps";
-import { known } from "../../core/tokens";
 import type { Taint } from "../../kubernetes/fields";
 import { networkFacts, type NetworkFacts } from "../vpc/facts";
 import { isNewNetwork } from "../vpc/schema";
 import { listedAddons } from "./addons/schema";
 import { isWindows } from "./node-groups/images";
+import type { BuiltInPool } from "./auto-mode";
+import { isIsolatedCluster } from "./networking/endpoints";
+import { addressesOf, type AddressFacts } from "./networking/vpc-cni";
 import type { ExistingClusterSpec, NewClusterSpec } from "./schema";
 import { runsWindows } from "./windows";
 
@@ -37,15 +38,7 @@ export interface FargateSelector {
 export interface ComputeFacts {
   readonly nodeGroups: Readonly<Record<string, NodeGroupFacts>>;
   readonly fargate: readonly FargateSelector[];
-}
-
-/** Where a cluster's addresses come from. A range that a token hides is left out. */
-export interface AddressFacts {
-  /** The family of the pods' and the Services' addresses. */
-  readonly ipFamily: IpFamily;
-  /** The VPC's ranges. */
-  readonly vpc: readonly string[];
-  readonly services?: string;
+  readonly autoMode?: { readonly builtInPools: readonly BuiltInPool[] };
 }
 
 /** What synth knows of an EKS cluster, for whatever is put on top of it. What it does not know is absent. */
@@ -56,6 +49,10 @@ export interface EksFacts {
   /** Absent for a cluster that Keelson did not make. */
   readonly capacity?: ComputeFacts;
   readonly addresses?: AddressFacts;
+  /** Whether the nodes have no way to the internet, and reach AWS through VPC endpoints. */
+  readonly isolated?: boolean;
+  /** Whether the cluster is registered for ARC zonal shift. */
+  readonly zonalShift?: boolean;
   /** The names of the EKS add-ons that the user configured. */
   readonly eksAddons?: readonly string[];
   /** Whether Windows pods get addresses. */
@@ -81,23 +78,24 @@ export function capacityOf(spec: NewClusterSpec): ComputeFacts {
       }),
     ),
     fargate: Object.values(spec.fargateProfiles).flatMap(({ selectors }) => selectors),
+    autoMode: spec.autoMode ? { builtInPools: spec.autoMode.builtInPools } : undefined,
   };
 }
 
-/** `vpc` is the network, when Keelson makes it. */
-export function addressesOf({ serviceCidr }: NewClusterSpec, vpc?: { readonly cidr: string }): AddressFacts {
-  return { ipFamily: "ipv4", vpc: [vpc?.cidr].flatMap((range) => known(range) ?? []), services: known(serviceCidr) };
+/** Whether Auto Mode runs every node. Those have their own CNI, kube-proxy, DNS and Pod Identity agent. */
+export function isAutoModeOnly({ autoMode, nodeGroups, fargateProfiles, remoteNetworks }: NewClusterSpec): boolean {
+  return Boolean(autoMode) && Object.keys({ ...nodeGroups, ...fargateProfiles }).length === 0 && !remoteNetworks;
 }
 
 /** What synth knows of a cluster from its settings. */
 export function factsOf(spec: NewClusterSpec | ExistingClusterSpec): EksFacts {
   const { name, region, kubernetesVersion, tags } = spec;
-  if (!("network" in spec)) return { name, region, kubernetesVersion };
+  const common = { name, region, kubernetesVersion, isolated: isIsolatedCluster(spec) };
+  if (!("network" in spec)) return { ...common, addresses: addressesOf(spec) };
   const vpc = isNewNetwork(spec.network) ? spec.network : undefined;
   return {
-    name,
-    region,
-    kubernetesVersion,
+    ...common,
+    zonalShift: spec.zonalShift ?? false,
     capacity: capacityOf(spec),
     addresses: addressesOf(spec, vpc),
     eksAddons: listedAddons(spec.eksAddons).map(([addon]) => addon),

@@ -1,4 +1,3 @@
-import { valueAt } from "../../core/maps";
 import {
   IDEMPOTENT,
   isNamed,
@@ -130,24 +129,6 @@ export const eksLookups: Lookups = {
           { id, madeAt, isUsed: await hasInstances(search, instanceName), isExact: hasOnlyPlannedTags(Tags, planned) },
         ];
       });
-    },
-  }),
-
-  aws_security_group_rule: lookup({
-    keys: ["security_group_id", "type", "protocol", "cidr_blocks.0"],
-    isUnique: true,
-    async find({ security_group_id: group, type, protocol }, search, planned) {
-      type Permission = { IpProtocol: string; FromPort?: number; ToPort?: number; IpRanges?: { CidrIp: string }[] };
-      type Group = Record<"IpPermissions" | "IpPermissionsEgress", Permission[] | undefined>;
-      const [found] = await describe<Group>(search, "SecurityGroups", { "group-id": group });
-      const { from_port: from, to_port: to } = planned;
-      const open = (found?.[type === "ingress" ? "IpPermissions" : "IpPermissionsEgress"] ?? [])
-        .filter(({ IpProtocol, FromPort, ToPort }) => IpProtocol === protocol && FromPort === from && ToPort === to)
-        .flatMap(({ IpRanges = [] }) => IpRanges.map(({ CidrIp }) => CidrIp));
-      const ranges = valueAt(planned, ["cidr_blocks"]) as string[];
-      if (!ranges.every((range) => open.includes(range))) return [];
-      const isOnOurs = search.holds("aws_eks_cluster", group, "vpc_config.0.cluster_security_group_id");
-      return [{ id: [group, type, protocol, from, to, ...ranges].join("_"), isOnOurs }];
     },
   }),
 

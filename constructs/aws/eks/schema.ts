@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { quote } from "../../core/wording";
 import { identity, keyArn, policyArn, region, roleArn, roleName, tags } from "../fields";
-import { cidr } from "../../core/cidr";
+import { anyCidr, cidr } from "../../core/cidr";
 import { validated, list, text } from "../../core/fields";
 import { accessShape, authenticationShape } from "./access";
+import { autoModeSchema } from "./auto-mode";
+import { ipFamilyShape, networkingShape } from "./networking/schema";
 import { existingNetworkSchema, newNetworkSchema, securityGroupIds, subnetIds } from "../vpc/schema";
 import { eksAddonsSchema } from "./addons/schema";
 import { entryName, kubernetesVersion, namedPolicies, timeouts } from "./fields";
@@ -19,11 +21,11 @@ const endpoint = z.strictObject({
   /** Whether the API server can be reached from the internet. @default true */
   public: z.boolean().default(true),
   /** The ranges that may reach the public endpoint. Without them, any address may try. */
-  allowedCidrs: list(cidr, { min: 1, max: 40 }).optional(),
+  allowedCidrs: list(anyCidr, { min: 1, max: 40 }).optional(),
   /** Whether the API server can be reached inside the VPC. @default true */
   private: z.boolean().default(true),
   /** The ranges, beside the nodes, that may reach the private endpoint, such as a VPN's or a runner's. */
-  privateCidrs: list(cidr, { min: 1 }).optional(),
+  privateCidrs: list(anyCidr, { min: 1 }).optional(),
 });
 
 const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
@@ -94,6 +96,7 @@ const commonShape = {
   identity: identity.default("pod-identity"),
   /** Tags for every AWS resource. @default {} */
   tags: tags.default({}),
+  ...ipFamilyShape,
   ...accessShape,
 };
 
@@ -103,6 +106,7 @@ export const newClusterShape = {
   network: z.union([newNetworkSchema, existingNetworkSchema]),
   /** The range for Services. It cannot change later. Without it, EKS picks one that avoids the VPC. */
   serviceCidr: cidr.optional(),
+  ...networkingShape,
   /** Who can reach the API server. @default {} */
   endpoint: endpoint.prefault({}),
   /** More security groups for the control plane's interfaces. @default [] */
@@ -122,6 +126,8 @@ export const newClusterShape = {
   clusterPolicies: namedPolicies.default({}),
   /** Whether Windows pods get addresses. Defaults to true when a node group, or in a fleet file a node class, runs Windows. */
   windows: z.boolean().optional(),
+  /** EKS Auto Mode, in which AWS runs the nodes, volumes and load balancers. To leave it, apply `false` before you remove the key. */
+  autoMode: z.union([autoModeSchema, z.literal(false)]).optional(),
   /** Managed node groups by name. @default {} */
   nodeGroups: z.record(entryName, nodeGroupSchema).default({}),
   /** More managed policies for the node groups' role, by a name of your choice. @default {} */
@@ -134,6 +140,10 @@ export const newClusterShape = {
   fargatePolicies: namedPolicies.default({}),
   /** EKS's own add-ons by name. `vpc-cni`, `kube-proxy`, `eks-pod-identity-agent` and `coredns` are there unless set to `false`. @default {} */
   eksAddons: eksAddonsSchema.default({}),
+  /** Whether ARC zonal shift can move traffic away from an impaired zone. Karpenter then avoids that zone too. */
+  zonalShift: z.boolean().optional(),
+  /** The size of a provisioned control plane, which is billed by the hour. Removing the key keeps the tier: write `standard`. */
+  controlPlaneTier: z.enum(["standard", "tier-xl", "tier-2xl", "tier-4xl"]).optional(),
   /** Whether EKS refuses to delete the cluster. @default false */
   deletionProtection: z.boolean().default(false),
   /** At the end of standard support, `standard` upgrades the cluster and `extended` charges more. EKS's default is `extended`. */
@@ -144,6 +154,8 @@ export const newClusterShape = {
 
 export const existingClusterShape = {
   ...commonShape,
+  /** Whether the cluster's nodes have no way to the internet, only VPC endpoints of your own. @default false */
+  isolated: z.boolean().default(false),
   /** Whether IAM has the cluster's OIDC provider already, or Keelson makes it. Only IRSA uses it. @default "existing" */
   oidcProvider: z.enum(["existing", "create"]).default("existing"),
   /** Whether the cluster has the Pod Identity agent's EKS add-on, Keelson adds it, or the agent came some other way. @default "existing" */

@@ -57,6 +57,29 @@ export const iamLookups: Lookups = {
     },
   }),
 
+  aws_iam_instance_profile: lookup({
+    keys: ["name", "role"],
+    isUnique: true,
+    async find({ name: InstanceProfileName, role }, search, planned) {
+      type Profile = { CreateDate: string; Roles: { RoleName: string }[]; Tags?: Tags };
+      const answer = await search.aws<{ InstanceProfile: Profile }>("iam get-instance-profile", {
+        InstanceProfileName,
+      });
+      if (!answer.InstanceProfile) return [];
+      const { CreateDate: madeAt, Roles, Tags } = answer.InstanceProfile;
+      const isOnOurs = Roles[0]?.RoleName === role && search.holds("aws_iam_role", role);
+      return [
+        {
+          id: InstanceProfileName,
+          madeAt,
+          isOnOurs,
+          isUsed: Roles.length > 0,
+          isExact: hasOnlyPlannedTags(Tags, planned),
+        },
+      ];
+    },
+  }),
+
   aws_iam_role_policy: IDEMPOTENT,
   aws_iam_role_policy_attachment: IDEMPOTENT,
 };

@@ -1,9 +1,10 @@
-import type { VpcSpec } from "./schema";
+import { hasPublicSubnets, type VpcSpec } from "./schema";
 
 /** What synth knows of a network that Keelson makes. */
 export interface NetworkFacts {
   readonly zones: readonly string[];
-  /** All tags of the private subnets, and of the public ones, but for `Name`. */
+  readonly hasPodSubnets?: boolean;
+  /** All tags of the private subnets, and of the public ones, but for `Name`. Without public subnets, theirs are empty. */
   readonly privateSubnetTags: Readonly<Record<string, string>>;
   readonly publicSubnetTags: Readonly<Record<string, string>>;
 }
@@ -13,17 +14,30 @@ export function discoveryTags(clusterName: string): Record<string, string> {
   return { "karpenter.sh/discovery": clusterName };
 }
 
+/** The tag by which Auto Mode's node classes find the subnets for pods. */
+export function podSubnetTags(clusterName: string): Record<string, string> {
+  return { "keelson/pod-subnet": clusterName };
+}
+
+/** The tags of every resource. Outside the private subnets, the discovery tag would have Karpenter launch nodes that cannot join. */
+export function sharedTags({ tags }: VpcSpec): Record<string, string> {
+  const { "karpenter.sh/discovery": discovery, Name, ...shared } = tags;
+  return shared;
+}
+
 export function networkFacts(vpc: VpcSpec): NetworkFacts {
-  // On a public subnet, the discovery tag would have Karpenter launch nodes that cannot reach the cluster.
-  const { "karpenter.sh/discovery": discovery, Name, ...shared } = vpc.tags;
+  const shared = sharedTags(vpc);
   return {
     zones: vpc.zones,
+    hasPodSubnets: vpc.podCidr !== undefined,
     privateSubnetTags: {
       ...shared,
       ...discoveryTags(vpc.name),
       "kubernetes.io/role/internal-elb": "1",
       ...vpc.privateSubnetTags,
     },
-    publicSubnetTags: { ...shared, "kubernetes.io/role/elb": "1", ...vpc.publicSubnetTags },
+    publicSubnetTags: hasPublicSubnets(vpc)
+      ? { ...shared, "kubernetes.io/role/elb": "1", ...vpc.publicSubnetTags }
+      : {},
   };
 }

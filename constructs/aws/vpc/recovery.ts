@@ -29,11 +29,21 @@ interface NatGateway extends Tagged {
 
 interface RouteTable extends Tagged {
   readonly RouteTableId: string;
-  readonly Routes?: { DestinationCidrBlock?: string; GatewayId?: string; NatGatewayId?: string }[];
+  readonly Routes?: Readonly<Record<string, string | undefined>>[];
   readonly Associations?: { readonly SubnetId?: string }[];
 }
 
+interface Permission {
+  readonly IpProtocol: string;
+  readonly FromPort?: number;
+  readonly ToPort?: number;
+  readonly IpRanges?: { readonly CidrIp: string }[];
+  readonly Ipv6Ranges?: { readonly CidrIpv6: string }[];
+  readonly UserIdGroupPairs?: { readonly GroupId: string }[];
+}
+
 const NAT_PHASES: Record<string, Found["phase"]> = { pending: "busy", deleting: "busy", available: "ready" };
+const ENDPOINT_PHASES: Record<string, Found["phase"]> = { ...NAT_PHASES, failed: "failed" };
 
 export const vpcLookups: Lookups = {
   aws_vpc: lookup({
@@ -48,7 +58,7 @@ export const vpcLookups: Lookups = {
         const isUsed = (await describe(search, "NetworkInterfaces", inside)).length > 0;
         const subnets = await describe<Subnet>(search, "Subnets", inside);
         const areOurs = subnets.every((subnet) =>
-          ["private", "public"].some((tier) =>
+          ["private", "public", "pods", "control-plane"].some((tier) =>
             isTagged(subnet.Tags, { Name: `${name}-${tier}-${subnet.AvailabilityZone}` }),
           ),
         );
@@ -92,14 +102,19 @@ export const vpcLookups: Lookups = {
   }),
 
   aws_route: lookup({
-    keys: ["route_table_id", "destination_cidr_block"],
+    keys: ["route_table_id"],
     isUnique: true,
-    async find({ route_table_id: table, destination_cidr_block: range }, search, planned) {
-      const target = textAt(planned, "gateway_id") ?? textAt(planned, "nat_gateway_id");
-      if (target === undefined) return [];
+    async find({ route_table_id: table }, search, planned) {
+      const range = textAt(planned, "destination_cidr_block") ?? textAt(planned, "destination_ipv6_cidr_block");
+      const [target] = ["gateway_id", "nat_gateway_id", "egress_only_gateway_id"].flatMap(
+        (key) => textAt(planned, key) ?? [],
+      );
+      if (range === undefined || target === undefined) return [];
       const { Routes = [] } = await routeTable(search, table);
       return Routes.filter(
-        (route) => route.DestinationCidrBlock === range && (route.GatewayId ?? route.NatGatewayId) === target,
+        (route) =>
+          (route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock) === range &&
+          [route.GatewayId, route.NatGatewayId, route.EgressOnlyInternetGatewayId].includes(target),
       ).map(() => ({ id: `${table}_${range}`, isOnOurs: search.holds("aws_route_table", table) }));
     },
   }),
@@ -162,6 +177,102 @@ export const vpcLookups: Lookups = {
     },
   }),
 
+  aws_egress_only_internet_gateway: lookup({
+    keys: ["vpc_id"],
+    isUnique: true,
+    async find({ vpc_id }, search) {
+      type Gateway = { EgressOnlyInternetGatewayId: string; Attachments?: { VpcId: string }[] };
+      return (await describe<Gateway>(search, "EgressOnlyInternetGateways", {}))
+        .filter(({ Attachments = [] }) => Attachments.some(({ VpcId }) => VpcId === vpc_id))
+        .map(({ EgressOnlyInternetGatewayId: id }) => ({ id, isOnOurs: search.holds("aws_vpc", vpc_id) }));
+    },
+  }),
+
+  aws_vpc_ipv4_cidr_block_association: lookup({
+    keys: ["vpc_id", "cidr_block"],
+    isUnique: true,
+    async find({ vpc_id, cidr_block }, search) {
+      type Association = { AssociationId: string; CidrBlock: string; CidrBlockState: { State: string } };
+      const [vpc] = await describe<{ CidrBlockAssociationSet?: Association[] }>(search, "Vpcs", { "vpc-id": vpc_id });
+      return (vpc?.CidrBlockAssociationSet ?? [])
+        .filter(
+          ({ CidrBlock, CidrBlockState }) => CidrBlock === cidr_block && CidrBlockState.State.startsWith("associat"),
+        )
+        .map(({ AssociationId: id }) => ({ id, isOnOurs: search.holds("aws_vpc", vpc_id) }));
+    },
+  }),
+
+  aws_vpc_endpoint: lookup({
+    keys: ["vpc_id", "service_name", "tags.Name"],
+    // A second one fails only where both claim the service's DNS name or the same route table.
+    isUnique: false,
+    isSlow: true,
+    async find({ vpc_id, service_name }, search, planned) {
+      type Endpoint = { VpcEndpointId: string; ServiceName: string; State: string; CreationTimestamp: string };
+      return (await tagged<Endpoint>(search, "VpcEndpoints", { "vpc-id": vpc_id }, planned))
+        .filter(({ ServiceName, State }) => ServiceName === service_name && State.toLowerCase() in ENDPOINT_PHASES)
+        .map(({ VpcEndpointId: id, State, CreationTimestamp: madeAt }) => ({
+          id,
+          phase: ENDPOINT_PHASES[State.toLowerCase()],
+          isOnOurs: search.holds("aws_vpc", vpc_id),
+          madeAt,
+        }));
+    },
+  }),
+
+  aws_security_group: lookup({
+    keys: ["vpc_id", "name"],
+    isUnique: true,
+    async find({ vpc_id, name }, search, planned) {
+      const groups = await tagged<{ GroupId: string }>(
+        search,
+        "SecurityGroups",
+        { "vpc-id": vpc_id, "group-name": name },
+        planned,
+      );
+      return groups.map(({ GroupId: id, Tags }) => ({
+        id,
+        isOnOurs: search.holds("aws_vpc", vpc_id),
+        isExact: hasOnlyPlannedTags(Tags, planned),
+      }));
+    },
+  }),
+
+  aws_security_group_rule: lookup({
+    keys: ["security_group_id", "type", "protocol"],
+    isUnique: true,
+    async find({ security_group_id: group, type, protocol }, search, planned) {
+      type Group = Record<"IpPermissions" | "IpPermissionsEgress", Permission[] | undefined>;
+      const [found] = await describe<Group>(search, "SecurityGroups", { "group-id": group });
+      const { from_port: from, to_port: to } = planned;
+      // A rule for all protocols has no ports.
+      const open = (found?.[type === "ingress" ? "IpPermissions" : "IpPermissionsEgress"] ?? [])
+        .filter(
+          ({ IpProtocol, FromPort, ToPort }) =>
+            IpProtocol === protocol && (protocol === "-1" || (FromPort === from && ToPort === to)),
+        )
+        .flatMap(sourcesOf);
+      const sources = ["cidr_blocks", "ipv6_cidr_blocks", "source_security_group_id"].flatMap(
+        (key) => planned[key] || [],
+      ) as string[];
+      const wanted = planned.self ? [...sources, group] : sources;
+      if (wanted.length === 0 || !wanted.every((source) => open.includes(source))) return [];
+      const isOnOurs =
+        search.holds("aws_security_group", group) ||
+        search.holds("aws_eks_cluster", group, "vpc_config.0.cluster_security_group_id");
+      const id = [
+        group,
+        type,
+        protocol === "-1" ? "all" : protocol,
+        from,
+        to,
+        ...(planned.self ? ["self"] : []),
+        ...sources,
+      ];
+      return [{ id: id.join("_"), isOnOurs }];
+    },
+  }),
+
   aws_default_security_group: IDEMPOTENT,
 };
 
@@ -185,4 +296,12 @@ function usesAddress({ NatGatewayAddresses }: NatGateway, allocationId: string):
 
 async function routeTable(search: Search, id: string): Promise<Partial<RouteTable>> {
   return (await describe<RouteTable>(search, "RouteTables", { "route-table-id": id }))[0] ?? {};
+}
+
+function sourcesOf({ IpRanges = [], Ipv6Ranges = [], UserIdGroupPairs = [] }: Permission): string[] {
+  return [
+    ...IpRanges.map(({ CidrIp }) => CidrIp),
+    ...Ipv6Ranges.map(({ CidrIpv6 }) => CidrIpv6),
+    ...UserIdGroupPairs.map(({ GroupId }) => GroupId),
+  ];
 }

@@ -4,6 +4,7 @@ import { attributes } from "../../terraform/resource-type";
 export const vpcTypes: ResourceTypes = {
   resources: {
     aws_default_security_group: { replacedBy: ["vpc_id?"] },
+    aws_egress_only_internet_gateway: { replacedBy: ["vpc_id"] },
     aws_eip: {
       replacedBy: attributes("domain? address public_ipv4_pool? ipam_pool_id? network_border_group?"),
       loss: "Its address is released.",
@@ -22,9 +23,18 @@ export const vpcTypes: ResourceTypes = {
     },
     aws_route_table: { replacedBy: ["vpc_id"] },
     aws_route_table_association: { replacedBy: attributes("subnet_id gateway_id") },
+    aws_security_group: { replacedBy: attributes("name? name_prefix? description vpc_id?") },
     aws_subnet: {
       replacedBy: attributes("vpc_id cidr_block availability_zone? availability_zone_id? ipv6_native outpost_arn"),
     },
     aws_vpc: { replacedBy: attributes("cidr_block? instance_tenancy ipv4_ipam_pool_id ipv4_netmask_length") },
+    aws_vpc_endpoint: {
+      replacedBy: attributes(`vpc_id service_name vpc_endpoint_type service_region? resource_configuration_arn
+        service_network_arn`),
+      loss: "Without NAT, nothing in the VPC can reach that service any more.",
+    },
+    aws_vpc_ipv4_cidr_block_association: {
+      replacedBy: attributes("vpc_id cidr_block? ipv4_ipam_pool_id ipv4_netmask_length"),
+    },
   },
 };

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { isToken } from "../../core/tokens";
 import { arn, tags } from "../fields";
-import { cidr, formatRange, parseRange, subrange } from "../../core/cidr";
-import { list, someText, text } from "../../core/fields";
+import { cidr } from "../../core/cidr";
+import { list, literalName, someText, text } from "../../core/fields";
 
 const zone = text(
   /^[a-z]{2,4}(-[a-z]+)+-\d+[a-z]$/,
@@ -10,14 +10,20 @@ const zone = text(
   'Write one such as "eu-west-1a". A zone ID or a Local Zone does not work here.',
 );
 
-export const subnetIds = list(text(/^subnet-[0-9a-f]+$/, "a subnet ID", 'Write one such as "subnet-0a1b2c3d".'), {
-  min: 1,
-});
+const subnetId = text(/^subnet-[0-9a-f]+$/, "a subnet ID", 'Write one such as "subnet-0a1b2c3d".');
+export const subnetIds = list(subnetId, { min: 1 });
 
-export const securityGroupIds = list(
-  text(/^sg-[0-9a-f]+$/, "a security group ID", 'Write one such as "sg-0a1b2c3d".'),
-  { max: 4 },
+export const securityGroupId = text(/^sg-[0-9a-f]+$/, "a security group ID", 'Write one such as "sg-0a1b2c3d".');
+export const securityGroupIds = list(securityGroupId, { max: 4 });
+
+const endpointService = literalName(
+  /^(?!(cn\.)?com\.amazonaws\.)[a-z0-9]+([.-][a-z0-9]+)*$/,
+  "the short name of an AWS service",
+  'Write what follows the region in the service\'s name: "ecr.api" for "com.amazonaws.eu-west-1.ecr.api".',
 );
+
+/** The endpoints of these two are routes, which cost nothing. Any other is a network interface in each zone. */
+export const GATEWAY_SERVICES = ["s3", "dynamodb"];
 
 export const zones = list(zone, { min: 1 });
 
@@ -26,6 +32,10 @@ const zoneRanges = z.strictObject({
   private: cidr.optional(),
   /** The range of the zone's public subnet, which holds load balancers and NAT. */
   public: cidr.optional(),
+  /** The range of the zone's subnet for pods, inside `podCidr`. */
+  pods: cidr.optional(),
+  /** The range of the zone's subnet for the control plane, with `controlPlaneSubnets`. */
+  controlPlane: cidr.optional(),
 });
 
 export const newNetworkSchema = z.strictObject({
@@ -36,10 +46,20 @@ export const newNetworkSchema = z.strictObject({
     error: "The number of zones decides which subnets exist, so it must be known at synth.",
     params: { fix: "List the zones one by one. Each may be a token or a variable." },
   }),
-  /** One NAT gateway for all zones, or one in each, which outlasts the loss of a zone. @default "single" */
-  nat: z.enum(["single", "per-zone"]).default("single"),
+  /** One NAT gateway for all zones; one in each, which outlasts the loss of a zone; or none, and VPC endpoints in its place. @default "single" */
+  nat: z.enum(["single", "per-zone", "none"]).default("single"),
   /** The zone of the single NAT gateway. Defaults to the first zone in alphabetical order. */
   natZone: zone.optional(),
+  /** Whether there are public subnets and an internet gateway. Defaults to true, or to false with `nat: none`. */
+  publicSubnets: z.boolean().optional(),
+  /** Whether the control plane's interfaces get small subnets of their own, with no route out of the VPC. @default false */
+  controlPlaneSubnets: z.boolean().default(false),
+  /** A secondary range, such as `100.64.0.0/16`, that pods take their addresses from. Each zone gets an eighth of it. */
+  podCidr: cidr.optional(),
+  /** Whether the VPC and its subnets also get IPv6 ranges from Amazon. Defaults to true for a cluster with `ipFamily: ipv6`. */
+  ipv6: z.boolean().optional(),
+  /** VPC endpoints by service, such as `s3: true`. With `nat: none`, Keelson adds those that the cluster needs, and `false` leaves one out. @default {} */
+  endpoints: z.record(endpointService, z.boolean()).default({}),
   /** Subnet ranges by zone, in place of the derived ones. @default {} */
   subnets: z.record(zone, zoneRanges).default({}),
   /** More tags for the private subnets. @default {} */
@@ -58,6 +78,10 @@ export const existingNetworkSchema = z.strictObject({
   subnetIds,
   /** Subnets in at least two zones for the control plane's interfaces. Defaults to `subnetIds`. */
   controlPlaneSubnetIds: subnetIds.optional(),
+  /** Subnets that pods take their addresses from, by zone. Every zone that has nodes needs one. */
+  podSubnetIds: z.record(zone, subnetId).optional(),
+  /** Whether the subnets have no way to the internet, only VPC endpoints of your own. @default false */
+  isolated: z.boolean().default(false),
 });
 export type ExistingNetworkSpec = z.output<typeof existingNetworkSchema>;
 
@@ -74,26 +98,11 @@ export function isNewNetwork(network: NewNetworkSpec | ExistingNetworkSpec): net
   return !("vpcId" in network);
 }
 
-export const TIERS = ["private", "public"] as const;
-export type Tier = (typeof TIERS)[number];
-
-/** The zones `a` to `g` have an eighth of the VPC each. The last eighth holds the public subnets. */
-export const ZONE_SLOTS = 7;
-
-/** The arguments of Terraform's `cidrsubnet` for one subnet. They are in users' networks: never change the method. */
-export function subnetPosition(tier: Tier, slot: number): { bits: number; index: number } {
-  return tier === "private" ? { bits: 3, index: slot } : { bits: 6, index: ZONE_SLOTS * 8 + slot };
+export function hasPublicSubnets({ nat, publicSubnets }: NewNetworkSpec): boolean {
+  return publicSubnets ?? nat !== "none";
 }
 
-/** A zone's place in the address plan: its letter, or its place in the list when a token hides any zone. */
-export function slotOf(allZones: readonly string[], position: number): number {
-  return allZones.some(isToken) ? position : "abcdefghijklmnopqrstuvwxyz".indexOf(allZones[position]?.at(-1) ?? "");
-}
-
-/** A subnet's range, unless a token hides it. */
-export function subnetRange(network: NewNetworkSpec, tier: Tier, position: number): string | undefined {
-  const given = network.subnets[network.zones[position] ?? ""]?.[tier];
-  if (given !== undefined || isToken(network.cidr)) return given;
-  const { bits, index } = subnetPosition(tier, slotOf(network.zones, position));
-  return formatRange(subrange(parseRange(network.cidr), bits, index));
+/** Whether the private subnets have no way to the internet. */
+export function isIsolated(network: NewNetworkSpec | ExistingNetworkSpec): boolean {
+  return isNewNetwork(network) ? network.nat === "none" : network.isolated;
 }

@@ -92,7 +92,7 @@ const reservationTerm = z.strictObject({
 
 const LARGEST_VOLUMES: Record<string, number> = { Gi: 59_000, G: 64_000, Ti: 58, T: 64 };
 
-const volumeSize = validated(z.string(), (value) => {
+export const volumeSize = validated(z.string(), (value) => {
   const [, count, unit = ""] = /^([1-9]\d*)([GT]i?)$/.exec(value) ?? [];
   // The CRD's pattern has gaps, at 18Ti, 19Ti, 28Ti and so on.
   const isInGap = unit === "Ti" && /^[1-4][89]$/.test(count ?? "");
@@ -153,7 +153,7 @@ export const nodeClassSchema = z.strictObject({
   amiFamily: z.enum([...Object.values(ALIAS_FAMILIES), "Custom"]).optional(),
   /** The subnets that nodes start in. On a network that Keelson makes, its private subnets unless you say otherwise. */
   subnetSelectorTerms: list(subnetTerm, { min: 1, max: 30 }).optional(),
-  /** The nodes' security groups. On a network that Keelson makes, the cluster's own unless you say otherwise. */
+  /** The nodes' security groups. On a cluster that Keelson makes, the cluster's own unless you say otherwise. */
   securityGroupSelectorTerms: list(securityGroupTerm, { min: 1, max: 30 }).optional(),
   /** The name of the nodes' IAM role. Without it or `instanceProfile`, the node role that Keelson makes. */
   role: someText.optional(),

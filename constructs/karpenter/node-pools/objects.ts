@@ -7,7 +7,9 @@ import { NODE_CLASS_GROUP, NODE_CLASS_KIND, type NodePoolSpec } from "./pool-sch
 
 /** What a node class gets where it does not speak for itself. */
 export interface NodeClassDefaults {
-  readonly role: string;
+  readonly role?: string;
+  /** In place of `role`, where the controller cannot reach IAM to make a profile itself. */
+  readonly instanceProfile?: string;
   readonly subnetSelectorTerms?: NodeClassSpec["subnetSelectorTerms"];
   readonly securityGroupSelectorTerms?: NodeClassSpec["securityGroupSelectorTerms"];
   readonly tags?: Readonly<Record<string, string>>;
@@ -20,17 +22,18 @@ export function isRestrictedTag(key: string): boolean {
   );
 }
 
-export function nodePoolObject(name: string, spec: NodePoolSpec): KubernetesObject {
+export function nodePoolObject(
+  name: string,
+  spec: NodePoolSpec,
+  classType: { readonly group: string; readonly kind: string } = { group: NODE_CLASS_GROUP, kind: NODE_CLASS_KIND },
+): KubernetesObject {
   const filled = change(spec, (pool) => ({
     ...pool,
     template: change(pool.template, (template) => ({
       ...template,
       spec: change(template.spec, (node) => ({
         ...node,
-        nodeClassRef: change(
-          node.nodeClassRef,
-          (ref) => ({ ...ref, group: NODE_CLASS_GROUP, kind: NODE_CLASS_KIND }) as const,
-        ),
+        nodeClassRef: change(node.nodeClassRef, (ref) => ({ ...ref, ...classType }) as typeof ref),
         taints: withoutEmptyValues(node.taints),
         startupTaints: withoutEmptyValues(node.startupTaints),
       })),
@@ -45,6 +48,7 @@ export function nodeClassObject(name: string, spec: NodeClassSpec, defaults: Nod
   const filled = change(spec, (given) => ({
     ...given,
     role: given.role ?? (given.instanceProfile === undefined ? defaults.role : undefined),
+    instanceProfile: given.instanceProfile ?? (given.role === undefined ? defaults.instanceProfile : undefined),
     subnetSelectorTerms: given.subnetSelectorTerms ?? defaults.subnetSelectorTerms,
     securityGroupSelectorTerms: given.securityGroupSelectorTerms ?? defaults.securityGroupSelectorTerms,
     tags: mergeTags(defaults.tags, given.tags),
@@ -70,7 +74,7 @@ function withoutEmptyValues(taints: Taints): Taints {
 }
 
 /** The server takes no fractions, and Helm would print a large number with an exponent. */
-function asIntOrString(amount: string | number): string | number {
+export function asIntOrString(amount: string | number): string | number {
   return isToken(amount) || (Number.isInteger(amount) && Number(amount) < 1e6) ? amount : String(amount);
 }
 

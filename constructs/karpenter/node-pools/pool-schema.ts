@@ -13,7 +13,7 @@ const durationOrNever = durationOf(
   'Write whole hours, minutes and seconds, such as "30s" or "720h", or "Never".',
 );
 
-const requirement = z.strictObject({
+export const requirement = z.strictObject({
   /** The node label to judge, such as `karpenter.sh/capacity-type`. */
   key: labelKey,
   /** How the label relates to the values. `Gte` and `Lte` need Karpenter 1.9. */

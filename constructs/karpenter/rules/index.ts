@@ -2,6 +2,8 @@ import { under, type Problem } from "../../core/problem";
 import { checkNodePools } from "../node-pools/rules";
 import { checkQueue } from "../../aws/queue/rules";
 import { runRules, type Rule } from "../../core/rule";
+import { checkNodeOverlays } from "../node-overlays/rules";
+import { besideAutoMode } from "./beside-auto-mode";
 import { duplicateSid } from "./duplicate-sid";
 import { foreignNodeRole } from "./foreign-node-role";
 import { keyElsewhere } from "./key-elsewhere";
@@ -18,6 +20,7 @@ import { unknownValue } from "./unknown-value";
 import { unsupportedVersion } from "./unsupported-version";
 import { untestedVersion } from "./untested-version";
 import { wiringOverridden } from "./wiring-overridden";
+import { zonalShiftOff } from "./zonal-shift-off";
 
 export const karpenterRules: Rule<KarpenterSubject>[] = [
   unsupportedVersion,
@@ -34,6 +37,8 @@ export const karpenterRules: Rule<KarpenterSubject>[] = [
   keyElsewhere,
   spotWithoutQueue,
   wiringOverridden,
+  zonalShiftOff,
+  besideAutoMode,
   unknownValue,
 ];
 
@@ -44,6 +49,7 @@ export function checkKarpenter(subject: KarpenterSubject): Problem[] {
   return [
     ...runRules(karpenterRules, subject),
     ...(typeof queue === "object" ? under(["interruptionQueue"], checkQueue(queue)) : []),
+    ...checkNodeOverlays(karpenter.nodeOverlays, version),
     ...checkNodePools({ nodePools, nodeClasses, karpenterVersion: version, cluster }),
   ];
 }

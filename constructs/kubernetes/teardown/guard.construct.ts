@@ -8,10 +8,10 @@ import { mirrored } from "../mirrors";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { mirrorsOf } from "../mirrors.construct";
 import { guardObjects, type Placement } from "./guard-objects";
-import type { Leftovers } from "./leftovers";
+import { KUBECTL_IMAGE, type Leftovers } from "./leftovers";
 
 /** The Kubernetes project has published this image with every release since 1.28. */
-const KUBECTL = { image: "registry.k8s.io/kubectl", oldest: "1.28", fallback: "1.34" };
+const KUBECTL = { image: KUBECTL_IMAGE, oldest: "1.28", fallback: "1.34" };
 
 /** The Job gives up this much sooner than Helm, whose own time-out would not show the Job's name. */
 const HEAD_START_SECONDS = 15;

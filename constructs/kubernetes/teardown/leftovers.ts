@@ -9,3 +9,6 @@ export interface Leftovers {
   readonly finalizers?: readonly string[];
   readonly defaultTimeout: string;
 }
+
+/** The image in which a guard waits for them. */
+export const KUBECTL_IMAGE = "registry.k8s.io/kubectl";

@@ -33,6 +33,8 @@ const GROUP = "nodeGroups.main";
 const CASES: [string, string, object, object, object?][] = [
   ["eks/unknown-instance-type", `${GROUP}.instanceTypes[0]`, types("m6i.lage"), types("m6i.large", "m99i.metal-96xl")],
   ["eks/duplicate-principal", "access.dev.principalArn", entry({ policy: "view" }, karpenterNodes("dev")), entry({ policy: "view" }, karpenterNodes("nodes"))],
+  ["network/invalid-pod-range", "network.podCidr", network({ podCidr: "10.20.0.0/16" }), network({ podCidr: TEXT })],
+  ["network/missing-subnets", "network.publicSubnets", network({ publicSubnets: false }), network({ publicSubnets: true })],
   ["network/range-size", "network.cidr", network({ cidr: "10.0.0.0/15" }), network({ cidr: "10.0.0.0/16" })],
   ["network/range-size", "network.cidr", network({ cidr: "10.0.0.0/23" }), network({ cidr: "10.0.0.0/21" })],
   ["network/range-size", "network.cidr", network({ cidr: "10.0.0.0/30" }), network({ cidr: TEXT })],

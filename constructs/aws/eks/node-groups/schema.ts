@@ -91,6 +91,8 @@ export const nodeGroupSchema = z.strictObject({
   taints: list(taint, { max: 50 }).default([]),
   /** The zones to run in, on a network that Keelson makes. Defaults to all of them. */
   zones: zones.optional(),
+  /** Whether the nodes run in the public subnets of a network that Keelson makes, each with a public address. @default false */
+  public: z.boolean().default(false),
   /** The subnets to run in, in place of the network's private ones. */
   subnetIds: subnetIds.optional(),
   /** Security groups for the nodes, beside the cluster's own. @default [] */

@@ -10,6 +10,10 @@ export const duplicatePrincipal: Rule<EksSubject> = {
     const groups = "nodeGroups" in cluster ? Object.entries(cluster.nodeGroups) : [];
     const owners = new Map(groups.map(([name, { roleArn }]) => [roleArn, `the role of the node group ${quote(name)}`]));
     if (fleet?.karpenterNodeRole) owners.set(fleet.karpenterNodeRole, "the role of Karpenter's nodes");
+    if ("network" in cluster) {
+      owners.set(cluster.remoteNetworks?.roleArn, "the role of the hybrid nodes");
+      if (cluster.autoMode) owners.set(cluster.autoMode.nodeRoleArn, "the role of Auto Mode's nodes");
+    }
     for (const { arn, path } of principalsOf(cluster)) {
       const owner = owners.get(arn);
       const self = path[0] === "deployers" ? "a deployer" : `the principal of ${quote(path[1])}`;

@@ -1,6 +1,7 @@
 import { under, type Problem } from "../../../core/problem";
 import { isNewNetwork } from "../../vpc/schema";
 import { checkNetwork } from "../../vpc/rules";
+import { networkingRules } from "../networking/rules";
 import { runRules, type Rule } from "../../../core/rule";
 import { nodeGroupRules } from "../node-groups/rules";
 import { eksAddonRules } from "../addons/rules";
@@ -69,7 +70,7 @@ export function checkEks(subject: EksSubject): Problem[] {
   return [
     ...problems,
     ...(network ? under(["network"], checkNetwork({ network, region: cluster.region })) : []),
-    ...runRules([...newEksClusterRules, ...nodeGroupRules, ...eksAddonRules], {
+    ...runRules([...newEksClusterRules, ...nodeGroupRules, ...eksAddonRules, ...networkingRules], {
       ...subject,
       cluster,
       vpc: network ?? subject.vpc,

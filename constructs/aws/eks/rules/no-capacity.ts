@@ -8,7 +8,7 @@ export const noCapacity: Rule<NewClusterSubject> = {
   severity: "error",
   summary: "Charts are to be installed on a cluster that starts with nowhere to run a pod.",
   *check({ cluster, fleet }) {
-    if (!fleet?.hasCharts || Object.keys(cluster.fargateProfiles).length > 0) return;
+    if (!fleet?.hasCharts || cluster.autoMode || Object.keys(cluster.fargateProfiles).length > 0) return;
     if (coreDnsPlacement(capacityOf(cluster)) !== undefined) return;
     yield {
       path: ["nodeGroups"],

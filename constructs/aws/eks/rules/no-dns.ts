@@ -1,5 +1,5 @@
 import { coreDnsPlacement } from "../core-dns";
-import { capacityOf } from "../facts";
+import { capacityOf, isAutoModeOnly } from "../facts";
 import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 
@@ -10,7 +10,8 @@ export const noDns: Rule<NewClusterSubject> = {
   *check({ cluster, fleet }) {
     const { coredns } = cluster.eksAddons;
     if (coredns === false || coredns?.stack === "addons") return;
-    if (fleet?.hasCharts && Object.keys(cluster.fargateProfiles).length === 0) return;
+    if (isAutoModeOnly(cluster)) return;
+    if (fleet?.hasCharts && !cluster.autoMode && Object.keys(cluster.fargateProfiles).length === 0) return;
     if (coreDnsPlacement(capacityOf(cluster)) !== undefined) return;
     yield {
       path: ["nodeGroups"],

@@ -1,6 +1,6 @@
 import { listOf } from "../../../core/wording";
 import { overlaps, parseRange, PRIVATE_RANGES, rangeHolding } from "../../../core/cidr";
-import { addressesOf } from "../facts";
+import { addressesOf } from "../networking/vpc-cni";
 import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 

@@ -10,7 +10,7 @@ import type { Finding } from "../../../core/rule";
 export interface EksSubject<Cluster = NewClusterSpec | ExistingClusterSpec> {
   readonly cluster: Cluster & Partial<ConnectionSpec>;
   /** The network, when Keelson makes it. */
-  readonly vpc?: Pick<NewNetworkSpec, "cidr"> & { readonly zones: readonly string[] };
+  readonly vpc?: NewNetworkSpec;
   /** What only a fleet file tells. */
   readonly fleet?: {
     /** Whether Terraform Cloud runs the stacks. */

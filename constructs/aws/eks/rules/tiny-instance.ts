@@ -1,4 +1,4 @@
-import { valueAt } from "../../../core/maps";
+import { addressesOf } from "../networking/vpc-cni";
 import type { Rule } from "../../../core/rule";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
@@ -8,8 +8,7 @@ export const tinyInstance: Rule<NewClusterSubject> = {
   summary: "An instance type has room for almost no pods beside those that every node runs.",
   check: eachNodeGroup(function* ({ instanceTypes }, { cluster }) {
     const index = instanceTypes.findIndex((type) => /^t\w+\.(nano|micro)$/.test(type));
-    const delegation = valueAt(cluster.eksAddons, ["vpc-cni", "configuration", "env", "ENABLE_PREFIX_DELEGATION"]);
-    if (index < 0 || delegation !== undefined) return;
+    if (index < 0 || addressesOf(cluster).prefixDelegation !== false) return;
     yield {
       path: ["instanceTypes", index],
       message: `A ${instanceTypes[index]} has addresses for four pods, and the core add-ons take three on every node.`,

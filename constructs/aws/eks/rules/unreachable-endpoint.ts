@@ -1,5 +1,6 @@
 import { hasToken } from "../../../core/tokens";
 import { isNewNetwork } from "../../vpc/schema";
+import { isIsolatedCluster } from "../networking/endpoints";
 import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 
@@ -7,7 +8,8 @@ export const unreachableEndpoint: Rule<NewClusterSubject> = {
   name: "eks/unreachable-endpoint",
   severity: "error",
   summary: "The endpoint's settings shut out the nodes, or name ranges for a side that is off.",
-  *check({ cluster: { endpoint, network } }) {
+  *check({ cluster }) {
+    const { endpoint, network } = cluster;
     const { allowedCidrs, privateCidrs } = endpoint;
     const isLimited = allowedCidrs !== undefined && !hasToken(allowedCidrs) && !allowedCidrs.includes("0.0.0.0/0");
     const path = ["endpoint", "private"];
@@ -17,6 +19,8 @@ export const unreachableEndpoint: Rule<NewClusterSubject> = {
       yield { path, message: "With both sides off, nothing can reach the API server.", fix };
     } else if (privateCidrs !== undefined) {
       yield { path, message: '"privateCidrs" opens the private endpoint, which is off.', fix };
+    } else if (isIsolatedCluster(cluster)) {
+      yield { path, message: "Without NAT the nodes cannot reach the public endpoint, and would never join.", fix };
     } else if (isLimited && isNewNetwork(network)) {
       yield {
         path,

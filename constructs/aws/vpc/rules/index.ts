@@ -2,6 +2,8 @@ import type { Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
 import { foreignZone } from "./foreign-zone";
 import { overlappingSubnets } from "./overlapping-subnets";
+import { invalidPodRange } from "./invalid-pod-range";
+import { missingSubnets } from "./missing-subnets";
 import { rangeSize } from "./range-size";
 import { reservedRange } from "./reserved-range";
 import { smallPublicSubnet } from "./small-public-subnet";
@@ -15,6 +17,8 @@ export const networkRules: Rule<NetworkSubject>[] = [
   foreignZone,
   unknownZone,
   smallPublicSubnet,
+  invalidPodRange,
+  missingSubnets,
 ];
 
 export function checkNetwork(subject: NetworkSubject): Problem[] {

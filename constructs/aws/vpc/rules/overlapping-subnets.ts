@@ -1,5 +1,6 @@
-import { isToken } from "../../../core/tokens";
+import { known } from "../../../core/tokens";
 import { contains, overlaps, parseRange } from "../../../core/cidr";
+import { parentKey } from "../subnets";
 import type { Rule } from "../../../core/rule";
 import { subnetsOf, type NetworkSubject } from "./subject";
 
@@ -9,11 +10,13 @@ export const overlappingSubnets: Rule<NetworkSubject> = {
   summary: "A subnet overlaps another, or lies outside its VPC.",
   *check({ network }) {
     const subnets = subnetsOf(network);
-    for (const [index, { range, path, isGiven }] of subnets.entries()) {
+    for (const [index, { range, path, tier, isGiven }] of subnets.entries()) {
       if (!isGiven) continue;
       const other = subnets.slice(0, index).find((earlier) => overlaps(parseRange(earlier.range), parseRange(range)));
-      if (!isToken(network.cidr) && !contains(parseRange(network.cidr), parseRange(range))) {
-        yield { path, message: `${range} is not inside the VPC's range.`, fix: `Choose a part of ${network.cidr}.` };
+      const parent = known(network[parentKey(tier)]);
+      if (parent !== undefined && !contains(parseRange(parent), parseRange(range))) {
+        const what = tier === "pods" ? "the range for pods" : "the VPC's range";
+        yield { path, message: `${range} is not inside ${what}.`, fix: `Choose a part of ${parent}.` };
       } else if (other !== undefined) {
         yield {
           path,

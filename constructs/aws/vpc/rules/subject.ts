@@ -1,6 +1,7 @@
 import type { Path } from "../../../core/path";
 import { isToken } from "../../../core/tokens";
-import { subnetRange, TIERS, type NewNetworkSpec, type Tier } from "../schema";
+import type { NewNetworkSpec } from "../schema";
+import { parentKey, subnetRange, tiersOf, type Tier } from "../subnets";
 
 export interface NetworkSubject {
   readonly network: NewNetworkSpec;
@@ -21,11 +22,11 @@ interface PlannedSubnet {
 export function subnetsOf(network: NewNetworkSpec): PlannedSubnet[] {
   return network.zones
     .flatMap((zone, position) =>
-      TIERS.flatMap((tier) => {
+      tiersOf(network).flatMap((tier) => {
         const range = subnetRange(network, tier, position);
         if (range === undefined || isToken(range) || network.zones.indexOf(zone) < position) return [];
         const isGiven = network.subnets[zone]?.[tier] !== undefined;
-        return [{ zone, tier, range, isGiven, path: isGiven ? ["subnets", zone, tier] : ["cidr"] }];
+        return [{ zone, tier, range, isGiven, path: isGiven ? ["subnets", zone, tier] : [parentKey(tier)] }];
       }),
     )
     .sort((a, b) => Number(a.isGiven) - Number(b.isGiven));

@@ -1,7 +1,7 @@
 import type { Path } from "../../../core/path";
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import { slotOf, ZONE_SLOTS } from "../schema";
+import { slotOf, tiersOf, ZONE_SLOTS } from "../subnets";
 import type { Rule } from "../../../core/rule";
 import type { NetworkSubject } from "./subject";
 
@@ -9,7 +9,8 @@ export const unknownZone: Rule<NetworkSubject> = {
   name: "network/unknown-zone",
   severity: "error",
   summary: "A setting names a zone that the network lacks, or a zone has no place in the address plan.",
-  *check({ network: { zones, natZone, subnets } }) {
+  *check({ network }) {
+    const { zones, natZone, subnets } = network;
     const named: [Path, string | undefined][] = Object.keys(subnets).map((zone) => [["subnets", zone], zone]);
     for (const [path, zone] of [...named, [["natZone"], natZone] as const]) {
       if (zone === undefined || zones.includes(zone)) continue;
@@ -20,11 +21,11 @@ export const unknownZone: Rule<NetworkSubject> = {
       yield { path, message, fix: 'Name one that "zones" lists, exactly as it stands there.' };
     }
     for (const [index, zone] of zones.entries()) {
-      if (slotOf(zones, index) < ZONE_SLOTS || (subnets[zone]?.private && subnets[zone].public)) continue;
+      if (slotOf(zones, index) < ZONE_SLOTS || tiersOf(network).every((tier) => subnets[zone]?.[tier])) continue;
       yield {
         path: ["zones", index],
         message: "The derived ranges serve seven zones, those from a to g.",
-        fix: 'Check the zone\'s name, or give both of its ranges in "subnets".',
+        fix: 'Check the zone\'s name, or give all of its ranges in "subnets".',
       };
     }
   },

@@ -18,6 +18,7 @@ import { noMatchingSubnet } from "./class/no-matching-subnet";
 import { noSuchImage } from "./class/no-such-image";
 import { nodeMayNotJoin } from "./class/node-may-not-join";
 import { publicAddress } from "./class/public-address";
+import { roleNeedsIam } from "./class/role-needs-iam";
 import { wrongAmiFamily } from "./class/wrong-ami-family";
 import { wrongDataDevice } from "./class/wrong-data-device";
 import { nameTooLong } from "./name-too-long";
@@ -33,6 +34,7 @@ import { limitBelowOneNode } from "./pool/limit-below-one-node";
 import { misspeltLabel } from "./pool/misspelt-label";
 import { noInstanceType } from "./pool/no-instance-type";
 import { noKnownInstanceType } from "./pool/no-known-instance-type";
+import { onlyXen } from "./pool/only-xen";
 import { poolDoesNotFitClass } from "./pool/pool-does-not-fit-class";
 import { poolNeedsNewerKarpenter } from "./pool/pool-needs-newer-karpenter";
 import { restrictedLabel } from "./pool/restricted-label";
@@ -60,6 +62,7 @@ export const nodePoolRules: Rule<PoolSubject>[] = [
   misspeltLabel,
   noInstanceType,
   noKnownInstanceType,
+  onlyXen,
   poolDoesNotFitClass,
   poolNeedsNewerKarpenter,
   restrictedLabel,
@@ -92,6 +95,7 @@ export const nodeClassRules: Rule<ClassSubject>[] = [
   noSuchImage,
   nodeMayNotJoin,
   publicAddress,
+  roleNeedsIam,
   wrongAmiFamily,
   wrongDataDevice,
 ];

@@ -4,6 +4,7 @@ import { addonInWrongStack } from "./addon-in-wrong-stack";
 import { addonVersionSkew } from "./addon-version-skew";
 import { invalidAddonConfiguration } from "./invalid-addon-configuration";
 import { nodesWithoutCni } from "./nodes-without-cni";
+import { providedByAutoMode } from "./provided-by-auto-mode";
 import { unusableAddonRole } from "./unusable-addon-role";
 
 export const eksAddonRules: Rule<NewClusterSubject>[] = [
@@ -11,5 +12,6 @@ export const eksAddonRules: Rule<NewClusterSubject>[] = [
   addonVersionSkew,
   invalidAddonConfiguration,
   nodesWithoutCni,
+  providedByAutoMode,
   unusableAddonRole,
 ];

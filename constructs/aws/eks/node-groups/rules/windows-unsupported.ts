@@ -1,6 +1,5 @@
 import type { Rule } from "../../../../core/rule";
 import { isWindows } from "../images";
-import { addressesOf } from "../../facts";
 import { eachNodeGroup, type NewClusterSubject } from "../../rules/subject";
 
 export const windowsUnsupported: Rule<NewClusterSubject> = {
@@ -10,11 +9,7 @@ export const windowsUnsupported: Rule<NewClusterSubject> = {
     "A Windows node group is on a cluster that cannot give its pods addresses, or shares a role with Linux nodes.",
   check: eachNodeGroup(function* (group, { cluster }) {
     if (!isWindows(group)) return;
-    if (
-      addressesOf(cluster).ipFamily === "ipv6" ||
-      cluster.windows === false ||
-      cluster.eksAddons["vpc-cni"] === false
-    ) {
+    if (cluster.ipFamily === "ipv6" || cluster.windows === false || cluster.eksAddons["vpc-cni"] === false) {
       yield {
         path: ["os"],
         message: 'Windows pods get addresses only on an IPv4 cluster with "vpc-cni", and without "windows: false".',

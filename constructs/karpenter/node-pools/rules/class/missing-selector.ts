@@ -8,11 +8,12 @@ const SELECTORS = { subnetSelectorTerms: "subnets", securityGroupSelectorTerms: 
 export const missingSelector: Rule<ClassSubject> = {
   name: "karpenter/missing-selector",
   severity: "error",
-  summary: "On a network that Keelson did not make, a node class does not say which subnets or security groups to use.",
+  summary:
+    "A node class names no subnets on a network that Keelson did not make, or no security groups on such a cluster.",
   *check({ nodeClass, cluster }) {
-    if (cluster.network !== undefined) return;
+    const isKnown = { subnetSelectorTerms: cluster.network, securityGroupSelectorTerms: cluster.capacity };
     for (const [key, what] of Object.entries(SELECTORS)) {
-      if (valueAt(nodeClass, [key]) !== undefined) continue;
+      if (valueAt(isKnown, [key]) !== undefined || valueAt(nodeClass, [key]) !== undefined) continue;
       yield {
         path: [key],
         message: `Keelson did not make this network, so it does not know the nodes' ${what}.`,

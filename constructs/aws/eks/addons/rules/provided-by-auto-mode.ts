@@ -1,0 +1,23 @@
+import type { Rule } from "../../../../core/rule";
+import { CORE_ADDONS } from "../known";
+import { listedAddons } from "../schema";
+import { isAutoModeOnly } from "../../facts";
+import type { NewClusterSubject } from "../../rules/subject";
+
+const PROVIDED = [...CORE_ADDONS, "aws-ebs-csi-driver", "eks-node-monitoring-agent"];
+
+export const providedByAutoMode: Rule<NewClusterSubject> = {
+  name: "auto-mode/already-provided",
+  severity: "error",
+  summary: "An EKS add-on does what Auto Mode does, on a cluster that has only Auto Mode's nodes.",
+  *check({ cluster }) {
+    if (!isAutoModeOnly(cluster)) return;
+    for (const [name] of listedAddons(cluster.eksAddons).filter(([one]) => PROVIDED.includes(one))) {
+      yield {
+        path: ["eksAddons", name],
+        message: "Auto Mode's nodes have this built in, and take none of the add-on's settings.",
+        fix: `Remove the add-on. To drop one that a profile holds, write "${name}: null".`,
+      };
+    }
+  },
+};

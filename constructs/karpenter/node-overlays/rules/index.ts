@@ -1,0 +1,14 @@
+import type { Problem } from "../../../core/problem";
+import { runRules, type Rule } from "../../../core/rule";
+import type { NodeOverlaySpec } from "../schema";
+import { invalidOverlay } from "./invalid-overlay";
+import { invalidOverlayRequirement } from "./invalid-overlay-requirement";
+import type { OverlaySubject } from "./subject";
+
+export const nodeOverlayRules: Rule<OverlaySubject>[] = [invalidOverlay, invalidOverlayRequirement];
+
+export function checkNodeOverlays(overlays: Record<string, NodeOverlaySpec>, karpenterVersion: string): Problem[] {
+  return Object.entries(overlays).flatMap(([name, overlay]) =>
+    runRules(nodeOverlayRules, { overlay, karpenterVersion }, ["nodeOverlays", name]),
+  );
+}

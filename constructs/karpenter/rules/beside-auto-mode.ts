@@ -1,0 +1,16 @@
+import type { Rule } from "../../core/rule";
+import type { KarpenterSubject } from "./subject";
+
+export const besideAutoMode: Rule<KarpenterSubject> = {
+  name: "karpenter/beside-auto-mode",
+  severity: "error",
+  summary: "Karpenter is installed on a cluster where Auto Mode runs it already.",
+  *check({ cluster, hasAutoMode = cluster.capacity?.autoMode !== undefined }) {
+    if (!hasAutoMode) return;
+    yield {
+      path: [],
+      message: "Auto Mode runs Karpenter and owns its CRDs, so the karpenter-crd chart could not be installed.",
+      fix: 'Move the pools to "autoMode.nodePools", and remove Karpenter.',
+    };
+  },
+};

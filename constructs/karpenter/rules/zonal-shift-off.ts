@@ -1,0 +1,22 @@
+import type { Rule } from "../../core/rule";
+import { hasToken } from "../../core/tokens";
+import { valueAt } from "../../core/maps";
+import { usesZonalShift } from "../network";
+import type { KarpenterSubject } from "./subject";
+
+const SETTING = ["settings", "enableZonalShift"];
+
+export const zonalShiftOff: Rule<KarpenterSubject> = {
+  name: "karpenter/zonal-shift-off",
+  severity: "error",
+  summary: "Karpenter is told to follow zonal shifts on a cluster that has zonal shift off.",
+  *check({ karpenter, cluster }) {
+    if (cluster.zonalShift !== false || hasToken(valueAt(karpenter.values, SETTING))) return;
+    if (!usesZonalShift(karpenter, cluster)) return;
+    yield {
+      path: ["values", ...SETTING],
+      message: "The cluster is not registered for zonal shift, so Karpenter would panic at every start.",
+      fix: 'Set "zonalShift: true" on the cluster.',
+    };
+  },
+};

@@ -1,0 +1,22 @@
+import type { Problem } from "../../../constructs/core/problem";
+import { runRules, type Rule } from "../../../constructs/core/rule";
+import { hasIsolatedNodes } from "../isolation";
+import { chartOutsideNetwork } from "./chart-outside-network";
+import { noPool } from "./no-pool";
+import type { EksContentsSubject } from "./subject";
+import { unreachableChart } from "./unreachable-chart";
+import { unreachableImage } from "./unreachable-image";
+import { unreachableService } from "./unreachable-service";
+
+export const eksContentsRules: Rule<EksContentsSubject>[] = [noPool];
+export const isolationRules: Rule<EksContentsSubject>[] = [
+  unreachableImage,
+  unreachableChart,
+  chartOutsideNetwork,
+  unreachableService,
+];
+
+/** The rules that compare a cluster with all that a fleet file puts on it. */
+export function checkEksContents(cluster: EksContentsSubject): Problem[] {
+  return runRules([...eksContentsRules, ...(hasIsolatedNodes(cluster) ? isolationRules : [])], cluster);
+}
