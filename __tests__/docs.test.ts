@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { formatProblem } from "../constructs/core/problem";
@@ -6,12 +6,14 @@ import { checkFleet } from "../stacks/fleet/check";
 import { parseFleet } from "../stacks/fleet/read";
 import { keelson } from "./support/cli";
 import { PAGES, ROOT, snippets } from "./support/snippets";
-import { scratchFile, synthApp, synthStacks } from "./support/synth";
+import { example, scratchFile, synthApp, synthStacks } from "./support/synth";
 
 const isFleet = ({ code }) => /^version: 1$/m.test(code);
 
 test.each(snippets("yaml").filter(isFleet))("the fleet at $place synthesizes", ({ code }) => {
-  expect(Object.keys(synthStacks(scratchFile(code)))).not.toEqual([]);
+  const file = scratchFile(code);
+  cpSync(example("open-fleet"), join(dirname(file), "open-fleet"), { recursive: true });
+  expect(Object.keys(synthStacks(file))).not.toEqual([]);
 });
 
 test.each(snippets("ts"))("the program at $place synthesizes", ({ code }) => {

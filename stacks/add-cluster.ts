@@ -4,6 +4,13 @@ import type { CheckedCluster } from "./fleet/check-cluster";
 
 /** Adds one checked cluster's stacks to an app, in the order that they deploy. Only its own cloud's bindings are loaded. */
 export function addClusterStacks(scope: Construct, cluster: CheckedCluster): ClusterStack[] {
+  const stacks = addStacksOfKind(scope, cluster);
+  const { finishCluster } = require("./fleet/finish.construct") as typeof import("./fleet/finish.construct");
+  finishCluster(stacks, cluster);
+  return stacks;
+}
+
+function addStacksOfKind(scope: Construct, cluster: CheckedCluster): ClusterStack[] {
   const { spec } = cluster;
   switch (spec.kind) {
     case "eks":

@@ -1,16 +1,20 @@
-import { TerraformOutput, TerraformStack, TerraformVariable, Token, type TerraformProvider } from "cdktf";
+import { TerraformOutput, TerraformStack, type TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
-import { isMap } from "../constructs/core/maps";
+import { valueAt, type AnyMap } from "../constructs/core/maps";
+import { KeelsonError, type Problem } from "../constructs/core/problem";
 import { TERRAFORM_VERSIONS, type ProviderName } from "../constructs/core/versions";
 import { limitWaits } from "../constructs/kubernetes/helm/installation.construct";
 import type { FleetSettings } from "./fleet/settings";
 import { CheckedScope } from "../constructs/terraform/component.construct";
 import { useMirrors } from "../constructs/kubernetes/mirrors.construct";
-import { encode, plainText } from "../constructs/terraform/text.construct";
+import { encode } from "../constructs/terraform/text.construct";
 import { startOwnedRecord } from "../constructs/terraform/stack-files.construct";
 import { Backend } from "../constructs/terraform/backend.construct";
 import type { FleetCluster } from "./fleet/cluster-kind";
-import { variableName } from "./fleet/variables";
+import { createElement, transformAll } from "../constructs/terraform/element.construct";
+import { Binder, type FactSources } from "./fleet/forms.construct";
+import { danglingReferences, PlainTerraform } from "./fleet/terraform.construct";
+import { ClusterTransforms } from "./fleet/transform.construct";
 
 export type StackRole = "infra" | "addons";
 
@@ -27,17 +31,22 @@ export class ClusterStack extends TerraformStack {
   /** The scope for constructs built from the fleet's settings, which have passed the rules already. */
   readonly checked: Construct;
   private readonly fleet: FleetSettings;
-  private hasSecret = false;
+  private readonly binder: Binder;
+  private readonly plain?: PlainTerraform;
 
-  constructor(scope: Construct, cluster: FleetCluster<unknown>, role: StackRole, options: ClusterStackOptions = {}) {
+  constructor(scope: Construct, private readonly cluster: FleetCluster<unknown>, private readonly role: StackRole, options: ClusterStackOptions = {}) {
     super(scope, `${cluster.name}-${role}`);
     this.fleet = cluster.fleet;
+    const transforms = ClusterTransforms.of(cluster);
+    this.binder = new Binder(this, cluster, (settings) => transforms.propFor(settings, this.binder));
+    transformAll(this, (config, type, name) => transforms.byAddress(config, type, name, this.binder));
     useMirrors(this, this.fleet.mirrors);
     if (options.longestWait !== undefined) limitWaits(this, options.longestWait);
     new Backend(this, this.fleet.backend);
     this.addOverride("terraform.required_version", TERRAFORM_VERSIONS);
     startOwnedRecord(this);
     this.checked = new CheckedScope(this, "fleet");
+    if (valueAt(cluster.spec, ["terraform", role])) this.plain = new PlainTerraform(this, cluster, role, this.binder);
   }
 
   /** Preparing resolves every token once more, to find references between stacks. Only a user's own code makes those. */
@@ -50,7 +59,7 @@ export class ClusterStack extends TerraformStack {
     Type: new (scope: Construct, id: string, config: Config) => Provider,
     config: NoInfer<Config>,
   ): Provider {
-    const provider = new Type(this, Type.name, encode(config));
+    const provider = createElement(Type, this, Type.name, encode(config), "");
     const name = provider.terraformResourceType as ProviderName;
     const version = this.fleet.providerVersions[name];
     if (version !== undefined) this.addOverride(`terraform.required_providers.${name}.version`, version);
@@ -63,36 +72,32 @@ export class ClusterStack extends TerraformStack {
       description,
       value: encode(value),
       staticId: true,
-      sensitive: this.hasSecret || undefined,
+      sensitive: this.binder.hasSecret || undefined,
     });
   }
 
   /**
-   * Turns part of a fleet's settings into props: variables become tokens, and all else stays text. Bind only what this
+   * Turns part of a fleet's settings into props: forms become tokens, and all else stays text. Bind only what this
    * stack uses, because Terraform asks for a value for each variable that a stack declares.
    */
   bind<Settings>(settings: Settings): Settings {
-    const name = variableName(settings, this.fleet.variables);
-    if (name !== undefined) return this.variable(name) as Settings;
-    if (typeof settings === "string") return plainText(settings) as Settings;
-    if (Array.isArray(settings)) return settings.map((item: unknown) => this.bind(item)) as Settings;
-    if (!isMap(settings)) return settings;
-    return Object.fromEntries(
-      Object.entries(settings).map(([key, value]) => [plainText(key), this.bind(value)]),
-    ) as Settings;
+    return this.binder.bind(settings) as Settings;
   }
 
-  private variable(name: string): unknown {
-    const { type, sensitive, ...rest } = this.fleet.variables[name] ?? { type: "string" };
-    const id = `variable-${name}`;
-    let variable = this.node.tryFindChild(id) as TerraformVariable | undefined;
-    if (variable === undefined) {
-      const config = { ...rest, type: type === "list" ? "list(string)" : type, sensitive: sensitive || undefined };
-      variable = new TerraformVariable(this, id, config);
-      variable.overrideLogicalId(name);
-      if (sensitive) this.hasSecret = true;
-    }
-    if (type === "number") return variable.numberValue;
-    return type === "list" ? variable.listValue : Token.asString(variable.value);
+  /** Says where the facts come from that `$cluster` names and the file does not give. */
+  offerFacts(facts: FactSources): void {
+    this.binder.offerFacts(facts);
   }
+
+  override toTerraform(): AnyMap {
+    const json = super.toTerraform() as AnyMap;
+    const clashes = this.plain?.addTo(json) ?? [];
+    refuseAny(this.cluster, [...clashes, ...danglingReferences(json, this.binder.wanted, this.role)]);
+    return json;
+  }
+}
+
+/** Stops at problems that only the built stacks show. Their paths start at the cluster. */
+export function refuseAny({ locate }: FleetCluster<unknown>, problems: readonly Problem[]): void {
+  if (problems.length > 0) throw new KeelsonError(locate?.(problems) ?? problems);
 }

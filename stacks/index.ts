@@ -2,6 +2,6 @@ export { formatProblem, type Problem } from "../constructs/core/problem";
 export { addClusterStacks } from "./add-cluster";
 export type { CheckOptions, CheckResult, Fleet } from "./fleet/check";
 export type { CheckedCluster } from "./fleet/check-cluster";
-export type { ClusterInput, FleetInput, VariableReference } from "./fleet/input";
+export type { ClusterInput, FleetInput, ValueForm, VariableReference } from "./fleet/input";
 export { loadFleet } from "./fleet/load";
 export { runFleet, synthFleet, type SynthOptions, type SynthResult } from "./synth";

@@ -9,8 +9,9 @@ import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
 
 type Listed = (typeof listed)[keyof typeof listed];
 type Catalogue = { readonly [Definition in Listed as Definition["name"]]: Definition };
-type ListedSchema<Options extends z.ZodRawShape> = AddonSchema<typeof orderShape & Options>;
-type AddonsShape = { [Name in keyof Catalogue]: z.ZodOptional<ListedSchema<NonNullable<Catalogue[Name]["options"]>>> };
+type AddonsShape<More extends z.ZodRawShape> = {
+  [Name in keyof Catalogue]: z.ZodOptional<AddonSchema<More & NonNullable<Catalogue[Name]["options"]>>>;
+};
 
 /** The add-ons that come with Keelson, in the order of their names. */
 export const definitions = Object.values<AddonDefinition>(listed).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -20,13 +21,16 @@ const byName = Object.fromEntries(definitions.map((definition) => [definition.na
 /** The add-ons that come with Keelson, by their key in a fleet file. */
 export const catalogue = byName as Catalogue;
 
-export const addonsSchema = z.strictObject(
-  mapValues(byName, ({ options, summary }) =>
-    addonSchema({ options: { ...orderShape, ...options } })
+/** The catalogue's add-ons by name, each with more keys than its own. */
+export function addonsSchemaWith<More extends z.ZodRawShape>(more: More): z.ZodObject<AddonsShape<More>, z.core.$strict> {
+  const schemaOf = (definition: AddonDefinition): z.ZodType =>
+    addonSchema({ ...definition, options: { ...more, ...definition.options } })
       .optional()
-      .describe(summary),
-  ) as AddonsShape,
-);
+      .describe(definition.summary);
+  return z.strictObject(mapValues(byName, schemaOf) as AddonsShape<More>);
+}
+
+export const addonsSchema = addonsSchemaWith(orderShape);
 export type AddonsSpec = z.output<typeof addonsSchema>;
 
 /** The listed add-ons and those that they require, each after what it waits for. */

@@ -59,3 +59,22 @@ export function mapText(value: unknown, change: (text: string) => string): unkno
   if (!isMap(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapText(item, change)]));
 }
+
+/** The maps at a dotted path in which `*` stands for any key. */
+export function mapsAt(root: unknown, pattern: string): { path: string[]; map: AnyMap }[] {
+  let found = isMap(root) ? [{ path: [] as string[], map: root }] : [];
+  for (const step of pattern.split(".")) {
+    found = found.flatMap(({ path, map }) =>
+      (step === "*" ? Object.keys(map) : [step]).flatMap((key) => {
+        const inner = map[key];
+        return isMap(inner) ? [{ path: [...path, key], map: inner }] : [];
+      }),
+    );
+  }
+  return found;
+}
+
+/** A copy of nested maps with one value replaced. */
+export function withValueAt(root: unknown, [key, ...rest]: readonly (string | number)[], value: unknown): unknown {
+  return key === undefined ? value : { ...(root as AnyMap), [key]: withValueAt(valueAt(root, [key]), rest, value) };
+}

@@ -53,9 +53,7 @@ function explain(issue: Issue, parent: Path): Problem[] {
   switch (issue.code) {
     case "unrecognized_keys": {
       const keys = Object.keys((issue.inst as z.ZodObject).shape);
-      return issue.keys.map((key) =>
-        problem("schema/unknown-key", [...path, key], `${quote(key)} is not a setting here.`, suggest(key, keys)),
-      );
+      return issue.keys.map((key) => unknownKey(key, path, keys));
     }
     case "invalid_type":
       return [wrongType(issue.input, path, [issue.expected])];
@@ -97,6 +95,10 @@ function explainUnion(issue: Issue & { code: "invalid_union" }, path: Path): Pro
   ];
 }
 
+export function unknownKey(key: string, parent: Path, known: readonly string[]): Problem {
+  return problem("schema/unknown-key", [...parent, key], `${quote(key)} is not a setting here.`, suggest(key, known));
+}
+
 function notAmong(input: unknown, path: Path, values: readonly unknown[]): Problem {
   const choices = `Use ${listOf(values)}.`;
   if (isToken(input)) return unknownAtSynth(path, choices);
@@ -125,17 +127,15 @@ const TYPE_NAMES: Record<string, string> = {
   string: "text",
 };
 
-function wrongType(input: unknown, path: Path, expected: readonly string[]): Problem {
+export function wrongType(input: unknown, path: Path, expected: readonly string[]): Problem {
   const wanted = [...new Set(expected.map((type) => TYPE_NAMES[type] ?? "a value"))].join(" or ");
   if (isToken(input)) {
     const canVary = expected.some((type) => ["string", "number", "array"].includes(type));
     if (!canVary) return unknownAtSynth(path, `Write ${wanted}.`);
-    return problem(
-      "schema/wrong-type",
-      path,
-      `A variable or token of another type stands where ${wanted} belongs.`,
-      "Change its type.",
-    );
+    const message = `A variable or token of another type stands where ${wanted} belongs.`;
+    const found = problem("schema/wrong-type", path, message, "Change its type.");
+    expectedTypes.set(found, expected);
+    return found;
   }
   if (input === undefined) {
     return problem("schema/missing-key", path, `${quote(path.at(-1))} is required.`, `Add it, as ${wanted}.`);

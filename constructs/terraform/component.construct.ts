@@ -11,12 +11,13 @@ import {
 } from "cdktf";
 import { Construct } from "constructs";
 import * as z from "zod";
-import type { AnyMap } from "../core/maps";
+import { valueAt, type AnyMap } from "../core/maps";
 import { formatProblem, isError, KeelsonError, under, type Problem } from "../core/problem";
 import { applyWaivers, review } from "../core/review";
 import { parseSpec } from "../core/parse";
 import { waiver, type Waiver } from "../core/waiver";
 import { addressOf, claimAddress } from "./address.construct";
+import { createElement, droppedArguments, type ElementClass } from "./element.construct";
 import { exactJson } from "./exact-json";
 import { encode, expression } from "./text.construct";
 import { applyTransform, type Transform, type Transforms } from "./transform";
@@ -44,8 +45,6 @@ export const HCL_REFUSAL: Problem = {
   message: "CDKTF's HCL writer changes multi-line text and nested values, so the result would not be what you wrote.",
   fix: "Synthesize without --hcl. Terraform reads the JSON as it is.",
 };
-
-type ElementClass<Config, Element> = new (scope: Construct, id: string, config: Config) => Element;
 
 /** The base of every Keelson construct: it checks props, escapes text, and names resources. */
 export abstract class Component extends Construct {
@@ -137,9 +136,17 @@ export abstract class Component extends Construct {
     const waits = this.inThisStack(isManaged(Type.prototype) ? [...this.prerequisites, ...dependsOn] : dependsOn);
     const encoded = { ...encode(attributes), ...(waits.length > 0 && { dependsOn: [...new Set(waits)] }) } as Config;
     const id = [Type.name, ...parts.map((name) => addressOf([name]))].join("_");
-    const element = new Type(this, id, applyTransform(encoded, parts.at(-1) ?? "", transform));
+    const own = applyTransform(encoded, parts.at(-1) ?? "", transform);
+    if (transform !== undefined) this.refuseDropped(Type, own, attributes);
+    const element = createElement(Type, this, id, own, this.address(parts));
     claimAddress(element, this.address(parts));
     return element;
+  }
+
+  /** Stops at the keys that a transform has added and the binding would drop without a word. */
+  private refuseDropped<Config extends object>(Type: ElementClass<Config, TerraformElement>, config: Config, before: object): void {
+    const problems = droppedArguments(Type, config).filter(({ path }) => valueAt(before, path) === undefined);
+    if (problems.length > 0) this.refuse(under(["transform"], problems));
   }
 
   /** `depends_on` cannot reach another stack, so for what lies there this whole stack waits for that one. */

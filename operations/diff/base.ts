@@ -4,9 +4,10 @@ import { dirname, join, relative, resolve } from "node:path";
 import { mapAt } from "../../constructs/core/differences";
 import { mapText, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { isError, refusal } from "../../constructs/core/problem";
+import { localPathsOf } from "../../stacks/fleet/check";
 import { readFleetFile } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
-import { clusterNames, localPaths, readFolder } from "./fleets";
+import { clusterNames, readFolder } from "./fleets";
 import { Commit, holds } from "./git";
 import { Project, PROJECT_FILE } from "./project";
 import { attempt, BrokenBase, compare, isFolder, open, runApp, type Side, type Sides } from "./sources";
@@ -170,7 +171,7 @@ export class BaseComparison {
     if (file === undefined) return NO_FLEET;
     if (file !== path) this.notes.add(`${shown(path)} is compared with ${shown(file)}, which is gone.`);
     const source = readFleetFile(commit.placeOf(file));
-    for (const named of new Set(localPaths(source.data))) {
+    for (const named of new Set(clusterNames(source).flatMap((name) => localPathsOf(source, name)))) {
       commit.copy(resolve(dirname(file), named));
       commit.copyIgnored(resolve(dirname(file), named));
     }

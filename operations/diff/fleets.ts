@@ -6,8 +6,8 @@ import { isSame, keysOf, mapAt } from "../../constructs/core/differences";
 import { groupBy, isMap, valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { readSynthesized } from "../../constructs/terraform/read/folder";
-import type { Fleet } from "../../stacks/fleet/check";
-import { isInChartValues, layersOf } from "../../stacks/fleet/profiles";
+import { localPathsOf, type Fleet } from "../../stacks/fleet/check";
+import { layersOf } from "../../stacks/fleet/profiles";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import type { Stacks } from "./stacks";
 import { withAssets } from "./terraform/assets";
@@ -19,9 +19,6 @@ export interface ClusterEdits {
   /** Whether a file that it names, such as a chart or values, has other content. */
   readonly hasOtherFiles: boolean;
 }
-
-/** The keys that name files, and those below which no key does. */
-const [NAMES_FILES, NAMES_NO_FILES] = [/^(chart|source)$|files?$/i, /^manifests\n.*\nobjects$/];
 
 const MOST_FILES = 20_000;
 
@@ -44,7 +41,7 @@ export function editedClusters(old: FleetSource, fresh: FleetSource): Map<string
     const owners = new Set(["", ...layers.flat().map((at) => at.join(" "))]);
     const isOnBothSides = [old, fresh].every(({ data }) => valueAt(data, ["clusters", name]) !== undefined);
     const paths = isOnBothSides ? [...owners].flatMap((owner) => byOwner.get(owner) ?? []) : [["clusters", name]];
-    const [before, after] = fingerprints.map((of, side) => new Map(layers[side]?.flatMap(of)));
+    const [before, after] = fingerprints.map((of) => of(name));
     const hasOtherFiles = [...(after ?? [])].some(([file, hash]) => before?.has(file) && before.get(file) !== hash);
     if (paths.length > 0 || hasOtherFiles) edited.set(name, { paths, hasOtherFiles });
   }
@@ -69,31 +66,14 @@ function editsBetween(old: FleetSource, fresh: FleetSource): Path[] {
   return walk(old.data, fresh.data, []).filter(([key]) => !/^(x-|\.|\$schema$)/.test(String(key)));
 }
 
-/** The local paths that a fleet names, or one of its clusters or profiles. */
-export function localPaths(value: unknown, path: Path = []): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => localPaths(item, path));
-  if (typeof value === "string") {
-    const key = String(path.at(-1));
-    const isLocal = /files?$/i.test(key) ? !/[\n\0]/.test(value) : /^(\.{1,2}(\/|$)|\/|\w:[\\/])/.test(value);
-    return NAMES_FILES.test(key) && isLocal ? [value] : [];
-  }
-  const inCluster = path.slice(2);
-  if (!isMap(value) || isInChartValues(inCluster) || NAMES_NO_FILES.test(inCluster.join("\n"))) return [];
-  return Object.entries(value).flatMap(([key, item]) => localPaths(item, [...path, key]));
-}
-
-/** Gives, for a cluster or a profile, a hash of each file and folder that it names. */
-function fingerprinter({ data, folder }: FleetSource): (at: Path) => [file: string, hash: string][] {
-  const [byLayer, byFile] = [new Map<string, [string, string][]>(), new Map<string, string>()];
+/** Gives, for a cluster, a hash of each file and folder that it names. */
+function fingerprinter(source: FleetSource): (name: string) => Map<string, string> {
+  const byFile = new Map<string, string>();
   const hashed = (file: string): [string, string] => {
-    byFile.set(file, byFile.get(file) ?? hashOf(resolve(folder, file)));
+    byFile.set(file, byFile.get(file) ?? hashOf(resolve(source.folder, file)));
     return [file, byFile.get(file) ?? ""];
   };
-  return (at) => {
-    const found = byLayer.get(at.join(" ")) ?? localPaths(valueAt(data, at), at).map(hashed);
-    byLayer.set(at.join(" "), found);
-    return found;
-  };
+  return (name) => new Map(localPathsOf(source, name).map(hashed));
 }
 
 /** What cannot be read, or is endless, counts as changed, so that the check says what is wrong with it. */

@@ -6,14 +6,14 @@ import { factsOf } from "../../constructs/aws/eks/facts";
 import { nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
 import { controllerIdentity } from "../../constructs/karpenter/placement";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
-import { variableName } from "../../stacks/fleet/variables";
+import { asWritten } from "../../stacks/fleet/forms";
 import type { Side } from "./compare";
 
 /** A cluster's settings after profiles and defaults, with variables as the file spells them. Waivers change no cluster. */
 export function settingsOf(cluster: CheckedCluster): Side {
   const spell = (value: unknown): unknown => {
-    const variable = variableName(value, cluster.fleet.variables);
-    if (variable !== undefined) return { $variable: variable };
+    const form = asWritten(value);
+    if (form !== undefined) return form;
     if (Array.isArray(value)) return value.map(spell);
     return isMap(value) ? mapValues(value, spell) : value;
   };

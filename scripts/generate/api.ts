@@ -3,7 +3,7 @@ import ts from "typescript";
 import { code, page, table } from "./markdown";
 import { alternativesOf, checker, commentOf, exportsOf, isOurs, resolved } from "./types";
 
-const ENTRIES = {
+export const ENTRIES = {
   "cdktf-keelson/aws": "constructs/exports/aws.ts",
   "cdktf-keelson/gcp": "constructs/exports/gcp.ts",
   "cdktf-keelson/kubernetes": "constructs/exports/kubernetes.ts",

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { apiReport, constructsPage } from "./api";
+import { argumentsJson } from "./arguments";
 import { editorSchema } from "./json-schema";
 import { keyPages, rowsOf } from "./key-reference";
 import { CLUSTERS, faults, SETTINGS } from "./keys";
@@ -31,6 +32,7 @@ const report = [
 const pages = { ...keyPages(), "constructs.md": constructsPage(), "rules.md": rulesPage() };
 const files = {
   "fleet.schema.json": editorSchema(),
+  "constructs/terraform/arguments.json": argumentsJson(),
   "compatibility/api.txt": `${report.join("\n")}\n`,
   ...Object.fromEntries(Object.entries(pages).map(([name, text]) => [`docs/reference/${name}`, text])),
 };

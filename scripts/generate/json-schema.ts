@@ -6,15 +6,17 @@ import { CLUSTERS, optionsOf, SETTINGS, STRUCTURE, type JsonSchema } from "./key
 
 const WORTH_SHARING = 400;
 
+const FORMS: Record<string, JsonSchema> = {
+  $variable: { type: "string", description: "One of the fleet's `variables`." },
+  $cluster: { type: "string", description: "A fact of this cluster, such as `name`, `region` or `vpcId`." },
+  $terraform: { type: "string", description: "A Terraform expression in the same stack." },
+  $join: { type: "array", description: "Text made of parts, each text or one of these forms." },
+};
+
 const STAND_IN: JsonSchema = {
   anyOf: [
     { type: "null" },
-    {
-      type: "object",
-      properties: { $variable: { type: "string", description: "One of the fleet's `variables`." } },
-      required: ["$variable"],
-      additionalProperties: false,
-    },
+    { type: "object", properties: FORMS, minProperties: 1, maxProperties: 1, additionalProperties: false },
   ],
 };
 

@@ -6,6 +6,7 @@ import { SCHEMA_RULES } from "../../constructs/core/parse";
 import { DEPARTED_STACK } from "../../stacks/output/departed";
 import { SHARED_NAME } from "../../stacks/fleet/claims";
 import { AMBIGUOUS_VALUE, TRAILING_ZERO } from "../../stacks/fleet/free-values";
+import { FORM_REFUSALS } from "../../stacks/fleet/forms";
 import { code, page, table } from "./markdown";
 import { ROOT } from "./types";
 
@@ -27,7 +28,10 @@ const REFUSALS: Record<string, string> = {
   "fleet/unknown-cluster": "A command names a cluster that the file lacks.",
   "profile/unknown": "`extends` names a profile that the file lacks.",
   "profile/cycle": "Profiles extend each other in a circle.",
-  "variable/invalid-reference": "`$variable` names no declared variable, or stands beside other keys.",
+  ...FORM_REFUSALS,
+  "transform/no-such-resource": "A key of `transform` names one resource, and the cluster has none of that name.",
+  "terraform/address-taken": "A block under `terraform` has the address of one of Keelson's.",
+  "terraform/unknown-reference": "An expression refers to something that its stack lacks.",
   "helm/control-character":
     "Chart values or a manifest hold a character from U+007F to U+009F that the Helm provider fails on.",
   "queue/two-consumers": "One queue construct is given to two consumers.",

@@ -4,7 +4,7 @@ import ts from "typescript";
 
 export const ROOT = join(__dirname, "../..");
 
-const program = (require("../declarations.js") as { sourceProgram(): ts.Program }).sourceProgram();
+export const program = (require("../declarations.js") as { sourceProgram(): ts.Program }).sourceProgram();
 export const checker = program.getTypeChecker();
 
 export function exportsOf(file: string): ts.Symbol[] {

@@ -3,10 +3,11 @@ import { clusterApiSchema, type ClusterApiSpec } from "../../constructs/cluster-
 import type { Delivery } from "../../constructs/addons/settings";
 import { under, type Problem } from "../../constructs/core/problem";
 import { checkClusterApi, checkWorkflowController } from "../../constructs/cluster-api/rules";
+import { transformShape } from "../fleet/transform";
 
 export const clusterApiShape = {
   /** Makes this a management cluster, with Argo workflows that create and delete AWS clusters through Cluster API. */
-  clusterApi: clusterApiSchema.optional(),
+  clusterApi: clusterApiSchema.extend(transformShape).optional(),
 };
 
 interface ManagementCluster {

@@ -1,6 +1,6 @@
 // What can be put on a cluster of any kind.
 import * as z from "zod";
-import { addonsSchema, chosenAddons, definitions } from "../../constructs/addons";
+import { addonsSchemaWith, chosenAddons, definitions } from "../../constructs/addons";
 import type { AddonPlatform } from "../../constructs/addons/definition";
 import { argoCdSchema } from "../../constructs/addons/delivery";
 import { knownEksCluster, type EksSite } from "../../constructs/addons/on-eks";
@@ -22,21 +22,30 @@ import { waiver } from "../../constructs/core/waiver";
 import { checkManagementCluster, clusterApiShape } from "./cluster-api";
 import { installOrderOf } from "./order";
 import type { FleetCluster } from "../fleet/cluster-kind";
+import { filesShape, valuesFilesShape } from "../fleet/includes";
+import { registriesSchema } from "../fleet/registries";
+import { terraformSchema } from "../fleet/terraform";
+import { transformShape } from "../fleet/transform";
 
 export const contentsShape = {
   /** Operators from the catalogue, each with its role. By default they come after Karpenter. @default {} */
-  addons: addonsSchema.prefault({}),
+  addons: addonsSchemaWith({ ...orderShape, ...valuesFilesShape, ...transformShape }).prefault({}),
   /** How add-ons reach the cluster: as Helm releases, or as Argo CD Applications. @default "helm" */
   delivery: delivery.default("helm"),
   /** How Argo CD delivers add-ons. @default {} */
-  argoCd: argoCdSchema.prefault({}),
+  argoCd: argoCdSchema.extend(transformShape).prefault({}),
   /** IAM roles for your own pods on EKS or GKE, by name, each with its service account. They come before releases. @default {} */
-  workloadRoles: z.record(workloadRoleKey, workloadRoleSchema).default({}),
+  workloadRoles: z.record(workloadRoleKey, workloadRoleSchema.extend(transformShape)).default({}),
   /** Helm releases by name. By default they come after Karpenter and the add-ons. @default {} */
-  releases: z.record(releaseKey, z.strictObject({ ...helmReleaseSchema.shape, ...orderShape })).default({}),
+  releases: z.record(releaseKey, z.strictObject({ ...helmReleaseSchema.shape, ...valuesFilesShape, ...transformShape, ...orderShape })).default({}),
   /** Groups of Kubernetes objects by name. By default they come last. @default {} */
-  manifests: z.record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...orderShape })).default({}),
+  manifests: z.record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...filesShape, ...transformShape, ...orderShape })).default({}),
   ...clusterApiShape,
+  /** Logins for private charts, by the registry's host. */
+  registries: registriesSchema.optional(),
+  ...transformShape,
+  /** Your own resources, data sources, modules and outputs, in Terraform's JSON syntax. */
+  terraform: terraformSchema.optional(),
   /** Frees a release that a killed apply left locked. Turn it off for credentials that may not list CRDs. @default true */
   recoverReleases: z.boolean().default(true),
   /** Rules that do not apply to one setting of this cluster, each with a reason. @default [] */

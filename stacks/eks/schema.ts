@@ -12,6 +12,9 @@ import { karpenterClaims } from "../../constructs/karpenter/claims";
 import { eksNodeSources } from "../../constructs/addons/node-sources";
 import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
 import { orderShape } from "../../constructs/kubernetes/order/schema";
+import { valuesFilesShape } from "../fleet/includes";
+import { transformShape } from "../fleet/transform";
+import { clusterFacts } from "./facts";
 import { checkContents, contentsShape } from "../contents/schema";
 import { autoModeNodeSources, fleetAutoModeSchema } from "./auto-mode";
 import { checkEksContents } from "./rules";
@@ -21,7 +24,7 @@ const fleetShape = {
   kind: z.literal("eks"),
   ...connectionShape,
   /** Karpenter, with its roles, its queue, and its NodePools and node classes. */
-  karpenter: z.strictObject({ ...karpenterSchema.shape, ...orderShape }).optional(),
+  karpenter: z.strictObject({ ...karpenterSchema.shape, ...valuesFilesShape, ...transformShape, ...orderShape }).optional(),
   ...contentsShape,
 };
 
@@ -50,6 +53,7 @@ export type EksClusterInput = z.input<typeof eksClusterSchema>;
 export const eksKind: ClusterKind<EksClusterSpec> = {
   name: clusterName,
   schema: ({ existing }) => (existing === true ? existingEksClusterSchema : newEksClusterSchema),
+  facts: clusterFacts,
   check,
   claims: ({ spec: { karpenter, accountId, assumeRole, region } }) =>
     karpenter ? karpenterClaims(karpenter, { account: accountId ?? assumeRole?.split(":")[4], region }) : [],

@@ -15,6 +15,7 @@ import { clusterPart, poolsPart } from "./auto-mode";
 import { connectToEks } from "./connection.construct";
 import { networkOf } from "./isolation";
 import type { FleetCluster } from "../fleet/cluster-kind";
+import { factSources } from "./facts";
 import type { EksClusterSpec } from "./schema";
 
 type NewCluster = FleetCluster<Exclude<EksClusterSpec, { existing: true }>>;
@@ -41,8 +42,10 @@ function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
       ...pick(spec, newClusterShape),
       network: networkOf(cluster),
       autoMode: clusterPart(spec.autoMode),
+      transform: spec.transform,
     }),
   );
+  stack.offerFacts(factSources(eks));
 
   stack.addOutput("cluster_name", "The cluster's name.", eks.name);
   stack.addOutput("cluster_arn", "The cluster's ARN.", eks.arn);
@@ -84,6 +87,7 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
   const stack = new ClusterStack(scope, cluster, "addons", { longestWait });
   addAwsProvider(stack, spec);
   const eks = findCluster(stack, cluster);
+  stack.offerFacts(factSources(eks));
   connectToEks(stack, eks, { auth, assumeRole: stack.bind(spec.assumeRole) });
 
   const pools = poolsPart(spec.autoMode);
@@ -112,7 +116,7 @@ function findCluster(stack: ClusterStack, { name, spec }: FleetCluster<EksCluste
     return EksCluster.fromExisting(
       stack.checked,
       "cluster",
-      stack.bind({ name, region, ...pick(spec, existingClusterShape), podIdentityAgent }),
+      stack.bind({ name, region, ...pick(spec, existingClusterShape), podIdentityAgent, transform: spec.transform }),
     );
   }
   const props = stack.bind({ name, region, kubernetesVersion, identity, tags, permissionsBoundary });

@@ -1,55 +1,88 @@
 import * as z from "zod";
-import type { AnyMap } from "../../constructs/core/maps";
+import { mapsAt, type AnyMap } from "../../constructs/core/maps";
+import { parseSpec } from "../../constructs/core/parse";
+import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import { applyWaivers, review } from "../../constructs/core/review";
-import type { FleetSettings } from "./settings";
-import { parseSpec } from "../../constructs/core/parse";
-import type { Claims } from "./claims";
-import type { FleetCluster } from "./cluster-kind";
-import { settleFreeValues } from "./free-values";
+import { runRules } from "../../constructs/core/rule";
+import { chartSource } from "../../constructs/kubernetes/helm/schema";
 import { KINDS, type ClusterSpec, type KindName } from "../kinds";
-import { layersOf, mergeLayers } from "./profiles";
-import { located, locatedInLayers } from "./provenance";
+import type { Claims } from "./claims";
+import type { ClusterKind, FleetCluster } from "./cluster-kind";
+import { Forms } from "./forms";
+import { settleFreeValues } from "./free-values";
+import { fileListsIn, type Included } from "./includes";
+import { mergeLayers, type Layer } from "./profiles";
+import { locatedInLayers, origin } from "./provenance";
 import type { FleetSource } from "./read/source";
+import { clusterRules } from "./rules";
+import type { FleetSettings } from "./settings";
 import { withSpellings } from "./spelling";
-import { markVariables } from "./variables";
+import { localModules } from "./terraform";
+import { checkTransforms } from "./transform";
 
 export type CheckedCluster = FleetCluster<ClusterSpec>;
 
-interface ClusterEntry {
+/** A cluster after its profiles, and before its files and its schema. */
+export interface MergedCluster {
   readonly name: string;
-  /** The cluster's own settings, before its profiles. */
-  readonly own: AnyMap;
-  readonly profiles: AnyMap;
-  readonly settings: FleetSettings;
-  readonly claims: Claims;
+  readonly layers: readonly Layer[];
+  readonly merged: AnyMap;
+  readonly kind: ClusterKind<ClusterSpec>;
+  readonly forms: Forms;
 }
 
 const kindSchema = z.looseObject({ kind: z.enum(Object.keys(KINDS) as KindName[]) });
 
-export function checkCluster(
+/** Gives problems instead for a cluster of no known kind. */
+export function mergeCluster(
   source: FleetSource,
-  { name, own, profiles, settings, claims }: ClusterEntry,
-): { cluster?: CheckedCluster; problems: Problem[] } {
-  const { layers, problems: broken } = layersOf({ at: ["clusters", name], settings: own }, profiles);
-  // Without its profile, a cluster would seem to lack everything that the profile holds.
-  if (broken.length > 0) return { problems: located(source, broken) };
-
+  name: string,
+  layers: readonly Layer[],
+  { variables }: Pick<FleetSettings, "variables">,
+): MergedCluster | Problem[] {
   const merged = mergeLayers(layers);
   const named = parseSpec(kindSchema, merged);
-  if (named.problems.length > 0) return { problems: locatedInLayers(source, layers, named.problems) };
-
+  if (named.problems.length > 0) return locatedInLayers(source, layers, named.problems);
   const kind = KINDS[named.spec.kind]();
-  const free = settleFreeValues(source, layers, merged);
-  const variables = markVariables(free.settled, settings.variables);
-  const clusterWith = (spec: ClusterSpec): CheckedCluster => ({ name, spec, fleet: settings, folder: source.folder });
-  const { spec, problems } = withSpellings(source, layers, variables.marked, (input) =>
-    review(kind.schema(input as AnyMap), input, (parsed) => {
+  const spelling = (path: Path): string | undefined => source.spelling?.(origin(layers, path));
+  return { name, layers, merged, kind, forms: new Forms({ name, kind, settings: merged, variables, spelling }) };
+}
+
+/** The files and folders that a cluster names. */
+export function pathsIn({ merged, forms }: MergedCluster): string[] {
+  const charts = mapsAt(merged, "releases.*").map(({ map }) => forms.mark(map.chart, []));
+  return [
+    ...fileListsIn(merged, forms).flatMap(({ names }) => names),
+    ...charts.filter((chart): chart is string => typeof chart === "string" && chartSource(chart) === "local"),
+    ...localModules({ terraform: forms.mark(merged.terraform, []) }).map(({ source }) => source),
+  ];
+}
+
+export function checkCluster(
+  source: FleetSource,
+  { name, layers, kind, forms }: MergedCluster,
+  { included, settings, claims }: { included: Included; settings: FleetSettings; claims: Claims },
+): { cluster: CheckedCluster; problems: Problem[] } {
+  const locate = (problems: readonly Problem[]): Problem[] => locatedInLayers(source, layers, problems, included.locate);
+  const clusterWith = (spec: ClusterSpec): CheckedCluster => ({ name, spec, fleet: settings, folder: source.folder, locate });
+
+  const free = settleFreeValues(source, layers, included.settings);
+  const { spec, problems } = withSpellings(source, layers, forms.mark(free.settled, []), (input) => {
+    const reviewed = review(kind.schema(input as AnyMap), input, (parsed) => {
       const cluster = clusterWith(parsed);
       const shared = claims.stake(name, kind.claims?.(cluster) ?? []);
-      return applyWaivers([...free.problems, ...kind.check(cluster), ...shared], parsed.waivers);
-    }),
-  );
-  const all = [...parseSpec(kind.name, name).problems, ...variables.problems, ...problems];
-  return { cluster: clusterWith(spec), problems: locatedInLayers(source, layers, all) };
+      const found = [...free.problems, ...kind.check(cluster), ...runRules(clusterRules, cluster), ...shared];
+      return applyWaivers(found, parsed.waivers);
+    });
+    return { ...reviewed, problems: [...reviewed.problems, ...checkTransforms(input as AnyMap)] };
+  });
+  const own = included.problems.filter(({ file }) => file === undefined);
+  return {
+    cluster: clusterWith(spec),
+    problems: [
+      ...locate([...parseSpec(kind.name, name).problems, ...forms.problems, ...own, ...problems]),
+      ...included.problems.filter(({ file }) => file !== undefined),
+    ],
+  };
 }

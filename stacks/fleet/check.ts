@@ -1,12 +1,15 @@
 import * as z from "zod";
+import { mapAt } from "../../constructs/core/differences";
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { isError, type Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
 import { checkFleetSettings } from "./rules";
 import { review } from "../../constructs/core/review";
 import { fleetSettingsSchema, FORMAT_VERSION, type FleetSettings } from "./settings";
-import { checkCluster, type CheckedCluster } from "./check-cluster";
+import { checkCluster, mergeCluster, pathsIn, type CheckedCluster } from "./check-cluster";
 import { Claims } from "./claims";
+import { Expansion } from "./expansion";
+import { Includes } from "./includes";
 import { layersOf } from "./profiles";
 import { located } from "./provenance";
 import type { FleetSource } from "./read/source";
@@ -64,16 +67,53 @@ export function reviewFleet(source: FleetSource, { only }: CheckOptions = {}): C
   const entries = Object.entries(isMap(allClusters) ? allClusters : {}).filter(([, own]) => isMap(own));
   const names = entries.map(([name]) => name);
 
-  const claims = new Claims();
-  const results = entries
-    .filter(([name]) => only?.includes(name) ?? true)
-    .map(([name, own]) => checkCluster(source, { name, own, profiles, settings, claims }));
+  const selected = entries.filter(([name]) => only?.includes(name) ?? true);
+  const results = checkClusters(source, selected, profiles, settings);
   const problems = unique([
     ...located(source, [...top.problems, ...checkProfiles(profiles), ...checkSelection(only, names)]),
     ...results.flatMap((result) => result.problems),
-  ]).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  ]).sort((a, b) => placeOf(a, source).localeCompare(placeOf(b, source), "en") || (a.line ?? 0) - (b.line ?? 0));
 
   return { fleet: { settings, names, clusters: results.flatMap(({ cluster }) => cluster ?? []) }, problems };
+}
+
+/** The files and folders that one cluster of a fleet names, from the fleet's folder. It reads none of them. */
+export function localPathsOf(source: FleetSource, name: string): string[] {
+  const [settings, profiles] = [mapAt(source.data, "clusters", name), mapAt(source.data, "profiles")];
+  const { layers } = layersOf({ at: ["clusters", name], settings }, profiles);
+  const cluster = mergeCluster(source, name, layers, { variables: {} });
+  return Array.isArray(cluster) ? [] : pathsIn(cluster);
+}
+
+/** Each step runs for all clusters before the next, so that a fleet past the limits is refused before the work starts. */
+function checkClusters(
+  source: FleetSource,
+  entries: readonly [string, AnyMap][],
+  profiles: AnyMap,
+  settings: FleetSettings,
+): { cluster?: CheckedCluster; problems: Problem[] }[] {
+  const expansion = new Expansion(source);
+  const includes = new Includes(source.folder, expansion);
+  const claims = new Claims();
+  return entries
+    .map(([name, own]) => {
+      const { layers, problems } = layersOf({ at: ["clusters", name], settings: own }, profiles);
+      for (const layer of layers) expansion.count(layer.settings);
+      return { name, layers, problems };
+    })
+    .map(({ name, layers, problems }) => {
+      // Without its profile, a cluster would seem to lack everything that the profile holds.
+      const cluster = problems.length > 0 ? located(source, problems) : mergeCluster(source, name, layers, settings);
+      return Array.isArray(cluster) ? cluster : { cluster, included: includes.into(cluster.merged, cluster.forms) };
+    })
+    .map((one) =>
+      Array.isArray(one) ? { problems: one } : checkCluster(source, one.cluster, { included: one.included, settings, claims }),
+    );
+}
+
+/** The fleet file's own problems come first. */
+function placeOf({ file = "" }: Problem, source: FleetSource): string {
+  return file === source.file ? "" : file;
 }
 
 /** Problems after which the rest of the file cannot be judged. */
@@ -131,5 +171,5 @@ function checkSelection(only: readonly string[] = [], names: readonly string[]):
 }
 
 function unique(problems: readonly Problem[]): Problem[] {
-  return [...new Map(problems.map((one) => [JSON.stringify([one.rule, one.path, one.message]), one])).values()];
+  return [...new Map(problems.map((one) => [JSON.stringify([one.rule, one.file, one.path, one.message]), one])).values()];
 }

@@ -12,6 +12,8 @@ export interface FleetCluster<Spec> {
   readonly fleet: FleetSettings;
   /** The folder that local paths start from. */
   readonly folder: string;
+  /** Gives problems whose paths start at this cluster their whole path, file and line. */
+  readonly locate?: (problems: readonly Problem[]) => Problem[];
 }
 
 /** How one `kind` of cluster is checked. */
@@ -20,6 +22,8 @@ export interface ClusterKind<Spec> {
   readonly name: z.ZodType<string>;
   /** The schema for these settings, which may depend on them, as it does on `existing`. */
   schema(settings: AnyMap): z.ZodType<Spec>;
+  /** What `$cluster` can name: text where the settings give it, and `undefined` where the stack does. */
+  facts(setting: (key: string) => string | undefined): Readonly<Record<string, string | undefined>>;
   /** Runs the rules. Paths start at the cluster. */
   check(cluster: FleetCluster<Spec>): Problem[];
   /** The names that this cluster takes in its cloud, which no other cluster of the fleet may take. */

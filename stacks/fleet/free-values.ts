@@ -1,12 +1,12 @@
-// In chart values and manifests no schema says what type a value has, so an unquoted one can be ambiguous.
+// In chart values, manifests and plain Terraform no schema says what type a value has, so an unquoted one can be ambiguous.
 import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import type { Issue } from "../../constructs/core/fields";
 import { isInChartValues, type Layer } from "./profiles";
 import { origin } from "./provenance";
+import { NO, YES } from "./read/compose";
 import type { FleetSource } from "./read/source";
-import { NO, YES } from "./spelling";
 
 export const AMBIGUOUS_VALUE = {
   name: "file/ambiguous-value",
@@ -47,12 +47,14 @@ export function settleFreeValues(
     if (isMap(value)) return mapValues(value, (item, key) => settle(item, [...path, key], value.kind ?? kind));
     const isSuspect = typeof value === "string" ? YES.test(value) || NO.test(value) : value !== null;
     const isManifest = path[0] === "manifests" && path[2] === "objects";
-    if (!isSuspect || !(isManifest || isInChartValues(path))) return value;
+    if (!isSuspect || !(isManifest || isInChartValues(path) || path[0] === "terraform") || path.includes("$join")) return value;
 
     const spelling = source.spelling?.(origin(layers, path));
     if (spelling === undefined) return value;
     const isChanged = typeof value === "number" && String(value) !== spelling;
     if (isChanged && (ACCOUNT_ID.test(spelling) || TEXT_KEY.test(String(path.at(-1))))) return spelling;
+    // Terraform makes a number or a boolean of text where its provider wants one.
+    if (path[0] === "terraform") return isChanged ? spelling : value;
     if (isAlwaysText(path, isManifest ? kind : undefined)) return spelling;
 
     const complaint = ambiguity(value, spelling);

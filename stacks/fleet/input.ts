@@ -9,9 +9,19 @@ export interface VariableReference {
   readonly $variable: string;
 }
 
-/** Settings as one layer gives them: any part may be left to a profile, removed with null, or taken from a variable. */
+/** A value that is worked out for each cluster, or left to Terraform. */
+export type ValueForm =
+  | VariableReference
+  | { readonly $cluster: string }
+  | { readonly $terraform: string }
+  | { readonly $join: readonly (string | number | ValueForm)[] };
+
+/** Settings as one layer gives them: any part may be left to a profile, removed with null, or given by a form. */
 type Layered<Value> =
-  VariableReference | (Value extends readonly unknown[] ? Value : Value extends object ? LayeredMap<Value> : Value);
+  | ValueForm
+  | (Value extends readonly (infer Item)[] ? readonly Formed<Item>[] : Value extends object ? LayeredMap<Value> : Value);
+/** Inside a list nothing is inherited. */
+type Formed<Value> = ValueForm | (Value extends object ? { readonly [Key in keyof Value]: Formed<Value[Key]> } : Value);
 type LayeredMap<Value> = { readonly [Key in keyof Value]?: Layered<Value[Key]> | null };
 
 export type ClusterInput = LayeredMap<EksClusterInput | GkeClusterInput | z.input<typeof kubernetesClusterSchema>> & {

@@ -2,6 +2,7 @@ import { isMap, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
+import { formOf } from "./forms";
 import { LIMITS } from "./read/limits";
 
 /** One of the maps that a cluster is merged from, and where it stands in the file. */
@@ -59,15 +60,20 @@ export function mergeLayers(layers: readonly Layer[]): AnyMap {
   return layers.reduce<AnyMap>((merged, { settings }) => merge(merged, settings, []), {});
 }
 
-function merge(base: AnyMap, over: AnyMap, path: readonly string[]): AnyMap {
+function merge(base: AnyMap, over: AnyMap, path: Path): AnyMap {
   const merged = new Map(Object.entries(base));
   for (const [key, value] of Object.entries(over)) {
     const inherited = merged.get(key);
     if (value === undefined) continue;
     if (value === null && inherited !== undefined && inherited !== null && !isInChartValues(path)) merged.delete(key);
-    else merged.set(key, isMap(inherited) && isMap(value) ? merge(inherited, value, [...path, key]) : value);
+    else merged.set(key, inherited === undefined ? value : mergeAt(inherited, value, [...path, key]));
   }
   return Object.fromEntries(merged);
+}
+
+/** Merges two values that stand at one path of a cluster. A form such as `$variable` is one value, and not a map. */
+export function mergeAt(base: unknown, over: unknown, path: Path): unknown {
+  return isMap(base) && isMap(over) && !formOf(base) && !formOf(over) ? merge(base, over, path) : over;
 }
 
 const CHART_VALUES =

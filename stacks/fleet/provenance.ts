@@ -15,6 +15,7 @@ export function locatedInLayers(
   source: FleetSource,
   layers: readonly Layer[],
   problems: readonly Problem[],
+  inAnotherFile?: (path: Path) => Pick<Problem, "file" | "line"> | undefined,
 ): Problem[] {
   const cluster = layers.at(-1)?.at ?? [];
   return problems.map((problem) => ({
@@ -22,6 +23,7 @@ export function locatedInLayers(
     path: [...cluster, ...problem.path],
     file: source.file,
     line: source.locate?.(origin(layers, problem.path)).line,
+    ...inAnotherFile?.(problem.path),
   }));
 }
 

@@ -3,13 +3,11 @@ import { valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import { typesExpectedBy } from "../../constructs/core/parse";
+import { retyped } from "./forms";
 import type { Layer } from "./profiles";
 import { origin } from "./provenance";
+import { NO, YES } from "./read/compose";
 import type { FleetSource } from "./read/source";
-
-/** The words that YAML 1.1, which Helm and kubectl read, takes for booleans. */
-export const YES = /^(yes|Yes|YES|on|On|ON)$/;
-export const NO = /^(no|No|NO|off|Off|OFF)$/;
 
 /**
  * Parses, and parses again where a value has only one reading as the type it should have. So `1.30` is not 1.3, an
@@ -24,8 +22,10 @@ export function withSpellings<Result extends { readonly problems: readonly Probl
   const first = parse(input);
   const mends = first.problems.flatMap((problem): [Path, unknown][] => {
     const types = typesExpectedBy(problem);
-    if (types.length === 0 || source.spelling === undefined) return [];
-    const value = reading(valueAt(input, problem.path), source.spelling(origin(layers, problem.path)), types);
+    if (types.length === 0) return [];
+    const given = valueAt(input, problem.path);
+    const value =
+      retyped(given, types) ?? (source.spelling && reading(given, source.spelling(origin(layers, problem.path)), types));
     return value === undefined ? [] : [[problem.path, value]];
   });
   if (mends.length === 0) return first;

@@ -17,6 +17,7 @@ import { gkeKey } from "../../constructs/gcp/fields";
 import { chosenAddons, webhooksOf } from "../../constructs/addons";
 import { gkeNodeSources } from "../../constructs/addons/node-sources";
 import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
+import { clusterFacts } from "./facts";
 import { checkContents, contentsShape } from "../contents/schema";
 import { provisionsNodes } from "../../constructs/gcp/gke/compute";
 
@@ -71,6 +72,7 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
     if (settings.existing) return existingGkeClusterSchema;
     return provisionsNodes(settings) ? newGkeClusterSchema : clusterWithPoolsSchema;
   },
+  facts: clusterFacts,
   check: (cluster) => {
     const { spec } = cluster;
     return [

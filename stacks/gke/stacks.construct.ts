@@ -6,6 +6,7 @@ import { computeOf, nodeTaints } from "../../constructs/gcp/gke/compute";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
+import { factSources } from "./facts";
 import type { GkeClusterSpec } from "./schema";
 import { addClusterProviders, longestWaitOf } from "./connection.construct";
 import { GkeNodePool } from "../../constructs/gcp/gke/node-pool.construct";
@@ -30,9 +31,10 @@ function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSp
   const settings = Object.fromEntries(Object.entries(spec).filter(([key]) => key in clusterShape)) as ClusterSpec;
   const cluster = new GkeCluster(stack.checked, "cluster", {
     name,
-    ...stack.bind(settings),
+    ...stack.bind({ ...settings, transform: spec.transform }),
     enableApis: apisToEnable(spec),
   });
+  stack.offerFacts(factSources(cluster));
 
   const credentials = [
     `gcloud container clusters get-credentials ${name} --project ${cluster.project} --location ${cluster.location}`,
@@ -81,9 +83,10 @@ function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterS
   const cluster = new ExistingGkeCluster(
     stack.checked,
     "cluster",
-    { name, ...stack.bind({ project, location, endpoint, autopilot }) },
+    { name, ...stack.bind({ project, location, endpoint, autopilot, transform: spec.existing ? spec.transform : undefined }) },
     spec.existing ? undefined : stack.bind(nodeTaints(computeOf(spec))),
   );
+  stack.offerFacts(factSources(cluster));
   addClusterProviders(stack, fleetCluster, cluster);
   // They are in this stack, so that taking the last one out of the file destroys it, and leaves no stack behind.
   const pools = Object.entries(spec.existing ? spec.nodePools : {}).map(

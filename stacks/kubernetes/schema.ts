@@ -21,5 +21,6 @@ export type KubernetesClusterSpec = z.output<typeof kubernetesClusterSchema>;
 export const kubernetesKind: ClusterKind<KubernetesClusterSpec> = {
   name: literalName(/^[A-Za-z0-9][\w-]{0,99}$/, "a name for a cluster", 'Use up to 100 letters, digits, "-" and "_".'),
   schema: () => kubernetesClusterSchema,
+  facts: (setting) => ({ context: setting("context") ?? setting("name") }),
   check: (cluster) => [...runRules(kubernetesClusterRules, cluster), ...checkContents(cluster)],
 };

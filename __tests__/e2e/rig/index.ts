@@ -1,6 +1,6 @@
 export { ACCOUNT, Aws, startAws } from "./aws";
 export type { Result, RunOptions } from "./execute";
-export { internet, serveChart } from "./internet";
+export { demandLogin, internet, serveChart } from "./internet";
 export { Kubernetes, startKubernetes } from "./kubernetes";
 export { program, ROOT } from "./programs";
 export { Project } from "./project";

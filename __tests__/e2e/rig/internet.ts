@@ -27,6 +27,9 @@ async function start() {
   /** Addresses that a program asked the chart registry for. */
   const requested: string[] = [];
 
+  /** The Authorization header that each private host asks for. */
+  const logins = new Map<string, string>();
+
   const contexts = new Map<string, Promise<SecureContext>>();
   const chartServer = createTlsServer({
     SNICallback(host, done) {
@@ -35,6 +38,11 @@ async function start() {
     },
   }).on("request", (request, response) => {
     requested.push(`https://${request.headers.host}${request.url}`);
+    const login = logins.get(request.headers.host!);
+    if (login && request.headers.authorization !== login) {
+      response.writeHead(401, { "www-authenticate": 'Basic realm="charts"' }).end();
+      return;
+    }
     charts.answer(request.url!).then(
       (reply) => (reply ? response.writeHead(200, reply.headers).end(reply.body) : response.writeHead(404).end()),
       (error) => response.writeHead(400).end(String(error)),
@@ -46,7 +54,7 @@ async function start() {
     response.writeHead(403).end();
   }).on("connect", (request, socket) => {
     const { hostname } = new URL(`https://${request.url}`);
-    if (isIP(hostname) || NOT_CHART_HOSTS.test(hostname)) {
+    if (isIP(hostname) || (NOT_CHART_HOSTS.test(hostname) && !logins.has(hostname))) {
       refused.push(hostname);
       socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     } else {
@@ -62,10 +70,15 @@ async function start() {
     NO_PROXY: "127.0.0.1,localhost",
     SSL_CERT_FILE: authority.certFile,
   };
-  return { env, authority, charts, refused, requested };
+  return { env, authority, charts, refused, requested, logins };
 }
 
 /** Serves a chart folder under the name and version in its Chart.yaml, at any https:// or oci:// address. */
 export async function serveChart(folder: string) {
   (await internet()).charts.add(folder);
+}
+
+/** Makes a host, even one of a cloud's registries, serve charts only to this user. */
+export async function demandLogin(host: string, username: string, password: string) {
+  (await internet()).logins.set(host, `Basic ${btoa(`${username}:${password}`)}`);
 }

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
-import { TerraformAsset, type ITerraformDependable } from "cdktf";
+import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { unlessEmpty } from "../../core/maps";
@@ -8,6 +7,7 @@ import { checkRelease } from "./rules";
 import { mirrored } from "../mirrors";
 import { chartSource, helmReleaseSchema, type HelmReleaseSpec } from "./schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { copyIntoStack } from "../../terraform/local-folder.construct";
 import { mirrorsOf } from "../mirrors.construct";
 import { installation } from "./installation.construct";
 import { registerOnCluster, lateAddonsIn } from "../cluster-components.construct";
@@ -54,11 +54,8 @@ export class HelmRelease extends Component {
     repository,
     version,
   }: HelmReleaseSpec): Pick<ReleaseConfig, "chart" | "repository" | "version"> {
-    if (chartSource(chart) === "local") {
-      // The asset's path holds a hash of the chart. The provider would not see an edit that leaves the version alone.
-      const asset = new TerraformAsset(this, "chart", { path: resolve(chart) });
-      return { chart: `./${asset.path}` };
-    }
+    // The provider would not see an edit that leaves the version alone, but it sees the copy's path change.
+    if (chartSource(chart) === "local") return { chart: copyIntoStack(this, "chart", chart) };
     const { charts } = mirrorsOf(this);
     return { chart: mirrored(chart, charts), repository: repository && mirrored(repository, charts), version };
   }

@@ -23,7 +23,7 @@ export function parseTemplate(template: string): Piece[] {
 }
 
 /** The index after the bracket or quote that closes the one at `start`. */
-function endOfGroup(code: string, start: number): number {
+export function endOfGroup(code: string, start: number): number {
   const isString = code[start] === '"';
   const closer = isString ? '"' : CLOSERS[code.charAt(start)];
   let at = start + 1;

@@ -19,7 +19,27 @@ export interface Node {
   readonly depth: number;
 }
 
+/** The words that YAML 1.1, which Helm and kubectl read, takes for booleans. */
+export const YES = /^(yes|Yes|YES|on|On|ON)$/;
+export const NO = /^(no|No|NO|off|Off|OFF)$/;
+
 const CORE_TAGS = /^!(!(str|int|float|bool|null|map|seq|merge))?$/;
+
+/** A fleet file is YAML 1.2. A values file or a manifest means what Helm and kubectl take it for. */
+export type Dialect = "fleet" | "kubernetes";
+
+const READINGS: Record<Dialect, (text: string) => unknown> = {
+  fleet: (text) => CORE_SCHEMA.resolveImplicitScalarTag(text).value,
+  // Where go-yaml, which they share, follows YAML 1.1.
+  kubernetes(text) {
+    if (/^[yY]$/.test(text) || YES.test(text)) return true;
+    if (/^[nN]$/.test(text) || NO.test(text)) return false;
+    const digits = /^[-+]?\d/.test(text) ? text.replaceAll("_", "") : text;
+    const [, sign, whole] = /^([-+]?)(0[0-7]+|0o[0-7]+|0b[01]+|0x[\da-f]+)$/i.exec(digits) ?? [];
+    const value = whole ? Number(whole.replace(/^0(?=\d)/, "0o")) * (sign === "-" ? -1 : 1) : READINGS.fleet(digits);
+    return typeof value === "string" || (typeof value === "number" && !Number.isFinite(value)) ? text : value;
+  },
+};
 
 export class Composer {
   private index = 0;
@@ -32,6 +52,7 @@ export class Composer {
     private readonly text: string,
     private readonly events: readonly Event[],
     private readonly file: string,
+    private readonly dialect: Dialect,
   ) {}
 
   documents(): Node[] {
@@ -104,7 +125,7 @@ export class Composer {
     // An empty value has no place of its own.
     if (event.valueStart >= 0) this.lastOffset = event.valueStart;
     return {
-      value: isTyped ? CORE_SCHEMA.resolveImplicitScalarTag(text).value : text,
+      value: isTyped ? READINGS[this.dialect](text) : text,
       spelling: isTyped ? text : undefined,
       offset: this.lastOffset,
       values: 1,

@@ -9,4 +9,8 @@ export const LIMITS = {
   characters: 32 * 1024 * 1024,
   /** Profiles that one cluster is merged from. */
   profiles: 64,
+  /** All values files and manifests together. */
+  includedBytes: 16 * 1024 * 1024,
+  /** All clusters together, each with its own copy of its profiles and files. */
+  fleet: { values: 10_000_000, characters: 512 * 1024 * 1024 },
 } as const;

@@ -2,15 +2,15 @@ import { dirname } from "node:path";
 import { parseEvents, YAMLException, type Event } from "js-yaml";
 import type { Path } from "../../../constructs/core/path";
 import { refusal } from "../../../constructs/core/problem";
-import { Composer, type Node } from "./compose";
+import { Composer, type Dialect, type Node } from "./compose";
 import { decode, tooLarge } from "./decode";
 import { LIMITS } from "./limits";
 import type { FleetSource } from "./source";
 
 /** Parses YAML or JSON, one source a document. Empty documents are left out. Bad input throws a KeelsonError. */
-export function parseYamlDocuments(content: Buffer | string, file: string): FleetSource[] {
+export function parseYamlDocuments(content: Buffer | string, file: string, dialect: Dialect = "fleet"): FleetSource[] {
   const text = decode(content, file);
-  const composer = new Composer(text, eventsOf(text, file), file);
+  const composer = new Composer(text, eventsOf(text, file), file, dialect);
   const documents = composer.documents().filter(({ value }) => value !== null);
   if (documents.reduce((sum, { values }) => sum + values, 0) > LIMITS.values) {
     throw tooLarge(`expands to over ${LIMITS.values} values`, file);

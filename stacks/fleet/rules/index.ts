@@ -2,7 +2,11 @@ import type { Problem } from "../../../constructs/core/problem";
 import { unknownParityCluster } from "./unknown-parity-cluster";
 import { runRules, type Rule } from "../../../constructs/core/rule";
 import { namesDifferByCase } from "./names-differ-by-case";
-import type { FleetSubject } from "./subject";
+import { exposedPassword } from "./exposed-password";
+import { localModule } from "./local-module";
+import { noInfraStack } from "./no-infra-stack";
+import { noLogin } from "./no-login";
+import type { ClusterSubject, FleetSubject } from "./subject";
 import { unsupportedProvider } from "./unsupported-provider";
 import { variableDefault } from "./variable-default";
 
@@ -12,6 +16,8 @@ export const fleetRules: Rule<FleetSubject>[] = [
   variableDefault,
   unknownParityCluster,
 ];
+
+export const clusterRules: Rule<ClusterSubject>[] = [noInfraStack, localModule, exposedPassword, noLogin];
 
 export function checkFleetSettings(subject: FleetSubject): Problem[] {
   return runRules(fleetRules, subject);

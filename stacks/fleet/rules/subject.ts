@@ -1,5 +1,17 @@
+import type { FleetCluster } from "../cluster-kind";
+import type { Login } from "../registries";
+import type { TerraformSpec } from "../terraform";
 import type { FleetSettings } from "../settings";
 
 export interface FleetSubject extends FleetSettings {
   readonly clusterNames: readonly string[];
 }
+
+/** What the rules on any kind of cluster's `terraform` and `registries` read. */
+export type ClusterSubject = FleetCluster<{
+  readonly kind: string;
+  readonly existing?: boolean;
+  readonly impersonateServiceAccount?: string;
+  readonly terraform?: TerraformSpec;
+  readonly registries?: Readonly<Record<string, Login>>;
+}>;

@@ -6,15 +6,18 @@ import { crdBesideItsObjects } from "./crd-beside-its-objects";
 import { duplicateObject } from "./duplicate-object";
 import { invalidName } from "./invalid-name";
 import { literalSecret } from "./literal-secret";
+import { recordTooLarge } from "./record-too-large";
 import type { ManifestsSubject, ReleaseSubject } from "./subject";
+import { uncopyableChart } from "./uncopyable-chart";
 import { unpinnedChart } from "./unpinned-chart";
 
-export const releaseRules: Rule<ReleaseSubject>[] = [invalidName, chartNotFound, unpinnedChart, adoptWithAtomic];
+export const releaseRules: Rule<ReleaseSubject>[] = [invalidName, chartNotFound, uncopyableChart, unpinnedChart, adoptWithAtomic, recordTooLarge];
 export const manifestsRules: Rule<ManifestsSubject>[] = [
   invalidName,
   duplicateObject,
   crdBesideItsObjects,
   literalSecret,
+  recordTooLarge,
 ];
 
 export function checkRelease(subject: ReleaseSubject): Problem[] {

@@ -1,0 +1,188 @@
+// `$cluster`, `$terraform`, `$join` and `terraform`.
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { stringify } from "yaml";
+import { referencesIn } from "../../../constructs/terraform/read/references";
+import { synthFleet } from "../../../stacks";
+import { fleetOf, problemsOf } from "../../support/check";
+import { example, scratchFile, scratchFolder, synthStacks, valuesOf } from "../../support/synth";
+
+const eks = (more) => ({
+  kind: "eks",
+  region: "eu-west-1",
+  kubernetesVersion: "1.36",
+  network: { cidr: "10.1.0.0/16", zones: ["eu-west-1a", "eu-west-1b"] },
+  nodeGroups: { system: { instanceTypes: ["m6i.large"], min: 2, max: 3 } },
+  ...more,
+});
+const releasesWith = (values) => ({ web: { chart: "oci://a.example/web", version: "1.0.0", values } });
+const lab = (values, addons?) => ({ kind: "kubernetes", releases: releasesWith(values), terraform: addons && { addons } });
+const valuesFrom = (cluster, settings?) => valuesOf(synthStacks(fleetOf(cluster, settings))["shop-addons"], "web");
+const refusalsOf = (cluster) => synthFleet(scratchFile(stringify(fleetOf(cluster))), { outdir: scratchFolder() }).problems;
+
+test("one profile gives each cluster its own name, VPC and bucket", () => {
+  const stacks = synthStacks(example("open-fleet.yaml"));
+  for (const name of ["dev", "prod"]) {
+    const json = stacks[`${name}-addons`];
+    expect(json.resource.aws_s3_bucket.logs).toEqual({ bucket: `example-logs-${name}` });
+    expect(valuesOf(json, "shipper")).toEqual({
+      batchSize: 500,
+      format: "$${LEVEL} %%{message}",
+      cluster: name,
+      vpc: "${data.aws_eks_cluster.cluster.vpc_config[0].vpc_id}",
+      bucket: "${aws_s3_bucket.logs.id}",
+    });
+    expect(JSON.stringify(json.locals)).toContain('"${aws_s3_bucket.logs.arn}/*"');
+    expect(Object.values(stacks[`${name}-infra`].resource.aws_eks_cluster)).toMatchObject([{ force_update_version: true }]);
+  }
+});
+
+describe("$cluster", () => {
+  test("is plain text where the file gives it, and a look-up where not", () => {
+    const values = { region: { $cluster: "region" }, partition: { $cluster: "partition" }, id: { $cluster: "accountId" } };
+    expect(valuesFrom(eks({ releases: releasesWith(values), accountId: "012345678901" }))).toEqual({
+      region: "eu-west-1",
+      partition: "aws",
+      id: "012345678901",
+    });
+    expect(valuesFrom(eks({ releases: releasesWith(values) })).id).toBe("${data.aws_caller_identity.cluster.account_id}");
+  });
+
+  test("in the infra stack comes from the cluster itself", () => {
+    const terraform = { infra: { output: { vpc: { value: { $cluster: "vpcId" } } } } };
+    const json = synthStacks(fleetOf(eks({ terraform, tags: { Account: { $cluster: "accountId" } } })))["shop-infra"];
+    expect(json.output.vpc.value).toBe("${aws_vpc.cluster_network.id}");
+    expect(json.resource.aws_vpc.cluster_network.tags.Account).toBe("${data.aws_caller_identity.cluster.account_id}");
+  });
+
+  test("on GKE gives the project, region and workload pool", () => {
+    const facts = ["project", "region", "workloadPool"].map(($cluster) => ({ $cluster }));
+    const cluster = { kind: "gke", existing: true, project: "shop-prod", location: "europe-west1-b" };
+    expect(valuesFrom({ ...cluster, releases: releasesWith({ facts }) }).facts).toEqual([
+      "shop-prod",
+      "europe-west1",
+      "shop-prod.svc.id.goog",
+    ]);
+  });
+
+  test("once known, is checked as any text is", () => {
+    const cluster = { ...lab({}), manifests: { a: { objects: [], namespace: { $join: [{ $cluster: "name" }, "_x"] } } } };
+    expect(problemsOf(fleetOf(cluster))).toMatchObject([{ message: expect.stringContaining('"shop_x"') }]);
+  });
+});
+
+test("the text in a $join stays text, and takes any form beside it", () => {
+  const $join = ["${HOME}:$", { $variable: "port" }, "/", { $join: [{ $cluster: "name" }, 1] }];
+  expect(valuesFrom(lab({ url: { $join } }), { variables: { port: { type: "number" } } }).url).toBe(
+    '$${HOME}:${"$"}${var.port}/shop1',
+  );
+});
+
+test("$terraform takes the type of its place, and declares the variables that it uses", () => {
+  const nodeGroups = { system: { instanceTypes: { $terraform: "local.types" }, min: 2, max: { $terraform: "var.size * 2" } } };
+  const cluster = eks({ nodeGroups, terraform: { infra: { locals: { types: ["m6i.large"] } } } });
+  const json = synthStacks(fleetOf(cluster, { variables: { size: { type: "number" } } }))["shop-infra"];
+  expect(Object.values(json.resource.aws_eks_node_group)).toMatchObject([
+    { instance_types: "${local.types}", scaling_config: { max_size: "${var.size * 2}" } },
+  ]);
+  expect(json.variable.size).toEqual({ type: "number" });
+});
+
+test("a form replaces an inherited one", () => {
+  const profiles = { p: lab({ a: { $terraform: "local.a" } }) };
+  expect(valuesFrom({ extends: "p", ...lab({ a: { $cluster: "name" } }) }, { profiles })).toEqual({ a: "shop" });
+});
+
+test.each([
+  [{ $cluster: "vpc" }, /no fact "vpc"/],
+  [{ $cluster: "name", more: 1 }, /beside other keys/],
+  [{ $join: "a" }, /takes a list/],
+  [{ $join: ["a", {}] }, /takes a list/],
+  [{ $terraform: "${local.a}" }, /expression already/],
+  [{ $terraform: "lower(local.a" }, /no partner/],
+  [{ $terraform: "bucket" }, /refers to nothing/],
+])("check refuses %j", (value, message) => {
+  expect(problemsOf(fleetOf(lab({ value })))).toMatchObject([{ rule: "fleet/invalid-form", message: expect.stringMatching(message) }]);
+});
+
+test("check refuses a fact in a setting that the cluster is made from", () => {
+  expect(problemsOf(fleetOf(eks({ tags: { Vpc: { $cluster: "vpcId" } } })))).toMatchObject([{ path: "clusters.shop.tags.Vpc" }]);
+  expect(problemsOf(fleetOf(eks({ region: { $cluster: "region" } })))[0]).toMatchObject({ rule: "fleet/invalid-form" });
+});
+
+describe("a reference to nothing is refused at synth, with its line", () => {
+  test("in $terraform", () => {
+    const cluster = lab({ a: { $terraform: "terraform_data.lgos.id" } }, { resource: { terraform_data: { logs: {} } } });
+    expect(refusalsOf(cluster)).toMatchObject([
+      { rule: "terraform/unknown-reference", line: 10, fix: expect.stringContaining('"terraform_data.logs"') },
+    ]);
+  });
+
+  test("in plain Terraform, and across stacks", () => {
+    const terraform = { infra: { locals: { a: 1 } }, addons: { output: { a: { value: "${local.a}", depends_on: ["module.b"] } } } };
+    expect(refusalsOf(eks({ terraform })).map(({ message }) => message)).toEqual([
+      'This is used in the addons stack, which has no "local.a".',
+      'This is used in the addons stack, which has no "module.b".',
+    ]);
+  });
+
+  test("but not where only the other stack writes the setting", () => {
+    const network = { vpcId: { $terraform: "local.vpc" }, subnetIds: { $terraform: "local.subnets" } };
+    const terraform = { infra: { locals: { vpc: "vpc-1", subnets: ["subnet-1", "subnet-2"] } } };
+    expect(refusalsOf(eks({ network, terraform }))).toEqual([]);
+  });
+});
+
+test.each([
+  ["${aws_vpc.a.id}-${data.aws_region.b.name}", ["aws_vpc.a", "data.aws_region.b"]],
+  ['$${a.b} example.com ${lookup(var.m, "c.d ${local.e}")}', ["var.m", "local.e"]],
+  ["${[for k, one in module.m.list : one.id]} ${each.value.x} ${rule.value.port} ${path.module}", ["module.m"]],
+  ["%{ for x in var.list }${x.name}%{ endfor } ${var.a[0].b-c.d} ${1.5}", ["var.list", "var.a"]],
+])("%s refers to %j", (template, addresses) => {
+  expect(referencesIn(template)).toEqual(addresses);
+});
+
+describe("terraform", () => {
+  test("adds blocks beside Keelson's, as they were written", () => {
+    const blocks = {
+      provider: { helm: { alias: "other" }, random: {} },
+      terraform: { required_providers: { random: { source: "hashicorp/random" } } },
+      resource: { helm_release: { mine: { name: "a", chart: "$${b}", provider: "helm.other" } } },
+      moved: [{ from: "helm_release.old", to: "helm_release.mine" }],
+    };
+    const json = synthStacks(fleetOf(lab({}, blocks)))["shop-addons"];
+    expect(json.resource.helm_release).toMatchObject({ mine: blocks.resource.helm_release.mine, web: { name: "web" } });
+    expect(json.provider.helm.map(({ alias }) => alias)).toEqual([undefined, "other"]);
+    expect(Object.keys(json.terraform.required_providers)).toEqual(["helm", "kubernetes", "random"]);
+    expect(json.moved).toEqual(blocks.moved);
+  });
+
+  test.each([
+    [{ resource: { helm_release: { web: {} } } }, "helm_release.web"],
+    [{ locals: { web_values: 1 } }, "local.web_values"],
+    [{ provider: { helm: {} } }, "the provider helm"],
+  ])("refuses %j, which is Keelson's", (blocks, address) => {
+    expect(refusalsOf(lab({ a: 1 }, blocks))).toMatchObject([
+      { rule: "terraform/address-taken", message: expect.stringContaining(address), line: expect.any(Number) },
+    ]);
+  });
+
+  test("refuses infra where there is no such stack, and a module that is not there", () => {
+    const terraform = { infra: {}, addons: { module: { a: { source: "./nowhere" } } } };
+    expect(problemsOf(fleetOf({ kind: "kubernetes", terraform })).map(({ rule }) => rule)).toEqual([
+      "terraform/no-infra-stack",
+      "terraform/uncopyable-module",
+    ]);
+  });
+
+  test("copies a local module into the stack, and keeps an unquoted version", () => {
+    const file = scratchFile(
+      "version: 1\nclusters:\n  a:\n    kind: kubernetes\n    terraform: { addons: { module: { db: { source: ./db, engine: 8.10 } } } }",
+    );
+    mkdirSync(join(dirname(file), "db"));
+    writeFileSync(join(dirname(file), "db/main.tf"), "# db");
+    const outdir = join(dirname(file), "out");
+    const { source, engine } = synthStacks(file, outdir)["a-addons"].module.db;
+    expect([readFileSync(join(outdir, "stacks/a-addons", source, "main.tf"), "utf8"), engine]).toEqual(["# db", "8.10"]);
+  });
+});

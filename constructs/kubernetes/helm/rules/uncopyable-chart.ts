@@ -1,0 +1,15 @@
+import { resolve } from "node:path";
+import { copyIssues } from "../../../core/local-folder";
+import type { Rule } from "../../../core/rule";
+import { isChartFolder } from "../local-chart";
+import type { ReleaseSubject } from "./subject";
+
+export const uncopyableChart: Rule<ReleaseSubject> = {
+  name: "helm/uncopyable-chart",
+  severity: "error",
+  summary: "A local chart holds the project itself, a link to nothing, or a file that may not be read.",
+  check: ({ release: { chart }, folder }) =>
+    isChartFolder(chart, folder)
+      ? copyIssues(resolve(folder, chart), folder).map((issue) => ({ ...issue, path: ["chart"] }))
+      : [],
+};

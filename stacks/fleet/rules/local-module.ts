@@ -1,0 +1,24 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { copyIssues } from "../../../constructs/core/local-folder";
+import type { Rule } from "../../../constructs/core/rule";
+import { quote } from "../../../constructs/core/wording";
+import { localModules } from "../terraform";
+import type { ClusterSubject } from "./subject";
+
+export const localModule: Rule<ClusterSubject> = {
+  name: "terraform/uncopyable-module",
+  severity: "error",
+  summary: "A module's local `source` is missing, or cannot be copied into the stack.",
+  *check({ spec, folder }) {
+    for (const { path, source } of localModules(spec)) {
+      const module = resolve(folder, source);
+      if (statSync(module, { throwIfNoEntry: false })?.isDirectory()) {
+        yield* copyIssues(module, folder).map((issue) => ({ ...issue, path }));
+      } else {
+        const fix = "Correct the path. It starts at the fleet file's folder.";
+        yield { path, message: `There is no folder ${quote(source)}.`, fix };
+      }
+    }
+  },
+};
