@@ -59,6 +59,13 @@ function configsOf(props: ts.Symbol): [part: string, config: ts.Type][] {
   );
 }
 
+/** Resources that the source makes without a binding. They take only meta-arguments. */
+function unbound(): [string, unknown][] {
+  const own = program.getSourceFiles().filter(({ isDeclarationFile }) => !isDeclarationFile);
+  const types = own.flatMap(({ text }) => text.match(/(?<=terraformResourceType: ")\w+/g) ?? []);
+  return [...new Set(types)].map((type) => [type, {}]);
+}
+
 export function argumentsJson(): string {
   const names = bindings();
   const nameOf = (config: ts.Type): string => {
@@ -81,5 +88,5 @@ export function argumentsJson(): string {
       .map(([name, value]) => `    "${name}": ${JSON.stringify(value)}`)
       .sort()
       .join(",\n");
-  return `{\n  "parts": {\n${lines(parts)}\n  },\n  "types": {\n${lines([...types, ["terraform_data", {}]])}\n  }\n}\n`;
+  return `{\n  "parts": {\n${lines(parts)}\n  },\n  "types": {\n${lines([...types, ...unbound()])}\n  }\n}\n`;
 }
