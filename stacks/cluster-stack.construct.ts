@@ -34,7 +34,12 @@ export class ClusterStack extends TerraformStack {
   private readonly binder: Binder;
   private readonly plain?: PlainTerraform;
 
-  constructor(scope: Construct, private readonly cluster: FleetCluster<unknown>, private readonly role: StackRole, options: ClusterStackOptions = {}) {
+  constructor(
+    scope: Construct,
+    private readonly cluster: FleetCluster<unknown>,
+    private readonly role: StackRole,
+    options: ClusterStackOptions = {},
+  ) {
     super(scope, `${cluster.name}-${role}`);
     this.fleet = cluster.fleet;
     const transforms = ClusterTransforms.of(cluster);

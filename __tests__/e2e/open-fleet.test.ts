@@ -83,7 +83,10 @@ test("a chart comes from ECR through the stack's own identity, and the token is 
   await stack.run(["plan", `-out=${plan}`]);
   await stack.run(["apply", plan]);
   expect((await cluster.get("configmap", "shipper")).kind).toBe("ConfigMap");
-  const stored = [...Object.values(unzipSync(readFileSync(plan))), readFileSync(join(project.folder, "terraform.shop-addons.tfstate"))];
+  const stored = [
+    ...Object.values(unzipSync(readFileSync(plan))),
+    readFileSync(join(project.folder, "terraform.shop-addons.tfstate")),
+  ];
   expect(Buffer.concat(stored).includes(token)).toBe(false);
 });
 
@@ -95,7 +98,9 @@ describe("on any cluster", () => {
   });
   const stackOf = async (settings, more = {}) => {
     const project = new Project({ env: { TF_VAR_password: PASSWORD } });
-    return (await project.synth({ version: 1, ...more, clusters: { lab: { ...lab, ...settings } } })).stack("lab-addons");
+    return (await project.synth({ version: 1, ...more, clusters: { lab: { ...lab, ...settings } } })).stack(
+      "lab-addons",
+    );
   };
 
   test("a chart comes from an https repository that demands a login", async () => {
@@ -117,7 +122,9 @@ describe("on any cluster", () => {
   test("helm/record-too-large draws the line where the API server does", async () => {
     const holding = (name, bytes) => {
       const data = { a: randomBytes(bytes * 0.75).toString("base64") };
-      return { manifests: { [name]: { objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data }] } } };
+      return {
+        manifests: { [name]: { objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data }] } },
+      };
     };
     await (await stackOf(holding("fits", 500_000))).apply();
     const waivers = [{ rule: "helm/record-too-large", path: "manifests", reason: "To see it fail." }];

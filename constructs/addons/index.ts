@@ -22,7 +22,9 @@ const byName = Object.fromEntries(definitions.map((definition) => [definition.na
 export const catalogue = byName as Catalogue;
 
 /** The catalogue's add-ons by name, each with more keys than its own. */
-export function addonsSchemaWith<More extends z.ZodRawShape>(more: More): z.ZodObject<AddonsShape<More>, z.core.$strict> {
+export function addonsSchemaWith<More extends z.ZodRawShape>(
+  more: More,
+): z.ZodObject<AddonsShape<More>, z.core.$strict> {
   const schemaOf = (definition: AddonDefinition): z.ZodType =>
     addonSchema({ ...definition, options: { ...more, ...definition.options } })
       .optional()

@@ -144,7 +144,11 @@ export abstract class Component extends Construct {
   }
 
   /** Stops at the keys that a transform has added and the binding would drop without a word. */
-  private refuseDropped<Config extends object>(Type: ElementClass<Config, TerraformElement>, config: Config, before: object): void {
+  private refuseDropped<Config extends object>(
+    Type: ElementClass<Config, TerraformElement>,
+    config: Config,
+    before: object,
+  ): void {
     const problems = droppedArguments(Type, config).filter(({ path }) => valueAt(before, path) === undefined);
     if (problems.length > 0) this.refuse(under(["transform"], problems));
   }

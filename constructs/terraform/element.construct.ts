@@ -47,7 +47,8 @@ export function droppedArguments<Config>(Type: ElementClass<Config, TerraformEle
 function typeOf<Config>(Type: ElementClass<Config, TerraformElement>, config: Config): string {
   const prototype: unknown = Type.prototype;
   if (prototype instanceof TerraformModule) return "module";
-  const type = (Type as { tfResourceType?: string }).tfResourceType ?? String(valueAt(config, ["terraformResourceType"]));
+  const type =
+    (Type as { tfResourceType?: string }).tfResourceType ?? String(valueAt(config, ["terraformResourceType"]));
   if (prototype instanceof TerraformProvider) return `provider.${type}`;
   return prototype instanceof TerraformDataSource ? `data.${type}` : type;
 }

@@ -8,7 +8,9 @@ const BINDING = /@cdktf\/provider-\w+\/lib\/([\w-]+)\/index\.d\.ts$/;
 const { BooleanLike, NumberLike, Object: ObjectType, Intersection, StringLike } = ts.TypeFlags;
 
 function isMetaArgument({ declarations = [] }: ts.Symbol): boolean {
-  return declarations.some(({ parent }) => ts.isInterfaceDeclaration(parent) && parent.name.text === "TerraformMetaArguments");
+  return declarations.some(
+    ({ parent }) => ts.isInterfaceDeclaration(parent) && parent.name.text === "TerraformMetaArguments",
+  );
 }
 
 function blockOf(type: ts.Type): Block {
@@ -79,7 +81,9 @@ export function argumentsJson(): string {
     .flatMap(exportsOf)
     .filter(({ name }) => name.endsWith("Props") && name !== "ComponentProps")
     .map((props) => [props.name, configsOf(resolved(props)).map(([part, config]) => [part, nameOf(config)])] as const)
-    .flatMap(([name, entries]): [string, unknown][] => (entries.length > 0 ? [[name, Object.fromEntries(entries)]] : []));
+    .flatMap(([name, entries]): [string, unknown][] =>
+      entries.length > 0 ? [[name, Object.fromEntries(entries)]] : [],
+    );
   const types = [...names].map(([config, name]): [string, unknown] => [name, blockOf(config)]);
 
   // One entry a line keeps the file small and its diffs readable.

@@ -37,9 +37,16 @@ export const contentsShape = {
   /** IAM roles for your own pods on EKS or GKE, by name, each with its service account. They come before releases. @default {} */
   workloadRoles: z.record(workloadRoleKey, workloadRoleSchema.extend(transformShape)).default({}),
   /** Helm releases by name. By default they come after Karpenter and the add-ons. @default {} */
-  releases: z.record(releaseKey, z.strictObject({ ...helmReleaseSchema.shape, ...valuesFilesShape, ...transformShape, ...orderShape })).default({}),
+  releases: z
+    .record(
+      releaseKey,
+      z.strictObject({ ...helmReleaseSchema.shape, ...valuesFilesShape, ...transformShape, ...orderShape }),
+    )
+    .default({}),
   /** Groups of Kubernetes objects by name. By default they come last. @default {} */
-  manifests: z.record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...filesShape, ...transformShape, ...orderShape })).default({}),
+  manifests: z
+    .record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...filesShape, ...transformShape, ...orderShape }))
+    .default({}),
   ...clusterApiShape,
   /** Logins for private charts, by the registry's host. */
   registries: registriesSchema.optional(),

@@ -24,7 +24,9 @@ const fleetShape = {
   kind: z.literal("eks"),
   ...connectionShape,
   /** Karpenter, with its roles, its queue, and its NodePools and node classes. */
-  karpenter: z.strictObject({ ...karpenterSchema.shape, ...valuesFilesShape, ...transformShape, ...orderShape }).optional(),
+  karpenter: z
+    .strictObject({ ...karpenterSchema.shape, ...valuesFilesShape, ...transformShape, ...orderShape })
+    .optional(),
   ...contentsShape,
 };
 

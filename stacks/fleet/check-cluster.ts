@@ -64,8 +64,15 @@ export function checkCluster(
   { name, layers, kind, forms }: MergedCluster,
   { included, settings, claims }: { included: Included; settings: FleetSettings; claims: Claims },
 ): { cluster: CheckedCluster; problems: Problem[] } {
-  const locate = (problems: readonly Problem[]): Problem[] => locatedInLayers(source, layers, problems, included.locate);
-  const clusterWith = (spec: ClusterSpec): CheckedCluster => ({ name, spec, fleet: settings, folder: source.folder, locate });
+  const locate = (problems: readonly Problem[]): Problem[] =>
+    locatedInLayers(source, layers, problems, included.locate);
+  const clusterWith = (spec: ClusterSpec): CheckedCluster => ({
+    name,
+    spec,
+    fleet: settings,
+    folder: source.folder,
+    locate,
+  });
 
   const free = settleFreeValues(source, layers, included.settings);
   const { spec, problems } = withSpellings(source, layers, forms.mark(free.settled, []), (input) => {

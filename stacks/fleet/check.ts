@@ -107,7 +107,9 @@ function checkClusters(
       return Array.isArray(cluster) ? cluster : { cluster, included: includes.into(cluster.merged, cluster.forms) };
     })
     .map((one) =>
-      Array.isArray(one) ? { problems: one } : checkCluster(source, one.cluster, { included: one.included, settings, claims }),
+      Array.isArray(one)
+        ? { problems: one }
+        : checkCluster(source, one.cluster, { included: one.included, settings, claims }),
     );
 }
 
@@ -171,5 +173,7 @@ function checkSelection(only: readonly string[] = [], names: readonly string[]):
 }
 
 function unique(problems: readonly Problem[]): Problem[] {
-  return [...new Map(problems.map((one) => [JSON.stringify([one.rule, one.file, one.path, one.message]), one])).values()];
+  return [
+    ...new Map(problems.map((one) => [JSON.stringify([one.rule, one.file, one.path, one.message]), one])).values(),
+  ];
 }

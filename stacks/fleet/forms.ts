@@ -74,7 +74,9 @@ export function asWritten(value: unknown): AnyMap | undefined {
 export function retyped(value: unknown, types: readonly string[]): unknown {
   const reference = referenceOf(value);
   const type = types.includes("number") ? "number" : types.includes("array") ? "list" : undefined;
-  return reference?.form === "$terraform" && type ? placeholder({ form: "$terraform", text: reference.text }, type) : undefined;
+  return reference?.form === "$terraform" && type
+    ? placeholder({ form: "$terraform", text: reference.text }, type)
+    : undefined;
 }
 
 export function formOf(value: unknown): Form | undefined {

@@ -47,7 +47,8 @@ export function settleFreeValues(
     if (isMap(value)) return mapValues(value, (item, key) => settle(item, [...path, key], value.kind ?? kind));
     const isSuspect = typeof value === "string" ? YES.test(value) || NO.test(value) : value !== null;
     const isManifest = path[0] === "manifests" && path[2] === "objects";
-    if (!isSuspect || !(isManifest || isInChartValues(path) || path[0] === "terraform") || path.includes("$join")) return value;
+    if (!isSuspect || !(isManifest || isInChartValues(path) || path[0] === "terraform") || path.includes("$join"))
+      return value;
 
     const spelling = source.spelling?.(origin(layers, path));
     if (spelling === undefined) return value;

@@ -134,7 +134,8 @@ export class Includes {
     }
     const { files, faults } = listFolder(root, (entry) => entry.startsWith("."));
     if (faults.length > 0) return refuse(`In ${quote(name)}, ${faults[0]}.`, "Mend that entry, or remove it.");
-    if (files[0] !== "" && path.at(-2) === "valuesFiles") return refuse(`${quote(name)} is not a file.`, "Name each values file.");
+    if (files[0] !== "" && path.at(-2) === "valuesFiles")
+      return refuse(`${quote(name)} is not a file.`, "Name each values file.");
     const wanted = files.filter((file) => file === "" || isManifestFile(file));
     if (wanted.length === 0) return refuse(`${quote(name)} holds no .yaml, .yml or .json file.`, "Correct the path.");
     return wanted.flatMap((file) => {
@@ -178,11 +179,18 @@ function objectsIn(source: FleetSource): Piece[] {
   return (items ?? [data]).map((object: unknown, index) => {
     const metadata = valueAt(object, ["metadata"]);
     const given = isMap(metadata) && Object.fromEntries(Object.entries(metadata).filter(([, item]) => item !== null));
-    return { source, from: items ? ["items", index] : [], value: given ? withValueAt(object, ["metadata"], given) : object };
+    return {
+      source,
+      from: items ? ["items", index] : [],
+      value: given ? withValueAt(object, ["metadata"], given) : object,
+    };
   });
 }
 
 function notValues({ file, locate }: FleetSource): Problem {
-  const [message, fix] = ["A values file holds a map, and this is none.", 'Write keys and values, such as "replicas: 2".'];
+  const [message, fix] = [
+    "A values file holds a map, and this is none.",
+    'Write keys and values, such as "replicas: 2".',
+  ];
   return { rule: "schema/wrong-type", severity: "error", path: [], message, fix, file, line: locate?.([]).line };
 }

@@ -19,7 +19,11 @@ export type ValueForm =
 /** Settings as one layer gives them: any part may be left to a profile, removed with null, or given by a form. */
 type Layered<Value> =
   | ValueForm
-  | (Value extends readonly (infer Item)[] ? readonly Formed<Item>[] : Value extends object ? LayeredMap<Value> : Value);
+  | (Value extends readonly (infer Item)[]
+      ? readonly Formed<Item>[]
+      : Value extends object
+        ? LayeredMap<Value>
+        : Value);
 /** Inside a list nothing is inherited. */
 type Formed<Value> = ValueForm | (Value extends object ? { readonly [Key in keyof Value]: Formed<Value[Key]> } : Value);
 type LayeredMap<Value> = { readonly [Key in keyof Value]?: Layered<Value[Key]> | null };

@@ -24,7 +24,8 @@ export function logInToRegistries(stack: ClusterStack, { spec }: FleetCluster<Cl
   const mayBeAny = releases.some((release) => isToken(/^(oci:\/\/)?[^/]*/.exec(addressOf(release))?.[0]));
 
   const registries = Object.entries(spec.registries ?? {}).flatMap(([host, login]) => {
-    const at = (scheme: string): Release[] => releases.filter((one) => `${addressOf(one)}/`.startsWith(`${scheme}://${host}/`));
+    const at = (scheme: string): Release[] =>
+      releases.filter((one) => `${addressOf(one)}/`.startsWith(`${scheme}://${host}/`));
     const [overHttps, isOci] = [at("https"), at("oci").length > 0 || own.includes(`"oci://${host}`)];
     for (const release of login.password === undefined ? [] : overHttps) {
       const { username, password } = credentialsFor(stack, host, login, spec);

@@ -25,7 +25,8 @@ export function withSpellings<Result extends { readonly problems: readonly Probl
     if (types.length === 0) return [];
     const given = valueAt(input, problem.path);
     const value =
-      retyped(given, types) ?? (source.spelling && reading(given, source.spelling(origin(layers, problem.path)), types));
+      retyped(given, types) ??
+      (source.spelling && reading(given, source.spelling(origin(layers, problem.path)), types));
     return value === undefined ? [] : [[problem.path, value]];
   });
   if (mends.length === 0) return first;

@@ -31,7 +31,9 @@ export class ClusterTransforms {
     const entries = this.places.get(settings)?.entries.filter(({ part }) => part !== undefined);
     if (entries === undefined) return undefined;
     const change = (group: TransformEntry[]) => (config: AnyMap, key: string) => this.apply(group, config, key, binder);
-    return Object.fromEntries([...groupBy(entries, ({ part }) => String(part))].map(([part, group]) => [part, change(group)]));
+    return Object.fromEntries(
+      [...groupBy(entries, ({ part }) => String(part))].map(([part, group]) => [part, change(group)]),
+    );
   }
 
   /** Applies the entries that name a Terraform type or address. */

@@ -86,7 +86,8 @@ export function checkTransforms(cluster: AnyMap): Problem[] {
   return transformsIn(cluster).flatMap(({ choices, entries }) =>
     entries.flatMap(({ path, type, settings }) => {
       if (type === undefined) return unknownKey(String(path.at(-1)), path.slice(0, -1), choices);
-      const meta = type === "module" ? { dependsOn: "array" as const } : type.startsWith("provider.") ? {} : META_ARGUMENTS;
+      const meta =
+        type === "module" ? { dependsOn: "array" as const } : type.startsWith("provider.") ? {} : META_ARGUMENTS;
       return checkArguments({ ...argumentTable().types[type], ...meta, $override: "object" }, settings, path);
     }),
   );

@@ -83,7 +83,10 @@ function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterS
   const cluster = new ExistingGkeCluster(
     stack.checked,
     "cluster",
-    { name, ...stack.bind({ project, location, endpoint, autopilot, transform: spec.existing ? spec.transform : undefined }) },
+    {
+      name,
+      ...stack.bind({ project, location, endpoint, autopilot, transform: spec.existing ? spec.transform : undefined }),
+    },
     spec.existing ? undefined : stack.bind(nodeTaints(computeOf(spec))),
   );
   stack.offerFacts(factSources(cluster));

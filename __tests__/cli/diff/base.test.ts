@@ -80,16 +80,32 @@ describe("a fleet file", () => {
 
 test("values files, manifests and plain Terraform are read at the base", async () => {
   const valuesFiles = [{ $join: ["values/", { $cluster: "name" }, ".yaml"] }];
-  const dev = { kind: "kubernetes", releases: { web: { ...WEB, valuesFiles } }, manifests: { all: { files: ["objects"] } } };
+  const dev = {
+    kind: "kubernetes",
+    releases: { web: { ...WEB, valuesFiles } },
+    manifests: { all: { files: ["objects"] } },
+  };
   const fleetWith = (bucket) =>
-    JSON.stringify({ version: 1, clusters: { dev: { ...dev, terraform: { addons: { resource: { aws_s3_bucket: { logs: { bucket } } } } } } } });
+    JSON.stringify({
+      version: 1,
+      clusters: { dev: { ...dev, terraform: { addons: { resource: { aws_s3_bucket: { logs: { bucket } } } } } } },
+    });
   const object = (a) => JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a } });
-  const { write, diff } = repository({ "fleet.yaml": fleetWith("a"), "values/dev.yaml": "a: 1", "objects/a.json": object("1") });
+  const { write, diff } = repository({
+    "fleet.yaml": fleetWith("a"),
+    "values/dev.yaml": "a: 1",
+    "objects/a.json": object("1"),
+  });
   expect(await diff()).toMatchObject({ status: 0, summary: [] });
   write({ "values/dev.yaml": "a: 2", "objects/a.json": object("2") });
-  expect((await diff()).summary).toEqual([expect.stringContaining("helm_release.all"), expect.stringContaining("helm_release.web")]);
+  expect((await diff()).summary).toEqual([
+    expect.stringContaining("helm_release.all"),
+    expect.stringContaining("helm_release.web"),
+  ]);
   write({ "fleet.yaml": fleetWith("b") });
-  expect((await diff()).changes).toContainEqual(expect.objectContaining({ address: "aws_s3_bucket.logs", effect: "replace" }));
+  expect((await diff()).changes).toContainEqual(
+    expect.objectContaining({ address: "aws_s3_bucket.logs", effect: "replace" }),
+  );
 });
 
 describe("a chart", () => {

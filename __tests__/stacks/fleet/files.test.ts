@@ -21,19 +21,35 @@ function project(cluster, files = {}, settings = {}) {
 }
 const web = (more) => ({ releases: { web: { chart: "oci://a.example/web", version: "1.0.0", ...more } } });
 const valuesIn = (file, release = "web") => valuesOf(synthStacks(file)["shop-addons"], release);
-const placesIn = (file) => loadFleet(file).problems.map((one) => `${relative(dirname(file), one.file)}:${one.line} ${one.rule}`);
+const placesIn = (file) =>
+  loadFleet(file).problems.map((one) => `${relative(dirname(file), one.file)}:${one.line} ${one.rule}`);
 const configMap = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
 
 describe("valuesFiles", () => {
   test("merge as Helm merges them, under values", () => {
-    const files = { "a.yaml": "m: { a: 1, b: 1, c: 1 }\nlist: [1, 2]\ngone: 1", "b.yaml": "m: { b: 2 }\nlist: [3]\ngone: null", "c.yaml": "# none" };
+    const files = {
+      "a.yaml": "m: { a: 1, b: 1, c: 1 }\nlist: [1, 2]\ngone: 1",
+      "b.yaml": "m: { b: 2 }\nlist: [3]\ngone: null",
+      "c.yaml": "# none",
+    };
     const file = project(web({ valuesFiles: ["a.yaml", "./b.yaml", "c.yaml"], values: { m: { c: 3 } } }), files);
     expect(valuesIn(file)).toEqual({ m: { a: 1, b: 2, c: 3 }, list: [3], gone: null });
   });
 
   test("mean what they mean to Helm", () => {
     const files = { "a.yaml": 'v: [yes, "yes", off, 0644, 1_000, 0x1F, 1_a, 1.10, 2026-01-01, 80:80]' };
-    expect(valuesIn(project(web({ valuesFiles: ["a.yaml"] }), files)).v).toEqual([true, "yes", false, 420, 1000, 31, "1_a", 1.1, "2026-01-01", "80:80"]);
+    expect(valuesIn(project(web({ valuesFiles: ["a.yaml"] }), files)).v).toEqual([
+      true,
+      "yes",
+      false,
+      420,
+      1000,
+      31,
+      "1_a",
+      1.1,
+      "2026-01-01",
+      "80:80",
+    ]);
   });
 
   test("can be named for the cluster, hold forms, and be saved as UTF-16", () => {
@@ -63,14 +79,20 @@ describe("a group's files", () => {
   test("are files or folders, with several documents and lists", () => {
     const files = {
       "all/b.yml": `${configMap("c")}  annotations:\n---\n# nothing\n---\n${configMap("d")}`,
-      "all/a/a.json": JSON.stringify({ apiVersion: "v1", kind: "List", items: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "b" } }] }),
+      "all/a/a.json": JSON.stringify({
+        apiVersion: "v1",
+        kind: "List",
+        items: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "b" } }],
+      }),
       "all/kustomization.yaml": "resources: []",
       "all/README.md": "# no",
       "e.txt": configMap("e"),
     };
     const objects = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } }];
     const file = project({ manifests: { all: { objects, files: ["all", "e.txt"] } } }, files);
-    expect(valuesIn(file, "all").objects.map(({ metadata }) => metadata)).toEqual([..."abcde"].map((name) => ({ name })));
+    expect(valuesIn(file, "all").objects.map(({ metadata }) => metadata)).toEqual(
+      [..."abcde"].map((name) => ({ name })),
+    );
   });
 
   test("have their problems pointed at", () => {
@@ -89,11 +111,17 @@ test("the paths that a fleet reads are known without reading them", () => {
     manifests: { all: { files: ["crds"] } },
     terraform: { addons: { module: { a: { source: "../db" }, b: { source: "a/b/aws" } } } },
   };
-  expect(localPathsOf(parseFleet(stringify(fleetOf(cluster)), "a.yaml"), "shop")).toEqual(["shop.yaml", "crds", "./chart", "../db"]);
+  expect(localPathsOf(parseFleet(stringify(fleetOf(cluster)), "a.yaml"), "shop")).toEqual([
+    "shop.yaml",
+    "crds",
+    "./chart",
+    "../db",
+  ]);
 });
 
 describe("what profiles and files expand to is limited", () => {
-  const clustersOf = (cluster) => Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`c${index}`, cluster]));
+  const clustersOf = (cluster) =>
+    Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`c${index}`, cluster]));
 
   test("for a profile", () => {
     const profiles = { p: { kind: "kubernetes", ...web({ values: { a: Array(100_000).fill(1) } }) } };
@@ -103,7 +131,10 @@ describe("what profiles and files expand to is limited", () => {
 
   test("for a values file", () => {
     const valuesFiles = [join(dirname(project({}, { "a.yaml": `a: ${"x".repeat(1e6)}` })), "a.yaml")];
-    const { problems } = loadFleet({ version: 1, clusters: clustersOf({ kind: "kubernetes", ...web({ valuesFiles }) }) });
+    const { problems } = loadFleet({
+      version: 1,
+      clusters: clustersOf({ kind: "kubernetes", ...web({ valuesFiles }) }),
+    });
     expect(problems).toMatchObject([{ rule: "file/too-large", message: expect.stringContaining("characters") }]);
   });
 });
@@ -124,7 +155,9 @@ describe("a local chart", () => {
   test("may not hold the project or the output", () => {
     expect(placesIn(local(".", { "Chart.yaml": "name: app" }))).toEqual(["fleet.yaml:7 helm/uncopyable-chart"]);
     const file = local("./app");
-    expect(synthFleet(file, { outdir: join(dirname(file), "app/out") }).problems).toMatchObject([{ rule: "file/unwritable" }]);
+    expect(synthFleet(file, { outdir: join(dirname(file), "app/out") }).problems).toMatchObject([
+      { rule: "file/unwritable" },
+    ]);
   });
 
   test.each([
@@ -133,14 +166,21 @@ describe("a local chart", () => {
   ])("with a link to %s is refused", (target, message) => {
     const file = local("./app");
     symlinkSync(target, join(dirname(file), "app/templates/link"));
-    expect(loadFleet(file).problems).toMatchObject([{ rule: "helm/uncopyable-chart", message: expect.stringMatching(message) }]);
+    expect(loadFleet(file).problems).toMatchObject([
+      { rule: "helm/uncopyable-chart", message: expect.stringMatching(message) },
+    ]);
   });
 });
 
 describe("Helm's record", () => {
-  const noise = (length) => createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16)).update(Buffer.alloc(length * 0.75)).toString("base64");
+  const noise = (length) =>
+    createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16))
+      .update(Buffer.alloc(length * 0.75))
+      .toString("base64");
   const rulesFor = (cluster) => problemsOf(fleetOf({ kind: "kubernetes", ...cluster })).map(({ rule }) => rule);
-  const holding = (a) => ({ manifests: { all: { objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a } }] } } });
+  const holding = (a) => ({
+    manifests: { all: { objects: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" }, data: { a } }] } },
+  });
 
   test("has no room for 600 KB that do not compress, twice", () => {
     expect(rulesFor(holding(noise(600_000)))).toEqual(["helm/record-too-large"]);

@@ -16,9 +16,14 @@ const eks = (more) => ({
   ...more,
 });
 const releasesWith = (values) => ({ web: { chart: "oci://a.example/web", version: "1.0.0", values } });
-const lab = (values, addons?) => ({ kind: "kubernetes", releases: releasesWith(values), terraform: addons && { addons } });
+const lab = (values, addons?) => ({
+  kind: "kubernetes",
+  releases: releasesWith(values),
+  terraform: addons && { addons },
+});
 const valuesFrom = (cluster, settings?) => valuesOf(synthStacks(fleetOf(cluster, settings))["shop-addons"], "web");
-const refusalsOf = (cluster) => synthFleet(scratchFile(stringify(fleetOf(cluster))), { outdir: scratchFolder() }).problems;
+const refusalsOf = (cluster) =>
+  synthFleet(scratchFile(stringify(fleetOf(cluster))), { outdir: scratchFolder() }).problems;
 
 test("one profile gives each cluster its own name, VPC and bucket", () => {
   const stacks = synthStacks(example("open-fleet.yaml"));
@@ -33,19 +38,27 @@ test("one profile gives each cluster its own name, VPC and bucket", () => {
       bucket: "${aws_s3_bucket.logs.id}",
     });
     expect(JSON.stringify(json.locals)).toContain('"${aws_s3_bucket.logs.arn}/*"');
-    expect(Object.values(stacks[`${name}-infra`].resource.aws_eks_cluster)).toMatchObject([{ force_update_version: true }]);
+    expect(Object.values(stacks[`${name}-infra`].resource.aws_eks_cluster)).toMatchObject([
+      { force_update_version: true },
+    ]);
   }
 });
 
 describe("$cluster", () => {
   test("is plain text where the file gives it, and a look-up where not", () => {
-    const values = { region: { $cluster: "region" }, partition: { $cluster: "partition" }, id: { $cluster: "accountId" } };
+    const values = {
+      region: { $cluster: "region" },
+      partition: { $cluster: "partition" },
+      id: { $cluster: "accountId" },
+    };
     expect(valuesFrom(eks({ releases: releasesWith(values), accountId: "012345678901" }))).toEqual({
       region: "eu-west-1",
       partition: "aws",
       id: "012345678901",
     });
-    expect(valuesFrom(eks({ releases: releasesWith(values) })).id).toBe("${data.aws_caller_identity.cluster.account_id}");
+    expect(valuesFrom(eks({ releases: releasesWith(values) })).id).toBe(
+      "${data.aws_caller_identity.cluster.account_id}",
+    );
   });
 
   test("in the infra stack comes from the cluster itself", () => {
@@ -66,7 +79,10 @@ describe("$cluster", () => {
   });
 
   test("once known, is checked as any text is", () => {
-    const cluster = { ...lab({}), manifests: { a: { objects: [], namespace: { $join: [{ $cluster: "name" }, "_x"] } } } };
+    const cluster = {
+      ...lab({}),
+      manifests: { a: { objects: [], namespace: { $join: [{ $cluster: "name" }, "_x"] } } },
+    };
     expect(problemsOf(fleetOf(cluster))).toMatchObject([{ message: expect.stringContaining('"shop_x"') }]);
   });
 });
@@ -79,7 +95,9 @@ test("the text in a $join stays text, and takes any form beside it", () => {
 });
 
 test("$terraform takes the type of its place, and declares the variables that it uses", () => {
-  const nodeGroups = { system: { instanceTypes: { $terraform: "local.types" }, min: 2, max: { $terraform: "var.size * 2" } } };
+  const nodeGroups = {
+    system: { instanceTypes: { $terraform: "local.types" }, min: 2, max: { $terraform: "var.size * 2" } },
+  };
   const cluster = eks({ nodeGroups, terraform: { infra: { locals: { types: ["m6i.large"] } } } });
   const json = synthStacks(fleetOf(cluster, { variables: { size: { type: "number" } } }))["shop-infra"];
   expect(Object.values(json.resource.aws_eks_node_group)).toMatchObject([
@@ -102,24 +120,34 @@ test.each([
   [{ $terraform: "lower(local.a" }, /no partner/],
   [{ $terraform: "bucket" }, /refers to nothing/],
 ])("check refuses %j", (value, message) => {
-  expect(problemsOf(fleetOf(lab({ value })))).toMatchObject([{ rule: "fleet/invalid-form", message: expect.stringMatching(message) }]);
+  expect(problemsOf(fleetOf(lab({ value })))).toMatchObject([
+    { rule: "fleet/invalid-form", message: expect.stringMatching(message) },
+  ]);
 });
 
 test("check refuses a fact in a setting that the cluster is made from", () => {
-  expect(problemsOf(fleetOf(eks({ tags: { Vpc: { $cluster: "vpcId" } } })))).toMatchObject([{ path: "clusters.shop.tags.Vpc" }]);
+  expect(problemsOf(fleetOf(eks({ tags: { Vpc: { $cluster: "vpcId" } } })))).toMatchObject([
+    { path: "clusters.shop.tags.Vpc" },
+  ]);
   expect(problemsOf(fleetOf(eks({ region: { $cluster: "region" } })))[0]).toMatchObject({ rule: "fleet/invalid-form" });
 });
 
 describe("a reference to nothing is refused at synth, with its line", () => {
   test("in $terraform", () => {
-    const cluster = lab({ a: { $terraform: "terraform_data.lgos.id" } }, { resource: { terraform_data: { logs: {} } } });
+    const cluster = lab(
+      { a: { $terraform: "terraform_data.lgos.id" } },
+      { resource: { terraform_data: { logs: {} } } },
+    );
     expect(refusalsOf(cluster)).toMatchObject([
       { rule: "terraform/unknown-reference", line: 10, fix: expect.stringContaining('"terraform_data.logs"') },
     ]);
   });
 
   test("in plain Terraform, and across stacks", () => {
-    const terraform = { infra: { locals: { a: 1 } }, addons: { output: { a: { value: "${local.a}", depends_on: ["module.b"] } } } };
+    const terraform = {
+      infra: { locals: { a: 1 } },
+      addons: { output: { a: { value: "${local.a}", depends_on: ["module.b"] } } },
+    };
     expect(refusalsOf(eks({ terraform })).map(({ message }) => message)).toEqual([
       'This is used in the addons stack, which has no "local.a".',
       'This is used in the addons stack, which has no "module.b".',
@@ -183,6 +211,9 @@ describe("terraform", () => {
     writeFileSync(join(dirname(file), "db/main.tf"), "# db");
     const outdir = join(dirname(file), "out");
     const { source, engine } = synthStacks(file, outdir)["a-addons"].module.db;
-    expect([readFileSync(join(outdir, "stacks/a-addons", source, "main.tf"), "utf8"), engine]).toEqual(["# db", "8.10"]);
+    expect([readFileSync(join(outdir, "stacks/a-addons", source, "main.tf"), "utf8"), engine]).toEqual([
+      "# db",
+      "8.10",
+    ]);
   });
 });

@@ -24,10 +24,16 @@ test("an OCI login goes to the provider, and an https one to the release", () =>
   expect(addonsOf(pulling("kubernetes", "a.example", login)).provider.helm[0].registries).toEqual([
     { url: "oci://a.example", username: "deploy", password: "${var.secret}" },
   ]);
-  const releases = { web: { repository: "https://a.example/charts", chart: "web", version: "1.0.0" }, other: { repository: "https://a.example.org", chart: "web", version: "1.0.0" } };
+  const releases = {
+    web: { repository: "https://a.example/charts", chart: "web", version: "1.0.0" },
+    other: { repository: "https://a.example.org", chart: "web", version: "1.0.0" },
+  };
   const { provider, resource } = addonsOf(pulling("kubernetes", "a.example", login, { releases }));
   expect(provider.helm[0].registries).toBeUndefined();
-  expect(resource.helm_release.web).toMatchObject({ repository_username: "deploy", repository_password: "${var.secret}" });
+  expect(resource.helm_release.web).toMatchObject({
+    repository_username: "deploy",
+    repository_password: "${var.secret}",
+  });
   expect(resource.helm_release.other).not.toHaveProperty("repository_password");
 });
 
@@ -40,9 +46,24 @@ test("a registry that no release uses asks for no password, and one that mirrors
 
 test.each([
   ["ECR", pulling("eks", ECR, {}), {}, { aws_ecr_authorization_token: { region: "us-east-1" } }],
-  ["a service account", pulling("gke", GAR, { serviceAccount: READER }), {}, { google_service_account_access_token: { target_service_account: READER } }],
-  ["the impersonated account", pulling("gke", GAR, {}, { impersonateServiceAccount: READER }), {}, { google_service_account_access_token: { provider: "google.caller" } }],
-  ["a newer google provider", pulling("gke", GAR, {}), { providerVersions: { google: "~> 7.10" } }, { google_client_config: {} }],
+  [
+    "a service account",
+    pulling("gke", GAR, { serviceAccount: READER }),
+    {},
+    { google_service_account_access_token: { target_service_account: READER } },
+  ],
+  [
+    "the impersonated account",
+    pulling("gke", GAR, {}, { impersonateServiceAccount: READER }),
+    {},
+    { google_service_account_access_token: { provider: "google.caller" } },
+  ],
+  [
+    "a newer google provider",
+    pulling("gke", GAR, {}),
+    { providerVersions: { google: "~> 7.10" } },
+    { google_client_config: {} },
+  ],
 ])("the token from %s is ephemeral", (_, cluster, settings, expected) => {
   const json = addonsOf(cluster, settings);
   const [, type, name] = /^\$\{ephemeral\.(\w+)\.([\w-]+)\./.exec(json.provider.helm[0].registries[0].password);
@@ -51,7 +72,13 @@ test.each([
 
 test.each([
   ["a written password", "kubernetes", "a.example", { username: "a", password: "b" }, "registry/exposed-password"],
-  ["a plain variable", "kubernetes", "a.example", { username: "a", password: { $variable: "plain" } }, "registry/exposed-password"],
+  [
+    "a plain variable",
+    "kubernetes",
+    "a.example",
+    { username: "a", password: { $variable: "plain" } },
+    "registry/exposed-password",
+  ],
   ["half a login", "kubernetes", "a.example", { username: "a" }, "registry/no-login"],
   ["ECR from GKE", "gke", ECR, {}, "registry/no-login"],
   ["a token that would be stored", "gke", GAR, {}, "registry/no-login"],

@@ -12,7 +12,10 @@ const eks = (more) => ({
   nodeGroups: { system: group, batch: group },
   ...more,
 });
-const web = (more) => ({ kind: "kubernetes", releases: { web: { chart: "oci://a.example/web", version: "1.0.0", ...more } } });
+const web = (more) => ({
+  kind: "kubernetes",
+  releases: { web: { chart: "oci://a.example/web", version: "1.0.0", ...more } },
+});
 const infraWith = (transform) => synthStacks(fleetOf(eks({ transform })))["shop-infra"];
 
 test("an entry reaches all resources of its kind, and with a name one of them", () => {
@@ -38,7 +41,8 @@ test("a Terraform type or address reaches what has no entry, in both stacks", ()
   expect(associations.map(({ timeouts }) => timeouts.create)).toEqual(["9m", "9m", "9m", "9m"]);
   expect(stacks["shop-addons"].resource.aws_sqs_queue.karpenter_queue.delay_seconds).toBe(5);
   expect(stacks["shop-addons"].module.karpenter.iam_role_path).toBe("/k/");
-  for (const { provider } of Object.values(stacks)) expect(provider.aws[0].default_tags).toEqual([{ tags: { Team: "a" } }]);
+  for (const { provider } of Object.values(stacks))
+    expect(provider.aws[0].default_tags).toEqual([{ tags: { Team: "a" } }]);
 });
 
 test("Karpenter, an add-on, a role, a release and manifests each take their construct's entries", () => {
@@ -47,7 +51,11 @@ test("Karpenter, an add-on, a role, a release and manifests each take their cons
     karpenter: { transform: { controller: { description: "karpenter" } } },
     addons: { "metrics-server": { transform: described("add-on") } },
     workloadRoles: {
-      app: { namespace: "a", statements: [{ actions: ["s3:GetObject"], resources: ["arn:aws:s3:::a/*"] }], transform: { role: { maxSessionDuration: 7200 } } },
+      app: {
+        namespace: "a",
+        statements: [{ actions: ["s3:GetObject"], resources: ["arn:aws:s3:::a/*"] }],
+        transform: { role: { maxSessionDuration: 7200 } },
+      },
     },
     releases: web({ transform: described("release") }).releases,
     manifests: { all: { objects: [], transform: described("manifests") } },
@@ -59,12 +67,23 @@ test("Karpenter, an add-on, a role, a release and manifests each take their cons
 });
 
 test("a null removes, dependsOn adds, ${…} is an expression, and $override passes the binding", () => {
-  const release = { maxHistory: null, dependsOn: ["terraform_data.a"], description: "${var.note}", $override: { newer: 1 } };
-  const cluster = { ...web({ transform: { release } }), terraform: { addons: { resource: { terraform_data: { a: {} } } } } };
+  const release = {
+    maxHistory: null,
+    dependsOn: ["terraform_data.a"],
+    description: "${var.note}",
+    $override: { newer: 1 },
+  };
+  const cluster = {
+    ...web({ transform: { release } }),
+    terraform: { addons: { resource: { terraform_data: { a: {} } } } },
+  };
   const json = synthStacks(fleetOf(cluster, { variables: { note: {} } }))["shop-addons"];
   expect(json.resource.helm_release.web).toMatchObject({ description: "${var.note}", newer: 1 });
   expect(json.resource.helm_release.web).not.toHaveProperty("max_history");
-  expect(json.resource.helm_release.web.depends_on.sort()).toEqual(["helm_release.keelson_recovery", "terraform_data.a"]);
+  expect(json.resource.helm_release.web.depends_on.sort()).toEqual([
+    "helm_release.keelson_recovery",
+    "terraform_data.a",
+  ]);
   expect(json.variable).toEqual({ note: { type: "string" } });
 });
 
@@ -95,7 +114,10 @@ test("an unquoted version stays as it was typed", () => {
 
 test("a name that matches no resource is refused with its line", () => {
   const { ok, problems } = synthFleet(scratchFile(withProfile("nodeGroup.bach: {}")), { outdir: scratchFolder() });
-  expect([ok, problems]).toMatchObject([false, [{ rule: "transform/no-such-resource", line: 5, fix: 'Did you mean "batch"?' }]]);
+  expect([ok, problems]).toMatchObject([
+    false,
+    [{ rule: "transform/no-such-resource", line: 5, fix: 'Did you mean "batch"?' }],
+  ]);
 });
 
 test.each([

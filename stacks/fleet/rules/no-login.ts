@@ -18,7 +18,8 @@ export const noLogin: Rule<ClusterSubject> = {
       } else if (password !== undefined || (spec.kind === "eks" && ecrRegionOf(host))) {
         continue;
       } else if (!isGoogles) {
-        const message = "The stack's own identity reaches only ECR from an EKS cluster, and Artifact Registry from a GKE one.";
+        const message =
+          "The stack's own identity reaches only ECR from an EKS cluster, and Artifact Registry from a GKE one.";
         yield { path, message, fix: 'Give "username" and "password".' };
       } else if (!(serviceAccount ?? spec.impersonateServiceAccount ?? hasEphemeralClientConfig(fleet))) {
         yield {

@@ -11,7 +11,14 @@ import type { ManifestsSubject, ReleaseSubject } from "./subject";
 import { uncopyableChart } from "./uncopyable-chart";
 import { unpinnedChart } from "./unpinned-chart";
 
-export const releaseRules: Rule<ReleaseSubject>[] = [invalidName, chartNotFound, uncopyableChart, unpinnedChart, adoptWithAtomic, recordTooLarge];
+export const releaseRules: Rule<ReleaseSubject>[] = [
+  invalidName,
+  chartNotFound,
+  uncopyableChart,
+  unpinnedChart,
+  adoptWithAtomic,
+  recordTooLarge,
+];
 export const manifestsRules: Rule<ManifestsSubject>[] = [
   invalidName,
   duplicateObject,
