@@ -39,7 +39,7 @@ export function droppedArguments<Config>(Type: ElementClass<Config, TerraformEle
   if (shape === undefined || !isMap(config)) return [];
   const meta = Object.fromEntries([...META_ARGUMENTS, "$override"].map((key) => [key, "any" as const]));
   return checkArguments({ ...meta, ...shape }, config, [])
-    .filter(({ rule, path }) => rule === "schema/unknown-key")
+    .filter(({ rule }) => rule === "schema/unknown-key")
     .map((problem) => ({ ...problem, message: `${type} has no such argument, so it would be dropped.` }));
 }
 
