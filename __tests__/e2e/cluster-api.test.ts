@@ -16,6 +16,7 @@ import {
   machinePath,
   reconcileFirstMachine,
   serveMachines,
+  switchOffMachinePools,
   NAMESPACE,
   pathOf,
   serveCharts,
@@ -134,6 +135,14 @@ needs({ upstream: CRDS.map((folder) => `crds/${folder}`) }).describe("Cluster AP
     expect((await hub.request("GET", clusterPath())).body.items.map(({ metadata }) => metadata.name)).toEqual([
       "by-hand",
     ]);
+  });
+
+  test("an AWS provider without the MachinePool feature is named in the first step", async () => {
+    const switchOn = await switchOffMachinePools(hub);
+    const { steps } = await argo.submit("create-cluster-standard", { name: "tenant-a" });
+    await switchOn();
+    expect(steps).toEqual(["check", "report-end"]);
+    expect(lastReport().message).toMatch(/^The MachinePool feature is off.*EXP_MACHINE_POOL=true/);
   });
 
   test("a control plane that does not come is reported with its step and its cause", async () => {

@@ -49,7 +49,7 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
   };
 
   const addPool = (pool) => {
-    const instanceGroupUrls = (pool.locations ?? []).map(
+    const instanceGroupUrls = (pool.locations ?? state.cluster?.locations ?? []).map(
       (zone) => `projects/example-project/zones/${zone}/instanceGroupManagers/${pool.name}`,
     );
     state.pools.set(pool.name, { ...pool, status: "RUNNING", instanceGroupUrls });

@@ -5,7 +5,7 @@ import type { Path } from "./path";
 export const MASK = "(masked)";
 
 const SECRET_WORD =
-  /(password|passwd|passphrase|secret|token|credential|(api|access|private|license|signing|encryption|master|account|app|routing|integration) ?key|webhook ?url|connection ?string|authorization|dockerconfigjson)s?\b|\b(pass|pwd|dsn|salt|tls key)\b/;
+  /(password|passwd|passphrase|secret|token|credential|(api|access|private|license|signing|encryption|master|account|app|routing|integration) ?key|webhook ?url|connection ?string|(?<!binary )authorization|dockerconfigjson)s?\b|\b(pass|pwd|dsn|salt|tls key)\b/;
 /** Keys that say where a secret is or how it is used, such as `existingSecret`, `secretName` and `tokenTTL`. */
 const ABOUT_A_SECRET =
   /^(existing|create|use|automount|enable)\b|\b(pull secrets?|http tokens)$|\b(names?|namespace|refs?|arns?|path|file|ttl|type|enabled|length|seconds|audience|endpoint|provider|policy|annotations|labels|version|mtime)$/;

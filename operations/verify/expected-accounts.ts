@@ -4,6 +4,7 @@ import { contextOf, IRSA_ANNOTATION, serviceAccountOf } from "../../constructs/a
 import { isMap, valueAt } from "../../constructs/core/maps";
 import { hasToken } from "../../constructs/core/tokens";
 import { factsOf } from "../../constructs/aws/eks/facts";
+import { emailOf } from "../../constructs/gcp/gke/workload-identity";
 import type { StackReader } from "../../constructs/terraform/read/stack";
 import { unknown } from "../../constructs/terraform/read/unknown";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
@@ -16,6 +17,8 @@ export interface ExpectedAccount {
   readonly name: string;
   /** With IRSA, the ARN that its annotation must hold. With Pod Identity it has no annotation. */
   readonly roleArn?: string;
+  /** On GKE, the address that its annotation must hold. */
+  readonly googleServiceAccount?: string;
 }
 
 interface Chart {
@@ -29,7 +32,7 @@ export function expectedAccounts(
   charts: readonly Chart[],
 ): ExpectedAccount[] {
   // The later ones know more.
-  const all = [...borrowedBy(cluster), ...grantedIn(stack), ...charts.flatMap(annotatedBy)];
+  const all = [...borrowedBy(cluster), ...grantedIn(stack), ...boundIn(stack), ...charts.flatMap(annotatedBy)];
   return [...new Map(all.map((account) => [fullName(account), account])).values()];
 }
 
@@ -68,4 +71,26 @@ function grantedIn(stack: StackReader): ExpectedAccount[] {
     return isKnownText(namespace) && isKnownText(name) ? [{ namespace, name }] : [];
   });
   return [...trusted, ...associated];
+}
+
+/** The accounts that a stack lets act as a Google service account. */
+function boundIn(stack: StackReader): ExpectedAccount[] {
+  const emails = new Map(
+    stack.resources("google_service_account").map((account) => {
+      const { account_id: id, project } = stack.attributes(account);
+      return [`\${${account.address}.name}`, emailOf(String(id), String(project))];
+    }),
+  );
+  return stack.resources("google_service_account_iam_member").flatMap((binding) => {
+    const { member, service_account_id: id } = stack.attributes(binding);
+    const [, namespace, name] = /\.svc\.id\.goog\[([a-z0-9-]+)\/([a-z0-9.-]+)\]$/.exec(String(member)) ?? [];
+    if (namespace === undefined || name === undefined) return [];
+    return [
+      {
+        namespace,
+        name,
+        googleServiceAccount: emails.get(String(binding.config.service_account_id)) ?? String(id).replace(/.*\//, ""),
+      },
+    ];
+  });
 }

@@ -9,6 +9,7 @@ import { chartSource } from "../../constructs/kubernetes/helm/schema";
 import type { StackReader } from "../../constructs/terraform/read/stack";
 import { unknown } from "../../constructs/terraform/read/unknown";
 import type { Fleet } from "../../stacks/fleet/check";
+import { otherPoolsPrefix } from "../../constructs/gcp/gke/compute";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { field, type KubernetesObject } from "../live/objects";
 import { chartValuesOf, isLocalApplication } from "./applications";
@@ -33,8 +34,10 @@ export interface Expected {
   /** The objects that synth writes as files, for Argo CD to take from git. */
   readonly fromGit: readonly KubernetesObject[];
   readonly accounts: readonly ExpectedAccount[];
-  /** The GKE pools, where Keelson makes the cluster. */
+  /** The GKE pools that Keelson makes. */
   readonly gkePools: readonly AnyMap[];
+  /** How the names of other GKE pools may start, where the cluster can have others. */
+  readonly otherGkePools?: string;
   /** The settings of the AWS provider, which may have unknown parts. */
   readonly awsProvider: AnyMap;
   /** What cannot be looked for, because only Terraform knows its name. */
@@ -62,7 +65,9 @@ export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
       return releaseOf(addons.attributes(release), folderOf("addons"), skip);
     });
     const infra = stackOf("infra");
-    const gkePools = infra.resources("google_container_node_pool").map((pool) => infra.attributes(pool));
+    const gkePools = [infra, addons].flatMap((stack) =>
+      stack.resources("google_container_node_pool").map((pool) => stack.attributes(pool)),
+    );
     const fromGit = objectsIn(join(folderOf("addons"), "assets", "argo-cd"));
     const applications = [...releases.flatMap(({ objects }) => objects ?? []), ...fromGit].filter(isLocalApplication);
     const charts = [
@@ -77,6 +82,7 @@ export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
       fromGit,
       accounts: expectedAccounts(cluster, addons, charts),
       gkePools,
+      otherGkePools: cluster.spec.kind === "gke" ? otherPoolsPrefix(cluster.spec) : undefined,
       awsProvider: addons.provider("aws"),
       unnamed,
     };

@@ -46,6 +46,12 @@ export function provisionsNodes(settings: { autopilot?: unknown; autoProvisionin
   return Boolean(settings.autopilot) || Boolean(settings.autoProvisioning);
 }
 
+/** How the name starts of a pool that the settings do not name, or `undefined` where there should be none. */
+export function otherPoolsPrefix(spec: { existing: boolean; autoProvisioning?: unknown }): string | undefined {
+  if (spec.existing) return "";
+  return spec.autoProvisioning ? "nap-" : undefined;
+}
+
 export const ARM_TAINT: Taint = { key: "kubernetes.io/arch", value: "arm64", effect: "NoSchedule" };
 const GPU_TAINT: Taint = { key: "nvidia.com/gpu", value: "present", effect: "NoSchedule" };
 

@@ -22,7 +22,7 @@ import { hasToken } from "../../core/tokens";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { IGkeCluster } from "./cluster-ref.construct";
 import { derivedName, ownCondition } from "./names.construct";
-import { ACCOUNT_ID_LIMIT, namedGrants, type GoogleGrant } from "./workload-identity";
+import { ACCOUNT_ID_LIMIT, namedGrants, emailOf, type GoogleGrant } from "./workload-identity";
 
 export interface WorkloadIdentityConfigs {
   googleServiceAccount: ServiceAccountConfig;
@@ -94,9 +94,7 @@ export class WorkloadIdentity extends Component {
   get predictedEmail(): string {
     const { cluster, suffix, email } = this.props;
     if (email !== undefined || hasToken([this.clusterName, cluster.project])) return this.email;
-    // A project in a domain is "DOMAIN:NAME", and its accounts are at NAME.DOMAIN.
-    const host = cluster.project.split(":").reverse().join(".");
-    return `${derivedName(this.clusterName, suffix, ACCOUNT_ID_LIMIT)}@${host}.iam.gserviceaccount.com`;
+    return emailOf(derivedName(this.clusterName, suffix, ACCOUNT_ID_LIMIT), cluster.project);
   }
 
   private needsPool(): ServiceAccountIamMemberConfig["lifecycle"] {

@@ -4,6 +4,11 @@ import { isToken } from "../../core/tokens";
 export const ACCOUNT_ANNOTATION = "iam.gke.io/gcp-service-account";
 export const ACCOUNT_ID_LIMIT = 30;
 
+/** A Google service account's address. A project in a domain is `DOMAIN:NAME`, and its accounts are at `NAME.DOMAIN`. */
+export function emailOf(accountId: string, project: string): string {
+  return `${accountId}@${project.replace(/^([a-z0-9.-]+):([a-z0-9-]+)$/, "$2.$1")}.iam.gserviceaccount.com`;
+}
+
 /** One IAM role on one Google Cloud resource. */
 export interface GoogleGrant {
   readonly role: string;

@@ -16,13 +16,14 @@ export const kubernetesVersion: Check = async ({ cluster, version }) => {
   return [{ check: "version", subject: "Kubernetes", ...verdict }];
 };
 
-export const gkePools: Check = async ({ api, expected: { gkePools: pools } }) => {
+export const gkePools: Check = async ({ api, expected: { gkePools: pools, otherGkePools } }) => {
   if (pools.length === 0) return [];
   return attempt("gke-pool", "all nodes", async () => {
     const nodes = await api.list(TYPES.node, { labelSelector: GKE_POOL_LABEL });
     const labels = nodes.map(({ metadata }) => metadata.labels?.[GKE_POOL_LABEL] ?? "");
     const named = new Map(pools.map((pool) => [String(pool.name), pool]));
-    return [...new Set([...named.keys(), ...labels])].map((subject) => {
+    const strays = labels.filter((label) => otherGkePools === undefined || !label.startsWith(otherGkePools));
+    return [...new Set([...named.keys(), ...strays])].map((subject) => {
       const size = labels.filter((label) => label === subject).length;
       return { check: "gke-pool", subject, ...judgePool(named.get(subject), size) };
     });

@@ -1,0 +1,65 @@
+import { diffStacks } from "../../../operations/diff/stacks";
+import { fleetOf } from "../../support/check";
+import { gkeCluster, keyIn } from "../../support/gke";
+import { synthStacks } from "../../support/synth";
+
+const CLUSTER = "google_container_cluster.cluster";
+const POOL = "google_container_node_pool.cluster_pool-general";
+
+function changesBetween(before, after) {
+  const stacksOf = (settings) =>
+    new Map(Object.entries(synthStacks(fleetOf(gkeCluster({ deletionProtection: false, ...settings })))));
+  return diffStacks(stacksOf(before), stacksOf(after));
+}
+
+const amd = (pool = {}, cluster = {}) => ({ pool: { machineType: "n2d-standard-4", ...pool }, ...cluster });
+const extra = { ranges: { additionalPodRanges: { extra: "10.44.0.0/16" } } };
+const provisioning = { autoProvisioning: { limits: { cpu: 99, memoryGb: 99 } } };
+const encrypted = { encryption: { diskKey: keyIn("asia-east1") } };
+
+test.each([
+  ["replace", CLUSTER, { location: "asia-east1" }, { location: "asia-east1", autopilot: true, nodePools: {} }],
+  ["replace", CLUSTER, amd(), amd({}, { confidentialNodes: true })],
+  ["replace", CLUSTER, {}, { ranges: { datapath: "CALICO" } }],
+  ["replace", CLUSTER, encrypted, { ...encrypted, ...provisioning }],
+  ["update", CLUSTER, {}, provisioning],
+  ["update", CLUSTER, {}, extra],
+  ["update", CLUSTER, {}, { ranges: { dualStack: true, ipv6Access: "EXTERNAL" } }],
+  ["replace", "google_compute_network.cluster_network", {}, { ranges: { dualStack: true } }],
+  ["rolls-nodes", CLUSTER, {}, { features: { nodeLocalDns: true } }],
+  ["replace", POOL, amd(), amd({ localSsds: 1 })],
+  ["replace", POOL, extra, { ...extra, pool: { podRange: "extra" } }],
+  ["rolls-nodes", POOL, amd(), amd({ confidential: true })],
+  ["rolls-nodes", POOL, {}, { pool: { kubelet: { podPidsLimit: 4096 } } }],
+])("%s %s from %j to %j", (effect, address, before, after) => {
+  const [worst] = changesBetween(before, after).filter((change) => change.address === address);
+  expect(worst.effect).toBe(effect);
+});
+
+test.each([
+  ["fails", "one fleet to another", { fleetMembership: {} }, { fleetMembership: { project: "example-host" } }],
+  ["fails", "secretManager: false", { features: { secretManager: true } }, {}],
+  ["risk", "GKE keeps the last setting", provisioning, {}],
+  ["risk", "GKE keeps the last setting", { features: { backup: true } }, {}],
+  ["risk", "Backups stop", { features: { backup: true } }, { features: { backup: false } }],
+  [
+    "risk",
+    "Binary Authorization",
+    { features: { binaryAuthorization: true } },
+    { features: { binaryAuthorization: false } },
+  ],
+  ["risk", "WORKLOADS", { logging: { components: ["WORKLOADS"] } }, { logging: { components: ["APISERVER"] } }],
+])("%s: %s", (field, text, before, after) => {
+  expect(
+    changesBetween(before, after)
+      .map((change) => change[field] ?? "")
+      .join(),
+  ).toContain(text);
+});
+
+test("a new zone widens IAM, and replaces nothing", () => {
+  const zones = (...names) => ({ addons: { "external-dns": { zones: names } } });
+  const changes = changesBetween(zones("shop"), zones("blog", "shop"));
+  expect(changes.map(({ effect }) => effect).sort()).toEqual(["create", "update"]);
+  expect(changes.find(({ effect }) => effect === "create")).toMatchObject({ widensIam: true });
+});
