@@ -1,5 +1,6 @@
 // Renders each real chart with the values that Keelson derives.
 import { parseAllDocuments } from "yaml";
+import { definitions } from "../../constructs/addons";
 import { neededApis } from "../../constructs/addons/order";
 import { contextOf, IRSA_ANNOTATION } from "../../constructs/addons/plan";
 import { chosen, KEY, planOf, QUEUE_URL, ROLE, SHOP, VARIANTS, ZONE } from "../support/addons";
@@ -207,12 +208,16 @@ withChart("ingress-nginx").concurrent("ingress-nginx states its scheme, or has n
   expect((await service({ serviceType: "NodePort" })).spec.type).toBe("NodePort");
 });
 
-// The repository of external-secrets adds its CRDs only when it packages a release.
-for (const name of ["argo-workflows", "cert-manager", "snapshot-controller"]) {
+for (const { name } of definitions.filter(({ apiGroups }) => apiGroups)) {
   withChart(name).concurrent(`${name} brings the CRDs of the groups that it claims`, async () => {
-    const input = JSON.stringify(planOf(name).values);
-    const { stdout } = await run("helm", ["template", name, sourcePath(folderOf(name)), "-f", "-"], { input });
-    const groups = new Set([...stdout.matchAll(/^ {2}group: "?([\w.-]+)"?$/gm)].map(([, group]) => group));
+    const input = JSON.stringify(planOf(name, VARIANTS.find(([variant]) => variant === name)?.[1]).values);
+    const { stdout } = await run(
+      "helm",
+      ["template", name, sourcePath(folderOf(name)), "--include-crds", "--kube-version", "1.34.3", "-f", "-"],
+      { input },
+    );
+    const crds = stdout.split(/^---$/m).filter((text) => /^kind: CustomResourceDefinition$/m.test(text));
+    const groups = new Set(crds.map((text) => /^ {2}group: "?([\w.-]+)"?$/m.exec(text)?.[1]));
     expect(groups).toEqual(new Set(chosen(name).definition.apiGroups));
   });
 }

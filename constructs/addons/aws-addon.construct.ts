@@ -100,8 +100,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
     this.guard = new TeardownGuard(this, "teardown", {
       leftovers,
       kubernetesVersion: cluster.facts.kubernetesVersion,
-      tolerations: addon.settings.tolerations ?? [...context.cluster.tolerations],
-      nodeSelector: addon.settings.nodeSelector ?? {},
+      ...eks.guardPlacement(addon, site),
       dependsOn: this.release ? [this.release] : [...this.installedFirst, ...supports],
       transform: { release: transform.teardownGuard },
     });

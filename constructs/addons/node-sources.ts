@@ -27,7 +27,9 @@ export function eksNodeSources(
 ): NodeSource[] {
   const userData = Object.values(karpenter?.nodeClasses ?? {}).map((nodeClass) => nodeClass.userData ?? "");
   return [
-    ...Object.values(groups).map((group) => ({ labels: group.labels, labelledBy: group.userData })),
+    ...Object.values(groups)
+      .filter(({ isWindows }) => !isWindows)
+      .map((group) => ({ labels: group.labels, labelledBy: group.userData })),
     ...Object.values(karpenter?.nodePools ?? {}).map(({ template: { metadata, spec } }) => ({
       labels: metadata?.labels ?? {},
       labelledBy: [...userData, ...spec.requirements.map(({ key }) => key).filter((key) => !AUTOMATIC.test(key))],

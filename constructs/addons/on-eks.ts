@@ -6,9 +6,13 @@ import { partitionFor, type Partition } from "../aws/partition";
 import type { EksFacts } from "../aws/eks/facts";
 import { fargateTakes } from "../aws/eks/fargate";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
+import { valueAt } from "../core/maps";
+import { placementBeside, type Placement } from "../kubernetes/teardown/guard-objects";
 import type { AddonEvent } from "./definition";
 import {
   contextOf,
+  planAddon,
+  stepsTo,
   statementsOf,
   tolerationsForGroups,
   UNKNOWN,
@@ -33,7 +37,7 @@ function knownPartition(facts: EksFacts): Pick<Partition, "id" | "dnsSuffix"> {
 
 export function knownEksCluster({ facts, accountId }: EksSite): KnownCluster {
   const groups = Object.values(facts.capacity?.nodeGroups ?? {}).filter(
-    ({ desired }) => isToken(desired) || desired > 0,
+    ({ desired, isWindows }) => !isWindows && (isToken(desired) || desired > 0),
   );
   return {
     platform: "eks",
@@ -60,6 +64,18 @@ export function needsRole(addon: ChosenAddon): boolean {
 export function runsOnFargate(addon: ChosenAddon, facts: EksFacts): boolean {
   const context = contextOf(addon, { platform: "eks" });
   return fargateTakes(facts, context.namespace, addon.definition.workloads?.(context)[0]?.selector);
+}
+
+/** Where an add-on's teardown guard runs: wherever its controller can. */
+export function guardPlacement(addon: ChosenAddon, site: EksSite): Placement & { podNamespace?: string } {
+  const cluster = knownEksCluster(site);
+  const { namespace, values } = planAddon(addon, cluster);
+  const placement = placementBeside(valueAt(values, stepsTo(addon.definition.pods?.[0] ?? "")), cluster);
+  if (!runsOnFargate(addon, site.facts) || fargateTakes(site.facts, "kube-system")) return placement;
+  const podLabels = fargateTakes(site.facts, namespace)
+    ? undefined
+    : addon.definition.workloads?.(contextOf(addon, cluster))[0]?.selector;
+  return { ...placement, podNamespace: namespace, podLabels };
 }
 
 export function identityOf(addon: ChosenAddon, { facts, identity }: EksSite): Identity | "none" {

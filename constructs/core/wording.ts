@@ -29,8 +29,20 @@ export function nearest(name: string, candidates: readonly string[]): string | u
   const [best] = candidates
     .map((candidate) => ({ candidate, edits: distance(fold(name), fold(candidate)) }))
     .filter(({ edits }) => edits <= Math.max(2, Math.floor(name.length / 3)) && edits < name.length)
+    .filter(({ candidate }) => !hasOtherWord(name, candidate, distance))
     .sort((a, b) => a.edits - b.edits);
   return best?.candidate;
+}
+
+/** Whether two names differ in a whole word, as `aws-efs-csi-driver` and `aws-ebs-csi-driver` do, and not by a slip. */
+function hasOtherWord(name: string, candidate: string, distance: (a: string, b: string) => number): boolean {
+  const [words, others] = [name.split("-"), candidate.split("-")];
+  if (words.length < 2 || others.length < 2) return false;
+  const own = words.filter((word) => !others.includes(word)).join("");
+  const other = others.filter((word) => !words.includes(word)).join("");
+  if (!/^[a-z]+$/.test(own) || !/^[a-z]+$/.test(other) || other.startsWith(own)) return false;
+  const isShuffled = [...own].sort().join() === [...other].sort().join();
+  return !isShuffled && distance(own, other) > Math.floor(Math.max(own.length, other.length) / 4);
 }
 
 /** A fix for a name that is not among the candidates: the nearest one, or else all of them. */

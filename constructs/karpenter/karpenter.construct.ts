@@ -26,9 +26,11 @@ import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
 import { Component, type ComponentProps } from "../terraform/component.construct";
 import type { Transform } from "../terraform/transform";
 import { mirrorsOf } from "../kubernetes/mirrors.construct";
+import { AssociationWait, type AssociationWaitConfig } from "../aws/eks/association-wait.construct";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
 import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
 import type { IInterruptionQueue } from "../aws/queue/queue-base.construct";
+import { placementBeside } from "../kubernetes/teardown/guard-objects";
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
 import { KARPENTER_NODES } from "./leftovers";
 import { karpenterContribution } from "./on-cluster";
@@ -44,6 +46,7 @@ export type KarpenterProps = Omit<Settings, "interruptionQueue"> & {
   readonly interruptionQueue?: IInterruptionQueue | Settings["interruptionQueue"];
 } & ComponentProps<{
     module: KarpenterModuleConfig;
+    associationWait: AssociationWaitConfig;
     crds: ReleaseConfig;
     controller: ReleaseConfig;
     teardownGuard: ReleaseConfig;
@@ -157,7 +160,7 @@ export class Karpenter extends Component {
         ...this.addIpv6Policy(spec, cluster, transform.cniPolicy),
         ...(queue ? [queue] : []),
         ...(this.spotServiceLinkedRole ? [this.spotServiceLinkedRole] : []),
-        ...(identity === "pod-identity" ? cluster.podIdentityAgent() : []),
+        ...(identity === "pod-identity" ? [this.waitForAssociation(spec, cluster, transform.associationWait)] : []),
       ],
       transform: { release: transform.controller },
     });
@@ -165,8 +168,10 @@ export class Karpenter extends Component {
       leftovers: KARPENTER_NODES,
       kubernetesVersion: cluster.facts.kubernetesVersion,
       timeout: spec.teardownTimeout,
-      tolerations: controllerTolerations(spec, cluster.facts),
-      nodeSelector: spec.nodeSelector,
+      ...placementBeside(spec.values, {
+        tolerations: controllerTolerations(spec, cluster.facts),
+        nodeSelector: spec.nodeSelector,
+      }),
       ...(runsOnFargate(spec, cluster.facts) && {
         namespace,
         podLabels: controllerPodLabels(spec),
@@ -222,6 +227,17 @@ export class Karpenter extends Component {
       karpenter_node_role_name: { description: "The role of Karpenter's nodes", value: this.nodeRoleName },
       ...(queue && { karpenter_queue_name: { description: "The queue of interruption events", value: queue.name } }),
     };
+  }
+
+  private waitForAssociation(
+    { namespace, serviceAccountName }: KarpenterSpec,
+    cluster: IEksCluster,
+    transform?: Transform<AssociationWaitConfig>,
+  ): AssociationWait {
+    // The module has no output for its association.
+    const triggers = { role: this.controllerRoleArn, serviceAccount: `${namespace}/${serviceAccountName}` };
+    const dependsOn = [this.module, ...cluster.podIdentityAgent()];
+    return this.add(AssociationWait, "", { triggers, dependsOn }, transform);
   }
 
   private queueFor(

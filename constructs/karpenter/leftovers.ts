@@ -9,5 +9,6 @@ export const KARPENTER_NODES: Leftovers = {
     { group: "karpenter.sh", resource: "nodeclaims" },
     { group: "karpenter.k8s.aws", resource: "ec2nodeclasses" },
   ],
+  nodeLabel: "karpenter.sh/nodepool",
   defaultTimeout: "10m",
 };

@@ -37,7 +37,9 @@ function bindings(): Map<ts.Type, string> {
   const found = new Map<ts.Type, string>();
   for (const file of program.getSourceFiles()) {
     const [, folder] = BINDING.exec(file.fileName) ?? [];
-    const module = folder && checker.getSymbolAtLocation(file);
+    // The source has a few small bindings of its own.
+    const isBinding = folder !== undefined || (!file.isDeclarationFile && file.text.includes("tfResourceType = "));
+    const module = isBinding && checker.getSymbolAtLocation(file);
     for (const symbol of module ? checker.getExportsOfModule(module) : []) {
       const name = symbol.flags & ts.SymbolFlags.Class && symbol.exports?.get("tfResourceType" as ts.__String);
       const config = name && checker.getTypeOfSymbol(symbol).getConstructSignatures()[0]?.parameters[2];

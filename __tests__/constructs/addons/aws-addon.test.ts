@@ -129,5 +129,6 @@ test("a workload role leaves an existing service account alone", () => {
     "aws_eks_pod_identity_association",
     "aws_iam_role",
     "aws_iam_role_policy_attachment",
+    "time_sleep",
   ]);
 });

@@ -68,7 +68,7 @@ const CASES: [string, string, object, object][] = [
     SELECTOR,
     newEksWith(selecting({ role: "ops" }), labelledGroup({ labels: { role: "web" } })),
     newEksWith(
-      selecting({ role: "ops", "eks.amazonaws.com/nodegroup": "system" }),
+      selecting({ role: "ops", "eks.amazonaws.com/capacityType": "ON_DEMAND" }),
       labelledGroup({ labels: { role: "ops" } }),
     ),
   ],
@@ -321,6 +321,7 @@ test.each(CASES)("%s at %s", (rule, path, broken, valid) => {
 
 test("every rule has a case", () => {
   const inOtherFiles = [
+    "addons/node-group-name",
     "addons/other-log-group",
     "addons/no-backup-location",
     "karpenter/pool-in-manifests",

@@ -13,7 +13,12 @@ export interface Probe {
 }
 
 /** What the provider insists on being able to parse, even in a state. */
-const OTHER_VALUES = { ip_cidr_range: "10.200.0.0/20", cidr_block: "10.200.0.0/20" };
+const OTHER_VALUES = {
+  ip_cidr_range: "10.200.0.0/20",
+  cidr_block: "10.200.0.0/20",
+  create_duration: "7s",
+  destroy_duration: "7s",
+};
 
 /** Two large blocks that Keelson never sets, and an attribute for which Helm's provider makes an invalid plan. */
 const UNPROBED = ["node_pool", "instance_requirements", "keyring"];

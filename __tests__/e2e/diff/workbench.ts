@@ -11,7 +11,7 @@ import { filledIn } from "./made-up-values";
 
 export const HAS_REAL_MODULE = existsSync(sourcePath("modules/karpenter-21.11.0"));
 
-const PROVIDERS = ["aws", "google", "helm"];
+const PROVIDERS = ["aws", "google", "helm", "time"];
 const SAMPLE_VALUES = { string: "text", number: 1, bool: true, "list(string)": ["203.0.113.0/24"] };
 
 /** A resource in a made-up state. Its address starts inside its stack. */

@@ -30,7 +30,14 @@ const PROGRAMS = {
   grpcurl: ["grpcurl=1.9.3"],
   node: ["nodejs=22"],
 };
-const PROVIDERS = ["aws=6.25.0", "aws=6.28.0", "helm=3.1.1", "kubernetes=2.38.0", `google=${GOOGLE_PROVIDER_VERSION}`];
+const PROVIDERS = [
+  "aws=6.25.0",
+  "aws=6.28.0",
+  "helm=3.1.1",
+  "kubernetes=2.38.0",
+  "time=0.14.0",
+  `google=${GOOGLE_PROVIDER_VERSION}`,
+];
 
 export type Program = keyof typeof PROGRAMS;
 

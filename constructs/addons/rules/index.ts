@@ -13,6 +13,7 @@ import { cascadeWithoutArgo } from "./cascade-without-argo";
 import { invalidPolicy } from "./invalid-policy";
 import { needsAws } from "./needs-aws";
 import { noNode } from "./no-node";
+import { nodeGroupName } from "./node-group-name";
 import { otherClusterName } from "./other-cluster-name";
 import { podIdentityOnFargate } from "./pod-identity-on-fargate";
 import { podsMayNotRun } from "./pods-may-not-run";
@@ -53,6 +54,7 @@ export const componentRules: Rule<AddonSetSubject>[] = [
   alsoEksAddon,
   twoOwners,
   noNode,
+  nodeGroupName,
   podsMayNotRun,
 ];
 export const addonSetRules: Rule<AddonSetSubject>[] = [

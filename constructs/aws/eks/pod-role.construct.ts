@@ -14,6 +14,7 @@ import type { Identity, PolicyStatement } from "../fields";
 import type { Naming } from "../names";
 import { irsaTrust, podIdentityTrust, policyDocument, type ServiceAccountRef } from "../iam/policy";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { AssociationWait, type AssociationWaitConfig } from "./association-wait.construct";
 import type { IEksCluster } from "./cluster-ref";
 
 export interface PodRoleConfigs {
@@ -21,6 +22,7 @@ export interface PodRoleConfigs {
   policy: IamRolePolicyConfig;
   attachment: IamRolePolicyAttachmentConfig;
   association: EksPodIdentityAssociationConfig;
+  associationWait: AssociationWaitConfig;
 }
 
 interface PodRoleProps extends ComponentProps<PodRoleConfigs> {
@@ -63,6 +65,8 @@ export class PodRole extends Component {
       dependsOn: cluster.podIdentityAgent(),
     };
     this.association = this.add(Association, "", config, transform.association);
+    const triggers = { association: this.association.associationId, role: this.association.roleArn };
+    this.add(AssociationWait, "", { triggers }, transform.associationWait);
   }
 
   private newRole(props: PodRoleProps): IamRole {

@@ -67,6 +67,7 @@ export const eksTypes: ResourceTypes = {
       loss: "Its nodes are drained and deleted.",
     },
     aws_eks_pod_identity_association: { replacedBy: attributes("cluster_name namespace service_account") },
+    time_sleep: { replacedBy: ["triggers"] },
     aws_launch_template: {
       replacedBy: attributes("name? name_prefix?"),
       judge: judgeLaunchTemplate,

@@ -9,6 +9,7 @@ import { foreignNodeRole } from "./foreign-node-role";
 import { keyElsewhere } from "./key-elsewhere";
 import { moduleVersion } from "./module-version";
 import { noCapacity } from "./no-capacity";
+import { nodeGroupName } from "./node-group-name";
 import { pendingReplica } from "./pending-replica";
 import { podIdentityOnFargate } from "./pod-identity-on-fargate";
 import { policyTooLarge } from "./policy-too-large";
@@ -27,6 +28,7 @@ export const karpenterRules: Rule<KarpenterSubject>[] = [
   moduleVersion,
   untestedVersion,
   noCapacity,
+  nodeGroupName,
   pendingReplica,
   podIdentityOnFargate,
   roleConflict,

@@ -1,4 +1,5 @@
-import type { AnyMap } from "../../core/maps";
+import { isMap, valueAt, type AnyMap } from "../../core/maps";
+import { isToken } from "../../core/tokens";
 import type { Leftovers } from "./leftovers";
 
 /** Where the guard's pod may run. Give it the place of the controller that it guards. */
@@ -7,6 +8,23 @@ export interface Placement {
   readonly nodeSelector?: Readonly<Record<string, string>>;
   /** For a Fargate profile that selects by label. */
   readonly podLabels?: Readonly<Record<string, string>>;
+}
+
+/** The usual taint of a system node group, which an existing cluster may have without Keelson's knowing. */
+const CRITICAL_ADDONS = { key: "CriticalAddonsOnly", operator: "Exists" };
+
+/** A placement that also follows the `tolerations` and `nodeSelector` among a controller's chart values. */
+export function placementBeside(values: unknown, { tolerations = [], nodeSelector }: Placement): Placement {
+  const [given, selected] = [valueAt(values, ["tolerations"]), valueAt(values, ["nodeSelector"])];
+  const all = [
+    CRITICAL_ADDONS,
+    ...[tolerations, given].flatMap((list) => (Array.isArray(list) && !isToken(list) ? (list as object[]) : [])),
+  ];
+  const labels = Object.entries({ ...nodeSelector, ...(isMap(selected) && !isToken(selected) && selected) });
+  return {
+    tolerations: [...new Map(all.map((one) => [JSON.stringify(one), one])).values()],
+    nodeSelector: Object.fromEntries(labels.filter(([, value]) => value !== null)) as Record<string, string>,
+  };
 }
 
 interface GuardSettings extends Placement {
@@ -62,7 +80,7 @@ export function guardObjects(settings: GuardSettings): GuardObject[] {
 }
 
 function pod({ leftovers, image, waitSeconds, tolerations, nodeSelector, podLabels }: GuardSettings): AnyMap {
-  const notKarpenters = { matchExpressions: [{ key: "karpenter.sh/nodepool", operator: "DoesNotExist" }] };
+  const elsewhere = { matchExpressions: [{ key: leftovers.nodeLabel, operator: "DoesNotExist" }] };
   return {
     metadata: { labels: { "app.kubernetes.io/name": leftovers.releaseName, ...podLabels } },
     spec: {
@@ -71,9 +89,11 @@ function pod({ leftovers, image, waitSeconds, tolerations, nodeSelector, podLabe
       // Pods from the nodes that are being drained may have filled the others.
       priorityClassName: "system-cluster-critical",
       nodeSelector: { "kubernetes.io/os": "linux", ...nodeSelector },
-      affinity: {
-        nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [notKarpenters] } },
-      },
+      ...(leftovers.nodeLabel && {
+        affinity: {
+          nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [elsewhere] } },
+        },
+      }),
       ...(tolerations?.length && { tolerations }),
       securityContext: { runAsNonRoot: true, runAsUser: NOBODY, seccompProfile: { type: "RuntimeDefault" } },
       containers: [

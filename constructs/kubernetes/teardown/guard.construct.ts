@@ -22,6 +22,8 @@ export interface TeardownGuardProps extends Placement, ComponentProps<{ release:
   readonly kubernetesVersion?: string;
   /** Changing it removes the old guard, which waits as on a destroy. @default "kube-system" */
   readonly namespace?: string;
+  /** Where the Job runs, for a Fargate profile that takes only that namespace. @default `namespace` */
+  readonly podNamespace?: string;
   /** How long one destroy waits. @default the leftovers' own */
   readonly timeout?: string;
 }
@@ -47,7 +49,7 @@ export class TeardownGuard extends Component {
     const seconds = installation(this, release).timeout ?? 0;
     const objects = guardObjects({
       ...props,
-      namespace,
+      namespace: props.podNamespace ?? namespace,
       image: mirrored(kubectlImage(props.kubernetesVersion), mirrorsOf(this).images),
       waitSeconds: Math.max(seconds - HEAD_START_SECONDS, Math.ceil(seconds / 2)),
     });

@@ -7,6 +7,8 @@ export interface Leftovers {
   readonly kinds: readonly { readonly group: string; readonly resource: string }[];
   /** Counts only the objects with a finalizer that starts with one of these. Without it, all of them count. */
   readonly finalizers?: readonly string[];
+  /** Where the leftovers are nodes: their label's key, so that the guard does not run on one. */
+  readonly nodeLabel?: string;
   readonly defaultTimeout: string;
 }
 

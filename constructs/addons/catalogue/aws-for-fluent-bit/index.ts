@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { text } from "../../../core/fields";
-import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon, type AddonContext } from "../../definition";
 import { actions, EVERY_TAINT } from "../../option-fields";
@@ -61,7 +61,12 @@ export const awsForFluentBit = defineAddon({
       },
     ];
   },
-  workloads: (context) => [{ ...soleDeployment(context, NAME), kind: "DaemonSet" }],
+  workloads: (context) => {
+    const name = fullName(context, NAME);
+    return [
+      { kind: "DaemonSet", name, selector: selectorOf({ ...context, releaseName: name }, shortName(context, NAME)) },
+    ];
+  },
 });
 
 function logGroupOf({ options, cluster }: AddonContext<{ logGroup?: string }>): string {

@@ -107,7 +107,7 @@ export const velero = defineAddon({
       ...(snapshots ? volumeSnapshots(cluster, volumeScope) : []),
     ];
   },
-  workloads: (context) => [soleDeployment(context, NAME)],
+  workloads: (context) => [{ ...soleDeployment(context, NAME), name: NAME }],
 });
 
 // Upstream's policy allows these on every volume and snapshot. A snapshot gets its volume's tags, and so its cluster's.
