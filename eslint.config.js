@@ -26,6 +26,11 @@ module.exports = defineConfig(
     },
   },
   {
+    files: ["operations/report/page/*.js"],
+    languageOptions: { globals: { ...globals.browser, Chart: "readonly" } },
+    rules: { "@typescript-eslint/explicit-function-return-type": "off" },
+  },
+  {
     files: ["__tests__/**"],
     languageOptions: { globals: globals.jest },
     rules: { "@typescript-eslint/no-non-null-assertion": "off" },

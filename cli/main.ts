@@ -9,6 +9,8 @@ const COMMANDS: Record<string, () => Command> = {
   check: () => (require("./check") as typeof import("./check")).checkCommand(),
   synth: () => (require("./synth") as typeof import("./synth")).synthCommand(),
   diff: () => (require("./diff/command") as typeof import("./diff/command")).diffCommand(),
+  capacity: () => (require("./capacity") as typeof import("./capacity")).capacityCommand(),
+  report: () => (require("./fleet-report") as typeof import("./fleet-report")).reportCommand(),
   parity: () => (require("./parity") as typeof import("./parity")).parityCommand(),
   import: () => (require("./import") as typeof import("./import")).importCommand(),
   verify: () => (require("./verify") as typeof import("./verify")).verifyCommand(),

@@ -1,4 +1,15 @@
 export type { Effect } from "../constructs/terraform/resource-type";
+export type { ClusterOutline, NetworkOutline } from "../stacks/outline";
+export {
+  capacity,
+  type CapacityOptions,
+  type CapacityResult,
+  type ClusterCost,
+  type PriceOptions,
+  type WorkloadVerdict,
+} from "./capacity";
+export type { CapacityChange } from "./capacity/changes";
+export type { LaunchableType, PoolCapacity } from "./capacity/pools";
 export { diff, type DiffOptions, type DiffResult } from "./diff";
 export { isDestructive, type Change } from "./diff/change";
 export type { FleetEdit } from "./diff/keys";
@@ -7,6 +18,8 @@ export { importKarpenter, type Imported } from "./import";
 export type { Access, ChosenContext } from "./live/connect";
 export { parity, type ParityDifference, type ParityOptions, type ParityResult } from "./parity";
 export { recover, type RecoveredStack, type RecoverOptions, type RecoverResult, type StackRepair } from "./recover";
+export { report, type ClusterReport, type FleetReport } from "./report";
+export { reportPage } from "./report/html";
 export { verify, type VerifyOptions, type VerifyResult } from "./verify";
 export type { Finding, Status } from "./verify/finding";
 export type { DrillResult } from "./verify/drills/drill";

@@ -7,6 +7,7 @@ export interface DiffFlags {
   readonly base?: string;
   readonly acknowledge?: string[];
   readonly strict?: boolean;
+  readonly workloads?: string[];
   readonly format: "text" | "json" | "markdown";
 }
 
@@ -26,6 +27,7 @@ export function diffCommand(): Command {
       collect,
     )
     .option("--strict", "require an acknowledgement of risky changes too")
+    .option("--workloads <path...>", "name the workloads in these files or folders that would no longer run")
     .addOption(formatOption("text", "json", "markdown"))
     .action(diff);
 }

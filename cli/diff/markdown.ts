@@ -2,6 +2,7 @@ import { groupBy } from "../../constructs/core/maps";
 import { count, printable } from "../../constructs/core/wording";
 import { isDestructive, needsAcknowledging, targetOf, type Change, type Effect } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
+import { CAPACITY_TITLE } from "./capacity";
 import { bySubject, countByEffect, cut, headline } from "./lines";
 import { clusterOf, linesOf, placeOf, sectionsOf, type Line, type Section } from "./outline";
 
@@ -9,11 +10,13 @@ export interface SummaryOptions {
   readonly edits?: readonly FleetEdit[];
   readonly notes?: readonly string[];
   readonly strict?: boolean;
+  /** The lines about capacity and cost. */
+  readonly capacity?: readonly string[];
 }
 
 /** GitHub takes 65,536 characters in a comment. Counting bytes, with room to spare, is safe however it counts. */
 const LIMIT = 60_000;
-const SHARES = { table: 5_000, attention: 16_000, flags: 8_000, notes: 2_000, section: 6_000 };
+const SHARES = { table: 5_000, attention: 16_000, flags: 8_000, notes: 2_000, capacity: 6_000, section: 6_000 };
 const TITLES: Readonly<Record<Effect, string>> = {
   destroy: "Destroy",
   replace: "Replace",
@@ -25,7 +28,7 @@ const TITLES: Readonly<Record<Effect, string>> = {
 /** A pull-request comment: what needs a look, then the rest folded. The changes must come worst first. */
 export function asMarkdown(
   changes: readonly Change[],
-  { edits = [], notes = [], strict }: SummaryOptions = {},
+  { edits = [], notes = [], strict, capacity = [] }: SummaryOptions = {},
 ): string {
   const title = `## Keelson: ${headline(changes)}`;
   const remarks = fit(
@@ -36,7 +39,7 @@ export function asMarkdown(
   if (changes.length === 0) return `${[title, remarks].filter(Boolean).join("\n\n")}\n`;
   const sections = sectionsOf(changes, edits);
   const open = changes.filter((change) => needsAcknowledging(change, strict));
-  const top = [title, warning(open), remarks, attention(sections), table(changes), flags(open)]
+  const top = [title, warning(open), remarks, attention(sections), capacityList(capacity), table(changes), flags(open)]
     .filter(Boolean)
     .join("\n\n");
   return `${top}\n\n${details(sections, LIMIT - size(top))}\n`;
@@ -50,6 +53,13 @@ function warning(open: readonly Change[]): string {
   return parts.length === 0
     ? ""
     : `> [!CAUTION]\n> ${parts.join(" and ")} ${worst.length === 1 ? "is" : "are"} not acknowledged.`;
+}
+
+function capacityList(lines: readonly string[]): string {
+  const items = lines.map((line) => `- ${prose(cut(line, 600))}`);
+  return items.length === 0
+    ? ""
+    : `**${CAPACITY_TITLE}**\n\n${fit(items, SHARES.capacity, (rest) => `- … and ${rest} more.`).join("\n")}`;
 }
 
 /** Stacks with the same figures share a row. */
@@ -197,7 +207,7 @@ function prose(text: string): string {
     .split(" ")
     .map((word) => {
       const [, core = "", ending = ""] = /^(.*?)([.,;:]?)$/.exec(word) ?? [];
-      return /^["(]?[A-Za-z0-9'-]*[")]?$/.test(core) ? word : code(core.replaceAll("|", "\u2223")) + ending;
+      return /^["(]?([A-Za-z0-9'-]*|→)[")]?$/.test(core) ? word : code(core.replaceAll("|", "\u2223")) + ending;
     })
     .join(" ");
 }

@@ -4,17 +4,20 @@ import { needsAcknowledging } from "../../operations/diff/change";
 import type { Baseline } from "../../operations/diff/sources";
 import { EXIT } from "../exit";
 import { colorsFor, printJson, printProblems } from "../report";
+import { capacityLines } from "./capacity";
 import type { DiffFlags } from "./command";
 import { asJson } from "./json";
 import { asMarkdown } from "./markdown";
 import { asText } from "./text";
 
-export function runDiff(baseline: Baseline, path: string, { format, acknowledge, strict }: DiffFlags): void {
-  const { changes, edits, unacknowledged, warnings, notes } = diff(baseline, path, { acknowledge, strict });
+export function runDiff(baseline: Baseline, path: string, { format, acknowledge, strict, workloads }: DiffFlags): void {
+  const result = diff(baseline, path, { acknowledge, strict, workloads });
+  const { changes, edits, lostWorkloads, unacknowledged, warnings, notes } = result;
+  const capacity = capacityLines(result);
   printProblems(warnings);
-  if (format === "json") printJson(asJson(changes, edits));
-  else if (format === "markdown") process.stdout.write(asMarkdown(changes, { edits, notes, strict }));
-  else process.stdout.write(asText(changes, colorsFor(process.stdout), edits));
+  if (format === "json") printJson({ ...asJson(changes, edits), capacity: result.capacity, lostWorkloads });
+  else if (format === "markdown") process.stdout.write(asMarkdown(changes, { edits, notes, strict, capacity }));
+  else process.stdout.write(asText(changes, colorsFor(process.stdout), edits, capacity));
 
   const advice = [
     `Not acknowledged: ${count(unacknowledged.length, "change")}. If that is meant, add:`,

@@ -1,10 +1,17 @@
+import { printable } from "../../constructs/core/wording";
 import type { Change } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
 import type { Colors } from "../report";
+import { CAPACITY_TITLE } from "./capacity";
 import { headline } from "./lines";
 import { linesOf, sectionsOf, type Line } from "./outline";
 
-export function asText(changes: readonly Change[], colors: Colors, edits: readonly FleetEdit[] = []): string {
+export function asText(
+  changes: readonly Change[],
+  colors: Colors,
+  edits: readonly FleetEdit[] = [],
+  capacity: readonly string[] = [],
+): string {
   const { red, yellow, cyan, green, bold, dim } = colors;
   const paints: Record<Line["kind"], (text: string) => string> = {
     heading: bold,
@@ -24,5 +31,6 @@ export function asText(changes: readonly Change[], colors: Colors, edits: readon
       .map(({ kind, depth, text }) => `${"  ".repeat(depth)}${paints[kind](text)}\n`)
       .join(""),
   );
+  if (capacity.length > 0) blocks.push(`${[bold(CAPACITY_TITLE), ...capacity.map(printable)].join("\n  ")}\n`);
   return [...blocks, `${headline(changes).replace(/^n/, "N")}.\n`].join("\n");
 }

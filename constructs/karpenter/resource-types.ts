@@ -4,22 +4,29 @@ import { valueAt, type AnyMap } from "../core/maps";
 import { some } from "../core/wording";
 import type { Consequence, KubernetesObject, ObjectEdit, ResourceTypes, StackContents } from "../kubernetes/kind";
 import type { ResourceEdit, Verdict } from "../terraform/resource-type";
+import { classRisk, controllerDowngrade, isController, poolRisk, staticSwitch } from "./hazards";
 import { aliasIn, hashedClass, hashedTemplate, narrowedLabels, UNHASHED_CLASS_FIELDS } from "./model/drift";
 import { karpenterModule } from "./model/module";
 import { NODE_CLASS_KIND } from "./node-pools/pool-schema";
 
 export const karpenterTypes: ResourceTypes = {
   resources: {
-    helm_release: { judge: ({ block, difference }) => judgeControllerUpgrade(block.config, difference) },
+    helm_release: {
+      judge: ({ block, difference }) => judgeControllerUpgrade(block.config, difference),
+      risk: controllerDowngrade,
+    },
   },
   kinds: {
     "NodePool.karpenter.sh": {
       isClusterScoped: true,
       judge: judgeNodePool,
+      immutable: ["spec.template.spec.nodeClassRef.group", "spec.template.spec.nodeClassRef.kind"],
+      fails: staticSwitch,
+      risk: poolRisk,
       holds: "nodes",
       loss: "Karpenter drains and deletes all of a deleted pool's nodes, whatever the budgets say.",
     },
-    "EC2NodeClass.karpenter.k8s.aws": { isClusterScoped: true, judge: judgeNodeClass },
+    "EC2NodeClass.karpenter.k8s.aws": { isClusterScoped: true, judge: judgeNodeClass, risk: classRisk },
   },
   modules: [karpenterModule],
   consequences: upgradeDrift,
@@ -99,9 +106,13 @@ function runsKarpenterOn(cluster: unknown, { reader }: StackContents): boolean {
 
 /** An alias names the image for the cluster's Kubernetes version, so an upgrade drifts nodes with no edit to the class. */
 function judgeUpgrade(object: KubernetesObject, neighbours: readonly KubernetesObject[]): Verdict | undefined {
-  const pools =
-    object.kind === NODE_CLASS_KIND && aliasIn(mapAt(object.body, "spec")) ? poolsOf(object, neighbours) : [];
+  const pools = object.kind === NODE_CLASS_KIND ? poolsOf(object, neighbours) : [];
   if (pools.length === 0) return undefined;
+  if (!aliasIn(mapAt(object.body, "spec"))) {
+    const risk =
+      "Its images do not follow the cluster's new Kubernetes version. Select newer ones once the control plane is upgraded.";
+    return { effect: "update", why: "No node drifts, and new nodes keep the old kubelet.", risk };
+  }
   return drift(
     `The alias follows the cluster's new Kubernetes version, so Karpenter replaces every node of ${some(pools.map(({ name }) => name))}.`,
     pools,
@@ -110,7 +121,7 @@ function judgeUpgrade(object: KubernetesObject, neighbours: readonly KubernetesO
 
 /** Karpenter 1.12 added the cluster's CA bundle to the node class's hash. */
 function judgeControllerUpgrade(release: AnyMap, { steps, before, after }: Difference): Verdict | undefined {
-  if (!/(^|\/)karpenter$/.test(String(release.chart)) || steps[0] !== "version") return undefined;
+  if (!isController(release) || steps[0] !== "version") return undefined;
   const [from = NaN, to = NaN] = [before, after].map((version) => Number(/^v?1\.(\d+)/.exec(String(version))?.[1]));
   if (Math.min(from, to) < 12 && Math.max(from, to) >= 12) {
     const why =

@@ -1,3 +1,5 @@
+import { mapValues } from "../core/maps";
+
 const QUANTITY = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
 const DECIMAL_POWERS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 
@@ -7,4 +9,40 @@ export function amountOf(quantity: string | number): number | undefined {
   if (digits === undefined) return undefined;
   if (binary !== undefined) return Number(digits) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
   return Number(digits) * 10 ** (DECIMAL_POWERS[decimal ?? ""] ?? Number(exponent ?? 0));
+}
+
+/** Amounts by resource, as whole numbers: CPU in millicores, memory and storage in bytes. */
+export type Resources = Readonly<Record<string, number>>;
+
+export const MIB = 2 ** 20;
+export const GIB = 2 ** 30;
+
+/** Kubernetes rounds a finer amount up. */
+export function resourcesOf(quantities: Readonly<Record<string, string | number>> = {}): Resources {
+  const whole = (resource: string, quantity: string | number): number =>
+    Math.ceil(Number(((amountOf(quantity) ?? 0) * (resource === "cpu" ? 1000 : 1)).toPrecision(15)));
+  return mapValues(quantities, (quantity, resource) => whole(resource, quantity));
+}
+
+/** Combines amounts resource by resource. One that is missing counts as 0. */
+export function combine(all: readonly Resources[], operation = (a: number, b: number): number => a + b): Resources {
+  const result = { ...all[0] };
+  for (const resources of all.slice(1)) {
+    for (const [resource, amount] of Object.entries(resources))
+      result[resource] = operation(result[resource] ?? 0, amount);
+  }
+  return result;
+}
+
+export function subtract(from: Resources, ...parts: readonly Resources[]): Resources {
+  return combine([from, ...parts], (a, b) => a - b);
+}
+
+/** An amount as a Kubernetes quantity: `1930m`, `6844Mi`. */
+export function formatAmount(resource: string, amount: number): string {
+  if (resource === "cpu") return amount % 1000 === 0 ? String(amount / 1000) : `${amount}m`;
+  if (amount === 0 || !/^(memory|ephemeral-storage|hugepages-.*)$/.test(resource)) return String(amount);
+  const units = { Gi: GIB, Mi: MIB, G: 1e9, M: 1e6, Ki: 1024 };
+  const [unit = "", size = 1] = Object.entries(units).find(([, one]) => amount % one === 0) ?? [];
+  return `${amount / size}${unit}`;
 }

@@ -1,10 +1,7 @@
 import { TerraformBackend, type TerraformRemoteState, type TerraformStack } from "cdktf";
 import type { AnyMap } from "../core/maps";
-import { shorten } from "../core/names";
 import { refusal } from "../core/problem";
-import type { BackendSpec } from "./backend";
-
-const WORKSPACE_NAME_LIMIT = 90;
+import { workspaceName, type BackendSpec } from "./backend";
 
 /** The project's folder as Terraform sees it, from `cdktf.out/stacks/STACK`. */
 export const PROJECT_FOLDER = "../../..";
@@ -46,8 +43,8 @@ function backendOf(stackName: string, { cloud, s3, gcs }: BackendSpec): [type: s
   const within = (prefix: string | undefined): string =>
     prefix ? `${prefix.replace(/\/$/, "")}/${stackName}` : stackName;
   if (cloud) {
-    const { organization, hostname, project, workspacePrefix = "" } = cloud;
-    const name = shorten(workspacePrefix + stackName, WORKSPACE_NAME_LIMIT);
+    const { organization, hostname, project } = cloud;
+    const name = workspaceName(stackName, cloud);
     return ["cloud", { organization, hostname, workspaces: { name, project } }];
   }
   if (s3) {

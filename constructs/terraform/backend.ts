@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { validated, someText, text } from "../core/fields";
+import { shorten } from "../core/names";
 
 const keyPrefix = text(
   /^[^/]+(\/[^/]+)*\/?$/,
@@ -64,3 +65,9 @@ export const backendSchema = validated(
         },
 );
 export type BackendSpec = z.output<typeof backendSchema>;
+
+const WORKSPACE_NAME_LIMIT = 90;
+
+export function workspaceName(stackName: string, { workspacePrefix = "" }: NonNullable<BackendSpec["cloud"]>): string {
+  return shorten(workspacePrefix + stackName, WORKSPACE_NAME_LIMIT);
+}

@@ -2,6 +2,8 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { refusal, type Problem } from "../../constructs/core/problem";
+import type { WorkloadVerdict } from "../capacity";
+import { diffCapacity, type CapacityChange, type CapacityDiff } from "../capacity/changes";
 import { BaseComparison } from "./base";
 import { acknowledge, needsAcknowledging, targetOf, type Change } from "./change";
 import { withKeys, type FleetEdit } from "./keys";
@@ -14,6 +16,8 @@ export interface DiffOptions {
   readonly acknowledge?: readonly string[];
   /** Whether a risky change needs acknowledging too. @default false */
   readonly strict?: boolean;
+  /** Files and folders of Kubernetes manifests, of which `lostWorkloads` names those that would no longer run. */
+  readonly workloads?: readonly string[];
 }
 
 /** What `diff` found. */
@@ -22,6 +26,10 @@ export interface DiffResult {
   readonly changes: readonly Change[];
   /** The edits of the fleet file that the changes name in `key`. */
   readonly edits: readonly FleetEdit[];
+  /** What the edits of a fleet file do to capacity and cost. */
+  readonly capacity: readonly CapacityChange[];
+  /** The `workloads` that could run before the change, and now cannot or may not. */
+  readonly lostWorkloads: readonly WorkloadVerdict[];
   /** The `STACK:ADDRESS` of each destructive or failing change that was not acknowledged. */
   readonly unacknowledged: readonly string[];
   /** The new fleet's warnings. */
@@ -42,6 +50,7 @@ export function diff(before: Baseline, after: DiffSide, options: DiffOptions = {
     return {
       changes,
       edits: keyed.edits,
+      ...capacityChanges(sides, options.workloads),
       unacknowledged: [...new Set(stopping.map(targetOf))],
       warnings: sides.warnings,
       notes: [...sides.notes, ...notes],
@@ -56,6 +65,17 @@ function readSides(baseline: Baseline, side: DiffSide, scratch: string): Sides {
     return compare(open(baseline, scratch), open(side, scratch), scratch);
   if (typeof side === "string") return new BaseComparison(baseline.ref, side, scratch).sides();
   throw refusal("diff/git", "A typed fleet has no version in git.", "Name its file, or compare two fleets.");
+}
+
+function capacityChanges({ fleets }: Sides, workloads?: readonly string[]): CapacityDiff {
+  if (fleets) return diffCapacity(fleets.old, fleets.fresh, [...fleets.edited.keys()], workloads);
+  if (workloads === undefined) return { capacity: [], lostWorkloads: [] };
+  const message = "Workloads are placed by the fleet file's pools, and a side of this comparison has no fleet file.";
+  throw refusal(
+    "diff/workloads-need-fleets",
+    message,
+    'Compare two fleet files, or run "keelson capacity" on the new one.',
+  );
 }
 
 function blindSpots({ after, blindSpot: risk }: Sides): Change[] {

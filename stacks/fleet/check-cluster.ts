@@ -2,7 +2,7 @@ import * as z from "zod";
 import { mapsAt, type AnyMap } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
 import type { Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
+import { isError, type Problem } from "../../constructs/core/problem";
 import { applyWaivers, review } from "../../constructs/core/review";
 import { runRules } from "../../constructs/core/rule";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
@@ -80,7 +80,7 @@ export function checkCluster(
       const cluster = clusterWith(parsed);
       const shared = claims.stake(name, kind.claims?.(cluster) ?? []);
       const found = [...free.problems, ...kind.check(cluster), ...runRules(clusterRules, cluster), ...shared];
-      return applyWaivers(found, parsed.waivers);
+      return applyWaivers([...found, ...checkWorkloads(cluster, found)], parsed.waivers);
     });
     return { ...reviewed, problems: [...reviewed.problems, ...checkTransforms(input as AnyMap)] };
   });
@@ -92,4 +92,16 @@ export function checkCluster(
       ...included.problems.filter(({ file }) => file !== undefined),
     ],
   };
+}
+
+/** A pool that is refused takes no pods, so its workloads would only repeat that mistake. */
+function checkWorkloads(cluster: CheckedCluster, found: readonly Problem[]): Problem[] {
+  const { manifests, waivers } = cluster.spec;
+  if (Object.keys(manifests).length === 0 || applyWaivers(found, waivers).some(isError)) return [];
+  const { checkScheduling } =
+    require("../../constructs/kubernetes/scheduling/rules") as typeof import("../../constructs/kubernetes/scheduling/rules");
+  return checkScheduling({
+    manifests,
+    capacity: () => (require("../capacity") as typeof import("../capacity")).capacityOf(cluster),
+  });
 }

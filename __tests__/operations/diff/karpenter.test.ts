@@ -204,3 +204,34 @@ test("a renamed node role is replaced inside the module, and drifts the nodes", 
     ]),
   );
 });
+
+describe("what fails, and what is risky", () => {
+  const said = (key, before, after) => changesOf(before, after).flatMap((change) => change[key] ?? []);
+  const disk = (ebs) => ({ blockDeviceMappings: [{ deviceName: "/dev/xvda", ebs }] });
+
+  test.each([
+    ["fails", 1, pool(), pool({ replicas: 2 })],
+    ["fails", 0, pool({ replicas: 1 }), pool({ replicas: 2 })],
+    [
+      "fails",
+      1,
+      pool({}, { nodeClassRef: { name: "a", kind: "EC2NodeClass" } }),
+      pool({}, { nodeClassRef: { name: "a", kind: "NodeClass" } }),
+    ],
+    ["risk", 1, pool({ replicas: 2 }), pool({ replicas: 0 })],
+    ["risk", 1, pool(), pool({ limits: { cpu: "0" } })],
+    ["risk", 0, pool({ limits: { cpu: 9 } }), pool({ limits: { cpu: 1 } })],
+    ["risk", 1, nodeClass(), nodeClass({ metadataOptions: { httpTokens: "optional" } })],
+    ["risk", 1, nodeClass(), nodeClass({ metadataOptions: { httpPutResponseHopLimit: 2 } })],
+    ["risk", 1, nodeClass(), nodeClass({ associatePublicIPAddress: true })],
+    ["risk", 1, nodeClass(disk({ encrypted: true })), nodeClass(disk({}))],
+    ["risk", 0, nodeClass(disk({ encrypted: true })), nodeClass()],
+  ])("%s is said %d times from %j to %j", (key, times, before, after) => {
+    expect(said(key, manifests(before), manifests(after))).toHaveLength(times);
+  });
+
+  test("lowering Karpenter's version is a risk", () => {
+    const [older, newer] = ["1.13.0", "1.14.1"].map((version) => release({}, { chart: "karpenter", version }));
+    expect([said("risk", newer, older).length, said("risk", older, newer).length]).toEqual([1, 0]);
+  });
+});

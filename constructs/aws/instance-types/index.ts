@@ -46,8 +46,10 @@ interface Device {
   readonly count: number;
 }
 
+let table: typeof import("./table") | undefined;
+
 export function instanceTable(): typeof import("./table") {
-  return require("./table") as typeof import("./table");
+  return (table ??= require("./table") as typeof import("./table"));
 }
 
 /** An instance type, unless the table lacks it: it may be newer than the table, or a token. */

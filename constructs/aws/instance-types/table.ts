@@ -14,13 +14,19 @@ const types = new Map<string, InstanceType>();
 export const TYPE_NAMES: readonly string[] = [...rows.keys()];
 
 export function typeNamed(name: string): InstanceType | undefined {
-  const row = rows.get(name);
-  if (row !== undefined && !types.has(name)) types.set(name, readRow(row));
-  return types.get(name);
+  const read = types.get(name);
+  const row = read ? undefined : rows.get(name);
+  return row === undefined ? read : types.set(name, readRow(row)).get(name);
 }
 
 export function allTypes(): InstanceType[] {
   return TYPE_NAMES.flatMap((name) => typeNamed(name) ?? []);
+}
+
+let families: ReadonlySet<string> | undefined;
+
+export function isFamily(name: string): boolean {
+  return (families ??= new Set(TYPE_NAMES.map((type) => type.slice(0, type.indexOf("."))))).has(name);
 }
 
 /** The listed sizes of a family such as `m7g`. */

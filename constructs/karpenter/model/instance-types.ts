@@ -1,10 +1,12 @@
 // The labels that Karpenter gives each instance type, and which types a pool's conditions leave.
 import { instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
+import type { Test } from "../../kubernetes/scheduling/labels";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { ARCH, awsLabel, CPU, FAMILY, INSTANCE_TYPE, MAKER, MEMORY, SIZE } from "./labels";
 import { allows, allowsAbsence, areContradictory, soundConditions, valuesLeft, type Condition } from "./requirements";
 
 export type Conditions = ReadonlyMap<string, readonly Condition[]>;
+type Tests = ReadonlyMap<string, readonly Test[]>;
 
 /** The label is there, and its value is not known. */
 const SOME_VALUE = Symbol("some value");
@@ -118,15 +120,16 @@ export function narrowsInstances(conditions: Conditions): boolean {
 // The pools of a fleet are mostly the same few.
 const choices = new Map<string, Choice>();
 
-export function choiceOf(conditions: Conditions): Choice {
-  const flat = [...conditions.values()].flat();
-  const id = JSON.stringify(flat.map(({ key, operator, values }) => [key, operator, values]));
+export function choiceOf(conditions: Tests): Choice {
+  const id = JSON.stringify(
+    [...conditions].map(([key, tests]) => [key, tests.map(({ operator, values }) => [operator, values])]),
+  );
   const choice = choices.get(id) ?? choose(conditions);
   choices.set(id, choice);
   return choice;
 }
 
-function choose(conditions: Conditions): Choice {
+function choose(conditions: Tests): Choice {
   const named = (key: string): string[] | undefined => valuesLeft(key, conditions.get(key));
   const entries = [...conditions];
   const meets = (facts: InstanceFacts): boolean => entries.every(([key, onKey]) => mayMeet(onKey, facts(key)));
@@ -146,7 +149,7 @@ function choose(conditions: Conditions): Choice {
   return { matches: all.map(listedFacts).filter(meets), isClosed: isWrongMaker };
 }
 
-function mayMeet(conditions: readonly Condition[], value: ReturnType<InstanceFacts>): boolean {
+function mayMeet(conditions: readonly Test[], value: ReturnType<InstanceFacts>): boolean {
   if (value === undefined) return true;
   if (value === null) return allowsAbsence(conditions);
   return value === SOME_VALUE

@@ -80,7 +80,7 @@ export function allowsAbsence(conditions: readonly Test[]): boolean {
 }
 
 /** The values that the conditions on one label leave, or `undefined` when there is no end to them. */
-export function valuesLeft(key: string, conditions: readonly Condition[] = []): string[] | undefined {
+export function valuesLeft(key: string, conditions: readonly Test[] = []): string[] | undefined {
   const choices = conditions.find(({ operator }) => operator === "In")?.values ?? LABELS.get(key)?.values;
   return choices && [...new Set(choices)].filter((value) => isPossible(key, value) && allows(conditions, value));
 }

@@ -40,6 +40,12 @@ export function allows(tests: readonly Test[], value: string): boolean {
   });
 }
 
+/** The scheduler's reading of a label's value, or of its absence. */
+export function meets(tests: readonly Test[], value: string | undefined): boolean {
+  if (value !== undefined) return allows(tests, value);
+  return tests.every(({ operator }) => operator === "NotIn" || operator === "DoesNotExist");
+}
+
 /** One value from each range that these tests tell apart. */
 export function tellingValues(tests: readonly Test[]): string[] {
   const named = tests.flatMap(({ values }) => values);

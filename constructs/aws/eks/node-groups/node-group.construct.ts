@@ -3,10 +3,9 @@ import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/e
 import { conditional, Fn, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../../core/maps";
-import { shorten } from "../../../core/names";
 import { isToken } from "../../../core/tokens";
 import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
-import { GENERATED_SUFFIX } from "../../names";
+import { namePrefixOf } from "./schema";
 import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage } from "./images";
 import { LaunchedGroup, type LaunchProps, type LaunchTemplateParts } from "./launch-template.construct";
 import type { NodeGroupSpec } from "./schema";
@@ -24,7 +23,6 @@ interface NodeGroupProps extends Omit<LaunchProps, "transform">, ComponentProps<
   readonly needs: readonly Dependency[];
 }
 
-const NAME_LIMIT = 63;
 const TAG_KEY_LIMIT = 128;
 const NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template";
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
@@ -37,7 +35,7 @@ export class NodeGroup extends LaunchedGroup {
     super(scope, id, props);
     const { cluster, spec, transform } = props;
     const { maxUnavailable, launchTemplate, capacityBlock } = spec;
-    const namePrefix = `${shorten(id, NAME_LIMIT - GENERATED_SUFFIX - 1)}-`;
+    const namePrefix = namePrefixOf(id);
     const isTypeInTemplate = capacityBlock !== undefined || (launchTemplate && launchTemplate.setsInstanceType);
     const template = this.templateOf(props, namePrefix);
     this.nodeGroup = this.add(

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { shorten } from "../../../core/names";
+import { GENERATED_SUFFIX } from "../../names";
 import { list, literalName, someText, text, wholeNumber } from "../../../core/fields";
 import { labels, taint } from "../../../kubernetes/fields";
 import { keyArn, roleArn, tags } from "../../fields";
@@ -123,3 +125,10 @@ export const nodeGroupSchema = z.strictObject({
   timeouts: timeouts.optional(),
 });
 export type NodeGroupSpec = z.output<typeof nodeGroupSchema>;
+
+const NAME_LIMIT = 63;
+
+/** The start of the real name of a group that has no fixed one. */
+export function namePrefixOf(key: string): string {
+  return `${shorten(key, NAME_LIMIT - GENERATED_SUFFIX - 1)}-`;
+}

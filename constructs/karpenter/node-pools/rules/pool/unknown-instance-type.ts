@@ -37,9 +37,5 @@ function looksMisspelt(key: string, value: string): boolean {
   if (key === SIZE) return !SIZE_NAME.test(value);
   if (key !== INSTANCE_TYPE || instanceType(value)) return false;
   const [family = "", ...size] = value.split(".");
-  return (
-    instanceTable().typesOfFamily(family).length > 0 ||
-    looksMisspelt(FAMILY, family) ||
-    looksMisspelt(SIZE, size.join("."))
-  );
+  return instanceTable().isFamily(family) || looksMisspelt(FAMILY, family) || looksMisspelt(SIZE, size.join("."));
 }

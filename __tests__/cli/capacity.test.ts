@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import { fileWith, pool, withPools, workload } from "../support/capacity";
+import { fleetOf } from "../support/check";
+import { keelson } from "../support/cli";
+
+const [FLEET, WORKLOADS] = ["fleet", "workloads"].map((name) =>
+  join(__dirname, `../../examples/capacity/${name}.yaml`),
+);
+
+describe("keelson capacity", () => {
+  test("gives the example's answers, and exits with 1 for a workload that never runs", async () => {
+    const { status, stdout } = await keelson("capacity", FLEET, "--workloads", WORKLOADS, "--format", "json");
+    expect(status).toBe(1);
+    expect(JSON.parse(stdout)).toMatchObject({
+      pools: [
+        {
+          cluster: "shop",
+          name: "general",
+          instanceTypes: [
+            { name: "m7g.large", allocatable: { cpu: "1930m", memory: "6844Mi", pods: "29" }, onDemandPrice: 0.0816 },
+            { name: "m7g.xlarge" },
+          ],
+        },
+      ],
+      workloads: [
+        { cluster: "shop", kind: "Deployment", name: "web", schedulable: true, line: 2 },
+        { name: "legacy", schedulable: false, why: expect.stringContaining("kubernetes.io/arch In [amd64]") },
+        { kind: "Job", name: "report", schedulable: false, why: expect.stringContaining("3920m") },
+      ],
+    });
+  });
+
+  test("says whose prices it shows", async () => {
+    const { status, stdout } = await keelson("capacity", FLEET);
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/m7g\.large +arm64 +1930m +6844Mi +29 +\$0\.0816/);
+    expect(stdout).toContain("on-demand list prices for Linux in us-east-1");
+  });
+
+  test("fails for an unknown only with --strict, and prints no control code of a name", async () => {
+    const file = fileWith(workload({ name: "a\u001b[2J\n::error::b", runtimeClassName: "kata" }));
+    const { status, stdout } = await keelson("capacity", FLEET, "--workloads", file);
+    expect(status).toBe(0);
+    expect(stdout).not.toContain("\u001b");
+    expect(stdout).not.toMatch(/^\s*::/m);
+    expect((await keelson("capacity", FLEET, "--strict", "--workloads", file)).status).toBe(1);
+  });
+
+  test("--save-prices alone is wrong usage", async () => {
+    expect((await keelson("capacity", FLEET, "--save-prices", "prices.json")).status).toBe(2);
+  });
+});
+
+describe("keelson report", () => {
+  const secret = "hunter2-0123456789";
+  const cluster = withPools(
+    { general: pool("family In m7g") },
+    {
+      nodeClass: { userData: `#!/bin/sh\necho ${secret}` },
+      addons: { "metrics-server": { values: { args: [secret] } } },
+    },
+  );
+  const backend = { cloud: { organization: "example-org", workspacePrefix: "k8s-" } };
+  const file = fileWith(fleetOf(cluster, { backend }));
+
+  test("lists versions, support, pools, add-ons and workspaces", async () => {
+    expect(JSON.parse((await keelson("report", file, "--format", "json")).stdout).clusters).toMatchObject([
+      {
+        name: "shop",
+        kind: "eks",
+        kubernetesVersion: "1.36",
+        support: { standardEnds: "2027-08-02" },
+        stacks: ["shop-infra", "shop-addons"],
+        workspaces: ["k8s-shop-infra", "k8s-shop-addons"],
+        pools: [{ name: "main" }, { name: "general", instanceTypeCount: 9 }],
+        addons: [{ name: "metrics-server" }],
+      },
+    ]);
+    expect((await keelson("report", file)).stdout).toMatch(
+      /^shop +eks +eu-west-1 +1\.36 +2027-08-02 .*k8s-shop-infra/m,
+    );
+  });
+
+  test.each(["text", "json", "html"])("in %s holds no value of a chart or of user data", async (format) => {
+    const { status, stdout } = await keelson("report", file, "--format", format);
+    expect([status, stdout.includes("general"), stdout.includes(secret)]).toEqual([0, true, false]);
+  });
+
+  test("shows a variable as one", async () => {
+    const variables = {
+      region: { type: "string" },
+      zone: { type: "string" },
+      cidr: { type: "string" },
+      type: { type: "string" },
+    };
+    const network = { cidr: { $variable: "cidr" }, zones: [{ $variable: "zone" }, "eu-west-1b"] };
+    const nodeGroups = { main: { instanceTypes: [{ $variable: "type" }] } };
+    const hidden = withPools({ general: pool() }, { region: { $variable: "region" }, network, nodeGroups });
+    for (const args of [["report", "--format=html"], ["report", "--format=json"], ["capacity"]]) {
+      const { status, stdout } = await keelson(...args, fileWith(fleetOf(hidden, { variables })));
+      expect([status, stdout.includes("TfToken")]).toEqual([0, false]);
+    }
+  });
+});
+
+describe("keelson diff", () => {
+  const fleet = (requirements, changes = {}) => fileWith(fleetOf(withPools({ general: pool(requirements) }, changes)));
+  const before = fleet("family In m7g,m7i");
+  const after = fleet("family In m7i", {
+    nodeGroups: { main: { min: 3, taints: [{ key: "a", effect: "NoSchedule" }] } },
+  });
+  const arm = workload({ name: "arm", nodeSelector: { "kubernetes.io/arch": "arm64" } });
+  const workloads = fileWith([arm, workload(), workload({ name: "never", requests: { cpu: 999 } })]);
+
+  test("says what an edit does to capacity and cost, and names only the workloads that it stops", async () => {
+    const { stdout } = await keelson("diff", before, after, "--format=json", "--workloads", workloads);
+    expect(JSON.parse(stdout)).toMatchObject({
+      capacity: [
+        { cluster: "shop", subject: "fixed cost", monthly: 70.08, summary: expect.stringMatching(/^\+\$70 a month/) },
+        { subject: "NodePool general", summary: "20 → 11 instance types; no arm64 left" },
+      ],
+      lostWorkloads: [{ name: "arm", schedulable: false }],
+    });
+  });
+
+  test.each(["text", "markdown"])("prints them in %s", async (format) => {
+    const { stdout } = await keelson("diff", before, after, "--format", format, "--workloads", workloads);
+    expect(stdout).toMatch(
+      /Capacity and cost[^]*default\/arm`? would no longer run[^]*20 → 11 instance types; no arm64 left/,
+    );
+  });
+
+  test("says nothing of an edit that changes neither", async () => {
+    expect((await keelson("diff", before, fleet("family In m7g,m7i", { tags: { team: "a" } }))).stdout).not.toContain(
+      "Capacity",
+    );
+  });
+});

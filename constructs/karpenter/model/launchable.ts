@@ -1,0 +1,351 @@
+// What a NodePool can launch, as Karpenter's scheduler sees it.
+import type { EksFacts } from "../../aws/eks/facts";
+import { instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
+import { addressLimitedPods, ec2Machine, type NodeSettings } from "../../aws/instance-types/allocatable";
+import type { RegionPrices } from "../../aws/prices";
+import { valueAt, type AnyMap } from "../../core/maps";
+import { hasToken, isToken, known } from "../../core/tokens";
+import { amountOf, GIB, resourcesOf } from "../../kubernetes/quantity";
+import { meets, type Test } from "../../kubernetes/scheduling/labels";
+import {
+  ABSENT,
+  cheapestFirst,
+  chosenWithin,
+  commonLabel,
+  inDoubt,
+  hiddenByTokens,
+  offerOf,
+  oneOf,
+  refuseLinuxPod,
+  someValue,
+  UNKNOWN_LABEL,
+  unknownSupply,
+  type Machine,
+  type MachineLabel,
+  type NodeLabel,
+  type NodeSupply,
+} from "../../kubernetes/scheduling/nodes";
+import type { LabelTests } from "../../kubernetes/scheduling/workloads";
+import type { NodeClassSpec } from "../node-pools/class-schema";
+import type { NodePoolSpec } from "../node-pools/pool-schema";
+import { familyOf } from "../node-pools/rules/subject";
+import { zonesOf } from "../node-pools/rules/subnets";
+import { choiceOf, isTypeLabel, typeLabel } from "./instance-types";
+import {
+  AUTO_MODE_GROUP,
+  awsLabel,
+  CAPACITY_TYPE,
+  CPU,
+  FAMILY,
+  INSTANCE_TYPE,
+  NODE_POOL,
+  OS,
+  presentName,
+  REGION,
+  ZONE,
+} from "./labels";
+import {
+  allows,
+  allowsAbsence,
+  conditionsOf,
+  describe,
+  soundConditions,
+  valuesLeft,
+  type Condition,
+} from "./requirements";
+
+/** What all pools of a cluster share. */
+export interface LaunchContext {
+  readonly cluster: EksFacts;
+  /** The `settings` among the values of Karpenter's chart. */
+  readonly settings?: AnyMap;
+  readonly prices?: RegionPrices;
+}
+
+type Conditions = ReadonlyMap<string, readonly Condition[]>;
+type Step = readonly [by: string, keeps: (machine: Machine) => boolean];
+
+const ZONE_ID = "topology.k8s.aws/zone-id";
+const WINDOWS_BUILDS: Partial<Record<string, string>> = {
+  Windows2019: "10.0.17763",
+  Windows2022: "10.0.20348",
+  Windows2025: "10.0.26100",
+};
+
+const AUTO_MODE_PODS = 110;
+const AUTO_MODE_SIZES: Step = [
+  "the sizes that Auto Mode launches",
+  ({ name, cpu }) => cpu > 1 && !/\.(nano|micro|small)$/.test(name),
+];
+
+function isAutoMode({ template }: NodePoolSpec): boolean {
+  return String(template.spec.nodeClassRef.group) === AUTO_MODE_GROUP;
+}
+
+export function poolSupply(
+  name: string,
+  pool: NodePoolSpec,
+  nodeClass: NodeClassSpec | undefined,
+  context: LaunchContext,
+): NodeSupply {
+  const { template, limits: givenLimits = {}, replicas } = pool;
+  const { cluster, settings = {} } = context;
+  if (nodeClass === undefined) return unknownSupply("NodePool", name, "has a node class that Keelson does not know");
+  if ([template.spec.requirements, nodeClass, nodeClass.kubelet].some(isToken)) return hiddenByTokens("NodePool", name);
+  const sizing = { ...sizingOf(nodeClass, context), mostPods: isAutoMode(pool) ? AUTO_MODE_PODS : undefined };
+  if (hasToken(sizing)) return hiddenByTokens("NodePool", name);
+
+  const conditions = soundConditions(pool);
+  const left = (key: string, values: readonly string[]): string[] =>
+    values.filter((value) => allows(conditions.get(key) ?? [], value));
+  const classZones = zonesOf(nodeClass, cluster);
+  const zones = classZones ? left(ZONE, classZones) : valuesLeft(ZONE, conditions.get(ZONE));
+  const capacityTypes = left(CAPACITY_TYPE, [
+    "on-demand",
+    "spot",
+    ...(nodeClass.capacityReservationSelectorTerms ? ["reserved"] : []),
+  ]);
+  const { nodes: maxNodes, ...limits } = resourcesOf(hasToken(givenLimits) ? {} : givenLimits);
+  const label = labelsOf(name, pool, nodeClass, { region: known(cluster.region), zones, capacityTypes, conditions });
+
+  const steps: Step[] = [
+    ...(isAutoMode(pool) ? [AUTO_MODE_SIZES] : classSteps(nodeClass, template.spec.nodeClassRef.name)),
+    ...[...conditions].flatMap(([key, all]) => requirementSteps(key, all, label(key))),
+    ["what the region offers in its zones", (machine) => offerOf(machine, { zones, capacityTypes }) !== undefined],
+    ["the kubelet's reservations", ({ allocatable }) => Object.values(allocatable).every((amount) => amount >= 0)],
+    ...Object.entries(limits).map(([resource, most]): Step => [
+      `limits.${resource}`,
+      ({ capacity }) => (capacity[resource] ?? 0) <= most,
+    ]),
+    [replicas === 0 ? "replicas" : "limits.nodes", () => maxNodes !== 0 && replicas !== 0],
+  ];
+  const minValues = conditionsOf(pool).flatMap(({ written, minValues: least }) =>
+    least ? [[written, least] as const] : [],
+  );
+  const supply: NodeSupply = {
+    kind: "NodePool",
+    name,
+    ...sift(machinesOf(sizing, context.prices), steps),
+    taints: template.spec.taints ?? [],
+    // Auto Mode's nodes carry Karpenter's AWS labels only in its own domain.
+    label: isAutoMode(pool) ? (key) => (key.startsWith(awsLabel("")) ? ABSENT : label(key)) : label,
+    zones,
+    capacityTypes,
+    capacityTypeLabel: CAPACITY_TYPE,
+    launchesToFit: replicas === undefined,
+    minNodes: replicas,
+    maxNodes: replicas ?? maxNodes,
+    limits,
+    isPaused: [replicas, maxNodes, limits.cpu, limits.memory].includes(0),
+    minValues: new Map(settings.minValuesPolicy === "BestEffort" ? [] : minValues.sort(([, a], [, b]) => a - b)),
+    doubt: doubtAbout(nodeClass, capacityTypes),
+    refuses: sizing.family.startsWith("Windows") ? refuseLinuxPod : undefined,
+    otherMachines: (_, term) => unlistedTypes(conditions, term),
+  };
+  const { labels } = template.metadata ?? {};
+  const isKnown = !hasToken([labels, template.spec.requirements, template.spec.taints, givenLimits, replicas]);
+  return isKnown ? supply : inDoubt(supply);
+}
+
+function sift(all: readonly Machine[], steps: readonly Step[]): Pick<NodeSupply, "machines" | "funnel"> {
+  let machines = all;
+  const funnel = steps.flatMap(([by, keeps]) => {
+    const { length } = machines;
+    machines = machines.filter(keeps);
+    return machines.length < length ? [{ by, removed: length - machines.length, left: machines.length }] : [];
+  });
+  return { machines, funnel };
+}
+
+function requirementSteps(key: string, conditions: readonly Condition[], label: NodeLabel | MachineLabel): Step[] {
+  if (!("of" in label)) return label.meets(conditions) === false ? [[describe(conditions), () => false]] : [];
+  return conditions.map((condition) => [
+    describe([condition]),
+    (machine) => {
+      const value = label.of(machine);
+      return value === undefined ? allowsAbsence(conditions) : allows([condition], value);
+    },
+  ]);
+}
+
+function typeOf({ name }: Machine): InstanceType {
+  return instanceType(name) as InstanceType;
+}
+
+/** Karpenter's `IsCompatibleWithNodeClass`, as far as the table tells. */
+function classSteps(nodeClass: NodeClassSpec, name: string): Step[] {
+  const { networkInterfaces, connectionTracking } = nodeClass;
+  const family = familyOf(nodeClass) ?? "Custom";
+  const runsImage = (type: InstanceType): boolean =>
+    family.startsWith("Windows") ? type.arch === "amd64" : family !== "AL2023" || type.family !== "a1";
+  const takesInterfaces = ({ networkCards = [], efaInterfaces }: InstanceType): boolean =>
+    networkInterfaces === undefined ||
+    (efaOnly(nodeClass).length <= efaInterfaces &&
+      networkInterfaces.every(
+        ({ networkCardIndex, deviceIndex }) => deviceIndex < (networkCards[networkCardIndex] ?? 0),
+      ));
+  return [
+    [`the ${family} images of the class ${name}`, (machine) => runsImage(typeOf(machine))],
+    [`the networkInterfaces of the class ${name}`, (machine) => takesInterfaces(typeOf(machine))],
+    [
+      `the connectionTracking of the class ${name}`,
+      (machine) => !connectionTracking || typeOf(machine).hypervisor === "nitro",
+    ],
+  ];
+}
+
+function efaOnly({
+  networkInterfaces = [],
+}: Pick<NodeClassSpec, "networkInterfaces">): NonNullable<NodeClassSpec["networkInterfaces"]> {
+  return networkInterfaces.filter(({ interfaceType }) => interfaceType === "efa-only");
+}
+
+function doubtAbout({ cpuOptions }: NodeClassSpec, capacityTypes: readonly string[]): string | undefined {
+  if (cpuOptions?.nestedVirtualization === "enabled")
+    return "needs nested virtualization, which Keelson's table does not list";
+  return capacityTypes.join() === "reserved"
+    ? "launches only into capacity reservations, which only AWS knows"
+    : undefined;
+}
+
+/** A pool or a pod may name a type or a family that is newer than the table. */
+function unlistedTypes(own: Conditions, term: readonly LabelTests[]): string | undefined {
+  const testsOn = (key: string): Test[] => [
+    ...(own.get(key) ?? []),
+    ...(term.find((one) => one.key === key)?.tests ?? []),
+  ];
+  const named = (key: string): string[] =>
+    testsOn(key).flatMap(({ operator, values }) => (operator === "In" ? values : []));
+  if (named(FAMILY).every(instanceTable().isFamily) && named(INSTANCE_TYPE).every(instanceType)) return undefined;
+  const keys = [...own.keys(), ...term.map(({ key }) => key)].filter(isTypeLabel);
+  const { matches } = choiceOf(new Map(keys.map((key) => [key, testsOn(key)])));
+  return matches.some((facts) => facts(CPU) === undefined)
+    ? `may launch instance types that Keelson's table of ${instanceTable().TABLE_DATE} lacks`
+    : undefined;
+}
+
+interface Reach extends Pick<NodeSupply, "zones" | "capacityTypes"> {
+  readonly region?: string;
+  readonly conditions: Conditions;
+}
+
+function labelsOf(name: string, pool: NodePoolSpec, nodeClass: NodeClassSpec, reach: Reach): NodeSupply["label"] {
+  const { region, zones, capacityTypes, conditions } = reach;
+  const { group, name: className } = pool.template.spec.nodeClassRef;
+  const build = WINDOWS_BUILDS[familyOf(nodeClass) ?? ""];
+  const unreserved = oneOf(...capacityTypes.filter((type) => type !== "reserved"));
+  const ifReserved = capacityTypes.includes("reserved") ? UNKNOWN_LABEL : ABSENT;
+  const ifPlaced = nodeClass.placementGroupSelector ? UNKNOWN_LABEL : ABSENT;
+  const tenancy = awsLabel("instance-tenancy");
+  const own = new Map<string, NodeLabel | MachineLabel>([
+    [NODE_POOL, oneOf(name)],
+    [isAutoMode(pool) ? `${AUTO_MODE_GROUP}/nodeclass` : awsLabel("ec2nodeclass"), oneOf(className)],
+    [`${AUTO_MODE_GROUP}/compute-type`, isAutoMode(pool) ? oneOf("auto") : ABSENT],
+    ["karpenter.sh/registered", oneOf("true")],
+    ["karpenter.sh/initialized", oneOf("true")],
+    [OS, oneOf(build ? "windows" : "linux")],
+    ["node.kubernetes.io/windows-build", oneOf(build)],
+    [REGION, region ? oneOf(region) : someValue()],
+    [ZONE, zones ? oneOf(...zones) : someValue(region)],
+    [ZONE_ID, someValue()],
+    [tenancy, oneOf(...(valuesLeft(tenancy, conditions.get(tenancy)) ?? []))],
+    [
+      CAPACITY_TYPE,
+      {
+        meets: (tests) =>
+          unreserved.meets(tests) || (capacityTypes.some((type) => meets(tests, type)) ? undefined : false),
+        shown: oneOf(...capacityTypes).shown,
+      },
+    ],
+    ...["id", "type", "interruptible"].map((part) => [awsLabel(`capacity-reservation-${part}`), ifReserved] as const),
+    ...["id", "partition"].map((part) => [awsLabel(`placement-group-${part}`), ifPlaced] as const),
+  ]);
+
+  const find = (key: string): NodeLabel | MachineLabel => {
+    if (isTypeLabel(key)) return { id: key, of: (machine) => typeLabel(typeOf(machine), key) };
+    const tests = conditions.get(key);
+    if (tests === undefined)
+      return commonLabel(key) ?? (String(nodeClass.userData).includes(key) ? UNKNOWN_LABEL : ABSENT);
+    // Karpenter gives a node a label of the user's own with a value that suits the pod.
+    const values = valuesLeft(key, tests);
+    if (values?.length) return oneOf(...values);
+    if (tests.some(({ operator }) => operator === "DoesNotExist")) return ABSENT;
+    const { meets: isChosen, shown } = chosenWithin(tests, describe(tests));
+    return { meets: (asked) => isChosen(asked) || (allowsAbsence(tests) && meets(asked, undefined)), shown };
+  };
+  return (written) => {
+    if (!own.has(written)) own.set(written, own.get(presentName(written, group)) ?? find(presentName(written, group)));
+    return own.get(written) ?? ABSENT;
+  };
+}
+
+/** All that decides how large a class's nodes are. */
+interface Sizing extends Pick<NodeClassSpec, "instanceStorePolicy" | "networkInterfaces"> {
+  readonly family: string;
+  readonly kubelet: NonNullable<NodeClassSpec["kubelet"]>;
+  readonly volumes?: readonly { readonly deviceName?: string; readonly rootVolume?: boolean; readonly size?: string }[];
+  readonly mostPods?: number;
+  readonly memoryOverhead?: unknown;
+  readonly reservedInterfaces?: unknown;
+}
+
+function sizingOf(nodeClass: NodeClassSpec, { settings }: LaunchContext): Sizing {
+  const { instanceStorePolicy, networkInterfaces, amiFamily, amiSelectorTerms, blockDeviceMappings } = nodeClass;
+  const { clusterDNS: _, ...kubelet } = nodeClass.kubelet ?? {};
+  const alias = amiSelectorTerms[0]?.alias;
+  return {
+    family: amiFamily ?? familyOf(nodeClass) ?? alias ?? "Custom",
+    kubelet,
+    instanceStorePolicy,
+    networkInterfaces,
+    volumes: blockDeviceMappings?.map(({ deviceName, rootVolume, ebs }) => ({
+      deviceName,
+      rootVolume,
+      size: ebs?.volumeSize,
+    })),
+    memoryOverhead: valueAt(settings, ["vmMemoryOverheadPercent"]),
+    reservedInterfaces: valueAt(settings, ["reservedENIs"]),
+  };
+}
+
+// The classes of a fleet are mostly the same few.
+const sized = new Map<RegionPrices | undefined, Map<string, Machine[]>>();
+
+function machinesOf(sizing: Sizing, prices?: RegionPrices): Machine[] {
+  const bySizing = sized.get(prices) ?? new Map<string, Machine[]>();
+  const id = JSON.stringify(sizing);
+  const types = instanceTable().allTypes();
+  const machines =
+    bySizing.get(id) ?? cheapestFirst(types.map((type) => ec2Machine(type, settingsFor(type, sizing), prices)));
+  sized.set(prices, bySizing.set(id, machines));
+  return machines;
+}
+
+function settingsFor(type: InstanceType, sizing: Sizing): NodeSettings {
+  const { family, kubelet, networkInterfaces, memoryOverhead, reservedInterfaces = 0 } = sizing;
+  const { podsPerCore, kubeReserved, systemReserved, evictionHard } = kubelet;
+  const isWindows = family.startsWith("Windows");
+  const efaOnDefaultCard = efaOnly(sizing).filter(({ networkCardIndex }) => networkCardIndex === 0).length;
+  const addressed = addressLimitedPods(type, Number(reservedInterfaces) + efaOnDefaultCard);
+  const limit = kubelet.maxPods ?? (isWindows ? 110 : Math.min(addressed, sizing.mostPods ?? Infinity));
+  const maxPods = podsPerCore && family !== "Bottlerocket" ? Math.min(limit, podsPerCore * type.cpu) : limit;
+  return {
+    kubeReserved,
+    systemReserved,
+    evictionHard,
+    maxPods,
+    reservedPods: isWindows || family === "Bottlerocket" ? maxPods : addressLimitedPods(type, efaOnDefaultCard),
+    disk: sizing.instanceStorePolicy && type.localNvmeGB ? type.localNvmeGB * 1e9 : diskOf(sizing),
+    efaInterfaces: networkInterfaces ? efaOnly(sizing).length : type.efaInterfaces,
+    memoryOverhead: memoryOverhead === undefined ? undefined : Number(memoryOverhead),
+  };
+}
+
+/** The volume that holds ephemeral storage: the one so marked, or else the family's own. */
+function diskOf({ family, volumes = [] }: Sizing): number {
+  const isWindows = family.startsWith("Windows");
+  const device = isWindows ? "/dev/sda1" : family === "Bottlerocket" ? "/dev/xvdb" : "/dev/xvda";
+  const usual = family === "Custom" ? volumes.at(-1) : volumes.find(({ deviceName }) => deviceName === device);
+  const size = volumes.find(({ rootVolume }) => rootVolume)?.size ?? usual?.size;
+  return amountOf(size ?? "") ?? (isWindows ? 50 : 20) * GIB;
+}

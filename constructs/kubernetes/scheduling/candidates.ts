@@ -1,0 +1,304 @@
+// Holds one pod against one source of nodes.
+import { some } from "../../core/wording";
+import { tolerates } from "../fields";
+import { combine, formatAmount, type Resources } from "../quantity";
+import { describe, meets, ZONE } from "./labels";
+import { lowestPrice, offerOf, type Machine, type MachineLabel, type NodeSupply, type Offer } from "./nodes";
+import type { LabelTests, Workload } from "./workloads";
+
+/** The cheapest node of a supply that a pod fits on. */
+export interface Fit {
+  readonly supply: NodeSupply;
+  readonly machine: Machine;
+  readonly offer: Offer;
+  /** The zones in which the pod may run there, where they are known. */
+  readonly zones?: readonly string[];
+}
+
+/** Reasons follow the supply's name in a sentence. That of a refusal is costly, and seldom wanted. */
+export type Outcome = { readonly fit: Fit } | { readonly doubt: string } | { readonly refusal: () => string };
+
+/** What is left to decide for each machine, once a pod's term is not ruled out for the whole supply. */
+interface Admission extends Pick<NodeSupply, "zones" | "capacityTypes"> {
+  readonly onMachines: readonly MachineTests[];
+  readonly doubt?: string;
+}
+
+interface MachineTests extends LabelTests {
+  readonly label: MachineLabel;
+  /** By machine's name, whether it passes. */
+  readonly verdicts: Map<string, boolean>;
+}
+
+/** A machine with what its DaemonSets take. CPU and memory stand apart, because they rule out most machines. */
+interface Node {
+  readonly machine: Machine;
+  readonly taken: Resources;
+  readonly cpu: number;
+  readonly memory: number;
+}
+
+interface Matching {
+  readonly nodes: readonly Node[];
+  /** Each node's `cpu`. A plain list of numbers is many times quicker to search. */
+  readonly cpus: readonly number[];
+  unmet?: [index: number, shown: string];
+}
+
+/** It bounds the memory when every pod has another selector. */
+const MATCHES_KEPT = 64;
+
+/** A pod's requests, in the form that is quickest to hold against many nodes. */
+interface Needs {
+  readonly cpu: number;
+  readonly memory: number;
+  readonly all: readonly (readonly [resource: string, amount: number])[];
+}
+
+/** A supply's machines, less what the DaemonSets take of each. */
+export class Candidates {
+  private readonly nodes: readonly Node[];
+  private readonly matches = new Map<string, Matching>();
+  private readonly daemons: readonly { readonly daemon: Workload; readonly admissions: readonly Admission[] }[];
+
+  /** `verdicts` is a cache that all supplies share, as their machines and their pods' selectors are mostly the same. */
+  constructor(
+    readonly supply: NodeSupply,
+    daemonSets: readonly Workload[],
+    private readonly verdicts: Map<string, Map<string, boolean>>,
+  ) {
+    this.daemons = (supply.claims ? [] : daemonSets)
+      .map((daemon) => ({ daemon, admissions: this.admissionsOf(daemon) }))
+      .filter(({ admissions }) => admissions.length > 0);
+    const sums = new Map<string, Resources>();
+    this.nodes = supply.machines.map((machine) => {
+      const runs = this.daemons.map(({ admissions }) =>
+        admissions.some(({ onMachines }) => passesAll(machine, onMachines)),
+      );
+      const id = runs.join();
+      const taken =
+        sums.get(id) ?? combine(this.daemons.filter((_, index) => runs[index]).map(({ daemon }) => daemon.requests));
+      sums.set(id, taken);
+      return { machine, taken, cpu: room({ machine, taken }, "cpu"), memory: room({ machine, taken }, "memory") };
+    });
+  }
+
+  try(workload: Workload, term: readonly LabelTests[]): Outcome {
+    const { supply } = this;
+    const admission = this.admit(workload, term);
+    if (typeof admission === "function") return { refusal: admission };
+
+    const needs = needsOf(workload);
+    const fit = this.cheapest(needs, admission);
+    if (fit === undefined) {
+      const doubt = supply.otherMachines?.(workload, term) ?? this.closeCall(needs, admission);
+      return doubt ? { doubt } : { refusal: () => this.whyNoMachine(needs, admission) };
+    }
+    const lack = this.lackOfVariety(needs, admission);
+    if (lack) return { refusal: () => lack };
+    const doubt = admission.doubt ?? supply.doubt ?? this.portClash(workload) ?? this.mixedFit(needs, admission);
+    return doubt ? { doubt } : { fit };
+  }
+
+  /** Every machine that a pod fits on, with the most such pods that it may hold. */
+  fitting(workload: Workload): { machine: Machine; pods: number }[] {
+    const [admissions, needs] = [this.admissionsOf(workload), needsOf(workload)];
+    return this.nodes
+      .filter((node) => admissions.some((admission) => holds(node, needs, admission)))
+      .map((node) => {
+        const { machine } = node;
+        const more = (resource: string): number => (resource === "memory" ? (machine.memoryMargin?.[1] ?? 0) : 0);
+        const counts = needs.all.map(([resource, amount]) => (room(node, resource) + more(resource)) / amount);
+        return { machine, pods: Math.floor(Math.min(...counts)) };
+      });
+  }
+
+  private admissionsOf(workload: Workload): Admission[] {
+    return workload.terms.map((term) => this.admit(workload, term)).filter((one) => typeof one !== "function");
+  }
+
+  private admit(workload: Workload, term: readonly LabelTests[]): Admission | (() => string) {
+    const { supply } = this;
+    const implied = supply.impliedTolerations?.(workload);
+    const tolerations = implied ? [...workload.tolerations, ...implied] : workload.tolerations;
+    const refusal = supply.refuses?.(workload);
+    if (refusal) return () => refusal;
+    const taint = supply.taints.find((one) => one.effect !== "PreferNoSchedule" && !tolerates(tolerations, one));
+    if (taint) {
+      const { key, value, effect } = taint;
+      return () => `has the taint ${key}${value ? `=${value}` : ""}:${effect}, which the pod does not tolerate`;
+    }
+
+    let { zones, capacityTypes } = supply;
+    let doubt: string | undefined;
+    const onMachines: MachineTests[] = [];
+    for (const wanted of term) {
+      const { key, tests } = wanted;
+      const label = supply.label(key);
+      if ("of" in label) {
+        const id = `${label.id} ${wanted.id}`;
+        if (!this.verdicts.has(id)) this.verdicts.set(id, new Map());
+        onMachines.push({ key, tests, id: wanted.id, label, verdicts: this.verdicts.get(id) ?? new Map() });
+        continue;
+      }
+      const isMet = label.meets(tests);
+      if (isMet === false) return () => mismatch(wanted, label.shown);
+      if (isMet === undefined) doubt = `may or may not have nodes with ${describe(tests)}`;
+      if (key === ZONE) zones = zones?.filter((zone) => meets(tests, zone));
+      if (key === supply.capacityTypeLabel) capacityTypes = capacityTypes.filter((type) => meets(tests, type));
+    }
+    return { onMachines, zones, capacityTypes, doubt };
+  }
+
+  /** The nodes whose machines meet a pod's tests. Most pods of a cluster ask the same few things. */
+  private matching({ onMachines }: Admission): Matching {
+    const id = onMachines.map(({ label, id: tests }) => label.id + tests).join();
+    let found = this.matches.get(id);
+    if (found === undefined) {
+      if (this.matches.size >= MATCHES_KEPT) this.matches.clear();
+      const nodes = this.nodes.filter(({ machine }) => passesAll(machine, onMachines));
+      this.matches.set(id, (found = { nodes, cpus: nodes.map(({ cpu }) => cpu) }));
+    }
+    return found;
+  }
+
+  private cheapest(needs: Needs, admission: Admission): Fit | undefined {
+    const { nodes, cpus } = this.matching(admission);
+    let best: Fit | undefined;
+    let bestPrice = Infinity;
+    for (let index = 0; index < cpus.length; index++) {
+      if (!best && needs.cpu > (cpus[index] as number)) continue;
+      const node = nodes[index] as Node;
+      const { machine } = node;
+      if (best && lowestPrice(machine) >= bestPrice) break;
+      if (!holds(node, needs, admission)) continue;
+      const offer = offerOf(machine, admission) ?? {};
+      const price = offer.price ?? Number.MAX_VALUE;
+      if (price >= bestPrice) continue;
+      best = { supply: this.supply, machine, offer, zones: admission.zones };
+      bestPrice = price;
+    }
+    return best;
+  }
+
+  private closeCall(needs: Needs, admission: Admission): string | undefined {
+    if (this.supply.launchesToFit) return undefined;
+    const isClose = this.nodes.some((node) => holds(node, needs, admission, node.machine.memoryMargin?.[1] ?? 0));
+    return isClose ? "has so nearly the memory that the pod requests that only a real node can tell" : undefined;
+  }
+
+  private lackOfVariety(needs: Needs, admission: Admission): string | undefined {
+    for (const [key, least] of this.supply.minValues ?? []) {
+      const label = this.supply.label(key);
+      if (!("of" in label)) continue;
+      const values = new Set<string>();
+      const isVaried = this.nodes.some((node) => {
+        const value = holds(node, needs, admission) ? label.of(node.machine) : undefined;
+        return value !== undefined && values.add(value).size >= least;
+      });
+      if (!isVaried)
+        return `has minValues ${least} on ${key}, and the instance types that fit the pod have ${values.size}`;
+    }
+    return undefined;
+  }
+
+  private portClash({ hostPorts }: Workload): string | undefined {
+    for (const port of hostPorts) {
+      const holder = this.daemons.find(({ daemon }) => daemon.hostPorts.includes(port));
+      if (holder) return `may run the DaemonSet ${holder.daemon.name}, which takes the host port ${port}`;
+    }
+    return undefined;
+  }
+
+  private mixedFit(needs: Needs, admission: Admission): string | undefined {
+    if (this.supply.launchesToFit) return undefined;
+    const others = this.nodes.filter((node) => !holds(node, needs, admission)).map(({ machine }) => machine.name);
+    return others.length > 0 ? `may launch ${some(others)}, on which the pod does not fit` : undefined;
+  }
+
+  /** Which of a pod's tests leaves no machine, and what the machines before it have instead. */
+  private firstUnmet({ onMachines }: Admission): [index: number, shown: string] {
+    const passing = (count: number): Node[] =>
+      this.nodes.filter(({ machine }) => passesAll(machine, onMachines.slice(0, count)));
+    const index = onMachines.findIndex((_, at) => passing(at + 1).length === 0);
+    const left = passing(index);
+    const values = left.flatMap(({ machine }) => onMachines[index]?.label.of(machine) ?? []);
+    const among = left.length < this.nodes.length ? " where the rest matches" : "";
+    return [index, `${values.length > 0 ? some(values) : "no such label"}${among}`];
+  }
+
+  private whyNoMachine(needs: Needs, admission: Admission): string {
+    const { isPaused, funnel } = this.supply;
+    if (isPaused) return "is set to have no nodes";
+    if (this.nodes.length === 0)
+      return `can launch no instance type${funnel?.length ? `, after ${funnel.at(-1)?.by}` : ""}`;
+
+    const matching = this.matching(admission);
+    if (matching.nodes.length === 0) {
+      const [index, shown] = (matching.unmet ??= this.firstUnmet(admission));
+      return mismatch(admission.onMachines[index] as MachineTests, shown);
+    }
+    let left = matching.nodes.filter(({ machine }) => offerOf(machine, admission));
+    if (left.length === 0)
+      return "has no matching instance type on offer in the zones and capacity types that the pod allows";
+
+    for (const [resource, amount] of needs.all) {
+      const largest = left.reduce((best, one) => (room(one, resource) > room(best, resource) ? one : best));
+      const most = room(largest, resource);
+      if (most >= amount) {
+        left = left.filter((one) => room(one, resource) >= amount);
+        continue;
+      }
+      const unmet = `cannot meet the request "${resource}: ${formatAmount(resource, amount)}"`;
+      const { machine, taken } = largest;
+      if (!machine.allocatable[resource]) return `${unmet}: no matching node has any`;
+      const rest = `${formatAmount(resource, Math.max(0, most))}${taken[resource] ? " after DaemonSets" : ""}`;
+      return `${unmet}: its largest matching node, ${machine.name}, leaves pods ${rest}`;
+    }
+    return "has no matching node that is large enough for its DaemonSets";
+  }
+}
+
+const needed = new WeakMap<Resources, Needs>();
+
+function needsOf({ requests }: Workload): Needs {
+  const needs = needed.get(requests) ?? {
+    cpu: requests.cpu ?? 0,
+    memory: requests.memory ?? 0,
+    all: Object.entries(requests),
+  };
+  needed.set(requests, needs);
+  return needs;
+}
+
+function room({ machine, taken }: Pick<Node, "machine" | "taken">, resource: string): number {
+  return (machine.allocatable[resource] ?? 0) - (taken[resource] ?? 0);
+}
+
+/** `margin` is added to the node's memory. Without it, the worst case counts. */
+function holds(node: Node, needs: Needs, admission: Admission, margin?: number): boolean {
+  if (needs.cpu > node.cpu) return false;
+  const { machine } = node;
+  if (needs.memory > node.memory + (margin ?? -(machine.memoryMargin?.[0] ?? 0))) return false;
+  return (
+    passesAll(machine, admission.onMachines) &&
+    needs.all.every(([resource, amount]) => resource === "memory" || amount <= room(node, resource)) &&
+    offerOf(machine, admission) !== undefined
+  );
+}
+
+function passes(machine: Machine, { label, tests, verdicts }: MachineTests): boolean {
+  let verdict = verdicts.get(machine.name);
+  if (verdict === undefined) verdicts.set(machine.name, (verdict = meets(tests, label.of(machine))));
+  return verdict;
+}
+
+function passesAll(machine: Machine, all: readonly MachineTests[]): boolean {
+  for (const one of all) if (!passes(machine, one)) return false;
+  return true;
+}
+
+function mismatch({ tests }: LabelTests, shown: string): string {
+  const sources = [...new Set(tests.map(({ source }) => source))].join(" and ");
+  return `does not meet the ${sources} ${describe(tests)}: its nodes have ${shown}`;
+}

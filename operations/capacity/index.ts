@@ -1,0 +1,221 @@
+import { instanceTable } from "../../constructs/aws/instance-types";
+import type { Prices } from "../../constructs/aws/prices";
+import { KeelsonError, refusal } from "../../constructs/core/problem";
+import { known } from "../../constructs/core/tokens";
+import { count, listOf } from "../../constructs/core/wording";
+import type { ClusterCapacity } from "../../constructs/kubernetes/scheduling/nodes";
+import { Scheduler } from "../../constructs/kubernetes/scheduling/scheduler";
+import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
+import { capacityOf } from "../../stacks/capacity";
+import type { Fleet } from "../../stacks/fleet/check";
+import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import type { FleetInput } from "../../stacks/fleet/input";
+import { loadFleet } from "../../stacks/fleet/load";
+import { describePool, monthly, quantities, type PoolCapacity } from "./pools";
+import type { FoundWorkload } from "./workloads";
+
+/** Which clusters to look at, and with which prices. */
+export interface PriceOptions {
+  /** The clusters. Defaults to all. */
+  readonly only?: readonly string[];
+  /** `aws` to ask AWS for each region's prices and offerings, or a file that `savePrices` wrote. Defaults to the built-in list prices. */
+  readonly prices?: string;
+  /** A file to write the prices to, for later runs without credentials. */
+  readonly savePrices?: string;
+}
+
+/** The options of `capacity`. */
+export interface CapacityOptions extends PriceOptions {
+  /** Files and folders of Kubernetes manifests. `-` is standard input. */
+  readonly workloads?: readonly string[];
+}
+
+/** What a cluster costs before Karpenter or an autoscaler adds a node. */
+export interface ClusterCost {
+  /** The cluster's name. */
+  readonly name: string;
+  /** Each item in dollars a month, or `null` where its price is not known. */
+  readonly fixedCosts: readonly { readonly item: string; readonly monthly: number | null }[];
+  /** The sum of the items whose price is known. */
+  readonly fixedMonthlyCost: number;
+}
+
+/** Whether one workload can run on one cluster. */
+export interface WorkloadVerdict {
+  /** The cluster's name. */
+  readonly cluster: string;
+  /** `Deployment`, `Job` and so on. */
+  readonly kind: string;
+  /** The workload's name. */
+  readonly name: string;
+  /** Its namespace. */
+  readonly namespace: string;
+  /** The file that it came from. */
+  readonly file?: string;
+  /** Its line in that file. */
+  readonly line?: number;
+  /** What one of its pods requests. */
+  readonly requests: Readonly<Record<string, string>>;
+  /** `null` where the answer depends on something that Keelson does not know or model. */
+  readonly schedulable: boolean | null;
+  /** Where it fits, or why it does not. */
+  readonly why: string;
+  /** The names of the pools and groups that can take a pod, the cheapest first. */
+  readonly pools: readonly string[];
+  /** The cheapest node that fits a pod beside the DaemonSets, with its price in dollars an hour. */
+  readonly cheapest?: {
+    readonly pool: string;
+    readonly instanceType: string;
+    readonly price: number | null;
+    readonly capacityType?: string;
+  };
+}
+
+/** What `capacity` found. */
+export interface CapacityResult {
+  /** Each cluster's fixed cost. */
+  readonly clusters: readonly ClusterCost[];
+  /** Karpenter's and Auto Mode's NodePools, and GKE's node pools. */
+  readonly pools: readonly PoolCapacity[];
+  /** EKS's managed node groups. */
+  readonly nodeGroups: readonly PoolCapacity[];
+  /** One entry for each cluster and each workload that is no DaemonSet. */
+  readonly workloads: readonly WorkloadVerdict[];
+  /** Where the prices are from, and what was not modelled. */
+  readonly notes: readonly string[];
+}
+
+/** Says what each pool can launch, what that costs, and where workloads can run. Throws `KeelsonError` for bad input. */
+export async function capacity(fleet: string | FleetInput, options: CapacityOptions = {}): Promise<CapacityResult> {
+  const { clusters } = openFleet(fleet, options.only);
+  const workloads = workloadsAt(options.workloads);
+  const prices = await pricesFor(clusters, options);
+  const surveyed = clusters.map((cluster) => ({ cluster, found: capacityOf(cluster, prices) }));
+  const supplies = surveyed.flatMap(({ cluster, found }) => poolsOf(cluster, found, prices));
+  return {
+    clusters: surveyed.map(({ cluster, found }) => costOf(cluster.name, found)),
+    pools: supplies.filter(({ kind }) => kind !== "node group"),
+    nodeGroups: supplies.filter(({ kind }) => kind === "node group"),
+    workloads: surveyed.flatMap(({ cluster, found }) => judge(cluster, found, workloads)),
+    notes: [...priceNotes(clusters, prices), ...(workloads.length > 0 ? [schedulingNote(workloads)] : [])],
+  };
+}
+
+/** Errors stop it. Warnings are left to `keelson check`. */
+export function openFleet(input: string | FleetInput, only?: readonly string[]): Fleet {
+  const { fleet, problems } = loadFleet(input, { only });
+  if (fleet === undefined) throw new KeelsonError(problems);
+  return fleet;
+}
+
+export function workloadsAt(paths: readonly string[] = []): FoundWorkload[] {
+  return paths.length === 0 ? [] : (require("./workloads") as typeof import("./workloads")).readWorkloads(paths);
+}
+
+function regionOf({ spec }: CheckedCluster): string | undefined {
+  return spec.kind === "eks" ? known(spec.region) : undefined;
+}
+
+export async function pricesFor(clusters: readonly CheckedCluster[], options: PriceOptions): Promise<Prices> {
+  if (options.prices === undefined) return {};
+  const { fetchPrices, readPrices, savePrices } = require("./prices") as typeof import("./prices");
+  const regions = [...new Set(clusters.flatMap((cluster) => regionOf(cluster) ?? []))];
+  const prices = options.prices === "aws" ? await fetchPrices(regions) : readPrices(options.prices);
+  const missing = regions.filter((region) => !Object.hasOwn(prices, region));
+  if (missing.length > 0) {
+    const fix = 'Save them again with "--prices aws --save-prices FILE", or choose clusters with --only.';
+    throw refusal("capacity/region-without-prices", `This file has no prices for ${listOf(missing)}.`, fix, {
+      file: options.prices,
+    });
+  }
+  if (options.savePrices !== undefined) savePrices(options.savePrices, prices);
+  return prices;
+}
+
+export function poolsOf(cluster: CheckedCluster, { supplies }: ClusterCapacity, prices: Prices = {}): PoolCapacity[] {
+  const hasSpotPrices = prices[regionOf(cluster) ?? ""]?.spot !== undefined;
+  return supplies.filter(({ claims }) => !claims).map((supply) => describePool(cluster.name, supply, hasSpotPrices));
+}
+
+export function costOf(name: string, { fixedCosts }: ClusterCapacity): ClusterCost {
+  return {
+    name,
+    fixedCosts: fixedCosts.map(({ item, hourly }) => ({
+      item,
+      monthly: hourly === undefined ? null : monthly(hourly),
+    })),
+    fixedMonthlyCost: monthly(fixedCosts.reduce((sum, { hourly = 0 }) => sum + hourly, 0)),
+  };
+}
+
+export function judge(
+  cluster: CheckedCluster,
+  found: ClusterCapacity,
+  workloads: readonly FoundWorkload[],
+): WorkloadVerdict[] {
+  if (workloads.length === 0) return [];
+  const scheduler = new Scheduler(found.supplies, daemonSetsOf(cluster, workloads));
+  return workloads
+    .filter((one) => !isDaemonSet(one))
+    .map((workload) => {
+      const { kind, name, namespace, file, line } = workload;
+      const { pods: _, ...requests } = workload.requests;
+      const { schedulable = null, why, fits } = scheduler.place(workload);
+      const [best] = fits;
+      const isOpen = schedulable === false && !found.isComplete;
+      return {
+        ...{ cluster: cluster.name, kind, name, namespace, file, line, requests: quantities(requests) },
+        schedulable: isOpen && found.supplies.length === 0 ? null : schedulable,
+        why: isOpen
+          ? `${found.supplies.length > 0 ? `${why} ` : ""}The cluster may have nodes that the fleet file does not describe.`
+          : why,
+        pools: fits.map(({ supply }) => supply.name),
+        cheapest: best && {
+          pool: best.supply.name,
+          instanceType: best.machine.name,
+          price: best.offer.price ?? null,
+          capacityType: best.offer.capacityType,
+        },
+      };
+    });
+}
+
+function isDaemonSet({ kind }: Workload): boolean {
+  return kind === "DaemonSet";
+}
+
+/** Those under `manifests` and those that were given. One that is in both counts once. */
+function daemonSetsOf({ spec }: CheckedCluster, given: readonly Workload[]): Workload[] {
+  const own = Object.values(spec.manifests).flatMap(({ objects, namespace }) =>
+    objects.flatMap((object) => (object.kind === "DaemonSet" && readWorkload(object, namespace).workload) || []),
+  );
+  return [
+    ...new Map([...own, ...given].filter(isDaemonSet).map((one) => [`${one.namespace}/${one.name}`, one])).values(),
+  ];
+}
+
+export function priceNotes(clusters: readonly CheckedCluster[], prices: Prices): string[] {
+  const { TABLE_DATE, PRICE_DATE, PRICE_REGION } = instanceTable();
+  const builtIn = `on-demand list prices for Linux in ${PRICE_REGION}, as of ${PRICE_DATE}`;
+  const notes = clusters.flatMap((cluster) => {
+    if (cluster.spec.kind === "gke") return ["Keelson has no prices for Google Cloud."];
+    if (cluster.spec.kind !== "eks") return [];
+    const region = regionOf(cluster) ?? "";
+    const own = prices[region];
+    return [
+      own
+        ? `In ${region}, the zones on offer are those of ${own.date}, and the instance prices are ${own.onDemand ? "that day's" : builtIn}.`
+        : `Prices are ${builtIn}, also for Spot and in other regions. Every type counts as offered in every zone. Add --prices aws for your own region.`,
+      `Instance types are those of ${TABLE_DATE}. Fixed fees are list prices in ${PRICE_REGION}. Costs leave out disks, traffic, load balancers, logs, Fargate and Auto Mode's fee.`,
+    ];
+  });
+  return [...new Set(notes)];
+}
+
+function schedulingNote(workloads: readonly Workload[]): string {
+  const daemons = workloads.filter(isDaemonSet).length;
+  return (
+    `Each workload is judged alone, beside ${count(daemons, "DaemonSet")} from your files and those under manifests. ` +
+    "Other pods, the DaemonSets of add-ons, quotas, LimitRanges, admission webhooks, device plugins, image architectures and the cloud's spare capacity are not modelled."
+  );
+}

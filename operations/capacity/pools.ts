@@ -1,0 +1,125 @@
+// A source of nodes as users read it: Kubernetes quantities, dollars, and what follows from its limits.
+import { mapValues } from "../../constructs/core/maps";
+import { formatAmount, type Resources } from "../../constructs/kubernetes/quantity";
+import { offerOf, type Machine, type NodeSupply } from "../../constructs/kubernetes/scheduling/nodes";
+
+/** AWS's own figure for a month. */
+const HOURS_A_MONTH = 730;
+
+/** One instance type, or GKE machine type, that a pool or group can launch. */
+export interface LaunchableType {
+  /** Its name, such as `m7g.large`. */
+  readonly name: string;
+  /** `amd64` or `arm64`. */
+  readonly arch: string;
+  /** Its vCPUs. */
+  readonly cpu: number;
+  /** Its memory, in MiB. */
+  readonly memoryMiB: number;
+  /** What a node leaves for pods, as Kubernetes quantities by resource: `cpu`, `memory`, `pods` and the rest. */
+  readonly allocatable: Readonly<Record<string, string>>;
+  /** Dollars an hour, or `null` where the price is not known. */
+  readonly onDemandPrice: number | null;
+  /** The lowest Spot price in the pool's zones, where Spot prices were given and the pool allows Spot. */
+  readonly spotPrice?: number;
+}
+
+/** What a NodePool, a GKE pool or a node group can launch. */
+export interface PoolCapacity {
+  /** The cluster's name. */
+  readonly cluster: string;
+  /** `NodePool`, `node pool` or `node group`. */
+  readonly kind: string;
+  /** The pool's or group's name. */
+  readonly name: string;
+  /** Which of `on-demand`, `spot` and `reserved` it allows. */
+  readonly capacityTypes: readonly string[];
+  /** Its zones, where they are known. */
+  readonly zones?: readonly string[];
+  /** The cheapest comes first. */
+  readonly instanceTypes: readonly LaunchableType[];
+  /** For a NodePool, each requirement or limit that removed instance types, in the order in which they were applied. */
+  readonly funnel?: readonly { readonly by: string; readonly removed: number; readonly left: number }[];
+  /** For a pool that allows Spot, how varied it is. A Spot pool is one instance type in one zone. */
+  readonly spot?: { readonly instanceTypes: number; readonly families: number; readonly spotPools?: number };
+  /** The most dollars a month that its limits allow at on-demand prices, or `null` without a limit or a price. */
+  readonly maxMonthlyCost: number | null;
+  /** Why all this may be incomplete. */
+  readonly unknown?: string;
+}
+
+export function monthly(hourly: number): number {
+  return Math.round(hourly * HOURS_A_MONTH * 100) / 100;
+}
+
+export function describePool(cluster: string, supply: NodeSupply, hasSpotPrices: boolean): PoolCapacity {
+  const { kind, name, capacityTypes, zones, machines, funnel, doubt } = supply;
+  const allowsSpot = capacityTypes.includes("spot");
+  const spotPriceOf = (machine: Machine): number | undefined =>
+    allowsSpot && hasSpotPrices ? offerOf(machine, { zones, capacityTypes: ["spot"] })?.price : undefined;
+  const most = mostHourly(supply);
+  return {
+    cluster,
+    kind,
+    name,
+    capacityTypes,
+    zones,
+    instanceTypes: machines.map((machine) => {
+      const spotPrice = spotPriceOf(machine);
+      return spotPrice === undefined ? describeType(machine) : { ...describeType(machine), spotPrice };
+    }),
+    funnel,
+    spot: allowsSpot ? spotVariety(supply) : undefined,
+    maxMonthlyCost: Number.isFinite(most) ? monthly(most) : null,
+    unknown: doubt && `It ${doubt}.`,
+  };
+}
+
+// Pools of one class share their machines, and so these.
+const described = new WeakMap<Machine, LaunchableType>();
+
+function describeType(machine: Machine): LaunchableType {
+  const { name, arch, cpu, memoryMiB, allocatable, onDemandPrice = null } = machine;
+  const type = described.get(machine) ?? {
+    name,
+    arch,
+    cpu,
+    memoryMiB,
+    allocatable: quantities(allocatable),
+    onDemandPrice,
+  };
+  described.set(machine, type);
+  return type;
+}
+
+export function quantities(resources: Resources): Record<string, string> {
+  return mapValues(resources, (amount, resource) => formatAmount(resource, amount));
+}
+
+function spotVariety({ machines, zones }: NodeSupply): PoolCapacity["spot"] {
+  const zonesOf = ({ offers }: Machine): number =>
+    offers?.filter(({ zone = "", capacityType }) => capacityType === "spot" && (zones?.includes(zone) ?? true))
+      .length ??
+    zones?.length ??
+    NaN;
+  const offered = machines.filter((machine) => zonesOf(machine) !== 0);
+  const spotPools = offered.reduce((sum, machine) => sum + zonesOf(machine), 0);
+  return {
+    instanceTypes: offered.length,
+    families: new Set(offered.map(({ name }) => name.replace(/\..*/, ""))).size,
+    spotPools: Number.isNaN(spotPools) ? undefined : spotPools,
+  };
+}
+
+/** No mix of nodes costs more than the tightest limit, spent wholly on the type that is dearest for that resource. */
+function mostHourly({ machines, limits = {}, maxNodes, isPaused }: NodeSupply): number {
+  if (isPaused) return 0;
+  const priced = machines.filter(({ onDemandPrice }) => onDemandPrice !== undefined);
+  if (priced.length === 0) return NaN;
+  const dearest = (unitsOf: (machine: Machine) => number): number =>
+    Math.max(...priced.map((machine) => (machine.onDemandPrice ?? 0) / unitsOf(machine)));
+  const bounds = Object.entries(limits)
+    .filter(([, limit]) => limit > 0)
+    .map(([resource, limit]) => limit * dearest(({ capacity }) => capacity[resource] ?? 0));
+  return Math.min((maxNodes ?? Infinity) * dearest(() => 1), ...bounds);
+}

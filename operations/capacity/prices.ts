@@ -1,0 +1,126 @@
+// A region's own prices and offerings: from AWS, through its command line, or from a file that was saved earlier.
+import * as z from "zod";
+import { partitionOf } from "../../constructs/aws/partition";
+import type { Prices, RegionPrices } from "../../constructs/aws/prices";
+import { groupBy, valueAt } from "../../constructs/core/maps";
+import { parseSpec } from "../../constructs/core/parse";
+import { KeelsonError, refusal } from "../../constructs/core/problem";
+import { readFleetFile } from "../../stacks/fleet/read";
+
+const price = z.number().nonnegative();
+const fileSchema = z.strictObject({
+  regions: z.record(
+    z.string(),
+    z.strictObject({
+      date: z.string(),
+      zones: z.record(z.string(), z.array(z.string())),
+      onDemand: z.record(z.string(), price).optional(),
+      spot: z.record(z.string(), z.record(z.string(), price)).optional(),
+    }),
+  ),
+});
+
+export function readPrices(file: string): Prices {
+  const { data, locate } = readFleetFile(file);
+  const { spec, problems } = parseSpec(fileSchema, data);
+  if (problems.length === 0) return spec.regions;
+  throw new KeelsonError(
+    problems.slice(0, 5).map((problem) => ({ ...problem, file, line: locate?.(problem.path).line })),
+  );
+}
+
+export function savePrices(file: string, regions: Prices): void {
+  const writeAtomically = require("write-file-atomic") as typeof import("write-file-atomic");
+  try {
+    writeAtomically.sync(file, `${JSON.stringify({ regions })}\n`);
+  } catch (error) {
+    const message = `The prices cannot be saved (${(error as NodeJS.ErrnoException).code}).`;
+    throw refusal("file/unwritable", message, "Choose a folder that you can write to.", { file });
+  }
+}
+
+/** Asks AWS as whoever the AWS CLI is logged in as. A zone's name means another place in another account. */
+export async function fetchPrices(regions: readonly string[]): Promise<Prices> {
+  const fetched: Record<string, RegionPrices> = {};
+  for (const region of regions) {
+    // The other partitions have no price list in dollars.
+    const isPriced = partitionOf(region) === "aws";
+    const [zones, onDemand, spot] = await Promise.all([
+      offeredZones(region),
+      isPriced ? onDemandPrices(region) : undefined,
+      isPriced ? spotPrices(region) : undefined,
+    ]);
+    fetched[region] = { date: new Date().toISOString().slice(0, 10), zones, onDemand, spot };
+  }
+  return fetched;
+}
+
+async function offeredZones(region: string): Promise<RegionPrices["zones"]> {
+  type Offering = { InstanceType: string; Location: string };
+  const input = { LocationType: "availability-zone" };
+  const offerings = await list<Offering>(
+    region,
+    "ec2 describe-instance-type-offerings",
+    input,
+    "InstanceTypeOfferings",
+  );
+  const byType = groupBy(offerings, ({ InstanceType }) => InstanceType);
+  return Object.fromEntries([...byType].map(([type, all]) => [type, all.map(({ Location }) => Location).sort()]));
+}
+
+async function spotPrices(region: string): Promise<RegionPrices["spot"]> {
+  type Entry = Record<"InstanceType" | "AvailabilityZone" | "SpotPrice" | "Timestamp", string>;
+  const input = { ProductDescriptions: ["Linux/UNIX", "Linux/UNIX (Amazon VPC)"], StartTime: new Date().toISOString() };
+  const history = await list<Entry>(region, "ec2 describe-spot-price-history", input, "SpotPriceHistory");
+  const oldestFirst = history.toSorted((a, b) => Date.parse(a.Timestamp) - Date.parse(b.Timestamp));
+  return Object.fromEntries(
+    [...groupBy(oldestFirst, ({ InstanceType }) => InstanceType)].map(([type, all]) => [
+      type,
+      Object.fromEntries(all.map(({ AvailabilityZone, SpotPrice }) => [AvailabilityZone, Number(SpotPrice)])),
+    ]),
+  );
+}
+
+/** The filters are Karpenter's. Bare metal is listed apart, and only as dedicated. */
+async function onDemandPrices(region: string): Promise<RegionPrices["onDemand"]> {
+  const shared = {
+    regionCode: region,
+    operatingSystem: "Linux",
+    preInstalledSw: "NA",
+    capacitystatus: "Used",
+    marketoption: "OnDemand",
+  };
+  const kinds = [
+    { tenancy: "Shared", productFamily: "Compute Instance" },
+    { tenancy: "Dedicated", productFamily: "Compute Instance (bare metal)" },
+  ];
+  const lists = await Promise.all(
+    kinds.map((kind) => {
+      const Filters = Object.entries({ ...shared, ...kind }).map(([Field, Value]) => ({
+        Type: "TERM_MATCH",
+        Field,
+        Value,
+      }));
+      // The price list is served in few regions, and covers all.
+      return list<string>("us-east-1", "pricing get-products", { ServiceCode: "AmazonEC2", Filters }, "PriceList");
+    }),
+  );
+  const first = (map: unknown): unknown => Object.values(map ?? {})[0];
+  const entries = lists.flat().flatMap((text) => {
+    const product: unknown = JSON.parse(text);
+    const dimension = first(valueAt(first(valueAt(product, ["terms", "OnDemand"])), ["priceDimensions"]));
+    const dollars = Number(valueAt(dimension, ["pricePerUnit", "USD"]));
+    return dollars > 0 ? [[String(valueAt(product, ["product", "attributes", "instanceType"])), dollars] as const] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** One list of an answer. The command line fetches every page. */
+async function list<Item>(region: string, command: string, input: object, key: string): Promise<Item[]> {
+  const { awsCli } = require("../live/aws") as typeof import("../live/aws");
+  const answer = await awsCli({ region }, { area: "capacity", to: "read prices" })<Record<string, Item[]>>(
+    command,
+    input,
+  );
+  return answer[key] ?? [];
+}

@@ -1,0 +1,106 @@
+// Reads workloads from files, folders and standard input.
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { isMap, valueAt } from "../../constructs/core/maps";
+import type { Path } from "../../constructs/core/path";
+import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
+import { readBytes } from "../../stacks/fleet/read/decode";
+import type { FleetSource } from "../../stacks/fleet/read/source";
+import { parseYamlDocuments } from "../../stacks/fleet/read/yaml";
+
+export interface FoundWorkload extends Workload {
+  readonly file?: string;
+  readonly line?: number;
+}
+
+interface Found {
+  readonly object: unknown;
+  readonly source: FleetSource;
+  readonly path: Path;
+}
+
+/** By rule, what to do about a file of workloads, where the reader's own advice is for fleet files. */
+const FIXES: Readonly<Record<string, string>> = {
+  "file/too-large": "Leave out CRDs and other objects that run no pods, or split it into several files.",
+  "file/unreadable": "Check the path.",
+};
+
+/** Every object that runs pods. `-` is standard input. Throws `KeelsonError` for anything that cannot be read. */
+export function readWorkloads(paths: readonly string[]): FoundWorkload[] {
+  const problems: Problem[] = [];
+  const found = [...new Set(paths.flatMap(filesAt))].flatMap((file) => {
+    try {
+      return documentsOf(file).flatMap((source) => objectsIn({ object: source.data, source, path: [] }));
+    } catch (error) {
+      if (!(error instanceof KeelsonError)) throw error;
+      problems.push(...error.problems);
+      return [];
+    }
+  });
+
+  // `kubectl get all` lists a Deployment, its ReplicaSets and their pods.
+  const uids = new Set(found.map(({ object }) => valueAt(object, ["metadata", "uid"])));
+  const isOwned = ({ object }: Found): boolean => {
+    const owner = valueAt(object, ["metadata", "ownerReferences", 0, "uid"]);
+    return owner !== undefined && uids.has(owner);
+  };
+  const workloads = found
+    .filter((one) => !isOwned(one))
+    .flatMap(({ object, source: { file, locate }, path }) => {
+      const { workload, problems: own } = readWorkload(object);
+      problems.push(...own.map((problem) => ({ ...problem, file, line: locate?.([...path, ...problem.path]).line })));
+      return workload ? [{ ...workload, file, line: locate?.(path).line }] : [];
+    });
+  if (problems.length > 0) throw new KeelsonError(problems);
+  if (workloads.length > 0) return workloads;
+  throw refusal(
+    "capacity/no-workloads",
+    "There is no Deployment, StatefulSet, Job or other object that runs pods here.",
+    'Name Kubernetes manifests, or pipe in the output of "helm template", "kustomize build" or "kubectl get -o yaml" with "-".',
+    { file: paths.map(nameOf).join(", ") },
+  );
+}
+
+function nameOf(path: string): string {
+  return path === "-" ? "standard input" : path;
+}
+
+/** A folder's YAML and JSON files. Links to folders are not followed, so no cycle can trap the walk. */
+function filesAt(path: string): string[] {
+  if (path === "-" || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  return readdirSync(path, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
+    .filter((entry) => entry.isDirectory() || /\.(ya?ml|json)$/i.test(entry.name))
+    .map((entry) => ({ entry, file: join(path, entry.name) }))
+    .sort((a, b) => (a.file < b.file ? -1 : 1))
+    .flatMap(({ entry, file }) => (entry.isDirectory() ? filesAt(file) : [file]));
+}
+
+function documentsOf(file: string): FleetSource[] {
+  let bytes: Buffer | undefined;
+  try {
+    bytes = file === "-" ? readFileSync(0) : readBytes(file);
+    const sources = parseYamlDocuments(bytes, nameOf(file));
+    if (!sources.some(({ data }) => String(valueAt(data, ["apiVersion"])).startsWith("kustomize.config.k8s.io/")))
+      return sources;
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    const template = bytes?.includes("{{")
+      ? 'This looks like a template. Pipe in the output of "helm template" with "-".'
+      : undefined;
+    throw new KeelsonError(error.problems.map((one) => ({ ...one, fix: FIXES[one.rule] ?? template ?? one.fix })));
+  }
+  const message = "A Kustomization's patches may change where pods run, and Keelson does not apply them.";
+  throw refusal("capacity/kustomization", message, 'Pipe in the output of "kustomize build" with "-".', {
+    file: nameOf(file),
+  });
+}
+
+function objectsIn(found: Found): Found[] {
+  const { object, path } = found;
+  const isList = isMap(object) && String(object.kind).endsWith("List") && Array.isArray(object.items);
+  if (!isList && !Array.isArray(object)) return [found];
+  const [items, at] = isList ? [object.items as unknown[], [...path, "items"]] : [object as unknown[], path];
+  return items.flatMap((item, index) => objectsIn({ ...found, object: item, path: [...at, index] }));
+}
