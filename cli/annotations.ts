@@ -8,6 +8,6 @@ export function githubAnnotation({ severity, file, line, rule, path, message, fi
   const properties = Object.entries({ file, line, title: rule })
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key}=${escape(String(value), /[%\r\n:,]/g)}`);
-  const body = [formatPath(path), message, fix].filter(Boolean).join("\n").split("\n").map(printable).join("\n");
-  return `::${severity} ${properties.join(",")}::${escape(body, /[%\r\n]/g)}`;
+  const body = [formatPath(path), message, fix].filter(Boolean).join("\n");
+  return `::${severity} ${properties.join(",")}::${printable(escape(body, /[%\r\n]/g))}`;
 }

@@ -26,7 +26,7 @@ export function clusterNames({ data }: FleetSource): string[] {
   return Object.keys(mapAt(data, "clusters"));
 }
 
-/** The clusters for which anything differs. The others need no check and no synth. */
+/** The clusters for which anything differs. The others need no synth. */
 export function editedClusters(old: FleetSource, fresh: FleetSource): Map<string, ClusterEdits> {
   const byOwner = groupBy(editsBetween(old, fresh), ([section, name]) =>
     section === "clusters" || section === "profiles" ? `${section} ${name}` : "",

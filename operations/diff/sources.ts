@@ -38,6 +38,9 @@ export interface Side {
   readonly isSourceUsed?: boolean;
 }
 
+/** In a larger fleet, checking every cluster would take longer than all the rest, so only the edited ones are. */
+const MOST_CHECKED = 100;
+
 export function open(side: DiffSide, scratch: string): Side {
   if (typeof side !== "string") return { source: { data: side, folder: "." }, isSourceUsed: true };
   if (!isFolder(side)) return { source: readFleetFile(side), isSourceUsed: true };
@@ -68,12 +71,19 @@ export function compare(old: Side, fresh: Side, scratch: string, { ignoresRules 
   const stacksOf = ({ stacks, source, isSourceUsed }: Side, isOld: boolean): [Stacks, readonly Problem[]] => {
     if (!source || !isSourceUsed) return [stacks ?? new Map(), []];
     const only = clusterNames(source).filter(isCompared);
-    const { fleet, problems } = reviewFleet(source, { only });
+    const isWholeChecked = !isOld && clusterNames(source).length <= MOST_CHECKED;
+    const { fleet, problems } = reviewFleet(source, isWholeChecked ? {} : { only });
     const isFatal = ({ rule }: Problem): boolean => !(isOld && ignoresRules) || /^(schema|profile|file)\//.test(rule);
     if (fleet === undefined || problems.filter(isError).some(isFatal))
       throw new (isOld ? BrokenBase : KeelsonError)(problems);
     try {
-      return [new Map([...synthesize(fleet, scratch), ...(stacks ?? [])]), problems];
+      return [
+        new Map([
+          ...synthesize({ ...fleet, clusters: fleet.clusters.filter(({ name }) => isCompared(name)) }, scratch),
+          ...(stacks ?? []),
+        ]),
+        problems,
+      ];
     } catch (error) {
       // What a rule refuses may break a construct in any way.
       if (isOld && problems.some(isError)) throw new BrokenBase(problems);

@@ -23,3 +23,7 @@ test("a destructive change is listed until it is acknowledged", () => {
 test("a fleet with errors throws them", () => {
   expect(() => diff(fleet({}), fleet({ chrat: "x" }))).toThrow("schema/unknown-key");
 });
+
+test("an error in the new fleet counts, even in a cluster that was not edited", () => {
+  expect(() => diff(fleet({ chrat: "x" }), fleet({ chrat: "x" }))).toThrow("schema/unknown-key");
+});

@@ -77,6 +77,7 @@ describe("resources", () => {
     ["fails", "aws_eks_node_group", image("1.34", "1.34.1-20251120"), image("1.34", "1.34.1-20251007")],
     ["fails", "aws_eks_node_group", image("1.34", "1.50.0-80378023"), image("1.34", "1.9.0-80378023")],
     ["fails", "aws_eks_node_group", image("1.34", "1.50.0-80378023"), image("1.35", "1.50.0-80378023")],
+    ["fails", "aws_eks_node_group", { version: "1.35" }, { version: "1.34" }],
     [undefined, "aws_eks_node_group", image("1.34", "1.34.9-20251120"), image("1.34", "1.34.10-20251201")],
     [
       "fails",

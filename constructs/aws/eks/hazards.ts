@@ -100,6 +100,8 @@ export function nodeGroupFails(edit: ResourceEdit): string | undefined {
   const areKnown = typeof from === "string" && typeof to === "string" && !hasUnknown([from, to]);
   if (areKnown && to.localeCompare(from, "en", { numeric: true }) < 0 && isSame(before.version, after.version))
     return "EKS does not move a node group back to an older image. Make a new group under another name.";
+  if (minorStepOf(edit, "version") < 0)
+    return "EKS does not move a node group to an older Kubernetes version, except in a rollback of its cluster.";
   const isPinned = after.release_version !== undefined && isSame(before.release_version, after.release_version);
   if (isPinned && minorStepOf(edit, "version") > 0)
     return "The group's image is pinned, and does not move with Kubernetes. Set releaseVersion to one for the new version.";
@@ -160,6 +162,11 @@ export function accessPolicyRisk(edit: ResourceEdit): string | undefined {
   if (!isWider || isOnNewCluster(edit) || causesOf(edit.difference.after).length > 0) return undefined;
   const scope = some(valuesAt(after, ["access_scope", "namespaces"]).map(String)) || "the whole cluster";
   return `${String(after.principal_arn)} gets ${String(after.policy_arn).split("/").at(-1)} in ${scope}.`;
+}
+
+export function identityProviderRisk(edit: ResourceEdit): string | undefined {
+  if (!changes(edit, "oidc.issuer_url", "oidc.client_id") || isOnNewCluster(edit)) return undefined;
+  return `The API server accepts the users of ${String(valuesAt(edit.after, ["oidc", "issuer_url"])[0])}.`;
 }
 
 /** The first administrators of a new cluster widen nothing. */

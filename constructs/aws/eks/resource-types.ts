@@ -8,6 +8,7 @@ import {
   accessPolicyRisk,
   clusterFails,
   clusterRisk,
+  identityProviderRisk,
   launchTemplateRisk,
   nodeGroupFails,
   nodeGroupRisk,
@@ -51,6 +52,7 @@ export const eksTypes: ResourceTypes = {
     aws_eks_identity_provider_config: {
       replacedBy: attributes("cluster_name oidc"),
       grants: attributes("oidc.issuer_url oidc.client_id"),
+      risk: identityProviderRisk,
     },
     aws_placement_group: { replacedBy: attributes("name strategy partition_count? spread_level?") },
     aws_eks_node_group: {
