@@ -14,6 +14,7 @@ const COMMANDS: Record<string, () => Command> = {
   parity: () => (require("./parity") as typeof import("./parity")).parityCommand(),
   import: () => (require("./import") as typeof import("./import")).importCommand(),
   verify: () => (require("./verify") as typeof import("./verify")).verifyCommand(),
+  upgrade: () => (require("./upgrade") as typeof import("./upgrade")).upgradeCommand(),
   recover: () => (require("./recover") as typeof import("./recover")).recoverCommand(),
 };
 

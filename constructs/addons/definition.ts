@@ -157,6 +157,8 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly helmOnly?: boolean;
   /** Why GKE needs none, as the rest of a sentence that starts with "GKE". */
   readonly builtIntoGke?: string;
+  /** The newest Kubernetes version that any version of it supports, where one is known. `keelson upgrade` stops there. */
+  readonly newestKubernetes?: string;
   /** That its project has ended: since when it has had no fixes, and what to use instead. */
   readonly retired?: { readonly since: string; readonly successor: string };
   /** The objects whose cloud resources only it can delete. On EKS, a guard keeps it installed while any remain. */

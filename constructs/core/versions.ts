@@ -24,3 +24,13 @@ export function compareVersions(a: string, b: string): number {
 function numbersOf(version: string): number[] {
   return (/\d+(\.\d+)*/.exec(version)?.[0] ?? "0").split(".").map(Number);
 }
+
+/** How many minor versions of Kubernetes `version` is behind `other`. It is negative for one that is ahead. */
+export function minorsBehind(version: string, other: string): number {
+  return (numbersOf(other)[1] ?? 0) - (numbersOf(version)[1] ?? 0);
+}
+
+/** The Kubernetes version after this one: `1.35` for `1.34.2`. */
+export function nextMinor(version: string): string {
+  return `1.${(numbersOf(version)[1] ?? 0) + 1}`;
+}

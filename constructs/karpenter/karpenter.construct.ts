@@ -36,6 +36,8 @@ import { KARPENTER_NODES } from "./leftovers";
 import { karpenterContribution } from "./on-cluster";
 import { KarpenterModule, type KarpenterModuleConfig } from "./module.construct";
 import { moduleConfig } from "./module-config.construct";
+import { needsWindowsRole } from "./windows";
+import { WindowsNodes, type WindowsNodesParts } from "./windows-nodes.construct";
 
 type Settings = z.input<typeof karpenterSchema>;
 
@@ -44,18 +46,20 @@ export type KarpenterProps = Omit<Settings, "interruptionQueue"> & {
   readonly cluster: IEksCluster;
   /** A queue construct; or settings for a new queue; or the ARN, URL or name of one that exists; or false for none. @default {} */
   readonly interruptionQueue?: IInterruptionQueue | Settings["interruptionQueue"];
-} & ComponentProps<{
-    module: KarpenterModuleConfig;
-    associationWait: AssociationWaitConfig;
-    crds: ReleaseConfig;
-    controller: ReleaseConfig;
-    teardownGuard: ReleaseConfig;
-    nodeClasses: ReleaseConfig;
-    nodePools: ReleaseConfig;
-    nodeOverlays: ReleaseConfig;
-    cniPolicy: IamRolePolicyConfig;
-    spotServiceLinkedRole: IamServiceLinkedRoleConfig;
-  }>;
+} & ComponentProps<
+    {
+      module: KarpenterModuleConfig;
+      associationWait: AssociationWaitConfig;
+      crds: ReleaseConfig;
+      controller: ReleaseConfig;
+      teardownGuard: ReleaseConfig;
+      nodeClasses: ReleaseConfig;
+      nodePools: ReleaseConfig;
+      nodeOverlays: ReleaseConfig;
+      cniPolicy: IamRolePolicyConfig;
+      spotServiceLinkedRole: IamServiceLinkedRoleConfig;
+    } & WindowsNodesParts
+  >;
 
 /** Karpenter with its IAM, its interruption queue, its CRDs, and its NodePools and node classes, in one apply. */
 export class Karpenter extends Component {
@@ -121,6 +125,10 @@ export class Karpenter extends Component {
       );
     }
 
+    const windows = Object.values(spec.nodeClasses).some(needsWindowsRole)
+      ? new WindowsNodes(this, "windows", { cluster, spec, transform })
+      : undefined;
+
     const { namespace, timeout, adopt, version } = spec;
     const release = { namespace, timeout, adopt };
     // Helm never upgrades a chart's own crds folder, so the CRDs are a release of their own, upgraded first.
@@ -158,6 +166,7 @@ export class Karpenter extends Component {
         this.crds,
         this.module,
         ...this.addIpv6Policy(spec, cluster, transform.cniPolicy),
+        ...(windows ? [windows] : []),
         ...(queue ? [queue] : []),
         ...(this.spotServiceLinkedRole ? [this.spotServiceLinkedRole] : []),
         ...(identity === "pod-identity" ? [this.waitForAssociation(spec, cluster, transform.associationWait)] : []),
@@ -196,7 +205,7 @@ export class Karpenter extends Component {
     this.nodeClasses = new Manifests(this, "node-classes", {
       ...release,
       name: "karpenter-node-classes",
-      objects: this.nodeClassObjects(fitted, cluster, tags),
+      objects: this.nodeClassObjects(fitted, cluster, tags, windows),
       wait: false,
       dependsOn: [guard],
       transform: { release: transform.nodeClasses },
@@ -278,11 +287,18 @@ export class Karpenter extends Component {
     spec: KarpenterSpec,
     cluster: IEksCluster,
     tags: Record<string, string>,
+    windows?: WindowsNodes,
   ): KubernetesObject[] {
     const identity = cluster.facts.isolated
       ? { instanceProfile: this.module.output("instance_profile_name") }
       : { role: this.nodeRoleName };
     const defaults = { ...identity, tags, ...defaultSelectors(cluster) };
-    return Object.entries(spec.nodeClasses).map(([name, nodeClass]) => nodeClassObject(name, nodeClass, defaults));
+    return Object.entries(spec.nodeClasses).map(([name, nodeClass]) =>
+      nodeClassObject(
+        name,
+        windows && needsWindowsRole(nodeClass) ? { ...nodeClass, role: windows.roleName } : nodeClass,
+        defaults,
+      ),
+    );
   }
 }

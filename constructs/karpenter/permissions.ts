@@ -5,6 +5,7 @@ import type { EksFacts } from "../aws/eks/facts";
 import type { KarpenterSpec } from "./schema";
 import { usesZonalShift } from "./network";
 import { isAtLeast } from "./versions";
+import { needsWindowsRole, windowsRoleNaming } from "./windows";
 
 /** Where a cluster is. */
 export interface Location {
@@ -72,8 +73,10 @@ function nodeClassStatements(karpenter: KarpenterSpec, cluster: EksFacts, at: Lo
   const arnIn = (service: string, resource: string): string =>
     `arn:${at.partition}:${service}:${at.region}:${at.accountId}:${resource}`;
   const ownRole = nodeRoleNaming(karpenter, cluster).name;
+  const windows = windowsRoleNaming(cluster);
 
   const roles = classes
+    .map((one) => (needsWindowsRole(one) ? { role: windows.name ?? `${windows.namePrefix}*` } : one))
     .flatMap(({ role }) => (role === undefined || role === ownRole ? [] : [role]))
     // A node class names a role without its path.
     .flatMap((role) => [role, `*/${role}`].map((path) => `arn:${at.partition}:iam::${at.accountId}:role/${path}`));

@@ -40,7 +40,8 @@ export function candidateGroups({ nodeSelector }: KarpenterSpec, { capacity }: E
     ([key]) => !/(^|\.)(kubernetes\.io|k8s\.io|amazonaws\.com)\//.test(key),
   );
   return Object.values(capacity?.nodeGroups ?? {}).filter(
-    ({ labels }) => hasToken([labels, nodeSelector]) || wanted.every(([key, value]) => labels[key] === value),
+    ({ labels, isWindows }) =>
+      !isWindows && (hasToken([labels, nodeSelector]) || wanted.every(([key, value]) => labels[key] === value)),
   );
 }
 

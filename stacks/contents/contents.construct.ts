@@ -17,6 +17,7 @@ import type { ClusterStack } from "../cluster-stack.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import { installOrderOf } from "./order";
 import { knownCluster, type ContentsSpec } from "./schema";
+import { groupBy } from "../../constructs/core/maps";
 
 /** A step lists what came before it up to this many. Beyond that, one gate stands for them all. */
 const MOST_LISTED = 32;
@@ -28,6 +29,8 @@ export interface ClusterContext {
   /** Node pools in this stack, which everything on the cluster waits for. */
   readonly pools?: readonly Dependency[];
   readonly karpenter?: KarpenterSpec;
+  /** The cloud's own add-ons that wait for the whole of some sections. What comes later waits for them. */
+  readonly managed?: readonly { after: readonly Step["section"][]; add(dependsOn: Dependency[]): Dependency[] }[];
   /** Called when Karpenter's turn comes. */
   addKarpenter?(settings: KarpenterSpec, dependsOn: readonly Dependency[]): Dependency;
 }
@@ -57,10 +60,18 @@ export function addContents(
   const made = new Map<Step, Dependency | undefined>();
   const madeOf = (steps: readonly Step[]): Dependency[] => steps.flatMap((step) => made.get(step) ?? []);
   let earlier: Dependency[] = [];
-  for (const { name, steps } of order.phases) {
+  const managed = groupBy(context.managed ?? [], ({ after }) =>
+    order.phases.findLastIndex(({ steps }) => steps.some(({ section }) => after.includes(section))),
+  );
+  const addManaged = (phase: number): void => {
+    for (const one of managed.get(phase) ?? []) earlier = [...earlier, ...one.add(earlier)];
+  };
+  addManaged(-1);
+  for (const [phase, { name, steps }] of order.phases.entries()) {
     earlier = gathered(name, earlier);
     for (const step of steps) made.set(step, add(step, earlier, madeOf(order.awaitedBy(step))));
     earlier = [...earlier, ...madeOf(steps)];
+    addManaged(phase);
   }
   if (spec.clusterApi)
     addClusterApi(stack, spec.clusterApi, [...base, ...gathered(["cluster-api"], earlier), ...roles]);

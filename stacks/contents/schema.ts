@@ -61,6 +61,7 @@ export const contentsShape = {
 export type ContentsSpec = z.output<z.ZodObject<typeof contentsShape>> & {
   readonly kind: Exclude<AddonPlatform, "aws">;
   readonly existing?: boolean;
+  readonly kubernetesVersion?: string;
   readonly identity?: Identity;
   readonly accountId?: string;
   readonly project?: string;
@@ -104,7 +105,7 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
       under(["releases", id], checkRelease({ id, release, folder })),
     ),
     ...Object.entries(spec.manifests).flatMap(([id, manifests]) =>
-      under(["manifests", id], checkManifests({ id, manifests })),
+      under(["manifests", id], checkManifests({ id, manifests, kubernetesVersion: spec.kubernetesVersion })),
     ),
     ...checkOrder({
       order: installOrderOf(spec, { chosen, cluster, karpenter }),

@@ -18,6 +18,7 @@ import { clusterFacts } from "./facts";
 import { checkContents, contentsShape } from "../contents/schema";
 import { autoModeNodeSources, fleetAutoModeSchema } from "./auto-mode";
 import { checkEksContents } from "./rules";
+import { withImplied } from "./implied";
 
 const fleetShape = {
   /** A cluster on Amazon EKS. */
@@ -56,7 +57,8 @@ export const eksKind: ClusterKind<EksClusterSpec> = {
   name: clusterName,
   schema: ({ existing }) => (existing === true ? existingEksClusterSchema : newEksClusterSchema),
   facts: clusterFacts,
-  check,
+  upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
+  check: (cluster) => check(withImplied(cluster)),
   claims: ({ spec: { karpenter, accountId, assumeRole, region } }) =>
     karpenter ? karpenterClaims(karpenter, { account: accountId ?? assumeRole?.split(":")[4], region }) : [],
 };

@@ -10,17 +10,21 @@ import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/
 import { authOf, LONGEST_WAIT_WITH_TOKEN } from "../../constructs/aws/eks/connection";
 import { factsOf } from "../../constructs/aws/eks/facts";
 import { ClusterStack } from "../cluster-stack.construct";
-import { addContents } from "../contents/contents.construct";
+import { addContents, type ClusterContext } from "../contents/contents.construct";
 import { clusterPart, poolsPart } from "./auto-mode";
 import { connectToEks } from "./connection.construct";
 import { networkOf } from "./isolation";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import { factSources } from "./facts";
 import type { EksClusterSpec } from "./schema";
+import { EksAddons } from "../../constructs/aws/eks/addons/eks-addons.construct";
+import { listedAddons } from "../../constructs/aws/eks/addons/schema";
+import { withImplied } from "./implied";
 
 type NewCluster = FleetCluster<Exclude<EksClusterSpec, { existing: true }>>;
 
-export function addEksStacks(scope: Construct, cluster: FleetCluster<EksClusterSpec>): ClusterStack[] {
+export function addEksStacks(scope: Construct, written: FleetCluster<EksClusterSpec>): ClusterStack[] {
+  const cluster = withImplied(written);
   const { spec } = cluster;
   if (spec.existing) return [addAddonsStack(scope, cluster)];
   const infra = addInfraStack(scope, { ...cluster, spec });
@@ -96,6 +100,7 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
     eks,
     pools: autoMode && [autoMode],
     karpenter: spec.karpenter,
+    managed: spec.existing ? [] : lateAddons(stack, eks, spec),
     addKarpenter: (settings, dependsOn) => {
       const karpenter = new Karpenter(stack.checked, "karpenter", { ...stack.bind(settings), cluster: eks, dependsOn });
       for (const [name, { description, value }] of Object.entries(karpenter.outputs)) {
@@ -105,6 +110,20 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
     },
   });
   return stack;
+}
+
+/** The EKS add-ons of the second stack. CoreDNS needs only nodes, and the other operators need it. */
+function lateAddons(stack: ClusterStack, cluster: IEksCluster, spec: NewCluster["spec"]): ClusterContext["managed"] {
+  const late = listedAddons(spec.eksAddons).filter(([, addon]) => addon.stack === "addons");
+  if (late.length === 0) return [];
+  const props = stack.bind({ eksAddons: Object.fromEntries(late), transform: spec.transform });
+  const addons = new EksAddons(stack.checked, "eks-addons", { ...props, cluster });
+  return late
+    .toSorted(([a], [b]) => Number(b === "coredns") - Number(a === "coredns"))
+    .map(([name]) => ({
+      after: name === "coredns" ? ["karpenter"] : ["karpenter", "addons"],
+      add: (dependsOn) => addons.install(name, dependsOn),
+    }));
 }
 
 function findCluster(stack: ClusterStack, { name, spec }: FleetCluster<EksClusterSpec>): IEksCluster {

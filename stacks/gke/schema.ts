@@ -73,6 +73,7 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
     return provisionsNodes(settings) ? newGkeClusterSchema : clusterWithPoolsSchema;
   },
   facts: clusterFacts,
+  upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
   check: (cluster) => {
     const { spec } = cluster;
     return [

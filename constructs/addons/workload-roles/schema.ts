@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { identity, policyArn, policyStatement, roleName } from "../../aws/fields";
+import { identity, policyArn, policyStatement, roleArn, roleName } from "../../aws/fields";
 import { literalName, text } from "../../core/fields";
 import { DNS_LABEL, namespaceName } from "../../kubernetes/fields";
 import { entries } from "../option-fields";
@@ -46,6 +46,10 @@ export const workloadRoleSchema = z.strictObject({
   policyArns: z.record(z.string(), policyArn).default({}),
   /** How the pods get the role's credentials. Defaults to the cluster's `identity`. */
   identity: identity.optional(),
+  /** A role that exists, to use as it is instead of a new one. With IRSA it may be in another account. */
+  roleArn: roleArn.optional(),
+  /** With Pod Identity, a role in another account that the pods get, by way of this one. */
+  targetRoleArn: roleArn.optional(),
   /** The role's name. Defaults to one made of the cluster, its region and the key. */
   roleName: roleName.optional(),
   /** The ARN of a permissions boundary for the role. */

@@ -13,6 +13,7 @@ import { Component, type ComponentProps } from "../../terraform/component.constr
 import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";
 import { PodRole, type PodRoleConfigs } from "../../aws/eks/pod-role.construct";
 import { addServiceAccount } from "./service-account.construct";
+import { madeRole } from "../../aws/iam/service-role.construct";
 
 export type WorkloadRoleProps = z.input<typeof workloadRoleSchema> & {
   /** The cluster that the workload runs on. */
@@ -22,9 +23,8 @@ export type WorkloadRoleProps = z.input<typeof workloadRoleSchema> & {
 /** A role for your own pods, which trusts exactly one service account, and that service account. */
 export class WorkloadRole extends Component {
   readonly roleArn: string;
-  /** The `aws_iam_role` resource. */
-  readonly role: IamRole;
   readonly serviceAccountName: string;
+  private readonly ownRole?: IamRole;
 
   constructor(scope: Construct, id: string, { cluster, ...props }: WorkloadRoleProps) {
     super(scope, id, props);
@@ -38,27 +38,32 @@ export class WorkloadRole extends Component {
       (role) => {
         const named = {
           ...role,
-          roleName: role.roleName ?? derived.name,
+          roleName: role.roleArn === undefined ? (role.roleName ?? derived.name) : undefined,
           serviceAccount: { ...role.serviceAccount, name: role.serviceAccount.name ?? id },
         };
         return registerOnCluster(this, roleContribution(id, named, cluster));
       },
     );
-    const { namespace, serviceAccount, statements, policyArns, roleName } = spec;
+    const { namespace, serviceAccount, statements, policyArns, roleName, roleArn, targetRoleArn } = spec;
     const { name = id } = serviceAccount;
-    const identity = spec.identity ?? (fargateTakes(facts, namespace) ? "irsa" : cluster.identity);
+    const implied = targetRoleArn === undefined ? cluster.identity : "pod-identity";
+    const identity = spec.identity ?? (fargateTakes(facts, namespace) ? "irsa" : implied);
 
     const access = new PodRole(this, "workload", {
       cluster,
       identity,
       serviceAccount: { namespace, name },
       naming: roleName ? { name: roleName } : derived,
-      statements,
+      roleArn,
+      targetRoleArn,
+      statements: targetRoleArn
+        ? [...statements, { actions: ["sts:AssumeRole", "sts:TagSession"], resources: [targetRoleArn] }]
+        : statements,
       policyArns,
       permissionsBoundary: spec.permissionsBoundary,
       transform: props.transform,
     });
-    this.role = access.role as IamRole;
+    this.ownRole = access.role;
     this.roleArn = access.arn;
     this.serviceAccountName = name;
     if (serviceAccount.existing) return;
@@ -71,5 +76,10 @@ export class WorkloadRole extends Component {
       dependsOn: [cluster, access],
       transform: props.transform?.serviceAccount,
     });
+  }
+
+  /** The `aws_iam_role` resource, when Keelson makes the role. */
+  get role(): IamRole {
+    return madeRole(this, this.ownRole);
   }
 }

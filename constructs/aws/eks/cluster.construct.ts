@@ -17,7 +17,6 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { familyOf } from "../../core/cidr";
 import { unlessEmpty } from "../../core/maps";
-import { refusal } from "../../core/problem";
 import { checkEks } from "./rules";
 import type { Identity } from "../fields";
 import { factsOf, type EksFacts } from "./facts";
@@ -39,7 +38,7 @@ import { ClusterAccess, type AccessParts } from "./access.construct";
 import { Compute, type ComputeParts } from "./compute.construct";
 import { ExistingEksCluster, type ExistingEksClusterProps } from "./existing-cluster.construct";
 import { LocatedCluster } from "./located-cluster.construct";
-import { ServiceRole } from "../iam/service-role.construct";
+import { madeRole, ServiceRole } from "../iam/service-role.construct";
 
 export type { ExistingEksClusterProps };
 
@@ -169,12 +168,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
 
   /** The control plane's role, when Keelson makes it. */
   get role(): IamRole {
-    if (this.ownRole) return this.ownRole.role;
-    throw refusal(
-      "keelson/existing-role",
-      `${this.node.path} uses a role that exists, and makes none.`,
-      'Read "roleArn".',
-    );
+    return madeRole(this, this.ownRole?.role);
   }
 
   override get dependables(): ITerraformDependable[] {

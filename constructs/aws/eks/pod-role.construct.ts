@@ -31,6 +31,8 @@ interface PodRoleProps extends ComponentProps<PodRoleConfigs> {
   readonly serviceAccount: ServiceAccountRef;
   /** A role that exists. It is only associated, never changed. */
   readonly roleArn?: string;
+  /** A role that Pod Identity assumes with this one, and gives to the pods. */
+  readonly targetRoleArn?: string;
   readonly naming: Naming;
   readonly permissionsBoundary?: string;
   readonly statements: readonly PolicyStatement[];
@@ -61,6 +63,7 @@ export class PodRole extends Component {
       namespace: serviceAccount.namespace,
       serviceAccount: serviceAccount.name,
       roleArn: this.arn,
+      targetRoleArn: props.targetRoleArn,
       tags: unlessEmpty({ ...cluster.tags }),
       dependsOn: cluster.podIdentityAgent(),
     };

@@ -5,6 +5,7 @@ import { compareVersions } from "../../core/versions";
 export const CALENDAR_DATE = "2026-12-27";
 
 export interface SupportDates {
+  readonly released: string;
   /** The day on which standard support ends. */
   readonly standard: string;
   readonly extended: string;
@@ -12,14 +13,14 @@ export interface SupportDates {
 
 /** From EKS's release calendar, as endoflife.date recorded it on 2026-08-22. */
 export const EKS_VERSIONS: Readonly<Record<string, SupportDates>> = {
-  "1.29": { standard: "2025-03-23", extended: "2026-03-23" },
-  "1.30": { standard: "2025-07-23", extended: "2026-07-23" },
-  "1.31": { standard: "2025-11-26", extended: "2026-11-26" },
-  "1.32": { standard: "2026-03-23", extended: "2027-03-23" },
-  "1.33": { standard: "2026-07-29", extended: "2027-07-29" },
-  "1.34": { standard: "2026-12-02", extended: "2027-12-02" },
-  "1.35": { standard: "2027-03-27", extended: "2028-03-27" },
-  "1.36": { standard: "2027-08-02", extended: "2028-08-02" },
+  "1.29": { released: "2024-01-23", standard: "2025-03-23", extended: "2026-03-23" },
+  "1.30": { released: "2024-05-23", standard: "2025-07-23", extended: "2026-07-23" },
+  "1.31": { released: "2024-09-26", standard: "2025-11-26", extended: "2026-11-26" },
+  "1.32": { released: "2025-01-25", standard: "2026-03-23", extended: "2027-03-23" },
+  "1.33": { released: "2025-05-28", standard: "2026-07-29", extended: "2027-07-29" },
+  "1.34": { released: "2025-10-06", standard: "2026-12-02", extended: "2027-12-02" },
+  "1.35": { released: "2026-01-28", standard: "2027-03-27", extended: "2028-03-27" },
+  "1.36": { released: "2026-06-02", standard: "2027-08-02", extended: "2028-08-02" },
 };
 
 export const NEWEST_VERSION = "1.36";
@@ -38,10 +39,4 @@ export function supportOf(version: string): Support {
 
 export function oldestVersionIn(support: Support): string {
   return Object.keys(EKS_VERSIONS).find((version) => supportOf(version) === support) ?? NEWEST_VERSION;
-}
-
-/** How many minor versions `version` is behind `other`. It is negative for one that is ahead. */
-export function minorsBehind(version: string, other: string): number {
-  const minorOf = (text: string): number => Number(text.split(".")[1]);
-  return minorOf(other) - minorOf(version);
 }

@@ -10,6 +10,7 @@ import { policyDocument, type PrincipalStatement } from "./policy";
 import { Component, type Dependency } from "../../terraform/component.construct";
 import type { Transform } from "../../terraform/transform";
 import type { IEksCluster } from "../eks/cluster-ref";
+import { refusal } from "../../core/problem";
 
 interface ServiceRoleProps {
   readonly cluster: Pick<IEksCluster, "facts" | "partition" | "tags" | "permissionsBoundary">;
@@ -56,6 +57,16 @@ export class ServiceRole extends Component {
       this.add(IamRolePolicy, "", { role, name: id, policy: this.json("policy", policyDocument(statements)) });
     }
   }
+}
+
+/** The `role` of a construct that may have been given an existing one instead. */
+export function madeRole(owner: Construct, role: IamRole | undefined): IamRole {
+  if (role !== undefined) return role;
+  throw refusal(
+    "keelson/existing-role",
+    `${owner.node.path} uses a role that exists, and makes none.`,
+    'Read "roleArn".',
+  );
 }
 
 /** A policy's name, after its account when it is not one of AWS's. */

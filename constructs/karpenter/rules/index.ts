@@ -22,6 +22,7 @@ import { unsupportedVersion } from "./unsupported-version";
 import { untestedVersion } from "./untested-version";
 import { wiringOverridden } from "./wiring-overridden";
 import { zonalShiftOff } from "./zonal-shift-off";
+import { windowsOff } from "./windows-off";
 
 export const karpenterRules: Rule<KarpenterSubject>[] = [
   unsupportedVersion,
@@ -39,6 +40,7 @@ export const karpenterRules: Rule<KarpenterSubject>[] = [
   keyElsewhere,
   spotWithoutQueue,
   wiringOverridden,
+  windowsOff,
   zonalShiftOff,
   besideAutoMode,
   unknownValue,

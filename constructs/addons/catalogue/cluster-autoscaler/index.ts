@@ -28,6 +28,7 @@ export const clusterAutoscaler = defineAddon({
   serviceAccount: { name: NAME, at: "rbac.serviceAccount" },
   images: [{ name: `registry.k8s.io/autoscaling/${NAME}`, at: "image.repository" }],
   singleton: NAME,
+  newestKubernetes: Object.keys(AUTOSCALER_RELEASES).at(-1),
   clusterNameArgument: /k8s\.io\/cluster-autoscaler\/(?!enabled\b)([\w-]+)/,
   clusterNameAt: ({ overrides }) =>
     valueAt(overrides, ["autoDiscovery", "tags"]) ? undefined : "autoDiscovery.clusterName",

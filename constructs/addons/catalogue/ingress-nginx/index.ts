@@ -35,6 +35,7 @@ export const ingressNginx = defineAddon({
   intercepts: ["Ingress"],
   webhookPorts: [8443],
   webhookPortAt: "controller.admissionWebhooks.port",
+  newestKubernetes: "1.35",
   retired: {
     since: "March 2026, and was tested only up to Kubernetes 1.35",
     successor: "a Gateway API implementation, such as envoy-gateway or aws-load-balancer-controller",

@@ -61,8 +61,9 @@ export class EksAddons extends Component {
           : undefined,
         resolveConflictsOnCreate: "OVERWRITE",
         resolveConflictsOnUpdate: "OVERWRITE",
-        // Networking and DNS go with the cluster, and never from under running pods.
-        preserve: CORE_ADDONS.includes(name) || undefined,
+        // Networking and DNS go with the cluster, and never from under running pods. On Karpenter's nodes DNS goes
+        // first, or its disruption budget would keep the last of them from draining.
+        preserve: (CORE_ADDONS.includes(name) && spec.stack !== "addons") || undefined,
         tags: unlessEmpty({ ...cluster.tags, ...spec.tags }),
         dependsOn: dependablesOf([...after, ...(role ? [role] : [])]),
       },

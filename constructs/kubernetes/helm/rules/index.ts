@@ -10,6 +10,7 @@ import { recordTooLarge } from "./record-too-large";
 import type { ManifestsSubject, ReleaseSubject } from "./subject";
 import { uncopyableChart } from "./uncopyable-chart";
 import { unpinnedChart } from "./unpinned-chart";
+import { removedApi } from "./removed-api";
 
 export const releaseRules: Rule<ReleaseSubject>[] = [
   invalidName,
@@ -24,6 +25,7 @@ export const manifestsRules: Rule<ManifestsSubject>[] = [
   duplicateObject,
   crdBesideItsObjects,
   literalSecret,
+  removedApi,
   recordTooLarge,
 ];
 

@@ -11,4 +11,6 @@ export interface ReleaseSubject {
 export interface ManifestsSubject {
   readonly id: string;
   readonly manifests: ManifestsSpec;
+  /** The least that the cluster runs, where that is known. */
+  readonly kubernetesVersion?: string;
 }

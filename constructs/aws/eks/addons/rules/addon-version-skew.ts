@@ -1,6 +1,7 @@
 import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
-import { minorsBehind, NODE_SKEW } from "../../versions";
+import { minorsBehind } from "../../../../core/versions";
+import { NODE_SKEW } from "../../versions";
 import type { NewClusterSubject } from "../../rules/subject";
 
 export const addonVersionSkew: Rule<NewClusterSubject> = {

@@ -2,6 +2,7 @@ import { known } from "../../../../core/tokens";
 import { quote } from "../../../../core/wording";
 import type { Rule } from "../../../../core/rule";
 import { aliasOf, isBefore, type ClassSubject } from "../subject";
+import { predates } from "../../../upgrade";
 
 const DATED = { form: /^v\d{8}$/, example: "v20240807" };
 const RELEASES = new Map([
@@ -14,7 +15,7 @@ export const noSuchImage: Rule<ClassSubject> = {
   name: "karpenter/no-such-image",
   severity: "error",
   summary:
-    "An AMI alias has no image: `al2` from Kubernetes 1.33 on, `windows2025` before 1.35, or a version in the wrong form.",
+    "An AMI alias has no image: `al2` from Kubernetes 1.33 on, `windows2025` before 1.35, a release from before the Kubernetes version, or a version in the wrong form.",
   *check({ nodeClass, cluster }) {
     const { family = "", version = "latest" } = aliasOf(nodeClass) ?? {};
     const kubernetes = known(cluster.kubernetesVersion);
@@ -28,6 +29,13 @@ export const noSuchImage: Rule<ClassSubject> = {
     }
     if (family === "windows2025" && isBefore(cluster.kubernetesVersion, "1.35")) {
       yield { path, message: "Windows Server 2025 needs Kubernetes 1.35 or later.", fix: 'Use "windows2022@latest".' };
+    }
+    if (family === "al2023" && predates(`${family}@${version}`, cluster.kubernetesVersion)) {
+      yield {
+        path,
+        message: `This release is from before Kubernetes ${kubernetes} came to EKS, so Karpenter would find no image.`,
+        fix: `Pin a newer release, or write "${family}@latest".`,
+      };
     }
     const release = RELEASES.get(family);
     if (release && version !== "latest" && !release.form.test(version)) {
