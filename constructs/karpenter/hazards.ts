@@ -5,6 +5,7 @@ import type { ObjectEdit } from "../kubernetes/kind";
 import { amountOf } from "../kubernetes/quantity";
 import { added, isNew, turnedOff, valuesOf } from "../terraform/hazards";
 import type { ResourceEdit } from "../terraform/resource-type";
+import { isAtLeast, OLDEST_KARPENTER } from "./versions";
 
 export function isController(release: AnyMap): boolean {
   return /(^|\/)karpenter$/.test(String(release.chart));
@@ -15,6 +16,14 @@ export function controllerDowngrade(edit: ResourceEdit): string | undefined {
   const isLower =
     isController(edit.block.config) && [from, to].every((one) => /^\d+\./.test(one)) && compareVersions(to, from) < 0;
   return isLower ? `Karpenter goes back from ${from} to ${to}, whose CRDs drop any field that is newer.` : undefined;
+}
+
+/** The controller is a stack later than the control plane, so its old version runs on the new Kubernetes for a while. */
+export function controllerTooLate(edit: ResourceEdit, kubernetesVersion: string): string | undefined {
+  const from = String(valuesOf(edit, "version")[0][0]);
+  if (!isController(edit.block.config) || !/^\d+\./.test(from)) return undefined;
+  if (isAtLeast(from, OLDEST_KARPENTER[kubernetesVersion] ?? "0")) return undefined;
+  return `Karpenter ${from} does not support Kubernetes ${kubernetesVersion}, and runs on it until the second stack is applied. Raise Karpenter first: "keelson upgrade" lists the steps.`;
 }
 
 export function staticSwitch(edit: ObjectEdit): string | undefined {

@@ -50,6 +50,7 @@ export interface KubernetesKind {
 export interface StackContents {
   readonly name: string;
   readonly reader: StackReader;
+  readonly editsInPlace: readonly ResourceEdit[];
   readonly objects: () => readonly { readonly address: string; readonly object: KubernetesObject }[];
 }
 
@@ -57,7 +58,8 @@ export interface StackContents {
 export interface Consequence extends Verdict {
   readonly stack: string;
   readonly address: string;
-  readonly object: KubernetesObject;
+  /** Absent where it is the release itself that follows. */
+  readonly object?: KubernetesObject;
   /** The object's field that follows the edit. */
   readonly field: string;
 }

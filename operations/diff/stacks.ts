@@ -35,9 +35,9 @@ function consequences(stacks: readonly StackComparison[]): Change[] {
     .flatMap((edit) =>
       FEATURES.flatMap((feature) => feature.consequences?.(edit, stacks) ?? []).map(({ object, field, ...rest }) => ({
         ...rest,
-        type: object.type,
-        object: labelOf(object),
-        path: `${labelOf(object)}.${field}`,
+        ...(object
+          ? { type: object.type, object: labelOf(object), path: `${labelOf(object)}.${field}` }
+          : { type: "helm_release", path: field }),
         before: edit.difference.before,
         after: edit.difference.after,
       })),

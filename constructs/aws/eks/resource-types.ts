@@ -1,4 +1,4 @@
-import { fieldOf, isReordered, valuesAt } from "../../core/differences";
+import { fieldOf, isReordered, isSame, valuesAt } from "../../core/differences";
 import type { AnyMap } from "../../core/maps";
 import { some } from "../../core/wording";
 import type { ResourceTypes } from "../../kubernetes/kind";
@@ -82,17 +82,27 @@ export const eksTypes: ResourceTypes = {
 };
 
 /** An edit of a launch template rolls the node groups that follow its versions. */
-function judgeLaunchTemplate({ block, difference, stack }: ResourceEdit): Verdict | undefined {
+function judgeLaunchTemplate({ block, difference, stack, earlier }: ResourceEdit): Verdict | undefined {
   if (UNVERSIONED.includes(fieldOf(difference.steps))) return undefined;
-  const follows = (version: unknown): boolean => String(version).includes(`${block.address}.`);
   const groups = stack
     .resources("aws_eks_node_group")
-    .filter(({ config }) => valuesAt(config, ["launch_template", "version"]).some(follows))
-    .map(({ address }) => address);
+    .filter(({ config }) =>
+      valuesAt(config, ["launch_template", "version"]).some((version) => String(version).includes(`${block.address}.`)),
+    );
+  // The provider sends EKS only the versions that change, and EKS takes a missing one to mean the newest.
+  const versionsOf = ({ version, release_version }: AnyMap = {}): unknown[] => [version, release_version];
+  const pinned = groups.filter(
+    ({ address, config }) =>
+      versionsOf(config).some((value) => /^\d/.test(String(value))) &&
+      isSame(versionsOf(config), versionsOf(earlier?.configuration.blocks.get(address)?.config)),
+  );
   if (groups.length === 0) return undefined;
   return {
     effect: "rolls-nodes",
-    why: `The template gets a new version, so EKS replaces the nodes of ${some(groups)}.`,
+    why: `The template gets a new version, so EKS replaces the nodes of ${some(groups.map(({ address }) => address))}.`,
+    ...(pinned.length > 0 && {
+      risk: "EKS also moves the group off its pinned release or Kubernetes version, to the newest. Raise the pin in the same edit.",
+    }),
   };
 }
 
