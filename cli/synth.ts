@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import { HALF_WRITTEN } from "../stacks/output/transaction";
 import { collect, command, formatOption, outOption } from "./command";
 import { EXIT } from "./exit";
@@ -10,6 +10,7 @@ const QUIET_MILLISECONDS = 1000;
 interface Options {
   readonly out: string;
   readonly only?: string[];
+  readonly wave?: number;
   readonly forget?: string[];
   readonly strict?: boolean;
   readonly format: "text" | "json";
@@ -18,23 +19,30 @@ interface Options {
 export function synthCommand(): Command {
   return command("synth", "write a fleet's Terraform JSON, as `cdktf synth` does", [
     "keelson synth fleet.yaml --out cdktf.out",
-    "keelson synth fleet.yaml --only shop",
+    "keelson synth fleet.yaml --only 'dev-*'",
+    "keelson synth fleet.yaml --wave 2",
   ])
     .argument("<file>", "the fleet file")
     .addOption(outOption("where to write stacks/STACK/cdk.tf.json"))
-    .option("--only <name>", "synthesize only this cluster; repeat it, or part names with commas", collect)
+    .option(
+      "--only <name>",
+      "synthesize only this cluster, or those like 'dev-*'; repeat it, or part names with commas",
+      collect,
+    )
+    .option("--wave <number>", "synthesize only the clusters of this wave", wholeNumber)
     .option("--forget <name>", "stop warning of a cluster or stack that has left the file, and was destroyed", collect)
     .option("--strict", "fail on warnings too")
     .addOption(formatOption("text", "json"))
     .action(synth);
 }
 
-function synth(file: string, { out, only, forget, strict, format }: Options): void {
+function synth(file: string, { out, only, wave, forget, strict, format }: Options): void {
   const { synthInterruptibly } = require("../stacks/synth") as typeof import("../stacks/synth");
   const { ok, stacks, problems } = synthInterruptibly(file, {
     outdir: out,
     only: only?.flatMap((names) => names.split(",")),
     forget: forget?.flatMap((names) => names.split(",")),
+    wave,
     strict,
     onProgress: process.stderr.isTTY ? showProgress : undefined,
   });
@@ -47,6 +55,11 @@ function synth(file: string, { out, only, forget, strict, format }: Options): vo
     : "Nothing was written";
   if (!ok) process.stderr.write(`${file}: ${tally(problems)}. ${outcome}.\n`);
   process.stdout.write(stacks.map((stack) => `${join(out, "stacks", stack, "cdk.tf.json")}\n`).join(""));
+}
+
+function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Write a whole number.");
 }
 
 function showProgress(done: number, total: number): void {

@@ -31,7 +31,7 @@ export interface ClusterOutline {
   /** The days on which EKS's support of that version ends. */
   readonly support?: { readonly standardEnds: string; readonly extendedEnds: string };
   /** Its wave in a roll-out. */
-  readonly wave: number | null;
+  readonly wave: number;
   /** Its stacks, in the order in which they deploy. */
   readonly stacks: readonly string[];
   /** Their Terraform Cloud workspaces. */
@@ -79,7 +79,7 @@ export function outlineOf(cluster: CheckedCluster): ClusterOutline {
     name,
     kind: spec.kind,
     existing,
-    wave: null,
+    wave: spec.wave,
     stacks,
     workspaces: cloud ? stacks.map((stack) => workspaceName(stack, cloud)) : [],
     ...(spec.kind === "eks" && eksDetails({ ...cluster, spec })),

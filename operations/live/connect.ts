@@ -9,6 +9,7 @@ import { anotherCluster, chooseContext, howToConnect, type Choice } from "./cont
 import { kubeconfigFiles, loadKubeconfig } from "./kubeconfig";
 import { containersOf, field, titleOf, TYPES, variableOf, type KubernetesObject } from "./objects";
 import { ApiError, sender } from "./request";
+import { realName } from "../../stacks/fleet/cluster-kind";
 
 /** How to reach running clusters. */
 export interface Access {
@@ -65,7 +66,7 @@ export async function connect(
 async function askCluster(api: Api, cluster: CheckedCluster, { context, evidence }: Choice): Promise<void> {
   const workloads = cluster.spec.kind === "eks" ? await systemWorkloads(api) : [];
   const witnesses = workloads.filter((workload) => clusterNameIn(workload) !== undefined);
-  if (witnesses.some((workload) => clusterNameIn(workload) === cluster.name)) return;
+  if (witnesses.some((workload) => clusterNameIn(workload) === realName(cluster))) return;
   const [witness] = witnesses;
   if (witness)
     throw anotherCluster(cluster, context, `its ${titleOf(witness)} serves ${quote(clusterNameIn(witness))}`);

@@ -3,6 +3,7 @@ import { refusal, type KeelsonError } from "../../constructs/core/problem";
 import { known } from "../../constructs/core/tokens";
 import { listOf, quote, suggest } from "../../constructs/core/wording";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import { realName } from "../../stacks/fleet/cluster-kind";
 
 export interface Context {
   readonly name: string;
@@ -134,7 +135,9 @@ function identityOf({ name, cluster, server, execArgs }: Context): Identity | un
   return place === undefined ? undefined : { kind: "eks", name: after("-i", "--cluster-id"), place };
 }
 
-function identityInFile({ name, spec }: CheckedCluster): Identity | undefined {
+function identityInFile(cluster: CheckedCluster): Identity | undefined {
+  const { spec } = cluster;
+  const name = realName(cluster);
   if (spec.kind === "kubernetes") return undefined;
   const [place, owner] = spec.kind === "eks" ? [spec.region, spec.accountId] : [spec.location, spec.project];
   return { kind: spec.kind, name, place: known(place), owner: known(owner) };

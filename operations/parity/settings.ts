@@ -9,7 +9,7 @@ import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { asWritten } from "../../stacks/fleet/forms";
 import type { Side } from "./compare";
 
-/** A cluster's settings after profiles and defaults, with variables as the file spells them. Waivers change no cluster. */
+/** A cluster's settings after profiles and defaults, with variables as the file spells them. What is deployed is compared, not where or when. */
 export function settingsOf(cluster: CheckedCluster): Side {
   const spell = (value: unknown): unknown => {
     const form = asWritten(value);
@@ -17,7 +17,7 @@ export function settingsOf(cluster: CheckedCluster): Side {
     if (Array.isArray(value)) return value.map(spell);
     return isMap(value) ? mapValues(value, spell) : value;
   };
-  const { waivers, ...settings } = cluster.spec;
+  const { waivers, backend, wave, name, ...settings } = { name: "", ...cluster.spec };
   const implied = mergeValues(impliedByContents(cluster), impliedByKind(cluster));
   return { name: cluster.name, settings: spell(settings) as AnyMap, implied: spell(implied) as AnyMap };
 }

@@ -1,7 +1,7 @@
 import { chosenAddons } from "../../constructs/addons";
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import { formatPath, type Path } from "../../constructs/core/path";
-import { isError, KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import { isError, refusal, type KeelsonError, type Problem } from "../../constructs/core/problem";
 import { known } from "../../constructs/core/tokens";
 import type { Step } from "../../constructs/core/upgrade";
 import { minorsBehind, nextMinor } from "../../constructs/core/versions";
@@ -13,6 +13,7 @@ import type { FleetSource } from "../../stacks/fleet/read/source";
 import { KINDS } from "../../stacks/kinds";
 import { mergedSettings, withEdit } from "./edit";
 import { rewriteFile } from "./rewrite";
+import { loadClusters } from "../live/clusters";
 
 export interface UpgradeOptions {
   /** The Kubernetes version to reach, such as `1.36`. */
@@ -56,9 +57,7 @@ export function upgrade(
   { to, write = false, force = false }: UpgradeOptions,
 ): UpgradeResult {
   const original = readFleetFile(file);
-  const start = reviewFleet(original, { only: [name] });
-  let cluster = start.fleet?.clusters[0];
-  if (cluster === undefined || start.problems.some(isError)) throw new KeelsonError(start.problems.filter(isError));
+  let cluster: CheckedCluster | undefined = loadClusters(file, [name]).clusters[0];
   const from = requireWay(cluster, to, original);
 
   const taken: { step: Step; before: FleetSource; after: FleetSource }[] = [];

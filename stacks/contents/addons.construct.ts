@@ -5,7 +5,7 @@ import { ArgoCdProject } from "../../constructs/addons/argo-cd/project.construct
 import { CheckedScope, type Dependency } from "../../constructs/terraform/component.construct";
 import type { ClusterStack } from "../cluster-stack.construct";
 import type { ClusterContext } from "./contents.construct";
-import type { FleetCluster } from "../fleet/cluster-kind";
+import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import type { ContentsSpec } from "./schema";
 import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 
@@ -43,7 +43,7 @@ export function addonAdder(
       return new GkeAddon(scope, name, { ...props, cluster: context.gke });
     }
     if (context.eks === undefined) {
-      return new Addon(scope, name, { ...props, cluster: { name: cluster.name } });
+      return new Addon(scope, name, { ...props, cluster: { name: realName(cluster) } });
     }
     const { AwsAddon } =
       require("../../constructs/addons/aws-addon.construct") as typeof import("../../constructs/addons/aws-addon.construct");

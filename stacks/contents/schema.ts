@@ -21,11 +21,12 @@ import { helmReleaseSchema, manifestsSchema, releaseKey } from "../../constructs
 import { waiver } from "../../constructs/core/waiver";
 import { checkManagementCluster, clusterApiShape } from "./cluster-api";
 import { installOrderOf } from "./order";
-import type { FleetCluster } from "../fleet/cluster-kind";
+import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import { filesShape, valuesFilesShape } from "../fleet/includes";
 import { registriesSchema } from "../fleet/registries";
 import { terraformSchema } from "../fleet/terraform";
 import { transformShape } from "../fleet/transform";
+import { deploymentShape } from "../fleet/settings";
 
 export const contentsShape = {
   /** Operators from the catalogue, each with its role. By default they come after Karpenter. @default {} */
@@ -48,6 +49,7 @@ export const contentsShape = {
     .record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...filesShape, ...transformShape, ...orderShape }))
     .default({}),
   ...clusterApiShape,
+  ...deploymentShape,
   /** Logins for private charts, by the registry's host. */
   registries: registriesSchema.optional(),
   ...transformShape,
@@ -77,11 +79,12 @@ export interface Platform {
 }
 
 /** What synth knows of a cluster that is not on EKS. */
-export function knownCluster({ name, spec }: FleetCluster<ContentsSpec>): KnownCluster {
+export function knownCluster(cluster: FleetCluster<ContentsSpec>): KnownCluster {
+  const { spec } = cluster;
   const { project, autopilot } = spec;
   return {
     platform: spec.kind,
-    name,
+    name: realName(cluster),
     project,
     autopilot,
     existing: spec.kind === "kubernetes" || spec.existing === true,

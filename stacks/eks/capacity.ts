@@ -16,7 +16,7 @@ import {
   type ClusterCapacity,
   type NodeSupply,
 } from "../../constructs/kubernetes/scheduling/nodes";
-import type { FleetCluster } from "../fleet/cluster-kind";
+import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import { endpointsOf, natZones } from "./network";
 import type { EksClusterSpec } from "./schema";
 
@@ -24,7 +24,8 @@ type NewCluster = Exclude<EksClusterSpec, { existing: true }>;
 type Cost = ClusterCapacity["fixedCosts"][number];
 
 export function eksCapacity(fleetCluster: FleetCluster<EksClusterSpec>, prices?: RegionPrices): ClusterCapacity {
-  const { name, spec } = fleetCluster;
+  const { spec } = fleetCluster;
+  const name = realName(fleetCluster);
   const cluster = factsOf({ ...spec, name });
   const pools = [
     ...(spec.karpenter ? karpenterSupplies(spec.karpenter, cluster, prices) : []),

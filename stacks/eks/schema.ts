@@ -10,7 +10,7 @@ import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema
 import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { karpenterClaims } from "../../constructs/karpenter/claims";
 import { eksNodeSources } from "../../constructs/addons/node-sources";
-import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
+import { realName, type ClusterKind, type FleetCluster } from "../fleet/cluster-kind";
 import { orderShape } from "../../constructs/kubernetes/order/schema";
 import { valuesFilesShape } from "../fleet/includes";
 import { transformShape } from "../fleet/transform";
@@ -19,10 +19,14 @@ import { checkContents, contentsShape } from "../contents/schema";
 import { autoModeNodeSources, fleetAutoModeSchema } from "./auto-mode";
 import { checkEksContents } from "./rules";
 import { withImplied } from "./implied";
+import { knownAtSynth } from "../fleet/settings";
+import type { Claim } from "../../constructs/core/claim";
 
 const fleetShape = {
   /** A cluster on Amazon EKS. */
   kind: z.literal("eks"),
+  /** The cluster's name in EKS. Defaults to its key, which always names its stacks. */
+  name: knownAtSynth(clusterName).optional(),
   ...connectionShape,
   /** Karpenter, with its roles, its queue, and its NodePools and node classes. */
   karpenter: z
@@ -59,12 +63,27 @@ export const eksKind: ClusterKind<EksClusterSpec> = {
   facts: clusterFacts,
   upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
   check: (cluster) => check(withImplied(cluster)),
-  claims: ({ spec: { karpenter, accountId, assumeRole, region } }) =>
-    karpenter ? karpenterClaims(karpenter, { account: accountId ?? assumeRole?.split(":")[4], region }) : [],
+  claims,
 };
 
+/** A profile easily gives two clusters a name that only one can have. */
+function claims(cluster: FleetCluster<EksClusterSpec>): Claim[] {
+  const { spec } = cluster;
+  const { karpenter, accountId, assumeRole, region } = spec;
+  const account = accountId ?? assumeRole?.split(":")[4] ?? "";
+  const roles = spec.existing ? {} : { clusterRoleName: spec.clusterRoleName, nodeRoleName: spec.nodeRoleName };
+  return [
+    { what: "the name", name: realName(cluster), scope: `${account} ${region}`, path: ["name"] },
+    ...Object.entries(roles).flatMap(([key, name]) =>
+      name ? { what: "the IAM role", name, scope: account, path: [key] } : [],
+    ),
+    ...(karpenter ? karpenterClaims(karpenter, { account, region }) : []),
+  ];
+}
+
 function check(cluster: FleetCluster<EksClusterSpec>): Problem[] {
-  const { name, spec, fleet } = cluster;
+  const { spec, fleet } = cluster;
+  const name = realName(cluster);
   const { karpenter, autoMode, identity } = spec;
   const facts = factsOf({ ...spec, name });
   const isRemote = fleet.backend?.cloud !== undefined;

@@ -14,7 +14,7 @@ import { addContents, type ClusterContext } from "../contents/contents.construct
 import { clusterPart, poolsPart } from "./auto-mode";
 import { connectToEks } from "./connection.construct";
 import { networkOf } from "./isolation";
-import type { FleetCluster } from "../fleet/cluster-kind";
+import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import { factSources } from "./facts";
 import type { EksClusterSpec } from "./schema";
 import { EksAddons } from "../../constructs/aws/eks/addons/eks-addons.construct";
@@ -34,7 +34,8 @@ export function addEksStacks(scope: Construct, written: FleetCluster<EksClusterS
 }
 
 function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
-  const { name, spec } = cluster;
+  const { spec } = cluster;
+  const name = realName(cluster);
   const stack = new ClusterStack(scope, cluster, "infra");
   addAwsProvider(stack, spec);
   const eks = new EksCluster(
@@ -79,7 +80,7 @@ function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
     stack.addOutput("nat_addresses", "The addresses that the cluster's traffic leaves from.", natAddresses);
   }
   const role = spec.assumeRole === undefined ? "" : ` --role-arn ${stack.bind(spec.assumeRole)}`;
-  const command = `aws eks update-kubeconfig --name ${name} --alias ${name} --region ${eks.region}${role}`;
+  const command = `aws eks update-kubeconfig --name ${name} --alias ${cluster.name} --region ${eks.region}${role}`;
   stack.addOutput("kubeconfig_command", "Adds the cluster to your kubeconfig.", command);
   return stack;
 }
@@ -126,7 +127,9 @@ function lateAddons(stack: ClusterStack, cluster: IEksCluster, spec: NewCluster[
     }));
 }
 
-function findCluster(stack: ClusterStack, { name, spec }: FleetCluster<EksClusterSpec>): IEksCluster {
+function findCluster(stack: ClusterStack, cluster: FleetCluster<EksClusterSpec>): IEksCluster {
+  const { spec } = cluster;
+  const name = realName(cluster);
   const { region, kubernetesVersion, identity, tags, permissionsBoundary } = spec;
   if (spec.existing) {
     // Auto Mode's nodes have the agent built in, so there is no add-on to look up.

@@ -8,7 +8,7 @@ import { runRules } from "../../constructs/core/rule";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
 import { KINDS, type ClusterSpec, type KindName } from "../kinds";
 import type { Claims } from "./claims";
-import type { ClusterKind, FleetCluster } from "./cluster-kind";
+import { realName, type ClusterKind, type FleetCluster } from "./cluster-kind";
 import { Forms } from "./forms";
 import { settleFreeValues } from "./free-values";
 import { fileListsIn, type Included } from "./includes";
@@ -16,7 +16,7 @@ import { mergeLayers, type Layer } from "./profiles";
 import { locatedInLayers, origin } from "./provenance";
 import type { FleetSource } from "./read/source";
 import { clusterRules } from "./rules";
-import type { FleetSettings } from "./settings";
+import { settingsFor, type FleetSettings } from "./settings";
 import { withSpellings } from "./spelling";
 import { localModules } from "./terraform";
 import { checkTransforms } from "./transform";
@@ -46,7 +46,13 @@ export function mergeCluster(
   if (named.problems.length > 0) return locatedInLayers(source, layers, named.problems);
   const kind = KINDS[named.spec.kind]();
   const spelling = (path: Path): string | undefined => source.spelling?.(origin(layers, path));
-  return { name, layers, merged, kind, forms: new Forms({ name, kind, settings: merged, variables, spelling }) };
+  return {
+    name,
+    layers,
+    merged,
+    kind,
+    forms: new Forms({ name: realName({ name, spec: merged }), kind, settings: merged, variables, spelling }),
+  };
 }
 
 /** The files and folders that a cluster names. */
@@ -69,7 +75,7 @@ export function checkCluster(
   const clusterWith = (spec: ClusterSpec): CheckedCluster => ({
     name,
     spec,
-    fleet: settings,
+    fleet: settingsFor(settings, spec),
     folder: source.folder,
     locate,
   });

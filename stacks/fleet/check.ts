@@ -2,7 +2,6 @@ import * as z from "zod";
 import { mapAt } from "../../constructs/core/differences";
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { isError, type Problem } from "../../constructs/core/problem";
-import { quote, suggest } from "../../constructs/core/wording";
 import { checkFleetSettings } from "./rules";
 import { review } from "../../constructs/core/review";
 import { fleetSettingsSchema, FORMAT_VERSION, type FleetSettings } from "./settings";
@@ -14,6 +13,9 @@ import { layersOf } from "./profiles";
 import { located } from "./provenance";
 import type { FleetSource } from "./read/source";
 import { withSpellings } from "./spelling";
+import { select, type CheckOptions } from "./selection";
+
+export type { CheckOptions };
 
 /** A fleet that has passed every schema and rule. */
 export interface Fleet {
@@ -27,11 +29,6 @@ export interface CheckResult {
   /** Absent when any problem is an error. */
   readonly fleet?: Fleet;
   readonly problems: readonly Problem[];
-}
-
-export interface CheckOptions {
-  /** The clusters to check. Defaults to all. */
-  readonly only?: readonly string[];
 }
 
 const ENOUGH_BROKEN_PROFILES = 100;
@@ -52,7 +49,7 @@ export function checkFleet(source: FleetSource, options: CheckOptions = {}): Che
 }
 
 /** Like `checkFleet`, but it gives the fleet beside errors too, as a best effort. */
-export function reviewFleet(source: FleetSource, { only }: CheckOptions = {}): CheckResult {
+export function reviewFleet(source: FleetSource, options: CheckOptions = {}): CheckResult {
   const unusable = checkFormat(source.data);
   if (unusable) return { problems: located(source, [unusable]) };
 
@@ -67,10 +64,12 @@ export function reviewFleet(source: FleetSource, { only }: CheckOptions = {}): C
   const entries = Object.entries(isMap(allClusters) ? allClusters : {}).filter(([, own]) => isMap(own));
   const names = entries.map(([name]) => name);
 
-  const selected = entries.filter(([name]) => only?.includes(name) ?? true);
+  const clusters = Object.fromEntries(entries);
+  const selection = select(clusters, profiles, options);
+  const selected = selection.selected.map((name): [string, AnyMap] => [name, mapAt(clusters, name)]);
   const results = checkClusters(source, selected, profiles, settings);
   const problems = unique([
-    ...located(source, [...top.problems, ...checkProfiles(profiles), ...checkSelection(only, names)]),
+    ...located(source, [...top.problems, ...checkProfiles(profiles), ...selection.problems]),
     ...results.flatMap((result) => result.problems),
   ]).sort((a, b) => placeOf(a, source).localeCompare(placeOf(b, source), "en") || (a.line ?? 0) - (b.line ?? 0));
 
@@ -158,18 +157,6 @@ function checkProfiles(profiles: AnyMap): Problem[] {
     if (isMap(settings)) problems.push(...layersOf({ at: ["profiles", name], settings }, profiles).problems);
   }
   return problems;
-}
-
-function checkSelection(only: readonly string[] = [], names: readonly string[]): Problem[] {
-  return only
-    .filter((name) => !names.includes(name))
-    .map((name) => ({
-      rule: "fleet/unknown-cluster",
-      severity: "error",
-      path: ["clusters"],
-      message: `The file has no cluster ${quote(name)}.`,
-      fix: suggest(name, names, "Add it first."),
-    }));
 }
 
 function unique(problems: readonly Problem[]): Problem[] {

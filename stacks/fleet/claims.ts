@@ -5,7 +5,7 @@ import type { Claim } from "../../constructs/core/claim";
 export const SHARED_NAME = {
   name: "fleet/shared-name",
   severity: "error",
-  summary: "Two clusters make or read the same role or queue.",
+  summary: "Two clusters have the same name in one place, or make or read the same role or queue.",
 } as const;
 
 /** Which cluster took each name first. */

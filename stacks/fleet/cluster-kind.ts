@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { AnyMap } from "../../constructs/core/maps";
+import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
 import type { Claim } from "../../constructs/core/claim";
 import type { FleetSettings } from "./settings";
@@ -7,7 +7,7 @@ import type { Step } from "../../constructs/core/upgrade";
 
 /** One cluster of a fleet, after profiles and defaults. */
 export interface FleetCluster<Spec> {
-  /** The cluster's real name. */
+  /** The cluster's key in the file, which names its stacks. It is its real name too, unless `spec` has one. */
   readonly name: string;
   readonly spec: Spec;
   readonly fleet: FleetSettings;
@@ -15,6 +15,12 @@ export interface FleetCluster<Spec> {
   readonly folder: string;
   /** Gives problems whose paths start at this cluster their whole path, file and line. */
   readonly locate?: (problems: readonly Problem[]) => Problem[];
+}
+
+/** A cluster's name in its cloud. */
+export function realName({ name, spec }: Pick<FleetCluster<unknown>, "name" | "spec">): string {
+  const own = valueAt(spec, ["name"]);
+  return typeof own === "string" ? own : name;
 }
 
 /** How one `kind` of cluster is checked. */

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { backendSchema } from "../../constructs/terraform/backend";
-import { literalName, text } from "../../constructs/core/fields";
+import { literalName, NEEDED_AT_SYNTH, text, wholeNumber } from "../../constructs/core/fields";
 import { mirrorsSchema } from "../../constructs/kubernetes/mirrors";
 import { paritySchema } from "./parity";
+import { hasToken } from "../../constructs/core/tokens";
 
 export const FORMAT_VERSION = 1;
 
@@ -30,6 +31,36 @@ const variable = z.strictObject({
   default: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]).optional(),
 });
 
+const providerVersions = z.strictObject({
+  /** A version or constraint for `hashicorp/aws`. */
+  aws: versionConstraint.optional(),
+  /** A version or constraint for `hashicorp/google`. */
+  google: versionConstraint.optional(),
+  /** A version or constraint for `hashicorp/helm`. */
+  helm: versionConstraint.optional(),
+  /** A version or constraint for `hashicorp/kubernetes`. */
+  kubernetes: versionConstraint.optional(),
+});
+
+export const FIRST_WAVE = 1;
+
+export function knownAtSynth<Schema extends z.ZodType>(schema: Schema): Schema {
+  return schema.refine((value) => !hasToken(value), {
+    error: NEEDED_AT_SYNTH,
+    params: { fix: "Write the value itself." },
+  });
+}
+
+/** The keys of a cluster that say how it is deployed. */
+export const deploymentShape = {
+  /** Where this cluster's stacks keep their state, in place of the fleet's `backend`. */
+  backend: knownAtSynth(backendSchema).optional(),
+  /** Provider versions for this cluster, each in place of the fleet's. */
+  providerVersions: knownAtSynth(providerVersions).optional(),
+  /** The cluster's turn in a roll-out, for `--wave`. Lower waves are deployed first. @default 1 */
+  wave: knownAtSynth(wholeNumber(0)).default(FIRST_WAVE),
+};
+
 /** The keys of a fleet file that hold for all of its clusters. */
 export const fleetSettingsSchema = z.strictObject({
   /** The file format's version. */
@@ -37,18 +68,7 @@ export const fleetSettingsSchema = z.strictObject({
   /** Where Terraform keeps state. Without it, state is in local files beside the output folder. */
   backend: backendSchema.optional(),
   /** Provider versions to use instead of the pinned ones. @default {} */
-  providerVersions: z
-    .strictObject({
-      /** A version or constraint for `hashicorp/aws`. */
-      aws: versionConstraint.optional(),
-      /** A version or constraint for `hashicorp/google`. */
-      google: versionConstraint.optional(),
-      /** A version or constraint for `hashicorp/helm`. */
-      helm: versionConstraint.optional(),
-      /** A version or constraint for `hashicorp/kubernetes`. */
-      kubernetes: versionConstraint.optional(),
-    })
-    .default({}),
+  providerVersions: providerVersions.default({}),
   /** Private copies of the module, charts and images. @default {} */
   mirrors: mirrorsSchema.default({}),
   /** How clusters are meant to differ, for `keelson parity`. */
@@ -57,3 +77,15 @@ export const fleetSettingsSchema = z.strictObject({
   variables: z.record(variableName, variable).default({}),
 });
 export type FleetSettings = z.output<typeof fleetSettingsSchema>;
+
+/** The fleet's settings as one cluster has them. */
+export function settingsFor(
+  fleet: FleetSettings,
+  own: Partial<z.output<z.ZodObject<typeof deploymentShape>>>,
+): FleetSettings {
+  return {
+    ...fleet,
+    backend: own.backend ?? fleet.backend,
+    providerVersions: { ...fleet.providerVersions, ...own.providerVersions },
+  };
+}

@@ -16,14 +16,17 @@ import {
 import { gkeKey } from "../../constructs/gcp/fields";
 import { chosenAddons, webhooksOf } from "../../constructs/addons";
 import { gkeNodeSources } from "../../constructs/addons/node-sources";
-import type { ClusterKind, FleetCluster } from "../fleet/cluster-kind";
+import { realName, type ClusterKind, type FleetCluster } from "../fleet/cluster-kind";
 import { clusterFacts } from "./facts";
 import { checkContents, contentsShape } from "../contents/schema";
 import { provisionsNodes } from "../../constructs/gcp/gke/compute";
+import { knownAtSynth } from "../fleet/settings";
 
 const kindShape = {
   /** A Google Kubernetes Engine cluster. */
   kind: z.literal("gke"),
+  /** The cluster's name in GKE. Defaults to its key, which always names its stacks. */
+  name: knownAtSynth(gkeKey).optional(),
 };
 
 export const newGkeClusterSchema = z.strictObject({
@@ -73,6 +76,18 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
     return provisionsNodes(settings) ? newGkeClusterSchema : clusterWithPoolsSchema;
   },
   facts: clusterFacts,
+  // A new cluster's network and service account are named after it, and those names span the project.
+  claims: (cluster) => {
+    const { project, location, existing } = cluster.spec;
+    return [
+      {
+        what: "the name",
+        name: realName(cluster),
+        scope: existing ? `${project} ${location}` : project,
+        path: ["name"],
+      },
+    ];
+  },
   upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
   check: (cluster) => {
     const { spec } = cluster;

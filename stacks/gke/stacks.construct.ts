@@ -5,7 +5,7 @@ import { clusterShape, type ClusterSpec } from "../../constructs/gcp/gke/schema"
 import { computeOf, nodeTaints } from "../../constructs/gcp/gke/compute";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
-import type { FleetCluster } from "../fleet/cluster-kind";
+import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import { factSources } from "./facts";
 import type { GkeClusterSpec } from "./schema";
 import { addClusterProviders, longestWaitOf } from "./connection.construct";
@@ -25,7 +25,8 @@ export function addGkeStacks(scope: Construct, cluster: FleetCluster<GkeClusterS
 }
 
 function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSpec & ClusterSpec>): ClusterStack {
-  const { name, spec } = fleetCluster;
+  const { spec } = fleetCluster;
+  const name = realName(fleetCluster);
   const stack = new ClusterStack(scope, fleetCluster, "infra");
   addGoogleProvider(stack, spec);
   const settings = Object.fromEntries(Object.entries(spec).filter(([key]) => key in clusterShape)) as ClusterSpec;
@@ -76,7 +77,8 @@ function apisToEnable({ enableApis, addons, workloadRoles }: GkeClusterSpec & Cl
 }
 
 function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSpec>): ClusterStack {
-  const { name, spec } = fleetCluster;
+  const { spec } = fleetCluster;
+  const name = realName(fleetCluster);
   const stack = new ClusterStack(scope, fleetCluster, "addons", { longestWait: longestWaitOf(fleetCluster) });
   addGoogleProvider(stack, spec);
   const { project, location, endpoint, autopilot } = spec;

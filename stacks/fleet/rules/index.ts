@@ -17,7 +17,13 @@ export const fleetRules: Rule<FleetSubject>[] = [
   unknownParityCluster,
 ];
 
-export const clusterRules: Rule<ClusterSubject>[] = [noInfraStack, localModule, exposedPassword, noLogin];
+export const clusterRules: Rule<ClusterSubject>[] = [
+  noInfraStack,
+  localModule,
+  exposedPassword,
+  noLogin,
+  { ...unsupportedProvider, check: ({ spec }) => unsupportedProvider.check(spec) },
+];
 
 export function checkFleetSettings(subject: FleetSubject): Problem[] {
   return runRules(fleetRules, subject);

@@ -12,6 +12,7 @@ export type ClusterSubject = FleetCluster<{
   readonly kind: string;
   readonly existing?: boolean;
   readonly impersonateServiceAccount?: string;
+  readonly providerVersions?: FleetSettings["providerVersions"];
   readonly terraform?: TerraformSpec;
   readonly registries?: Readonly<Record<string, Login>>;
 }>;

@@ -7,11 +7,11 @@ import type { FleetSubject } from "./subject";
 /** The oldest version of each provider that has every argument Keelson writes. */
 const OLDEST: Record<ProviderName, string> = { aws: "6.0.0", google: "6.0.0", helm: "3.1.0", kubernetes: "2.0.0" };
 
-export const unsupportedProvider: Rule<FleetSubject> = {
+export const unsupportedProvider: Rule<Partial<Pick<FleetSubject, "providerVersions">>> = {
   name: "fleet/provider-too-old",
   severity: "error",
   summary: "`providerVersions` admits only versions that lack arguments Keelson writes.",
-  *check({ providerVersions }) {
+  *check({ providerVersions = {} }) {
     for (const [name, oldest] of Object.entries(OLDEST) as [ProviderName, string][]) {
       const constraint = providerVersions[name];
       if (constraint === undefined || constraintAdmits(constraint, `>=${oldest}`)) continue;
