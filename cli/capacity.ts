@@ -145,7 +145,7 @@ function workloadLines(
     ? ` at ${hourlyPrice(cheapest.price)} an hour${cheapest.capacityType === "spot" ? " on Spot" : ""}`
     : "";
   const node = schedulable && cheapest ? ` Cheapest node: ${cheapest.instanceType}${price}, in ${cheapest.pool}.` : "";
-  const reasons = schedulable ? [why + node] : why.split(/(?<=\.) (?=The |Each of )/);
+  const reasons = schedulable ? [why + node] : why.split(/(?<=\.) (?=The (?!same))/);
   return [
     `${verdict}  ${printable(`${kind} ${namespace}/${name}`)}  ${colors.dim(printable(`${file}:${line}`))}`,
     ...reasons.map((reason) => `         ${printable(reason)}`),

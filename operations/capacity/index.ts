@@ -206,6 +206,7 @@ export function priceNotes(clusters: readonly CheckedCluster[], prices: Prices):
       own
         ? `In ${region}, the zones on offer are those of ${own.date}, and the instance prices are ${own.onDemand ? "that day's" : builtIn}.`
         : `Prices are ${builtIn}, also for Spot and in other regions. Every type counts as offered in every zone. Add --prices aws for your own region.`,
+      ...(cluster.spec.autoMode ? ["Auto Mode's nodes are estimated as Bottlerocket's, and AWS launches only some of the listed families."] : []),
       `Instance types are those of ${TABLE_DATE}. Fixed fees are list prices in ${PRICE_REGION}. Costs leave out disks, traffic, load balancers, logs, Fargate and Auto Mode's fee.`,
     ];
   });

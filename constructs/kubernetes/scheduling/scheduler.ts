@@ -104,7 +104,7 @@ function mostReplicas(workload: Workload, fits: ReadonlyMap<Candidates, unknown>
 
 function names(supplies: readonly NodeSupply[]): string {
   return [...groupBy(supplies, ({ kind }) => kind)]
-    .map(([kind, all]) => `${kind} ${some(all.map(({ name }) => name))}`)
+    .map(([kind, all]) => `${kind}${all.length > 1 ? "s" : ""} ${some(all.map(({ name }) => name))}`)
     .join(" and ");
 }
 
@@ -113,7 +113,8 @@ function sentences(reasons: readonly Reason[]): string {
   const groups = [...groupBy(reasons, ([, reason]) => reason)];
   const shown = groups.slice(0, REASONS_SHOWN).map(([reason, all]) => {
     const supplies = [...new Set(all.map(([supply]) => supply))];
-    return `${supplies.length > 1 ? "Each of" : "The"} ${names(supplies)} ${reason}.`;
+    const others = supplies.length > 1 ? ` The same holds for the ${names(supplies.slice(1))}.` : "";
+    return `The ${names(supplies.slice(0, 1))} ${reason}.${others}`;
   });
   const rest = groups.length - shown.length;
   return [...shown, ...(rest > 0 ? [`The others have ${count(rest, "more reason")}.`] : [])].join(" ");

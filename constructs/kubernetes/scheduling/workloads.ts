@@ -134,9 +134,11 @@ const podSchema = z.object({
 type Pod = z.output<typeof podSchema>;
 
 /** Where an object keeps its pod's `metadata` and `spec`, if it runs pods. */
-export function podTemplatePath(object: unknown): Path | undefined {
+function podTemplatePath(object: unknown): Path | undefined {
   const kind = valueAt(object, ["kind"]);
   if (kind === "Pod") return [];
+  // These must have a pod, so one without is a mistake to report.
+  if (/^(apps|batch)\/v1 (Deployment|StatefulSet|DaemonSet|Job)$/.test(`${valueAt(object, ["apiVersion"])} ${kind}`)) return ["spec", "template"];
   const paths = [
     ["spec", "template"],
     ["spec", "jobTemplate", "spec", "template"],
@@ -148,7 +150,7 @@ export function podTemplatePath(object: unknown): Path | undefined {
 export function readWorkload(object: unknown, namespace = "default"): { workload?: Workload; problems: Problem[] } {
   const path = podTemplatePath(object);
   if (path === undefined) return { problems: [] };
-  const given = withoutNulls(valueAt(object, [...path, "spec"]));
+  const given = withoutNulls(valueAt(object, [...path, "spec"]) ?? {});
   const { spec: pod, problems } = parseSpec(podSchema, given);
   if (problems.length > 0) return { problems: under([...path, "spec"], problems) };
 

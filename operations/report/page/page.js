@@ -11,8 +11,8 @@ const COLUMNS = [
   { key: "freeMemory", title: "GiB for pods" },
   { key: "pods", title: "Pods" },
   { key: "gpus", title: "GPUs" },
-  { key: "onDemand", title: "On-demand/h", show: price },
-  { key: "spot", title: "Spot/h", show: price },
+  { key: "onDemand", title: "On\u2011demand an hour", show: price },
+  { key: "spot", title: "Spot an hour", show: price },
 ];
 const AXES = { cpu: "vCPUs", memory: "Memory (GiB)" };
 const SHAPES = { arm64: "triangle", amd64: "circle" };
