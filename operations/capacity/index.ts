@@ -2,16 +2,14 @@ import { instanceTable } from "../../constructs/aws/instance-types";
 import type { Prices } from "../../constructs/aws/prices";
 import { KeelsonError, refusal } from "../../constructs/core/problem";
 import { known } from "../../constructs/core/tokens";
-import { count, listOf } from "../../constructs/core/wording";
+import { listOf } from "../../constructs/core/wording";
 import type { ClusterCapacity } from "../../constructs/kubernetes/scheduling/nodes";
-import { Scheduler } from "../../constructs/kubernetes/scheduling/scheduler";
-import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
 import { capacityOf } from "../../stacks/capacity";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";
 import { loadFleet } from "../../stacks/fleet/load";
-import { describePool, monthly, quantities, type PoolCapacity } from "./pools";
+import { describePool, monthly, type PoolCapacity } from "./pools";
 import type { FoundWorkload } from "./workloads";
 
 /** Which clusters to look at, and with which prices. */
@@ -97,7 +95,7 @@ export async function capacity(fleet: string | FleetInput, options: CapacityOpti
     pools: supplies.filter(({ kind }) => kind !== "node group"),
     nodeGroups: supplies.filter(({ kind }) => kind === "node group"),
     workloads: surveyed.flatMap(({ cluster, found }) => judge(cluster, found, workloads)),
-    notes: [...priceNotes(clusters, prices), ...(workloads.length > 0 ? [schedulingNote(workloads)] : [])],
+    notes: [...priceNotes(clusters, prices), ...(workloads.length > 0 ? [verdicts().schedulingNote(workloads)] : [])],
   };
 }
 
@@ -148,50 +146,16 @@ export function costOf(name: string, { fixedCosts }: ClusterCapacity): ClusterCo
   };
 }
 
+function verdicts(): typeof import("./verdicts") {
+  return require("./verdicts") as typeof import("./verdicts");
+}
+
 export function judge(
   cluster: CheckedCluster,
   found: ClusterCapacity,
   workloads: readonly FoundWorkload[],
 ): WorkloadVerdict[] {
-  if (workloads.length === 0) return [];
-  const scheduler = new Scheduler(found.supplies, daemonSetsOf(cluster, workloads));
-  return workloads
-    .filter((one) => !isDaemonSet(one))
-    .map((workload) => {
-      const { kind, name, namespace, file, line } = workload;
-      const { pods: _, ...requests } = workload.requests;
-      const { schedulable = null, why, fits } = scheduler.place(workload);
-      const [best] = fits;
-      const isOpen = schedulable === false && !found.isComplete;
-      return {
-        ...{ cluster: cluster.name, kind, name, namespace, file, line, requests: quantities(requests) },
-        schedulable: isOpen && found.supplies.length === 0 ? null : schedulable,
-        why: isOpen
-          ? `${found.supplies.length > 0 ? `${why} ` : ""}The cluster may have nodes that the fleet file does not describe.`
-          : why,
-        pools: fits.map(({ supply }) => supply.name),
-        cheapest: best && {
-          pool: best.supply.name,
-          instanceType: best.machine.name,
-          price: best.offer.price ?? null,
-          capacityType: best.offer.capacityType,
-        },
-      };
-    });
-}
-
-function isDaemonSet({ kind }: Workload): boolean {
-  return kind === "DaemonSet";
-}
-
-/** Those under `manifests` and those that were given. One that is in both counts once. */
-function daemonSetsOf({ spec }: CheckedCluster, given: readonly Workload[]): Workload[] {
-  const own = Object.values(spec.manifests).flatMap(({ objects, namespace }) =>
-    objects.flatMap((object) => (object.kind === "DaemonSet" && readWorkload(object, namespace).workload) || []),
-  );
-  return [
-    ...new Map([...own, ...given].filter(isDaemonSet).map((one) => [`${one.namespace}/${one.name}`, one])).values(),
-  ];
+  return workloads.length === 0 ? [] : verdicts().judge(cluster, found, workloads);
 }
 
 export function priceNotes(clusters: readonly CheckedCluster[], prices: Prices): string[] {
@@ -206,17 +170,11 @@ export function priceNotes(clusters: readonly CheckedCluster[], prices: Prices):
       own
         ? `In ${region}, the zones on offer are those of ${own.date}, and the instance prices are ${own.onDemand ? "that day's" : builtIn}.`
         : `Prices are ${builtIn}, also for Spot and in other regions. Every type counts as offered in every zone. Add --prices aws for your own region.`,
-      ...(cluster.spec.autoMode ? ["Auto Mode's nodes are estimated as Bottlerocket's, and AWS launches only some of the listed families."] : []),
+      ...(cluster.spec.autoMode
+        ? ["Auto Mode's nodes are estimated as Bottlerocket's, and AWS launches only some of the listed families."]
+        : []),
       `Instance types are those of ${TABLE_DATE}. Fixed fees are list prices in ${PRICE_REGION}. Costs leave out disks, traffic, load balancers, logs, Fargate and Auto Mode's fee.`,
     ];
   });
   return [...new Set(notes)];
-}
-
-function schedulingNote(workloads: readonly Workload[]): string {
-  const daemons = workloads.filter(isDaemonSet).length;
-  return (
-    `Each workload is judged alone, beside ${count(daemons, "DaemonSet")} from your files and those under manifests. ` +
-    "Other pods, the DaemonSets of add-ons, quotas, LimitRanges, admission webhooks, device plugins, image architectures and the cloud's spare capacity are not modelled."
-  );
 }

@@ -242,7 +242,10 @@ describe("reading", () => {
     ],
     ["kind: Deployment\n{{- if .Values.x }}\nspec: {}\n", /helm template/],
     ["apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", /kustomize build/],
-    ["apiVersion: apps/v1\nkind: Deployment\nspec: { template: { spec: { container: [] } } }\n", /missing-key[^]*containers/],
+    [
+      "apiVersion: apps/v1\nkind: Deployment\nspec: { template: { spec: { container: [] } } }\n",
+      /missing-key[^]*containers/,
+    ],
     ["kind: ConfigMap\n", /capacity\/no-workloads/],
   ])("refuses %j", (content, message) => {
     expect(() => read(fileWith(content))).toThrow(message);

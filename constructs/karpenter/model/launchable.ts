@@ -63,7 +63,8 @@ export interface LaunchContext {
 }
 
 type Conditions = ReadonlyMap<string, readonly Condition[]>;
-type Step = readonly [by: string, keeps: (machine: Machine) => boolean];
+/** A step without `keeps` does not apply to this pool. */
+type Step = readonly [by: string, keeps: ((machine: Machine) => boolean) | undefined];
 
 const ZONE_ID = "topology.k8s.aws/zone-id";
 const WINDOWS_BUILDS: Partial<Record<string, string>> = {
@@ -111,13 +112,20 @@ export function poolSupply(
   const steps: Step[] = [
     ...(isAutoMode(pool) ? [AUTO_MODE_SIZES] : classSteps(nodeClass, template.spec.nodeClassRef.name)),
     ...[...conditions].flatMap(([key, all]) => requirementSteps(key, all, label(key))),
-    ["what the region offers in its zones", (machine) => offerOf(machine, { zones, capacityTypes }) !== undefined],
-    ["the kubelet's reservations", ({ allocatable }) => Object.values(allocatable).every((amount) => amount >= 0)],
+    [
+      "what the region offers in its zones",
+      context.prices && ((machine) => offerOf(machine, { zones, capacityTypes }) !== undefined),
+    ],
+    [
+      "the kubelet's reservations",
+      ({ allocatable: { cpu = 0, memory = 0, "ephemeral-storage": storage = 0 } }) =>
+        Math.min(cpu, memory, storage) >= 0,
+    ],
     ...Object.entries(limits).map(([resource, most]): Step => [
       `limits.${resource}`,
       ({ capacity }) => (capacity[resource] ?? 0) <= most,
     ]),
-    [replicas === 0 ? "replicas" : "limits.nodes", () => maxNodes !== 0 && replicas !== 0],
+    [replicas === 0 ? "replicas" : "limits.nodes", replicas === 0 || maxNodes === 0 ? () => false : undefined],
   ];
   const minValues = conditionsOf(pool).flatMap(({ written, minValues: least }) =>
     least ? [[written, least] as const] : [],
@@ -151,7 +159,7 @@ function sift(all: readonly Machine[], steps: readonly Step[]): Pick<NodeSupply,
   let machines = all;
   const funnel = steps.flatMap(([by, keeps]) => {
     const { length } = machines;
-    machines = machines.filter(keeps);
+    if (keeps) machines = machines.filter(keeps);
     return machines.length < length ? [{ by, removed: length - machines.length, left: machines.length }] : [];
   });
   return { machines, funnel };
@@ -159,13 +167,16 @@ function sift(all: readonly Machine[], steps: readonly Step[]): Pick<NodeSupply,
 
 function requirementSteps(key: string, conditions: readonly Condition[], label: NodeLabel | MachineLabel): Step[] {
   if (!("of" in label)) return label.meets(conditions) === false ? [[describe(conditions), () => false]] : [];
-  return conditions.map((condition) => [
-    describe([condition]),
-    (machine) => {
+  return conditions.map((condition): Step => {
+    // A label has far fewer values than there are types.
+    const verdicts = new Map<string | undefined, boolean>([[undefined, allowsAbsence(conditions)]]);
+    const keeps = (machine: Machine): boolean => {
       const value = label.of(machine);
-      return value === undefined ? allowsAbsence(conditions) : allows([condition], value);
-    },
-  ]);
+      if (!verdicts.has(value)) verdicts.set(value, allows([condition], value ?? ""));
+      return verdicts.get(value) === true;
+    };
+    return [describe([condition]), keeps];
+  });
 }
 
 function typeOf({ name }: Machine): InstanceType {
@@ -176,8 +187,8 @@ function typeOf({ name }: Machine): InstanceType {
 function classSteps(nodeClass: NodeClassSpec, name: string): Step[] {
   const { networkInterfaces, connectionTracking } = nodeClass;
   const family = familyOf(nodeClass) ?? "Custom";
-  const runsImage = (type: InstanceType): boolean =>
-    family.startsWith("Windows") ? type.arch === "amd64" : family !== "AL2023" || type.family !== "a1";
+  const runsImage = (machine: Machine): boolean =>
+    family.startsWith("Windows") ? machine.arch === "amd64" : family !== "AL2023" || !machine.name.startsWith("a1.");
   const takesInterfaces = ({ networkCards = [], efaInterfaces }: InstanceType): boolean =>
     networkInterfaces === undefined ||
     (efaOnly(nodeClass).length <= efaInterfaces &&
@@ -185,11 +196,14 @@ function classSteps(nodeClass: NodeClassSpec, name: string): Step[] {
         ({ networkCardIndex, deviceIndex }) => deviceIndex < (networkCards[networkCardIndex] ?? 0),
       ));
   return [
-    [`the ${family} images of the class ${name}`, (machine) => runsImage(typeOf(machine))],
-    [`the networkInterfaces of the class ${name}`, (machine) => takesInterfaces(typeOf(machine))],
+    [`the ${family} images of the class ${name}`, runsImage],
+    [
+      `the networkInterfaces of the class ${name}`,
+      networkInterfaces && ((machine) => takesInterfaces(typeOf(machine))),
+    ],
     [
       `the connectionTracking of the class ${name}`,
-      (machine) => !connectionTracking || typeOf(machine).hypervisor === "nitro",
+      connectionTracking && ((machine) => typeOf(machine).hypervisor === "nitro"),
     ],
   ];
 }

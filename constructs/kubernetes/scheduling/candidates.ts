@@ -40,8 +40,9 @@ interface Node {
 
 interface Matching {
   readonly nodes: readonly Node[];
-  /** Each node's `cpu`. A plain list of numbers is many times quicker to search. */
-  readonly cpus: readonly number[];
+  /** At each place in `nodes`, the most that any node so far has. No pod fits before both are enough. */
+  readonly mostCpu: readonly number[];
+  readonly mostMemory: readonly number[];
   unmet?: [index: number, shown: string];
 }
 
@@ -70,16 +71,18 @@ export class Candidates {
     this.daemons = (supply.claims ? [] : daemonSets)
       .map((daemon) => ({ daemon, admissions: this.admissionsOf(daemon) }))
       .filter(({ admissions }) => admissions.length > 0);
+    const choosy = this.daemons.filter(({ admissions }) => admissions.every(({ onMachines }) => onMachines.length > 0));
     const sums = new Map<string, Resources>();
     this.nodes = supply.machines.map((machine) => {
-      const runs = this.daemons.map(({ admissions }) =>
-        admissions.some(({ onMachines }) => passesAll(machine, onMachines)),
-      );
-      const id = runs.join();
-      const taken =
-        sums.get(id) ?? combine(this.daemons.filter((_, index) => runs[index]).map(({ daemon }) => daemon.requests));
-      sums.set(id, taken);
-      return { machine, taken, cpu: room({ machine, taken }, "cpu"), memory: room({ machine, taken }, "memory") };
+      let id = "";
+      for (const daemon of choosy) id += runsOn(machine, daemon) ? "+" : "-";
+      let taken = sums.get(id);
+      if (taken === undefined) {
+        taken = combine(this.daemons.filter((one) => runsOn(machine, one)).map(({ daemon }) => daemon.requests));
+        sums.set(id, taken);
+      }
+      const { cpu = 0, memory = 0 } = machine.allocatable;
+      return { machine, taken, cpu: cpu - (taken.cpu ?? 0), memory: memory - (taken.memory ?? 0) };
     });
   }
 
@@ -157,17 +160,20 @@ export class Candidates {
     if (found === undefined) {
       if (this.matches.size >= MATCHES_KEPT) this.matches.clear();
       const nodes = this.nodes.filter(({ machine }) => passesAll(machine, onMachines));
-      this.matches.set(id, (found = { nodes, cpus: nodes.map(({ cpu }) => cpu) }));
+      this.matches.set(
+        id,
+        (found = { nodes, mostCpu: runningMost(nodes, "cpu"), mostMemory: runningMost(nodes, "memory") }),
+      );
     }
     return found;
   }
 
   private cheapest(needs: Needs, admission: Admission): Fit | undefined {
-    const { nodes, cpus } = this.matching(admission);
+    const { nodes, mostCpu, mostMemory } = this.matching(admission);
+    const start = Math.max(firstReaching(mostCpu, needs.cpu), firstReaching(mostMemory, needs.memory));
     let best: Fit | undefined;
     let bestPrice = Infinity;
-    for (let index = 0; index < cpus.length; index++) {
-      if (!best && needs.cpu > (cpus[index] as number)) continue;
+    for (let index = start; index < nodes.length; index++) {
       const node = nodes[index] as Node;
       const { machine } = node;
       if (best && lowestPrice(machine) >= bestPrice) break;
@@ -238,15 +244,17 @@ export class Candidates {
       const [index, shown] = (matching.unmet ??= this.firstUnmet(admission));
       return mismatch(admission.onMachines[index] as MachineTests, shown);
     }
-    let left = matching.nodes.filter(({ machine }) => offerOf(machine, admission));
+    let left = matching.nodes.filter(({ machine }) => !machine.offers || offerOf(machine, admission));
     if (left.length === 0)
       return "has no matching instance type on offer in the zones and capacity types that the pod allows";
 
     for (const [resource, amount] of needs.all) {
-      const largest = left.reduce((best, one) => (room(one, resource) > room(best, resource) ? one : best));
-      const most = room(largest, resource);
+      const has = (node: Node): number =>
+        resource === "cpu" || resource === "memory" ? node[resource] : room(node, resource);
+      const largest = left.reduce((best, one) => (has(one) > has(best) ? one : best));
+      const most = has(largest);
       if (most >= amount) {
-        left = left.filter((one) => room(one, resource) >= amount);
+        left = left.filter((one) => has(one) >= amount);
         continue;
       }
       const unmet = `cannot meet the request "${resource}: ${formatAmount(resource, amount)}"`;
@@ -257,6 +265,22 @@ export class Candidates {
     }
     return "has no matching node that is large enough for its DaemonSets";
   }
+}
+
+function runningMost(nodes: readonly Node[], resource: "cpu" | "memory"): number[] {
+  let most = -Infinity;
+  return nodes.map((node) => (most = Math.max(most, node[resource])));
+}
+
+/** The first place in a rising list at which it reaches an amount, or its length. */
+function firstReaching(rising: readonly number[], amount: number): number {
+  let [low, high] = [0, rising.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((rising[middle] as number) < amount) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 const needed = new WeakMap<Resources, Needs>();
@@ -271,7 +295,7 @@ function needsOf({ requests }: Workload): Needs {
   return needs;
 }
 
-function room({ machine, taken }: Pick<Node, "machine" | "taken">, resource: string): number {
+function room({ machine, taken }: Node, resource: string): number {
   return (machine.allocatable[resource] ?? 0) - (taken[resource] ?? 0);
 }
 
@@ -291,6 +315,10 @@ function passes(machine: Machine, { label, tests, verdicts }: MachineTests): boo
   let verdict = verdicts.get(machine.name);
   if (verdict === undefined) verdicts.set(machine.name, (verdict = meets(tests, label.of(machine))));
   return verdict;
+}
+
+function runsOn(machine: Machine, { admissions }: { readonly admissions: readonly Admission[] }): boolean {
+  return admissions.some(({ onMachines }) => passesAll(machine, onMachines));
 }
 
 function passesAll(machine: Machine, all: readonly MachineTests[]): boolean {

@@ -30,19 +30,23 @@ export class Scheduler {
 
   place(workload: Workload): Placement {
     const claimant = this.all.find(({ supply }) => supply.claims?.(workload));
-    const fits = new Map<Candidates, Fit[]>();
+    const fits = new Map<Candidates, Fit>();
+    const everyFit: Fit[] = [];
     const doubts: Reason[] = [];
     const refusals: (readonly [NodeSupply, () => string])[] = [];
     for (const candidates of claimant ? [claimant] : this.all.filter(({ supply }) => !supply.claims)) {
       for (const term of workload.terms) {
         const outcome = candidates.try(workload, term);
-        if ("fit" in outcome) fits.set(candidates, [...(fits.get(candidates) ?? []), outcome.fit]);
-        else if ("doubt" in outcome) doubts.push([candidates.supply, outcome.doubt]);
+        if ("fit" in outcome) {
+          const earlier = fits.get(candidates);
+          if (earlier === undefined || byPrice(outcome.fit, earlier) < 0) fits.set(candidates, outcome.fit);
+          everyFit.push(outcome.fit);
+        } else if ("doubt" in outcome) doubts.push([candidates.supply, outcome.doubt]);
         else refusals.push([candidates.supply, outcome.refusal]);
       }
     }
 
-    const cheapest = [...fits.values()].flatMap((all) => all.toSorted(byPrice).slice(0, 1)).sort(byPrice);
+    const cheapest = [...fits.values()].sort(byPrice);
     const answer = (schedulable: boolean | undefined, why: string): Placement => ({ schedulable, why, fits: cheapest });
     const { unmodelled, isPlacedOtherwise } = workload;
     if (isPlacedOtherwise || (unmodelled.length > 0 && fits.size + doubts.length > 0)) {
@@ -58,7 +62,7 @@ export class Scheduler {
       );
     }
 
-    const zones = zonesOf([...fits.values()].flat());
+    const zones = workload.onePer === "zone" || workload.hasClaim ? zonesOf(everyFit) : undefined;
     const most = mostReplicas(workload, fits, zones);
     if (most < workload.replicas) {
       const apart = workload.onePer ? `, as each needs a ${workload.onePer} of its own` : "";

@@ -138,7 +138,8 @@ function podTemplatePath(object: unknown): Path | undefined {
   const kind = valueAt(object, ["kind"]);
   if (kind === "Pod") return [];
   // These must have a pod, so one without is a mistake to report.
-  if (/^(apps|batch)\/v1 (Deployment|StatefulSet|DaemonSet|Job)$/.test(`${valueAt(object, ["apiVersion"])} ${kind}`)) return ["spec", "template"];
+  if (/^(apps|batch)\/v1 (Deployment|StatefulSet|DaemonSet|Job)$/.test(`${valueAt(object, ["apiVersion"])} ${kind}`))
+    return ["spec", "template"];
   const paths = [
     ["spec", "template"],
     ["spec", "jobTemplate", "spec", "template"],
