@@ -16,20 +16,24 @@ function measure(cases, rounds) {
   return Object.fromEntries(
     Object.entries(runs).map(([name, usages]) => [
       name,
-      { seconds: median(usages, "seconds"), megabytes: median(usages, "megabytes") },
+      {
+        seconds: median(usages, "seconds"),
+        megabytes: median(usages, "megabytes"),
+        outputMegabytes: usages[0].outputMegabytes,
+      },
     ]),
   );
 }
 
-function runOnce(name, { args, env, cwd = join(__dirname, ".."), status: expected = 0 }) {
+function runOnce(name, { args, env, cwd = join(__dirname, ".."), status: expected = 0, keepsOutput }) {
   const { status, output } = spawnSync(process.execPath, ["-r", join(__dirname, "usage.js"), ...args], {
     cwd,
     env: { ...process.env, AWS_EC2_METADATA_DISABLED: "true", ...env },
-    stdio: ["ignore", "ignore", "pipe", "pipe"],
+    stdio: ["ignore", keepsOutput ? "pipe" : "ignore", "pipe", "pipe"],
     maxBuffer: Infinity,
   });
   if (status !== expected) throw new Error(`"${name}" exited with ${status}:\n${output[2]}`);
-  return JSON.parse(output[3]);
+  return { ...JSON.parse(output[3]), outputMegabytes: output[1]?.length / 1e6 };
 }
 
 module.exports = { measure };

@@ -4,6 +4,7 @@ const { mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
 const { cpus, tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { measure } = require("./measure.js");
+const { pools, workloads } = require("./scheduling.js");
 
 require("../bin/built.js");
 
@@ -46,6 +47,13 @@ const cases = {
   "synth 100": { ...synth(fleetOf(100)), rounds: 3 },
   "synth 1,000": { ...synth(fleetOf(1000)), rounds: 1 },
   "--only 1 of 1,000": synth(fleetOf(1000), "--only", "shop-500"),
+  capacity: keelson("capacity", fleetOf(1)),
+  "capacity, 100 pools × 1,000 workloads": {
+    ...keelson("capacity", file("pools.yaml", pools(100)), "--workloads", file("workloads.yaml", workloads(1000))),
+    status: 1,
+    rounds: 3,
+  },
+  "report 100 as HTML": { ...keelson("report", fleetOf(100), "--format", "html"), keepsOutput: true, rounds: 1 },
   "refuse 200 MB": refuse("large.yaml", Buffer.alloc(200e6, "a")),
   "refuse a late alias bomb": refuse("bomb.yaml", `a: &a [${"1,".repeat(590_000)}]\nb: [*a, *a]`),
   "refuse late deep nesting": refuse("deep.yaml", `a: {${"a,".repeat(590_000)}}\nb: ${"[".repeat(100)}`),
@@ -64,6 +72,9 @@ const TARGETS = {
   "synth 100": { of: "synth", most: 10 },
   "synth 1,000": { of: "synth 100", most: 11, megabytes: 1024 },
   "--only 1 of 1,000": { of: "synth", most: 3 },
+  capacity: { of: "floor", most: 1.5 },
+  "capacity, 100 pools × 1,000 workloads": { of: "floor", most: 10, megabytes: 300 },
+  "report 100 as HTML": { outputMegabytes: 5 },
   "refuse 200 MB": { seconds: 2, megabytes: 300 },
   "refuse a late alias bomb": { seconds: 2, megabytes: 300 },
   "refuse late deep nesting": { seconds: 2, megabytes: 300 },
@@ -73,15 +84,21 @@ const TARGETS = {
 
 function row(name, results) {
   const used = results[name];
-  const { of, most, least, seconds, megabytes } = TARGETS[name] ?? {};
+  const { of, most, least, seconds, megabytes, outputMegabytes } = TARGETS[name] ?? {};
   const ratio = of && used.seconds / results[of].seconds;
-  const isMissed = ratio > most || ratio < least || used.seconds > seconds || used.megabytes > megabytes;
+  const isMissed =
+    ratio > most ||
+    ratio < least ||
+    used.seconds > seconds ||
+    used.megabytes > megabytes ||
+    used.outputMegabytes > outputMegabytes;
   if (isMissed) process.exitCode = 1;
   const target = [
     most && `≤ ${most}×`,
     least && `≥ ${least}×`,
     seconds && `≤ ${seconds} s`,
     megabytes && `≤ ${megabytes} MB`,
+    outputMegabytes && `${used.outputMegabytes.toFixed(1)} MB of output ≤ ${outputMegabytes} MB`,
   ].filter(Boolean);
   const cells = [
     name,
