@@ -62,7 +62,7 @@ function inPlace({ block: { mode, type }, difference }: ResourceEdit): Verdict {
   }
   const { replacedBy } = resourceType(type);
   if (replacedBy === undefined)
-    return cannotTell(`Keelson cannot tell whether this replaces a ${type}: read the plan.`);
+    return cannotTell(`Keelson cannot tell whether this replaces the ${type}: read the plan.`);
   const isKept = replacedBy.some(
     (entry) => entry.endsWith("?") && touches(difference, entry.slice(0, -1)) && unsets(difference, entry.slice(0, -1)),
   );
