@@ -11,7 +11,11 @@ import { needs } from "./rig";
 import { EXAMPLES } from "./rig/examples";
 
 const stacksOf = (example: string, edits = {}) => synthStacks(scratchFile(edited(example, edits)));
-const FLEETS = EXAMPLES.flatMap(({ name }) => /^examples\/(.*)\.yaml$/.exec(name)?.[1] ?? []);
+/** Its plain Terraform brings types of resource that Keelson does not make, and so does not describe. */
+const WITH_FOREIGN_TYPES = "open-fleet";
+const FLEETS = EXAMPLES.flatMap(({ name }) => /^examples\/(.*)\.yaml$/.exec(name)?.[1] ?? []).filter(
+  (name) => name !== WITH_FOREIGN_TYPES,
+);
 const changes = ({ example, stacks }, stack) =>
   example === stack.example && !isDeepStrictEqual(stack.json, stacks[stack.name]);
 const typesOf = ({ json }) => Object.keys(json.resource ?? {});
