@@ -1,5 +1,6 @@
 // The list of the features' resource types. A new type goes into its feature's file; a new file gets a line here.
 import { addonTypes } from "./addons/resource-types";
+import { eksNetworkingTypes } from "./aws/eks/networking/resource-types";
 import { eksTypes } from "./aws/eks/resource-types";
 import { iamTypes } from "./aws/iam/resource-types";
 import { queueTypes } from "./aws/queue/resource-types";
@@ -18,6 +19,7 @@ export const RESOURCE_TYPES: readonly ResourceTypes[] = [
   karpenterTypes,
   gkeTypes,
   eksTypes,
+  eksNetworkingTypes,
   vpcTypes,
   queueTypes,
   iamTypes,

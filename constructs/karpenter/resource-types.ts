@@ -9,6 +9,11 @@ import { aliasIn, hashedClass, hashedTemplate, narrowedLabels, UNHASHED_CLASS_FI
 import { karpenterModule } from "./model/module";
 import { NODE_CLASS_KIND } from "./node-pools/pool-schema";
 
+const OVERLAY_EDIT: Verdict = {
+  effect: "update",
+  why: "No node drifts, but consolidation may replace nodes by the new prices.",
+};
+
 export const karpenterTypes: ResourceTypes = {
   resources: {
     helm_release: {
@@ -27,6 +32,9 @@ export const karpenterTypes: ResourceTypes = {
       loss: "Karpenter drains and deletes all of a deleted pool's nodes, whatever the budgets say.",
     },
     "EC2NodeClass.karpenter.k8s.aws": { isClusterScoped: true, judge: judgeNodeClass, risk: classRisk },
+    // AWS does not say what Auto Mode compares, so any field that Karpenter would hash is taken to replace nodes.
+    "NodeClass.eks.amazonaws.com": { isClusterScoped: true, judge: judgeNodeClass },
+    "NodeOverlay.karpenter.sh": { isClusterScoped: true, judge: () => OVERLAY_EDIT, removal: OVERLAY_EDIT },
   },
   modules: [karpenterModule],
   consequences: upgradeDrift,

@@ -42,6 +42,7 @@ export const TYPES = {
   event: { apiVersion: "v1", kind: "Event" },
   namespace: { apiVersion: "v1", kind: "Namespace" },
   node: { apiVersion: "v1", kind: "Node" },
+  autoModeClass: { apiVersion: "eks.amazonaws.com/v1", kind: "NodeClass" },
   nodeClaim: { apiVersion: "karpenter.sh/v1", kind: "NodeClaim" },
   nodeClass: { apiVersion: "karpenter.k8s.aws/v1", kind: "EC2NodeClass" },
   nodePool: { apiVersion: "karpenter.sh/v1", kind: "NodePool" },

@@ -1,4 +1,5 @@
 import type { ResourceTypes } from "../../kubernetes/kind";
+import { added, isNew } from "../../terraform/hazards";
 import { attributes } from "../../terraform/resource-type";
 
 export const vpcTypes: ResourceTypes = {
@@ -26,6 +27,10 @@ export const vpcTypes: ResourceTypes = {
     aws_security_group: { replacedBy: attributes("name? name_prefix? description vpc_id?") },
     aws_subnet: {
       replacedBy: attributes("vpc_id cidr_block availability_zone? availability_zone_id? ipv6_native outpost_arn"),
+      risk: (edit) =>
+        !isNew(edit) && added(edit, "map_public_ip_on_launch").includes("true")
+          ? "Every new instance in this subnet gets a public address."
+          : undefined,
     },
     aws_vpc: { replacedBy: attributes("cidr_block? instance_tenancy ipv4_ipam_pool_id ipv4_netmask_length") },
     aws_vpc_endpoint: {

@@ -8,7 +8,7 @@ import { ALIAS_FAMILIES } from "../node-pools/class-schema";
 import { durationSeconds } from "../node-pools/fields";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { choiceOf, isTypeLabel, valuesAmong } from "./instance-types";
-import { CAPACITY_TYPE, LABELS, OS } from "./labels";
+import { AUTO_MODE_EXPIRY, AUTO_MODE_GROUP, CAPACITY_TYPE, LABELS, OS } from "./labels";
 import { allows, allowsAbsence, conditionsOf, isPossible, type Condition } from "./requirements";
 
 // Karpenter hashes its Go structs, and skips each field that has Go's zero value. For a list, a map or a pointer that
@@ -42,7 +42,7 @@ export function hashedTemplate(template: AnyMap): AnyMap {
       ...spec,
       taints: taints(spec.taints),
       startupTaints: taints(spec.startupTaints),
-      expireAfter: seconds(spec.expireAfter ?? EXPIRE_AFTER),
+      expireAfter: seconds(spec.expireAfter ?? (mapAt(spec, "nodeClassRef").group === AUTO_MODE_GROUP ? AUTO_MODE_EXPIRY : EXPIRE_AFTER)),
       terminationGracePeriod: seconds(spec.terminationGracePeriod),
     },
   }) as AnyMap;

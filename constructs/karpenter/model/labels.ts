@@ -69,6 +69,9 @@ export const LABELS: ReadonlyMap<string, LabelFacts> = new Map<string, LabelFact
 /** The API group of EKS Auto Mode's NodeClass, and the domain of its labels. */
 export const AUTO_MODE_GROUP = "eks.amazonaws.com";
 
+/** The `expireAfter` that Auto Mode gives a pool that has none. */
+export const AUTO_MODE_EXPIRY = "336h";
+
 /**
  * The name under which this model knows a label. Karpenter treats the deprecated names as the same label, and the nodes
  * of an Auto Mode class carry Karpenter's AWS labels in their own domain.

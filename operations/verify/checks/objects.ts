@@ -16,6 +16,7 @@ import { attempt, each, failed, judge, ok, type Check, type Finding, type Verdic
 import { schemaOf, withDefaults } from "../server-defaults";
 import { isKnownText } from "../stack";
 
+const POOLS_AND_CLASSES = [TYPES.nodePool, TYPES.nodeClass, TYPES.autoModeClass];
 const RESTORE = "Apply the file if it is the newer. Otherwise undo the edit: Terraform does not see it.";
 
 export const objects: Check = (survey) =>
@@ -45,7 +46,7 @@ async function compareObject(api: Api, wanted: KubernetesObject, live: Kubernete
   const { status, ...stated } = asStored(wanted);
   const isApplication = isOfType(wanted, TYPES.application);
   // No controller adds to the spec of these, so whatever is neither in the file nor a default is an edit.
-  const isExact = isApplication || isOfType(wanted, TYPES.nodePool, TYPES.nodeClass);
+  const isExact = isApplication || isOfType(wanted, ...POOLS_AND_CLASSES);
   const schema = isExact ? await schemaOf(api, wanted) : undefined;
   const omitsEmpty = isApplication || !isExact;
   const changes = schema
@@ -80,7 +81,7 @@ function readinessOf(live: KubernetesObject): Verdict | undefined {
     const fix = `See "argocd app get ${live.metadata.name}".`;
     return failed(`Its sync is ${sync}, and its health ${health}.`, fix, conditions.map(describeCondition));
   }
-  if (!isOfType(live, TYPES.nodePool, TYPES.nodeClass)) return undefined;
+  if (!isOfType(live, ...POOLS_AND_CLASSES)) return undefined;
 
   const ready = conditions.find(({ type }) => type === "Ready");
   const { generation = 0 } = live.metadata;

@@ -1,5 +1,6 @@
 import type { Rule } from "../../../core/rule";
 import { hasToken } from "../../../core/tokens";
+import { AUTO_MODE_EXPIRY } from "../../model/labels";
 import { durationSeconds } from "../../node-pools/fields";
 import type { PoolSubject } from "../../node-pools/rules/subject";
 
@@ -10,7 +11,7 @@ export const lifetimeTooLong: Rule<PoolSubject> = {
   severity: "error",
   summary: "A pool's nodes could live for more than the 21 days that Auto Mode allows.",
   *check({ pool }) {
-    const { expireAfter = "336h", terminationGracePeriod = "24h" } = pool.template.spec;
+    const { expireAfter = AUTO_MODE_EXPIRY, terminationGracePeriod = "24h" } = pool.template.spec;
     const parts = [expireAfter, terminationGracePeriod];
     if (hasToken(parts)) return;
     if (parts.reduce((sum, part) => sum + (durationSeconds(part) ?? Infinity), 0) <= LONGEST_SECONDS) return;
