@@ -222,6 +222,16 @@ test.each([
     auto({}, { eksAddons: { "vpc-cni": {} } }),
     eksCluster({ autoMode: {}, eksAddons: { "vpc-cni": {} } }),
   ],
+  [
+    "addons/built-into-auto-mode",
+    auto({}, { addons: { "aws-ebs-csi-driver": {} } }),
+    eksCluster({ autoMode: {}, addons: { "aws-ebs-csi-driver": {} } }),
+  ],
+  [
+    "addons/built-into-auto-mode",
+    auto({}, { addons: { "aws-load-balancer-controller": {} } }),
+    auto({}, { addons: { "cert-manager": {} } }),
+  ],
 ])("%s finds mistake %#, and passes its neighbour", (name, wrong, right) => {
   expect(rulesFiredBy(wrong)).toEqual([name]);
   expect(rulesFiredBy(right)).toEqual([]);
@@ -235,4 +245,15 @@ test("Karpenter's rules speak of labels as Auto Mode spells them", () => {
 
 test("a field of Karpenter's own class is refused", () => {
   expect(rulesFiredBy(withClass({ amiSelectorTerms: [{ alias: "al2023@latest" }] }))).toEqual(["schema/unknown-key"]);
+});
+
+test("with only the system pool, add-ons tolerate its taint", () => {
+  const { addons } = stacksOf(auto({ builtInPools: ["system"] }, { addons: { "metrics-server": {} } }));
+  expect(valuesOf(addons, "metrics-server").tolerations).toMatchObject([{ key: "CriticalAddonsOnly" }]);
+});
+
+test("a gateway's load balancer is left to Auto Mode, with IP targets", () => {
+  const { addons } = stacksOf(auto({}, { addons: { "envoy-gateway": {} } }));
+  const { envoyService } = valuesOf(addons, "envoy-gateway").config.envoyGateway.envoyProxy.provider.kubernetes;
+  expect(envoyService.annotations["service.beta.kubernetes.io/aws-load-balancer-nlb-target-type"]).toBe("ip");
 });

@@ -167,6 +167,15 @@ describe("without NAT", () => {
     expect(rulesFiredBy(isolated(contents), { mirrors: MIRRORS })).toEqual(rules);
   });
 
+  test("the load balancer controller calls neither WAF nor Shield", () => {
+    const { addons } = stacksOf(isolated({ addons: { "aws-load-balancer-controller": {} } }), { mirrors: MIRRORS });
+    expect(valuesOf(addons, "aws-load-balancer-controller")).toMatchObject({
+      enableShield: false,
+      enableWaf: false,
+      enableWafv2: false,
+    });
+  });
+
   test("public nodes need no endpoint and no mirror", () => {
     const cluster = isolated(
       { nodeGroups: { main: { public: true } }, addons: { "metrics-server": {} } },
@@ -237,6 +246,19 @@ describe("pods' addresses", () => {
     });
   });
 
+  test.each([
+    ["al2023", { prefixDelegation: true }, '"maxPods": 110'],
+    ["al2023", { network: PODS }, '"maxPods": 20'],
+    ["bottlerocket", { network: PODS, prefixDelegation: true }, "max-pods = 110\n"],
+  ])("a custom %s image on %j is told its pod limit", (os, changes, setting) => {
+    const userData = (cluster) =>
+      stacksOf(withGroup({ os, ami: "ami-0a1b2c3d4e5f60718" }, cluster)).infra.locals[
+        "cluster_compute_group_main_user-data"
+      ];
+    expect(userData(changes)).toContain(setting);
+    expect(userData({})).not.toMatch(/max-?pods/i);
+  });
+
   test("prefix delegation that was switched on by hand leaves classes and pools as they were", () => {
     const { addons } = stacksOf(eksCluster({ ...cni({ ENABLE_PREFIX_DELEGATION: "true" }), karpenter: KARPENTER }));
     expect(specOf(addons, "node-classes").kubelet).toBeUndefined();
@@ -256,6 +278,20 @@ describe("IPv6", () => {
     expect(infra.resource.aws_eks_cluster.cluster).toMatchObject({
       kubernetes_network_config: { ip_family: "ipv6" },
       vpc_config: { public_access_cidrs: ["0.0.0.0/0", "::/0"] },
+    });
+  });
+
+  test("ingress-nginx has an IPv6 Service behind a dual-stack load balancer", () => {
+    const waivers = [
+      { rule: "addons/retired", path: "addons.ingress-nginx", reason: "It is what this test is about." },
+    ];
+    const { addons } = stacksOf(
+      eksCluster({ ipFamily: "ipv6", waivers, addons: { "aws-load-balancer-controller": {}, "ingress-nginx": {} } }),
+    );
+    expect(valuesOf(addons, "aws-load-balancer-controller").defaultTargetType).toBe("ip");
+    expect(valuesOf(addons, "ingress-nginx").controller.service).toMatchObject({
+      ipFamilies: ["IPv6"],
+      annotations: { "service.beta.kubernetes.io/aws-load-balancer-ip-address-type": "dualstack" },
     });
   });
 

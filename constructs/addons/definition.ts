@@ -37,6 +37,12 @@ export interface AddonCluster {
   readonly vpcId: string;
   /** Tags that find the VPC, given only where the values must be known before its ID is. */
   readonly vpcTags?: Readonly<Record<string, string>>;
+  /** The family of its pods' and Services' addresses. */
+  readonly ipFamily?: "ipv4" | "ipv6";
+  /** Whether it has no way to the internet, and reaches AWS through VPC endpoints. */
+  readonly isolated?: boolean;
+  /** Whether EKS Auto Mode makes its load balancers. */
+  readonly autoMode?: boolean;
   /** The selectors of its Fargate profiles, where Keelson makes them. */
   readonly fargate?: readonly FargateSelector[];
 }
@@ -157,6 +163,8 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly helmOnly?: boolean;
   /** Why GKE needs none, as the rest of a sentence that starts with "GKE". */
   readonly builtIntoGke?: string;
+  /** Why EKS Auto Mode needs none, as the rest of a sentence that starts with "Auto Mode". */
+  readonly builtIntoAutoMode?: string;
   /** The newest Kubernetes version that any version of it supports, where one is known. `keelson upgrade` stops there. */
   readonly newestKubernetes?: string;
   /** That its project has ended: since when it has had no fixes, and what to use instead. */

@@ -3,6 +3,7 @@ import { isToken, known } from "../core/tokens";
 import type { Identity } from "../aws/fields";
 import { derivedName, derivedRoleName, type Naming } from "../aws/names";
 import { partitionFor, type Partition } from "../aws/partition";
+import { BUILT_IN_TAINTS } from "../aws/eks/auto-mode";
 import type { EksFacts } from "../aws/eks/facts";
 import { fargateTakes } from "../aws/eks/fargate";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
@@ -39,16 +40,23 @@ export function knownEksCluster({ facts, accountId }: EksSite): KnownCluster {
   const groups = Object.values(facts.capacity?.nodeGroups ?? {}).filter(
     ({ desired, isWindows }) => !isWindows && (isToken(desired) || desired > 0),
   );
+  const builtIn = facts.capacity?.autoMode?.builtInPools ?? [];
   return {
     platform: "eks",
     name: facts.name,
     kubernetesVersion: facts.kubernetesVersion,
     existing: facts.capacity === undefined,
-    tolerations: tolerationsForGroups(groups.map(({ taints }) => taints)),
+    tolerations: tolerationsForGroups([
+      ...groups.map(({ taints }) => taints),
+      ...builtIn.map((pool) => BUILT_IN_TAINTS[pool]),
+    ]),
     region: facts.region,
     partition: knownPartition(facts).id,
     accountId,
     fargate: facts.capacity?.fargate,
+    ipFamily: facts.addresses?.ipFamily,
+    isolated: facts.isolated,
+    autoMode: facts.capacity?.autoMode !== undefined,
     vpcTags: facts.network && { Name: facts.name },
   };
 }

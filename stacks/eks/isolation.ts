@@ -2,7 +2,7 @@
 import { chosenAddons } from "../../constructs/addons";
 import { deliveryOf } from "../../constructs/addons/delivery";
 import { eventsOf } from "../../constructs/addons/on-eks";
-import { planAddon, statementsOf, stepsTo, type ChosenAddon } from "../../constructs/addons/plan";
+import { contextOf, planAddon, statementsOf, stepsTo, type ChosenAddon } from "../../constructs/addons/plan";
 import { listedAddons } from "../../constructs/aws/eks/addons/schema";
 import { endpointsFor, isIsolatedCluster, nodeEndpoints } from "../../constructs/aws/eks/networking/endpoints";
 import type { PolicyStatement } from "../../constructs/aws/fields";
@@ -111,12 +111,17 @@ function pathOf({ definition }: ChosenAddon): Path {
 
 function addonImages(addon: ChosenAddon, mirrors: Mirrors): string[] {
   const { values } = planAddon(addon, { platform: "eks" }, { mirrors });
-  return (addon.definition.images ?? []).map(({ name, at, registryAt }) => {
+  // A definition asks for the mirror of each image that is not in its list.
+  const asked: string[] = [];
+  const context = contextOf(addon, { platform: "eks" }, { mirrors });
+  addon.definition.values?.({ ...context, mirrored: (image) => (asked[asked.length] = context.mirrored(image)) });
+  const listed = (addon.definition.images ?? []).map(({ name, at, registryAt }) => {
     const given = valueAt(values, stepsTo(at));
     if (registryAt === undefined) return String(given ?? name);
     const [host, ...path] = name.split("/");
     return `${String(valueAt(values, stepsTo(registryAt)) ?? host)}/${String(given ?? path.join("/"))}`;
   });
+  return [...listed, ...asked];
 }
 
 /** Each `image` in a structure, whether it is text or a `repository` with an optional `registry`. */

@@ -5,7 +5,8 @@ import { synthStacks } from "../../support/synth";
 
 const stacksOf = (changes) => new Map(Object.entries(synthStacks(fleetOf(eksCluster(changes)))));
 const between = (before, after) => diffStacks(stacksOf(before), stacksOf(after));
-const ofCluster = (before, after) => between(before, after).filter(({ address }) => address === "aws_eks_cluster.cluster");
+const ofCluster = (before, after) =>
+  between(before, after).filter(({ address }) => address === "aws_eks_cluster.cluster");
 const effectsOf = (changes) => [...new Set(changes.map(({ effect }) => effect))].sort();
 const risksOf = (changes) => changes.flatMap(({ risk }) => risk ?? []).join("\n");
 
@@ -48,7 +49,11 @@ test.each([
   [{}, { prefixDelegation: true }, "Replace every node"],
   [{}, { network: { podCidr: "100.64.0.0/16" } }, "Replace every node"],
   [{ network: { podCidr: "100.64.0.0/16" } }, {}, "cannot be deleted until"],
-  [{}, { nodeGroups: { edge: { instanceTypes: ["m6i.large"], min: 1, max: 1, public: true } } }, "gets a public address"],
+  [
+    {},
+    { nodeGroups: { edge: { instanceTypes: ["m6i.large"], min: 1, max: 1, public: true } } },
+    "gets a public address",
+  ],
 ])("from %j to %j is a risk", (before, after, words) => {
   expect(risksOf(between(before, after))).toContain(words);
 });
@@ -63,7 +68,9 @@ test.each([
 
 test("editing or removing a NodeOverlay replaces no node by itself", () => {
   const overlays = (...names) => ({
-    karpenter: { nodeOverlays: Object.fromEntries(names.map((name, index) => [name, { requirements: [], price: `${index}` }])) },
+    karpenter: {
+      nodeOverlays: Object.fromEntries(names.map((name, index) => [name, { requirements: [], price: `${index}` }])),
+    },
   });
   expect(effectsOf(between(overlays("a", "b"), overlays("b")))).toEqual(["update"]);
 });

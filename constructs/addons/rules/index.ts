@@ -7,6 +7,7 @@ import { under, type Problem } from "../../core/problem";
 import { runRules, type Rule } from "../../core/rule";
 import { alsoEksAddon } from "./also-eks-addon";
 import { argoNotInstalled } from "./argo-not-installed";
+import { builtIntoAutoMode } from "./built-into-auto-mode";
 import { builtIntoGke } from "./built-into-gke";
 import { cannotWait } from "./cannot-wait";
 import { cascadeWithoutArgo } from "./cascade-without-argo";
@@ -44,6 +45,7 @@ export const addonRules: Rule<AddonSubject>[] = [
   cascadeWithoutArgo,
   retired,
   builtIntoGke,
+  builtIntoAutoMode,
 ];
 /** Those that the catalogue's definitions hold, for the reference. */
 export const catalogueRules = definitions.flatMap(({ rules = [] }) => rules);

@@ -38,9 +38,11 @@ export const eksTypes: ResourceTypes = {
           access_config.bootstrap_cluster_creator_admin_permissions compute_config.node_role_arn`),
         ...attributes("ip_family? service_ipv4_cidr?", "kubernetes_network_config"),
       ],
-      inPlace: { encryption_config: ({ steps, after }) => steps.length > 1 || after !== undefined,
+      inPlace: {
+        encryption_config: ({ steps, after }) => steps.length > 1 || after !== undefined,
         // Auto Mode's node role can be set and taken away, but not changed.
-        "compute_config.node_role_arn": ({ before, after }) => before === undefined || after === undefined },
+        "compute_config.node_role_arn": ({ before, after }) => before === undefined || after === undefined,
+      },
       fails: clusterFails,
       risk: clusterRisk,
       hasUniqueName: true,

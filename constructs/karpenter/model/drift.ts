@@ -42,7 +42,9 @@ export function hashedTemplate(template: AnyMap): AnyMap {
       ...spec,
       taints: taints(spec.taints),
       startupTaints: taints(spec.startupTaints),
-      expireAfter: seconds(spec.expireAfter ?? (mapAt(spec, "nodeClassRef").group === AUTO_MODE_GROUP ? AUTO_MODE_EXPIRY : EXPIRE_AFTER)),
+      expireAfter: seconds(
+        spec.expireAfter ?? (mapAt(spec, "nodeClassRef").group === AUTO_MODE_GROUP ? AUTO_MODE_EXPIRY : EXPIRE_AFTER),
+      ),
       terminationGracePeriod: seconds(spec.terminationGracePeriod),
     },
   }) as AnyMap;

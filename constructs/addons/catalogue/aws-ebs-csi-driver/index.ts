@@ -35,6 +35,7 @@ export const awsEbsCsiDriver = defineAddon({
   summary: "Provides EBS volumes, with an encrypted gp3 StorageClass as the default.",
   chart: { repository: `https://kubernetes-sigs.github.io/${NAME}`, name: NAME, version: "2.64.0" },
   namespace: "kube-system",
+  builtIntoAutoMode: "has its own EBS driver, ebs.csi.eks.amazonaws.com, and its nodes do not run this one",
   options: {
     /** The StorageClass for encrypted gp3 volumes. */
     storageClass: z

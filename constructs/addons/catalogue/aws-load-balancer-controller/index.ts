@@ -27,6 +27,7 @@ export const awsLoadBalancerController = defineAddon({
   summary: "Makes AWS load balancers for Ingresses, Gateways and Services.",
   chart: { repository: "https://aws.github.io/eks-charts", name: NAME, version: "3.5.0" },
   namespace: "kube-system",
+  builtIntoAutoMode: "makes load balancers for Services and Ingresses itself",
   runsOn: "aws",
   serviceAccount: { name: NAME, at: "serviceAccount" },
   images: [{ name: `public.ecr.aws/eks/${NAME}`, at: "image.repository" }],
@@ -51,6 +52,13 @@ export const awsLoadBalancerController = defineAddon({
     ...(cluster.vpcTags ? { vpcTags: cluster.vpcTags } : { vpcId: cluster.vpcId }),
     // A new certificate on each upgrade would fail every Service until the pods have read it.
     keepTLSSecret: true,
+    // With these on, it calls WAF and Shield for every Ingress, and would wait for them in vain.
+    ...(cluster.isolated && { enableShield: false, enableWaf: false, enableWafv2: false }),
+    // IPv6 pods can only be IP targets, of a dual-stack load balancer.
+    ...(cluster.ipFamily === "ipv6" && {
+      defaultTargetType: "ip",
+      ingressClassParams: { spec: { ipAddressType: "dualstack" } },
+    }),
   }),
   statements: ({ cluster }) => [...lookUps(), ...securityGroups(cluster), ...loadBalancers(cluster)],
   scrapeValues: () => ({ serviceMonitor: { enabled: true } }),

@@ -24,6 +24,7 @@ export const awsNodeTerminationHandler = defineAddon({
   summary: "Drains a node before EC2 takes it away.",
   chart: { repository: "oci://public.ecr.aws/aws-ec2/helm", name: NAME, version: "0.27.6" },
   namespace: "kube-system",
+  builtIntoAutoMode: "drains interrupted nodes itself",
   options: {
     /** Whether one pod reads a queue of its own, or a pod on each node reads the instance metadata. @default "queue" */
     mode: z.enum(["queue", "metadata"]).default("queue"),

@@ -20,6 +20,7 @@ export const clusterAutoscaler = defineAddon({
   summary: "Resizes the cluster's node groups to fit its pods.",
   chart: { repository: "https://kubernetes.github.io/autoscaler", name: NAME, version: "9.59.0" },
   namespace: "kube-system",
+  builtIntoAutoMode: "scales its nodes itself, and has no Auto Scaling group to resize",
   options: {
     /** Whether to stop it and keep everything else, as a step on the way to Karpenter. @default false */
     paused: z.boolean().default(false),

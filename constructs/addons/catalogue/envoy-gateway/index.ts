@@ -35,7 +35,7 @@ export const envoyGateway = defineAddon({
       .filter(([, image]) => mirrored(image) !== image)
       .map(([key, image]) => [key, { image: mirrored(image) }]);
     return {
-      config: { envoyGateway: { envoyProxy: { provider } } },
+      config: { envoyGateway: { envoyProxy: { provider, ...(cluster.ipFamily === "ipv6" && { ipFamily: "IPv6" }) } } },
       ...(images.length > 0 && { global: { images: Object.fromEntries(images) } }),
     };
   },

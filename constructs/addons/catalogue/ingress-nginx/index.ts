@@ -52,6 +52,8 @@ export const ingressNginx = defineAddon({
     controller: {
       service: {
         type: serviceType,
+        // The chart asks for IPv4, which such a cluster refuses.
+        ...(cluster.ipFamily === "ipv6" && { ipFamilies: ["IPv6"] }),
         ...(serviceType === "LoadBalancer" && { annotations: loadBalancerAnnotations(cluster, scheme) }),
       },
     },

@@ -22,6 +22,7 @@ export const nvidiaDevicePlugin = defineAddon({
   chart: { repository: "https://nvidia.github.io/k8s-device-plugin", name: NAME, version: "0.20.0" },
   // Its pods are system-node-critical and mount the host.
   namespace: "kube-system",
+  builtIntoAutoMode: "has the device plugin built into its GPU nodes",
   images: [{ name: "nvcr.io/nvidia/k8s-device-plugin", at: "image.repository" }],
   builtIntoGke: "installs a device plugin on its GPU nodes itself",
   valueNames: () => require("./value-names.json"),

@@ -3,6 +3,7 @@ import type { IpFamily } from "../../../core/cidr";
 import { mapValues, unlessEmpty, valueAt, type AnyMap } from "../../../core/maps";
 import { known } from "../../../core/tokens";
 import type { PolicyStatement } from "../../fields";
+import { instanceType } from "../../instance-types";
 import { isNewNetwork, type NewNetworkSpec } from "../../vpc/schema";
 import type { ExistingClusterSpec, NewClusterSpec } from "../schema";
 
@@ -43,6 +44,17 @@ export function addressesOf(
     // Switched on by hand, prefixes leave `maxPods` to the user too: a new default would roll the nodes.
     ...(ipFamily === "ipv6" || spec.prefixDelegation ? prefixes : { prefixDelegation: isOn(spec, PREFIX_DELEGATION) }),
   };
+}
+
+/** The `maxPods` for a custom image, which EKS leaves alone, where the image's own figure would be wrong for this network. */
+export function maxPodsOn(types: readonly string[], addresses: AddressFacts | undefined): number | undefined {
+  if (!addresses?.customNetworking || addresses.prefixDelegation !== false) return addresses?.maxPods;
+  const limits = types.flatMap((name) => {
+    const { maxPods, addressesPerInterface } = instanceType(name) ?? {};
+    // The first interface holds no pod, and each interface keeps one address for itself.
+    return maxPods === undefined || addressesPerInterface === undefined ? [] : maxPods - (addressesPerInterface - 1);
+  });
+  return limits.length > 0 ? Math.min(...limits) : undefined;
 }
 
 export function hasPodSubnets({ network }: NewClusterSpec): boolean {

@@ -14,6 +14,7 @@ import type { IEksCluster } from "../cluster-ref";
 import { efaCards } from "./efa";
 import { dataDeviceOf } from "./images";
 import type { DiskSpec, NodeGroupSpec } from "./schema";
+import { maxPodsOn } from "../networking/vpc-cni";
 import { launchUserData, type ClusterDetails } from "./user-data";
 
 export interface LaunchTemplateParts {
@@ -37,7 +38,12 @@ export abstract class LaunchedGroup extends Component {
     const { cluster, spec, transform } = props;
     const tags = { ...cluster.tags, ...spec.tags };
     const name = `${cluster.facts.name}-${this.node.id}`;
-    const userData = launchUserData(spec, spec.ami === undefined ? undefined : props.details());
+    const userData = launchUserData(
+      spec,
+      spec.ami === undefined
+        ? undefined
+        : { ...props.details(), maxPods: maxPodsOn(spec.instanceTypes, cluster.facts.addresses) },
+    );
     const placementGroup = spec.placementGroup ?? (needsPlacementGroup(spec) && this.addPlacementGroup(props, name));
     const efaGroups = spec.efa ? [this.addEfaSecurityGroup(props, name)] : [];
     // EKS adds the cluster's group only to a template that names none.

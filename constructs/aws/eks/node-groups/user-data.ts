@@ -1,4 +1,4 @@
-import { mergeValues } from "../../../core/maps";
+import { mergeValues, unlessEmpty } from "../../../core/maps";
 import { shortHash } from "../../../core/names";
 import { isToken } from "../../../core/tokens";
 import { parseSettings, printSettings } from "../../bottlerocket";
@@ -21,6 +21,8 @@ export interface ClusterDetails {
   readonly certificateAuthority: string;
   readonly serviceCidr: string;
   readonly dnsAddress: string;
+  /** Where the network gives a Linux node room for more or fewer pods than its image assumes. */
+  readonly maxPods?: number;
 }
 
 type Group = Pick<NodeGroupSpec, "os" | "userData" | "taints">;
@@ -67,8 +69,11 @@ function mimeLines(parts: readonly MimePart[], opening: string): string[] {
 }
 
 function nodeConfig(cluster: ClusterDetails, taints: Group["taints"]): string {
-  const { name, endpoint: apiServerEndpoint, certificateAuthority, serviceCidr: cidr } = cluster;
-  const kubelet = taints.length > 0 ? { flags: [taintsFlag(taints)] } : undefined;
+  const { name, endpoint: apiServerEndpoint, certificateAuthority, serviceCidr: cidr, maxPods } = cluster;
+  const kubelet = unlessEmpty({
+    ...(maxPods !== undefined && { config: { maxPods } }),
+    ...(taints.length > 0 && { flags: [taintsFlag(taints)] }),
+  });
   const spec = { cluster: { name, apiServerEndpoint, certificateAuthority, cidr }, kubelet };
   return JSON.stringify({ apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec }, null, 2);
 }
@@ -86,6 +91,7 @@ function bottlerocketUserData({ userData = "", taints }: Group, cluster: Cluster
     "api-server": cluster.endpoint,
     "cluster-certificate": cluster.certificateAuthority,
     "cluster-dns-ip": cluster.dnsAddress,
+    ...(cluster.maxPods !== undefined && { "max-pods": BigInt(cluster.maxPods) }),
     ...(taints.length > 0 && { "node-taints": nodeTaints }),
   };
   return printSettings(mergeValues({ settings: { kubernetes } }, parseSettings(userData)));
