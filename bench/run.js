@@ -25,6 +25,15 @@ function fleetOf(size, more = "") {
   return file(`fleet-${size}-${more.length}.yaml`, `${head}clusters:\n${clusters.join("")}`);
 }
 
+/** 1,000 clusters that extend a profile of 100,000 values. */
+function profileBomb() {
+  const clusters = Array.from({ length: 1000 }, (_, index) => `c${index}: { extends: p }`);
+  return `version: 1
+x-a: &a [${"1,".repeat(100)}]
+profiles: { p: { kind: kubernetes, releases: { a: { values: { a: [${"*a,".repeat(1000)}] } } } } }
+clusters: { ${clusters.join(", ")} }`;
+}
+
 const keelson = (...args) => ({ args: ["bin/keelson.js", ...args] });
 const synth = (fleet, ...flags) =>
   keelson("synth", fleet, "--out", join(mkdtempSync(join(folder, "out-")), "out"), ...flags);
@@ -57,6 +66,7 @@ const cases = {
   "refuse 200 MB": refuse("large.yaml", Buffer.alloc(200e6, "a")),
   "refuse a late alias bomb": refuse("bomb.yaml", `a: &a [${"1,".repeat(590_000)}]\nb: [*a, *a]`),
   "refuse late deep nesting": refuse("deep.yaml", `a: {${"a,".repeat(590_000)}}\nb: ${"[".repeat(100)}`),
+  "refuse a profile bomb": refuse("profile.yaml", profileBomb()),
   ...(peer && {
     "synth with operators": synth(fleetOf(1, OPERATORS)),
     "synth 10 with operators": synth(fleetOf(10, OPERATORS)),
@@ -78,6 +88,7 @@ const TARGETS = {
   "refuse 200 MB": { seconds: 2, megabytes: 300 },
   "refuse a late alias bomb": { seconds: 2, megabytes: 300 },
   "refuse late deep nesting": { seconds: 2, megabytes: 300 },
+  "refuse a profile bomb": { seconds: 2, megabytes: 300 },
   "EKS Blueprints": { of: "synth with operators", least: 2 },
   "EKS Blueprints, 10": { of: "synth 10 with operators", least: 2 },
 };

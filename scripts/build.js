@@ -68,7 +68,11 @@ function otherCommands(name) {
 function withLazyBindings(code) {
   const helper =
     "const loadedOnUse = (load, loaded) => new Proxy({}, { get: (_, name) => (loaded ??= load())[name] });";
-  return `${code.replace(/=\s*(require\(\s*"@cdktf\/provider-[\w/-]+"\))/g, "=loadedOnUse(()=>$1)")}\n${helper}\n`;
+  // The bundler may break a long line anywhere, even inside a string.
+  const lazy = code.replace(/=\s*(require\(\s*"[^"]+"\s*\))/g, (statement, call) =>
+    call.replaceAll("\\\n", "").includes('"@cdktf/provider-') ? `=loadedOnUse(()=>${call})` : statement,
+  );
+  return `${lazy}\n${helper}\n`;
 }
 
 function exportedNames() {

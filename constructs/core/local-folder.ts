@@ -1,7 +1,7 @@
 // A folder of the user's that synth copies into a stack: a chart, or a Terraform module.
 import { createHash } from "node:crypto";
 import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { join, sep } from "node:path";
 import type { Issue } from "./fields";
 import { quote } from "./wording";
 
@@ -64,8 +64,7 @@ export function hashFolder(folder: string): string {
   return hash.digest("hex").slice(0, 32).toUpperCase();
 }
 
-/** Whether a path is a folder, or lies inside it. */
+/** Whether an absolute path is a folder itself, or lies inside it. */
 export function holds(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

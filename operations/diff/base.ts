@@ -2,13 +2,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { mapAt } from "../../constructs/core/differences";
+import { holds } from "../../constructs/core/local-folder";
 import { mapText, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { isError, refusal } from "../../constructs/core/problem";
 import { localPathsOf } from "../../stacks/fleet/check";
 import { readFleetFile } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import { clusterNames, readFolder } from "./fleets";
-import { Commit, holds } from "./git";
+import { Commit } from "./git";
 import { Project, PROJECT_FILE } from "./project";
 import { attempt, BrokenBase, compare, isFolder, open, runApp, type Side, type Sides } from "./sources";
 import type { Stacks } from "./stacks";

@@ -10,8 +10,9 @@ import {
   statSync,
   symlinkSync,
 } from "node:fs";
-import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
 import execa from "execa";
+import { holds } from "../../constructs/core/local-folder";
 import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 
@@ -182,11 +183,6 @@ function git(cwd: string, args: readonly string[], failure: string, options?: ex
 
 function fields(output: string): string[] {
   return output.split("\0").filter(Boolean);
-}
-
-/** Whether a path is a folder itself, or lies inside it. */
-export function holds(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 /** A path, and then each folder above it. */

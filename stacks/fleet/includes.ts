@@ -138,7 +138,8 @@ export class Includes {
       return refuse(`${quote(name)} is not a file.`, "Name each values file.");
     const wanted = files.filter((file) => file === "" || isManifestFile(file));
     if (wanted.length === 0) return refuse(`${quote(name)} holds no .yaml, .yml or .json file.`, "Correct the path.");
-    return wanted.flatMap((file) => {
+    const before = problems.length;
+    const sources = wanted.flatMap((file) => {
       const documents = this.parse(join(root, file));
       if (documents instanceof KeelsonError) {
         problems.push(...documents.problems);
@@ -147,6 +148,9 @@ export class Includes {
       for (const { data } of documents) this.expansion.count(data);
       return documents;
     });
+    if (sources.length > 0 || problems.length > before || path.at(-2) === "valuesFiles") return sources;
+    // What a failed download leaves would uninstall the objects that the file held before.
+    return refuse(`${quote(name)} holds no object.`, "Restore its content, or take it out of the list.");
   }
 
   private parse(file: string): FleetSource[] | KeelsonError {

@@ -9,6 +9,8 @@ import { listen } from "./resources";
 const NOT_CHART_HOSTS =
   /(^|\.)(amazonaws\.com(\.cn)?|api\.aws|googleapis\.com|google\.com|internal|hashicorp\.com|terraform\.io|opentofu\.org)$/;
 
+const BUCKET_TAGS = /^http:\/\/\d{12}\.127\.0\.0\.1:\d+\/v20180820\/tags\//;
+
 let shared: ReturnType<typeof start> | undefined;
 
 /**
@@ -50,6 +52,11 @@ async function start() {
   });
 
   const proxy = createServer((request, response) => {
+    // S3 Control puts the account before the endpoint's host, so the provider's look at a bucket's tags ends up here.
+    if (request.method === "GET" && BUCKET_TAGS.test(request.url!)) {
+      response.end("<ListTagsForResourceResult><Tags/></ListTagsForResourceResult>");
+      return;
+    }
     refused.push(request.headers.host!);
     response.writeHead(403).end();
   }).on("connect", (request, socket) => {

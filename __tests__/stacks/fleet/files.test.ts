@@ -95,6 +95,12 @@ describe("a group's files", () => {
     );
   });
 
+  test("may not be empty, which would uninstall what they held", () => {
+    expect(placesIn(project({ manifests: { all: { files: ["a.yaml"] } } }, { "a.yaml": "" }))).toEqual([
+      "fleet.yaml:8 file/unreadable",
+    ]);
+  });
+
   test("have their problems pointed at", () => {
     const files = { "a.yaml": `${configMap("a")}---\n${configMap("a/b")}`, "empty/README.md": "" };
     expect(placesIn(project({ manifests: { all: { files: ["a.yaml", "empty"] } } }, files))).toEqual([
