@@ -47,6 +47,15 @@ export function valueAt(root: unknown, path: readonly (string | number)[]): unkn
   return value;
 }
 
+/** A copy with this value at a path, or with `undefined` none. Only the maps and lists on the way are copied. */
+export function withValue(root: unknown, [step, ...rest]: readonly (string | number)[], value: unknown): unknown {
+  if (step === undefined) return value;
+  const child = withValue(valueAt(root, [step]), rest, value);
+  if (Array.isArray(root)) return root.with(Number(step), child);
+  const entries = Object.entries({ ...(root as AnyMap | undefined), [step]: child });
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+
 /** `undefined` for an empty map or list, which keeps it out of the JSON. */
 export function unlessEmpty<Value extends object>(value: Value | undefined): Value | undefined {
   return value !== undefined && Object.keys(value).length > 0 ? value : undefined;

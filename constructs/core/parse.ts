@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import { isMap } from "./maps";
+import { isMap, withValue } from "./maps";
 import type { Path } from "./path";
 import type { Problem } from "./problem";
-import { isToken } from "./tokens";
+import { isToken, UNKNOWN_NUMBER } from "./tokens";
 import { listOf, quote, suggest } from "./wording";
 import { NEEDED_AT_SYNTH } from "./fields";
 
@@ -27,8 +27,16 @@ export function parseSpec<Schema extends z.ZodType>(schema: Schema, input: unkno
   const result = schema.safeParse(input, PARSE_OPTIONS);
   if (result.success) return { spec: result.data, problems: [] };
   const { value, issues } = inspect(schema, input);
-  return { spec: value as z.output<Schema>, problems: issues.flatMap((issue) => explain(issue, [])) };
+  // Rules stay silent on a token. On a missing number they would do arithmetic, and report the one mistake again.
+  const spec = issues
+    .filter((issue) => issue.code === "invalid_type" && issue.expected === "number")
+    .slice(0, MOST_HIDDEN)
+    .reduce((all, { path = [] }) => withValue(all, path as Path, UNKNOWN_NUMBER), value);
+  return { spec: spec as z.output<Schema>, problems: issues.flatMap((issue) => explain(issue, [])) };
 }
+
+/** Each one copies the maps above it. */
+const MOST_HIDDEN = 100;
 
 const PARSE_OPTIONS: z.core.ParseContext<z.core.$ZodIssue> = {
   // Most schemas run too few times to repay compiling them.

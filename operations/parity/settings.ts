@@ -17,7 +17,7 @@ export function settingsOf(cluster: CheckedCluster): Side {
     if (Array.isArray(value)) return value.map(spell);
     return isMap(value) ? mapValues(value, spell) : value;
   };
-  const { waivers, backend, wave, name, ...settings } = { name: "", ...cluster.spec };
+  const { waivers, backend, wave, production, name, ...settings } = { name: "", ...cluster.spec };
   const implied = mergeValues(impliedByContents(cluster), impliedByKind(cluster));
   return { name: cluster.name, settings: spell(settings) as AnyMap, implied: spell(implied) as AnyMap };
 }

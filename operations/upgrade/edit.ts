@@ -1,5 +1,5 @@
 // Edits one cluster's own settings, so that no other cluster of its profiles changes.
-import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { isMap, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { layersOf, mergeLayers } from "../../stacks/fleet/profiles";
 
@@ -25,12 +25,4 @@ export function withEdit(data: AnyMap, name: string, path: Path, value: unknown)
     edited = withValue(edited, parent, undefined);
   }
   return withValue(data, ["clusters", name], edited) as AnyMap;
-}
-
-function withValue(root: unknown, [step, ...rest]: Path, value: unknown): unknown {
-  if (step === undefined) return value;
-  const child = withValue(valueAt(root, [step]), rest, value);
-  if (Array.isArray(root)) return root.with(Number(step), child);
-  const entries = Object.entries({ ...(root as AnyMap | undefined), [step]: child });
-  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }

@@ -61,6 +61,7 @@ export const eksKind: ClusterKind<EksClusterSpec> = {
   name: clusterName,
   schema: ({ existing }) => (existing === true ? existingEksClusterSchema : newEksClusterSchema),
   facts: clusterFacts,
+  productionRules: () => (require("./production/rules") as typeof import("./production/rules")).productionRules,
   upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
   check: (cluster) => check(withImplied(cluster)),
   claims,

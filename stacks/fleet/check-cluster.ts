@@ -85,7 +85,13 @@ export function checkCluster(
     const reviewed = review(kind.schema(input as AnyMap), input, (parsed) => {
       const cluster = clusterWith(parsed);
       const shared = claims.stake(name, kind.claims?.(cluster) ?? []);
-      const found = [...free.problems, ...kind.check(cluster), ...runRules(clusterRules, cluster), ...shared];
+      const found = [
+        ...free.problems,
+        ...kind.check(cluster),
+        ...runRules(clusterRules, cluster),
+        ...shared,
+        ...(parsed.production ? runRules(kind.productionRules?.() ?? [], parsed) : []),
+      ];
       return applyWaivers([...found, ...checkWorkloads(cluster, found)], parsed.waivers);
     });
     return { ...reviewed, problems: [...reviewed.problems, ...checkTransforms(input as AnyMap)] };

@@ -4,6 +4,7 @@ import type { Problem } from "../../constructs/core/problem";
 import type { Claim } from "../../constructs/core/claim";
 import type { FleetSettings } from "./settings";
 import type { Step } from "../../constructs/core/upgrade";
+import type { Rule } from "../../constructs/core/rule";
 
 /** One cluster of a fleet, after profiles and defaults. */
 export interface FleetCluster<Spec> {
@@ -33,6 +34,8 @@ export interface ClusterKind<Spec> {
   facts(setting: (key: string) => string | undefined): Readonly<Record<string, string | undefined>>;
   /** Runs the rules. Paths start at the cluster. */
   check(cluster: FleetCluster<Spec>): Problem[];
+  /** The rules for a cluster with `production: true`. */
+  productionRules?(): readonly Rule<Spec>[];
   /** The next step of an upgrade. `next` is the minor version to move to, and is absent once the control plane is there. */
   upgradeStep?(cluster: FleetCluster<Spec>, next?: string): Step | undefined;
   /** The names that this cluster takes in its cloud, which no other cluster of the fleet may take. */

@@ -57,6 +57,8 @@ export const deploymentShape = {
   backend: knownAtSynth(backendSchema).optional(),
   /** Provider versions for this cluster, each in place of the fleet's. */
   providerVersions: knownAtSynth(providerVersions).optional(),
+  /** Whether the `production/…` rules apply, which refuse settings that are fine only for a trial. @default false */
+  production: z.boolean().default(false),
   /** The cluster's turn in a roll-out, for `--wave`. Lower waves are deployed first. @default 1 */
   wave: knownAtSynth(wholeNumber(0)).default(FIRST_WAVE),
 };

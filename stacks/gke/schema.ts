@@ -76,6 +76,7 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
     return provisionsNodes(settings) ? newGkeClusterSchema : clusterWithPoolsSchema;
   },
   facts: clusterFacts,
+  productionRules: () => (require("./production/rules") as typeof import("./production/rules")).productionRules,
   // A new cluster's network and service account are named after it, and those names span the project.
   claims: (cluster) => {
     const { project, location, existing } = cluster.spec;

@@ -303,7 +303,7 @@ interface Sizing extends Pick<NodeClassSpec, "instanceStorePolicy" | "networkInt
   readonly reservedInterfaces?: unknown;
 }
 
-function sizingOf(nodeClass: NodeClassSpec, { settings }: LaunchContext): Sizing {
+function sizingOf(nodeClass: NodeClassSpec, { settings }: Pick<LaunchContext, "settings">): Sizing {
   const { instanceStorePolicy, networkInterfaces, amiFamily, amiSelectorTerms, blockDeviceMappings } = nodeClass;
   const { clusterDNS: _, ...kubelet } = nodeClass.kubelet ?? {};
   const alias = amiSelectorTerms[0]?.alias;
@@ -353,6 +353,11 @@ function settingsFor(type: InstanceType, sizing: Sizing): NodeSettings {
     efaInterfaces: networkInterfaces ? efaOnly(sizing).length : type.efaInterfaces,
     memoryOverhead: memoryOverhead === undefined ? undefined : Number(memoryOverhead),
   };
+}
+
+/** The bytes of EBS that Karpenter counts as a node's ephemeral storage. */
+export function storageOf(nodeClass: NodeClassSpec): number {
+  return diskOf(sizingOf(nodeClass, {}));
 }
 
 /** The volume that holds ephemeral storage: the one so marked, or else the family's own. */

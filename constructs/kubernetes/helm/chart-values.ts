@@ -40,18 +40,28 @@ export function* unknownChartValues(
       // Helm hands `global` to every chart.
       if (isToken(key) || (section === "" && key === "global")) continue;
       const meant = nearest(key, names) ?? dotted(key, names);
-      if (meant === undefined && !(section === "" && isSameVersion)) continue;
+      const homes = isSameVersion ? sectionsWith(key, known) : [];
+      // A name that many sections have is one of Kubernetes' own, which a helper may read here unseen.
+      const home = homes.length === 1 ? [homes[0], key].filter(Boolean).join(".") : undefined;
+      if (meant === undefined && home === undefined && !(section === "" && isSameVersion)) continue;
       yield {
         path: ["values", ...path, key],
         message: `The chart ${known.chart} ${known.version} reads no value ${quote([...path, key].join("."))}, so this would have no effect.`,
-        fix:
-          meant === undefined
-            ? "Look its name up in the chart's values.yaml, or remove it."
-            : `Did you mean ${quote(meant)}?`,
+        fix: fixFor(meant ?? home),
       };
     }
   };
   yield* visit(values, []);
+}
+
+function sectionsWith(key: string, { sections }: ChartValueNames): string[] {
+  return Object.keys(sections).filter((section) => ` ${sections[section]} `.includes(` ${key} `));
+}
+
+function fixFor(meant: string | undefined): string {
+  return meant === undefined
+    ? "Look its name up in the chart's values.yaml, or remove it."
+    : `Did you mean ${quote(meant)}?`;
 }
 
 /** A key written as for `helm --set`, turned into the maps that it stands for. */

@@ -7,8 +7,20 @@ import type { EksContentsSubject } from "./subject";
 import { unreachableChart } from "./unreachable-chart";
 import { unreachableImage } from "./unreachable-image";
 import { unreachableService } from "./unreachable-service";
+import { noDevicePlugin } from "./no-device-plugin";
+import { startupTaintStays } from "./startup-taint-stays";
+import { ebsWithoutNodes } from "./ebs-without-nodes";
+import { tooManyPods } from "./too-many-pods";
+import { sensitiveDeployer } from "./sensitive-deployer";
 
-export const eksContentsRules: Rule<EksContentsSubject>[] = [noPool];
+export const eksContentsRules: Rule<EksContentsSubject>[] = [
+  sensitiveDeployer,
+  tooManyPods,
+  ebsWithoutNodes,
+  startupTaintStays,
+  noDevicePlugin,
+  noPool,
+];
 export const isolationRules: Rule<EksContentsSubject>[] = [
   unreachableImage,
   unreachableChart,

@@ -7,6 +7,18 @@ import type { EksClusterSpec } from "../schema";
 
 export type EksContentsSubject = FleetCluster<EksClusterSpec>;
 
+/** Whether a release, an object or an add-on of the cluster may be the software that a pattern names. */
+export function mayInstall({ spec }: EksContentsSubject, pattern: RegExp): boolean {
+  // Argo CD installs what Keelson cannot see.
+  if (spec.existing || spec.addons["argo-cd"]) return true;
+  const objects = Object.values(spec.manifests).flatMap((group) => group.objects);
+  return [
+    ...Object.keys({ ...spec.addons, ...spec.eksAddons }),
+    ...Object.entries(spec.releases).flatMap(([key, { chart }]) => [key, chart]),
+    ...objects.filter(({ kind }) => kind !== "Deployment" && kind !== "Job").map(({ metadata }) => metadata.name),
+  ].some((name) => isToken(name) || pattern.test(name) || /argo-?cd|flux/.test(name));
+}
+
 /** Hosts that are known to be on the internet. Any other may be a private registry that a route leads to. */
 const PUBLIC_HOST =
   /(^|\.)(ecr\.aws|aws\.com|(docker|k8s|quay|ghcr|gcr|nvcr|github|jetstack|external-secrets|helm)\.(io|sh)|pkg\.dev|(docker|github|githubusercontent|gitlab|microsoft|nvidia|bitnami|googleapis)\.com|piraeus\.io)$/;

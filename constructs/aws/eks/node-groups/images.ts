@@ -11,7 +11,7 @@ export function architectureOf(type: string): Architecture {
   return ARM_FAMILY.test(type) ? "ARM_64" : "x86_64";
 }
 
-function acceleratorOf(type: string): "NVIDIA" | "NEURON" | undefined {
+export function acceleratorOf(type: string): "NVIDIA" | "NEURON" | undefined {
   if (/^(inf|trn)\d/.test(type)) return "NEURON";
   return /^(?!g4ad)(p|g|gr)\d/.test(type) ? "NVIDIA" : undefined;
 }

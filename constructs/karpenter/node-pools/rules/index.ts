@@ -47,6 +47,7 @@ import { unknownNodeClass } from "./pool/unknown-node-class";
 import { unreachableMinValues } from "./pool/unreachable-min-values";
 import { zoneOutsideNetwork } from "./pool/zone-outside-network";
 import type { ClassSubject, NodePoolsSubject, PoolSubject } from "./subject";
+import { reservedBeyondDisk } from "./class/reserved-beyond-disk";
 
 export const nodePoolRules: Rule<PoolSubject>[] = [
   nameTooLong,
@@ -77,6 +78,7 @@ export const nodePoolRules: Rule<PoolSubject>[] = [
 ];
 
 export const nodeClassRules: Rule<ClassSubject>[] = [
+  reservedBeyondDisk,
   nameTooLong,
   classNeedsNewerKarpenter,
   ignoredKubeletSetting,

@@ -16,6 +16,14 @@ export const wrongDataDevice: Rule<ClassSubject> = {
     const family = familyOf(nodeClass) === "Bottlerocket" ? "Bottlerocket" : familyOfAlias(nodeClass);
     if (family === undefined || devices.length === 0 || instanceStorePolicy !== undefined) return;
     const wanted = DEVICES[family] ?? "/dev/sda1";
+    const root = devices.findIndex(({ rootVolume, deviceName }) => rootVolume === true && deviceName === "/dev/xvda");
+    if (family === "Bottlerocket" && root >= 0 && devices.some(({ deviceName }) => deviceName === wanted)) {
+      yield {
+        path: ["blockDeviceMappings", root, "rootVolume"],
+        message: "Karpenter counts this volume as the pods' storage, and on Bottlerocket it holds only the system.",
+        fix: `Move "rootVolume" to ${quote(wanted)}.`,
+      };
+    }
     const mayHoldPods = ({ deviceName = wanted, rootVolume }: (typeof devices)[number]): boolean =>
       isToken(deviceName) || wanted.endsWith(deviceName) || (rootVolume === true && family !== "Bottlerocket");
     if (devices.some(mayHoldPods)) return;

@@ -1,0 +1,17 @@
+import type { Rule } from "../../../../constructs/core/rule";
+import { isNewNetwork } from "../../../../constructs/aws/vpc/schema";
+import type { EksClusterSpec } from "../../schema";
+
+export const singleZone: Rule<EksClusterSpec> = {
+  name: "production/single-zone",
+  severity: "error",
+  summary: "One zone's outage would stop the cluster: it has one NAT gateway, or a zonal control plane.",
+  *check(spec) {
+    if (spec.existing || !isNewNetwork(spec.network) || spec.network.nat !== "single") return;
+    yield {
+      path: ["network", "nat"],
+      message: "When the zone of the one NAT gateway fails, every zone loses its way out.",
+      fix: 'Write "per-zone".',
+    };
+  },
+};
