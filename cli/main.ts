@@ -13,6 +13,7 @@ const COMMANDS: Record<string, () => Command> = {
   report: () => (require("./fleet-report") as typeof import("./fleet-report")).reportCommand(),
   parity: () => (require("./parity") as typeof import("./parity")).parityCommand(),
   import: () => (require("./import") as typeof import("./import")).importCommand(),
+  migrate: () => (require("./migrate") as typeof import("./migrate")).migrateCommand(),
   verify: () => (require("./verify") as typeof import("./verify")).verifyCommand(),
   upgrade: () => (require("./upgrade") as typeof import("./upgrade")).upgradeCommand(),
   recover: () => (require("./recover") as typeof import("./recover")).recoverCommand(),

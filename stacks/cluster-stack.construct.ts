@@ -13,6 +13,7 @@ import { Backend } from "../constructs/terraform/backend.construct";
 import type { FleetCluster } from "./fleet/cluster-kind";
 import { createElement, transformAll } from "../constructs/terraform/element.construct";
 import { Binder, type FactSources } from "./fleet/forms.construct";
+import { addImports } from "./fleet/imports";
 import { danglingReferences, PlainTerraform } from "./fleet/terraform.construct";
 import { ClusterTransforms } from "./fleet/transform.construct";
 
@@ -30,6 +31,8 @@ export const SOLE_CLUSTER = "keelson:soleCluster";
 export class ClusterStack extends TerraformStack {
   /** The scope for constructs built from the fleet's settings, which have passed the rules already. */
   readonly checked: Construct;
+  /** Shared by the stacks of one cluster. */
+  readonly transforms: ClusterTransforms;
   private readonly fleet: FleetSettings;
   private readonly binder: Binder;
   private readonly plain?: PlainTerraform;
@@ -42,7 +45,7 @@ export class ClusterStack extends TerraformStack {
   ) {
     super(scope, `${cluster.name}-${role}`);
     this.fleet = cluster.fleet;
-    const transforms = ClusterTransforms.of(cluster);
+    const transforms = (this.transforms = ClusterTransforms.of(cluster));
     this.binder = new Binder(this, cluster, (settings) => transforms.propFor(settings, this.binder));
     transformAll(this, (config, type, name) => transforms.byAddress(config, type, name, this.binder));
     useMirrors(this, this.fleet.mirrors);
@@ -96,6 +99,7 @@ export class ClusterStack extends TerraformStack {
 
   override toTerraform(): AnyMap {
     const json = super.toTerraform() as AnyMap;
+    addImports(json, (valueAt(this.cluster.spec, ["imports", this.role]) ?? {}) as Record<string, string>);
     const clashes = this.plain?.addTo(json) ?? [];
     refuseAny(this.cluster, [...clashes, ...danglingReferences(json, this.binder.wanted, this.role)]);
     return json;

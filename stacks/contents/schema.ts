@@ -23,6 +23,7 @@ import { checkManagementCluster, clusterApiShape } from "./cluster-api";
 import { installOrderOf } from "./order";
 import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import { filesShape, valuesFilesShape } from "../fleet/includes";
+import { importsSchema } from "../fleet/imports";
 import { registriesSchema } from "../fleet/registries";
 import { terraformSchema } from "../fleet/terraform";
 import { transformShape } from "../fleet/transform";
@@ -55,6 +56,8 @@ export const contentsShape = {
   ...transformShape,
   /** Your own resources, data sources, modules and outputs, in Terraform's JSON syntax. */
   terraform: terraformSchema.optional(),
+  /** Objects that exist already, for the next apply to take over. `keelson migrate` writes these. */
+  imports: importsSchema.optional(),
   /** Frees a release that a killed apply left locked. Turn it off for credentials that may not list CRDs. @default true */
   recoverReleases: z.boolean().default(true),
   /** Rules that do not apply to one setting of this cluster, each with a reason. @default [] */

@@ -35,6 +35,10 @@ const PROVIDERS = [
   "aws=6.28.0",
   "helm=3.1.1",
   "kubernetes=2.38.0",
+  "tls=4.3.0",
+  "null=3.3.0",
+  "cloudinit=2.4.0",
+  "random=3.9.0",
   "time=0.14.0",
   `google=${GOOGLE_PROVIDER_VERSION}`,
 ];

@@ -9,11 +9,11 @@ const READ_FAILURES: Record<string, [message: string, fix: string]> = {
 };
 
 /** Reads one byte past the limit at most, so that a huge or endless file costs nothing. */
-export function readBytes(file: string): Buffer {
+export function readBytes(file: string, limit: number = LIMITS.bytes): Buffer {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file, "r");
-    const buffer = Buffer.allocUnsafe(LIMITS.bytes + 1);
+    const buffer = Buffer.allocUnsafe(limit + 1);
     let length = 0;
     for (let read = -1; read !== 0 && length < buffer.length; length += read) {
       read = readSync(descriptor, buffer, length, buffer.length - length, null);
@@ -40,7 +40,7 @@ export function tooLarge(what: string, file: string, line?: number): KeelsonErro
   return refusal("file/too-large", `This file ${what}, which is more than Keelson reads.`, fix, { file, line });
 }
 
-function decodeBytes(bytes: Buffer, file: string): string {
+export function decodeBytes(bytes: Buffer, file: string): string {
   const encoding = encodingOf(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);

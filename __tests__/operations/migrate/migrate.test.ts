@@ -1,0 +1,267 @@
+import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { migrate } from "../../../operations/migrate";
+import { addImports } from "../../../stacks/fleet/imports";
+import {
+  ARN,
+  cluster,
+  group,
+  inFolder,
+  migrated,
+  nodeClass,
+  nodePool,
+  release,
+  resource,
+  role,
+  stateOf,
+} from "./states";
+
+const base = [cluster(), group("system")];
+
+describe("node groups", () => {
+  test("one without a launch template gains none, and keeps its name and disk", () => {
+    const { shop, additions } = migrated(base);
+    expect(shop.nodeGroups.system).toEqual({
+      name: "system",
+      instanceTypes: ["m5.large"],
+      min: 2,
+      max: 3,
+      launchTemplate: false,
+      disk: { size: 20 },
+      roleArn: `${ARN}:role/nodes`,
+    });
+    expect(shop.imports.infra).toEqual({
+      "aws_eks_cluster.cluster": "shop",
+      "aws_eks_node_group.cluster_compute_group_system": "shop:system",
+    });
+    expect(additions.filter(({ address }) => /launch_template|ec2_tag|addon/.test(address))).toEqual([]);
+  });
+
+  test("a template with its own image and type is referred to at its version", () => {
+    const launch_template = [{ id: "lt-0a", name: "gpu", version: "7" }];
+    const { shop } = migrated([
+      ...base,
+      group("own", { ami_type: "CUSTOM", instance_types: [], disk_size: 0, launch_template }),
+      resource("aws_launch_template.own", { id: "lt-0a", instance_type: "c5.large" }),
+    ]);
+    expect(shop.nodeGroups.own).toMatchObject({
+      instanceTypes: ["c5.large"],
+      launchTemplate: { id: "lt-0a", version: 7, setsImage: true, setsInstanceType: true },
+    });
+  });
+
+  test("what would replace a group, and has no key, is kept in transform", () => {
+    const { shop } = migrated([cluster(), group("ssh", { remote_access: [{ ec2_ssh_key: "${ops}" }] })]);
+    expect(shop.transform["aws_eks_node_group.cluster_compute_group_ssh"]).toEqual({
+      remoteAccess: { ec2SshKey: "$${ops}" },
+    });
+  });
+
+  test("those that cannot move stay, with the reason, and the cluster moves without them", () => {
+    const tainted = group("tainted");
+    Object.assign(tainted.instances[0], { status: "tainted" });
+    const { shop, why, removedBlocks } = migrated([
+      cluster(),
+      group("old", { ami_type: "AL2_x86_64" }),
+      group("behind", { version: "1.31" }),
+      tainted,
+    ]);
+    expect(why).toEqual({
+      "aws_eks_node_group.old": expect.stringContaining("Amazon Linux 2"),
+      "aws_eks_node_group.behind": expect.stringContaining("eks/node-version-skew"),
+      "aws_eks_node_group.tainted": expect.stringContaining("tainted"),
+    });
+    expect(shop.nodeGroups).toBeUndefined();
+    expect(removedBlocks).toEqual(["aws_eks_cluster.shop"]);
+  });
+});
+
+describe("Karpenter", () => {
+  const irsa = { serviceAccount: { annotations: { "eks.amazonaws.com/role-arn": `${ARN}:role/Controller` } } };
+  const karpenter = release("karpenter", { ...irsa, settings: { clusterName: "shop", batchMaxDuration: "20s" } });
+  const tags_all = { team: "platform" };
+
+  test("keeps IRSA and fixed role names, as module 20 makes them", () => {
+    const { shop, moves } = migrated([
+      cluster({ tags_all }),
+      group("system", { tags_all }),
+      karpenter,
+      role("module.karpenter.aws_iam_role.controller", "Controller", { path: "/k/", tags_all }),
+      role("module.karpenter.aws_iam_role.node", "KarpenterNode", { tags_all }),
+      resource("module.karpenter.aws_iam_role_policy_attachment.node", {
+        role: "KarpenterNode",
+        policy_arn: "arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly",
+      }),
+      nodeClass(),
+      nodePool(),
+    ]);
+    expect(shop.identity).toBe("irsa");
+    expect(shop.karpenter).toMatchObject({
+      controllerRoleName: "Controller",
+      nodeRoleName: "KarpenterNode",
+      createAccessEntry: false,
+      interruptionQueue: false,
+      transform: { module: { inputs: { iam_role_path: "/k/" } } },
+    });
+    expect(shop.karpenter.values).toEqual({ settings: { batchMaxDuration: "20s" } });
+    expect(Object.keys(shop.imports.addons)).toEqual([
+      "module.karpenter.aws_iam_role.controller[0]",
+      "module.karpenter.aws_iam_role.node[0]",
+      'module.karpenter.aws_iam_role_policy_attachment.node_additional["AmazonEC2ContainerRegistryReadOnly"]',
+    ]);
+    expect(moves.filter(({ from }) => from.startsWith("kubectl")).map(({ changes }) => changes)).toEqual([[], []]);
+    // The cluster's tags would change the class's hash.
+    expect(shop.tags).toBeUndefined();
+    expect(shop.transform["provider.aws"]).toEqual({ defaultTags: [{ tags: tags_all }] });
+  });
+
+  test("a class stays where Keelson would change its hash", () => {
+    const ipv6 = cluster({ kubernetes_network_config: [{ ip_family: "ipv6" }] });
+    const { shop, why, removedBlocks } = migrated([ipv6, group("system"), karpenter, nodeClass(), nodePool()]);
+    expect(why["kubectl_manifest.EC2NodeClass"]).toMatch(/kubelet.*hash changes/);
+    expect(shop.karpenter.nodeClasses).toBeUndefined();
+    expect(removedBlocks).not.toContain("kubectl_manifest.EC2NodeClass");
+  });
+
+  test("a release of another name stays with its pools", () => {
+    const renamed = release("karpenter", {}, { name: "scaler" });
+    const { shop, why } = migrated([...base, renamed, nodePool()]);
+    expect([shop.karpenter, shop.releases]).toEqual([undefined, undefined]);
+    expect(Object.keys(why)).toEqual(["helm_release.karpenter", "kubectl_manifest.NodePool"]);
+  });
+});
+
+describe("releases", () => {
+  test("secrets become sensitive variables, and are written nowhere", () => {
+    const at = (value) => ({ type: "get_attr", value });
+    const { fleet, shop, everything } = migrated([
+      ...base,
+      resource("random_password.db", { result: "s3cr3t-from-random" }, { sensitive_attributes: [[at("result")]] }),
+      release(
+        "app",
+        {
+          licence: "(sensitive value)",
+          url: "db://s3cr3t-from-random/x",
+          adminPassword: "s3cr3t-by-key",
+          seat: "s3cr3t-marked",
+          size: "L",
+        },
+        {
+          set_sensitive: [{ name: "licence", value: "s3cr3t-set" }],
+          values: ["size: L", "seat: s3cr3t-marked"],
+          repository_username: "robot",
+          repository_password: "s3cr3t-login",
+        },
+        { sensitive_attributes: [[at("values"), { type: "index", value: { value: 1, type: "number" } }]] },
+      ),
+    ]);
+    expect(everything).not.toContain("s3cr3t");
+    expect(shop.releases.app.values).toEqual({
+      licence: { $variable: "shop_app_licence" },
+      url: { $variable: "shop_app_url" },
+      adminPassword: { $variable: "shop_app_admin_password" },
+      seat: { $variable: "shop_app_seat" },
+      size: "L",
+    });
+    expect(Object.values(fleet.variables)).toEqual(Array(5).fill({ sensitive: true }));
+  });
+
+  test.each([
+    [{ chart: "./charts/app", repository: null }, "folder"],
+    [{ postrender: [{ binary_path: "kustomize" }] }, "post-renderer"],
+    [{ set_wo_revision: 1 }, "write-only"],
+  ])("one with %j stays", (more, reason) => {
+    expect(migrated([...base, release("app", {}, more)]).why["helm_release.app"]).toContain(reason);
+  });
+
+  test("of two clusters, each goes to the one that it came after", () => {
+    const { fleet, why } = migrated([
+      ...base,
+      cluster({ id: "blog", name: "blog" }, "aws_eks_cluster.blog"),
+      release("a", {}, {}, { dependencies: ["aws_eks_cluster.blog"] }),
+      release("b", {}),
+    ]);
+    expect(Object.keys(fleet.clusters.blog.releases)).toEqual(["a"]);
+    expect(fleet.clusters.shop.releases).toBeUndefined();
+    expect(why["helm_release.b"]).toContain("which cluster");
+  });
+
+  test("a cluster that is only looked up is an existing one", () => {
+    const { shop, removedBlocks } = migrated([cluster({}, "data.aws_eks_cluster.shop"), release("app", {})]);
+    expect(shop).toMatchObject({ existing: true, releases: { app: { adopt: true } } });
+    expect(removedBlocks).toEqual(["helm_release.app"]);
+  });
+});
+
+test("a published module is let go whole, after what stays has moved out of it", () => {
+  const user_data = btoa("export API_TOKEN=s3cr3t-in-script");
+  const { removed, removedBlocks, unmanaged, everything } = migrated([
+    cluster({}, "module.shop.module.eks.aws_eks_cluster.this"),
+    resource("module.shop.module.eks.time_sleep.this", {}),
+    resource("module.shop.module.eks.aws_security_group_rule.node", { from_port: 0, self: false, type: "egress" }),
+    resource("module.shop.module.eks.aws_launch_template.this", { name: "${x}", latest_version: 3, user_data }),
+    resource("module.shop.module.eks.aws_autoscaling_group.this", {}),
+    resource("module.shop.aws_vpc.this", {}),
+  ]);
+  expect(removedBlocks).toEqual(["module.shop.module.eks"]);
+  expect(removed).toContain("from = module.shop.module.eks.aws_security_group_rule.node\n");
+  expect(removed).toContain('"shop_eks_node" {\n  from_port = 0\n  type      = "egress"\n}');
+  expect(removed).toContain('  name = "$${x}"\n  lifecycle {\n    ignore_changes = [user_data]');
+  expect(everything).not.toContain(user_data);
+  expect(unmanaged.map(({ address }) => address)).toEqual(["module.shop.module.eks.aws_autoscaling_group.this"]);
+});
+
+describe("the state file", () => {
+  test("gives the same as terraform show -json, and as PowerShell saves it", () => {
+    const resources = base.map(({ type, name, instances }) => ({
+      mode: "managed",
+      type,
+      name,
+      values: instances[0].attributes,
+    }));
+    const shown = JSON.stringify({ format_version: "1.0", values: { root_module: { resources } } });
+    expect(migrated(Buffer.from(`\ufeff${shown}\r\n`, "utf16le")).everything).toBe(migrated(base).everything);
+  });
+
+  test.each([
+    ["", /is empty/],
+    [stateOf(base).slice(0, 200), /cut short/],
+    ['resource "x" "y" {}', /not JSON/],
+    ['{"name":"package"}', /not a Terraform state/],
+    ['{"format_version":"1.2","planned_values":{}}', /a plan/],
+    ['{"version":3,"lineage":"x","backend":{}}', /which backend/],
+    ['{"version":3,"lineage":"x"}', /format 3/],
+    ['{"lineage":"x","encrypted_data":"x"}', /encrypted/],
+    [stateOf([{ instances: [{}] }]), /no type/],
+    [stateOf([resource("aws_vpc.main", {})]), /no EKS or GKE cluster/],
+    [stateOf([resource("aws_eks_cluster.bare", {})]), /aws_eks_cluster.bare cannot move/],
+  ])("%j is refused", (text, message) => {
+    expect(() => migrated(text)).toThrow(message);
+  });
+
+  test("past the limit is refused, and nothing is written", () =>
+    inFolder((folder) => {
+      writeFileSync(join(folder, "state"), "{");
+      truncateSync(join(folder, "state"), 257 * 2 ** 20);
+      expect(() => migrate(join(folder, "state"), join(folder, "out"))).toThrow("larger than 256 MiB");
+      expect(readdirSync(folder)).toEqual(["state"]);
+    }));
+
+  test("never leads to overwriting a fleet file", () =>
+    inFolder((folder) => {
+      writeFileSync(join(folder, "state"), stateOf(base));
+      writeFileSync(join(folder, "fleet.yaml"), "mine");
+      expect(() => migrate(join(folder, "state"), folder)).toThrow("migrate/output-exists");
+      expect(readFileSync(join(folder, "fleet.yaml"), "utf8")).toBe("mine");
+    }));
+});
+
+test("imports become import blocks, except for resources that are gone", () => {
+  const json = { resource: { aws_vpc: { main: {} } }, module: { karpenter: {} }, import: [{ to: "own.one", id: "1" }] };
+  addImports(json, { "aws_vpc.main": "${id}", "aws_vpc.gone": "x", "module.karpenter.aws_iam_role.node[0]": "n" });
+  expect(json.import).toEqual([
+    { to: "own.one", id: "1" },
+    { to: "aws_vpc.main", id: "$${id}" },
+    { to: "module.karpenter.aws_iam_role.node[0]", id: "n" },
+  ]);
+});

@@ -1,0 +1,133 @@
+// Small states, with the attributes as the providers store them.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parse, stringify } from "yaml";
+import { migrate } from "../../../operations/migrate";
+
+export const ARN = "arn:aws:iam::111122223333";
+const SUBNETS = ["subnet-0a", "subnet-0b"];
+
+/** `address` is `[module.NAME.][data.]TYPE.NAME`. */
+export function resource(address: string, attributes: object, instance = {}) {
+  const [, module, data, type, name] = /^(?:(module\..*?)\.)??(data\.)?(?!module\.)(\w+)\.([\w-]+)$/.exec(address)!;
+  return {
+    module,
+    mode: data ? "data" : "managed",
+    type,
+    name,
+    provider: "default",
+    instances: [{ attributes, ...instance }],
+  };
+}
+
+export const stateOf = (resources: object[]) => JSON.stringify({ version: 4, lineage: "test", resources });
+
+export const role = (address: string, name: string, more = {}) =>
+  resource(address, { name, arn: `${ARN}:role/${name}`, path: "/", max_session_duration: 3600, ...more });
+
+export const cluster = (more = {}, address = "aws_eks_cluster.shop") =>
+  resource(address, {
+    id: "shop",
+    name: "shop",
+    arn: "arn:aws:eks:eu-west-1:111122223333:cluster/shop",
+    version: "1.36",
+    role_arn: `${ARN}:role/control`,
+    access_config: [{ authentication_mode: "API" }],
+    vpc_config: [
+      {
+        vpc_id: "vpc-0a",
+        subnet_ids: SUBNETS,
+        endpoint_public_access: true,
+        endpoint_private_access: true,
+        public_access_cidrs: ["0.0.0.0/0"],
+        cluster_security_group_id: "sg-0a",
+      },
+    ],
+    ...more,
+  });
+
+export const group = (name: string, more = {}, address = `aws_eks_node_group.${name}`) =>
+  resource(address, {
+    cluster_name: "shop",
+    node_group_name: name,
+    node_role_arn: `${ARN}:role/nodes`,
+    subnet_ids: SUBNETS,
+    ami_type: "AL2023_x86_64_STANDARD",
+    capacity_type: "ON_DEMAND",
+    instance_types: ["m5.large"],
+    version: "1.36",
+    disk_size: 20,
+    scaling_config: [{ min_size: 2, max_size: 3, desired_size: 3 }],
+    update_config: [{ max_unavailable: 1, max_unavailable_percentage: 0 }],
+    ...more,
+  });
+
+/** As helm 2 stores it, with `metadata` as a list. */
+export const release = (name: string, values: object, more = {}, instance = {}) =>
+  resource(
+    `helm_release.${name}`,
+    {
+      name,
+      namespace: "kube-system",
+      repository: "https://charts.example.com",
+      chart: name,
+      metadata: [{ chart: name, version: "1.14.0", values: JSON.stringify(values) }],
+      ...more,
+    },
+    instance,
+  );
+
+const selector = [{ tags: { "karpenter.sh/discovery": "shop" } }];
+export const nodeClass = (spec = {}) =>
+  manifest("karpenter.k8s.aws/v1", "EC2NodeClass", {
+    role: "KarpenterNode",
+    amiSelectorTerms: [{ alias: "al2023@v20261201" }],
+    subnetSelectorTerms: selector,
+    securityGroupSelectorTerms: selector,
+    ...spec,
+  });
+
+export const nodePool = () =>
+  manifest("karpenter.sh/v1", "NodePool", {
+    limits: { cpu: 100 },
+    template: {
+      spec: {
+        nodeClassRef: { group: "karpenter.k8s.aws", kind: "EC2NodeClass", name: "default" },
+        requirements: [{ key: "karpenter.sh/capacity-type", operator: "In", values: ["on-demand"] }],
+      },
+    },
+  });
+
+const manifest = (apiVersion: string, kind: string, spec: object) =>
+  resource(`kubectl_manifest.${kind}`, {
+    yaml_body: stringify({ apiVersion, kind, metadata: { name: "default" }, spec }),
+  });
+
+export function inFolder<Result>(work: (folder: string) => Result): Result {
+  const folder = mkdtempSync(join(tmpdir(), "keelson-migrate-test-"));
+  try {
+    return work(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** Migrates a state, given as its resources or as the file's content. */
+export function migrated(state: object[] | string | Buffer) {
+  return inFolder((folder) => {
+    writeFileSync(join(folder, "state"), Array.isArray(state) ? stateOf(state) : state);
+    const result = migrate(join(folder, "state"), folder);
+    const [fleet, removed, report] = ["fleet.yaml", "removed.tf", "report.md"].map((name) =>
+      readFileSync(join(folder, name), "utf8"),
+    );
+    const why = Object.fromEntries(result.stays.map((stay) => [stay.address, stay.why]));
+    const everything = [
+      fleet,
+      removed,
+      report,
+      JSON.stringify({ ...result, problems: result.problems.map((one) => one.message) }),
+    ].join();
+    return { ...result, fleet: parse(fleet), shop: parse(fleet).clusters.shop, removed, report, why, everything };
+  });
+}

@@ -1,0 +1,42 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { isError } from "../constructs/core/problem";
+import { count, printable } from "../constructs/core/wording";
+import type { MigrateResult } from "../operations/migrate";
+import { command, formatOption } from "./command";
+import { EXIT } from "./exit";
+import { printJson, printProblems, problemsAsJson } from "./report";
+
+export function migrateCommand(): Command {
+  return command("migrate", "write a fleet file that takes over the clusters of a Terraform state", [
+    "keelson migrate terraform.tfstate --out migration",
+    "terraform state pull | keelson migrate - --out migration",
+  ])
+    .argument("<state>", 'a state file, or the output of "terraform show -json"; "-" is standard input')
+    .requiredOption("--out <dir>", "where to write fleet.yaml, removed.tf and report.md")
+    .addOption(formatOption("text", "json"))
+    .action(run);
+}
+
+function run(state: string, { out, format }: { out: string; format: string }): void {
+  const { migrate } = require("../operations/migrate") as typeof import("../operations/migrate");
+  const result = migrate(state, out);
+  if (result.problems.some(isError)) process.exitCode = EXIT.errors;
+  if (format === "json") return printJson({ ...result, ...problemsAsJson(result.problems) });
+  printProblems(result.problems);
+  process.stdout.write(`${summary(result, out).map(printable).join("\n")}\n`);
+}
+
+function summary(result: MigrateResult, out: string): string[] {
+  const { clusters, moves, additions, stays, unmanaged, variables, notes } = result;
+  const changed = moves.filter(({ changes }) => changes.length > 0);
+  return [
+    `Keelson takes over ${count(moves.length, "resource")} of ${clusters.join(", ")}, and leaves ${stays.length} behind.`,
+    `The first apply changes ${changed.length} in place, adds ${additions.length} and replaces none.`,
+    ...stays.flatMap(({ address, why }) => (why ? [`Stays: ${address}. ${why}`] : [])),
+    ...unmanaged.map(({ address }) => `Managed by nothing afterwards: ${address}`),
+    ...variables.map(({ name, from }) => `Set the sensitive variable ${name}. Its value is in ${from}.`),
+    ...notes.map((note) => `Note: ${note}`),
+    `Follow the steps in ${join(out, "report.md")}.`,
+  ];
+}

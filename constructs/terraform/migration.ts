@@ -1,0 +1,159 @@
+// What `keelson migrate` knows of a feature. Each has a `migration.ts`, listed in constructs/migration.ts.
+import { isSame, listAt, mapAt, valuesAt } from "../core/differences";
+import { isMap, mapText, type AnyMap } from "../core/maps";
+import type { Block } from "./arguments";
+
+/** One instance of a resource or data source in a Terraform state. */
+export interface StateResource {
+  readonly address: string;
+  /** The address of its module, or "" in the root. */
+  readonly module: string;
+  /** A data source's starts with `data.`. */
+  readonly type: string;
+  readonly name: string;
+  readonly key?: string | number;
+  readonly values: AnyMap;
+  /** The paths of the values that Terraform hides. */
+  readonly sensitive: readonly (readonly (string | number)[])[];
+  /** The resources that it comes after, without instance keys. */
+  readonly dependencies: readonly string[];
+  /** The provider's configuration, as the state names it. */
+  readonly provider: string;
+  readonly isTainted: boolean;
+}
+
+/** Attributes are written as keys alone, such as `node_config.taint`. */
+export interface MigratedType {
+  /** The attributes that tell which object of the state a synthesized resource is. */
+  readonly identity?: readonly string[];
+  /** Its ID in an `import` block. A type without one is taken over in another way. */
+  readonly importId?: (values: AnyMap) => string;
+  /** The optional attributes that the provider resets when they are left out, besides those of `replacedBy`. */
+  readonly cleared?: readonly string[];
+  /** What the provider resets them to, where that is not empty. */
+  readonly defaults?: AnyMap;
+  /** The attributes that Keelson may change in place. All others get the state's value, if need be through `transform`. */
+  readonly rewrites?: readonly string[];
+  /** The attributes that only steer Terraform, and that no cloud knows. */
+  readonly local?: readonly string[];
+  /** The paths in its `transform` settings where users put any text, and so perhaps a secret. */
+  readonly freeValues?: readonly (readonly string[])[];
+  /** How to write one that stays in the old configuration as a block of its own. */
+  readonly block?: {
+    /** For a type that Keelson never makes, its arguments. */
+    readonly arguments?: Block;
+    /** Arguments that conflict with others, or that other resources manage. */
+    readonly omit?: readonly string[];
+    /** Arguments that must be written even when they are 0 or false. */
+    readonly required?: readonly string[];
+    readonly ignoreChanges?: readonly string[];
+  };
+}
+
+/** The settings of one cluster of the fleet file, as the features fill them in. */
+export interface Draft {
+  readonly cluster: StateResource;
+  readonly name: string;
+  readonly settings: AnyMap;
+  /** By type, what the data sources of its stacks will read. */
+  readonly lookups: Record<string, AnyMap>;
+  /** The objects of the cluster that the stacks will take over, as the old configuration applied them. */
+  readonly objects: { readonly resource: StateResource; readonly body: AnyMap }[];
+  /** What has been taken for this cluster. */
+  readonly taken: readonly StateResource[];
+  /** The instances of a type whose attributes have these values, also those that are taken or left. */
+  find(type: string, where?: AnyMap): StateResource[];
+  /** The instances of a Helm or Kubernetes type that are on this cluster. */
+  onCluster(type: string): StateResource[];
+  /** Whether it came from a published module, which the old configuration can only give up whole. */
+  isInPublishedModule(resource: StateResource): boolean;
+  /**
+   * Claims a resource, unless it is taken or was left behind. An error in the settings at `path` leaves it behind.
+   * If no synthesized resource turns out to be it, it stays.
+   */
+  take(resource: StateResource, path?: readonly string[]): boolean;
+  /** Compares a taken resource as if the state had these values. */
+  amend(resource: StateResource, values: AnyMap): void;
+  leave(resource: StateResource, why: string): void;
+  /** Marks free-form settings, in which secrets become variables. `secrets` are known to be among them. */
+  mayHoldSecrets(path: readonly string[], from: StateResource, secrets?: readonly unknown[]): void;
+  /** A sensitive variable for the setting at a path, whose value is in a resource of the state. */
+  variable(path: readonly string[], from: StateResource): AnyMap;
+  /** Something that the user must know or do before the first apply. */
+  note(text: string): void;
+}
+
+export interface Migration {
+  readonly types?: Readonly<Record<string, MigratedType>>;
+  /** By the type of a cluster's resource or data source, what fills in its settings. */
+  readonly clusters?: Readonly<Record<string, (draft: Draft) => void>>;
+  /** Adds what is on a cluster of any kind. */
+  readonly contents?: (draft: Draft) => void;
+  /** Runs when all features have taken what they want. */
+  readonly finish?: (draft: Draft) => void;
+  /** Whether a module whose resources have these types and names, as `aws_iam_role.node`, is a published one. */
+  readonly isPublishedModule?: (resources: ReadonlySet<string>) => boolean;
+  /** Rules about a first apply that do not hold for a cluster that runs, each with the reason for its waiver. */
+  readonly waivable?: Readonly<Record<string, string>>;
+}
+
+/** A block that occurs once, which a state holds as a list of one. */
+export function blockAt(values: unknown, ...path: string[]): AnyMap {
+  return path.reduce<AnyMap>((block, key) => mapAt(listAt(block, key)[0]), mapAt(values));
+}
+
+/** The text at a dotted path, or `undefined` where there is none. */
+export function textAt(values: unknown, field: string): string | undefined {
+  const [value] = valuesAt(values, field.split("."));
+  return value === undefined || value === "" ? undefined : String(value);
+}
+
+export function textsAt(values: unknown, field: string): string[] {
+  return valuesAt(values, field.split(".")).map(String);
+}
+
+/** An import ID made of attributes. */
+export function joined(separator: string, ...fields: string[]): (values: AnyMap) => string {
+  return (values) => fields.map((field) => textAt(values, field)).join(separator);
+}
+
+/** Settings without those that are empty, or that say what `defaults` do. */
+export function withoutDefaults(settings: AnyMap, defaults: AnyMap = {}): AnyMap {
+  const isEmpty = (value: unknown): boolean =>
+    value === undefined ||
+    value === null ||
+    ((isMap(value) || Array.isArray(value)) && Object.keys(value).length === 0);
+  return Object.fromEntries(
+    Object.entries(settings).filter(([key, value]) =>
+      key in defaults ? value !== undefined && value !== null && !isSame(value, defaults[key]) : !isEmpty(value),
+    ),
+  );
+}
+
+/** A key for a map of the fleet file, made of `wanted`, that the map does not have yet. */
+export function freeKey(map: object, wanted: string): string {
+  const stem = wanted.replace(/[^A-Za-z0-9-]+/g, "-").replace(/^-+|-+$/g, "") || "entry";
+  let key = stem;
+  for (let number = 2; Object.hasOwn(map, key); number++) key = `${stem}-${number}`;
+  return key;
+}
+
+/** The value that occurs most often. Of several, the first. */
+export function commonest<Value>(values: readonly Value[]): Value | undefined {
+  const times = (value: Value): number => values.filter((other) => isSame(other, value)).length;
+  return values.toSorted((a, b) => times(b) - times(a))[0];
+}
+
+/** A node group's or pool's taints, from a cloud's `NO_SCHEDULE` to Kubernetes' `NoSchedule`. */
+export function taintsAt(values: AnyMap): AnyMap[] {
+  return listAt(values, "taint").map((taint) => {
+    const words = String(textAt(taint, "effect")).toLowerCase();
+    const effect = words.replace(/(?:^|_)(\w)/g, (_, letter: string) => letter.toUpperCase());
+    return withoutDefaults({ key: textAt(taint, "key"), value: textAt(taint, "value"), effect });
+  });
+}
+
+/** A value for `transform` or HCL, where `${` would start an expression. */
+export function asCode(value: unknown): unknown {
+  return mapText(value, (text) => text.replace(/([$%])\{/g, "$1$1{"));
+}

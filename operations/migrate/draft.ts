@@ -1,0 +1,192 @@
+// Lets the features turn a state into the settings of its clusters.
+import { groupBy, type AnyMap } from "../../constructs/core/maps";
+import { formatPath, type Path } from "../../constructs/core/path";
+import { MIGRATIONS } from "../../constructs/migration";
+import type { Draft, MigratedType, StateResource } from "../../constructs/terraform/migration";
+import { withoutKeys, type State } from "./state";
+
+const TYPES = new Map(MIGRATIONS.flatMap(({ types = {} }) => Object.entries(types)));
+const CLUSTERS = new Map(MIGRATIONS.flatMap(({ clusters = {} }) => Object.entries(clusters)));
+
+export function migratedType(type: string): MigratedType {
+  return TYPES.get(type) ?? {};
+}
+
+/** What holds for all clusters of one state, from one attempt to the next. */
+export class Inventory {
+  /** Why each resource that a feature could have taken stays. */
+  readonly left = new Map<StateResource, string>();
+  readonly clusters: readonly StateResource[];
+  private readonly published: readonly string[];
+
+  constructor(readonly state: State) {
+    const modules = groupBy(state.resources, ({ module }) => withoutKeys(module));
+    this.published = [...modules]
+      .flatMap(([module, resources]) => {
+        const names = new Set(resources.map(({ type, name }) => `${type}.${name}`));
+        return module && MIGRATIONS.some(({ isPublishedModule }) => isPublishedModule?.(names)) ? [module] : [];
+      })
+      .sort();
+    for (const resource of state.resources.filter(({ isTainted }) => isTainted))
+      this.left.set(resource, "It is tainted, so the old configuration is about to replace it.");
+
+    // Resources come first, so a data source counts only for a cluster that the state does not manage.
+    const all = [...CLUSTERS.keys()].flatMap((type) => state.find(type));
+    const byName = groupBy(
+      all.toSorted((a, b) => Number(isData(a)) - Number(isData(b))),
+      ({ values }) => values.name,
+    );
+    this.clusters = [...byName.values()].map(([first]) => first);
+    for (const twin of [...byName.values()].flatMap((twins) => twins.slice(1)))
+      this.left.set(twin, "Another cluster has the same name, and a fleet file holds a name once.");
+  }
+
+  /** The outermost published module that a resource lies in. */
+  publishedModuleOf({ module }: StateResource): string | undefined {
+    const path = `${withoutKeys(module)}.`;
+    return this.published.find((one) => path.startsWith(`${one}.`));
+  }
+
+  /** One draft for each cluster that was not left behind. */
+  drafts(): ClusterDraft[] {
+    const claims = { resources: new Set<StateResource>(), variables: new Set<string>() };
+    return this.clusters.flatMap((cluster) => {
+      const draft = new ClusterDraft(this, cluster, claims);
+      if (!draft.take(cluster, [])) return [];
+      CLUSTERS.get(cluster.type)?.(draft);
+      for (const { contents } of MIGRATIONS) contents?.(draft);
+      for (const { finish } of MIGRATIONS) finish?.(draft);
+      return isData(cluster) && draft.taken.length === 1 ? [] : [draft];
+    });
+  }
+}
+
+export function isData({ type }: StateResource): boolean {
+  return type.startsWith("data.");
+}
+
+/** A sensitive variable that must be given the value that the old configuration used. */
+export interface Variable {
+  readonly name: string;
+  readonly type: "string" | "number";
+  /** The setting that it fills, from the cluster. */
+  readonly setting: string;
+  /** The old resource that holds the value. */
+  readonly from: string;
+}
+
+/** The `variables` of a fleet file. */
+export function declarationsOf(variables: readonly Variable[]): AnyMap {
+  return Object.fromEntries(
+    variables.map(({ name, type }) => [name, { ...(type === "number" && { type }), sensitive: true }]),
+  );
+}
+
+const SECTIONS = /^(releases|values|eksAddons|configuration|transform|registries)$/;
+
+export interface FreeValues {
+  readonly path: readonly string[];
+  readonly from: StateResource;
+  readonly secrets: readonly unknown[];
+}
+
+export class ClusterDraft implements Draft {
+  readonly name: string;
+  readonly settings: AnyMap = {};
+  readonly lookups: Record<string, AnyMap> = {};
+  readonly objects: Draft["objects"] = [];
+  readonly taken: StateResource[] = [];
+  readonly freeValues: FreeValues[] = [];
+  readonly variables: Variable[] = [];
+  readonly notes: string[] = [];
+  private readonly origins: { path: Path; resource: StateResource }[] = [];
+  private readonly amended = new Map<StateResource, AnyMap>();
+
+  constructor(
+    private readonly inventory: Inventory,
+    readonly cluster: StateResource,
+    /** Shared by all clusters of the fleet. */
+    private readonly claims: { readonly resources: Set<StateResource>; readonly variables: Set<string> },
+  ) {
+    this.name = String(cluster.values.name);
+  }
+
+  find(type: string, where?: AnyMap): StateResource[] {
+    return this.inventory.state.find(type, where);
+  }
+
+  /** A state does not say where a provider pointed. It does say what a resource came after. */
+  onCluster(type: string): StateResource[] {
+    const { clusters } = this.inventory;
+    const all = this.find(type);
+    const hasOneProvider = new Set(all.map(({ provider }) => provider)).size === 1;
+    return all.filter((resource) => {
+      const before = clusters.filter(({ address }) => resource.dependencies.includes(withoutKeys(address)));
+      const candidates = before.length === 0 && hasOneProvider ? clusters : before;
+      if (candidates.length !== 1) this.leave(resource, "The state does not show which cluster it is on.");
+      return candidates.length === 1 && candidates[0] === this.cluster;
+    });
+  }
+
+  isInPublishedModule(resource: StateResource): boolean {
+    return this.inventory.publishedModuleOf(resource) !== undefined;
+  }
+
+  take(resource: StateResource, path?: readonly string[]): boolean {
+    if (this.claims.resources.has(resource) || this.inventory.left.has(resource)) return false;
+    this.claims.resources.add(resource);
+    this.taken.push(resource);
+    if (path) this.explain(path, resource);
+    return true;
+  }
+
+  amend(resource: StateResource, values: AnyMap): void {
+    this.amended.set(resource, { ...this.valuesOf(resource), ...values });
+  }
+
+  valuesOf(resource: StateResource): AnyMap {
+    return this.amended.get(resource) ?? resource.values;
+  }
+
+  leave(resource: StateResource, why: string): void {
+    if (!this.claims.resources.has(resource) && !this.inventory.left.has(resource))
+      this.inventory.left.set(resource, why);
+  }
+
+  mayHoldSecrets(path: readonly string[], from: StateResource, secrets: readonly unknown[] = []): void {
+    this.freeValues.push({ path, from, secrets });
+  }
+
+  variable(path: Path, from: StateResource, type: Variable["type"] = "string"): AnyMap {
+    const words = [this.name, ...path.filter((step) => !SECTIONS.test(String(step)))].join("_");
+    const stem = words
+      .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
+      .replace(/[^A-Za-z0-9]+/g, "_")
+      .replace(/^\d/, "_$&")
+      .toLowerCase();
+    let name = stem;
+    for (let number = 2; this.claims.variables.has(name); number++) name = `${stem}_${number}`;
+    this.claims.variables.add(name);
+    this.variables.push({ name, type, setting: formatPath(path), from: from.address });
+    this.explain(path.slice(0, -1), from);
+    return { $variable: name };
+  }
+
+  note(text: string): void {
+    this.notes.push(text);
+  }
+
+  /** Records which resource the settings at a path come from. */
+  explain(path: Path, resource: StateResource): void {
+    this.origins.push({ path, resource });
+  }
+
+  hasSettings(resource: StateResource): boolean {
+    return this.origins.some((origin) => origin.resource === resource);
+  }
+
+  originOf(path: Path): StateResource {
+    const around = this.origins.filter((origin) => origin.path.every((step, index) => step === path[index]));
+    return around.toSorted((a, b) => b.path.length - a.path.length)[0]?.resource ?? this.cluster;
+  }
+}

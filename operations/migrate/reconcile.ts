@@ -1,0 +1,172 @@
+// Synthesizes a draft and compares it with the state, until the first apply would replace nothing and roll no node.
+import { isSame, listAt, mapAt } from "../../constructs/core/differences";
+import { mergeValues, type AnyMap } from "../../constructs/core/maps";
+import { formatPath } from "../../constructs/core/path";
+import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
+import { some } from "../../constructs/core/wording";
+import { MIGRATIONS } from "../../constructs/migration";
+import type { StateResource } from "../../constructs/terraform/migration";
+import { checkFleet } from "../../stacks/fleet/check";
+import { parseFleet } from "../../stacks/fleet/read";
+import { asObjects, labelOf, objectFindings } from "../diff/kubernetes/objects";
+import { mismatches } from "./compare";
+import { declarationsOf, isData, migratedType, type ClusterDraft } from "./draft";
+import { MatchedStack } from "./match";
+import { printFleet } from "./print";
+
+/** An object that Keelson takes over. */
+export interface Move {
+  /** Its address in the old configuration. */
+  readonly from: string;
+  readonly stack: string;
+  /** Its address in that stack. */
+  readonly to: string;
+  /** The attributes that the first apply changes in place. */
+  readonly changes: readonly string[];
+}
+
+/** A resource that the first apply makes. */
+export interface Addition {
+  readonly stack: string;
+  readonly address: string;
+}
+
+export interface Reconciled {
+  readonly draft: ClusterDraft;
+  readonly moves: ReadonlyMap<StateResource, Move>;
+  readonly additions: readonly Addition[];
+  /** What cannot move, and why. With any of these, the cluster must be drafted again without them. */
+  readonly refused: ReadonlyMap<StateResource, string>;
+}
+
+const WAIVABLE = new Map(MIGRATIONS.flatMap(({ waivable = {} }) => Object.entries(waivable)));
+/** A kept value can reveal the next resource, as a rule's name does its target. No chain is longer than this. */
+const ROUNDS = 5;
+
+export function reconcile(draft: ClusterDraft): Reconciled {
+  for (let round = 1; ; round++) {
+    try {
+      const stacks = synthesize(draft);
+      if (round >= ROUNDS || !keepValues(draft, stacks)) return outcomeOf(draft, stacks);
+    } catch (error) {
+      if (!(error instanceof KeelsonError)) throw error;
+      if (round < ROUNDS && waive(draft, error.problems)) continue;
+      const refused = new Map(error.problems.map((one) => [draft.originOf(one.path.slice(2)), reasonOf(one)]));
+      // An error in one of its parts may be all that is wrong with the cluster.
+      if (refused.size > 1) refused.delete(draft.cluster);
+      return { draft, moves: new Map(), additions: [], refused };
+    }
+  }
+}
+
+function synthesize(draft: ClusterDraft): MatchedStack[] {
+  const text = printFleet({
+    version: 1,
+    variables: declarationsOf(draft.variables),
+    clusters: { [draft.name]: draft.settings },
+  });
+  const { fleet, problems } = checkFleet(parseFleet(text, "fleet.yaml"));
+  const [cluster] = fleet?.clusters ?? [];
+  if (cluster === undefined) throw new KeelsonError(problems.filter(isError));
+  const { stacksOf } = require("./stacks.construct") as typeof import("./stacks.construct");
+  const matched = new Set<StateResource>();
+  return stacksOf(cluster).map(([role, json]) => new MatchedStack(role, json, draft, matched));
+}
+
+function reasonOf({ rule, path, message }: Problem): string {
+  return `Keelson refuses ${formatPath(path.slice(2)) || "it"} (${rule}): ${message}`;
+}
+
+function waive({ settings }: ClusterDraft, errors: readonly Problem[]): boolean {
+  const waivers = errors.flatMap(({ rule, path }) =>
+    WAIVABLE.has(rule) ? [{ rule, path: formatPath(path.slice(2)), reason: WAIVABLE.get(rule) }] : [],
+  );
+  if (waivers.length > 0) settings.waivers = [...listAt(settings.waivers), ...waivers];
+  return waivers.length > 0;
+}
+
+/** Writes into `transform` the values that no key has reproduced. Tells whether there were any. */
+function keepValues(draft: ClusterDraft, stacks: readonly MatchedStack[]): boolean {
+  const before = mapAt(draft.settings.transform);
+  let transform = before;
+  for (const stack of stacks) {
+    for (const block of stack.resources) {
+      const object = stack.objectOf(block);
+      if (object === undefined) continue;
+      for (const { setting } of mismatches(block, stack.reader, draft.valuesOf(object))) {
+        if (setting === undefined) continue;
+        transform = mergeValues(transform, { [block.address]: setting });
+        draft.explain(["transform", block.address], object);
+        for (const path of migratedType(block.type).freeValues ?? [])
+          draft.mayHoldSecrets(["transform", block.address, ...path], object);
+      }
+    }
+  }
+  if (isSame(transform, before)) return false;
+  draft.settings.transform = transform;
+  return true;
+}
+
+function outcomeOf(draft: ClusterDraft, stacks: readonly MatchedStack[]): Reconciled {
+  const moves = new Map<StateResource, Move>();
+  const refused = new Map<StateResource, string>();
+  const additions: Addition[] = [];
+  const imports: Record<string, AnyMap> = {};
+  const known = mapAt(draft.settings.imports);
+
+  for (const matched of stacks) {
+    const stack = `${draft.name}-${matched.role}`;
+    const move = (object: StateResource, to: string, changes: string[]): void =>
+      void moves.set(object, { from: object.address, stack, to, changes });
+    for (const block of matched.resources) {
+      const object = matched.objectOf(block);
+      if (object !== undefined) {
+        const found = mismatches(block, matched.reader, draft.valuesOf(object));
+        const harmful = found.filter(({ effect }) => effect !== "update");
+        const harm = harmful.some(({ effect }) => effect === "replace") ? "replace it" : "roll its nodes";
+        if (harmful.length > 0)
+          refused.set(object, `Keelson would ${harm}, over ${some(harmful.map(({ field }) => field))}.`);
+        (imports[matched.role] ??= {})[block.address] = migratedType(block.type).importId?.(draft.valuesOf(object));
+        move(
+          object,
+          block.address,
+          found.map(({ field }) => field),
+        );
+        continue;
+      }
+
+      const config = matched.reader.attributes(block);
+      const release = draft.taken.find(
+        ({ type, values }) =>
+          type === "helm_release" &&
+          type === block.type &&
+          values.name === config.name &&
+          values.namespace === config.namespace,
+      );
+      if (release) move(release, block.address, ["a new Helm revision"]);
+      else if (!(block.address in mapAt(known, matched.role))) additions.push({ stack, address: block.address });
+
+      const freshes = matched.kubernetesObjects(block);
+      for (const { resource, body } of draft.objects) {
+        const olds = asObjects([{ ...body, metadata: { name: mapAt(body, "metadata").name } }]);
+        const fresh = freshes.filter((one) => olds.map(labelOf).includes(labelOf(one)));
+        if (fresh.length === 0) continue;
+        const neighbours = (): typeof freshes => matched.resources.flatMap((one) => matched.kubernetesObjects(one));
+        const findings = objectFindings(olds, fresh, neighbours);
+        const harmful = findings.find(({ effect, fails }) => effect !== "update" || fails);
+        if (harmful) refused.set(resource, `Keelson would change ${harmful.path}. ${harmful.fails ?? harmful.why}`);
+        move(
+          resource,
+          block.address,
+          findings.map(({ path }) => String(path).replace(/^.*?\]\./, "")),
+        );
+      }
+    }
+  }
+
+  // The fleet names these, so leaving one behind quietly would have Keelson make it a second time.
+  for (const object of draft.taken.filter((one) => !moves.has(one) && !isData(one) && draft.hasSettings(one)))
+    refused.set(object, "Keelson would make a new one in its place.");
+  draft.settings.imports = mergeValues(known, imports);
+  return { draft, moves, additions, refused };
+}

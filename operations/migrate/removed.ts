@@ -1,0 +1,126 @@
+// removed.tf: how the old configuration lets go of what moved, and keeps the rest.
+import { listAt, mapAt } from "../../constructs/core/differences";
+import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
+import type { Block } from "../../constructs/terraform/arguments";
+import { asCode, type StateResource } from "../../constructs/terraform/migration";
+import { argumentOf, innerBlock, isZero, shapeOf } from "./arguments";
+import { isData, migratedType, type Inventory } from "./draft";
+import type { Secrets } from "./secrets";
+import { withoutKeys } from "./state";
+
+export interface Handover {
+  readonly text: string;
+  /** The blocks to delete from the old configuration. */
+  readonly blocks: readonly string[];
+  /** What stays although its block goes, with its address from then on. */
+  readonly rehomed: ReadonlyMap<StateResource, string>;
+  /** The objects that go with their block, and that nothing manages afterwards. */
+  readonly unmanaged: ReadonlySet<StateResource>;
+  /** What goes with its block and stands for no object. */
+  readonly dropped: ReadonlySet<StateResource>;
+}
+
+const NO_OBJECT = /^(null_resource|terraform_data|time_|random_)/;
+const HEADER = `# Written by keelson migrate. It needs Terraform 1.7 or later, or OpenTofu 1.10 or later.
+# Delete each block that is named below in the same change that adds this file, and never before:
+# without this file, Terraform would destroy those objects.`;
+const REHOMED = `# These stay with this configuration, though the block that made them goes. Keep them when you delete the rest.`;
+
+/**
+ * A `removed` block takes no instance key, and nothing can be deleted from a published module. So a whole resource or
+ * module is let go, and whatever in it stays is moved out first, to a block of its own.
+ */
+export function handOver(inventory: Inventory, moved: ReadonlySet<StateResource>, secrets: Secrets): Handover {
+  const blockOf = (resource: StateResource): string =>
+    inventory.publishedModuleOf(resource) ?? withoutKeys(resource.address);
+  const managed = inventory.state.resources.filter((resource) => !isData(resource));
+  const going = [...groupBy(managed, blockOf)].filter(([, resources]) => resources.some((one) => moved.has(one)));
+  const others = going.flatMap(([, resources]) => resources.filter((one) => !moved.has(one)));
+  const dropped = new Set(others.filter(({ type }) => NO_OBJECT.test(type)));
+
+  const addresses = new Set(managed.map(({ address }) => withoutKeys(address)));
+  const rehomed = new Map<StateResource, string>();
+  const written: string[] = [];
+  for (const resource of others) {
+    const shape = shapeOf(resource.type);
+    if (shape === undefined || !/^(aws|google)_/.test(resource.type)) continue;
+    const name = freeName(resource, addresses);
+    rehomed.set(resource, `${resource.type}.${name}`);
+    written.push(
+      hcl("moved", [`from = ${asCode(resource.address) as string}`, `to   = ${resource.type}.${name}`]),
+      hcl(`resource "${resource.type}" "${name}"`, resourceBody(resource, shape, secrets)),
+    );
+  }
+
+  const blocks = going.map(([block]) => block).sort();
+  const removals = blocks.map((block) => hcl("removed", [`from = ${block}`, hcl("lifecycle", ["destroy = false"])]));
+  return {
+    text: `${[HEADER, ...removals, ...(written.length > 0 ? [REHOMED, ...written] : [])].join("\n\n")}\n`,
+    blocks,
+    rehomed,
+    dropped,
+    unmanaged: new Set(others.filter((one) => !rehomed.has(one) && !dropped.has(one))),
+  };
+}
+
+function freeName({ address, type }: StateResource, taken: Set<string>): string {
+  const words = address.replace(`${type}.`, "").replace(/\bmodule\.|\bthis\b|\[0\]/g, "");
+  const stem = words
+    .replace(/[^\w-]+/g, "_")
+    .replace(/^_|_$/g, "")
+    .replace(/^(?![A-Za-z])/, "kept_");
+  let name = stem;
+  for (let number = 2; taken.has(`${type}.${name}`); number++) name = `${stem}_${number}`;
+  taken.add(`${type}.${name}`);
+  return name;
+}
+
+function resourceBody({ type, values, provider }: StateResource, shape: Block, secrets: Secrets): string[] {
+  const { omit = [], required = [], ignoreChanges = [] } = migratedType(type).block ?? {};
+  const ignored = new Set(ignoreChanges);
+
+  function body(block: Block, attributes: AnyMap, above: readonly string[]): string[] {
+    const [plain, nested]: [[string, string][], string[]] = [[], []];
+    for (const [attribute, value] of Object.entries(attributes)) {
+      const field = [...above, attribute].join(".");
+      const [, inner] = argumentOf(block, attribute) ?? [];
+      const isDerived = /^(id|tags_all|timeouts|\w*name_prefix)$/.test(field);
+      if (inner === undefined || isDerived || omit.includes(field)) continue;
+      if (isZero(value) && !(required.includes(field) && value !== null)) continue;
+      const innerArguments = innerBlock(inner);
+      if (innerArguments)
+        nested.push(
+          ...listAt(value).map((item) => hcl(attribute, body(innerArguments, mapAt(item), [...above, attribute]))),
+        );
+      else if (holdsSecret(field, value, secrets)) ignored.add(above[0] ?? attribute);
+      else plain.push([attribute, literal(value)]);
+    }
+    const width = Math.max(...plain.map(([name]) => name.length));
+    return [...plain.map(([name, value]) => `${name.padEnd(width)} = ${value}`), ...nested];
+  }
+
+  const alias = /^provider\[.*\]\.([\w-]+)$/.exec(provider)?.[1];
+  const lines = [...(alias ? [`provider = ${type.split("_")[0]}.${alias}\n`] : []), ...body(shape, values, [])];
+  return ignored.size > 0 ? [...lines, hcl("lifecycle", [`ignore_changes = [${[...ignored].join(", ")}]`])] : lines;
+}
+
+/** Only free text can. A policy names secrets, and holds none. */
+function holdsSecret(field: string, value: unknown, secrets: Secrets): boolean {
+  if (field === "user_data") return secrets.isIn(Buffer.from(String(value), "base64").toString());
+  if (!/^(configuration_values|node_config\.metadata)$/.test(field)) return false;
+  return isMap(value)
+    ? Object.entries(value).some(([key, text]) => secrets.isIn(`${key}: ${String(text)}`))
+    : secrets.isIn(String(value));
+}
+
+function literal(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  if (!isMap(value)) return JSON.stringify(asCode(value));
+  return `{ ${Object.entries(value)
+    .map(([key, item]) => `${literal(key)} = ${literal(item)}`)
+    .join(", ")} }`;
+}
+
+function hcl(heading: string, lines: readonly string[]): string {
+  return lines.length === 0 ? `${heading} {}` : `${heading} {\n${lines.join("\n").replace(/^(?=.)/gm, "  ")}\n}`;
+}
