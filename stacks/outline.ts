@@ -11,8 +11,9 @@ import { workspaceName } from "../constructs/terraform/backend";
 import { endpointsOf, natZones } from "./eks/network";
 import type { EksClusterSpec } from "./eks/schema";
 import type { CheckedCluster } from "./fleet/check-cluster";
-import type { FleetCluster } from "./fleet/cluster-kind";
+import { realName, type FleetCluster } from "./fleet/cluster-kind";
 import type { GkeClusterSpec } from "./gke/schema";
+import { eksKubeconfigCommand, gkeKubeconfigCommand } from "./kubeconfig";
 
 /** A cluster's place, version, stacks and network. A value that only Terraform knows reads `(variable)`. */
 export interface ClusterOutline {
@@ -36,6 +37,8 @@ export interface ClusterOutline {
   readonly stacks: readonly string[];
   /** Their Terraform Cloud workspaces. */
   readonly workspaces: readonly string[];
+  /** The program and arguments that add it to a kubeconfig. Absent when one of them is a variable. */
+  readonly kubeconfigCommand?: readonly string[];
   /** Its network, as far as the fleet file describes it. */
   readonly network?: NetworkOutline;
   /** Its Karpenter, with the queue that it reads and the number of EventBridge rules that Keelson points at that. */
@@ -82,9 +85,21 @@ export function outlineOf(cluster: CheckedCluster): ClusterOutline {
     wave: spec.wave,
     stacks,
     workspaces: cloud ? stacks.map((stack) => workspaceName(stack, cloud)) : [],
+    kubeconfigCommand: kubeconfigCommandOf(cluster),
     ...(spec.kind === "eks" && eksDetails({ ...cluster, spec })),
     ...(spec.kind === "gke" && gkeDetails(spec)),
   };
+}
+
+function kubeconfigCommandOf(cluster: CheckedCluster): string[] | undefined {
+  const { spec } = cluster;
+  if (spec.kind === "kubernetes") return undefined;
+  const name = realName(cluster);
+  const command =
+    spec.kind === "eks"
+      ? eksKubeconfigCommand({ ...spec, name, alias: cluster.name })
+      : gkeKubeconfigCommand({ ...spec, name });
+  return hasToken(command) ? undefined : command;
 }
 
 function eksDetails(cluster: FleetCluster<EksClusterSpec>): Details {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { DEPLOY_WORKFLOWS } from "./deploy-workflows";
 import { FLEETS, type TemplateName } from "./fleets";
 import { WORKFLOWS } from "./workflows";
 
@@ -56,5 +57,6 @@ export function projectFiles(template: TemplateName, isEsModule: boolean): Recor
     ".gitignore": "node_modules\ncdktf.out\n*.tfstate\n*.tfstate.*\n",
     [TEST_FILE]: SNAPSHOT_TEST,
     ...WORKFLOWS,
+    ...DEPLOY_WORKFLOWS,
   };
 }

@@ -132,8 +132,8 @@ jobs:
           fi
 `;
 
-/** Above, `@{` stands for the dollar sign and brace that would start a substitution in TypeScript. */
-function workflow(text: string): string {
+/** In a workflow's text, `@{` stands for the dollar sign and brace that would start a substitution in TypeScript. */
+export function workflow(text: string): string {
   return text.replaceAll("@{", () => "${");
 }
 

@@ -15,6 +15,7 @@ import { clusterPart, poolsPart } from "./auto-mode";
 import { connectToEks } from "./connection.construct";
 import { networkOf } from "./isolation";
 import { realName, type FleetCluster } from "../fleet/cluster-kind";
+import { eksKubeconfigCommand } from "../kubeconfig";
 import { factSources } from "./facts";
 import type { EksClusterSpec } from "./schema";
 import { EksAddons } from "../../constructs/aws/eks/addons/eks-addons.construct";
@@ -79,9 +80,13 @@ function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
     );
     stack.addOutput("nat_addresses", "The addresses that the cluster's traffic leaves from.", natAddresses);
   }
-  const role = spec.assumeRole === undefined ? "" : ` --role-arn ${stack.bind(spec.assumeRole)}`;
-  const command = `aws eks update-kubeconfig --name ${name} --alias ${cluster.name} --region ${eks.region}${role}`;
-  stack.addOutput("kubeconfig_command", "Adds the cluster to your kubeconfig.", command);
+  const command = eksKubeconfigCommand({
+    name,
+    alias: cluster.name,
+    region: eks.region,
+    assumeRole: stack.bind(spec.assumeRole),
+  });
+  stack.addOutput("kubeconfig_command", "Adds the cluster to your kubeconfig.", command.join(" "));
   return stack;
 }
 

@@ -6,6 +6,7 @@ import { computeOf, nodeTaints } from "../../constructs/gcp/gke/compute";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
 import { realName, type FleetCluster } from "../fleet/cluster-kind";
+import { gkeKubeconfigCommand } from "../kubeconfig";
 import { factSources } from "./facts";
 import type { GkeClusterSpec } from "./schema";
 import { addClusterProviders, longestWaitOf } from "./connection.construct";
@@ -37,11 +38,8 @@ function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSp
   });
   stack.offerFacts(factSources(cluster));
 
-  const credentials = [
-    `gcloud container clusters get-credentials ${name} --project ${cluster.project} --location ${cluster.location}`,
-    ...(spec.endpoint.dns ? ["--dns-endpoint"] : []),
-    ...(spec.endpoint.dns || spec.endpoint.public ? [] : ["--internal-ip"]),
-  ];
+  const { project, location } = cluster;
+  const credentials = gkeKubeconfigCommand({ name, project, location, endpoint: spec.endpoint });
   const sshKeys = Object.entries(cluster.nodePools).flatMap(([pool, { sshKeyName }]) =>
     sshKeyName === undefined ? [] : [[pool, sshKeyName] as const],
   );
