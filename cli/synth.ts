@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { InvalidArgumentError, type Command } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { HALF_WRITTEN } from "../stacks/output/transaction";
+import type { SynthResult } from "../stacks/synth";
 import { collect, command, formatOption, outOption } from "./command";
 import { EXIT } from "./exit";
 import { printJson, printProblems, problemsAsJson, tally } from "./report";
@@ -12,6 +13,7 @@ interface Options {
   readonly only?: string[];
   readonly wave?: number;
   readonly forget?: string[];
+  readonly bootstrap?: boolean;
   readonly strict?: boolean;
   readonly format: "text" | "json";
 }
@@ -21,6 +23,7 @@ export function synthCommand(): Command {
     "keelson synth fleet.yaml --out cdktf.out",
     "keelson synth fleet.yaml --only 'dev-*'",
     "keelson synth fleet.yaml --wave 2",
+    "keelson synth fleet.yaml --bootstrap",
   ])
     .argument("<file>", "the fleet file")
     .addOption(outOption("where to write stacks/STACK/cdk.tf.json"))
@@ -31,14 +34,28 @@ export function synthCommand(): Command {
     )
     .option("--wave <number>", "synthesize only the clusters of this wave", wholeNumber)
     .option("--forget <name>", "stop warning of a cluster or stack that has left the file, and was destroyed", collect)
+    .addOption(
+      // A stack that held only some of an account's clusters would destroy the others' roles.
+      new Option("--bootstrap", "write the stacks that set up Terraform Cloud instead, under OUT/bootstrap").conflicts([
+        "only",
+        "wave",
+        "forget",
+      ]),
+    )
     .option("--strict", "fail on warnings too")
     .addOption(formatOption("text", "json"))
     .action(synth);
 }
 
-function synth(file: string, { out, only, wave, forget, strict, format }: Options): void {
+function synth(file: string, options: Options): void {
+  const { out, only, wave, forget, strict, format } = options;
+  if (options.bootstrap) {
+    const { bootstrapFolder, synthBootstrap } =
+      require("../stacks/bootstrap/synth") as typeof import("../stacks/bootstrap/synth");
+    return print(file, bootstrapFolder(out), format, synthBootstrap(file, { outdir: out, strict }));
+  }
   const { synthInterruptibly } = require("../stacks/synth") as typeof import("../stacks/synth");
-  const { ok, stacks, problems } = synthInterruptibly(file, {
+  const result = synthInterruptibly(file, {
     outdir: out,
     only: only?.flatMap((names) => names.split(",")),
     forget: forget?.flatMap((names) => names.split(",")),
@@ -46,6 +63,10 @@ function synth(file: string, { out, only, wave, forget, strict, format }: Option
     strict,
     onProgress: process.stderr.isTTY ? showProgress : undefined,
   });
+  print(file, out, format, result);
+}
+
+function print(file: string, out: string, format: Options["format"], { ok, stacks, problems }: SynthResult): void {
   if (!ok) process.exitCode = EXIT.errors;
   if (format === "json") return printJson({ stacks, ...problemsAsJson(problems) });
 

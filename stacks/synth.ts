@@ -127,7 +127,7 @@ function removeEmptied(out: OutputFolder, { stacks }: Manifest): void {
   }
 }
 
-function problemsOf(error: unknown, outdir: string): readonly Problem[] {
+export function problemsOf(error: unknown, outdir: string): readonly Problem[] {
   const known = knownProblems(error);
   if (known !== undefined) return known;
   const { message, syscall } = error as NodeJS.ErrnoException;

@@ -14,8 +14,8 @@ export function localStateFile(stackName: string): string {
 export class Backend extends TerraformBackend {
   private readonly settings: AnyMap;
 
-  constructor(stack: TerraformStack, spec: BackendSpec = {}) {
-    const [type, settings] = backendOf(stack.node.id, spec);
+  constructor(stack: TerraformStack, spec: BackendSpec = {}, projectFolder = PROJECT_FOLDER) {
+    const [type, settings] = backendOf(stack.node.id, spec, projectFolder);
     super(stack, "backend", type);
     this.settings = settings;
   }
@@ -39,7 +39,11 @@ export class Backend extends TerraformBackend {
   }
 }
 
-function backendOf(stackName: string, { cloud, s3, gcs }: BackendSpec): [type: string, settings: AnyMap] {
+function backendOf(
+  stackName: string,
+  { cloud, s3, gcs }: BackendSpec,
+  projectFolder: string,
+): [type: string, settings: AnyMap] {
   const within = (prefix: string | undefined): string =>
     prefix ? `${prefix.replace(/\/$/, "")}/${stackName}` : stackName;
   if (cloud) {
@@ -54,5 +58,5 @@ function backendOf(stackName: string, { cloud, s3, gcs }: BackendSpec): [type: s
     return ["s3", { bucket, region, key, encrypt: true, use_lockfile: true, ...access }];
   }
   if (gcs) return ["gcs", { bucket: gcs.bucket, prefix: within(gcs.prefix) }];
-  return ["local", { path: `${PROJECT_FOLDER}/${localStateFile(stackName)}` }];
+  return ["local", { path: `${projectFolder}/${localStateFile(stackName)}` }];
 }

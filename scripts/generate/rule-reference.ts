@@ -42,6 +42,12 @@ const REFUSALS: Record<string, string> = {
   "upgrade/no-way": "`keelson upgrade` names a version that the cluster is past, or the file states no version.",
   "upgrade/no-addon-version": "An add-on has no version for the Kubernetes version that `keelson upgrade` names.",
   "upgrade/cannot-write": "`keelson upgrade --write` cannot make its edit without changing something else.",
+  "bootstrap/no-cloud-backend": "`synth --bootstrap` finds no cluster with the `cloud` backend.",
+  "bootstrap/no-cluster-access":
+    "A warning of `synth --bootstrap`: without the key `bootstrap`, an EKS cluster does not let its roles in.",
+  "bootstrap/unknown-type":
+    "A warning of `synth --bootstrap`: the roles are granted nothing for a type or module of your own.",
+  "bootstrap/policy-too-large": "The apply role's policy names more resources than IAM has room for.",
   "keelson/hcl-output": "Synth was asked for HCL.",
   "keelson/missing-binding": "A provider's binding is not installed.",
 };

@@ -4,6 +4,7 @@ import { eksAddonSchema, listedAddons, type EksAddonsSpec } from "../../construc
 import { coreDnsPlacement } from "../../constructs/aws/eks/core-dns";
 import { capacityOf } from "../../constructs/aws/eks/facts";
 import { isWindowsClass } from "../../constructs/karpenter/windows";
+import { runAccess } from "../bootstrap/access";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import type { EksClusterSpec } from "./schema";
 
@@ -14,7 +15,8 @@ export function withImplied(cluster: FleetCluster<EksClusterSpec>): FleetCluster
   if (spec.existing) return cluster;
   const hasWindowsClass = Object.values(spec.karpenter?.nodeClasses ?? {}).some(isWindowsClass);
   const eksAddons = { ...spec.eksAddons, ...withOwnRoles(spec), ...lateCoreDns(name, spec) };
-  return { ...cluster, spec: { ...spec, windows: spec.windows ?? (hasWindowsClass || undefined), eksAddons } };
+  const access = { ...runAccess(cluster), ...spec.access };
+  return { ...cluster, spec: { ...spec, access, windows: spec.windows ?? (hasWindowsClass || undefined), eksAddons } };
 }
 
 /** With no node group or Fargate profile to run on, CoreDNS waits for Karpenter's nodes. */

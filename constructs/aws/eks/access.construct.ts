@@ -9,7 +9,7 @@ import type { ITerraformDependable, TerraformMetaArguments } from "cdktf";
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../core/maps";
 import { hasToken, isToken } from "../../core/tokens";
-import { ACCESS_POLICIES, type AccessEntrySpec, type AccessSpec } from "./access";
+import { accessPolicyArn, type AccessEntrySpec, type AccessSpec } from "./access";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { IEksCluster } from "./cluster-ref";
 
@@ -92,8 +92,7 @@ export class ClusterAccess extends Component {
       transform?.accessEntry,
     );
     const policies = new Map(policyArns.map((arn) => [arn, [...part, arn.replace(/.*\//, "")]]));
-    if (policy)
-      policies.set(`arn:${cluster.partition}:eks::aws:cluster-access-policy/${ACCESS_POLICIES[policy]}`, part);
+    if (policy) policies.set(accessPolicyArn(cluster.partition, policy), part);
     const accessScope = { type: namespaces ? "namespace" : "cluster", namespaces };
     for (const [policyArn, name] of policies) {
       const config = { ...principal, policyArn, accessScope, dependsOn: [entry] };

@@ -11,6 +11,10 @@ export const ACCESS_POLICIES = {
   view: "AmazonEKSViewPolicy",
 } as const;
 
+export function accessPolicyArn(partition: string, policy: keyof typeof ACCESS_POLICIES): string {
+  return `arn:${partition}:eks::aws:cluster-access-policy/${ACCESS_POLICIES[policy]}`;
+}
+
 const accessEntry = z.strictObject({
   /** The IAM role or user, with its path if it has one. */
   principalArn: arn(/iam::\d{12}:((role|user)\/\S+|root)/, "a role or user", "iam::111122223333:role/Name"),

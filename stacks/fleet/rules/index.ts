@@ -1,4 +1,5 @@
 import type { Problem } from "../../../constructs/core/problem";
+import { bootstrapRules } from "../../bootstrap/rules";
 import { unknownParityCluster } from "./unknown-parity-cluster";
 import { runRules, type Rule } from "../../../constructs/core/rule";
 import { namesDifferByCase } from "./names-differ-by-case";
@@ -22,6 +23,7 @@ export const clusterRules: Rule<ClusterSubject>[] = [
   localModule,
   exposedPassword,
   noLogin,
+  ...bootstrapRules,
   { ...unsupportedProvider, check: ({ spec }) => unsupportedProvider.check(spec) },
 ];
 

@@ -1,0 +1,82 @@
+// The policies of a cluster's plan and apply roles. They cover every type that Keelson can make, not only today's: the
+// roles are made once, and the apply that removes a feature still needs the right to delete it.
+import { groupBy } from "../../core/maps";
+import type { StackReader } from "../../terraform/read/stack";
+import { knownParts } from "../../terraform/read/unknown";
+import type { RunPhase } from "../../terraform/workspaces";
+import { actions, inRegion, type DeployPermissions, type DeployScope } from "../deploy-permissions";
+import { eksPermissions } from "../eks/deploy-permissions";
+import type { PolicyStatement } from "../fields";
+import { iamPermissions } from "../iam/deploy-permissions";
+import { partitionOf } from "../partition";
+import { queuePermissions } from "../queue/deploy-permissions";
+import { vpcPermissions } from "../vpc/deploy-permissions";
+import { RUN_ROLE_PATH } from "./roles";
+
+/** Every feature's types. A test fails for a type that the source binds and this lacks. */
+export const AWS_PERMISSIONS: DeployPermissions = {
+  ...iamPermissions,
+  ...vpcPermissions,
+  ...queuePermissions,
+  ...eksPermissions,
+};
+
+export interface DeployedCluster {
+  readonly name: string;
+  readonly accountId: string;
+  readonly region: string;
+  readonly stacks: readonly StackReader[];
+  /** The Terraform types in those stacks. */
+  readonly types: ReadonlySet<string>;
+}
+
+export function runPolicies(cluster: DeployedCluster): Record<RunPhase, PolicyStatement[]> {
+  const scope = scopeOf(cluster);
+  const types = Object.entries(AWS_PERMISSIONS)
+    .filter(([type, { onlyIfUsed }]) => !onlyIfUsed || cluster.types.has(type))
+    .map(([, permissions]) => permissions);
+  const reads = types.map(({ read }) => ({ actions: [...read], resources: ["*"] }));
+  const writes = types.flatMap(({ write = [], on, also }) => [
+    on ? { actions: [...write], resources: on(scope) } : inRegion(scope, [...write]),
+    ...(also?.(scope) ?? []),
+  ]);
+  // A name that only Terraform knows widens a pattern, possibly to every role.
+  const ownRoles: PolicyStatement = {
+    effect: "Deny",
+    actions: actions("iam", "Attach* Create* Delete* Detach* Put* Tag* Untag* Update*"),
+    resources: [scope.arn("iam", `role${RUN_ROLE_PATH}*`)],
+  };
+  return { plan: merged(reads), apply: merged([...reads, ...writes, ownRoles]) };
+}
+
+function scopeOf({ name: cluster, accountId, region, stacks }: DeployedCluster): DeployScope {
+  return {
+    cluster,
+    region,
+    arn: (service, resource) =>
+      `arn:${partitionOf(region)}:${service}:${service === "iam" ? "" : region}:${accountId}:${resource}`,
+    names(type, prefix) {
+      const present = stacks.flatMap((stack) =>
+        stack.resources(type).map((block) => patternOf(stack.attributes(block))),
+      );
+      return [`${prefix}*`, ...new Set(present.filter((name) => !name.startsWith(prefix)))];
+    },
+  };
+}
+
+/** A resource's name, after its IAM path if it has one, with `*` for what Terraform chooses. */
+function patternOf(attributes: Record<string, unknown>): string {
+  const { path = "/", name_prefix: prefix = "terraform-" } = attributes;
+  const name = attributes.name ?? attributes.alarm_name ?? `${String(prefix)}*`;
+  return knownParts(`${String(path).replace(/^\//, "")}${String(name)}`).join("*");
+}
+
+/** One statement for all that differ only in their actions, since a role's inline policies have little room. */
+function merged(statements: readonly PolicyStatement[]): PolicyStatement[] {
+  return [...groupBy(statements, (one) => JSON.stringify([one.effect, one.resources, one.conditions])).values()].map(
+    (group) => ({
+      ...group[0],
+      actions: [...new Set(group.flatMap((one) => one.actions))].sort(),
+    }),
+  );
+}

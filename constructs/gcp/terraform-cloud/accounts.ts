@@ -1,0 +1,48 @@
+// The names and roles of what lets Terraform Cloud's runs into a Google project.
+import { shortHash } from "../../core/names";
+import { workspaceName, type CloudSpec } from "../../terraform/backend";
+import type { RunPhase } from "../../terraform/workspaces";
+import { gkePermissions } from "../gke/deploy-permissions";
+
+export const POOL_PROVIDER_ID = "terraform-cloud";
+
+export interface RunAccountOwner {
+  /** The cluster's key in the fleet file. */
+  readonly key: string;
+  readonly cloud: CloudSpec;
+  readonly project: string;
+}
+
+/** A grant names a pool and not its provider, so each organization has a pool of its own. */
+export function poolId({ hostname, organization }: CloudSpec): string {
+  return `terraform-cloud-${shortHash(`${hostname}/${organization}`)}`;
+}
+
+export function poolName(projectNumber: string, cloud: CloudSpec): string {
+  return `projects/${projectNumber}/locations/global/workloadIdentityPools/${poolId(cloud)}`;
+}
+
+/** An ID has at most 30 characters. */
+export function runAccountId({ key, cloud }: RunAccountOwner, phase: RunPhase): string {
+  return `tfc-${key.slice(0, 11)}-${shortHash(`${cloud.organization}/${workspaceName(key, cloud)}`)}-${phase}`;
+}
+
+/** The environment variables that make a workspace's runs act as these accounts. */
+export function googleRunVariables(owner: RunAccountOwner, projectNumber: string): Record<string, string> {
+  // A project of a domain is `example.com:name`, and its accounts are at `name.example.com`.
+  const domain = `${owner.project.split(":").reverse().join(".")}.iam.gserviceaccount.com`;
+  return {
+    TFC_GCP_PROVIDER_AUTH: "true",
+    TFC_GCP_WORKLOAD_PROVIDER_NAME: `${poolName(projectNumber, owner.cloud)}/providers/${POOL_PROVIDER_ID}`,
+    TFC_GCP_PLAN_SERVICE_ACCOUNT_EMAIL: `${runAccountId(owner, "plan")}@${domain}`,
+    TFC_GCP_APPLY_SERVICE_ACCOUNT_EMAIL: `${runAccountId(owner, "apply")}@${domain}`,
+  };
+}
+
+/** The roles of a phase, for every type that Keelson can make. `types` are those that the cluster has today. */
+export function runRoles(phase: RunPhase, types: ReadonlySet<string>): string[] {
+  return Object.entries(gkePermissions)
+    .filter(([type, { onlyIfUsed }]) => !onlyIfUsed || types.has(type))
+    .flatMap(([, { read, write = [] }]) => (phase === "plan" ? read : [...read, ...write]))
+    .map((name) => `roles/${name}`);
+}

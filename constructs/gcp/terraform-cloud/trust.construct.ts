@@ -1,0 +1,89 @@
+import { DataGoogleProject } from "@cdktf/provider-google/lib/data-google-project";
+import { IamWorkloadIdentityPool } from "@cdktf/provider-google/lib/iam-workload-identity-pool";
+import { IamWorkloadIdentityPoolProvider } from "@cdktf/provider-google/lib/iam-workload-identity-pool-provider";
+import { ProjectIamCustomRole } from "@cdktf/provider-google/lib/project-iam-custom-role";
+import { ProjectIamMember } from "@cdktf/provider-google/lib/project-iam-member";
+import { ProjectService } from "@cdktf/provider-google/lib/project-service";
+import { ServiceAccount } from "@cdktf/provider-google/lib/service-account";
+import { ServiceAccountIamMember } from "@cdktf/provider-google/lib/service-account-iam-member";
+import type { Construct } from "constructs";
+import type { CloudSpec } from "../../terraform/backend";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
+import type { RunPhase, Workspaces } from "../../terraform/workspaces";
+import { READ_RELEASES } from "../gke/deploy-permissions";
+import { POOL_PROVIDER_ID, poolId, poolName, runAccountId, type RunAccountOwner } from "./accounts";
+
+/** What exchanges a token, and what a first plan calls before the cluster's own stack has turned anything on. */
+const APIS = ["cloudresourcemanager", "iam", "iamcredentials", "serviceusage", "sts"];
+
+/** The provider's project, with the APIs that federation needs. */
+export class FederatedProject extends Component {
+  readonly number: string;
+
+  constructor(scope: Construct) {
+    super(scope, "project");
+    for (const api of APIS)
+      this.add(ProjectService, api, { service: `${api}.googleapis.com`, disableOnDestroy: false });
+    this.number = this.add(DataGoogleProject, "", {}).number;
+  }
+}
+
+/** Makes a project accept the tokens of one organization. */
+export class TerraformCloudPool extends Component {
+  constructor(scope: Construct, cloud: CloudSpec, props: Pick<ComponentProps, "dependsOn">) {
+    super(scope, poolId(cloud), props);
+    const { workloadIdentityPoolId } = this.add(IamWorkloadIdentityPool, "", {
+      workloadIdentityPoolId: poolId(cloud),
+      displayName: "Terraform Cloud",
+    });
+    this.add(IamWorkloadIdentityPoolProvider, "", {
+      workloadIdentityPoolId,
+      workloadIdentityPoolProviderId: POOL_PROVIDER_ID,
+      oidc: { issuerUri: `https://${cloud.hostname}` },
+      // Every customer's tokens come from this issuer.
+      attributeCondition: `assertion.terraform_organization_name == ${JSON.stringify(cloud.organization)}`,
+      attributeMapping: {
+        // Google allows a subject 127 bytes, and `sub` can be longer.
+        "google.subject": "assertion.terraform_workspace_id",
+        "attribute.workspace_phase": 'assertion.terraform_workspace_name + ":" + assertion.terraform_run_phase',
+      },
+    });
+  }
+}
+
+interface RunAccountProps extends Pick<ComponentProps, "dependsOn"> {
+  readonly owner: RunAccountOwner;
+  readonly phase: RunPhase;
+  readonly projectNumber: string;
+  readonly workspaces: Workspaces;
+  readonly roles: readonly string[];
+}
+
+/** The service account that one cluster's workspaces act as in one phase of a run. */
+export class RunAccount extends Component {
+  constructor(scope: Construct, props: RunAccountProps) {
+    super(scope, `${props.owner.key}-${props.phase}`, props);
+    const { owner, phase, projectNumber, workspaces, roles } = props;
+    const { project, cloud } = owner;
+    const accountId = runAccountId(owner, phase);
+    const { name, member } = this.add(ServiceAccount, "", {
+      accountId,
+      displayName: `Terraform ${phase} of ${owner.key}`,
+    });
+    for (const workspace of workspaces.names) {
+      this.add(ServiceAccountIamMember, workspace, {
+        serviceAccountId: name,
+        role: "roles/iam.workloadIdentityUser",
+        member: `principalSet://iam.googleapis.com/${poolName(projectNumber, cloud)}/attribute.workspace_phase/${workspace}:${phase}`,
+      });
+    }
+    for (const role of new Set(roles)) this.add(ProjectIamMember, role, { project, role, member });
+    if (phase === "apply") return;
+    const reader = this.add(ProjectIamCustomRole, "releases", {
+      roleId: accountId.replaceAll("-", "_"),
+      title: "Helm release reader",
+      permissions: READ_RELEASES,
+    });
+    this.add(ProjectIamMember, "releases", { project, role: reader.name, member });
+  }
+}

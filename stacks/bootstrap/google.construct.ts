@@ -1,0 +1,29 @@
+import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
+import { groupBy } from "../../constructs/core/maps";
+import { poolId, runRoles, type RunAccountOwner } from "../../constructs/gcp/terraform-cloud/accounts";
+import { FederatedProject, RunAccount, TerraformCloudPool } from "../../constructs/gcp/terraform-cloud/trust.construct";
+import { RUN_PHASES } from "../../constructs/terraform/workspaces";
+import type { Member } from "./members";
+import type { BootstrapStack } from "./stack.construct";
+
+export interface GkeMember extends Member {
+  readonly owner: RunAccountOwner;
+}
+
+/** One project's workload identity pool, and the two service accounts of each cluster in it. */
+export function addGoogleTrust(stack: BootstrapStack, members: readonly [GkeMember, ...GkeMember[]]): void {
+  new GoogleProvider(stack, "google", { project: members[0].owner.project });
+  stack.pin("google");
+  const project = new FederatedProject(stack);
+  for (const served of groupBy(members, ({ cloud }) => poolId(cloud)).values()) {
+    const create = served.every(({ cloud }) => cloud.bootstrap.createIdentityProvider);
+    const dependsOn = [create ? new TerraformCloudPool(stack, served[0].cloud, { dependsOn: [project] }) : project];
+    for (const { owner, workspaces, types, cloud } of served) {
+      const { googleRoles } = cloud.bootstrap;
+      for (const phase of RUN_PHASES) {
+        const roles = [...runRoles(phase, types), ...googleRoles.plan, ...googleRoles[phase]];
+        new RunAccount(stack, { owner, phase, projectNumber: project.number, workspaces, roles, dependsOn });
+      }
+    }
+  }
+}

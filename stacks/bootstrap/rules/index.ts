@@ -1,0 +1,6 @@
+import type { Rule } from "../../../constructs/core/rule";
+import { secondIdentity } from "./second-identity";
+import type { BootstrapSubject } from "./subject";
+import { unknownAccount } from "./unknown-account";
+
+export const bootstrapRules: Rule<BootstrapSubject>[] = [unknownAccount, secondIdentity];

@@ -1,0 +1,15 @@
+import type { FleetCluster } from "../../fleet/cluster-kind";
+
+/** A cluster of any kind. The rules pass over one whose backend has no `bootstrap`. */
+export type BootstrapSubject = FleetCluster<{
+  readonly kind: string;
+  readonly accountId?: string;
+  readonly region?: string;
+  readonly project?: string;
+  readonly assumeRole?: string;
+  readonly impersonateServiceAccount?: string;
+}>;
+
+export function isBootstrapped({ fleet }: BootstrapSubject): boolean {
+  return fleet.backend?.cloud?.bootstrap !== undefined;
+}
