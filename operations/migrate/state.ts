@@ -71,7 +71,7 @@ export function readState(file: string): State {
   if (!isShown && "backend" in json)
     throw refuse("migrate/not-a-state", "This file only says which backend holds the state.");
   if (!isShown && !("lineage" in json)) throw refuse("migrate/not-a-state", "This JSON is not a Terraform state.");
-  if (!isShown && json.version !== 4) {
+  if (!isShown && Number(json.version) !== 4) {
     const message = `This state has format ${Number(json.version)}, and Keelson reads format 4.`;
     throw refuse("migrate/state-format", message, "Apply the old configuration once with Terraform 1.7 or later.");
   }

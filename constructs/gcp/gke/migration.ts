@@ -17,12 +17,14 @@ import { attributes } from "../../terraform/resource-type";
 import { isZone } from "../fields";
 import { DEFAULT_PODS_PER_NODE, SURGE_DEFAULTS } from "./node-pool";
 
+const RUNS_ALREADY = "Pools that this file does not manage run on this cluster.";
+
 // `cleared` lists what google 6.50.0 declares Optional and not Computed, in the blocks that Keelson writes.
 export const gkeMigration: Migration = {
   clusters: { google_container_cluster: migrateCluster, "data.google_container_cluster": migrateExistingCluster },
   isPublishedModule: (resources) =>
     resources.has("google_container_cluster.primary") && resources.has("data.google_container_engine_versions.region"),
-  waivable: { "gke/no-pool-for-system-pods": "Pools that this file does not manage run on this cluster." },
+  waivable: { "gke/no-node-pools": RUNS_ALREADY, "gke/no-pool-for-system-pods": RUNS_ALREADY },
   types: {
     google_container_cluster: {
       importId: (values) =>
@@ -121,7 +123,12 @@ function migrateCluster(draft: Draft): void {
   };
   Object.assign(
     draft.settings,
-    withoutDefaults(settings, { releaseChannel: "REGULAR", privateNodes: true, deletionProtection: true }),
+    withoutDefaults(settings, {
+      releaseChannel: "REGULAR",
+      privateNodes: true,
+      deletionProtection: true,
+      nodePools: values.enable_autopilot ? {} : null,
+    }),
   );
 }
 

@@ -1,0 +1,75 @@
+import { migrated, resource } from "./states";
+
+const place = { project: "example-project", location: "europe-west1" };
+const node_locations = ["europe-west1-b", "europe-west1-c"];
+
+const cluster = (more = {}) =>
+  resource("google_container_cluster.shop", {
+    ...place,
+    name: "shop",
+    node_locations,
+    network: "projects/host-project/global/networks/main",
+    subnetwork: "projects/host-project/regions/europe-west1/subnetworks/nodes",
+    networking_mode: "VPC_NATIVE",
+    ip_allocation_policy: [{ cluster_secondary_range_name: "pods", stack_type: "IPV4" }],
+    release_channel: [{ channel: "REGULAR" }],
+    enable_shielded_nodes: true,
+    remove_default_node_pool: true,
+    ...more,
+  });
+
+const pool = (node = {}, more = {}) =>
+  resource("google_container_node_pool.general", {
+    ...place,
+    name: "general",
+    cluster: "projects/example-project/locations/europe-west1/clusters/shop",
+    node_locations,
+    node_count: 2,
+    management: [{ auto_repair: true, auto_upgrade: true }],
+    node_config: [
+      { machine_type: "e2-standard-4", service_account: "nodes@example-project.iam.gserviceaccount.com", ...node },
+    ],
+    ...more,
+  });
+
+const POOL = "google_container_node_pool.cluster_pool-general";
+
+test("a cluster keeps its shared network, and a pool its size", () => {
+  const { shop, moves, additions } = migrated([cluster(), pool()]);
+  expect(shop.network).toEqual({
+    name: "main",
+    subnetwork: "nodes",
+    project: "host-project",
+    podRange: "pods",
+    datapath: "LEGACY",
+  });
+  expect(shop.nodePools.general).toMatchObject({ machineType: "e2-standard-4", count: 4 });
+  expect(shop.imports.infra).toEqual({
+    "google_container_cluster.cluster": "projects/example-project/locations/europe-west1/clusters/shop",
+    [POOL]: "example-project/europe-west1/shop/general",
+  });
+  expect([moves.flatMap(({ changes }) => changes), additions]).toEqual([[], []]);
+});
+
+test("a default pool that still runs is not deleted", () => {
+  const withDefault = cluster({ remove_default_node_pool: false, node_pool: [{ name: "default-pool" }] });
+  const { shop, notes } = migrated([withDefault, pool()]);
+  expect(shop.transform["google_container_cluster.cluster"].removeDefaultNodePool).toBe(false);
+  expect(notes).toEqual([expect.stringContaining("default-pool")]);
+});
+
+test("what would replace a pool is kept, and a secret in its metadata becomes a variable", () => {
+  const metadata = { "disable-legacy-endpoints": "true", "api-token": "s3cr3t-token" };
+  const { shop, everything } = migrated([cluster(), pool({ preemptible: true, oauth_scopes: ["logging"], metadata })]);
+  expect(shop.transform[POOL].nodeConfig).toMatchObject({
+    preemptible: true,
+    oauthScopes: ["logging"],
+    metadata: { "api-token": { $variable: expect.any(String) } },
+  });
+  expect(everything).not.toContain("s3cr3t");
+});
+
+test("a cluster whose only pool is inside its own block moves too", () => {
+  const { shop } = migrated([cluster({ remove_default_node_pool: false, node_pool: [{ name: "default-pool" }] })]);
+  expect(Object.keys(shop.imports.infra)).toEqual(["google_container_cluster.cluster"]);
+});
