@@ -79,6 +79,31 @@ test.each([undefined, "two"])("a min of %s is one error", (min) => {
   ]);
 });
 
+test("two mistakes in a map that may also be false are each named", () => {
+  const eksAddons = { coredns: { version: "1", stak: "addons" } };
+  expect(rulesFiredBy(cluster({ eksAddons })).sort()).toEqual(["schema/invalid-value", "schema/unknown-key"]);
+});
+
+test("an object of an API version that its add-on no longer serves is refused", () => {
+  const store = (version, values = {}) => ({
+    addons: { "external-secrets": { secrets: ["shop/*"], values } },
+    manifests: {
+      a: { objects: [{ apiVersion: `external-secrets.io/${version}`, kind: "SecretStore", metadata: { name: "a" } }] },
+    },
+  });
+  expect(rulesFiredBy(cluster(store("v1beta1")))).toEqual(["addons/unserved-api-version"]);
+  expect(rulesFiredBy(cluster(store("v1")))).toEqual([]);
+  expect(rulesFiredBy(cluster(store("v1beta1", { crds: { unsafeServeV1Beta1: true } })))).toEqual([]);
+});
+
+test("two clusters may not sync one DNS zone under one owner ID", () => {
+  const dns = (ownerId, zone) => cluster({ addons: { "external-dns": { policy: "sync", ownerId, zones: [zone] } } });
+  const fired = (a, b) => problemsOf({ version: 1, clusters: { a, b } }).map(({ rule }) => rule);
+  expect(fired(dns("platform", "Z0123456789A"), dns("platform", "Z0123456789A"))).toEqual(["fleet/shared-name"]);
+  expect(fired(dns("platform", "Z0123456789A"), dns("platform", "Z0123456789B"))).toEqual([]);
+  expect(fired(dns(undefined, "Z0123456789A"), dns(undefined, "Z0123456789A"))).toEqual([]);
+});
+
 describe("the production rules", () => {
   const trial = cluster({ ...karpenter(), logs: { types: ["api"] } });
   const gke = { kind: "gke", project: "example-project", network: { cidr: "10.50.0.0/20" }, production: true };

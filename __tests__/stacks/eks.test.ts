@@ -307,7 +307,7 @@ describe("a node group", () => {
       /^MIME-Version: 1.0\n.*boundary="(.+)"\n\n--\1\nContent-Type: text\/x-shellscript\n\n#!\/bin\/sh\ntrue\n--\1--\n$/,
     ],
     ["al2023", "---\napiVersion: node.eks.aws/v1alpha1", /Content-Type: application\/node.eks.aws\n\n---\n/],
-    ["al2023", "MIME-Version: 1.0\nmine", /^MIME-Version: 1.0\nmine$/],
+    ["al2023", "MIME-Version: 1.0\nboundary=B\n--B\nmine", /^MIME-Version: 1.0\nboundary=B\n--B\nmine$/],
     ["bottlerocket", "[settings]", /^\[settings\]$/],
   ])("on %s hands over the user data %j in the form that EKS merges", (os, userData, expected) => {
     const json = infraOf(withGroup({ os, userData }));

@@ -8,6 +8,8 @@ export const MADE_NETWORK = {
   publicSubnetTags: { "kubernetes.io/role/elb": "1" },
 };
 
+const MADE_CLUSTER = { network: MADE_NETWORK, capacity: { nodeGroups: {}, fargate: [] } };
+
 /** Reviews one pool and one class that are valid but for what is given. `node` goes into the pool's `template.spec`. */
 export function reviewPool({ name = "main", pool = {}, node = {}, labels, nodeClass = {}, version, cluster = {} }) {
   const template = { metadata: { labels }, spec: { nodeClassRef: { name: "default" }, requirements: [], ...node } };
@@ -16,7 +18,7 @@ export function reviewPool({ name = "main", pool = {}, node = {}, labels, nodeCl
     nodePools: { [name]: { template, ...pool } },
     nodeClasses: { default: { amiSelectorTerms: [{ alias: "al2023@latest" }], ...nodeClass } },
   };
-  const facts = { name: "shop", region: "eu-west-1", kubernetesVersion: "1.34", network: MADE_NETWORK, ...cluster };
+  const facts = { name: "shop", region: "eu-west-1", kubernetesVersion: "1.34", ...MADE_CLUSTER, ...cluster };
   return review(karpenterSchema, settings, (spec) =>
     checkNodePools({ ...spec, karpenterVersion: spec.version, cluster: facts }),
   ).problems;

@@ -9,6 +9,7 @@ import type { ChartWorkload } from "../kubernetes/helm/chart-names";
 import type { ChartValueNames } from "../kubernetes/helm/chart-values";
 import type { Leftovers } from "../kubernetes/teardown/leftovers";
 import type { AddonSettings } from "./settings";
+import type { Claim } from "../core/claim";
 
 /** The kind of cluster that an add-on goes on. `aws` is a self-managed one on EC2. */
 export type AddonPlatform = "eks" | "aws" | "gke" | "kubernetes";
@@ -199,6 +200,10 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   requires?(options: OptionsOf<Shape>): AddonDefinition[];
   /** The names of add-ons that must be running before it, where the cluster has them. */
   waitsFor?(context: AddonContext<OptionsOf<Shape>>): string[];
+  /** The API versions that its pinned chart no longer serves, each with the one to use. */
+  unservedApis?(context: AddonContext<OptionsOf<Shape>>): Readonly<Record<string, string>>;
+  /** What it takes outside the cluster, and no other cluster of a fleet may. Paths start at its settings. */
+  claims?(context: AddonContext<OptionsOf<Shape>>): Claim[];
   /** What adoption compares with the cluster. Without it, nothing is checked before Helm takes the objects over. */
   workloads?(context: AddonContext<OptionsOf<Shape>>): AddonWorkload[];
   /** What Argo CD must not count as drift. */

@@ -92,7 +92,12 @@ function explainUnion(issue: Issue & { code: "invalid_union" }, path: Path): Pro
   const attempts = options.map((option) => inspect(option, issue.input).issues);
   const expectedType = ([first]: Issue[]): string | undefined =>
     first?.code === "invalid_type" && !first.path?.length ? first.expected : undefined;
-  const [closest] = attempts.filter((issues) => !expectedType(issues)).sort((a, b) => a.length - b.length);
+  // A map is never a near miss of `false`, however many mistakes it has.
+  const isOtherKind = ([first]: Issue[]): boolean =>
+    isMap(issue.input) && first?.code === "invalid_value" && !first.path?.length;
+  const [closest] = attempts
+    .filter((issues) => !expectedType(issues))
+    .sort((a, b) => Number(isOtherKind(a)) - Number(isOtherKind(b)) || a.length - b.length);
   if (closest?.length) return closest.flatMap((inner) => explain(inner, path));
   return [
     wrongType(

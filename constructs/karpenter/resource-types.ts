@@ -4,7 +4,7 @@ import { valueAt, type AnyMap } from "../core/maps";
 import { some } from "../core/wording";
 import type { Consequence, KubernetesObject, ObjectEdit, ResourceTypes, StackContents } from "../kubernetes/kind";
 import type { ResourceEdit, Verdict } from "../terraform/resource-type";
-import { classRisk, controllerDowngrade, isController, poolRisk, staticSwitch } from "./hazards";
+import { classRisk, controllerDowngrade, controllerTooLate, isController, poolRisk, staticSwitch } from "./hazards";
 import { aliasIn, hashedClass, hashedTemplate, narrowedLabels, UNHASHED_CLASS_FIELDS } from "./model/drift";
 import { karpenterModule } from "./model/module";
 import { NODE_CLASS_KIND } from "./node-pools/pool-schema";
@@ -96,10 +96,18 @@ function upgradeDrift({ block, after, difference }: ResourceEdit, stacks: readon
     .filter((stack) => runsKarpenterOn(after.name, stack))
     .flatMap((stack) => {
       const all = stack.objects().map(({ object }) => object);
-      return stack.objects().flatMap(({ address, object }) => {
+      const late = stack.editsInPlace.flatMap((edit): Consequence[] => {
+        const risk = controllerTooLate(edit, String(difference.after));
+        const why = "It is upgraded one stack after the control plane.";
+        return risk
+          ? [{ stack: stack.name, address: edit.block.address, field: "version", effect: "update", why, risk }]
+          : [];
+      });
+      const drifts = stack.objects().flatMap(({ address, object }) => {
         const verdict = judgeUpgrade(object, all);
         return verdict ? [{ stack: stack.name, address, object, field: "status.amis", ...verdict }] : [];
       });
+      return [...late, ...drifts];
     });
 }
 

@@ -4,7 +4,7 @@ import { addonsSchemaWith, chosenAddons, definitions } from "../../constructs/ad
 import type { AddonPlatform } from "../../constructs/addons/definition";
 import { argoCdSchema } from "../../constructs/addons/delivery";
 import { knownEksCluster, type EksSite } from "../../constructs/addons/on-eks";
-import type { KnownCluster } from "../../constructs/addons/plan";
+import { contextOf, type KnownCluster } from "../../constructs/addons/plan";
 import { delivery } from "../../constructs/addons/settings";
 import { workloadRoleKey, workloadRoleSchema } from "../../constructs/addons/workload-roles/schema";
 import { under, type Problem } from "../../constructs/core/problem";
@@ -28,6 +28,7 @@ import { registriesSchema } from "../fleet/registries";
 import { terraformSchema } from "../fleet/terraform";
 import { transformShape } from "../fleet/transform";
 import { deploymentShape } from "../fleet/settings";
+import type { Claim } from "../../constructs/core/claim";
 
 export const contentsShape = {
   /** Operators from the catalogue, each with its role. By default they come after Karpenter. @default {} */
@@ -123,4 +124,15 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
     }),
     ...checkManagementCluster(spec),
   ];
+}
+
+/** What the cluster's add-ons take outside it. */
+export function addonClaims(cluster: FleetCluster<ContentsSpec>): Claim[] {
+  const { addons, kind } = cluster.spec;
+  return chosenAddons(addons, kind).flatMap((addon) =>
+    (addon.definition.claims?.(contextOf(addon, knownCluster(cluster))) ?? []).map((claim) => ({
+      ...claim,
+      path: ["addons", addon.definition.name, ...claim.path],
+    })),
+  );
 }

@@ -20,6 +20,7 @@ import { settingsFor, type FleetSettings } from "./settings";
 import { withSpellings } from "./spelling";
 import { localModules } from "./terraform";
 import { checkTransforms } from "./transform";
+import { addonClaims } from "../contents/schema";
 
 export type CheckedCluster = FleetCluster<ClusterSpec>;
 
@@ -84,7 +85,7 @@ export function checkCluster(
   const { spec, problems } = withSpellings(source, layers, forms.mark(free.settled, []), (input) => {
     const reviewed = review(kind.schema(input as AnyMap), input, (parsed) => {
       const cluster = clusterWith(parsed);
-      const shared = claims.stake(name, kind.claims?.(cluster) ?? []);
+      const shared = claims.stake(name, [...(kind.claims?.(cluster) ?? []), ...addonClaims(cluster)]);
       const found = [
         ...free.problems,
         ...kind.check(cluster),

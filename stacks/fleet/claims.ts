@@ -5,7 +5,7 @@ import type { Claim } from "../../constructs/core/claim";
 export const SHARED_NAME = {
   name: "fleet/shared-name",
   severity: "error",
-  summary: "Two clusters have the same name in one place, or make or read the same role or queue.",
+  summary: "Two clusters have the same name in one place, or share a role, a queue or a DNS owner ID.",
 } as const;
 
 /** Which cluster took each name first. */
@@ -23,7 +23,7 @@ export class Claims {
         severity: SHARED_NAME.severity,
         path,
         message: `The cluster ${quote(owner)} has ${what} ${quote(name)} too, and it can serve only one.`,
-        fix: "Set this on one cluster only, or state each cluster's account if they differ.",
+        fix: "Give each cluster its own, or state each cluster's account if they differ.",
       };
     });
   }

@@ -184,7 +184,11 @@ test.each([
   [{ moduleVersion: "21.19.0" }, []],
   [{ moduleVersion: "21.19.0", values: { settings: { enableZonalShift: true } } }, ["AllowZonalShiftStatusReadOnly"]],
 ])("%j adds only %j", (karpenter, sids) => {
-  const json = addons(karpenter, {}, { providerVersions: { aws: "6.28.0" } });
+  const json = addons(
+    karpenter,
+    { zonalShift: "values" in karpenter || undefined },
+    { providerVersions: { aws: "6.28.0" } },
+  );
   expect(Object.keys(statementsOf(json))).toEqual(["AllowInterruptionQueueActions", ...sids]);
 });
 

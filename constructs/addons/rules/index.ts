@@ -31,6 +31,7 @@ import { unusableGoogleAccount } from "./unusable-google-account";
 import { unusableRole } from "./unusable-role";
 import { unusedRoleSetting } from "./unused-role-setting";
 import { wiringOverridden } from "./wiring-overridden";
+import { unservedApiVersion } from "./unserved-api-version";
 
 export const addonRules: Rule<AddonSubject>[] = [
   needsAws,
@@ -58,6 +59,7 @@ export const componentRules: Rule<AddonSetSubject>[] = [
   noNode,
   nodeGroupName,
   podsMayNotRun,
+  unservedApiVersion,
 ];
 export const addonSetRules: Rule<AddonSetSubject>[] = [
   argoNotInstalled,

@@ -50,6 +50,14 @@ export const externalDns = defineAddon({
     ];
   },
   grants: (context) => editDnsZones(zonesOf(context).google),
+  // With `sync`, it deletes each record that has its owner ID and that its own cluster does not ask for.
+  claims: ({ options: { policy, ownerId, zones, domains = [] }, cluster }) =>
+    (policy === "sync" ? zones : []).map((zone) => ({
+      what: `the ${NAME} owner ID`,
+      name: ownerId ?? cluster.name,
+      scope: [zone, ...domains].join(" "),
+      path: ["ownerId"],
+    })),
   scrapeValues: () => ({ serviceMonitor: { enabled: true } }),
   workloads: (context) => [soleDeployment(context, NAME)],
 });

@@ -6,6 +6,7 @@ import { defineAddon } from "../../definition";
 import { actions, entries } from "../../option-fields";
 import { byCloud } from "../../on-gke";
 import { readSecrets, SECRET_NAME } from "../../../gcp/gke/workload-identity";
+import { valueAt } from "../../../core/maps";
 
 const NAME = "external-secrets";
 const ARN_OR_LONE_TOKEN = /^arn:|^\$\{TfToken\[[^\]]*\]\}$/;
@@ -76,6 +77,8 @@ export const externalSecrets = defineAddon({
       { sid: "Decrypt", actions: ["kms:Decrypt"], resources: kmsKeyArns },
     ].filter(({ resources }) => resources.length > 0);
   },
+  unservedApis: ({ overrides }): Record<string, string> =>
+    valueAt(overrides, ["crds", "unsafeServeV1Beta1"]) ? {} : { [`${NAME}.io/v1beta1`]: `${NAME}.io/v1` },
   scrapeValues: () => ({ serviceMonitor: { enabled: true } }),
   workloads: (context) =>
     ["", "-webhook", "-cert-controller"].map((suffix) => ({
