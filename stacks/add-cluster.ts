@@ -1,12 +1,14 @@
 import type { Construct } from "constructs";
 import type { ClusterStack } from "./cluster-stack.construct";
 import type { CheckedCluster } from "./fleet/check-cluster";
+import { KINDS } from "./kinds";
 
 /** Adds one checked cluster's stacks to an app, in the order that they deploy. Only its own cloud's bindings are loaded. */
 export function addClusterStacks(scope: Construct, cluster: CheckedCluster): ClusterStack[] {
-  const stacks = addStacksOfKind(scope, cluster);
+  const whole = KINDS[cluster.spec.kind]().withImplied?.(cluster) ?? cluster;
+  const stacks = addStacksOfKind(scope, whole);
   const { finishCluster } = require("./fleet/finish.construct") as typeof import("./fleet/finish.construct");
-  finishCluster(stacks, cluster);
+  finishCluster(stacks, whole);
   return stacks;
 }
 

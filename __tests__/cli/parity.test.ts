@@ -16,11 +16,11 @@ const pool = (
 const base = {
   kind: "eks",
   region: "eu-west-1",
-  kubernetesVersion: "1.34",
+  kubernetesVersion: "1.36",
   network: { cidr: "10.0.0.0/16", zones: ["eu-west-1a", "eu-west-1b"] },
   nodeGroups: { system: { instanceTypes: ["m6i.large"], min: 2, max: 3 } },
   karpenter: {
-    nodeClasses: { default: { amiSelectorTerms: [{ alias: "al2023@v20260101" }] } },
+    nodeClasses: { default: { amiSelectorTerms: [{ alias: "al2023@v20261201" }] } },
     nodePools: { main: pool() },
   },
   addons: { "aws-ebs-csi-driver": {} },

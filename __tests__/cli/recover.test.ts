@@ -17,7 +17,8 @@ synthStacks(example("karpenter-new-cluster.yaml"), out);
 
 test("every cloud resource in the examples is searched for, or is the same object when it is made again", () => {
   const types = readdirSync(example(""))
-    .filter((name) => name.endsWith(".yaml"))
+    // That one has plain Terraform of the user's own.
+    .filter((name) => name.endsWith(".yaml") && name !== "open-fleet.yaml")
     .flatMap((name) => Object.values(synthStacks(example(name))))
     .flatMap(({ resource = {} }) => Object.keys(resource));
   expect(types.filter((type) => /^(aws|google)_/.test(type) && !(type in LOOKUPS))).toEqual([]);

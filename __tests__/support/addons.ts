@@ -11,7 +11,7 @@ export const QUEUE_URL = `https://sqs.eu-west-1.amazonaws.com/${ACCOUNT}/shop-ha
 export const SHOP = {
   platform: "eks" as const,
   name: "shop",
-  kubernetesVersion: "1.34",
+  kubernetesVersion: "1.36",
   existing: false,
   region: "eu-west-1",
   partition: "aws",
@@ -55,12 +55,12 @@ export function planOf(name, settings = {}, cluster = {}, wiring = {}) {
 
 /** A valid running EKS cluster. */
 export function eksWith(addons, cluster = {}) {
-  return { kind: "eks", existing: true, region: "eu-west-1", kubernetesVersion: "1.34", addons, ...cluster };
+  return { kind: "eks", existing: true, region: "eu-west-1", kubernetesVersion: "1.36", addons, ...cluster };
 }
 
 /** A valid new EKS cluster. */
 export function newEksWith(addons, { region = "eu-west-1", ...cluster } = {}) {
   const network = { cidr: "10.0.0.0/16", zones: [`${region}a`, `${region}b`] };
   const nodeGroups = { system: { instanceTypes: ["m7g.large"], min: 2, max: 3 } };
-  return { kind: "eks", region, kubernetesVersion: "1.34", network, nodeGroups, addons, ...cluster };
+  return { kind: "eks", region, kubernetesVersion: "1.36", network, nodeGroups, addons, ...cluster };
 }

@@ -8,7 +8,7 @@ export function eksCluster(changes = {}) {
     {
       kind: "eks",
       region: "eu-west-1",
-      kubernetesVersion: "1.34",
+      kubernetesVersion: "1.36",
       network: { cidr: "10.20.0.0/16", zones: ["eu-west-1a", "eu-west-1b"] },
       nodeGroups: { main: { instanceTypes: ["m6i.large"], min: 2, max: 4 } },
     },
@@ -17,7 +17,7 @@ export function eksCluster(changes = {}) {
 }
 
 export function existingEksCluster(changes = {}) {
-  return { kind: "eks", existing: true, region: "eu-west-1", kubernetesVersion: "1.34", ...changes };
+  return { kind: "eks", existing: true, region: "eu-west-1", kubernetesVersion: "1.36", ...changes };
 }
 
 /** Changes to the node group of `eksCluster`. */

@@ -1,4 +1,4 @@
-export const NODE_CLASS = { amiSelectorTerms: [{ alias: "al2023@v20250915" }] };
+export const NODE_CLASS = { amiSelectorTerms: [{ alias: "al2023@v20261201" }] };
 
 export const SPOT_POOL = {
   template: {
@@ -15,7 +15,7 @@ export function karpenterCluster(karpenter = {}, { region = "eu-west-1", ...clus
   return {
     kind: "eks",
     region,
-    kubernetesVersion: "1.34",
+    kubernetesVersion: "1.36",
     network: { cidr: "10.0.0.0/16", zones: [`${region}a`, `${region}b`] },
     nodeGroups: { system: { instanceTypes: ["m7g.large"], min: 2, max: 3 } },
     karpenter: { nodeClasses: { default: NODE_CLASS }, nodePools: { spot: SPOT_POOL }, ...karpenter },

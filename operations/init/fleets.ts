@@ -18,12 +18,13 @@ const NODE_POOLS = `      nodePools:
             spec:
               nodeClassRef: { name: default }
               requirements:
-                - { key: karpenter.sh/capacity-type, operator: In, values: [spot] }
+                # Spot first. Karpenter takes On-Demand where it cannot get Spot, as in an account that never used it.
+                - { key: karpenter.sh/capacity-type, operator: In, values: [spot, on-demand] }
                 - { key: karpenter.k8s.aws/instance-category, operator: In, values: [c, m, r] }
           # The most that this pool launches.
           limits: { cpu: 100 }`;
 
-const IMAGE = `          # Pin a release, such as al2023@v20250915, to choose when nodes are replaced.
+const IMAGE = `          # Pin a release, as al2023@vYYYYMMDD, to choose when nodes are replaced.
           amiSelectorTerms: [{ alias: al2023@latest }]`;
 
 /** The first fleet file of a project. */
@@ -35,7 +36,7 @@ export const FLEETS: Record<TemplateName, string> = {
     region: eu-west-1
     # With your account's ID here, a deploy to any other account fails.
     # accountId: "111122223333"
-    kubernetesVersion: "1.34"
+    kubernetesVersion: "1.36"
     network:
       cidr: 10.20.0.0/16
       zones: [eu-west-1a, eu-west-1b, eu-west-1c]
@@ -60,7 +61,7 @@ ${NODE_POOLS}
     kind: eks
     existing: true
     region: eu-west-1
-    kubernetesVersion: "1.34"
+    kubernetesVersion: "1.36"
     # If the cluster has no Pod Identity agent yet, let Keelson add it.
     # podIdentityAgent: create
     # "npx keelson import" makes this block from the manifests that you run today.

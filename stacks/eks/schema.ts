@@ -63,7 +63,8 @@ export const eksKind: ClusterKind<EksClusterSpec> = {
   facts: clusterFacts,
   productionRules: () => (require("./production/rules") as typeof import("./production/rules")).productionRules,
   upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
-  check: (cluster) => check(withImplied(cluster)),
+  withImplied,
+  check,
   claims,
 };
 

@@ -20,12 +20,10 @@ import { factSources } from "./facts";
 import type { EksClusterSpec } from "./schema";
 import { EksAddons } from "../../constructs/aws/eks/addons/eks-addons.construct";
 import { listedAddons } from "../../constructs/aws/eks/addons/schema";
-import { withImplied } from "./implied";
 
 type NewCluster = FleetCluster<Exclude<EksClusterSpec, { existing: true }>>;
 
-export function addEksStacks(scope: Construct, written: FleetCluster<EksClusterSpec>): ClusterStack[] {
-  const cluster = withImplied(written);
+export function addEksStacks(scope: Construct, cluster: FleetCluster<EksClusterSpec>): ClusterStack[] {
   const { spec } = cluster;
   if (spec.existing) return [addAddonsStack(scope, cluster)];
   const infra = addInfraStack(scope, { ...cluster, spec });

@@ -88,7 +88,7 @@ export function checkCluster(
       const shared = claims.stake(name, [...(kind.claims?.(cluster) ?? []), ...addonClaims(cluster)]);
       const found = [
         ...free.problems,
-        ...kind.check(cluster),
+        ...kind.check(kind.withImplied?.(cluster) ?? cluster),
         ...runRules(clusterRules, cluster),
         ...shared,
         ...(parsed.production ? runRules(kind.productionRules?.() ?? [], parsed) : []),

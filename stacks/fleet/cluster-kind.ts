@@ -32,6 +32,8 @@ export interface ClusterKind<Spec> {
   schema(settings: AnyMap): z.ZodType<Spec>;
   /** What `$cluster` can name: text where the settings give it, and `undefined` where the stack does. */
   facts(setting: (key: string) => string | undefined): Readonly<Record<string, string | undefined>>;
+  /** The cluster with the settings that follow from its contents. Its rules and its stacks both see this one. */
+  withImplied?(cluster: FleetCluster<Spec>): FleetCluster<Spec>;
   /** Runs the rules. Paths start at the cluster. */
   check(cluster: FleetCluster<Spec>): Problem[];
   /** The rules for a cluster with `production: true`. */

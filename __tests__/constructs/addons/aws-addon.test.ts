@@ -15,7 +15,7 @@ function setUp() {
   const stack = testStack();
   new AwsProvider(stack, "aws");
   new HelmProvider(stack, "helm");
-  const cluster = EksCluster.fromExisting(stack, "cluster", { name: "blog", kubernetesVersion: "1.33" });
+  const cluster = EksCluster.fromExisting(stack, "cluster", { name: "blog", kubernetesVersion: "1.35" });
   const token = (name) => {
     const variable = new TerraformVariable(stack, name, {});
     variable.overrideLogicalId(name);

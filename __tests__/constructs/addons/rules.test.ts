@@ -321,6 +321,8 @@ test.each(CASES)("%s at %s", (rule, path, broken, valid) => {
 
 test("every rule has a case", () => {
   const inOtherFiles = [
+    "addons/built-into-auto-mode",
+    "addons/unserved-api-version",
     "addons/node-group-name",
     "addons/other-log-group",
     "addons/no-backup-location",

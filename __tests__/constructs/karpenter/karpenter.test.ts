@@ -186,7 +186,7 @@ test.each([
 ])("%j adds only %j", (karpenter, sids) => {
   const json = addons(
     karpenter,
-    { zonalShift: "values" in karpenter || undefined },
+    { kubernetesVersion: "1.35", zonalShift: "values" in karpenter || undefined },
     { providerVersions: { aws: "6.28.0" } },
   );
   expect(Object.keys(statementsOf(json))).toEqual(["AllowInterruptionQueueActions", ...sids]);
@@ -260,7 +260,7 @@ describe("in a user's own app", () => {
     const token = (name) => new TerraformVariable(stack, name, {});
     const cluster = EksCluster.fromExisting(stack, "cluster", {
       name: token("name").stringValue,
-      kubernetesVersion: "1.34",
+      kubernetesVersion: "1.36",
     });
     const terms = [{ id: token("id").stringValue }];
     new Karpenter(stack, "karpenter", {
@@ -282,7 +282,7 @@ describe("in a user's own app", () => {
     const stack = ownStack();
     const interruptionQueue = new InterruptionQueue(stack, "queue");
     for (const name of ["a", "b"]) {
-      const cluster = EksCluster.fromExisting(stack, name, { name, kubernetesVersion: "1.34" });
+      const cluster = EksCluster.fromExisting(stack, name, { name, kubernetesVersion: "1.36" });
       new Karpenter(stack, `karpenter-${name}`, { cluster, interruptionQueue });
     }
     expect(() => synthStack(stack)).toThrow(/queue\/two-consumers/);

@@ -28,9 +28,13 @@ test.each([
   ["no-capacity", [{ values: { replicas: 5 } }], [{ replicas: 5, values: { replicas: 2 } }]],
   ["pending-replica", [{ values: { replicas: 3 } }], [{ values: { replicas: 2 } }]],
   ["unknown-chart-value", [{ values: { logLevl: "debug" } }], [{ values: { logLevel: "debug" } }]],
-  ["unsupported-version", [{ version: "0.37.5" }], [{ version: "1.6.0" }]],
+  ["unsupported-version", [{ version: "0.37.5" }], [{ version: "1.13.0" }]],
   ["unsupported-version", [{ version: "1.5.8" }], [{ version: "1.5.8" }, { kubernetesVersion: "1.33" }]],
-  ["unsupported-version", [{ version: "1.8.4" }], [{ version: "1.8.5" }]],
+  [
+    "unsupported-version",
+    [{ version: "1.8.4" }, { kubernetesVersion: "1.34" }],
+    [{ version: "1.8.5" }, { kubernetesVersion: "1.34" }],
+  ],
   ["unsupported-version", [{}, { kubernetesVersion: "1.25" }], [{}, { kubernetesVersion: "1.26" }]],
   ["untested-version", [{ version: "1.15.0" }], [{ version: "1.14.9" }]],
   ["untested-version", [{}, { kubernetesVersion: "1.37" }], [{}, { kubernetesVersion: "1.36" }]],
@@ -96,7 +100,7 @@ test.each([
 test("a version that is too old names the oldest that fits, and a module names both versions", () => {
   const problems = problemsOf(fleetOf(karpenterCluster({ version: "1.5.0", moduleVersion: "21.19.0" })));
   expect(problems).toMatchObject([
-    { fix: expect.stringContaining("1.6.0") },
+    { fix: expect.stringContaining("1.13.0") },
     { message: expect.stringMatching(/21\.19\.0.*6\.28\.0.*6\.25\.0/) },
   ]);
 });

@@ -20,7 +20,7 @@ function setUp(settings = {}) {
   return { stack, cluster: new EksCluster(stack, "cluster", { name: "shop", ...props }) };
 }
 
-const existing = (stack, id) => EksCluster.fromExisting(stack, id, { name: id, kubernetesVersion: "1.34" });
+const existing = (stack, id) => EksCluster.fromExisting(stack, id, { name: id, kubernetesVersion: "1.36" });
 const addKarpenter = (stack, cluster, pool = SPOT_POOL) =>
   new Karpenter(stack, "karpenter", { cluster, nodeClasses: { default: NODE_CLASS }, nodePools: { spot: pool } });
 const addAddon = (stack, cluster, name, props = {}) =>

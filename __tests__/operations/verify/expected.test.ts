@@ -86,7 +86,7 @@ describe("add-ons", () => {
         kind: "eks",
         existing: true,
         region: "eu-west-1",
-        kubernetesVersion: "1.34",
+        kubernetesVersion: "1.36",
         identity: "irsa",
         addons,
         ...rest,

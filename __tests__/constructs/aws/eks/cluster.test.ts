@@ -9,7 +9,7 @@ import { synthStack, testStack, warningsOf } from "../../../support/synth";
 
 const network = { cidr: "10.20.0.0/16", zones: ["eu-west-1a", "eu-west-1b"] };
 const group = { instanceTypes: ["m6i.large"], min: 1, max: 2 };
-const props = { name: "shop", kubernetesVersion: "1.34", network, nodeGroups: { main: group } };
+const props = { name: "shop", kubernetesVersion: "1.36", network, nodeGroups: { main: group } };
 
 function awsStack() {
   const stack = testStack();
@@ -93,7 +93,7 @@ test("an existing cluster's OIDC provider is made once, however many ask", () =>
   const stack = awsStack();
   const cluster = EksCluster.fromExisting(stack, "cluster", {
     name: "blog",
-    kubernetesVersion: "1.34",
+    kubernetesVersion: "1.36",
     oidcProvider: "create",
   });
   expect(cluster.oidcProvider()).toBe(cluster.oidcProvider());

@@ -168,7 +168,7 @@ const CASES: [string, string, object, object][] = [
 test.each(CASES)("eks/%s at %s", (rule, path, broken, valid) => {
   const linux = { name: "linux", roleArn: `${ROLE}/linux` };
   const found = (settings) => {
-    const cluster = withGroup(linux, { kubernetesVersion: "1.36" });
+    const cluster = withGroup(linux, { addons: { "nvidia-device-plugin": {}, "aws-efa-device-plugin": {} } });
     cluster.nodeGroups.work = { instanceTypes: ["m6i.large"], min: 1, max: 2, ...settings };
     return problemsOf(fleetOf(cluster)).map((problem) => `${problem.rule} ${problem.path}`);
   };

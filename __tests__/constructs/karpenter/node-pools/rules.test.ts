@@ -30,7 +30,7 @@ const taint = { key: "gpu", effect: "NoSchedule" };
 const monday = { nodes: "10%", schedule: "0 22 * * mon", duration: "4h" };
 const mime =
   'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="B"\n\n--B\nContent-Type: text/x-shellscript\n\necho\n';
-const existing = { cluster: { network: undefined } };
+const existing = { cluster: { network: undefined, capacity: undefined } };
 const selectors = { subnetSelectorTerms: [{ id: "subnet-1" }], securityGroupSelectorTerms: [{ name: "nodes" }] };
 const since = (before, first, settings) => [
   { ...settings, version: before },
@@ -200,6 +200,16 @@ const CASES = {
     since("1.12.2", "1.13.0", withClass({ cpuOptions: {} })),
     since("1.8.8", "1.9.0", { ...alias("windows2025@latest"), ...kubernetes("1.35") }),
   ],
+  "reserved-beyond-disk": [
+    [
+      kubelet({ kubeReserved: { "ephemeral-storage": "20Gi" } }),
+      kubelet({ kubeReserved: { "ephemeral-storage": "5Gi" } }),
+    ],
+  ],
+  "role-needs-iam": [[{ nodeClass: { role: "nodes" }, cluster: { isolated: true } }, withClass({ role: "nodes" })]],
+  "prefixes-need-nitro": [
+    [{ ...needs("family In m4"), cluster: { addresses: { maxPods: 110 } } }, needs("family In m4")],
+  ],
   "missing-selector": [
     [
       { ...existing, nodeClass: { subnetSelectorTerms: [{ id: "subnet-1" }] } },
@@ -250,7 +260,8 @@ const CASES = {
       { ...alias("al2@latest"), ...kubernetes("1.32") },
     ],
     [alias("windows2025@latest"), { ...alias("windows2025@latest"), ...kubernetes(TOKEN) }],
-    [alias("al2023@20250101"), alias("al2023@v20250101")],
+    [alias("al2023@20261201"), alias("al2023@v20261201")],
+    [alias("al2023@v20250101"), { ...alias("al2023@v20250101"), ...kubernetes("1.32") }],
     [alias("bottlerocket@1.30"), alias("bottlerocket@1.30.0")],
   ],
   "image-version-skew": [

@@ -10,6 +10,7 @@ import { unknownVersion } from "./unknown-version";
 import { unusedRoleSetting } from "./unused-role-setting";
 import { duplicatePrincipal } from "./duplicate-principal";
 import { execInRemoteRun } from "./exec-in-remote-run";
+import { extendedSupport } from "./extended-support";
 import { foreignArn } from "./foreign-arn";
 import { imageMismatch } from "./image-mismatch";
 import { invalidAccess } from "./invalid-access";
@@ -35,6 +36,7 @@ import type { EksSubject, NewClusterSubject } from "./subject";
 export const eksRules: Rule<EksSubject>[] = [
   unsupportedVersion,
   unknownVersion,
+  extendedSupport,
   duplicatePrincipal,
   invalidAccess,
   foreignArn,
