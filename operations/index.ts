@@ -14,7 +14,7 @@ export { diff, type DiffOptions, type DiffResult } from "./diff";
 export { isDestructive, type Change } from "./diff/change";
 export type { FleetEdit } from "./diff/keys";
 export type { Baseline, DiffSide } from "./diff/sources";
-export { importKarpenter, type Imported } from "./import";
+export { importPaths, type Imported } from "./import";
 export type { Access, ChosenContext } from "./live/connect";
 export { migrate, type MigrateResult, type Stay } from "./migrate";
 export type { Addition, Move } from "./migrate/reconcile";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { importKarpenter, parity, recover, verify } from "../../operations";
+import { importPaths, parity, recover, verify } from "../../operations";
 import { scratchFile, scratchFolder, synthStacks } from "../support/synth";
 
 const web = (replicas) => ({
@@ -44,7 +44,7 @@ test("recover starts no program once it is aborted", async () => {
   await expect(recover(outdir, { signal: AbortSignal.abort(new Error("stopped")) })).rejects.toThrow("stopped");
 });
 
-test("import returns the block", () => {
-  const { block } = importKarpenter([scratchFile("replicas: 3\nsettings: { clusterName: shop }\n")], new Map());
+test("import returns the block", async () => {
+  const { yaml: block } = await importPaths([scratchFile("replicas: 3\nsettings: { clusterName: shop }\n")], new Map());
   expect(block).toContain("replicas: 3");
 });

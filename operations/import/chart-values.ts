@@ -124,7 +124,7 @@ export function sortValues(draft: Draft, { isFromRelease }: { isFromRelease: boo
 
   const cluster = take("settings", "clusterName");
   if (cluster) {
-    draft.dropped(
+    draft.changed(
       cluster.piece,
       "settings.clusterName is left out: the chart gets the name of the cluster that the block stands under.",
       `Put the block under ${formatPath(["clusters", cluster.piece.text ?? ""])}.`,

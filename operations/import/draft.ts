@@ -4,11 +4,23 @@ import type { Problem } from "../../constructs/core/problem";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import { setAt, takeAt, type Piece } from "./piece";
 
-/** The `karpenter:` block as it grows, where each part of it came from, and what there is to say about it. */
+/** The note for a setting that is lost. */
+export const LOST = "import/dropped";
+
+/** A block of a fleet file as it grows, where each part of it came from, and what there is to say about it. */
 export class Draft {
   readonly block: AnyMap = {};
-  readonly problems: Problem[] = [];
   private readonly origins: { at: Path; piece: Piece }[] = [];
+
+  /** The drafts of one import share their `problems`. */
+  constructor(
+    readonly key: string,
+    readonly problems: Problem[] = [],
+  ) {}
+
+  get isEmpty(): boolean {
+    return Object.keys(this.block).length === 0;
+  }
 
   get(...path: Path): unknown {
     return valueAt(this.block, path);
@@ -16,7 +28,7 @@ export class Draft {
 
   set(path: Path, value: unknown, from: Piece): void {
     setAt(this.block, path, value);
-    this.origins.unshift({ at: path, piece: from });
+    this.origins.push({ at: path, piece: from });
   }
 
   take(path: Path, options?: { prune: boolean }): unknown {
@@ -27,6 +39,7 @@ export class Draft {
   originOf(path: Path): Piece | undefined {
     const pieces = this.origins
       .filter(({ at }) => startsWith(path, at))
+      .reverse()
       .sort((a, b) => b.at.length - a.at.length)
       .map(({ at, piece }) => piece.at(...path.slice(at.length)));
     return pieces.find(({ value }) => value !== undefined) ?? pieces[0];
@@ -35,7 +48,7 @@ export class Draft {
   /** The block under its key, as if it were one file whose values are spelt as in the files they came from. */
   asSource(): FleetSource {
     return {
-      data: { karpenter: this.block },
+      data: { [this.key]: this.block },
       folder: ".",
       spelling: (path) => {
         const piece = this.originOf(path.slice(1));
@@ -52,7 +65,7 @@ export class Draft {
 
   /** The file said something that the block does not. */
   dropped(piece: Piece | undefined, message: string, fix = ""): void {
-    this.report(piece, { rule: "import/dropped", severity: "warning", message, fix });
+    this.report(piece, { rule: LOST, severity: "warning", message, fix });
   }
 
   /** The block would not do what the file does, so there will be none. */

@@ -1,65 +1,127 @@
+import { groupBy, mergeValues, type AnyMap } from "../../constructs/core/maps";
 import { isError, type Problem } from "../../constructs/core/problem";
+import { count, quote, some } from "../../constructs/core/wording";
+import { printFleet } from "../fleet-printer";
 import { addValues, isChartValues, sortValues } from "./chart-values";
-import { Draft } from "./draft";
-import { importHelmfiles, isHelmfile } from "./helmfile";
-import { importManifests, isManifest } from "./manifests";
+import { Draft, LOST } from "./draft";
+import { convertCluster, fleetOf, isClusterConfig } from "./eksctl";
+import { readGitOps } from "./gitops";
+import { helmfileReleases, isHelmfile } from "./helmfile";
+import { importManifests, isManifest, objectsIn } from "./manifests";
+import { noteSkipped, readPaths, type Documents } from "./paths";
 import type { Piece } from "./piece";
-import { printBlock } from "./print";
-import { readerFor, type Variables } from "./read";
-import { reviewed } from "./review";
+import { Placeholders, type Variables } from "./placeholders";
+import { Reader } from "./read";
+import { importReleases } from "./release";
+import { autoModeBlock, karpenterBlock } from "./review";
 
 export interface Imported {
-  /** The `karpenter:` block as YAML. Absent when there is an error. */
-  readonly block?: string;
-  readonly pools: number;
-  readonly classes: number;
+  /** A whole fleet file if there are `clusters`, and else a block for a cluster. Absent when there is an error. */
+  readonly yaml?: string;
+  /** The names of the clusters that came from eksctl's files. */
+  readonly clusters: readonly string[];
+  /** The number of objects of each kind. */
+  readonly objects: Readonly<Record<"NodePool" | "EC2NodeClass" | "NodeClass" | "NodeOverlay", number>>;
+  /** Whether the files hold a setting that the result lacks. */
+  readonly losesSettings: boolean;
   /** All that was changed, dropped or refused. */
   readonly problems: readonly Problem[];
 }
 
-const WHAT_IT_READS = "Give NodePool and EC2NodeClass manifests, a Helmfile, or values of Karpenter's chart.";
+const WHAT_IT_READS =
+  "Give an eksctl ClusterConfig, Karpenter's manifests, or its Helm release or values from Helmfile, Flux, Argo CD or Terraform.";
 
-export function importKarpenter(files: readonly string[], variables: Variables): Imported {
-  const draft = new Draft();
-  const used = new Set<string>();
-  const read = readerFor(draft, variables, used);
+/** Reads files and folders into a fleet file, or a part of one. `variables` fills their placeholders. */
+export async function importPaths(paths: readonly string[], variables: Variables = new Map()): Promise<Imported> {
+  const problems: Problem[] = [];
+  const [karpenter, autoMode] = [new Draft("karpenter", problems), new Draft("autoMode", problems)];
+  const placeholders = new Placeholders(variables);
+  const reader = new Reader(karpenter, placeholders);
 
-  const [manifests, helmfiles, values]: [Piece[], Piece[], Piece[]] = [[], [], []];
-  for (const document of files.flatMap((file) => read(file))) {
+  const documents = await readPaths(karpenter, reader, paths);
+  const configs = [...documents.named, ...documents.found].filter(isClusterConfig);
+  const clusters = configs.map((config) => convertCluster(config, reader, problems));
+  const hasChart = importDocuments(karpenter, autoMode, reader, documents);
+  const hasKarpenter = hasChart || !karpenter.isEmpty;
+  for (const draft of [karpenter, autoMode, ...clusters]) placeholders.review(draft);
+
+  if (!problems.some(isError) && !hasKarpenter && autoMode.isEmpty && clusters.length === 0)
+    karpenter.refuse(undefined, "import/nothing-found", `There is nothing to import in ${paths.join(", ")}.`, WHAT_IT_READS);
+  for (const name of placeholders.unused) {
+    const [message, fix] = [`No file has \${${name}}.`, "Check the name given to --set."];
+    problems.unshift({ rule: "import/unused-variable", severity: "warning", path: [], message, fix });
+  }
+  if (hasKarpenter && !autoMode.isEmpty) {
+    const fix = 'Keep one of the two blocks: "keelson check" refuses them on one cluster.';
+    karpenter.changed(undefined, "The files hold objects both of Karpenter and of Auto Mode.", fix);
+  }
+
+  const blocks: AnyMap = mergeValues(
+    hasKarpenter ? { karpenter: karpenterBlock(karpenter) } : {},
+    autoMode.isEmpty ? {} : { autoMode: autoModeBlock(autoMode) },
+  );
+  const result = clusters.length > 0 && !problems.some(isError) ? fleetOf(clusters, blocks) : blocks;
+  const isRefused = problems.some(isError);
+  const namesIn = (draft: Draft, key: string): string[] => Object.keys(draft.get(key) ?? {});
+  const names = [karpenter, autoMode].flatMap((draft) => ["nodePools", "nodeClasses"].flatMap((key) => namesIn(draft, key)));
+  return {
+    yaml: isRefused ? undefined : printFleet(result),
+    clusters: clusters.map(({ key }) => key),
+    objects: {
+      NodePool: namesIn(karpenter, "nodePools").length + namesIn(autoMode, "nodePools").length,
+      EC2NodeClass: namesIn(karpenter, "nodeClasses").length,
+      NodeClass: namesIn(autoMode, "nodeClasses").length,
+      NodeOverlay: namesIn(karpenter, "nodeOverlays").length,
+    },
+    losesSettings: problems.some(({ rule }) => rule === LOST),
+    // Notes on a result that is not printed would only bury the errors.
+    problems: isRefused ? problems.filter(isError) : saidOnce(problems, names),
+  };
+}
+
+/** Fills the two drafts, and gives whether the files hold Karpenter's release or its values. */
+function importDocuments(karpenter: Draft, autoMode: Draft, reader: Reader, documents: Documents): boolean {
+  const [manifests, helmfiles, values, strays]: [Piece[], Piece[], Piece[], Piece[]] = [[], [], [], []];
+  const found = new Set(documents.found);
+  for (const document of [...documents.named, ...found].filter((one) => !isClusterConfig(one))) {
     if (isManifest(document)) manifests.push(document);
     else if (isHelmfile(document)) helmfiles.push(document);
+    else if (found.has(document)) strays.push(document);
     else if (isChartValues(document)) values.push(document);
-    else draft.refuse(document, "import/unknown-document", "Keelson cannot tell what this document is.", WHAT_IT_READS);
+    else karpenter.refuse(document, "import/unknown-document", "Keelson cannot tell what this document is.", WHAT_IT_READS);
   }
 
-  const hasRelease = importHelmfiles(draft, helmfiles, read);
-  for (const document of values) addValues(draft, document);
-  const hasChart = hasRelease || values.length > 0;
-  if (hasChart) sortValues(draft, { isFromRelease: hasRelease });
-  importManifests(draft, manifests);
-
-  if (!draft.problems.some(isError)) {
-    if (!hasChart && Object.keys(draft.block).length === 0) {
-      draft.refuse(
-        undefined,
-        "import/nothing-found",
-        `There is nothing of Karpenter's in ${files.join(", ")}.`,
-        WHAT_IT_READS,
-      );
-    }
-    for (const name of [...variables.keys()].filter((one) => !used.has(one))) {
-      draft.report(undefined, {
-        rule: "import/unused-variable",
-        severity: "warning",
-        message: `No file has \${${name}}.`,
-        fix: "Check the name given to --set.",
-      });
-    }
+  const { releases, rest } = readGitOps(karpenter, reader, manifests.flatMap(objectsIn));
+  releases.push(...documents.releases, ...helmfileReleases(karpenter, helmfiles, reader));
+  const hasRelease = importReleases(karpenter, releases);
+  // A release names its own values files. Without one, the chart's values in a folder are known by their settings.
+  const loose = hasRelease ? [] : strays.filter((one) => one.at("settings", "clusterName").isGiven);
+  if (loose.length > 1) {
+    const fix = "Name the values files of one cluster, in the order in which Helm merges them.";
+    karpenter.refuse(loose[1], "import/duplicate", "The folders hold several values files of Karpenter's.", fix);
   }
+  for (const document of [...loose, ...values]) addValues(karpenter, document);
+  const hasChart = hasRelease || loose.length + values.length > 0;
+  if (hasChart) sortValues(karpenter, { isFromRelease: hasRelease });
+  importManifests(karpenter, autoMode, [...rest]);
 
-  const block = reviewed(draft);
-  const sizeOf = (key: string): number => Object.keys(draft.get(key) ?? {}).length;
-  // Notes on a block that is not printed would only bury the errors.
-  const problems = block ? draft.problems : draft.problems.filter(isError);
-  return { block: block && printBlock(block), pools: sizeOf("nodePools"), classes: sizeOf("nodeClasses"), problems };
+  const unused = strays.filter((one) => !loose.includes(one)).map(({ source }) => source.file ?? "");
+  noteSkipped(karpenter, [
+    ...documents.skipped.filter((file) => !reader.hasRead(file)),
+    ...unused.filter((file) => reader.timesRead(file) < 2),
+  ]);
+  return hasChart;
+}
+
+/** Joins the notes that differ only in their place, or in which of `names` they speak of. */
+function saidOnce(problems: readonly Problem[], names: readonly string[]): Problem[] {
+  const quoted = new Set(names.map(quote));
+  const gist = ({ rule, message, fix }: Problem): string =>
+    `${rule} ${message} ${fix}`.replace(/"[^"]*"/g, (text) => (quoted.has(text) ? "NAME" : text));
+  return [...groupBy(problems, gist).values()].map(([first, ...others]) => {
+    const placeOf = ({ file, line }: Problem): string => [file, line].filter(Boolean).join(":");
+    const places = [...new Set(others.map(placeOf))].filter((place) => place !== placeOf(first));
+    if (places.length === 0) return first;
+    return { ...first, message: `${first.message} The same holds in ${count(places.length, "more place")}: ${some(places, 3)}.` };
+  });
 }

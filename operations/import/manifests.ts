@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { listOf, quote } from "../../constructs/core/wording";
+import { AUTO_MODE_CLASS, BUILT_IN_CLASS } from "../../constructs/karpenter/auto-mode/schema";
 import { NODE_CLASS_GROUP, NODE_CLASS_KIND } from "../../constructs/karpenter/node-pools/pool-schema";
 import type { Draft } from "./draft";
 import { moveKubelets, type PoolKubelet } from "./kubelet";
@@ -12,6 +13,8 @@ import { refuseUbuntu, upgradeClass, upgradePool } from "./v1beta1";
 const SECTIONS = new Map([
   ["karpenter.sh NodePool", "nodePools"],
   [`${NODE_CLASS_GROUP} ${NODE_CLASS_KIND}`, "nodeClasses"],
+  ["karpenter.sh NodeOverlay", "nodeOverlays"],
+  [`${AUTO_MODE_CLASS.group} ${AUTO_MODE_CLASS.kind}`, "nodeClasses"],
 ]);
 
 /** Where Karpenter 1.0 keeps the kubelet settings of a pool that was applied as v1beta1. */
@@ -24,18 +27,22 @@ export function isManifest(document: Piece): boolean {
   return document.at("kind").isGiven || (document.items.length > 0 && document.items.every(isManifest));
 }
 
-export function importManifests(draft: Draft, documents: readonly Piece[]): void {
+export function importManifests(karpenter: Draft, autoMode: Draft, objects: readonly Piece[]): void {
   const seen = new Map<string, Piece>();
   const skipped = new Set<string>();
   const kubelets: PoolKubelet[] = [];
 
-  for (const object of documents.flatMap(objectsIn)) {
+  for (const object of objects) {
     const [apiVersion = "", kind = "", name] = [["apiVersion"], ["kind"], ["metadata", "name"]].map(
       (path) => object.at(...path).text,
     );
-    const [group, version] = apiVersion.split("/");
+    const [group, version = ""] = apiVersion.split("/");
     const section = SECTIONS.get(`${group} ${kind}`);
-    const earlier = seen.get(`${section} ${name}`);
+    const classGroup = object.at("spec", "template", "spec", "nodeClassRef", "group").text;
+    const draft = (classGroup ?? group) === AUTO_MODE_CLASS.group ? autoMode : karpenter;
+    const identity = `${draft.key} ${section} ${name}`;
+    const earlier = seen.get(identity);
+    const versions = kind === "NodeOverlay" ? ["v1alpha1"] : draft === autoMode ? ["v1"] : ["v1", "v1beta1"];
 
     if (kind === "Provisioner" || kind === "AWSNodeTemplate") {
       const fix = "Turn it into v1beta1 with the karpenter-convert of Karpenter 0.32, and import the result.";
@@ -48,7 +55,7 @@ export function importManifests(draft: Draft, documents: readonly Piece[]): void
           'Those that you need can go under the cluster\'s "manifests".',
         );
       skipped.add(kind);
-    } else if (section === undefined || (version !== "v1" && version !== "v1beta1")) {
+    } else if (section === undefined || !versions.includes(version)) {
       const fix = "Import a NodePool of karpenter.sh or an EC2NodeClass of karpenter.k8s.aws, in v1 or v1beta1.";
       draft.refuse(
         object.at("apiVersion"),
@@ -63,12 +70,15 @@ export function importManifests(draft: Draft, documents: readonly Piece[]): void
         `This ${kind} lacks its name or its spec.`,
         "Give it both metadata.name and spec.",
       );
+    } else if (draft === autoMode && isBuiltIn(object)) {
+      draft.changed(object, `EKS makes the ${kind} ${quote(name)} itself, so the block needs no copy of it.`);
     } else if (earlier === undefined) {
-      seen.set(`${section} ${name}`, object);
+      seen.set(identity, object);
       const at = [section, name];
       draft.set(at, withoutNulls(object.at("spec").value), object.at("spec"));
       noteMetadata(draft, object, `${kind} ${quote(name)}`);
-      if (section === "nodePools") kubelets.push(...importPool(draft, at, object, version));
+      if (draft === autoMode) for (const key of ["group", "kind"]) draft.take([...at, "template", "spec", "nodeClassRef", key]);
+      else if (section === "nodePools") kubelets.push(...importPool(draft, at, object, version));
       else if (version === "v1beta1") upgradeClass(draft, at, object);
       else if (draft.get(...at, "amiSelectorTerms", 0, "id") === "ami-placeholder")
         refuseUbuntu(draft, object.at("spec", "amiSelectorTerms"));
@@ -82,10 +92,17 @@ export function importManifests(draft: Draft, documents: readonly Piece[]): void
       );
     }
   }
-  moveKubelets(draft, kubelets);
+  moveKubelets(karpenter, kubelets);
 }
 
-function objectsIn(piece: Piece): Piece[] {
+function isBuiltIn(object: Piece): boolean {
+  const metadata = object.at("metadata");
+  return object.at("kind").text === AUTO_MODE_CLASS.kind
+    ? metadata.at("name").text === BUILT_IN_CLASS
+    : metadata.at("labels", "app.kubernetes.io/managed-by").text === "eks";
+}
+
+export function objectsIn(piece: Piece): Piece[] {
   if (Array.isArray(piece.value)) return piece.items.flatMap(objectsIn);
   const isList = piece.at("kind").text?.endsWith("List") && Array.isArray(piece.at("items").value);
   return isList ? objectsIn(piece.at("items")) : [piece];
@@ -94,14 +111,14 @@ function objectsIn(piece: Piece): Piece[] {
 function noteMetadata(draft: Draft, object: Piece, what: string): void {
   const metadata = object.at("metadata");
   const own = (key: string): string[] => metadata.at(key).keys.filter((name) => !BOOKKEEPING.test(name));
-  const lost = [
-    ...["labels", "annotations"]
-      .filter((key) => own(key).length > 0)
-      .map((key) => `the ${key} ${listOf(own(key), "and")}`),
-    ...(object.at("status").isGiven || metadata.at("uid").isGiven ? ["its status and what else the server added"] : []),
-  ];
-  if (lost.length > 0)
-    draft.dropped(metadata, `Of ${what}, only the name and spec are kept. Left out: ${lost.join("; ")}.`);
+  const lost = ["labels", "annotations"]
+    .filter((key) => own(key).length > 0)
+    .map((key) => `the ${key} ${listOf(own(key), "and")}`);
+  const isLive = object.at("status").isGiven || metadata.at("uid").isGiven;
+  const leftOut = [...lost, ...(isLive ? ["its status and what else the server added"] : [])];
+  const message = `Of ${what}, only the name and spec are kept. Left out: ${leftOut.join("; ")}.`;
+  if (lost.length > 0) draft.dropped(metadata, message);
+  else if (isLive) draft.changed(metadata, message);
   for (const key of object.keys.filter((one) => !["apiVersion", "kind", "metadata", "spec", "status"].includes(one))) {
     draft.dropped(
       object.at(key),

@@ -9,6 +9,11 @@ export class Piece {
     readonly path: Path = [],
   ) {}
 
+  /** A value that was worked out from a piece, and is reported at that piece's line. */
+  static standingAt({ source, path }: Piece, data: unknown): Piece {
+    return new Piece({ data, file: source.file, folder: source.folder, locate: () => source.locate?.(path) ?? { line: 1 } });
+  }
+
   get value(): unknown {
     return valueAt(this.source.data, this.path);
   }
@@ -21,7 +26,7 @@ export class Piece {
   get text(): string | undefined {
     const { value } = this;
     if (typeof value === "string") return value;
-    return this.isGiven && typeof value !== "object" ? this.source.spelling?.(this.path) : undefined;
+    return this.isGiven && typeof value !== "object" ? (this.source.spelling?.(this.path) ?? JSON.stringify(value)) : undefined;
   }
 
   get keys(): string[] {

@@ -1,48 +1,105 @@
-// Reads a file, and fills in its ${VAR}s.
+// Reads files into documents whose placeholders are filled.
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { mapText } from "../../constructs/core/maps";
-import { KeelsonError } from "../../constructs/core/problem";
+import { KeelsonError, type Problem } from "../../constructs/core/problem";
 import { decode, readBytes } from "../../stacks/fleet/read/decode";
 import { parseYamlDocuments } from "../../stacks/fleet/read/yaml";
 import type { Draft } from "./draft";
 import { Piece } from "./piece";
+import type { Placeholders, Variables } from "./placeholders";
 
-export type Variables = ReadonlyMap<string, string>;
-/** Gives a file's documents, or none after saying why it cannot be read. */
-export type Reader = (file: string) => Piece[];
-
-export const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
 export const TEMPLATE_FIX =
   'Render it first, with "helm template", "helmfile build" or "helm get values", and import the result.';
 
-export function readerFor(draft: Draft, variables: Variables, used: Set<string>): Reader {
-  // A plain word stands in while the YAML is parsed: "${" breaks a flow map, and a value must never be read as YAML.
-  const mark = `v${randomBytes(6).toString("hex")}`;
-  const fill = (text: string): string =>
-    text.replace(new RegExp(`${mark}(\\w+?)${mark}`, "g"), (_, name: string) => {
-      used.add(name);
-      return variables.get(name) ?? `\${${name}}`;
-    });
+/** The placeholders that would break a flow map, or be read as one. */
+const BRACED = /\$\{[^{}\n"'\\]{1,300}\}|\{\{ *(?!(?:end|else)\b)\.?[\w.-]{1,200} *\}\}/g;
 
-  return (given) => {
-    const file = given === "-" ? "standard input" : given;
-    let text = "";
+/** Each method gives nothing for input that cannot be read, after saying why. */
+export class Reader {
+  private readonly opened = new Map<string, number>();
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly placeholders: Placeholders,
+  ) {}
+
+  hasRead(file: string): boolean {
+    return this.timesRead(file) > 0;
+  }
+
+  timesRead(file: string): number {
+    return this.opened.get(resolve(file)) ?? 0;
+  }
+
+  /** A file's text, without counting it as read. */
+  peek(file: string): string | undefined {
+    return this.attempt(() => decode(file === "-" ? readFileSync(0) : readBytes(file), nameOf(file)));
+  }
+
+  text(file: string): string | undefined {
+    this.opened.set(resolve(file), this.timesRead(file) + 1);
+    return this.peek(file);
+  }
+
+  /** The documents of a file. `terraform` holds the variables of a Terraform template, if it is one. */
+  documents(file: string, terraform?: Variables): Piece[] {
+    return this.parse(this.text(file) ?? "", file).map((document) => this.fill(document, terraform));
+  }
+
+  fill(document: Piece, terraform?: Variables): Piece {
+    return this.placeholders.fill(this.draft, document, terraform);
+  }
+
+  /** The documents in a piece of text that is itself YAML. */
+  embedded(piece: Piece): Piece[] {
+    const { file = "", locate } = piece.source;
+    return this.parse(piece.text ?? "", file, (locate?.(piece.path).line ?? 1) - 1);
+  }
+
+  /** Documents as they are written, from text that stands `offset` lines down in a file. */
+  parse(text: string, file: string, offset = 0): Piece[] {
+    // A plain word stands in for each placeholder while the YAML is parsed.
+    const mark = `v${randomBytes(6).toString("hex")}`;
+    const written = [...new Set(text.match(BRACED))];
+    const numbers = new Map(written.map((one, index) => [one, index]));
+    const marked = text.replace(BRACED, (one) => `${mark}${numbers.get(one)}${mark}`);
+    const marks = new RegExp(`${mark}(\\d+?)${mark}`, "g");
+    const restore = (part: string): string => part.replace(marks, (_, index: string) => written[Number(index)] ?? "");
+
+    const sources = this.attempt(
+      () => parseYamlDocuments(marked, nameOf(file)),
+      ({ rule, message, fix, line }) => ({
+        message: restore(message),
+        fix: /(^|[\s:])(\{\{|%\{)/m.test(text) && rule !== "file/too-large" ? `This looks like a template. ${TEMPLATE_FIX}` : fix,
+        line: line && line + offset,
+      }),
+    );
+    return (sources ?? []).map(
+      (source) =>
+        new Piece({
+          ...source,
+          data: mapText(source.data, restore),
+          locate: (path) => ({ line: (source.locate?.(path).line ?? 1) + offset }),
+        }),
+    );
+  }
+
+  private attempt<Result>(read: () => Result, reword?: (problem: Problem) => Partial<Problem>): Result | undefined {
     try {
-      text = decode(given === "-" ? readFileSync(0) : readBytes(file), file);
-      return parseYamlDocuments(text.replace(VARIABLE, `${mark}$1${mark}`), file).map(
-        (source) => new Piece({ ...source, data: mapText(source.data, fill) }),
-      );
+      return read();
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       for (const problem of error.problems) {
-        const isTemplate = /(^|[\s:])\{\{/m.test(text) && problem.rule !== "file/too-large";
-        const fix = isTemplate
-          ? `This looks like a template. ${TEMPLATE_FIX}`
-          : problem.fix.replace(/, or start a project.*/, ".");
-        draft.problems.push({ ...problem, message: fill(problem.message), fix });
+        const fix = problem.fix.replace(/, or start a project.*/, ".");
+        this.draft.problems.push({ ...problem, fix, ...reword?.(problem) });
       }
-      return [];
+      return undefined;
     }
-  };
+  }
+}
+
+function nameOf(file: string): string {
+  return file === "-" ? "standard input" : file;
 }

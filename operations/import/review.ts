@@ -8,21 +8,38 @@ import { checkNodePools } from "../../constructs/karpenter/node-pools/rules";
 import { aliasOf } from "../../constructs/karpenter/node-pools/rules/subject";
 import { roleName } from "../../constructs/aws/fields";
 import { karpenterSchema, type KarpenterSpec } from "../../constructs/karpenter/schema";
+import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
 import { parseSpec } from "../../constructs/core/parse";
 import { settleFreeValues } from "../../stacks/fleet/free-values";
 import { withSpellings } from "../../stacks/fleet/spelling";
 import type { Draft } from "./draft";
 import { Piece, takeAt } from "./piece";
-import { VARIABLE } from "./read";
 
-const schema = z.strictObject({ karpenter: karpenterSchema });
 /** Shaped like a token, so that no rule judges it: the block has no cluster yet. */
 const UNKNOWN = "${TfToken[unknown]}";
 
-/** The finished block, unless something stands in its way. */
-export function reviewed(draft: Draft): AnyMap | undefined {
+/** The finished `karpenter:` block, unless something stands in its way. */
+export function karpenterBlock(draft: Draft): AnyMap | undefined {
+  const result = reviewed(draft, karpenterSchema);
+  if (result === undefined) return undefined;
+  noteRules(draft, result.spec);
+  return inOrderOf(karpenterSchema, { ...nodeRole(draft, result.spec), ...result.input });
+}
+
+/** The finished `autoMode:` block. Its rules need the cluster, and so wait for `keelson check`. */
+export function autoModeBlock(draft: Draft): AnyMap | undefined {
+  const result = reviewed(draft, autoModePoolsSchema);
+  return result && inOrderOf(autoModePoolsSchema, result.input);
+}
+
+function inOrderOf({ shape }: z.ZodObject, block: AnyMap): AnyMap {
+  return Object.fromEntries(Object.keys(shape).flatMap((key) => (block[key] === undefined ? [] : [[key, block[key]]])));
+}
+
+function reviewed<Spec>(draft: Draft, blockSchema: z.ZodType<Spec>): { input: AnyMap; spec: Spec } | undefined {
+  const { key } = draft;
+  const schema = z.strictObject({ [key]: blockSchema });
   const parts = [...new Piece({ data: draft.block, folder: "." }).walk()];
-  noteVariables(draft, parts);
   // The reader refuses this key, but a name or a variable can still become one.
   for (const { path } of parts.filter((part) => part.path.at(-1) === "__proto__")) {
     draft.refuse(draft.originOf(path), "file/forbidden-key", '"__proto__" cannot be a name or a key.', "Rename it.");
@@ -32,9 +49,9 @@ export function reviewed(draft: Draft): AnyMap | undefined {
   const source = draft.asSource();
   const layers = [{ at: [], settings: source.data as AnyMap }];
   const free = settleFreeValues(source, layers, {
-    karpenter: draft.block.values ? { values: draft.block.values } : {},
+    [key]: draft.block.values ? { values: draft.block.values } : {},
   });
-  const settled = { karpenter: { ...draft.block, ...(valueAt(free.settled, ["karpenter"]) as AnyMap) } };
+  const settled = { [key]: { ...draft.block, ...(valueAt(free.settled, [key]) as AnyMap) } };
   const { input, spec, problems } = withSpellings(source, layers, settled, (given) => ({
     input: given as AnyMap,
     ...parseSpec(schema, given),
@@ -54,39 +71,7 @@ export function reviewed(draft: Draft): AnyMap | undefined {
   }
   if (draft.problems.some(isError)) return undefined;
 
-  noteRules(draft, spec.karpenter);
-  return { ...nodeRole(draft, spec.karpenter), ...(input.karpenter as AnyMap) };
-}
-
-function noteVariables(draft: Draft, parts: readonly Piece[]): void {
-  const said = new Set<string>();
-  for (const { path, value } of parts) {
-    const isScript = path.at(-1) === "userData";
-    const text = `${path.at(-1)} ${typeof value === "string" ? value : ""}`;
-    const names = [...new Set([...text.matchAll(VARIABLE)].map(([, name = ""]) => name))];
-    if (isScript && names.length > 0) {
-      const message = `The user data keeps ${listOf(
-        names.map((name) => `\${${name}}`),
-        "and",
-      )} as written, for the node's shell.`;
-      draft.report(draft.originOf(path), {
-        rule: "import/unset-variable",
-        severity: "warning",
-        message,
-        fix: "Use --set for any that should be filled in now.",
-      });
-      continue;
-    }
-    for (const name of names.filter((one) => !said.has(one))) {
-      said.add(name);
-      draft.refuse(
-        draft.originOf(path),
-        "import/unset-variable",
-        `\${${name}} has no value, and the cluster would get it as plain text.`,
-        `Add --set ${name}=VALUE.`,
-      );
-    }
-  }
+  return { input: input[key] as AnyMap, spec: spec[key] as Spec };
 }
 
 /** What the rules find does not stop an import: the block is true to the files, and may be only a part. */

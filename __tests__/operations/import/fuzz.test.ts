@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { parse, stringify } from "yaml";
-import { importKarpenter } from "../../../operations/import";
+import { importPaths } from "../../../operations/import";
 import { Piece, setAt } from "../../../operations/import/piece";
-import { printBlock } from "../../../operations/import/print";
+import { printFleet } from "../../../operations/fleet-printer";
 import { parseYamlDocuments } from "../../../stacks/fleet/read/yaml";
 import { errorsOf, helmfile, nodeClass, pool, write } from "./support";
 
@@ -21,15 +21,15 @@ const DOCUMENTS = [
 ];
 
 /** Any input gives a block that the schema accepts, or an error; and never an exception. */
-function survives(content) {
-  const { block, problems } = importKarpenter([write("fuzz.yaml", content)], new Map());
+async function survives(content) {
+  const { yaml: block, problems } = await importPaths([write("fuzz.yaml", content)], new Map());
   expect(problems.some(({ severity }) => severity === "error")).toBe(block === undefined);
   expect(problems.filter(({ rule }) => rule === "keelson/rule-failed")).toEqual([]);
   if (block) expect(errorsOf(block).filter(({ rule }) => /^(schema|file)\//.test(rule))).toEqual([]);
   expect(Object.keys(Object.prototype)).toEqual([]);
 }
 
-test("a value of any type in any place", () => {
+test("a value of any type in any place", async () => {
   const paths = [...new Piece({ data: DOCUMENTS, folder: "." }).walk()].map(({ path }) => path).slice(1);
   const odd = fc.constantFrom(
     null,
@@ -48,15 +48,15 @@ test("a value of any type in any place", () => {
     { toString: 1 },
   );
   const change = fc.tuple(fc.constantFrom(...paths), fc.oneof(odd, odd, fc.jsonValue({ maxDepth: 2 })));
-  const property = fc.property(fc.array(change, { minLength: 1, maxLength: 2 }), (changes) => {
+  const property = fc.asyncProperty(fc.array(change, { minLength: 1, maxLength: 2 }), async (changes) => {
     const documents = JSON.parse(JSON.stringify(DOCUMENTS));
     for (const [path, value] of changes) setAt(documents, path, structuredClone(value));
-    survives(documents.map((one) => JSON.stringify(one)).join("\n---\n"));
+    await survives(documents.map((one) => JSON.stringify(one)).join("\n---\n"));
   });
-  fc.assert(property, runs);
+  await fc.assert(property, runs);
 });
 
-test("damaged text and stray bytes", () => {
+test("damaged text and stray bytes", async () => {
   const text = Buffer.from(DOCUMENTS.map((one) => stringify(one)).join("---\n"));
   const signs = fc.constantFrom(
     "\n",
@@ -77,10 +77,10 @@ test("damaged text and stray bytes", () => {
     signs.map((sign) => Buffer.from(sign)),
     fc.uint8Array({ maxLength: 4 }),
   );
-  const property = fc.property(fc.nat(text.length), fc.nat(20), insertion, (at, cut, inserted) =>
+  const property = fc.asyncProperty(fc.nat(text.length), fc.nat(20), insertion, (at, cut, inserted) =>
     survives(Buffer.concat([text.subarray(0, at), inserted, text.subarray(at + cut)])),
   );
-  fc.assert(property, runs);
+  await fc.assert(property, runs);
 });
 
 test("any text is printed so that it reads back the same, also when indented", () => {
@@ -110,7 +110,7 @@ test("any text is printed so that it reads back the same, also when indented", (
   );
   const property = fc.property(fc.string({ unit, maxLength: 5 }), fc.string({ unit, maxLength: 8 }), (key, text) => {
     const block = { values: { [key]: text }, tolerations: [{ value: text }] };
-    const printed = `a:\n${printBlock(block).replace(/^(?=[^\n])/gm, (_, at, all) => (at === 0 || all[at - 1] === "\n" ? "  " : ""))}`;
+    const printed = `a:\n${printFleet({ karpenter: block }).replace(/^(?=[^\n])/gm, (_, at, all) => (at === 0 || all[at - 1] === "\n" ? "  " : ""))}`;
     expect(parseYamlDocuments(printed, "a.yaml")[0]?.data).toEqual({ a: { karpenter: block } });
     expect(parse(printed, { version: "1.1" })).toEqual({ a: { karpenter: block } });
   });

@@ -208,7 +208,9 @@ describeWithUpstream("Karpenter's own examples", (upstream) => {
     async (file) => {
       const { status, stdout } = await run(file);
       expect(status).toBe(0);
-      expect(errorsOf(stdout, stdout.includes("al2@") ? "1.32" : "1.35")).toEqual([]);
+      // An image release exists only for the Kubernetes versions of its day.
+      const kubernetesVersion = stdout.includes("@v2024") ? "1.30" : stdout.includes("al2@") ? "1.32" : "1.35";
+      expect(errorsOf(stdout, kubernetesVersion)).toEqual([]);
     },
   );
 

@@ -58,7 +58,7 @@ function al2023UserData({ userData, taints }: Group, cluster?: ClusterDetails): 
   return userData.replace(`\n${opening}`, () => ["", ...mimeLines(join, opening), opening].join("\n"));
 }
 
-function mimeDocument(parts: readonly MimePart[], seed: string): string {
+export function mimeDocument(parts: readonly MimePart[], seed: string): string {
   const boundary = `keelson-${shortHash(seed)}`;
   const header = ["MIME-Version: 1.0", `Content-Type: ${MULTIPART}; boundary="${boundary}"`, ""];
   return [...header, ...mimeLines(parts, `--${boundary}`), `--${boundary}--`, ""].join("\n");

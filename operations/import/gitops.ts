@@ -1,0 +1,144 @@
+// The Helm releases that Flux and Argo CD declare.
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { quote } from "../../constructs/core/wording";
+import { addValues } from "./chart-values";
+import type { Draft } from "./draft";
+import { Piece } from "./piece";
+import type { Reader } from "./read";
+import { importSet, type Release } from "./release";
+
+const VALUES_FIX = 'Import the output of "helm get values" together with this file.';
+
+interface Context {
+  readonly draft: Draft;
+  readonly reader: Reader;
+  /** Finds an object that a release refers to, which is then no longer one of the rest. */
+  readonly claim: (reference: Piece) => Piece | undefined;
+}
+
+export interface GitOps {
+  readonly releases: Release[];
+  /** The other objects. It is complete once the releases' values have been added. */
+  readonly rest: Set<Piece>;
+}
+
+export function readGitOps(draft: Draft, reader: Reader, objects: readonly Piece[]): GitOps {
+  const rest = new Set(objects);
+  const claim = (reference: Piece): Piece | undefined => {
+    const [kind, name] = [reference.at("kind").text, reference.at("name").text];
+    const object = objects.find((one) => one.at("kind").text === kind && one.at("metadata", "name").text === name);
+    if (object) rest.delete(object);
+    return object;
+  };
+  const context = { draft, reader, claim };
+  const releases = objects.flatMap((object) => {
+    const type = `${object.at("apiVersion").text?.split("/")[0]} ${object.at("kind").text}`;
+    if (type === "kustomize.toolkit.fluxcd.io Kustomization") refuseFluxPatches(draft, object);
+    if (!/^(helm\.toolkit\.fluxcd\.io HelmRelease|argoproj\.io Application(Set)?)$/.test(type)) return [];
+    rest.delete(object);
+    if (type.endsWith("HelmRelease")) return fluxRelease(context, object);
+    return argoReleases(context, type.endsWith("Set") ? object.at("spec", "template") : object);
+  });
+  return { releases, rest };
+}
+
+function refuseFluxPatches(draft: Draft, object: Piece): void {
+  const key = ["patches", "components"].find((one) => object.at("spec", one).items.length > 0);
+  if (key === undefined) return;
+  const [name, path] = [object.at("metadata", "name").text ?? "", object.at("spec", "path").text ?? "."];
+  draft.refuse(
+    object.at("spec", key),
+    "import/kustomization",
+    `This Kustomization changes its objects with ${quote(key)}, which only Flux can apply.`,
+    `Build it first: flux build kustomization ${quote(name)} --path ${quote(path)} --kustomization-file ${quote(object.source.file)} --dry-run | keelson import -`,
+  );
+}
+
+function fluxRelease({ draft, reader, claim }: Context, object: Piece): Release {
+  const spec = object.at("spec");
+  const chart = spec.at("chart", "spec");
+  const source = claim(spec.at("chartRef").isGiven ? spec.at("chartRef") : chart.at("sourceRef"));
+  const url = source?.at("spec", "url").text;
+  const target = spec.at("targetNamespace");
+  const ownName = [target.text, object.at("metadata", "name").text].filter(Boolean).join("-");
+  return {
+    piece: object,
+    name: spec.at("releaseName").text ?? ownName,
+    chart: chart.at("chart").text ?? url ?? spec.at("chartRef", "name").text ?? "",
+    repository: url,
+    version: source && !chart.isGiven ? source.at("spec", "ref", "tag") : chart.at("version"),
+    namespace: target.isGiven ? target : object.at("metadata", "namespace"),
+    addValues() {
+      const sets: Piece[] = [];
+      for (const reference of spec.at("valuesFrom").items) {
+        const [kind, name] = [reference.at("kind").text, reference.at("name").text ?? ""];
+        const data = claim(reference)?.at("data", reference.at("valuesKey").text ?? "values.yaml");
+        const targetPath = reference.at("targetPath").text;
+        if (kind === "Secret") {
+          const fix = 'Write them under "values", each secret as { $variable: NAME }.';
+          draft.dropped(reference, `The values in the Secret ${quote(name)} are left out, so that none is printed.`, fix);
+        } else if (!data?.isGiven) {
+          draft.dropped(reference, `The values in the ConfigMap ${quote(name)} are not in the files.`, VALUES_FIX);
+        } else if (targetPath === undefined) for (const values of reader.embedded(data)) addValues(draft, values);
+        else sets.push(Piece.standingAt(reference, { name: targetPath, value: data.text }));
+      }
+      if (spec.at("values").isGiven) addValues(draft, spec.at("values"));
+      // Flux lets a targetPath win over the inline values.
+      for (const entry of sets) importSet(draft, entry);
+      noteUnread(draft, [spec.at("postRenderers"), chart.at("valuesFiles")]);
+    },
+  };
+}
+
+function argoReleases({ draft, reader }: Context, application: Piece): Release[] {
+  const spec = application.at("spec");
+  const sources = spec.at("sources").items.length > 0 ? spec.at("sources").items : [spec.at("source")];
+  return sources.flatMap((source): Release[] => {
+    const [repository = "", path] = [source.at("repoURL").text, source.at("path").text];
+    const helm = source.at("helm");
+    const chart = source.at("chart").text ?? (repository.startsWith("oci://") ? repository : helm.isGiven && path);
+    if (!chart) {
+      if (source.at("kustomize").isGiven) {
+        const fix = `Build it first: argocd app manifests ${quote(application.at("metadata", "name").text ?? "")} | keelson import -`;
+        draft.refuse(source.at("kustomize"), "import/kustomization", "Argo CD changes these objects with Kustomize.", fix);
+      } else if (path !== undefined) {
+        const message = `The Application's objects are in ${quote(path)} of its repository, which import does not fetch.`;
+        draft.dropped(source.at("path"), message, "Import that folder in place of the Application.");
+      }
+      return [];
+    }
+    const addAll = (): void => {
+      for (const entry of helm.at("valueFiles").items) {
+        const file = checkedOut(entry);
+        if (file) for (const values of reader.documents(file)) addValues(draft, values);
+        else draft.dropped(entry, `The values file ${quote(entry.value)} is not in this checkout.`, VALUES_FIX);
+      }
+      // Argo CD reads "values" only without "valuesObject".
+      const inline = helm.at("valuesObject").isGiven ? [helm.at("valuesObject")] : reader.embedded(helm.at("values"));
+      for (const values of inline) addValues(draft, values);
+      for (const entry of helm.at("parameters").items) importSet(draft, entry, entry.at("forceString").value === true);
+      noteUnread(draft, [helm.at("fileParameters")]);
+    };
+    const name = helm.at("releaseName").text ?? application.at("metadata", "name").text ?? "";
+    const [version, namespace] = [source.at("targetRevision"), spec.at("destination", "namespace")];
+    return [{ piece: source, name, chart, repository, version, namespace, addValues: addAll }];
+  });
+}
+
+/** The file that `$REF/PATH` names, if the Application lies in a checkout of that repository. */
+function checkedOut(entry: Piece): string | undefined {
+  const [, path] = /^\$[\w-]+\/(.+)$/.exec(entry.text ?? "") ?? [];
+  if (path === undefined || path.split("/").includes("..")) return undefined;
+  for (let folder = resolve(entry.source.folder); ; folder = dirname(folder)) {
+    if (existsSync(join(folder, path))) return join(folder, path);
+    if (existsSync(join(folder, ".git")) || folder === dirname(folder)) return undefined;
+  }
+}
+
+function noteUnread(draft: Draft, pieces: readonly Piece[]): void {
+  for (const piece of pieces.filter(({ items }) => items.length > 0)) {
+    const fix = 'Any chart values in there can go under "values".';
+    draft.dropped(piece, `The release's ${quote(piece.path.at(-1))} cannot be carried over.`, fix);
+  }
+}
