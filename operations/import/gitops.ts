@@ -77,7 +77,11 @@ function fluxRelease({ draft, reader, claim }: Context, object: Piece): Release 
         const targetPath = reference.at("targetPath").text;
         if (kind === "Secret") {
           const fix = 'Write them under "values", each secret as { $variable: NAME }.';
-          draft.dropped(reference, `The values in the Secret ${quote(name)} are left out, so that none is printed.`, fix);
+          draft.dropped(
+            reference,
+            `The values in the Secret ${quote(name)} are left out, so that none is printed.`,
+            fix,
+          );
         } else if (!data?.isGiven) {
           draft.dropped(reference, `The values in the ConfigMap ${quote(name)} are not in the files.`, VALUES_FIX);
         } else if (targetPath === undefined) for (const values of reader.embedded(data)) addValues(draft, values);
@@ -101,7 +105,12 @@ function argoReleases({ draft, reader }: Context, application: Piece): Release[]
     if (!chart) {
       if (source.at("kustomize").isGiven) {
         const fix = `Build it first: argocd app manifests ${quote(application.at("metadata", "name").text ?? "")} | keelson import -`;
-        draft.refuse(source.at("kustomize"), "import/kustomization", "Argo CD changes these objects with Kustomize.", fix);
+        draft.refuse(
+          source.at("kustomize"),
+          "import/kustomization",
+          "Argo CD changes these objects with Kustomize.",
+          fix,
+        );
       } else if (path !== undefined) {
         const message = `The Application's objects are in ${quote(path)} of its repository, which import does not fetch.`;
         draft.dropped(source.at("path"), message, "Import that folder in place of the Application.");

@@ -39,13 +39,17 @@ export function helmfileReleases(draft: Draft, documents: readonly Piece[], read
         if (repository) noteRepository(draft, repository);
         noteUnread(draft, release);
         for (const entry of listAt(draft, release.at("values"))) {
-          for (const values of typeof entry.value === "string" ? valuesFile(draft, entry, entry.value, reader) : [entry])
+          for (const values of typeof entry.value === "string"
+            ? valuesFile(draft, entry, entry.value, reader)
+            : [entry])
             addValues(draft, values);
         }
         for (const entry of listAt(draft, release.at("set"))) importSet(draft, entry);
       };
       const [version, namespace] = [release.at("version"), release.at("namespace")];
-      return [{ piece: release, name, chart, repository: repository?.at("url").text, version, namespace, addValues: addAll }];
+      return [
+        { piece: release, name, chart, repository: repository?.at("url").text, version, namespace, addValues: addAll },
+      ];
     });
 }
 

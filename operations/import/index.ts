@@ -1,4 +1,5 @@
 import { groupBy, mergeValues, type AnyMap } from "../../constructs/core/maps";
+import { formatPath } from "../../constructs/core/path";
 import { isError, type Problem } from "../../constructs/core/problem";
 import { count, quote, some } from "../../constructs/core/wording";
 import { printFleet } from "../fleet-printer";
@@ -46,7 +47,12 @@ export async function importPaths(paths: readonly string[], variables: Variables
   for (const draft of [karpenter, autoMode, ...clusters]) placeholders.review(draft);
 
   if (!problems.some(isError) && !hasKarpenter && autoMode.isEmpty && clusters.length === 0)
-    karpenter.refuse(undefined, "import/nothing-found", `There is nothing to import in ${paths.join(", ")}.`, WHAT_IT_READS);
+    karpenter.refuse(
+      undefined,
+      "import/nothing-found",
+      `There is nothing to import in ${paths.join(", ")}.`,
+      WHAT_IT_READS,
+    );
   for (const name of placeholders.unused) {
     const [message, fix] = [`No file has \${${name}}.`, "Check the name given to --set."];
     problems.unshift({ rule: "import/unused-variable", severity: "warning", path: [], message, fix });
@@ -63,7 +69,9 @@ export async function importPaths(paths: readonly string[], variables: Variables
   const result = clusters.length > 0 && !problems.some(isError) ? fleetOf(clusters, blocks) : blocks;
   const isRefused = problems.some(isError);
   const namesIn = (draft: Draft, key: string): string[] => Object.keys(draft.get(key) ?? {});
-  const names = [karpenter, autoMode].flatMap((draft) => ["nodePools", "nodeClasses"].flatMap((key) => namesIn(draft, key)));
+  const names = [karpenter, autoMode].flatMap((draft) =>
+    ["nodePools", "nodeClasses"].flatMap((key) => namesIn(draft, key)),
+  );
   return {
     yaml: isRefused ? undefined : printFleet(result),
     clusters: clusters.map(({ key }) => key),
@@ -88,7 +96,13 @@ function importDocuments(karpenter: Draft, autoMode: Draft, reader: Reader, docu
     else if (isHelmfile(document)) helmfiles.push(document);
     else if (found.has(document)) strays.push(document);
     else if (isChartValues(document)) values.push(document);
-    else karpenter.refuse(document, "import/unknown-document", "Keelson cannot tell what this document is.", WHAT_IT_READS);
+    else
+      karpenter.refuse(
+        document,
+        "import/unknown-document",
+        "Keelson cannot tell what this document is.",
+        WHAT_IT_READS,
+      );
   }
 
   const { releases, rest } = readGitOps(karpenter, reader, manifests.flatMap(objectsIn));
@@ -120,8 +134,12 @@ function saidOnce(problems: readonly Problem[], names: readonly string[]): Probl
     `${rule} ${message} ${fix}`.replace(/"[^"]*"/g, (text) => (quoted.has(text) ? "NAME" : text));
   return [...groupBy(problems, gist).values()].map(([first, ...others]) => {
     const placeOf = ({ file, line }: Problem): string => [file, line].filter(Boolean).join(":");
-    const places = [...new Set(others.map(placeOf))].filter((place) => place !== placeOf(first));
-    if (places.length === 0) return first;
-    return { ...first, message: `${first.message} The same holds in ${count(places.length, "more place")}: ${some(places, 3)}.` };
+    const keyOf = (problem: Problem): string => `${placeOf(problem)} ${formatPath(problem.path)}`;
+    const more = new Set([first, ...others].map(keyOf)).size - 1;
+    if (more === 0) return first;
+    return {
+      ...first,
+      message: `${first.message} The same holds in ${count(more, "more place")}: ${some(others.map(placeOf), 3)}.`,
+    };
   });
 }

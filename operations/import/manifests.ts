@@ -77,7 +77,8 @@ export function importManifests(karpenter: Draft, autoMode: Draft, objects: read
       const at = [section, name];
       draft.set(at, withoutNulls(object.at("spec").value), object.at("spec"));
       noteMetadata(draft, object, `${kind} ${quote(name)}`);
-      if (draft === autoMode) for (const key of ["group", "kind"]) draft.take([...at, "template", "spec", "nodeClassRef", key]);
+      if (draft === autoMode)
+        for (const key of ["group", "kind"]) draft.take([...at, "template", "spec", "nodeClassRef", key]);
       else if (section === "nodePools") kubelets.push(...importPool(draft, at, object, version));
       else if (version === "v1beta1") upgradeClass(draft, at, object);
       else if (draft.get(...at, "amiSelectorTerms", 0, "id") === "ami-placeholder")

@@ -11,7 +11,12 @@ export class Piece {
 
   /** A value that was worked out from a piece, and is reported at that piece's line. */
   static standingAt({ source, path }: Piece, data: unknown): Piece {
-    return new Piece({ data, file: source.file, folder: source.folder, locate: () => source.locate?.(path) ?? { line: 1 } });
+    return new Piece({
+      data,
+      file: source.file,
+      folder: source.folder,
+      locate: () => source.locate?.(path) ?? { line: 1 },
+    });
   }
 
   get value(): unknown {
@@ -26,7 +31,9 @@ export class Piece {
   get text(): string | undefined {
     const { value } = this;
     if (typeof value === "string") return value;
-    return this.isGiven && typeof value !== "object" ? (this.source.spelling?.(this.path) ?? JSON.stringify(value)) : undefined;
+    return this.isGiven && typeof value !== "object"
+      ? (this.source.spelling?.(this.path) ?? JSON.stringify(value))
+      : undefined;
   }
 
   get keys(): string[] {

@@ -129,7 +129,8 @@ export class Placeholders {
         const { written, form, name } = found;
         if (!this.unset.has(written)) continue;
         const isTerraform =
-          form === "directive" || (form === "braces" && (this.ofTerraform.has(written) || TERRAFORM_EXPRESSION.test(name)));
+          form === "directive" ||
+          (form === "braces" && (this.ofTerraform.has(written) || TERRAFORM_EXPRESSION.test(name)));
         if (!isTerraform && isScript(path, text)) {
           const isDoubtful = form === "template" || form === "underscores" || /^\$\{\w+\}$|^<[A-Z_]+>$/.test(written);
           if (isDoubtful && !assigns(text, name)) kept.add(written);

@@ -72,7 +72,10 @@ export class Reader {
       () => parseYamlDocuments(marked, nameOf(file)),
       ({ rule, message, fix, line }) => ({
         message: restore(message),
-        fix: /(^|[\s:])(\{\{|%\{)/m.test(text) && rule !== "file/too-large" ? `This looks like a template. ${TEMPLATE_FIX}` : fix,
+        fix:
+          /(^|[\s:])(\{\{|%\{)/m.test(text) && rule !== "file/too-large"
+            ? `This looks like a template. ${TEMPLATE_FIX}`
+            : fix,
         line: line && line + offset,
       }),
     );

@@ -34,7 +34,12 @@ export function importReleases(draft: Draft, releases: readonly Release[]): bool
         'It can go under the cluster\'s "addons" or "releases".',
       );
     else if (found)
-      draft.refuse(piece, "import/duplicate", "This is a second release of Karpenter.", "Import one cluster at a time.");
+      draft.refuse(
+        piece,
+        "import/duplicate",
+        "This is a second release of Karpenter.",
+        "Import one cluster at a time.",
+      );
     else found = release;
   }
   if (found === undefined) return false;
@@ -61,7 +66,10 @@ function importRelease(draft: Draft, { piece, name, chart, repository, version: 
       `Chart ${version} is from before Karpenter's v1 API and stops at Kubernetes 1.30, so the block takes Keelson's default, ${KARPENTER_VERSION}.`,
       "A running Karpenter must pass through 1.0 first, which converts its stored objects: see its v1 migration guide.",
     );
-  } else if (version !== undefined && (isPlaceholder || (/^\d+\.\d+\.\d+/.test(version) && isAtLeast(version, "1.0.0"))))
+  } else if (
+    version !== undefined &&
+    (isPlaceholder || (/^\d+\.\d+\.\d+/.test(version) && isAtLeast(version, "1.0.0")))
+  )
     draft.set(["version"], version, given);
   else
     draft.changed(

@@ -40,11 +40,22 @@ export async function readTerraform(draft: Draft, reader: Reader, file: string):
   for (const type of resources.keys) {
     for (const name of resources.at(type).keys) {
       // The parser gives no positions, so an argument is looked for below its block's first line.
-      const start = lines.findIndex((line) => line.replaceAll('"', " ").split(/\s+/, 3).join() === `resource,${type},${name}`);
+      const start = lines.findIndex(
+        (line) => line.replaceAll('"', " ").split(/\s+/, 3).join() === `resource,${type},${name}`,
+      );
       const lineOf = (key: unknown): number =>
-        1 + Math.max(start, lines.findIndex((line, index) => index > start && line.split(/[={]/)[0]?.trim() === key));
+        1 +
+        Math.max(
+          start,
+          lines.findIndex((line, index) => index > start && line.split(/[={]/)[0]?.trim() === key),
+        );
       const data = resources.at(type, name, 0).value;
-      const block = new Piece({ data, file, folder: dirname(file), locate: ([key]) => ({ line: Math.max(1, lineOf(key)) }) });
+      const block = new Piece({
+        data,
+        file,
+        folder: dirname(file),
+        locate: ([key]) => ({ line: Math.max(1, lineOf(key)) }),
+      });
       const argument = MANIFEST_ARGUMENTS.get(type);
       if (argument) found.manifests.push(...(await documentsOf(draft, reader, block.at(argument)))());
       else if (type === "helm_release") found.releases.push(await releaseOf(draft, reader, block));

@@ -7,13 +7,18 @@ import { KeelsonError, refusal, type Problem } from "../../constructs/core/probl
 import { withoutDefaults } from "../../constructs/terraform/migration";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/read";
+import { printFleet } from "../fleet-printer";
 import { declarationsOf, Inventory, isData, type Variable } from "./draft";
-import { printFleet } from "./print";
 import { reconcile, type Addition, type Move, type Reconciled } from "./reconcile";
 import { handOver } from "./removed";
 import { reportOf } from "./report";
 import { Secrets } from "./secrets";
 import { readState } from "./state";
+
+const COMMENTS: Readonly<Record<string, string>> = {
+  transform: " What these resources have today, and no key says.",
+  imports: " The objects to take over. Delete this once both stacks are applied.",
+};
 
 /** A resource that Keelson does not take over. */
 export interface Stay {
@@ -61,7 +66,7 @@ export function migrate(stateFile: string, out: string): MigrateResult {
 
   const clusters = Object.fromEntries(reconciled.map(({ draft }) => [draft.name, inOrder(secrets.settingsOf(draft))]));
   const variables = reconciled.flatMap(({ draft }) => draft.variables);
-  const fleet = printFleet(withoutDefaults({ version: 1, variables: declarationsOf(variables), clusters }));
+  const fleet = printFleet(withoutDefaults({ version: 1, variables: declarationsOf(variables), clusters }), COMMENTS);
 
   const moves = new Map(reconciled.flatMap((one) => [...one.moves]));
   // A release that Keelson replaces with one of another name has no counterpart, and must still be let go.

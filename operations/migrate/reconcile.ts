@@ -12,7 +12,7 @@ import { asObjects, labelOf, objectFindings } from "../diff/kubernetes/objects";
 import { mismatches } from "./compare";
 import { declarationsOf, isData, migratedType, type ClusterDraft } from "./draft";
 import { MatchedStack } from "./match";
-import { printFleet } from "./print";
+import { printFleet } from "../fleet-printer";
 
 /** An object that Keelson takes over. */
 export interface Move {

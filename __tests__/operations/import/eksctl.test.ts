@@ -39,25 +39,45 @@ test("eksctl's defaults are written out, and the way on is named", async () => {
 });
 
 test("an unquoted version keeps its zero", async () => {
-  const { stdout } = await importOf("apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: { name: a, region: eu-west-1, version: 1.30 }");
+  const { stdout } = await importOf(
+    "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: { name: a, region: eu-west-1, version: 1.30 }",
+  );
   expect(stdout).toContain('kubernetesVersion: "1.30"');
 });
 
 test.each([
   [{ desiredCapacity: 0 }, { min: 0, max: 1 }],
-  [{ minSize: 1, desiredCapacity: 3 }, { min: 1, max: 3, desired: 3 }],
+  [
+    { minSize: 1, desiredCapacity: 3 },
+    { min: 1, max: 3, desired: 3 },
+  ],
   [{ taints: { a: "b:NoSchedule" } }, { taints: [{ key: "a", value: "b", effect: "NoSchedule" }] }],
-  [{ instancesDistribution: { instanceTypes: ["c5.large"], onDemandPercentageAboveBaseCapacity: 0 } }, { spot: true, instanceTypes: ["c5.large"] }],
-  [{ instanceSelector: { vCPUs: 2, memory: "8GiB", cpuArchitecture: "arm64" } }, { instanceTypes: expect.arrayContaining(["m7g.large"]) }],
-  [{ amiFamily: "Bottlerocket", maxPodsPerNode: 58 }, { os: "bottlerocket", userData: expect.stringMatching(/max-pods = 58\n/) }],
-  [{ maxPodsPerNode: 58, preBootstrapCommands: ["echo $HOME"] }, { userData: expect.stringMatching(/^MIME[^]*echo \$HOME[^]*maxPods: 58/) }],
+  [
+    { instancesDistribution: { instanceTypes: ["c5.large"], onDemandPercentageAboveBaseCapacity: 0 } },
+    { spot: true, instanceTypes: ["c5.large"] },
+  ],
+  [
+    { instanceSelector: { vCPUs: 2, memory: "8GiB", cpuArchitecture: "arm64" } },
+    { instanceTypes: expect.arrayContaining(["m7g.large"]) },
+  ],
+  [
+    { amiFamily: "Bottlerocket", maxPodsPerNode: 58 },
+    { os: "bottlerocket", userData: expect.stringMatching(/max-pods = 58\n/) },
+  ],
+  [
+    { maxPodsPerNode: 58, preBootstrapCommands: ["echo $HOME"] },
+    { userData: expect.stringMatching(/^MIME[^]*echo \$HOME[^]*maxPods: 58/) },
+  ],
   [{ iam: { withAddonPolicies: { cloudWatch: true } } }, { metadataHopLimit: 2 }],
 ])("the group %j", async (group, expected) => {
   expect((await clusterOf(withGroup(group))).nodeGroups.a).toMatchObject(expected);
 });
 
 test("groups find their subnets on a network that exists", async () => {
-  const subnets = { private: { "eu-west-1a": { id: "subnet-1" }, "eu-west-1b": { id: "subnet-2" } }, public: { edge: { id: "subnet-3" } } };
+  const subnets = {
+    private: { "eu-west-1a": { id: "subnet-1" }, "eu-west-1b": { id: "subnet-2" } },
+    public: { edge: { id: "subnet-3" } },
+  };
   const managedNodeGroups = [{ name: "a" }, { name: "b", privateNetworking: true, availabilityZones: ["eu-west-1b"] }];
   expect(await clusterOf(config({ vpc: { id: "vpc-1", subnets }, managedNodeGroups }))).toMatchObject({
     network: { vpcId: "vpc-1", subnetIds: ["subnet-1", "subnet-2"] },
@@ -66,25 +86,51 @@ test("groups find their subnets on a network that exists", async () => {
 });
 
 test("SSH on private nodes opens port 22 to the VPC alone", async () => {
-  const { terraform, nodeGroups } = await clusterOf(withGroup({ privateNetworking: true, ssh: { publicKeyName: "ops" } }));
-  expect(nodeGroups.a).toMatchObject({ sshKeyName: "ops", securityGroupIds: [{ $terraform: "aws_security_group.ssh_a.id" }] });
-  expect(Object.values(terraform.infra.resource.aws_vpc_security_group_ingress_rule)).toMatchObject([{ cidr_ipv4: "192.168.0.0/16", from_port: 22 }]);
+  const { terraform, nodeGroups } = await clusterOf(
+    withGroup({ privateNetworking: true, ssh: { publicKeyName: "ops" } }),
+  );
+  expect(nodeGroups.a).toMatchObject({
+    sshKeyName: "ops",
+    securityGroupIds: [{ $terraform: "aws_security_group.ssh_a.id" }],
+  });
+  expect(Object.values(terraform.infra.resource.aws_vpc_security_group_ingress_rule)).toMatchObject([
+    { cidr_ipv4: "192.168.0.0/16", from_port: 22 },
+  ]);
 });
 
 test("roles and access keep their scope", async () => {
-  const statement = { Effect: "Deny", Action: "s3:*", Resource: "arn:aws:s3:::a/${aws:username}", Condition: { Bool: { "aws:SecureTransport": false } } };
+  const statement = {
+    Effect: "Deny",
+    Action: "s3:*",
+    Resource: "arn:aws:s3:::a/${aws:username}",
+    Condition: { Bool: { "aws:SecureTransport": false } },
+  };
   const policyARN = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy";
   const { workloadRoles, access } = await clusterOf(
     config({
       iam: { serviceAccounts: [{ metadata: { name: "web" }, attachPolicy: { Statement: [statement] } }] },
-      accessConfig: { accessEntries: [{ principalARN: `${ROLE}/dev`, accessPolicies: [{ policyARN, accessScope: { type: "namespace", namespaces: ["a"] } }] }] },
+      accessConfig: {
+        accessEntries: [
+          {
+            principalARN: `${ROLE}/dev`,
+            accessPolicies: [{ policyARN, accessScope: { type: "namespace", namespaces: ["a"] } }],
+          },
+        ],
+      },
       iamIdentityMappings: [{ arn: `${ROLE}/ops`, groups: ["system:masters"] }],
     }),
   );
   expect(workloadRoles.web).toEqual({
     namespace: "default",
     identity: "irsa",
-    statements: [{ effect: "Deny", actions: ["s3:*"], resources: [statement.Resource], conditions: { Bool: { "aws:SecureTransport": "false" } } }],
+    statements: [
+      {
+        effect: "Deny",
+        actions: ["s3:*"],
+        resources: [statement.Resource],
+        conditions: { Bool: { "aws:SecureTransport": "false" } },
+      },
+    ],
   });
   expect(access).toEqual({
     dev: { principalArn: `${ROLE}/dev`, policy: "view", namespaces: ["a"] },
@@ -99,21 +145,40 @@ test("Karpenter's manifests join the cluster", async () => {
 
 test("a setting that nothing reads is named, and fails only with --strict", async () => {
   const content = withGroup({ ssh: { alow: true } });
-  expect(await importOf(content)).toMatchObject({ status: 0, stderr: expect.stringMatching(/import\/dropped\n {2}managedNodeGroups\[0\].ssh/) });
-  expect(await importOf(content, "--strict")).toMatchObject({ status: 1, stdout: expect.stringContaining("kind: eks") });
+  expect(await importOf(content)).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/import\/dropped\n {2}managedNodeGroups\[0\].ssh/),
+  });
+  expect(await importOf(content, "--strict")).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("kind: eks"),
+  });
 });
 
 test.each([
   ["import/unset-variable", config({ metadata: { name: "${NAME}", region: "eu-west-1" } })],
   ["import/incomplete-object", config({ metadata: { name: "a" } })],
   ["import/duplicate", [config(), config()]],
-  ["import/unsupported-policy", config({ addons: [{ name: "a", attachPolicy: { Statement: [{ Effect: "Deny", NotAction: "s3:*" }] } }] })],
+  [
+    "import/unsupported-policy",
+    config({ addons: [{ name: "a", attachPolicy: { Statement: [{ Effect: "Deny", NotAction: "s3:*" }] } }] }),
+  ],
 ])("%s prints no file", async (rule, content) => {
-  expect(await importOf(content)).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining(`error  ${rule}\n`) });
+  expect(await importOf(content)).toMatchObject({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringContaining(`error  ${rule}\n`),
+  });
 });
 
 test("a value of any type in any place gives a file or an error", async () => {
-  const group = { ssh: { allow: true }, taints: [{ key: "a" }], amiFamily: "Bottlerocket", bottlerocket: { settings: { a: [1] } }, instanceSelector: { memory: "4" } };
+  const group = {
+    ssh: { allow: true },
+    taints: [{ key: "a" }],
+    amiFamily: "Bottlerocket",
+    bottlerocket: { settings: { a: [1] } },
+    instanceSelector: { memory: "4" },
+  };
   const whole = withGroup(group, {
     vpc: { subnets: { private: { a: { id: "subnet-1" } } } },
     addons: [{ name: "a", configurationValues: "a: 1", attachPolicy: { Statement: [{ Action: "a:b" }] } }],
@@ -127,7 +192,10 @@ test("a value of any type in any place gives a file or an error", async () => {
     const { yaml, problems } = await importPaths([write("fuzz.json", JSON.stringify(data))]);
     expect(problems.some(({ severity }) => severity === "error")).toBe(yaml === undefined);
   });
-  await fc.assert(property, { seed: Number(process.env.KEELSON_SEED ?? 1), numRuns: Number(process.env.KEELSON_RUNS ?? 150) });
+  await fc.assert(property, {
+    seed: Number(process.env.KEELSON_SEED ?? 1),
+    numRuns: Number(process.env.KEELSON_RUNS ?? 150),
+  });
 }, 60_000);
 
 describeWithUpstream("eksctl's own examples", (upstream) => {

@@ -22,7 +22,11 @@ describe("placeholders", () => {
     ["<your-cluster>", "your-cluster"],
     ["__CLUSTER__", "CLUSTER"],
   ])("%s is refused, or filled by --set", async (written, name) => {
-    expect(await importOf(tagged(written))).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining(`${written} has no value`) });
+    expect(await importOf(tagged(written))).toMatchObject({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringContaining(`${written} has no value`),
+    });
     const { block } = await importOf(tagged(written), "--set", `${name}=$HOME`);
     expect(block.nodeClasses.default.subnetSelectorTerms).toEqual([{ tags: { cluster: "$HOME" } }]);
   });
@@ -33,19 +37,32 @@ describe("placeholders", () => {
   });
 
   test("a script keeps its own variables, and an escaped one is unescaped", async () => {
-    const script = (disk, name) => `#!/bin/bash\nDISK=/dev/a\nmkfs "${disk}" $DISK $(date) \${A:-b} \${list[0]} $$ ${name}\n`;
-    const { block, stderr } = await importOf(nodeClass({ userData: script("$${DISK}", "$NAME") }), "--set", "DISK=x", "--set", "NAME=shop");
+    const script = (disk, name) =>
+      `#!/bin/bash\nDISK=/dev/a\nmkfs "${disk}" $DISK $(date) \${A:-b} \${list[0]} $$ ${name}\n`;
+    const { block, stderr } = await importOf(
+      nodeClass({ userData: script("$${DISK}", "$NAME") }),
+      "--set",
+      "DISK=x",
+      "--set",
+      "NAME=shop",
+    );
     expect(block.nodeClasses.default.userData).toBe(script("${DISK}", "shop"));
     expect(stderr).toContain("is unescaped");
   });
 
-  test.each(["#!/bin/bash\necho ${var.name}", '[settings.kubernetes]\ncluster-name = "${NAME}"', "#!/bin/sh\n%{ if a }b%{ endif }"])(
-    "user data that no shell could fill is refused: %j",
-    async (userData) => expect(await importOf(nodeClass({ userData }))).toMatchObject({ status: 1, stdout: "" }),
+  test.each([
+    "#!/bin/bash\necho ${var.name}",
+    '[settings.kubernetes]\ncluster-name = "${NAME}"',
+    "#!/bin/sh\n%{ if a }b%{ endif }",
+  ])("user data that no shell could fill is refused: %j", async (userData) =>
+    expect(await importOf(nodeClass({ userData }))).toMatchObject({ status: 1, stdout: "" }),
   );
 
   test("what the kubelet or Helm expands stays", async () => {
-    const values = { controller: { env: [{ name: "A", value: "$(POD_IP)" }] }, podLabels: { a: "{{ .Release.Name }}" } };
+    const values = {
+      controller: { env: [{ name: "A", value: "$(POD_IP)" }] },
+      podLabels: { a: "{{ .Release.Name }}" },
+    };
     expect((await importOf(values)).block.values).toEqual(values);
   });
 });
@@ -64,7 +81,12 @@ describe("a folder", () => {
       },
       "--strict",
     );
-    expect([status, Object.keys(block.nodePools), Object.keys(block.nodeClasses), block.replicas]).toEqual([0, ["main"], ["default"], 1]);
+    expect([status, Object.keys(block.nodePools), Object.keys(block.nodeClasses), block.replicas]).toEqual([
+      0,
+      ["main"],
+      ["default"],
+      1,
+    ]);
     expect(stderr).toMatch(/Nothing was taken from 1 file: .*web.values.yaml/);
   });
 
@@ -76,32 +98,74 @@ describe("a folder", () => {
   test.each([{ patches: [{ path: "b.yaml" }] }, { resources: ["https://example.com/base"] }])(
     "with the Kustomization %j is refused with the command that builds it",
     async (more) => {
-      const result = await importFolder("patched", { "kustomization.yaml": { resources: ["a.yaml"], ...more }, "a.yaml": pool() });
-      expect(result).toMatchObject({ status: 1, stdout: "", stderr: expect.stringMatching(/kubectl kustomize ".*patched" \| keelson import -/) });
+      const result = await importFolder("patched", {
+        "kustomization.yaml": { resources: ["a.yaml"], ...more },
+        "a.yaml": pool(),
+      });
+      expect(result).toMatchObject({
+        status: 1,
+        stdout: "",
+        stderr: expect.stringMatching(/kubectl kustomize ".*patched" \| keelson import -/),
+      });
     },
   );
 });
 
 describe("GitOps", () => {
-  const flux = (spec) => ({ apiVersion: "helm.toolkit.fluxcd.io/v2", kind: "HelmRelease", metadata: { name: "karpenter", namespace: "scaling" }, spec });
-  const argo = (spec) => ({ apiVersion: "argoproj.io/v1alpha1", kind: "Application", metadata: { name: "karpenter" }, spec });
+  const flux = (spec) => ({
+    apiVersion: "helm.toolkit.fluxcd.io/v2",
+    kind: "HelmRelease",
+    metadata: { name: "karpenter", namespace: "scaling" },
+    spec,
+  });
+  const argo = (spec) => ({
+    apiVersion: "argoproj.io/v1alpha1",
+    kind: "Application",
+    metadata: { name: "karpenter" },
+    spec,
+  });
 
   test("a HelmRelease merges its ConfigMaps under its values, and takes its version from an OCIRepository", async () => {
     const url = "oci://public.ecr.aws/karpenter/karpenter";
     const { block, status } = await importOf(
       [
-        flux({ chartRef: { kind: "OCIRepository", name: "k" }, valuesFrom: [{ kind: "ConfigMap", name: "v" }], values: { replicas: 1 } }),
-        { apiVersion: "source.toolkit.fluxcd.io/v1", kind: "OCIRepository", metadata: { name: "k" }, spec: { url, ref: { tag: "1.9.0" } } },
-        { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "v" }, data: { "values.yaml": "replicas: 3\nlogLevel: debug\n" } },
+        flux({
+          chartRef: { kind: "OCIRepository", name: "k" },
+          valuesFrom: [{ kind: "ConfigMap", name: "v" }],
+          values: { replicas: 1 },
+        }),
+        {
+          apiVersion: "source.toolkit.fluxcd.io/v1",
+          kind: "OCIRepository",
+          metadata: { name: "k" },
+          spec: { url, ref: { tag: "1.9.0" } },
+        },
+        {
+          apiVersion: "v1",
+          kind: "ConfigMap",
+          metadata: { name: "v" },
+          data: { "values.yaml": "replicas: 3\nlogLevel: debug\n" },
+        },
       ],
       "--strict",
     );
-    expect([status, block]).toEqual([0, { version: "1.9.0", namespace: "scaling", replicas: 1, values: { logLevel: "debug" } }]);
+    expect([status, block]).toEqual([
+      0,
+      { version: "1.9.0", namespace: "scaling", replicas: 1, values: { logLevel: "debug" } },
+    ]);
   });
 
   test("a Secret's values are lost, and never printed", async () => {
-    const release = flux({ chart: { spec: { chart: "karpenter", version: "1.9.0" } }, valuesFrom: [{ kind: "Secret", name: "v" }] });
-    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "v" }, stringData: { "values.yaml": "logLevel: hunter2" } };
+    const release = flux({
+      chart: { spec: { chart: "karpenter", version: "1.9.0" } },
+      valuesFrom: [{ kind: "Secret", name: "v" }],
+    });
+    const secret = {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: { name: "v" },
+      stringData: { "values.yaml": "logLevel: hunter2" },
+    };
     const { status, stdout, stderr } = await importOf([release, secret], "--strict");
     expect([status, stdout]).toEqual([1, expect.stringContaining("version: 1.9.0")]);
     expect(stdout + stderr).not.toContain("hunter2");
@@ -111,10 +175,19 @@ describe("GitOps", () => {
     const helm = {
       valueFiles: ["$repo/values/k.yaml"],
       values: "replicas: 3\nlogLevel: error",
-      parameters: [{ name: "replicas", value: "1" }, { name: "podLabels.a", value: "1", forceString: true }],
+      parameters: [
+        { name: "replicas", value: "1" },
+        { name: "podLabels.a", value: "1", forceString: true },
+      ],
     };
-    const sources = [{ repoURL: "public.ecr.aws/karpenter", chart: "karpenter", targetRevision: "1.9.0", helm }, { ref: "repo" }];
-    const files = { "apps/k.yaml": argo({ sources, destination: { namespace: "scaling" } }), "values/k.yaml": { logLevel: "debug", hostNetwork: true } };
+    const sources = [
+      { repoURL: "public.ecr.aws/karpenter", chart: "karpenter", targetRevision: "1.9.0", helm },
+      { ref: "repo" },
+    ];
+    const files = {
+      "apps/k.yaml": argo({ sources, destination: { namespace: "scaling" } }),
+      "values/k.yaml": { logLevel: "debug", hostNetwork: true },
+    };
     expect((await importFolder("argo", files)).block).toEqual({
       version: "1.9.0",
       namespace: "scaling",
@@ -144,7 +217,15 @@ resource "helm_release" "k" {
 }`;
     const files = { "main.tf": main, "c.yaml": pool("${name}") };
     expect((await importFolder("tf", files)).stderr).toMatch(/main.tf:15 {2}error {2}import\/unset-variable/);
-    const { block, status } = await importFolder("tf", files, "--strict", "--set", "module.k.role=nodes", "--set", "var.pool=c");
+    const { block, status } = await importFolder(
+      "tf",
+      files,
+      "--strict",
+      "--set",
+      "module.k.role=nodes",
+      "--set",
+      "var.pool=c",
+    );
     expect([status, Object.keys(block.nodePools).sort()]).toEqual([0, ["a", "b", "c"]]);
     expect(block).toMatchObject({
       version: "1.9.0",
@@ -162,7 +243,10 @@ resource "helm_release" "k" {
 
 test("Auto Mode's pools and classes get a block of their own, without those that EKS makes", async () => {
   const node = { nodeClassRef: { group: "eks.amazonaws.com", kind: "NodeClass", name: "default" } };
-  const builtIn = { ...pool("system", { node }), metadata: { name: "system", labels: { "app.kubernetes.io/managed-by": "eks" } } };
+  const builtIn = {
+    ...pool("system", { node }),
+    metadata: { name: "system", labels: { "app.kubernetes.io/managed-by": "eks" } },
+  };
   const spec = { ...nodeClass().spec, amiSelectorTerms: undefined, ephemeralStorage: { size: "160Gi" } };
   const roomy = { apiVersion: "eks.amazonaws.com/v1", kind: "NodeClass", metadata: { name: "roomy" }, spec };
   const { stdout } = await importOf([pool("main", { node }), builtIn, roomy]);
@@ -171,13 +255,24 @@ test("Auto Mode's pools and classes get a block of their own, without those that
 });
 
 test("a NodeOverlay comes in", async () => {
-  const spec = { requirements: [{ key: "kubernetes.io/arch", operator: "In", values: ["arm64"] }], priceAdjustment: "-10%" };
-  const { block } = await importOf({ apiVersion: "karpenter.sh/v1alpha1", kind: "NodeOverlay", metadata: { name: "arm" }, spec });
+  const spec = {
+    requirements: [{ key: "kubernetes.io/arch", operator: "In", values: ["arm64"] }],
+    priceAdjustment: "-10%",
+  };
+  const { block } = await importOf({
+    apiVersion: "karpenter.sh/v1alpha1",
+    kind: "NodeOverlay",
+    metadata: { name: "arm" },
+    spec,
+  });
   expect(block).toEqual({ nodeOverlays: { arm: spec } });
 });
 
 test("the same note for 87 pools is said once", async () => {
-  const pools = Array.from({ length: 87 }, (_, index) => ({ ...pool(), metadata: { name: `p${index}`, labels: { team: "a" } } }));
+  const pools = Array.from({ length: 87 }, (_, index) => ({
+    ...pool(),
+    metadata: { name: `p${index}`, labels: { team: "a" } },
+  }));
   const { stderr } = await importOf([...pools, nodeClass()]);
   expect(stderr.match(/only the name and spec are kept.*/g)).toEqual([expect.stringContaining("in 86 more places")]);
 });

@@ -20,9 +20,17 @@ export function convertAccess(cluster: Conversion): void {
   for (const provider of config.at("identityProviders").items) {
     const name = cluster.text(provider.at("name")) ?? "";
     const same = ["usernameClaim", "usernamePrefix", "groupsClaim", "groupsPrefix", "requiredClaims"];
-    const names = { issuerURL: "issuerUrl", clientID: "clientId", ...Object.fromEntries(same.map((key) => [key, key])) };
+    const names = {
+      issuerURL: "issuerUrl",
+      clientID: "clientId",
+      ...Object.fromEntries(same.map((key) => [key, key])),
+    };
     cluster.copy(["identityProviders", name], provider, names);
-    cluster.put(["transform", `identityProvider.${name}`, "tags"], provider.at("tags"), literal(cluster.textMap(provider.at("tags"))));
+    cluster.put(
+      ["transform", `identityProvider.${name}`, "tags"],
+      provider.at("tags"),
+      literal(cluster.textMap(provider.at("tags"))),
+    );
     if (provider.at("type").text === "oidc") cluster.use(provider.at("type"));
   }
 }
@@ -53,7 +61,11 @@ function convertEntry(cluster: Conversion, entry: Piece): void {
     else cluster.append([...at, "policyArns"], policy, [arn]);
     // An empty list is written too, for check to refuse: without one the policy would hold everywhere.
     if (cluster.text(policy.at("accessScope", "type")) !== "cluster")
-      cluster.set([...at, "namespaces"], cluster.texts(policy.at("accessScope", "namespaces")), policy.at("accessScope"));
+      cluster.set(
+        [...at, "namespaces"],
+        cluster.texts(policy.at("accessScope", "namespaces")),
+        policy.at("accessScope"),
+      );
   }
 }
 
@@ -65,11 +77,19 @@ function convertMapping(cluster: Conversion, mapping: Piece): void {
   }
   const at = addEntry(cluster, mapping.at("arn"));
   cluster.use(mapping.at("noDuplicateARNs"));
-  cluster.changed(mapping, "This mapping in aws-auth is now an access entry.", "If the role has a path, add it to the ARN.");
+  cluster.changed(
+    mapping,
+    "This mapping in aws-auth is now an access entry.",
+    "If the role has a path, add it to the ARN.",
+  );
   const groups = mapping.at("groups").items;
   const has = (name: string): boolean => groups.some(({ text }) => text === name);
   if (has("system:nodes")) {
-    const type = has("system:node-proxier") ? "FARGATE_LINUX" : has("eks:kube-proxy-windows") ? "EC2_WINDOWS" : "EC2_LINUX";
+    const type = has("system:node-proxier")
+      ? "FARGATE_LINUX"
+      : has("eks:kube-proxy-windows")
+        ? "EC2_WINDOWS"
+        : "EC2_LINUX";
     cluster.put([...at, "type"], cluster.use(mapping), type);
     return;
   }

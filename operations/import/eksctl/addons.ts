@@ -27,27 +27,44 @@ function convertAddon(cluster: Conversion, reader: Reader, addon: Piece): void {
   const version = addon.at("version");
   if (/^v?[\d.]+$/.test(version.text ?? "")) {
     const fix = `Write one that "aws eks describe-addon-versions --addon-name ${name}" lists.`;
-    cluster.lost(version, `eksctl looks up the build of ${quote(version.text)}, and Keelson needs the whole version.`, fix);
+    cluster.lost(
+      version,
+      `eksctl looks up the build of ${quote(version.text)}, and Keelson needs the whole version.`,
+      fix,
+    );
   } else cluster.put([...at, "version"], version, cluster.text(version)?.replace(/^(?=\d)/, "v"));
 
   const values = cluster.use(addon.at("configurationValues"));
-  cluster.put([...at, "configuration"], values, values.text === undefined ? values.value : reader.embedded(values)[0]?.value);
+  cluster.put(
+    [...at, "configuration"],
+    values,
+    values.text === undefined ? values.value : reader.embedded(values)[0]?.value,
+  );
   cluster.put([...at, "tags"], addon.at("tags"), cluster.textMap(addon.at("tags")));
   const conflicts = addon.at("resolveConflicts");
-  cluster.put(["transform", `addon.${name}`, "resolveConflictsOnUpdate"], conflicts, cluster.text(conflicts)?.toUpperCase());
+  cluster.put(
+    ["transform", `addon.${name}`, "resolveConflictsOnUpdate"],
+    conflicts,
+    cluster.text(conflicts)?.toUpperCase(),
+  );
   cluster.flag(addon.at("useDefaultPodIdentityAssociations"));
 
   const [association] = addon.at("podIdentityAssociations").items;
   if (association) {
     cluster.put([...at, "identity"], association, "pod-identity");
     cluster.put([...at, "serviceAccount"], association, { namespace: "kube-system" });
-    cluster.copy(at, association, { namespace: "serviceAccount.namespace", serviceAccountName: "serviceAccount.name", roleARN: "roleArn" });
+    cluster.copy(at, association, {
+      namespace: "serviceAccount.namespace",
+      serviceAccountName: "serviceAccount.name",
+      roleARN: "roleArn",
+    });
     convertPermissions(cluster, at, association);
     return;
   }
   cluster.put([...at, "roleArn"], addon.at("serviceAccountRoleARN"));
   convertPermissions(cluster, at, addon);
-  if ((cluster.get(...at, "policyArns") ?? cluster.get(...at, "statements")) !== undefined) cluster.put([...at, "identity"], addon, "irsa");
+  if ((cluster.get(...at, "policyArns") ?? cluster.get(...at, "statements")) !== undefined)
+    cluster.put([...at, "identity"], addon, "irsa");
 }
 
 export function convertCapabilities(cluster: Conversion): void {
@@ -63,13 +80,18 @@ export function convertCapabilities(cluster: Conversion): void {
     const policies: string[] = [];
     if (roleArn === undefined) {
       const permissions_boundary = text(capability.at("permissionsBoundary")) ?? cluster.get("permissionsBoundary");
-      const address = add("aws_iam_role", "", { assume_role_policy: JSON.stringify(CAPABILITY_TRUST), permissions_boundary, tags });
+      const address = add("aws_iam_role", "", {
+        assume_role_policy: JSON.stringify(CAPABILITY_TRUST),
+        permissions_boundary,
+        tags,
+      });
       const role = `\${${address}.name}`;
       roleArn = `\${${address}.arn}`;
       for (const [index, arn] of capability.at("attachPolicyARNs").items.entries())
         policies.push(add("aws_iam_role_policy_attachment", `_${index}`, { role, policy_arn: text(arn) }));
       const inline = cluster.use(capability.at("attachPolicy"));
-      if (inline.isGiven) policies.push(add("aws_iam_role_policy", "", { role, policy: literal(JSON.stringify(inline.value)) }));
+      if (inline.isGiven)
+        policies.push(add("aws_iam_role_policy", "", { role, policy: literal(JSON.stringify(inline.value)) }));
     }
 
     const argoCd = capability.at("configuration", "argocd");
@@ -77,7 +99,12 @@ export function convertCapabilities(cluster: Conversion): void {
     const endpoints = argoCd.at("networkAccess", "vpceIds").items.map(text);
     const configuration = {
       namespace: text(argoCd.at("namespace")),
-      aws_idc: [{ idc_instance_arn: text(identityCenter.at("idcInstanceArn")), idc_region: text(identityCenter.at("idcRegion")) }],
+      aws_idc: [
+        {
+          idc_instance_arn: text(identityCenter.at("idcInstanceArn")),
+          idc_region: text(identityCenter.at("idcRegion")),
+        },
+      ],
       network_access: endpoints.length > 0 ? [{ vpce_ids: endpoints }] : undefined,
       rbac_role_mapping: argoCd.at("rbacRoleMappings").items.map((mapping) => ({
         role: text(mapping.at("role")),
@@ -102,7 +129,10 @@ export function convertCapabilities(cluster: Conversion): void {
         // By way of the capability, because EKS makes the role's access entry with it.
         principal_arn: `\${${address}.role_arn}`,
         policy_arn: text(policy.at("policyARN")),
-        access_scope: { type: text(policy.at("accessScope", "type")), namespaces: namespaces.length > 0 ? namespaces : undefined },
+        access_scope: {
+          type: text(policy.at("accessScope", "type")),
+          namespaces: namespaces.length > 0 ? namespaces : undefined,
+        },
       });
     }
     cluster.changed(capability, 'A capability has no key, so it stands under "terraform" with its role.');

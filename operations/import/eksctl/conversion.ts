@@ -66,7 +66,8 @@ export class Conversion extends Draft {
 
   /** Copies the settings that differ only in name. `names` goes from eksctl's to Keelson's. */
   copy(to: Path, from: Piece, names: Readonly<Record<string, string>>): void {
-    for (const [theirs, ours] of Object.entries(names)) this.put([...to, ...ours.split(".")], from.at(...theirs.split(".")));
+    for (const [theirs, ours] of Object.entries(names))
+      this.put([...to, ...ours.split(".")], from.at(...theirs.split(".")));
   }
 
   append(path: Path, from: Piece, items: readonly unknown[]): void {
@@ -83,7 +84,11 @@ export class Conversion extends Draft {
 
   /** A key for a map's new entry, which no other has. */
   freeKey(path: Path, wanted: string): string {
-    const stem = wanted.replace(/[^A-Za-z0-9]+/g, "-").slice(0, 58).replace(/^-|-$/g, "") || "entry";
+    const stem =
+      wanted
+        .replace(/[^A-Za-z0-9]+/g, "-")
+        .slice(0, 58)
+        .replace(/^-|-$/g, "") || "entry";
     let key = stem;
     for (let number = 2; this.get(...path, key) !== undefined; number++) key = `${stem}-${number}`;
     return key;

@@ -39,9 +39,15 @@ function statementsOf(name: string, partition: string): PolicyStatement[] | unde
   }
   if (name !== "autoScaler") return undefined;
   return [
-    allow("autoscaling", "DescribeAutoScalingGroups DescribeAutoScalingInstances DescribeLaunchConfigurations DescribeScalingActivities DescribeTags"),
+    allow(
+      "autoscaling",
+      "DescribeAutoScalingGroups DescribeAutoScalingInstances DescribeLaunchConfigurations DescribeScalingActivities DescribeTags",
+    ),
     allow("autoscaling", "SetDesiredCapacity TerminateInstanceInAutoScalingGroup"),
-    allow("ec2", "DescribeImages DescribeInstanceTypes DescribeLaunchTemplateVersions GetInstanceTypesFromInstanceRequirements"),
+    allow(
+      "ec2",
+      "DescribeImages DescribeInstanceTypes DescribeLaunchTemplateVersions GetInstanceTypesFromInstanceRequirements",
+    ),
     allow("eks", "DescribeNodegroup"),
   ];
 }
@@ -69,7 +75,8 @@ export function setBoundary(cluster: Conversion, part: string, piece: Piece): vo
     cluster.changed(piece, "This boundary now holds for every role of the cluster that has none of its own.");
   } else if ((cluster.get("transform", part, "permissionsBoundary") ?? boundary) === boundary)
     cluster.put(["transform", part, "permissionsBoundary"], piece, literal(boundary));
-  else cluster.lost(piece, "The node groups share one role, which has another boundary.", 'Give this group a "roleArn".');
+  else
+    cluster.lost(piece, "The node groups share one role, which has another boundary.", 'Give this group a "roleArn".');
 }
 
 export function attach(cluster: Conversion, at: Path, from: Piece, arn: string): void {
@@ -113,31 +120,52 @@ function convertStatement(cluster: Conversion, at: Path, statement: Piece): void
     Object.fromEntries(piece.keys.map((key) => [key, read(piece.at(key))]));
   const conditions = condition.isGiven ? mapOf(condition, (operator) => mapOf(operator, textsOf)) : undefined;
   cluster.append([...at, "statements"], statement, [
-    { ...(sid && { sid }), ...(effect !== "Allow" && { effect }), actions, resources, ...(condition.isGiven && { conditions }) },
+    {
+      ...(sid && { sid }),
+      ...(effect !== "Allow" && { effect }),
+      actions,
+      resources,
+      ...(condition.isGiven && { conditions }),
+    },
   ]);
 }
 
 function addWorkloadRole(cluster: Conversion, from: Piece, namespace: string, name: string, isExisting: boolean): Path {
   const key = cluster.freeKey(["workloadRoles"], name.toLowerCase());
   const serviceAccount = { ...(key !== name && { name }), ...(isExisting && { existing: true }) };
-  cluster.put(["workloadRoles", key], from, { namespace, ...(Object.keys(serviceAccount).length > 0 && { serviceAccount }) });
+  cluster.put(["workloadRoles", key], from, {
+    namespace,
+    ...(Object.keys(serviceAccount).length > 0 && { serviceAccount }),
+  });
   return ["workloadRoles", key];
 }
 
 /** The controller's policy is long and changes with its version, so it comes with the catalogue's add-on. */
 function addLoadBalancerController(cluster: Conversion, from: Piece, settings: object = {}): void {
-  if (cluster.get("addons", LOAD_BALANCER_CONTROLLER) === undefined) cluster.put(["addons", LOAD_BALANCER_CONTROLLER], from, settings);
+  if (cluster.get("addons", LOAD_BALANCER_CONTROLLER) === undefined)
+    cluster.put(["addons", LOAD_BALANCER_CONTROLLER], from, settings);
   const fix = 'If you install that chart already, remove your release or add "adopt: true".';
-  cluster.converted(from, `This policy is now the add-on ${LOAD_BALANCER_CONTROLLER}, which installs the controller with its role.`, fix);
+  cluster.converted(
+    from,
+    `This policy is now the add-on ${LOAD_BALANCER_CONTROLLER}, which installs the controller with its role.`,
+    fix,
+  );
 }
 
 function convertServiceAccount(cluster: Conversion, account: Piece): void {
   const metadata = account.at("metadata");
-  const [name = "", namespace = "default"] = [cluster.text(metadata.at("name")), cluster.text(metadata.at("namespace"))];
+  const [name = "", namespace = "default"] = [
+    cluster.text(metadata.at("name")),
+    cluster.text(metadata.at("namespace")),
+  ];
   const controller = account.at("wellKnownPolicies", "awsLoadBalancerController");
   if (controller.value === true) {
     const serviceAccount = name === LOAD_BALANCER_CONTROLLER ? undefined : { name };
-    addLoadBalancerController(cluster, controller, { namespace, identity: "irsa", ...(serviceAccount && { serviceAccount }) });
+    addLoadBalancerController(cluster, controller, {
+      namespace,
+      identity: "irsa",
+      ...(serviceAccount && { serviceAccount }),
+    });
     return;
   }
   if (namespace === "kube-system" && name === "aws-node") {
@@ -152,7 +180,11 @@ function convertServiceAccount(cluster: Conversion, account: Piece): void {
   const needsManifest = !isRoleOnly && (labels ?? annotations) !== undefined;
   const at = addWorkloadRole(cluster, account, namespace, name, isRoleOnly || needsManifest);
   cluster.put([...at, "identity"], account, "irsa");
-  cluster.copy(at, account, { attachRoleARN: "roleArn", roleName: "roleName", permissionsBoundary: "permissionsBoundary" });
+  cluster.copy(at, account, {
+    attachRoleARN: "roleArn",
+    roleName: "roleName",
+    permissionsBoundary: "permissionsBoundary",
+  });
   convertPermissions(cluster, at, account);
   cluster.put([...at, "transform", "role", "tags"], account.at("tags"), literal(cluster.textMap(account.at("tags"))));
   if (!needsManifest) return;
@@ -166,7 +198,9 @@ function convertServiceAccount(cluster: Conversion, account: Piece): void {
 }
 
 function convertAssociation(cluster: Conversion, association: Piece): void {
-  const [namespace = "", name = ""] = ["namespace", "serviceAccountName"].map((key) => cluster.text(association.at(key)));
+  const [namespace = "", name = ""] = ["namespace", "serviceAccountName"].map((key) =>
+    cluster.text(association.at(key)),
+  );
   const isExisting = !cluster.flag(association.at("createServiceAccount"));
   const controller = association.at("wellKnownPolicies", "awsLoadBalancerController");
   if (controller.value === true) {
@@ -183,11 +217,21 @@ function convertAssociation(cluster: Conversion, association: Piece): void {
     permissionPolicyName: "transform.policy.name",
   });
   convertPermissions(cluster, at, association);
-  cluster.put([...at, "transform", "association", "tags"], association.at("tags"), literal(cluster.textMap(association.at("tags"))));
+  cluster.put(
+    [...at, "transform", "association", "tags"],
+    association.at("tags"),
+    literal(cluster.textMap(association.at("tags"))),
+  );
   const noTags = association.at("disableSessionTags");
   if (!cluster.flag(noTags)) return;
-  if (association.at("roleARN").isGiven) cluster.put([...at, "transform", "association", "disableSessionTags"], noTags, true);
-  else cluster.lost(noTags, "The role that Keelson makes trusts its pods by their session tags.", 'Give it a "roleArn" of your own.');
+  if (association.at("roleARN").isGiven)
+    cluster.put([...at, "transform", "association", "disableSessionTags"], noTags, true);
+  else
+    cluster.lost(
+      noTags,
+      "The role that Keelson makes trusts its pods by their session tags.",
+      'Give it a "roleArn" of your own.',
+    );
 }
 
 /** Gives a group's `withAddonPolicies` to the controllers that they are for. True if one stays on the nodes' role. */
@@ -195,20 +239,31 @@ export function convertAddonPolicies(cluster: Conversion, policies: Piece): bool
   let isOnNodes = false;
   for (const name of policies.keys) {
     const piece = policies.at(name);
-    const [managed, driver, [namespace, account] = []] = [MANAGED_POLICIES.get(name), DRIVERS.get(name), CONTROLLERS.get(name)];
+    const [managed, driver, [namespace, account] = []] = [
+      MANAGED_POLICIES.get(name),
+      DRIVERS.get(name),
+      CONTROLLERS.get(name),
+    ];
     if (piece.value === false) cluster.use(piece);
     if (piece.value !== true) continue;
     if (name === "albIngress" || name === "awsLoadBalancerController") addLoadBalancerController(cluster, piece);
     else if (driver) {
       if (cluster.get("eksAddons", driver) === undefined) cluster.put(["eksAddons", driver], piece, {});
-      cluster.converted(piece, `This policy of the nodes is now the EKS add-on ${driver}, which has a role of its own.`);
+      cluster.converted(
+        piece,
+        `This policy of the nodes is now the EKS add-on ${driver}, which has a role of its own.`,
+      );
     } else if (namespace && account) {
       if (cluster.get("workloadRoles", account) === undefined) {
         const at = addWorkloadRole(cluster, piece, namespace, account, true);
         cluster.put([...at, "statements"], piece, statementsOf(name, partitionOf(cluster.region)));
       }
       const fix = `Correct those names if yours differ, or replace the role with "addons.${account}", which also installs it.`;
-      cluster.converted(piece, `This policy of the nodes is now a role for the service account ${namespace}/${account}.`, fix);
+      cluster.converted(
+        piece,
+        `This policy of the nodes is now a role for the service account ${namespace}/${account}.`,
+        fix,
+      );
     } else if (managed) {
       attach(cluster, ["nodePolicies"], cluster.use(piece), cluster.awsPolicy(managed));
       isOnNodes = true;

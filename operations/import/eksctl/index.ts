@@ -19,14 +19,21 @@ const API_VERSION = "eksctl.io/v1alpha5";
 const LAST_KEYS = ["waivers", "transform", "terraform"];
 
 export function isClusterConfig(document: Piece): boolean {
-  return document.at("kind").text === "ClusterConfig" && /^eksctl\.io\//.test(document.at("apiVersion").text ?? API_VERSION);
+  return (
+    document.at("kind").text === "ClusterConfig" && /^eksctl\.io\//.test(document.at("apiVersion").text ?? API_VERSION)
+  );
 }
 
 export function convertCluster(config: Piece, reader: Reader, problems: Problem[]): Conversion {
   const cluster = new Conversion(config, problems);
   const metadata = config.at("metadata");
   if (cluster.text(config.at("apiVersion")) !== API_VERSION) {
-    cluster.refuse(config.at("apiVersion"), "import/unsupported-api", `Import reads only ${API_VERSION}.`, "Correct the apiVersion.");
+    cluster.refuse(
+      config.at("apiVersion"),
+      "import/unsupported-api",
+      `Import reads only ${API_VERSION}.`,
+      "Correct the apiVersion.",
+    );
   } else if (!cluster.key || !cluster.region) {
     const fix = "Give it both metadata.name and metadata.region.";
     cluster.refuse(metadata, "import/incomplete-object", "This ClusterConfig lacks its name or its region.", fix);
@@ -64,12 +71,20 @@ export function fleetOf(conversions: readonly Conversion[], blocks: AnyMap): Any
     clusters.set(key, Object.fromEntries(entries));
   }
   const variables = mergeValues(...conversions.map((one) => one.variables));
-  const fleet = { version: 1, ...(Object.keys(variables).length > 0 && { variables }), clusters: Object.fromEntries(clusters) };
+  const fleet = {
+    version: 1,
+    ...(Object.keys(variables).length > 0 && { variables }),
+    clusters: Object.fromEntries(clusters),
+  };
 
   for (const { path, ...problem } of checkFleet({ data: fleet, folder: "." }).problems) {
     const conversion = conversions.find(({ key }) => key === path[1]) ?? conversions[0];
     const message = `${problem.message}${problem.severity === "error" ? ' "keelson check" will refuse this.' : ""}`;
-    conversion?.report(conversion.originOf(path.slice(2)) ?? conversion.config, { ...problem, message, severity: "warning" });
+    conversion?.report(conversion.originOf(path.slice(2)) ?? conversion.config, {
+      ...problem,
+      message,
+      severity: "warning",
+    });
   }
   return fleet;
 }
@@ -89,7 +104,8 @@ function convertControlPlane(cluster: Conversion): void {
   const logging = config.at("cloudWatch", "clusterLogging");
   const types = cluster.texts(logging.at("enableTypes"));
   // Unasked, eksctl sends no log, expires none, and makes no key. Each of Keelson's defaults would cost money.
-  if (!types.some((type) => type === "*" || type === "all")) cluster.set(["logs", "types"], types, logging.at("enableTypes"));
+  if (!types.some((type) => type === "*" || type === "all"))
+    cluster.set(["logs", "types"], types, logging.at("enableTypes"));
   const retention = logging.at("logRetentionInDays");
   cluster.put(["logs", "retentionDays"], retention, cluster.number(retention) ?? (types.length > 0 ? 0 : undefined));
   const key = config.at("secretsEncryption", "keyARN");
@@ -104,7 +120,11 @@ function convertControlPlane(cluster: Conversion): void {
   cluster.put(["support"], support, cluster.text(support)?.toLowerCase());
 
   cluster.lost(config.at("outpost"), "Keelson makes no cluster on AWS Outposts, so this one would run in the region.");
-  cluster.lost(config.at("gitops"), "Keelson does not bootstrap Flux.", 'Run "flux bootstrap" with these flags after the apply.');
+  cluster.lost(
+    config.at("gitops"),
+    "Keelson does not bootstrap Flux.",
+    'Run "flux bootstrap" with these flags after the apply.',
+  );
 }
 
 function convertOtherCompute(cluster: Conversion): void {
@@ -134,7 +154,11 @@ function convertOtherCompute(cluster: Conversion): void {
   const karpenter = config.at("karpenter");
   if (!isMap(karpenter.value)) return;
   const hasQueue = cluster.flag(karpenter.at("withSpotInterruptionQueue"));
-  cluster.put(["karpenter"], karpenter, { namespace: "karpenter", identity: "irsa", ...(!hasQueue && { interruptionQueue: false }) });
+  cluster.put(["karpenter"], karpenter, {
+    namespace: "karpenter",
+    identity: "irsa",
+    ...(!hasQueue && { interruptionQueue: false }),
+  });
   // It chooses between eksctl and the chart. Either way there is a service account with the role.
   cluster.use(karpenter.at("createServiceAccount"));
   const version = karpenter.at("version");

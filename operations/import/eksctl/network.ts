@@ -24,13 +24,22 @@ const ZONE_LETTERS = new Map([
 export function convertNetwork(cluster: Conversion): Subnet[] {
   const { config } = cluster;
   const vpc = config.at("vpc");
-  const listed = ["private", "public"].flatMap((tier) => vpc.at("subnets", tier).keys.map((key) => vpc.at("subnets", tier, key)));
-  const isExisting = [vpc.at("id"), vpc.at("controlPlaneSubnetIDs"), ...listed.map((one) => one.at("id"))].some(({ isGiven }) => isGiven);
+  const listed = ["private", "public"].flatMap((tier) =>
+    vpc.at("subnets", tier).keys.map((key) => vpc.at("subnets", tier, key)),
+  );
+  const isExisting = [vpc.at("id"), vpc.at("controlPlaneSubnetIDs"), ...listed.map((one) => one.at("id"))].some(
+    ({ isGiven }) => isGiven,
+  );
   const isPrivate = cluster.flag(config.at("privateCluster", "enabled")) === true;
   const subnets = listed.map((piece): Subnet => {
     const key = String(piece.path.at(-1));
     const zone = cluster.text(piece.at("az")) ?? key;
-    return { key, zone, isPublic: piece.path.at(-2) === "public", id: isExisting ? idOf(cluster, piece, zone) : undefined };
+    return {
+      key,
+      zone,
+      isPublic: piece.path.at(-2) === "public",
+      id: isExisting ? idOf(cluster, piece, zone) : undefined,
+    };
   });
   if (isExisting) convertExisting(cluster, subnets, isPrivate);
   else convertNew(cluster, listed, subnets, isPrivate);
@@ -45,12 +54,18 @@ export function convertNetwork(cluster: Conversion): Subnet[] {
     "vpc.publicAccessCIDRs": "endpoint.allowedCidrs",
     "vpc.controlPlaneSecurityGroupIDs": "securityGroupIds",
   });
-  cluster.append(["endpoint", "privateCidrs"], vpc, [...cluster.texts(vpc.at("extraCIDRs")), ...cluster.texts(vpc.at("extraIPv6CIDRs"))]);
+  cluster.append(["endpoint", "privateCidrs"], vpc, [
+    ...cluster.texts(vpc.at("extraCIDRs")),
+    ...cluster.texts(vpc.at("extraIPv6CIDRs")),
+  ]);
   const group = cluster.text(vpc.at("securityGroup"));
   if (group) cluster.append(["securityGroupIds"], vpc.at("securityGroup"), [group]);
   // Keelson's control plane is always on them.
   if (vpc.at("controlPlaneOnPrivateSubnets").value === true) cluster.use(vpc.at("controlPlaneOnPrivateSubnets"));
-  cluster.lost(config.at("localZones"), "Keelson makes no subnet in a Local Zone, where EKS runs no managed node group.");
+  cluster.lost(
+    config.at("localZones"),
+    "Keelson makes no subnet in a Local Zone, where EKS runs no managed node group.",
+  );
   convertRemoteNetworks(cluster, config.at("remoteNetworkConfig"));
   return subnets;
 }
@@ -59,13 +74,19 @@ export function convertNetwork(cluster: Conversion): Subnet[] {
 function idOf(cluster: Conversion, subnet: Piece, zone: string): unknown {
   const [id, cidr] = [cluster.text(subnet.at("id")), cluster.text(subnet.at("cidr"))];
   if (id !== undefined) return id;
-  const filter = { vpc_id: cluster.config.at("vpc", "id").text, ...(cidr ? { cidr_block: cidr } : { availability_zone: zone }) };
-  return { $terraform: `${cluster.terraform("data", "aws_subnet", subnet.path.slice(-2).join("_"), subnet, literal(filter))}.id` };
+  const filter = {
+    vpc_id: cluster.config.at("vpc", "id").text,
+    ...(cidr ? { cidr_block: cidr } : { availability_zone: zone }),
+  };
+  return {
+    $terraform: `${cluster.terraform("data", "aws_subnet", subnet.path.slice(-2).join("_"), subnet, literal(filter))}.id`,
+  };
 }
 
 function convertExisting(cluster: Conversion, subnets: readonly Subnet[], isPrivate: boolean): void {
   const vpc = cluster.config.at("vpc");
-  const idsOf = (isPublic: boolean): unknown[] => subnets.filter((one) => one.isPublic === isPublic).map(({ id }) => id);
+  const idsOf = (isPublic: boolean): unknown[] =>
+    subnets.filter((one) => one.isPublic === isPublic).map(({ id }) => id);
   const controlPlane = cluster.texts(vpc.at("controlPlaneSubnetIDs"));
   const ids = [idsOf(false), idsOf(true), controlPlane].find(({ length }) => length > 0) ?? [];
   const known = [...subnets.map(({ id }) => id), ...controlPlane].find((id) => typeof id === "string");
@@ -73,15 +94,30 @@ function convertExisting(cluster: Conversion, subnets: readonly Subnet[], isPriv
     $terraform: `${cluster.terraform("data", "aws_subnet", "any", vpc, { id: literal(known) })}.vpc_id`,
   };
   cluster.put(["network"], vpc, { vpcId, subnetIds: ids, ...(isPrivate && { isolated: true }) });
-  if (subnets.length > 0) cluster.put(["network", "controlPlaneSubnetIds"], vpc.at("controlPlaneSubnetIDs"), controlPlane);
-  else cluster.converted(vpc.at("controlPlaneSubnetIDs"), "The file names no other subnets, so the nodes run in these too.", 'List the nodes\' own in "network.subnetIds".');
+  if (subnets.length > 0)
+    cluster.put(["network", "controlPlaneSubnetIds"], vpc.at("controlPlaneSubnetIDs"), controlPlane);
+  else
+    cluster.converted(
+      vpc.at("controlPlaneSubnetIDs"),
+      "The file names no other subnets, so the nodes run in these too.",
+      'List the nodes\' own in "network.subnetIds".',
+    );
   // eksctl only compares the range with the VPC's, and makes no NAT in a VPC that exists.
   for (const key of ["cidr", "nat"]) cluster.use(vpc.at(key));
   if (isPrivate && !cluster.flag(cluster.config.at("privateCluster", "skipEndpointCreation")))
-    cluster.lost(cluster.config.at("privateCluster"), "Keelson adds no VPC endpoints to a network that exists.", 'Make them yourself, or under "terraform".');
+    cluster.lost(
+      cluster.config.at("privateCluster"),
+      "Keelson adds no VPC endpoints to a network that exists.",
+      'Make them yourself, or under "terraform".',
+    );
 }
 
-function convertNew(cluster: Conversion, listed: readonly Piece[], subnets: readonly Subnet[], isPrivate: boolean): void {
+function convertNew(
+  cluster: Conversion,
+  listed: readonly Piece[],
+  subnets: readonly Subnet[],
+  isPrivate: boolean,
+): void {
   const { config } = cluster;
   const vpc = config.at("vpc");
   cluster.put(["network", "cidr"], vpc.at("cidr"), cluster.text(vpc.at("cidr")) ?? DEFAULT_CIDR);
@@ -95,7 +131,11 @@ function convertNew(cluster: Conversion, listed: readonly Piece[], subnets: read
   cluster.put(["network", "zones"], config.at("availabilityZones"), zones);
   if (given.length === 0) {
     const fix = 'Check that your account has them, with "aws ec2 describe-availability-zones".';
-    cluster.changed(config.at("metadata", "region"), `eksctl picks zones at random. The network gets ${zones.join(", ")}.`, fix);
+    cluster.changed(
+      config.at("metadata", "region"),
+      `eksctl picks zones at random. The network gets ${zones.join(", ")}.`,
+      fix,
+    );
   }
   for (const [index, { zone, isPublic }] of subnets.entries()) {
     const range = listed[index]?.at("cidr");
@@ -122,8 +162,17 @@ function convertRemoteNetworks(cluster: Conversion, remote: Piece): void {
   const [provider, role] = [remote.at("iam", "provider"), remote.at("iam", "roleARN")];
   cluster.put(["remoteNetworks", "roleArn"], role);
   if (role.isGiven || provider.text?.toLowerCase() === "ssm") cluster.use(provider);
-  else cluster.lost(provider, "Keelson makes the hybrid nodes' role for SSM only.", 'Name your own in "remoteNetworks.roleArn".');
-  cluster.lost(remote.at("vpcGatewayID"), "Keelson adds no route to the remote networks.", 'Add the routes under "terraform".');
+  else
+    cluster.lost(
+      provider,
+      "Keelson makes the hybrid nodes' role for SSM only.",
+      'Name your own in "remoteNetworks.roleArn".',
+    );
+  cluster.lost(
+    remote.at("vpcGatewayID"),
+    "Keelson adds no route to the remote networks.",
+    'Add the routes under "terraform".',
+  );
   // eksctl's default, which Keelson's differs from. With both endpoints on, hybrid nodes may not join.
   if (remote.isGiven && cluster.get("endpoint") === undefined) cluster.put(["endpoint", "private"], remote, false);
 }

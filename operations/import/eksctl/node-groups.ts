@@ -12,7 +12,8 @@ import { convertImage } from "./user-data";
 const DEFAULTS = { instanceType: "m5.large", size: 2, volumeSize: 80, publicKey: "~/.ssh/id_rsa.pub" };
 const MOST_TYPES = 20;
 /** The policies that Keelson's node role has anyway, or has the equal of. */
-const NODE_POLICIES = /:aws:policy\/(AmazonEKSWorkerNodePolicy|AmazonEKS_CNI_Policy|AmazonEC2ContainerRegistry(Pull|Read)Only)$/;
+const NODE_POLICIES =
+  /:aws:policy\/(AmazonEKSWorkerNodePolicy|AmazonEKS_CNI_Policy|AmazonEC2ContainerRegistry(Pull|Read)Only)$/;
 
 interface Group {
   readonly cluster: Conversion;
@@ -30,7 +31,12 @@ export function convertNodeGroups(cluster: Conversion, subnets: readonly Subnet[
   for (const piece of pieces) {
     const name = cluster.text(piece.at("name"));
     if (name === undefined || cluster.get("nodeGroups", name) !== undefined) {
-      cluster.refuse(piece, "import/incomplete-object", "This node group has no name, or that of another.", "Give it a name of its own.");
+      cluster.refuse(
+        piece,
+        "import/incomplete-object",
+        "This node group has no name, or that of another.",
+        "Give it a name of its own.",
+      );
       continue;
     }
     const group = { cluster, name, piece, at: ["nodeGroups", name], template: ["transform", `launchTemplate.${name}`] };
@@ -48,8 +54,13 @@ export function convertNodeGroups(cluster: Conversion, subnets: readonly Subnet[
     convertLoadBalancers(group);
   }
   if (pieces[0]) {
-    const message = "Nodes get Keelson's defaults: encrypted disks, no SSM policy, no alpha.eksctl.io labels, and pods kept from the node's role.";
-    cluster.changed(pieces[0], message, 'Where you rely on eksctl\'s, set "nodePolicies", "labels" or "metadataHopLimit: 2".');
+    const message =
+      "Nodes get Keelson's defaults: encrypted disks, no SSM policy, no alpha.eksctl.io labels, and pods kept from the node's role.";
+    cluster.changed(
+      pieces[0],
+      message,
+      'Where you rely on eksctl\'s, set "nodePolicies", "labels" or "metadataHopLimit: 2".',
+    );
   }
 }
 
@@ -67,10 +78,15 @@ function convertInstances({ cluster, piece, at }: Group): string[] {
   const isSpot = share === 0 && base === 0;
   if (cluster.flag(piece.at("spot")) || isSpot) cluster.put([...at, "spot"], piece.at("spot"), true);
   if (share < 100 && !isSpot)
-    cluster.dropped(mix, "A managed group is all Spot or all On-Demand, so this one is On-Demand.", 'Add a second group with "spot: true".');
+    cluster.dropped(
+      mix,
+      "A managed group is all Spot or all On-Demand, so this one is On-Demand.",
+      'Add a second group with "spot: true".',
+    );
   cluster.lost(mix.at("maxPrice"), "A managed group takes no price limit: it pays up to the On-Demand price.");
   const strategy = mix.at("spotAllocationStrategy");
-  if (strategy.text?.endsWith("capacity-optimized")) cluster.converted(strategy, "EKS chooses a managed group's Spot pools by their capacity itself.");
+  if (strategy.text?.endsWith("capacity-optimized"))
+    cluster.converted(strategy, "EKS chooses a managed group's Spot pools by their capacity itself.");
   if (mix.at("capacityRebalance").value === true) cluster.use(mix.at("capacityRebalance"));
   return types;
 }
@@ -78,7 +94,8 @@ function convertInstances({ cluster, piece, at }: Group): string[] {
 /** eksctl asks EC2 for the types that fit. Here the table answers, with its cheapest. */
 function selectTypes(cluster: Conversion, selector: Piece): string[] {
   const [cpu, gpus] = [cluster.number(selector.at("vCPUs")), cluster.number(selector.at("gpus"))];
-  const [, amount, unit = "g"] = /^([\d.]+) ?(?:([mgt])i?b?)?$/.exec(selector.at("memory").text?.toLowerCase() ?? "") ?? [];
+  const [, amount, unit = "g"] =
+    /^([\d.]+) ?(?:([mgt])i?b?)?$/.exec(selector.at("memory").text?.toLowerCase() ?? "") ?? [];
   if (amount) cluster.use(selector.at("memory"));
   const memoryMiB = Number(amount) * 1024 ** "mgt".indexOf(unit);
   const arch = cluster.text(selector.at("cpuArchitecture")) === "arm64" ? "arm64" : "amd64";
@@ -86,7 +103,11 @@ function selectTypes(cluster: Conversion, selector: Piece): string[] {
   const types = instanceTable()
     .allTypes()
     .filter((type) => type.arch === arch && type.hypervisor === "nitro" && (cpu ?? type.cpu) === type.cpu)
-    .filter((type) => (!amount || type.memoryMiB === memoryMiB) && (gpus === undefined || (type.gpu ? type.gpu.count || -1 : 0) === gpus))
+    .filter(
+      (type) =>
+        (!amount || type.memoryMiB === memoryMiB) &&
+        (gpus === undefined || (type.gpu ? type.gpu.count || -1 : 0) === gpus),
+    )
     .sort((a, b) => price(a) - price(b))
     .slice(0, MOST_TYPES);
   const fix = 'Remove any that the region lacks: see "aws ec2 describe-instance-type-offerings".';
@@ -117,7 +138,10 @@ function convertPlace({ cluster, piece, at }: Group, subnets: readonly Subnet[])
   const [zones, named] = [cluster.texts(piece.at("availabilityZones")), cluster.texts(piece.at("subnets"))];
   const tier = subnets.filter((subnet) => subnet.isPublic === isPublic);
   const chosen = named.map((name) => tier.find(({ key }) => key === name) ?? { zone: name, id: name });
-  cluster.lost(piece.at("localZones"), "EKS runs no managed node group in a Local Zone, so this one runs in the region.");
+  cluster.lost(
+    piece.at("localZones"),
+    "EKS runs no managed node group in a Local Zone, so this one runs in the region.",
+  );
   if (cluster.get("network", "vpcId") === undefined) {
     cluster.put([...at, "zones"], piece.at("availabilityZones"), [...zones, ...chosen.map(({ zone }) => zone)]);
     if (isPublic) cluster.put([...at, "public"], piece.at("privateNetworking"), true);
@@ -125,9 +149,17 @@ function convertPlace({ cluster, piece, at }: Group, subnets: readonly Subnet[])
   }
   const inZones = tier.filter(({ zone }) => zones.includes(zone));
   if (named.length === 0 && zones.some((zone) => !inZones.some((subnet) => subnet.zone === zone)))
-    cluster.lost(piece.at("availabilityZones"), "The file does not say which subnets lie in these zones.", 'List them in the group\'s "subnetIds".');
+    cluster.lost(
+      piece.at("availabilityZones"),
+      "The file does not say which subnets lie in these zones.",
+      'List them in the group\'s "subnetIds".',
+    );
   const places = [chosen, inZones, isPublic ? tier : []].find(({ length }) => length > 0) ?? [];
-  cluster.put([...at, "subnetIds"], piece.at("subnets"), places.map(({ id }) => structuredClone(id)));
+  cluster.put(
+    [...at, "subnetIds"],
+    piece.at("subnets"),
+    places.map(({ id }) => structuredClone(id)),
+  );
 }
 
 function convertScheduling({ cluster, piece, at }: Group): void {
@@ -136,11 +168,21 @@ function convertScheduling({ cluster, piece, at }: Group): void {
   const taints = [
     ...given.items.map((taint) => ["key", "value", "effect"].map((key) => cluster.text(taint.at(key)))),
     // The older form is a map from key to "value:effect".
-    ...Object.entries(cluster.textMap(given) ?? {}).map(([key, text]) => [key, ...(text.includes(":") ? text : `:${text}`).split(":")]),
+    ...Object.entries(cluster.textMap(given) ?? {}).map(([key, text]) => [
+      key,
+      ...(text.includes(":") ? text : `:${text}`).split(":"),
+    ]),
   ];
-  cluster.put([...at, "taints"], given, taints.map(([key, value, effect]) => ({ key, ...(value && { value }), effect })));
+  cluster.put(
+    [...at, "taints"],
+    given,
+    taints.map(([key, value, effect]) => ({ key, ...(value && { value }), effect })),
+  );
   if (cluster.flag(piece.at("propagateASGTags")))
-    cluster.converted(piece.at("propagateASGTags"), 'Keelson tags the Auto Scaling group with the labels and taints when "min" is 0.');
+    cluster.converted(
+      piece.at("propagateASGTags"),
+      'Keelson tags the Auto Scaling group with the labels and taints when "min" is 0.',
+    );
 }
 
 function convertRole({ cluster, piece, at }: Group): void {
@@ -166,17 +208,26 @@ function convertSsh({ cluster, piece, at, name }: Group): void {
   const ssh = piece.at("ssh");
   const groups = cluster.texts(piece.at("securityGroups", "attachIDs"));
   const shared = cluster.text(cluster.config.at("vpc", "sharedNodeSecurityGroup"));
-  cluster.append([...at, "securityGroupIds"], piece.at("securityGroups", "attachIDs"), shared ? [...groups, shared] : groups);
-  for (const key of ["withShared", "withLocal"]) if (piece.at("securityGroups", key).value === true) cluster.use(piece.at("securityGroups", key));
-  if (cluster.flag(ssh.at("enableSsm"))) attach(cluster, ["nodePolicies"], ssh, cluster.awsPolicy("AmazonSSMManagedInstanceCore"));
+  cluster.append(
+    [...at, "securityGroupIds"],
+    piece.at("securityGroups", "attachIDs"),
+    shared ? [...groups, shared] : groups,
+  );
+  for (const key of ["withShared", "withLocal"])
+    if (piece.at("securityGroups", key).value === true) cluster.use(piece.at("securityGroups", key));
+  if (cluster.flag(ssh.at("enableSsm")))
+    attach(cluster, ["nodePolicies"], ssh, cluster.awsPolicy("AmazonSSMManagedInstanceCore"));
 
   const [keyName, key, path] = ["publicKeyName", "publicKey", "publicKeyPath"].map((one) => cluster.text(ssh.at(one)));
   const sources = cluster.texts(ssh.at("sourceSecurityGroupIds"));
   if (!(cluster.flag(ssh.at("allow")) ?? (keyName ?? key ?? path) !== undefined)) return;
-  const add = (type: string, suffix: string, body: object): string => cluster.terraform("resource", type, `ssh_${name}${suffix}`, ssh, { ...body });
+  const add = (type: string, suffix: string, body: object): string =>
+    cluster.terraform("resource", type, `ssh_${name}${suffix}`, ssh, { ...body });
   const keyPair = (): unknown => {
     const public_key = literal(key) ?? keyVariable(cluster, ssh, path ?? DEFAULTS.publicKey);
-    return { $terraform: `${add("aws_key_pair", "", { key_name_prefix: literal(`${cluster.key}-${name}-`), public_key })}.key_name` };
+    return {
+      $terraform: `${add("aws_key_pair", "", { key_name_prefix: literal(`${cluster.key}-${name}-`), public_key })}.key_name`,
+    };
   };
   cluster.put([...at, "sshKeyName"], ssh, keyName ?? keyPair());
 
@@ -184,19 +235,38 @@ function convertSsh({ cluster, piece, at, name }: Group): void {
   const group = add("aws_security_group", "", { description: "SSH to the nodes of one group", vpc_id: vpcId });
   const isOpen = sources.length === 0 && piece.at("privateNetworking").value !== true;
   const range = (): unknown =>
-    cluster.get("network", "cidr") ?? `\${${cluster.terraform("data", "aws_vpc", "ssh", ssh, { id: vpcId })}.cidr_block}`;
-  const peers = sources.length > 0 ? sources.map((id) => ({ referenced_security_group_id: literal(id) })) : [{ cidr_ipv4: isOpen ? "0.0.0.0/0" : range() }];
+    cluster.get("network", "cidr") ??
+    `\${${cluster.terraform("data", "aws_vpc", "ssh", ssh, { id: vpcId })}.cidr_block}`;
+  const peers =
+    sources.length > 0
+      ? sources.map((id) => ({ referenced_security_group_id: literal(id) }))
+      : [{ cidr_ipv4: isOpen ? "0.0.0.0/0" : range() }];
   for (const [index, peer] of peers.entries())
-    add("aws_vpc_security_group_ingress_rule", `_${index}`, { security_group_id: `\${${group}.id}`, ip_protocol: "tcp", from_port: 22, to_port: 22, ...peer });
+    add("aws_vpc_security_group_ingress_rule", `_${index}`, {
+      security_group_id: `\${${group}.id}`,
+      ip_protocol: "tcp",
+      from_port: 22,
+      to_port: 22,
+      ...peer,
+    });
   cluster.append([...at, "securityGroupIds"], ssh, [{ $terraform: `${group}.id` }]);
-  if (isOpen) cluster.changed(ssh, 'As with eksctl, port 22 of these public nodes is open to the internet. The rule stands under "terraform".', "Narrow its cidr_ipv4.");
+  if (isOpen)
+    cluster.changed(
+      ssh,
+      'As with eksctl, port 22 of these public nodes is open to the internet. The rule stands under "terraform".',
+      "Narrow its cidr_ipv4.",
+    );
 }
 
 /** The key's file is on one person's machine, so a variable takes its place. */
 function keyVariable(cluster: Conversion, ssh: Piece, path: string): string {
   const name = `ssh_${basename(path).replace(/\W+/g, "_")}`;
   cluster.variables[name] = { description: `The public key in ${path}` };
-  cluster.changed(ssh, `The key in ${quote(path)} now comes from a Terraform variable.`, `Set TF_VAR_${name} to that file's content.`);
+  cluster.changed(
+    ssh,
+    `The key in ${quote(path)} now comes from a Terraform variable.`,
+    `Set TF_VAR_${name} to that file's content.`,
+  );
   return `\${var.${name}}`;
 }
 
@@ -229,29 +299,46 @@ function convertTemplate({ cluster, piece, at, template, name }: Group): void {
     enableDetailedMonitoring: "monitoring.enabled",
     enclaveEnabled: "enclaveOptions.enabled",
     cpuCredits: "creditSpecification.cpuCredits",
-    "capacityReservation.capacityReservationPreference": "capacityReservationSpecification.capacityReservationPreference",
+    "capacityReservation.capacityReservationPreference":
+      "capacityReservationSpecification.capacityReservationPreference",
   });
-  cluster.put([...template, "ebsOptimized"], piece.at("ebsOptimized"), cluster.flag(piece.at("ebsOptimized"))?.toString());
-  if (cluster.flag(piece.at("disableIMDSv1")) === false) cluster.put([...template, "metadataOptions", "httpTokens"], piece.at("disableIMDSv1"), "optional");
+  cluster.put(
+    [...template, "ebsOptimized"],
+    piece.at("ebsOptimized"),
+    cluster.flag(piece.at("ebsOptimized"))?.toString(),
+  );
+  if (cluster.flag(piece.at("disableIMDSv1")) === false)
+    cluster.put([...template, "metadataOptions", "httpTokens"], piece.at("disableIMDSv1"), "optional");
 
   const [prefix, instanceName] = [cluster.text(piece.at("instancePrefix")), cluster.text(piece.at("instanceName"))];
   if (prefix ?? instanceName)
-    cluster.put([...at, "tags", "Name"], piece, [prefix, instanceName ?? `${cluster.key}-${name}-Node`].filter(Boolean).join("-"));
+    cluster.put(
+      [...at, "tags", "Name"],
+      piece,
+      [prefix, instanceName ?? `${cluster.key}-${name}-Node`].filter(Boolean).join("-"),
+    );
 }
 
 function convertVolume(cluster: Conversion, at: Path, volume: Piece): void {
   cluster.put([...at, "size"], volume.at("volumeSize"), cluster.number(volume.at("volumeSize")) ?? DEFAULTS.volumeSize);
   cluster.copy(at, volume, { volumeType: "type", volumeIOPS: "iops", volumeThroughput: "throughput" });
-  if (cluster.flag(volume.at("volumeEncrypted")) === false) cluster.converted(volume.at("volumeEncrypted"), "Keelson encrypts every disk.");
+  if (cluster.flag(volume.at("volumeEncrypted")) === false)
+    cluster.converted(volume.at("volumeEncrypted"), "Keelson encrypts every disk.");
   const piece = volume.at("volumeKmsKeyID");
   const key = cluster.text(piece);
   if (key === undefined || /^arn:.*:key\//.test(key)) cluster.put([...at, "keyArn"], piece, key);
-  else cluster.put([...at, "keyArn"], piece, { $terraform: `${cluster.terraform("data", "aws_kms_key", key, piece, { key_id: literal(key) })}.arn` });
+  else
+    cluster.put([...at, "keyArn"], piece, {
+      $terraform: `${cluster.terraform("data", "aws_kms_key", key, piece, { key_id: literal(key) })}.arn`,
+    });
 }
 
 function convertLoadBalancers({ cluster, piece, name }: Group): void {
   const autoscaling_group_name = `\${aws_eks_node_group.cluster_compute_group_${name}.resources[0].autoscaling_groups[0].name}`;
-  for (const [key, argument] of Object.entries({ targetGroupARNs: "lb_target_group_arn", classicLoadBalancerNames: "elb" })) {
+  for (const [key, argument] of Object.entries({
+    targetGroupARNs: "lb_target_group_arn",
+    classicLoadBalancerNames: "elb",
+  })) {
     for (const [index, target] of cluster.texts(piece.at(key)).entries()) {
       const body = { autoscaling_group_name, [argument]: literal(target) };
       cluster.terraform("resource", "aws_autoscaling_attachment", `${name}_${argument}_${index}`, piece.at(key), body);

@@ -11,7 +11,8 @@ import type { Conversion } from "./conversion";
 
 const HELPER = /^[ \t]*(source|\.) \/var\/lib\/cloud\/scripts\/eksctl\/bootstrap\.helper\.sh.*$/m;
 /** What eksctl's helper script sets from the running cluster or the instance. */
-const HELPER_LOOKUPS = /\$\{?(API_SERVER_URL|B64_CLUSTER_CA|CLUSTER_DNS|INSTANCE_\w+|KUBELET_\w+|MAX_PODS|CONTAINER_RUNTIME)\b/;
+const HELPER_LOOKUPS =
+  /\$\{?(API_SERVER_URL|B64_CLUSTER_CA|CLUSTER_DNS|INSTANCE_\w+|KUBELET_\w+|MAX_PODS|CONTAINER_RUNTIME)\b/;
 /** A call of Windows' bootstrap script that passes on eksctl's own values and nothing else. */
 const PLAIN_WINDOWS_CALL = /^& \$EKSBootstrapScriptFile( -(\w+) "\$\2"| -ContainerRuntime "containerd"| \d>&1)*$/;
 
@@ -36,12 +37,22 @@ export function convertImage(cluster: Conversion, at: Path, group: Piece, instan
   } else if (family !== "amazonlinux2023" && isCustom) userData = ownBootstrap(cluster, at, group);
   else {
     if (family === "amazonlinux2")
-      cluster.converted(familyPiece, "EKS publishes no more images of Amazon Linux 2, so the group runs AL2023.", "Check that its commands work there.");
+      cluster.converted(
+        familyPiece,
+        "EKS publishes no more images of Amazon Linux 2, so the group runs AL2023.",
+        "Check that its commands work there.",
+      );
     else if (family !== "amazonlinux2023")
-      cluster.lost(familyPiece, `EKS has no image of ${quote(familyPiece.text)} for a managed group, so this one runs AL2023.`, 'Name an image in "ami", and join it in "userData".');
+      cluster.lost(
+        familyPiece,
+        `EKS has no image of ${quote(familyPiece.text)} for a managed group, so this one runs AL2023.`,
+        'Name an image in "ami", and join it in "userData".',
+      );
     userData = al2023UserData(cluster, group);
   }
-  const from = ["overrideBootstrapCommand", "preBootstrapCommands"].map((key) => group.at(key)).find(({ isGiven }) => isGiven);
+  const from = ["overrideBootstrapCommand", "preBootstrapCommands"]
+    .map((key) => group.at(key))
+    .find(({ isGiven }) => isGiven);
   cluster.put([...at, "userData"], from ?? group, userData);
 }
 
@@ -60,10 +71,16 @@ function al2023UserData(cluster: Conversion, group: Piece): string | undefined {
   });
   const override = group.at("overrideBootstrapCommand");
   const isNodeConfig = override.text?.includes("node.eks.aws/") === true;
-  if (!isNodeConfig) cluster.lost(override, "AL2023 joins by nodeadm, and has no bootstrap script to call.", 'Write its flags as a NodeConfig in "userData".');
+  if (!isNodeConfig)
+    cluster.lost(
+      override,
+      "AL2023 joins by nodeadm, and has no bootstrap script to call.",
+      'Write its flags as a NodeConfig in "userData".',
+    );
   const script = scriptOf(cluster.texts(group.at("preBootstrapCommands")));
   const nodeConfigs = [
-    unlessEmpty(config) && stringify({ apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec: { kubelet: { config } } }),
+    unlessEmpty(config) &&
+      stringify({ apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec: { kubelet: { config } } }),
     isNodeConfig ? cluster.text(override) : undefined,
   ];
   const parts = [
@@ -77,18 +94,37 @@ function al2023UserData(cluster: Conversion, group: Piece): string | undefined {
 function ownBootstrap(cluster: Conversion, at: Path, group: Piece): string | undefined {
   const override = group.at("overrideBootstrapCommand");
   const command = cluster.text(override);
-  const fix = 'Complete the call of the image\'s bootstrap script in "userData", or use an image that is built on AL2023.';
-  if (command === undefined) cluster.lost(group.at("amiFamily"), "Keelson joins only images that have nodeadm, and this group has no command of its own for that.", fix);
+  const fix =
+    'Complete the call of the image\'s bootstrap script in "userData", or use an image that is built on AL2023.';
+  if (command === undefined)
+    cluster.lost(
+      group.at("amiFamily"),
+      "Keelson joins only images that have nodeadm, and this group has no command of its own for that.",
+      fix,
+    );
   else if (HELPER.test(command) && HELPER_LOOKUPS.test(command))
-    cluster.lost(override, "The command uses values that eksctl's helper script looks up, and the nodes will lack that script.", fix);
-  else cluster.converted(override, "This command is now in the user data. It joins the node, since the image has no nodeadm.", 'Check that the image fits "kubernetesVersion".');
+    cluster.lost(
+      override,
+      "The command uses values that eksctl's helper script looks up, and the nodes will lack that script.",
+      fix,
+    );
+  else
+    cluster.converted(
+      override,
+      "This command is now in the user data. It joins the node, since the image has no nodeadm.",
+      'Check that the image fits "kubernetesVersion".',
+    );
   if (command?.includes("/etc/eks/bootstrap.sh")) {
     const reason = "This group's image is not built on AL2023, and has bootstrap.sh.";
-    cluster.append(["waivers"], override, [{ rule: "eks/invalid-user-data", path: formatPath([...at, "userData"]), reason }]);
+    cluster.append(["waivers"], override, [
+      { rule: "eks/invalid-user-data", path: formatPath([...at, "userData"]), reason },
+    ]);
   }
 
   const labels = Object.entries(cluster.textMap(group.at("labels")) ?? {}).map((pair) => pair.join("="));
-  const taints = group.at("taints").items.map((one) => `${one.at("key").text}=${one.at("value").text ?? ""}:${one.at("effect").text}`);
+  const taints = group
+    .at("taints")
+    .items.map((one) => `${one.at("key").text}=${one.at("value").text ?? ""}:${one.at("effect").text}`);
   const values = { CLUSTER_NAME: cluster.key, NODE_LABELS: labels.join(), NODE_TAINTS: taints.join() };
   const assignments = Object.entries(values).map(([name, value]) => `${name}='${value.replaceAll("'", "'\\''")}'`);
   const own = command?.replace(HELPER, () => assignments.join("\n"));
@@ -99,7 +135,12 @@ function windowsUserData(cluster: Conversion, group: Piece): string | undefined 
   const override = group.at("overrideBootstrapCommand");
   if (PLAIN_WINDOWS_CALL.test(override.text?.trim() ?? ""))
     cluster.converted(override, "Keelson writes this call of the bootstrap script itself.");
-  else cluster.lost(override, "Keelson writes the call of the bootstrap script, which cannot be replaced.", 'Put any other commands in "userData".');
+  else
+    cluster.lost(
+      override,
+      "Keelson writes the call of the bootstrap script, which cannot be replaced.",
+      'Put any other commands in "userData".',
+    );
   return cluster.texts(group.at("preBootstrapCommands")).join("\n") || undefined;
 }
 
