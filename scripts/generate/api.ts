@@ -1,5 +1,6 @@
 // The package's exports: as a reference page, and as a report whose diff shows every change to them.
 import ts from "typescript";
+import { keyLinker } from "./key-reference";
 import { code, page, table } from "./markdown";
 import { alternativesOf, checker, commentOf, exportsOf, isOurs, resolved } from "./types";
 
@@ -12,6 +13,7 @@ export const ENTRIES = {
   "cdktf-keelson/operations": "operations/index.ts",
 };
 const COMMON_PROPS = ["dependsOn", "transform", "waivers"];
+const linkToKey = keyLinker();
 
 /** Whether a type is a map written out in place, as those of schemas are. */
 function isInline(type: ts.Type): boolean {
@@ -23,28 +25,46 @@ function isInline(type: ts.Type): boolean {
   );
 }
 
-/** A type in few words. What is inside a map is listed with the fleet file's keys. */
-function shortName(type: ts.Type): string {
+/** A type in few words. `inline` names a map that is written out in place. */
+function shortName(type: ts.Type, inline: (type: ts.Type) => string = () => "{…}"): string {
+  const nameOf = (inner: ts.Type): string => shortName(inner, inline);
   if (type.flags & ts.TypeFlags.Void) return "void";
   const names = alternativesOf(type).map((one) => {
     if (one.flags & ts.TypeFlags.BooleanLiteral) return "boolean";
     if (checker.isArrayType(one)) {
-      const item = shortName(one.getNumberIndexType() ?? one);
+      const item = nameOf(one.getNumberIndexType() ?? one);
       return item.includes(" | ") ? `(${item})[]` : `${item}[]`;
     }
     const [signature] = one.getCallSignatures();
     if (signature) {
       const parameters = signature.parameters.map(
-        (parameter) => `${parameter.name}: ${shortName(checker.getTypeOfSymbol(parameter))}`,
+        (parameter) => `${parameter.name}: ${nameOf(checker.getTypeOfSymbol(parameter))}`,
       );
-      return `(${parameters.join(", ")}) => ${shortName(signature.getReturnType())}`;
+      return `(${parameters.join(", ")}) => ${nameOf(signature.getReturnType())}`;
     }
     const value = one.flags & ts.TypeFlags.Object ? one.getStringIndexType() : undefined;
-    if (value) return `Record<string, ${shortName(value)}>`;
+    if (value) return `Record<string, ${nameOf(value)}>`;
     const name = checker.typeToString(one);
-    return isInline(one) && !/^\w+$/.test(name) ? "{…}" : name.replace(/<.*/, "");
+    return isInline(one) && !/^\w+$/.test(name) ? inline(one) : name.replace(/<.*/, "");
   });
   return [...new Set(names)].sort().join(" | ");
+}
+
+/** An inline map by its alias or its interface, or else by its keys, of which it shows at most `most`. */
+function spelledOut(type: ts.Type, most: number): string {
+  const symbol = type.getSymbol();
+  if (type.aliasSymbol && isOurs(type.aliasSymbol)) return type.aliasSymbol.name;
+  if (symbol?.name === "Promise") {
+    return `Promise<${shortName(checker.getAwaitedType(type) ?? type, (inner) => spelledOut(inner, most))}>`;
+  }
+  if (symbol && symbol.flags & (ts.SymbolFlags.Interface | ts.SymbolFlags.Class)) return symbol.name;
+  const isOptional = ({ flags }: ts.Symbol): number => Number(Boolean(flags & ts.SymbolFlags.Optional));
+  const keys = type
+    .getProperties()
+    .toSorted((a, b) => isOptional(a) - isOptional(b))
+    .map((key) => signatureOf(key)[0]);
+  if (keys.length === 0) return "unknown";
+  return `{ ${(keys.length > most ? [...keys.slice(0, most), "…"] : keys).join(", ")} }`;
 }
 
 function membersOf(type: ts.Type): ts.Symbol[] {
@@ -107,7 +127,11 @@ export function apiReport(): string[] {
 function memberTable(heading: string, members: readonly ts.Symbol[]): string[] {
   const rows = members.map((member) => {
     const { text, stated } = commentOf(member);
-    return [...signatureOf(member).map(code), stated ? `${text} Default: ${code(stated)}.` : text];
+    const [name, brief] = signatureOf(member);
+    const link = brief.includes("{…}") ? linkToKey(member.name, text) : undefined;
+    const type = shortName(checker.getTypeOfSymbol(member), (inner) => spelledOut(inner, link ? 3 : Infinity));
+    const meaning = [text, stated && `Default: ${code(stated)}.`, link && `See ${link}.`];
+    return [code(name), code(type), meaning.filter(Boolean).join(" ")];
   });
   return rows.length > 0 ? [table([heading, "Type", "Meaning"], rows)] : [];
 }
@@ -147,7 +171,7 @@ export function constructsPage(): string {
   });
   return page(
     "Construct reference",
-    "Every construct also takes `dependsOn`, `transform` and `waivers`, and has `dependables`: see [Constructs](../constructs.md). Props have the names of the fleet file's keys, so what is inside a `{…}` is in [the file's reference](fleet-file.md). `cdktf-keelson` itself exports all of `aws`, `gcp` and `kubernetes` too.",
+    "Every construct also takes `dependsOn`, `transform` and `waivers`, and has `dependables`: see [Constructs](../constructs.md). Props have the names of the fleet file's keys, so a prop that holds a map links to the table of its keys. `cdktf-keelson` itself exports all of `aws`, `gcp` and `kubernetes` too.",
     ...sections,
   );
 }

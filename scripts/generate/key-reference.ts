@@ -18,9 +18,26 @@ function typeOf(schema: JsonSchema): string {
     .join(" or ");
 }
 
-/** Every key below a schema, as path, type, default and meaning. `NAME` stands for a name of the user's choice. */
-export function rowsOf(schema: JsonSchema, path = "", skip: (path: string) => boolean = () => false): string[][] {
+type Skip = (path: string) => boolean;
+
+/** One of several maps that a key may hold, such as a new network or an existing one. */
+interface Variant {
+  readonly path: string;
+  readonly schema: JsonSchema;
+  readonly others: readonly JsonSchema[];
+}
+
+function leavesOf(schema: JsonSchema): JsonSchema[] {
+  return optionsOf(schema).length > 0 ? optionsOf(schema).flatMap(leavesOf) : [schema];
+}
+
+/**
+ * Every key below a schema, as path, type, default and meaning. `NAME` stands for a name of the user's choice.
+ * With `variants`, the maps of a union that has several are put there, and their keys are left out.
+ */
+export function rowsOf(schema: JsonSchema, path = "", skip: Skip = () => false, variants?: Variant[]): string[][] {
   const join = (key: string): string => (path ? `${path}.${key}` : key);
+  const below = (inner: JsonSchema, at: string): string[][] => rowsOf(inner, at, skip, variants);
   const own = Object.entries(schema.properties ?? {}).flatMap(([key, property]) => {
     const fallback = "default" in property ? code(JSON.stringify(property.default)) : "";
     const row = [
@@ -29,24 +46,44 @@ export function rowsOf(schema: JsonSchema, path = "", skip: (path: string) => bo
       schema.required?.includes(key) ? "required" : fallback,
       property.description ?? "",
     ];
-    return [row, ...(skip(join(key)) ? [] : rowsOf(property, join(key), skip))];
+    return [row, ...(skip(join(key)) ? [] : below(property, join(key)))];
   });
+  const options = optionsOf(schema).flatMap(leavesOf);
+  const maps = options.filter(({ properties }) => properties);
+  const apart = variants && maps.length > 1 ? maps : [];
+  variants?.push(...apart.map((one) => ({ path, schema: one, others: apart.filter((other) => other !== one) })));
   const rows = [
     ...own,
-    ...optionsOf(schema).flatMap((option) => rowsOf(option, path, skip)),
-    ...(schema.items ? rowsOf(schema.items, `${path}[]`, skip) : []),
-    ...(typeof schema.additionalProperties === "object" ? rowsOf(schema.additionalProperties, join("NAME"), skip) : []),
+    ...options.filter((option) => !apart.includes(option)).flatMap((option) => below(option, path)),
+    ...(schema.items ? below(schema.items, `${path}[]`) : []),
+    ...(typeof schema.additionalProperties === "object" ? below(schema.additionalProperties, join("NAME")) : []),
   ];
-  return [...new Map(rows.map((row) => [row[0], row])).values()];
+  return [...new Map(rows.map((row) => [row.slice(0, 3).join(), row])).values()];
 }
 
-function keyTable(
-  schema: JsonSchema,
-  keep: (key: string) => boolean = () => true,
-  skip?: (path: string) => boolean,
-): string {
+/** A variant is known by a key with a fixed value, or else by the keys that only it requires or has. */
+function headingOf({ path, schema, others }: Variant): string {
+  const keys = Object.entries(keysOf(schema));
+  const fixed = keys.filter(([, key]) => "const" in key).map(([name, key]) => `${name}: ${String(key.const)}`);
+  const own = keys.map(([name]) => name).filter((name) => others.some((other) => !(name in keysOf(other))));
+  const required = own.filter((name) => schema.required?.includes(name));
+  const marks = [fixed, required, own].find((names) => names.length > 0);
+  return `### ${code(path)} ${marks ? `with ${marks.map(code).join(" and ")}` : "in its other form"}`;
+}
+
+/** A table of keys, and after it one for each variant of a union among them. */
+function tablesOf(schema: JsonSchema, path: string, skip?: Skip): string[] {
+  const variants: Variant[] = [];
+  const rows = rowsOf(schema, path, skip, variants);
+  return [
+    table(["Key", "Type", "Default", "Meaning"], rows),
+    ...variants.flatMap((variant) => [headingOf(variant), ...tablesOf(variant.schema, variant.path, skip)]),
+  ];
+}
+
+function keyTable(schema: JsonSchema, keep: (key: string) => boolean = () => true, skip?: Skip): string {
   const properties = Object.fromEntries(Object.entries(schema.properties ?? {}).filter(([key]) => keep(key)));
-  return table(["Key", "Type", "Default", "Meaning"], rowsOf({ ...schema, properties }, "", skip));
+  return tablesOf({ ...schema, properties }, "", skip).join("\n\n");
 }
 
 function keysOf(schema: JsonSchema | boolean | undefined): Keys {
@@ -149,4 +186,20 @@ export function keyPages(): Record<string, string> {
       keyTable(clusterApi, undefined, (path) => path.endsWith(".addons")),
     ),
   };
+}
+
+/** Finds the key that a construct's prop shares its name and doc comment with, and gives a link to that key's table. */
+export function keyLinker(): (name: string, meaning: string) => string | undefined {
+  const links = new Map<string, string>();
+  for (const [file, text] of Object.entries(keyPages())) {
+    let anchor = "";
+    for (const line of text.split("\n")) {
+      const heading = /^##+ (.*)/.exec(line)?.[1];
+      if (heading) anchor = `#${heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")}`;
+      const [, path, name, meaning] = /^\| `((?:[^`]*\.)?([^`.]+))` \| .* \| (.+) \|$/.exec(line) ?? [];
+      const id = `${name} ${meaning}`;
+      if (path && !links.has(id)) links.set(id, `[${code(path)}](${file}${anchor})`);
+    }
+  }
+  return (name, meaning) => links.get(`${name} ${meaning}`);
 }
