@@ -195,7 +195,11 @@ export function keyLinker(): (name: string, meaning: string) => string | undefin
     let anchor = "";
     for (const line of text.split("\n")) {
       const heading = /^##+ (.*)/.exec(line)?.[1];
-      if (heading) anchor = `#${heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")}`;
+      if (heading)
+        anchor = `#${heading
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-")}`;
       const [, path, name, meaning] = /^\| `((?:[^`]*\.)?([^`.]+))` \| .* \| (.+) \|$/.exec(line) ?? [];
       const id = `${name} ${meaning}`;
       if (path && !links.has(id)) links.set(id, `[${code(path)}](${file}${anchor})`);
