@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ownSource } from "../../operations/init/own-source";
 import { loadFleet } from "../../stacks";
@@ -10,6 +10,8 @@ const read = (folder, file) => readFileSync(join(folder, file), "utf8");
 test.each([
   ["eks", ["demo-infra", "demo-addons"], "@cdktf/provider-aws"],
   ["eks-existing", ["demo-addons"], "@cdktf/provider-aws"],
+  ["eks-auto", ["demo-infra", "demo-addons"], "@cdktf/provider-aws"],
+  ["gke-autopilot", ["demo-infra", "demo-addons"], "@cdktf/provider-google"],
   ["gke", ["demo-infra", "demo-addons"], "@cdktf/provider-google"],
 ])("the %s template has no problem, and needs only its own cloud's binding", async (template, stacks, binding) => {
   const folder = join(scratchFolder(), "new");
@@ -51,6 +53,38 @@ test("it adds to package.json in its own style, overwrites nothing, and changes 
   expect(JSON.parse(text).dependencies).not.toHaveProperty("cdktf");
   expect(read(folder, "main.ts")).toBe("mine");
   expect((await keelson("init", folder)).stdout).toMatch(/^(kept .*\n)+$/);
+});
+
+test("flags choose the name, the region and the backend, and a wrong one writes nothing", async () => {
+  const folder = scratchFolder();
+  expect(await keelson("init", folder, "--region", "europe")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('"europe" is not an AWS region'),
+  });
+  expect(readdirSync(folder)).toEqual([]);
+  await keelson("init", folder, "--name", "007", "--region", "us-east-2", "--backend", "s3", "--state", "acme");
+  const { fleet, problems } = loadFleet(join(folder, "fleet.yaml"));
+  expect(problems).toEqual([]);
+  expect(fleet!.clusters[0]).toMatchObject({ name: "007", spec: { network: { zones: ["us-east-2a", "us-east-2b"] } } });
+  expect(fleet!.settings.backend).toEqual({ s3: { bucket: "acme", region: "us-east-2" } });
+});
+
+test("after npm init and a tarball from outside, the project has a test script and its own copy", async () => {
+  const parent = scratchFolder();
+  const folder = join(parent, "clusters");
+  mkdirSync(folder);
+  writeFileSync(join(parent, "keelson.tgz"), "packed");
+  const scripts = { test: 'echo "Error: no test specified" && exit 1' };
+  const dependencies = { "cdktf-keelson": "file:../keelson.tgz" };
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ scripts, dependencies }));
+  await keelson("init", folder);
+  expect(JSON.parse(read(folder, "package.json"))).toMatchObject({
+    scripts: { test: expect.stringMatching(/^jest /) },
+    dependencies: { "cdktf-keelson": "file:vendor/keelson.tgz" },
+    devDependencies: { typescript: expect.any(String) },
+  });
+  expect(read(folder, "vendor/keelson.tgz")).toBe("packed");
+  expect(read(folder, ".github/workflows/keelson-review.yml")).toContain("npm ci --omit=dev");
 });
 
 test("with a broken package.json it writes nothing", async () => {

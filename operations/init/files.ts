@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { mapValues } from "../../constructs/core/maps";
 import { DEPLOY_WORKFLOWS } from "./deploy-workflows";
-import { FLEETS, type TemplateName } from "./fleets";
 import { WORKFLOWS } from "./workflows";
 
 export const TEST_FILE = "__tests__/fleet.test.cjs";
@@ -38,8 +38,14 @@ const TSCONFIG = {
   exclude: ["node_modules", "cdktf.out"],
 };
 
+interface Project {
+  readonly isEsModule: boolean;
+  /** Whether synth needs one of the project's devDependencies. */
+  readonly needsDev: boolean;
+}
+
 /** A new project's files by path, all but package.json. */
-export function projectFiles(template: TemplateName, isEsModule: boolean): Record<string, string> {
+export function projectFiles(fleet: string, { isEsModule, needsDev }: Project): Record<string, string> {
   const cdktf = {
     language: "typescript",
     // In a package of ES modules, Node would hand a main script to its other loader, which the hook does not reach.
@@ -50,13 +56,14 @@ export function projectFiles(template: TemplateName, isEsModule: boolean): Recor
     terraformModules: [],
   };
   return {
-    "fleet.yaml": FLEETS[template],
+    "fleet.yaml": fleet,
     "main.ts": MAIN,
     "cdktf.json": `${JSON.stringify(cdktf, null, 2)}\n`,
     "tsconfig.json": `${JSON.stringify(TSCONFIG, null, 2)}\n`,
     ".gitignore": "node_modules\ncdktf.out\n*.tfstate\n*.tfstate.*\n",
     [TEST_FILE]: SNAPSHOT_TEST,
-    ...WORKFLOWS,
+    // A review needs neither the cdktf command line, Jest nor TypeScript.
+    ...mapValues(WORKFLOWS, (text) => (needsDev ? text : text.replaceAll("npm ci", "npm ci --omit=dev"))),
     ...DEPLOY_WORKFLOWS,
   };
 }

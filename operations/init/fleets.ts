@@ -1,16 +1,63 @@
-export type TemplateName = "eks" | "eks-existing" | "gke";
+// The first fleet file of a project.
+import { NEWEST_VERSION } from "../../constructs/aws/eks/versions";
 
-const HEAD = `# yaml-language-server: $schema=./node_modules/cdktf-keelson/fleet.schema.json
+export const TEMPLATES = ["eks", "eks-existing", "eks-auto", "gke", "gke-autopilot"] as const;
+export type TemplateName = (typeof TEMPLATES)[number];
+
+export const BACKENDS = ["local", "s3", "gcs", "cloud"] as const;
+
+export interface FleetChoices {
+  readonly template: TemplateName;
+  /** The cluster's name. */
+  readonly name?: string;
+  /** An AWS region, or a Google Cloud region or zone. */
+  readonly region?: string;
+  /** The Google Cloud project. */
+  readonly project?: string;
+  readonly backend?: (typeof BACKENDS)[number];
+  /** The backend's bucket, or its Terraform Cloud organization. */
+  readonly state?: string;
+}
+
+export function cloudOf(template: TemplateName): "aws" | "google" {
+  return template.startsWith("gke") ? "google" : "aws";
+}
+
+export function defaultsFor(template: TemplateName): Required<FleetChoices> {
+  const region = { gke: "europe-west1-b", "gke-autopilot": "europe-west1" }[template as string] ?? "eu-west-1";
+  return { template, name: "demo", region, project: "example-project", backend: "local", state: "example-state" };
+}
+
+export function fleetText(given: FleetChoices): string {
+  const chosen = Object.entries(given).filter(([, value]) => value !== undefined);
+  const choices: Required<FleetChoices> = { ...defaultsFor(given.template), ...Object.fromEntries(chosen) };
+  return `# yaml-language-server: $schema=./node_modules/cdktf-keelson/fleet.schema.json
 # "npx keelson check fleet.yaml" checks this file. Your editor completes its keys and explains them.
 version: 1
 
-# Without a backend, state is in files in this folder. Choose one before the first deploy.
-# backend:
-#   s3: { bucket: example-state, region: eu-west-1 }
-#   gcs: { bucket: example-state }
-#   cloud: { organization: example-org }
+${backendOf(choices)}
 
-clusters:`;
+clusters:
+${CLUSTERS[choices.template](choices)}
+`;
+}
+
+/** Quotes what YAML would read as something other than this text. */
+function scalar(text: string): string {
+  return /^(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][\w.-]*$/i.test(text) ? text : JSON.stringify(text);
+}
+
+function backendOf({ template, backend, state, region }: Required<FleetChoices>): string {
+  const bucketRegion = cloudOf(template) === "aws" ? region : defaultsFor("eks").region;
+  const lines = {
+    s3: `  s3: { bucket: ${scalar(state)}, region: ${scalar(bucketRegion)} }`,
+    gcs: `  gcs: { bucket: ${scalar(state)} }`,
+    cloud: `  cloud: { organization: ${backend === "cloud" ? scalar(state) : "example-org"} }`,
+  };
+  if (backend !== "local") return `backend:\n${lines[backend]}`;
+  const advice = "Without a backend, state is in files in this folder. Choose one before the first deploy.";
+  return [advice, "backend:", ...Object.values(lines)].map((line) => `# ${line}`).join("\n");
+}
 
 const NODE_POOLS = `      nodePools:
         spot:
@@ -27,19 +74,33 @@ const NODE_POOLS = `      nodePools:
 const IMAGE = `          # Pin a release, as al2023@vYYYYMMDD, to choose when nodes are replaced.
           amiSelectorTerms: [{ alias: al2023@latest }]`;
 
-/** The first fleet file of a project. */
-export const FLEETS: Record<TemplateName, string> = {
-  eks: `${HEAD}
-  # The key is the cluster's real name.
-  demo:
+function newEks({ name, region }: Required<FleetChoices>): string {
+  return `  # The key is the cluster's real name.
+  ${scalar(name)}:
     kind: eks
-    region: eu-west-1
+    region: ${scalar(region)}
     # With your account's ID here, a deploy to any other account fails.
     # accountId: "111122223333"
-    kubernetesVersion: "1.36"
+    kubernetesVersion: "${NEWEST_VERSION}"
     network:
       cidr: 10.20.0.0/16
-      zones: [eu-west-1a, eu-west-1b, eu-west-1c]
+      # "aws ec2 describe-availability-zones" lists those that your account has.
+      zones: [${["a", "b"].map((letter) => scalar(region + letter)).join(", ")}]`;
+}
+
+function newGke({ name, project, region }: Required<FleetChoices>, where: string): string {
+  return `  # The key is the cluster's real name.
+  ${scalar(name)}:
+    kind: gke
+    project: ${scalar(project)}
+    # ${where}
+    location: ${scalar(region)}
+    network:
+      cidr: 10.40.0.0/20`;
+}
+
+const CLUSTERS: Record<TemplateName, (choices: Required<FleetChoices>) => string> = {
+  eks: (choices) => `${newEks(choices)}
     # Karpenter and CoreDNS run here. Karpenter launches the nodes for everything else.
     nodeGroups:
       system: { instanceTypes: [m7g.large], min: 2, max: 3 }
@@ -52,16 +113,18 @@ ${NODE_POOLS}
     # One line gives an operator with its IAM role.
     # addons:
     #   aws-load-balancer-controller: {}
-    #   aws-ebs-csi-driver: {}
-`,
+    #   aws-ebs-csi-driver: {}`,
 
-  "eks-existing": `${HEAD}
-  # The key is the running cluster's name. Keelson manages only what goes on top of it.
-  demo:
+  "eks-existing": ({
+    name,
+    region,
+  }) => `  # The key is the running cluster's name. Keelson manages only what goes on top of it.
+  ${scalar(name)}:
     kind: eks
     existing: true
-    region: eu-west-1
-    kubernetesVersion: "1.36"
+    region: ${scalar(region)}
+    # The version that the cluster really runs.
+    kubernetesVersion: "${NEWEST_VERSION}"
     # If the cluster has no Pod Identity agent yet, let Keelson add it.
     # podIdentityAgent: create
     # "npx keelson import" makes this block from the manifests that you run today.
@@ -70,24 +133,23 @@ ${NODE_POOLS}
         default:
 ${IMAGE}
           # Tags that your subnets and your nodes' security group carry.
-          subnetSelectorTerms: [{ tags: { karpenter.sh/discovery: demo } }]
-          securityGroupSelectorTerms: [{ tags: { karpenter.sh/discovery: demo } }]
-${NODE_POOLS}
-`,
+          subnetSelectorTerms: [{ tags: { karpenter.sh/discovery: ${scalar(name)} } }]
+          securityGroupSelectorTerms: [{ tags: { karpenter.sh/discovery: ${scalar(name)} } }]
+${NODE_POOLS}`,
 
-  gke: `${HEAD}
-  # The key is the cluster's real name.
-  demo:
-    kind: gke
-    project: example-project
-    # A zone, or a region for a regional cluster.
-    location: europe-west1-b
-    network:
-      cidr: 10.40.0.0/20
+  "eks-auto": (choices) => `${newEks(choices)}
+    # AWS runs the nodes, storage and load balancing. Add "nodePools" here for pools of your own.
+    autoMode:
+      builtInPools: [general-purpose, system]`,
+
+  gke: (choices) => `${newGke(choices, "A zone, or a region for a regional cluster.")}
     # The cluster has these pools and no other. Counts are totals over all zones.
     nodePools:
       general:
         machineType: e2-standard-4
-        autoscaling: { min: 1, max: 3 }
-`,
+        autoscaling: { min: 3, max: 6 }`,
+
+  "gke-autopilot": (choices) => `${newGke(choices, "Autopilot clusters are regional.")}
+    # Google runs the nodes, and bills for what the pods request.
+    autopilot: true`,
 };

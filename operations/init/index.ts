@@ -1,26 +1,52 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { mapAt } from "../../constructs/core/differences";
+import { withValue, type AnyMap } from "../../constructs/core/maps";
+import { isError, KeelsonError } from "../../constructs/core/problem";
+import { checkFleet } from "../../stacks/fleet/check";
+import { parseFleet } from "../../stacks/fleet/read";
 import { projectFiles } from "./files";
-import type { TemplateName } from "./fleets";
-import { ownSource } from "./own-source";
+import { fleetText, type FleetChoices } from "./fleets";
+import { isOutside, outsideTarball, ownSource } from "./own-source";
 import { parsePackage, withKeelson } from "./package-json";
+
+const PACKAGE = "cdktf-keelson";
 
 export interface InitResult {
   /** `added`: the file existed, and gained entries. */
   readonly files: readonly { readonly path: string; readonly action: "wrote" | "added" | "kept" }[];
   /** Whether .gitignore keeps Terraform's state out of git. */
   readonly ignoresState: boolean;
+  /** Whether another machine can install the project. */
+  readonly isPortable: boolean;
 }
 
 /** Starts a project in a folder. It adds to package.json, and overwrites nothing. */
-export function init(folder: string, template: TemplateName): InitResult {
+export function init(folder: string, choices: FleetChoices): InitResult {
+  const fleet = fleetText(choices);
+  const errors = checkFleet(parseFleet(fleet, "fleet.yaml")).problems.filter(isError);
+  if (errors.length > 0)
+    throw new KeelsonError(errors.map((error) => ({ ...error, file: undefined, line: undefined })));
+
   const packageFile = join(folder, "package.json");
   const original = existsSync(packageFile) ? readFileSync(packageFile, "utf8") : undefined;
   const existing = parsePackage(original, packageFile);
-  const updated = withKeelson(existing, template, ownSource(folder), original);
+  const development = Object.keys(mapAt(existing, "devDependencies"));
+  const entry = [development.includes(PACKAGE) ? "devDependencies" : "dependencies", PACKAGE];
+  const given = String(mapAt(existing, ...entry.slice(0, 1))[PACKAGE] ?? ownSource(folder));
+  // A teammate's machine and a pull-request job have only what is inside the project.
+  const tarball = outsideTarball(folder, given);
+  const source = tarball ? `file:${tarball.to}` : given;
+  const manifest = tarball ? (withValue(existing, entry, source) as AnyMap) : existing;
+  const updated = withKeelson(manifest, choices.template, source, original);
 
-  const files = Object.entries(projectFiles(template, existing.type === "module")).map(([name, content]) => {
+  const needsDev = development.some((name) => /^(@cdktf\/provider-|(cdktf|cdktf-keelson|constructs)$)/.test(name));
+  const contents = {
+    ...projectFiles(fleet, { isEsModule: existing.type === "module", needsDev }),
+    ...(tarball && { [tarball.to]: readFileSync(tarball.from) }),
+  };
+  const files = Object.entries<string | Buffer>(contents).map(([name, content]) => {
     const path = join(folder, name);
     return { path, action: create(path, content) ? "wrote" : "kept" } as const;
   });
@@ -28,11 +54,12 @@ export function init(folder: string, template: TemplateName): InitResult {
   return {
     files: [...files, { path: packageFile, action: updated === original ? "kept" : original ? "added" : "wrote" }],
     ignoresState: readFileSync(join(folder, ".gitignore"), "utf8").includes("tfstate"),
+    isPortable: !isOutside(source),
   };
 }
 
 /** Whether the file was new. */
-function create(file: string, content: string): boolean {
+function create(file: string, content: string | Buffer): boolean {
   mkdirSync(dirname(file), { recursive: true });
   try {
     writeFileSync(file, content, { flag: "wx" });

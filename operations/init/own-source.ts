@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { valueAt } from "../../constructs/core/maps";
 import { parsePackage } from "./package-json";
 
@@ -14,4 +14,15 @@ export function ownSource(folder: string, root = dirname(require.resolve("cdktf-
   if (source !== undefined && !source.startsWith("file:")) return source;
   const path = source === undefined ? root : resolve(host, source.slice("file:".length));
   return `file:${relative(folder, path).replaceAll(sep, "/")}`;
+}
+
+/** For a tarball that lies outside the project: where it is, and the path inside the project for a copy. */
+export function outsideTarball(folder: string, source: string): { from: string; to: string } | undefined {
+  if (!isOutside(source) || !source.endsWith(".tgz")) return undefined;
+  const from = resolve(folder, source.slice("file:".length));
+  return existsSync(from) ? { from, to: `vendor/${basename(from)}` } : undefined;
+}
+
+export function isOutside(source: string): boolean {
+  return /^file:(\.\.(\/|$)|\/|\w:)/.test(source);
 }

@@ -1,7 +1,7 @@
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
 import { TEST_FILE } from "./files";
-import type { TemplateName } from "./fleets";
+import { cloudOf, type TemplateName } from "./fleets";
 
 interface OwnPackage {
   readonly name: string;
@@ -37,21 +37,24 @@ export function withKeelson(existing: AnyMap, template: TemplateName, source: st
       names.filter((name) => !(name in present)).map((name) => [name, own.devDependencies[name] ?? source]),
     );
 
-  const providers = [template === "gke" ? "google" : "aws", "helm", "kubernetes"].map(
-    (name) => `@cdktf/provider-${name}`,
-  );
+  const providers = [cloudOf(template), "helm", "kubernetes"].map((name) => `@cdktf/provider-${name}`);
   const test = `jest ${TEST_FILE}`;
+  // `npm init` writes a test script that only fails.
+  const ownScripts = Object.fromEntries(
+    Object.entries(section("scripts")).filter(([, script]) => !String(script).includes("no test specified")),
+  );
   const scripts = {
     check: "keelson check fleet.yaml",
     synth: "cdktf synth",
     deploy: 'cdktf synth && keelson recover && cdktf deploy "*" --skip-synth',
-    [(section("scripts").test ?? test) === test ? "test" : "test:fleet"]: test,
+    typecheck: "tsc",
+    [(ownScripts.test ?? test) === test ? "test" : "test:fleet"]: test,
   };
   const merged = {
     ...existing,
-    scripts: { ...section("scripts"), ...scripts, ...section("scripts") },
+    scripts: { ...ownScripts, ...scripts, ...ownScripts },
     dependencies: { ...section("dependencies"), ...lacking(...providers, "cdktf", own.name, "constructs") },
-    devDependencies: { ...section("devDependencies"), ...lacking("cdktf-cli", "jest") },
+    devDependencies: { ...section("devDependencies"), ...lacking("@types/node", "cdktf-cli", "jest", "typescript") },
   };
   const text = `${JSON.stringify(merged, null, /^[ \t]+/m.exec(original)?.[0] ?? 2)}\n`;
   return original.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { program, ROOT, run, tempFolder } from "../rig";
@@ -15,6 +15,17 @@ describe("from the tarball that `npm pack` makes", () => {
   test("an EKS project synthesizes without the Google binding", () => {
     expect(stacksIn(project)).toEqual(["demo-addons", "demo-infra"]);
     expect(existsSync(join(project, "node_modules/@cdktf/provider-google"))).toBe(false);
+  });
+
+  test("a clone elsewhere installs without the development tools, and synthesizes the same", async () => {
+    const clone = tempFolder("clone");
+    cpSync(project, clone, { recursive: true, filter: (path) => !/node_modules|cdktf\.out/.test(path) });
+    expect(readFileSync(join(clone, "package-lock.json"), "utf8")).not.toContain("file:..");
+    await npm(clone, "ci", "--omit=dev", "--ignore-scripts");
+    await run(process.execPath, ["-r", "cdktf-keelson/register", "main.ts"], { cwd: clone });
+    const read = (folder) => readFileSync(join(folder, "cdktf.out/stacks/demo-addons/cdk.tf.json"), "utf8");
+    expect(read(clone)).toBe(read(project));
+    expect(existsSync(join(clone, "node_modules/cdktf-cli"))).toBe(false);
   });
 
   test("Node 22 writes the same stacks", async () => {
