@@ -8,7 +8,7 @@ profiles:
   company:
     kind: eks
     region: eu-west-1
-    kubernetesVersion: "1.34"
+    kubernetesVersion: "1.36"
     tags: { team: payments }
 
 clusters:

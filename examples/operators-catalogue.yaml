@@ -6,7 +6,7 @@ clusters:
     kind: eks
     existing: true
     region: eu-west-1
-    kubernetesVersion: "1.34"
+    kubernetesVersion: "1.36"
     addons:
       aws-load-balancer-controller: {}
       aws-ebs-csi-driver:

@@ -65,7 +65,7 @@ const pool = map(
 const tags = { "karpenter.sh/discovery": "shop" };
 const FAMILIES = words("AL2 AL2023 Bottlerocket Custom Windows2019 Windows2022 Windows2025");
 const ALIASES = words(
-  "al2@latest al2023@v20250101 bottlerocket@v1.30.0 windows2019@latest windows2022@latest windows2025@latest",
+  "al2@latest al2023@v20261201 bottlerocket@v1.30.0 windows2019@latest windows2022@latest windows2025@latest",
 );
 const card = (networkCardIndex, deviceIndex, interfaceType) => ({ networkCardIndex, deviceIndex, interfaceType });
 

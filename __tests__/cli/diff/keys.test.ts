@@ -83,7 +83,7 @@ test("an object that Argo CD takes from git is seen, though no Terraform holds i
 });
 
 describe("the exit status", () => {
-  const [SKIP, RISKY] = [{ kubernetesVersion: "1.36" }, { logs: { types: ["api"] } }];
+  const [SKIP, RISKY] = [{ kubernetesVersion: "1.38" }, { logs: { types: ["api"] } }];
   const ACKNOWLEDGED = ["--acknowledge", "aws_eks_cluster.cluster"];
 
   test.each([

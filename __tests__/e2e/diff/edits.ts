@@ -15,7 +15,7 @@ export const EDITS: Record<string, Record<string, Record<string, unknown>>> = {
     "another address range": { "network.cidr": "10.21.0.0/16" },
     "one zone fewer": { "network.zones": ["ap-northeast-2a", "ap-northeast-2b"] },
     "a NAT gateway for each zone": { "network.nat": "per-zone" },
-    "a newer Kubernetes": { kubernetesVersion: "1.35" },
+    "a newer Kubernetes": { kubernetesVersion: "1.37" },
     "a service range": { serviceCidr: "172.21.0.0/16" },
     "no key of its own for Secrets": { secretsKey: "aws-owned" },
     "another tag": { "tags.team": "shop" },

@@ -6,8 +6,8 @@ const KEY = "projects/example-project/locations/asia-east1/keyRings/a/cryptoKeys
 
 describe("edits of a fleet file", () => {
   test.each([
-    [EKS, { kubernetesVersion: "1.36" }, "one minor version at a time"],
-    [EKS, { kubernetesVersion: "1.33" }, "downgrade"],
+    [EKS, { kubernetesVersion: "1.38" }, "one minor version at a time"],
+    [EKS, { kubernetesVersion: "1.35" }, "downgrade"],
     [EKS, { "network.cidr": "10.21.0.0/16" }, "cannot leave its VPC"],
     [EKS, { "network.zones": ["ap-northeast-2a", "ap-northeast-2b"] }, "set of zones"],
     [EKS, { secretsKey: "arn:aws:kms:ap-northeast-2:111122223333:key/1234" }, "change the key"],
@@ -49,7 +49,7 @@ describe("edits of a fleet file", () => {
   });
 
   test.each([
-    [EKS, { kubernetesVersion: "1.35" }],
+    [EKS, { kubernetesVersion: "1.37" }],
     [EKS, { "tags.team": "shop" }],
     [EKS, { endpoint: { allowedCidrs: ["52.1.2.0/24"] }, deletionProtection: true }],
     [EKS, { "nodeGroups.system.max": 9 }],

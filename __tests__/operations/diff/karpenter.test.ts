@@ -136,7 +136,7 @@ describe("an EC2NodeClass", () => {
     ["rolls-nodes", { userData: "echo" }],
     ["rolls-nodes", { tags: { team: "a" } }],
     ["rolls-nodes", { kubelet: { maxPods: 30 } }],
-    ["rolls-nodes", { amiSelectorTerms: [{ alias: "al2023@v20250101" }] }],
+    ["rolls-nodes", { amiSelectorTerms: [{ alias: "al2023@v20261201" }] }],
     ["rolls-nodes", { subnetSelectorTerms: [{ id: "b" }] }],
     ["rolls-nodes", { securityGroupSelectorTerms: [{ id: "b" }] }],
     ["rolls-nodes", { metadataOptions: { httpPutResponseHopLimit: 2 } }],
@@ -186,7 +186,7 @@ test.each([
 });
 
 test("a newer Kubernetes rolls the node group, and Karpenter's nodes in the other stack", () => {
-  const rolls = changesTo("karpenter-new-cluster", { kubernetesVersion: "1.35" }).filter(
+  const rolls = changesTo("karpenter-new-cluster", { kubernetesVersion: "1.37" }).filter(
     ({ effect }) => effect === "rolls-nodes",
   );
   expect(summary(rolls)).toEqual([

@@ -372,7 +372,7 @@ test("an EKS upgrade that skips a minor version is said to fail", () => {
 });
 
 test.each([
-  ["karpenter-new-cluster", { kubernetesVersion: "1.33" }, "downgrade"],
+  ["karpenter-new-cluster", { kubernetesVersion: "1.35" }, "downgrade"],
   ["karpenter-new-cluster", { "network.zones": ["ap-northeast-2a", "ap-northeast-2b"] }, "keeps its set of zones"],
   [
     "operators-adopt",
