@@ -49,7 +49,9 @@ function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSp
   stack.addOutput("network_id", "The VPC.", cluster.networkId);
   stack.addOutput("subnetwork_id", "The nodes' subnet.", cluster.subnetworkId);
   stack.addOutput("node_service_account", "The nodes' service account.", cluster.nodeServiceAccount);
-  stack.addOutput("workload_pool", "The Workload Identity pool.", cluster.workloadPool);
+  // A transform takes it away from a migrated cluster that never had Workload Identity.
+  if (cluster.cluster.workloadIdentityConfigInput)
+    stack.addOutput("workload_pool", "The Workload Identity pool.", cluster.workloadPool);
   stack.addOutput("node_pools", "The names of the node pools.", Object.keys(cluster.nodePools).sort());
   if (cluster.notificationTopic !== undefined) {
     stack.addOutput(

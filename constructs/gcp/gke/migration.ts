@@ -51,6 +51,7 @@ export const gkeMigration: Migration = {
           "node_config",
         ),
       ],
+      rewrites: ["node_config.taint"],
       freeValues: [["nodeConfig", "metadata"]],
       block: {
         omit: attributes("node_count version node_config.boot_disk network_config.pod_ipv4_cidr_block"),
@@ -165,7 +166,8 @@ function poolSettings(draft: Draft, pool: StateResource, clusterZones: readonly 
   const vmLabels = Object.fromEntries(
     Object.entries(mapAt(node, "resource_labels")).filter(([key]) => !key.startsWith("goog-gke")),
   );
-  draft.amend(pool, { cluster: draft.name, node_config: [{ ...node, resource_labels: vmLabels }] });
+  // An import reads no taints, so the first apply sends the same ones again.
+  draft.amend(pool, { cluster: draft.name, node_config: [{ ...node, resource_labels: vmLabels, taint: [] }] });
 
   const zones = textsAt(values, "node_locations").sort();
   const zoneCount = zones.length || clusterZones.length || 1;
