@@ -51,7 +51,8 @@ needs({ sources: ["charts/metrics-server-3.13.1"] }).test(
       vpc: (await infra.outputs()).vpc_id,
       bucket: "example-logs-dev",
     });
-    expect((await cluster.get("servicemonitor", "metrics-server", "-n", "kube-system")).kind).toBe("ServiceMonitor");
+    expect((await cluster.get("crd", "servicemonitors.monitoring.coreos.com")).spec.names.kind).toBe("ServiceMonitor");
+    expect((await cluster.get("deployment", "metrics-server", "-n", "kube-system")).kind).toBe("Deployment");
     const state = readFileSync(join(project.folder, "terraform.dev-addons.tfstate"), "utf8");
     expect(state).toContain("arn:aws:s3:::example-logs-dev/*");
     expect(state).not.toContain("s3cret");
