@@ -138,6 +138,28 @@ test("roles and access keep their scope", async () => {
   });
 });
 
+test("repair actions get the names that EKS knows", async () => {
+  const nodeRepairConfig = {
+    enabled: true,
+    nodeRepairConfigOverrides: [{ repairAction: "Restart" }, { repairAction: "NoAction" }],
+  };
+  expect((await clusterOf(withGroup({ nodeRepairConfig }))).transform["nodeGroup.a"].nodeRepairConfig).toEqual({
+    nodeRepairConfigOverrides: [{ repairAction: "Reboot" }, { repairAction: "NoAction" }],
+  });
+});
+
+test("the plain Terraform refers to addresses that synth makes", async () => {
+  const iam = {
+    serviceAccounts: [{ metadata: { name: "web", labels: { a: "b" } }, wellKnownPolicies: { imageBuilder: true } }],
+  };
+  const group = { ssh: { allow: true }, classicLoadBalancerNames: ["web"], disableIMDSv1: false };
+  const { stdout } = await importOf(withGroup(group, { iam, capabilities: [{ name: "kro", type: "KRO" }] }));
+  for (const address of ["aws_eks_cluster.cluster.", "aws_eks_node_group.", "aws_iam_role.web_workload."])
+    expect(stdout).toContain(address);
+  const file = write("synth/fleet.yaml", stdout);
+  expect(await keelson("synth", file, "--out", `${file}.out`)).toMatchObject({ status: 0 });
+}, 120_000);
+
 test("Karpenter's manifests join the cluster", async () => {
   const { karpenter } = await clusterOf([withGroup({}, { karpenter: { version: "1.14.1" } }), pool(), nodeClass()]);
   expect(karpenter).toMatchObject({ version: "1.14.1", interruptionQueue: false, nodePools: { main: pool().spec } });

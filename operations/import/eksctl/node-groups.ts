@@ -11,6 +11,11 @@ import { convertImage } from "./user-data";
 
 const DEFAULTS = { instanceType: "m5.large", size: 2, volumeSize: 80, publicKey: "~/.ssh/id_rsa.pub" };
 const MOST_TYPES = 20;
+/** eksctl's example spells two actions in a way that the AWS provider refuses. */
+const REPAIR_ACTIONS = new Map([
+  ["Terminate", "Replace"],
+  ["Restart", "Reboot"],
+]);
 /** The policies that Keelson's node role has anyway, or has the equal of. */
 const NODE_POLICIES =
   /:aws:policy\/(AmazonEKSWorkerNodePolicy|AmazonEKS_CNI_Policy|AmazonEC2ContainerRegistry(Pull|Read)Only)$/;
@@ -129,8 +134,15 @@ function convertSize({ cluster, piece, at, name }: Group): void {
   const percentage = cluster.number(piece.at("updateConfig", "maxUnavailablePercentage"));
   if (percentage !== undefined) cluster.put([...at, "maxUnavailable"], piece.at("updateConfig"), `${percentage}%`);
   // The provider's names for the rest are eksctl's.
-  for (const key of piece.at("nodeRepairConfig").keys.filter((one) => one !== "enabled"))
-    cluster.put(["transform", `nodeGroup.${name}`, "nodeRepairConfig", key], piece.at("nodeRepairConfig", key));
+  const [repair, to] = [piece.at("nodeRepairConfig"), ["transform", `nodeGroup.${name}`, "nodeRepairConfig"]];
+  for (const key of repair.keys.filter((one) => one !== "enabled")) cluster.put([...to, key], repair.at(key));
+  for (const [index, override] of repair.at("nodeRepairConfigOverrides").items.entries()) {
+    const given = override.at("repairAction");
+    const action = REPAIR_ACTIONS.get(given.text ?? "");
+    if (action === undefined) continue;
+    cluster.put([...to, "nodeRepairConfigOverrides", index, "repairAction"], given, action);
+    cluster.changed(given, `EKS calls this action ${quote(action)}.`);
+  }
 }
 
 function convertPlace({ cluster, piece, at }: Group, subnets: readonly Subnet[]): void {
