@@ -9,6 +9,11 @@ const [folder, command, ...args] = process.argv.slice(2);
 
 execFileSync("ip", ["link", "set", "lo", "up"], { env: { PATH: "/usr/sbin:/sbin:/usr/bin:/bin" } });
 for (const port of readdirSync(folder)) {
-  createServer((socket) => pipeline(socket, connect(join(folder, port)), socket, () => {})).listen(port, "127.0.0.1");
+  const relay = (socket) => pipeline(socket, connect({ allowHalfOpen: true, path: join(folder, port) }), socket, () => {});
+  createServer({ allowHalfOpen: true }, relay).listen(port, "127.0.0.1");
 }
-spawn(command, args, { stdio: ["ignore", "inherit", "inherit"] }).on("exit", (status) => process.exit(status ?? 1));
+
+// As a kubelet would: on a busy machine, a controller may lose its lease and exit.
+(function start() {
+  spawn(command, args, { stdio: ["ignore", "inherit", "inherit"] }).on("exit", () => setTimeout(start, 5000));
+})();

@@ -5,11 +5,16 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { onCleanUp, tempFolder } from "./resources";
 
+// Otherwise the end of a long answer is lost when its sender closes.
+const HALF_OPEN = { allowHalfOpen: true };
+
 /** The command that runs `command` with no network but loopback, on which only these servers of the rig answer. */
 export async function isolated(command: string[], servers: string[]) {
   const folder = tempFolder("sockets");
   for (const { port } of servers.map((url) => new URL(url))) {
-    const relay = createServer((socket) => pipeline(socket, connect(Number(port), "127.0.0.1"), socket, () => {}));
+    const relay = createServer(HALF_OPEN, (socket) =>
+      pipeline(socket, connect({ ...HALF_OPEN, host: "127.0.0.1", port: Number(port) }), socket, () => {}),
+    );
     await once(relay.listen(join(folder, port)), "listening");
     onCleanUp(() => relay.close());
   }

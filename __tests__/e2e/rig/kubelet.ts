@@ -40,8 +40,8 @@ export function startKubelet(cluster: Kubernetes, hasScheduler: boolean) {
     }
   }
 
-  const duties = [startPendingPods, addressLoadBalancers, ...(hasScheduler ? [finishDeletedPods] : [])];
-  repeat(() => Promise.allSettled(duties.map((duty) => duty())));
+  repeat(() => Promise.allSettled([startPendingPods(), addressLoadBalancers()]));
+  if (hasScheduler) repeat(finishDeletedPods, 2000);
 }
 
 async function runPod(cluster: Kubernetes, pod: V1Pod) {

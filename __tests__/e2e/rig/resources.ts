@@ -66,7 +66,7 @@ export async function bodyOf(message: IncomingMessage) {
 }
 
 /** Polls until `probe` gives something truthy. A probe that throws is tried again. */
-export async function waitFor<T>(what: string, probe: () => T | Promise<T>, seconds = 180): Promise<NonNullable<T>> {
+export async function waitFor<T>(what: string, probe: () => T | Promise<T>, seconds = 180, pause = 250): Promise<NonNullable<T>> {
   const deadline = Date.now() + seconds * 1000;
   let cause: unknown;
   while (Date.now() < deadline) {
@@ -76,7 +76,7 @@ export async function waitFor<T>(what: string, probe: () => T | Promise<T>, seco
     } catch (error) {
       cause = error;
     }
-    await sleep(250);
+    await sleep(pause);
   }
   throw new Error(`Waited ${seconds} s for ${what}.${cause ? ` Last: ${cause}` : ""}`);
 }

@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { createServer, type IncomingMessage } from "node:http";
 import type { Aws } from "../aws";
-import { elements } from "../aws-call";
+import { element, elements } from "../aws-call";
 import { type Reply, reply } from "../eks-objects";
 import { bodyOf, listen } from "../resources";
 import { publicImage } from "./images";
-import { Permissions } from "./permissions";
+import { type LaunchTemplate, Permissions } from "./permissions";
 import { ec2Error, parseForm, tagsFor, toForm, xmlReply } from "./query";
 
 /** An instance that the controller launched. */
@@ -20,7 +20,8 @@ export interface Launched {
   userData: string;
 }
 
-type Ask = () => Promise<Reply>;
+/** Passes the call on to moto, with any further parameters. */
+type Ask = (parameters?: Record<string, string>) => Promise<Reply>;
 
 export class AwsFront {
   endpoint!: string;
@@ -29,14 +30,15 @@ export class AwsFront {
   readonly launched = new Map<string, Launched>();
   /** By ID, the public images that the controller has asked for. */
   readonly images = new Map<string, NonNullable<ReturnType<typeof publicImage>>>();
-  /** By name, each launch template's data as the controller sent it. */
-  private readonly templates = new Map();
+  /** By name. */
+  private readonly templates = new Map<string, LaunchTemplate>();
   private instanceTypes?: Promise<Reply>;
   private readonly memory = new Map<string, number>();
 
   constructor(
     private readonly aws: Aws,
     private readonly region: string,
+    private readonly offered?: string[],
   ) {
     this.permissions = new Permissions(aws, region, this.templates);
   }
@@ -68,9 +70,11 @@ export class AwsFront {
       return ec2Error(412, "DryRunOperation", "Request would have succeeded, but DryRun flag is set.");
     }
 
-    const ask = async () => {
-      const response = await fetch(this.aws.endpoint + url, { method, headers, body: body || undefined });
-      const { "content-length": _, ...kept } = Object.fromEntries(response.headers);
+    const ask: Ask = async (parameters = {}) => {
+      const { "content-length": _length, ...sent } = headers;
+      const content = [body, new URLSearchParams(parameters).toString()].filter(Boolean).join("&") || undefined;
+      const response = await fetch(this.aws.endpoint + url, { method, headers: sent, body: content });
+      const { "content-length": _, connection, ...kept } = Object.fromEntries(response.headers);
       return { status: response.status, headers: kept, body: await response.text() };
     };
     return (await this.repairs[action]?.(input, ask)) ?? ask();
@@ -84,7 +88,7 @@ export class AwsFront {
 
     // moto takes seconds to write this list, which never changes.
     DescribeInstanceTypes: (_, ask) =>
-      (this.instanceTypes ??= ask().then((answer) => {
+      (this.instanceTypes ??= ask(toForm({ InstanceType: this.offered })).then((answer) => {
         const sizes = /<instanceType>(.*?)<.*?<memoryInfo>\s*<sizeInMiB>(\d+)/gs;
         for (const [, type, size] of answer.body.toString().matchAll(sizes)) this.memory.set(type!, Number(size));
         return answer;
@@ -113,9 +117,13 @@ export class AwsFront {
       return xmlReply("ListInstanceProfilesResponse", { ListInstanceProfilesResult: result });
     },
 
-    CreateLaunchTemplate: ({ LaunchTemplateName, LaunchTemplateData }) => {
-      this.templates.set(LaunchTemplateName, LaunchTemplateData);
-      return undefined;
+    CreateLaunchTemplate: async (input, ask) => {
+      const answer = await ask();
+      if (answer.status !== 200) return answer;
+      const id = element("launchTemplateId", answer.body.toString());
+      const tags = tagsFor("launch-template", input);
+      this.templates.set(input.LaunchTemplateName, { id, tags, data: input.LaunchTemplateData });
+      return answer;
     },
     CreateFleet: (input) => (input.DryRun === "true" ? undefined : this.createFleet(input)),
 
@@ -142,7 +150,7 @@ export class AwsFront {
       ({ LaunchTemplateSpecification, Overrides }) =>
         Overrides.map((override) => ({ ...override, name: LaunchTemplateSpecification.LaunchTemplateName })),
     ).sort((a, b) => this.memory.get(a.InstanceType)! - this.memory.get(b.InstanceType)!);
-    const template = this.templates.get(name);
+    const template = this.templates.get(name)!.data;
     const instance: Launched = {
       instanceType: InstanceType,
       capacityType,

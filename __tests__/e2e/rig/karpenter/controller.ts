@@ -37,7 +37,7 @@ export class KarpenterController {
 
   /** Like `waitFor`, but a failure holds the controller's last words. */
   waitFor<T>(what: string, probe: () => T | Promise<T>, seconds = 300) {
-    return waitFor(what, probe, seconds).catch((error) => {
+    return waitFor(what, probe, seconds, 1000).catch((error) => {
       const lines = this.log.split("\n").filter((line) => !line.includes("updating pricing"));
       throw new Error(`${error.message}\nKarpenter's log ends:\n${lines.slice(-15).join("\n")}`);
     });
@@ -58,14 +58,13 @@ export class KarpenterController {
         throw new Error(`${object.kind} ${object.metadata.name}: ${ready?.message}`);
       }
       return true;
-    });
+    }, 600);
   }
 
   /** Puts an event of EC2's about an instance on the bus, such as `EC2 Spot Instance Interruption Warning`. */
   async putEvent(DetailType: string, detail: { "instance-id": string }) {
     const { aws, region } = this.site;
-    const Resources = [`arn:aws:ec2:${region}:instance/${detail["instance-id"]}`];
-    const Entries = [{ Source: "aws.ec2", DetailType, Resources, Detail: JSON.stringify(detail) }];
+    const Entries = [{ Source: "aws.ec2", DetailType, Detail: JSON.stringify(detail) }];
     await aws.call(region, "events", "AWSEvents.PutEvents", { Entries });
   }
 
@@ -100,6 +99,7 @@ export class KarpenterController {
       AWS_ENDPOINT_URL: this.front.endpoint,
       AWS_EC2_METADATA_DISABLED: "true",
       PATH: "/usr/bin:/bin",
+      GOGC: "400",
     };
     const command = await isolated([controllerPath(EXECUTABLE)], [cluster.server, this.front.endpoint]);
     const start = this.log.length;
@@ -140,11 +140,14 @@ function quantity(text: string) {
   return parseFloat(text) * { "": 1, m: 1e-3, Mi: 2 ** 20, Gi: 2 ** 30 }[text.replace(/^[\d.]+/, "")]!;
 }
 
-/** Gives a cluster with a scheduler its nodes, and runs the controller whenever its chart is installed there. */
-export async function attachKarpenter(site: Site) {
-  const controller = new KarpenterController(site, await new AwsFront(site.aws, site.region).start());
+/**
+ * Gives a cluster with a scheduler its nodes, and runs the controller whenever its chart is installed there. EC2 has a
+ * thousand instance types, which the controller weighs for every pool; `instanceTypes` makes the region offer only these.
+ */
+export async function attachKarpenter(site: Site, instanceTypes?: string[]) {
+  const controller = new KarpenterController(site, await new AwsFront(site.aws, site.region, instanceTypes).start());
   joinNodeGroups(site);
   joinInstances(site, controller.front);
-  repeat(() => controller.followPods());
+  repeat(() => controller.followPods(), 1000);
   return controller;
 }

@@ -73,7 +73,7 @@ export function joinInstances({ aws, cluster, name, region }: Site, front: AwsFr
       });
       joined.add(id);
     }
-  });
+  }, 1000);
 }
 
 /** Reads the NodeConfig that Karpenter writes for AL2023, or its TOML for Bottlerocket. */

@@ -6,6 +6,13 @@ import { element, elements } from "../aws-call";
 import { reply } from "../eks-objects";
 import { ec2Error, type Tags, tagsFor, tagsOf, xmlReply } from "./query";
 
+/** A launch template that the controller made. */
+export interface LaunchTemplate {
+  id: string;
+  tags: Tags;
+  data: never;
+}
+
 interface Check {
   action: string;
   resource: string;
@@ -30,7 +37,7 @@ export class Permissions {
   constructor(
     private readonly aws: Aws,
     private readonly region: string,
-    private readonly templates: Map<string, never>,
+    private readonly templates: Map<string, LaunchTemplate>,
   ) {}
 
   /** The service's answer to a call that is not allowed, or nothing. */
@@ -111,9 +118,7 @@ export class Permissions {
       case "ec2:CreateLaunchTemplate":
         return this.creation(action, "launch-template", tagsFor("launch-template", input));
       case "ec2:DeleteLaunchTemplate":
-        return existing("launch-template", [
-          input.LaunchTemplateId ?? (await this.templateId(input.LaunchTemplateName)),
-        ]);
+        return existing("launch-template", [input.LaunchTemplateId ?? this.templates.get(input.LaunchTemplateName)!.id]);
       case "ec2:TerminateInstances":
         return existing("instance", input.InstanceId);
       case "ec2:CreateTags":
@@ -175,8 +180,7 @@ export class Permissions {
 
   /** What launching from one template uses and makes. A fleet launches with its caller's right to `RunInstances`. */
   private async launch(action: string, input, { LaunchTemplateName }, places: Tags[]): Promise<Check[]> {
-    const template = this.templates.get(LaunchTemplateName)!;
-    const id = await this.templateId(LaunchTemplateName);
+    const { id, tags, data: template } = this.templates.get(LaunchTemplateName)!;
     const isFleet = action === "ec2:CreateFleet";
     const isSpot = input.TargetCapacitySpecification?.DefaultTargetCapacityType === "spot";
     const made = [
@@ -191,7 +195,7 @@ export class Permissions {
       ...groups.map((group) => this.arn("ec2", `security-group/${group}`)),
     ]);
     return [
-      { action, resource: this.arn("ec2", `launch-template/${id}`), context: having(await this.ec2Tags(id)) },
+      { action, resource: this.arn("ec2", `launch-template/${id}`), context: having(tags) },
       ...[...used].map((resource) => ({ action, resource })),
       ...made.flatMap((type) => this.creation(action, type, { ...tagsFor(type, template), ...tagsFor(type, input) })),
       ...(await this.profile(template.IamInstanceProfile.Name)).roles.map(passing),
@@ -206,11 +210,6 @@ export class Permissions {
       roles: arns.filter((arn) => arn.includes(":role/")),
       tags: tagsIn(xml.replace(/<Roles>.*<\/Roles>/s, "")),
     };
-  }
-
-  private async templateId(name: string) {
-    const input = { "LaunchTemplateName.1": name };
-    return element("launchTemplateId", await this.aws.call(this.region, "ec2", "DescribeLaunchTemplates", input));
   }
 
   private async ec2Tags(id: string) {
