@@ -1,0 +1,6 @@
+import { testExample } from "./karpenter/steps";
+import { needsKarpenter } from "./rig/karpenter";
+
+needsKarpenter("modules/karpenter-21.11.0").describe("the real Karpenter on a new cluster, with Pod Identity", () =>
+  testExample("karpenter-new-cluster.yaml"),
+);
