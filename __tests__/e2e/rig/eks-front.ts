@@ -35,6 +35,7 @@ export class EksFront {
     const path = url.split("?")[0]!.split("/").slice(1).map(decodeURIComponent);
     const input = body ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(url.split("?")[1]));
     if (path.at(-2) === "updates") return UPDATED;
+    if (path.at(-1) === "supported-versions") return addonVersions(input);
     if (path[0] === "clusters" && MISSING_KINDS[path[2]!])
       return this.missing.answer(method, caller.region, path, input);
 
@@ -69,11 +70,15 @@ export class EksFront {
     const vpcId = element("vpcId", await callAws(caller, "ec2", "DescribeSubnets", { "SubnetId.1": subnet }));
     const group = { GroupName: `eks-cluster-sg-${name}`, GroupDescription: "Made by EKS", VpcId: vpcId };
     const clusterSecurityGroupId = element("groupId", await callAws(caller, "ec2", "CreateSecurityGroup", group));
+    const { computeConfig, storageConfig, remoteNetworkConfig, zonalShiftConfig, controlPlaneScalingConfig } = asked;
+    const serviceRange =
+      kubernetesNetworkConfig?.ipFamily === "ipv6" ? { serviceIpv6Cidr: "fd30:1c53:5f8a::/108" } : { serviceIpv4Cidr: "172.20.0.0/16" };
     return {
+      ...{ computeConfig, storageConfig, remoteNetworkConfig, zonalShiftConfig, controlPlaneScalingConfig },
       accessConfig,
       upgradePolicy,
       deletionProtection,
-      kubernetesNetworkConfig: { ipFamily: "ipv4", serviceIpv4Cidr: "172.20.0.0/16", ...kubernetesNetworkConfig },
+      kubernetesNetworkConfig: { ipFamily: "ipv4", ...serviceRange, ...kubernetesNetworkConfig },
       resourcesVpcConfig: { vpcId, clusterSecurityGroupId, publicAccessCidrs: ["0.0.0.0/0"], ...resourcesVpcConfig },
     };
   }
@@ -82,6 +87,15 @@ export class EksFront {
     const apiServer = this.apiServers.get(name);
     return apiServer && { endpoint: apiServer.server, certificateAuthority: { data: btoa(apiServer.ca) } };
   }
+}
+
+/** Every add-on has two versions, newest first, and the older one is the default. */
+function addonVersions({ addonName, kubernetesVersion: clusterVersion }: Fields) {
+  const versions = ["v1.1.0-eksbuild.1", "v1.0.0-eksbuild.1"].map((addonVersion, index) => ({
+    addonVersion,
+    compatibilities: [{ clusterVersion, defaultVersion: index === 1 }],
+  }));
+  return reply({ addons: [{ addonName, addonVersions: versions }] });
 }
 
 /** moto names an Auto Scaling group without making it. */

@@ -76,13 +76,29 @@ export class EksObjects {
       const key = keyOf(...path, item[kind.id]);
       if (this.objects.has(key)) return failure(409, "ResourceInUseException", `${key} already exists`);
       this.objects.set(key, item);
+      if (kind.key === "addon") this.associate(region, item);
       return reply({ [kind.key]: item });
     }
 
     const item = this.objects.get(keyOf(...path));
     if (!item) return failure(404, "ResourceNotFoundException", `${path.join("/")} was not found`);
-    if (method === "DELETE") this.objects.delete(keyOf(...path));
+    if (method === "DELETE") {
+      this.objects.delete(keyOf(...path));
+      for (const [key, { ownerArn }] of this.objects) if (ownerArn && ownerArn === item.addonArn) this.objects.delete(key);
+    }
     if (method === "POST") Object.assign(item, input);
     return isUpdate ? UPDATED : reply({ [kind.key]: item });
+  }
+
+  /** EKS makes a new add-on's Pod Identity associations itself, and reports their ARNs. */
+  private associate(region: string, addon: Fields) {
+    const { clusterName, addonArn: ownerArn } = addon;
+    addon.podIdentityAssociations = (addon.podIdentityAssociations as Fields[] | undefined)?.map((asked) => {
+      const associationId = `a-${randomUUID().slice(-12)}`;
+      const associationArn = `arn:aws:eks:${region}:123456789012:podidentityassociation/${clusterName}/${associationId}`;
+      const key = [region, "clusters", clusterName, "pod-identity-associations", associationId].join(" ");
+      this.objects.set(key, { ...asked, clusterName, namespace: "kube-system", associationId, associationArn, ownerArn });
+      return associationArn;
+    });
   }
 }
