@@ -257,3 +257,9 @@ test("a gateway's load balancer is left to Auto Mode, with IP targets", () => {
   const { envoyService } = valuesOf(addons, "envoy-gateway").config.envoyGateway.envoyProxy.provider.kubernetes;
   expect(envoyService.annotations["service.beta.kubernetes.io/aws-load-balancer-nlb-target-type"]).toBe("ip");
 });
+
+test("mistakes in autoMode are named, and not taken for a misspelt false", () => {
+  const fixesFor = (autoMode) => problemsOf(fleetOf(auto(autoMode))).map(({ fix }) => fix);
+  expect(fixesFor(true)).toEqual(['Write "autoMode: {}" for the defaults.']);
+  expect(fixesFor({ builtinPools: [], nodepools: {} })).toEqual([expect.stringContaining("builtInPools"), expect.stringContaining("nodePools")]);
+});

@@ -428,6 +428,7 @@ const onT2 = {
     },
   },
 };
+const onFargate = (changes) => withGroup({ min: 0 }, { eksAddons: { "vpc-cni": false }, fargateProfiles: { all: { selectors: [{ namespace: "*" }] } }, ...changes });
 const withShift = { karpenter: { values: { settings: { enableZonalShift: true } } } };
 
 test.each([
@@ -444,6 +445,7 @@ test.each([
     eksCluster({ prefixDelegation: true, ...cni({ ENABLE_PREFIX_DELEGATION: "false" }) }),
     eksCluster(cni({ ENABLE_PREFIX_DELEGATION: "false" })),
   ],
+  ["eks/cni-setting-overridden", onFargate({ prefixDelegation: true }), onFargate({})],
   ["eks/ip-family-conflict", on(PODS, { ipFamily: "ipv6" }), on({ ...PODS, ipv6: true })],
   ["eks/ip-family-conflict", on({ ipv6: false }, { ipFamily: "ipv6" }), onOwnNetwork({}, { ipFamily: "ipv6" })],
   [

@@ -4,7 +4,7 @@ import { identity, keyArn, policyArn, region, roleArn, roleName, tags } from "..
 import { anyCidr, cidr } from "../../core/cidr";
 import { validated, list, text } from "../../core/fields";
 import { accessShape, authenticationShape } from "./access";
-import { autoModeSchema } from "./auto-mode";
+import { autoModeOff, autoModeSchema } from "./auto-mode";
 import { ipFamilyShape, networkingShape } from "./networking/schema";
 import { existingNetworkSchema, newNetworkSchema, securityGroupIds, subnetIds } from "../vpc/schema";
 import { eksAddonsSchema } from "./addons/schema";
@@ -127,7 +127,7 @@ export const newClusterShape = {
   /** Whether Windows pods get addresses. Defaults to true when a node group, or in a fleet file a node class, runs Windows. */
   windows: z.boolean().optional(),
   /** EKS Auto Mode, in which AWS runs the nodes, volumes and load balancers. To leave it, apply `false` before you remove the key. */
-  autoMode: z.union([autoModeSchema, z.literal(false)]).optional(),
+  autoMode: z.union([autoModeSchema, autoModeOff]).optional(),
   /** Managed node groups by name. @default {} */
   nodeGroups: z.record(entryName, nodeGroupSchema).default({}),
   /** More managed policies for the node groups' role, by a name of your choice. @default {} */

@@ -5,8 +5,15 @@ import { cniSetting, CUSTOM_NETWORKING, hasPodSubnets, isOn, PREFIX_DELEGATION }
 export const cniSettingOverridden: Rule<NewClusterSubject> = {
   name: "eks/cni-setting-overridden",
   severity: "error",
-  summary: "The VPC CNI's configuration switches off what prefix delegation, IPv6 or the pods' subnets rely on.",
+  summary: "The VPC CNI is left out, or its configuration switches off what prefix delegation, IPv6 or the pods' subnets rely on.",
   *check({ cluster }) {
+    if (cluster.eksAddons["vpc-cni"] === false && !cluster.autoMode && (cluster.prefixDelegation || hasPodSubnets(cluster))) {
+      yield {
+        path: ["eksAddons", "vpc-cni"],
+        message: "Prefix delegation and subnets for pods are settings of this add-on, and Keelson sizes nodes by them.",
+        fix: 'Keep the add-on, or remove "prefixDelegation", "podCidr" and "podSubnetIds".',
+      };
+    }
     const reasons = {
       [PREFIX_DELEGATION]:
         (cluster.prefixDelegation || cluster.ipFamily === "ipv6") &&
