@@ -141,7 +141,7 @@ needs(REAL_SOURCES).describe("an EKS cluster", () => {
       nodeGroups: { edge: { instanceTypes: ["m7i.large"], min: 1, max: 2, public: true } },
       prefixDelegation: true,
       controlPlaneTier: "tier-xl",
-      remoteNetworks: { nodes: ["10.80.0.0/16"], pods: ["100.64.0.0/16"] },
+      remoteNetworks: { nodes: ["10.80.0.0/16"], pods: ["10.85.0.0/16"] },
     };
     await lifecycle(fleet, region, {
       async whileUp({ aws, infra }) {

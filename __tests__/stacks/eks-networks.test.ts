@@ -376,6 +376,7 @@ describe("hybrid nodes", () => {
   test.each([
     [hybrid({ nodes: ["10.20.4.0/24"] }), "eks/invalid-remote-network"],
     [hybrid({ nodes: ["8.8.8.0/24"] }), "eks/invalid-remote-network"],
+    [hybrid({ pods: ["100.64.0.0/16"] }), "eks/invalid-remote-network"],
     [hybrid({ pods: ["10.80.1.0/24"] }), "eks/invalid-remote-network"],
     [hybrid({}, { serviceCidr: "10.80.0.0/20" }), "eks/invalid-remote-network"],
     [hybrid({}, { ipFamily: "ipv6" }), "eks/ip-family-conflict"],

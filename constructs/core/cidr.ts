@@ -27,9 +27,6 @@ const FAMILIES = {
 /** The private IPv4 ranges of RFC 1918. */
 export const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
-/** The shared address space of RFC 6598, which clouds offer for pods. */
-export const SHARED_RANGE = "100.64.0.0/10";
-
 function rangeField(...families: IpFamily[]): z.ZodString {
   const forms = families.map((family) => FAMILIES[family]);
   return validated(z.string(), (value) => {

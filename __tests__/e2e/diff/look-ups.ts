@@ -1,5 +1,6 @@
 import { createServer } from "node:http";
 import { ACCOUNT, bodyOf, listen } from "../rig";
+import { addonVersions } from "../rig/eks-front";
 
 const xml = (action: string, result: string) =>
   `<${action}Response><${action}Result>${result}</${action}Result></${action}Response>`;
@@ -16,6 +17,9 @@ export async function serveLookUps() {
   const server = createServer(async (request, response) => {
     const action = new URLSearchParams(String(await bodyOf(request))).get("Action") ?? "";
     if (action in QUERIES) return response.end(xml(action, QUERIES[action]));
+
+    const { pathname, searchParams } = new URL(request.url!, "http://127.0.0.1");
+    if (pathname.endsWith("/supported-versions")) return response.end(addonVersions(Object.fromEntries(searchParams)).body);
 
     const [, , name, , addonName] = request.url!.split("/");
     const region = /\d{8}\/([^/]+)/.exec(request.headers.authorization ?? "")?.[1];

@@ -1,3 +1,4 @@
+import { formatRange, parseRange, subrange } from "../../../constructs/core/cidr";
 import { mapValues, valueAt } from "../../../constructs/core/maps";
 import { shortHash } from "../../../constructs/core/names";
 import { ACCOUNT } from "../rig";
@@ -9,6 +10,8 @@ const COMPUTED_BLOCKS = {
   resources: [{ autoscaling_groups: [{ name: "group" }], remote_access_security_group_id: "" }],
 };
 
+const IPV6_RANGE = "2600:1f14:abc:de00::/56";
+
 /** A value that passes the providers' checks, and is the same wherever one attribute of one resource is meant. */
 function madeUp(address: string, attribute: string) {
   const hash = shortHash(address);
@@ -16,6 +19,7 @@ function madeUp(address: string, attribute: string) {
   if (attribute === "principal_arn") return madeUp(address.replace("aws_eks_access_entry", "aws_iam_role"), "arn");
   if (attribute === "name" && address.startsWith("aws_eks_node_group")) return "group";
   if (/arn$/.test(attribute)) return `arn:aws:iam::${ACCOUNT}:role/${hash}`;
+  if (attribute === "ipv6_cidr_block" && address.startsWith("aws_vpc.")) return IPV6_RANGE;
   if (attribute.endsWith("_version")) return "1";
   if (attribute === "email") return `${hash}@example.iam.gserviceaccount.com`;
   if (attribute === "member") return `serviceAccount:${hash}@example.iam.gserviceaccount.com`;
@@ -33,9 +37,12 @@ export function filledIn(address: string, { after, after_unknown }, schema, stac
   // An attribute that only refers to another gets that one's value.
   const referredTo = (written) => {
     if (Array.isArray(written)) return written.map(referredTo);
+    const subnet = /^\$\{cidrsubnet\(aws_vpc\..*ipv6_cidr_block, 8, (\d+)\)\}$/.exec(String(written))?.[1];
+    if (subnet) return formatRange(subrange(parseRange(IPV6_RANGE), 8, Number(subnet)));
     const [, target, attribute] =
       /^\$\{((?!data|local|module|var)\w+\.[\w-]+)\.(?:.*\.)?(\w+)\}$/.exec(String(written)) ?? [];
-    return target && madeUp(target, attribute!);
+    if (!target) return undefined;
+    return referredTo(valueAt(stack, ["resource", ...target.split("."), attribute!])) ?? madeUp(target, attribute!);
   };
   const fillBlock = (values, unknown, block, written) => ({
     ...mapValues(block.attributes ?? {}, ({ type, nested_type }, name) => {

@@ -16,6 +16,7 @@ export interface Probe {
 const OTHER_VALUES = {
   ip_cidr_range: "10.200.0.0/20",
   cidr_block: "10.200.0.0/20",
+  ipv6_cidr_block: "2600:1f14:abc:ff00::/64",
   create_duration: "7s",
   destroy_duration: "7s",
 };

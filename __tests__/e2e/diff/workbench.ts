@@ -89,7 +89,7 @@ export class Workbench {
       mkdirSync(folder, { recursive: true });
       writeFileSync(
         join(folder, "main.tf.json"),
-        JSON.stringify({ terraform, ...this.asModule(withoutRecovery(scene.json)) }),
+        JSON.stringify({ terraform, ...this.asModule(withoutRecovery(scene.json)) }, null, 1),
       );
       const passed = PROVIDERS.filter((name) => scene.json.provider?.[name]).map((name) => [
         name,

@@ -1,6 +1,6 @@
 import { createServer, type IncomingMessage, request as forward } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { callAws, element, principalOf } from "./aws-call";
+import { callAws, type Caller, element, principalOf } from "./aws-call";
 import { EksFront } from "./eks-front";
 import type { Reply } from "./eks-objects";
 import type { Kubernetes } from "./kubernetes";
@@ -128,6 +128,8 @@ export async function startAws() {
       return { status: response.statusCode!, headers: response.headers, body: await buffer(response) };
     };
     const caller = { endpoint: `http://127.0.0.1:${port}`, region, accessKey };
+    const association = call.action === "DescribeSubnets" ? /subnet-cidr-assoc-\w+/.exec(body)?.[0] : undefined;
+    if (association) return aws.onAnswer(call, repaired(call, await subnetWith(caller, association)));
     const reply = await (service === "eks" ? eks.answer({ caller, method, url, body }, askMoto) : askMoto());
     return aws.onAnswer(call, repaired(call, reply));
   }
@@ -142,6 +144,13 @@ export async function startAws() {
   return aws;
 }
 
+/** moto cannot filter subnets by the ID of an IPv6 association, which is how the provider waits for one. */
+async function subnetWith(caller: Caller, association: string): Promise<Reply> {
+  const all: string = await callAws(caller, "ec2", "DescribeSubnets");
+  const id = element("subnetId", all.slice(all.indexOf(association)));
+  return { status: 200, headers: {}, body: await callAws(caller, "ec2", "DescribeSubnets", { "SubnetId.1": id }) };
+}
+
 /** By action, what to replace in moto's answer. */
 const EC2_REPAIRS: Record<string, [RegExp, string]> = {
   // moto copies a launch template's own tags into the tags that it gives to instances.
@@ -149,6 +158,8 @@ const EC2_REPAIRS: Record<string, [RegExp, string]> = {
     /<item>\s*<resourceType>launch-template<\/resourceType>\s*<tagSet>.*?<\/tagSet>\s*<\/item>/gs,
     "",
   ],
+  // moto prints the state of an IPv6 association as a Python dictionary.
+  DescribeSubnets: [/\{'State': '(\w+)'\}/g, "$1"],
   // Without a gateway's mode, the provider reads neither its subnet nor its address.
   DescribeNatGateways: [/<natGatewayId>/g, "<availabilityMode>zonal</availabilityMode>$&"],
 };

@@ -90,7 +90,7 @@ export class EksFront {
 }
 
 /** Every add-on has two versions, newest first, and the older one is the default. */
-function addonVersions({ addonName, kubernetesVersion: clusterVersion }: Fields) {
+export function addonVersions({ addonName, kubernetesVersion: clusterVersion }: Fields) {
   const versions = ["v1.1.0-eksbuild.1", "v1.0.0-eksbuild.1"].map((addonVersion, index) => ({
     addonVersion,
     compatibilities: [{ clusterVersion, defaultVersion: index === 1 }],

@@ -1,11 +1,9 @@
-import { overlaps, parseRange, PRIVATE_RANGES, rangeHolding, SHARED_RANGE } from "../../../../core/cidr";
+import { overlaps, parseRange, PRIVATE_RANGES, rangeHolding } from "../../../../core/cidr";
 import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
 import { listOf } from "../../../../core/wording";
 import type { NewClusterSubject } from "../../rules/subject";
 import { addressesOf } from "../vpc-cni";
-
-const ALLOWED = [...PRIVATE_RANGES, SHARED_RANGE];
 
 export const invalidRemoteNetwork: Rule<NewClusterSubject> = {
   name: "eks/invalid-remote-network",
@@ -21,11 +19,11 @@ export const invalidRemoteNetwork: Rule<NewClusterSubject> = {
         if (isToken(range)) continue;
         const path = ["remoteNetworks", key, index];
         const other = taken.find((one) => overlaps(parseRange(one.range), parseRange(range)));
-        if (!rangeHolding(ALLOWED, range)) {
+        if (!rangeHolding(PRIVATE_RANGES, range)) {
           yield {
             path,
-            message: `EKS refuses ${range}, which is not private.`,
-            fix: `Use a part of ${listOf(ALLOWED)}.`,
+            message: `${range} is not a private range, and the AWS provider takes no other here.`,
+            fix: `Use a part of ${listOf(PRIVATE_RANGES)}.`,
           };
         } else if (other) {
           yield {
