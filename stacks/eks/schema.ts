@@ -3,6 +3,7 @@ import { under, type Problem } from "../../constructs/core/problem";
 import { checkEks } from "../../constructs/aws/eks/rules";
 import { checkKarpenter } from "../../constructs/karpenter/rules";
 import { clusterName, existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
+import { autoModeOff } from "../../constructs/aws/eks/auto-mode";
 import { connectionShape } from "../../constructs/aws/eks/connection";
 import { factsOf } from "../../constructs/aws/eks/facts";
 import { checkAutoMode } from "../../constructs/karpenter/auto-mode/rules";
@@ -41,7 +42,7 @@ export const newEksClusterSchema = z.strictObject({
   existing: z.literal(false).optional(),
   ...newClusterShape,
   /** EKS Auto Mode, with your own pools and classes. To leave it, apply `false` before you remove the key. */
-  autoMode: z.union([fleetAutoModeSchema, z.literal(false)]).optional(),
+  autoMode: z.union([fleetAutoModeSchema, autoModeOff]).optional(),
 });
 
 export const existingEksClusterSchema = z.strictObject({

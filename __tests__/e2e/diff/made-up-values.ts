@@ -20,6 +20,7 @@ function madeUp(address: string, attribute: string) {
   if (attribute === "name" && address.startsWith("aws_eks_node_group")) return "group";
   if (/arn$/.test(attribute)) return `arn:aws:iam::${ACCOUNT}:role/${hash}`;
   if (attribute === "ipv6_cidr_block" && address.startsWith("aws_vpc.")) return IPV6_RANGE;
+  if (attribute === "id" && address.startsWith("time_sleep.")) return "2026-01-01T00:00:00Z";
   if (attribute.endsWith("_version")) return "1";
   if (attribute === "email") return `${hash}@example.iam.gserviceaccount.com`;
   if (attribute === "member") return `serviceAccount:${hash}@example.iam.gserviceaccount.com`;
