@@ -23,7 +23,7 @@ const EKS = {
   network: { cidr: "10.0.0.0/16", zones: ["eu-west-1a", "eu-west-1b"] },
   nodeGroups: { system: { instanceTypes: ["m7g.large"], min: 2, max: 2 } },
 };
-const GKE = { kind: "gke", existing: true, project: "example-project", location: "europe-west1" };
+const GKE = { kind: "gke", existing: true, project: "example-project", location: "europe-west1", providerVersions: { google: "~> 7.10" } };
 const [AWS_STACK, WORKSPACES] = ["aws-111122223333-bootstrap", "workspaces-acme-bootstrap"];
 const role = (name) => `arn:aws:iam::111122223333:role/${name}`;
 const [PLAN, APPLY] = ["plan", "apply"].map((phase) => role(`terraform-cloud/acme-shop-${phase}`));
@@ -188,6 +188,15 @@ test("on GKE, each account is reached from its own workspace and phase", () => {
   expect(rolesOf("apply")).toEqual(expect.arrayContaining(["roles/container.admin", "roles/dns.admin"]));
 });
 
+test("on GKE, the plan and the apply each make their own token", () => {
+  const settings = { backend: backendWith({}) };
+  const addons = synthStacks(fleetOf(GKE, settings))["shop-addons"];
+  expect(addons.provider.kubernetes[0].token).toBe("${ephemeral.google_client_config.cluster.access_token}");
+  expect(addons.ephemeral.google_client_config).toHaveProperty("cluster");
+  expect(addons.data.google_client_config).toBeUndefined();
+  expect(rulesFiredBy(GKE, settings)).toEqual([]);
+});
+
 test("a project and an OIDC provider that exist are looked up", () => {
   const { aws, workspaces } = bootstrap(EXISTING, { createProject: false, createIdentityProvider: false });
   expect([aws.resource.aws_iam_openid_connect_provider, workspaces.resource.tfe_project]).toEqual([
@@ -218,6 +227,7 @@ test.each([
   [{ ...EXISTING, accountId: undefined }, "bootstrap/unknown-account"],
   [{ ...EKS, accountId: undefined }, "bootstrap/unknown-account"],
   [{ ...GKE, project: { $variable: "project" } }, "bootstrap/unknown-account"],
+  [{ ...GKE, providerVersions: {} }, "bootstrap/stored-token"],
   [{ ...EXISTING, assumeRole: role("deploy") }, "bootstrap/second-identity"],
   [
     { ...GKE, impersonateServiceAccount: "deploy@example-project.iam.gserviceaccount.com" },

@@ -85,7 +85,7 @@ export const backendSchema = validated(
           "part of a workspace's name",
           'Use letters, digits, "-" and "_".',
         ).optional(),
-        /** What `keelson synth --bootstrap` makes. With this key, even empty, an EKS cluster lets the roles of its runs in. */
+        /** What `keelson synth --bootstrap` makes. With this key, even empty, a cluster's own stacks are set up for its two roles. */
         bootstrap: bootstrapSchema.optional(),
       })
       .optional(),

@@ -44,7 +44,7 @@ const REFUSALS: Record<string, string> = {
   "upgrade/cannot-write": "`keelson upgrade --write` cannot make its edit without changing something else.",
   "bootstrap/no-cloud-backend": "`synth --bootstrap` finds no cluster with the `cloud` backend.",
   "bootstrap/no-cluster-access":
-    "A warning of `synth --bootstrap`: without the key `bootstrap`, an EKS cluster does not let its roles in.",
+    "A warning of `synth --bootstrap`: without the key `bootstrap`, a cluster's own stacks are not set up for its roles.",
   "bootstrap/unknown-type":
     "A warning of `synth --bootstrap`: the roles are granted nothing for a type or module of your own.",
   "bootstrap/policy-too-large": "The apply role's policy names more resources than IAM has room for.",

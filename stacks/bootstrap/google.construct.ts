@@ -18,10 +18,10 @@ export function addGoogleTrust(stack: BootstrapStack, members: readonly [GkeMemb
   for (const served of groupBy(members, ({ cloud }) => poolId(cloud)).values()) {
     const create = served.every(({ cloud }) => cloud.bootstrap.createIdentityProvider);
     const dependsOn = [create ? new TerraformCloudPool(stack, served[0].cloud, { dependsOn: [project] }) : project];
-    for (const { owner, workspaces, types, cloud } of served) {
+    for (const { owner, workspaces, cloud } of served) {
       const { googleRoles } = cloud.bootstrap;
       for (const phase of RUN_PHASES) {
-        const roles = [...runRoles(phase, types), ...googleRoles.plan, ...googleRoles[phase]];
+        const roles = [...runRoles(phase), ...googleRoles.plan, ...googleRoles[phase]];
         new RunAccount(stack, { owner, phase, projectNumber: project.number, workspaces, roles, dependsOn });
       }
     }

@@ -14,6 +14,7 @@ import { StackReader } from "../../constructs/terraform/read/stack";
 import type { Workspaces } from "../../constructs/terraform/workspaces";
 import type { CheckedCluster } from "../fleet/check-cluster";
 import { bootstrapRules } from "./rules";
+import { storedToken } from "./rules/stored-token";
 
 /** A cluster with the `cloud` backend, with the defaults of `bootstrap` where it has no such key. */
 export interface Candidate extends CheckedCluster {
@@ -44,15 +45,20 @@ export function candidatesOf(clusters: readonly CheckedCluster[]): Candidate[] {
 /** What `check` could not say of a cluster without the key. */
 export function checkCandidate(cluster: Candidate): Problem[] {
   if (cluster.hasKey) return [];
-  const found = runRules(bootstrapRules, cluster);
+  const found = runRules(
+    // That one is about the cluster's own stacks, which change only with the key.
+    bootstrapRules.filter((rule) => rule !== storedToken),
+    cluster,
+  );
   const noAccess: Problem = {
     rule: "bootstrap/no-cluster-access",
     severity: "warning",
     path: [],
-    message: "This cluster's own stacks do not let its two roles in, so a run could not reach its API server.",
+    message: "This cluster's own stacks are not set up for its two roles, so an apply would be refused by its API server.",
     fix: 'Add "bootstrap: {}" under its "backend.cloud".',
   };
-  const isShutOut = cluster.spec.kind === "eks" && !cluster.spec.existing;
+  const { spec } = cluster;
+  const isShutOut = spec.kind === "eks" ? !spec.existing : spec.kind === "gke" && spec.auth !== "exec";
   const kept = applyWaivers(found, cluster.spec.waivers).filter((problem) => found.includes(problem));
   return locatedAt(cluster, [...kept, ...(isShutOut ? [noAccess] : [])]);
 }

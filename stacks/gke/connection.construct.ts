@@ -6,6 +6,7 @@ import { Fn } from "cdktf";
 import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { authOf } from "../../constructs/gcp/gke/schema";
 import { encode, expression } from "../../constructs/terraform/text.construct";
+import { isBootstrapped } from "../bootstrap/rules/subject";
 import type { ClusterStack } from "../cluster-stack.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import { runsRemotely, type GkeClusterSpec } from "./schema";
@@ -40,7 +41,7 @@ export function addClusterProviders(
     stack.addProvider(KubernetesProvider, { ...server, exec: [PLUGIN] });
     return;
   }
-  const token = auth === "impersonate" ? addEphemeralToken(stack, fleetCluster.spec) : addStoredToken(stack);
+  const token = auth === "impersonate" ? addEphemeralToken(stack, fleetCluster.spec) : addOwnToken(stack, fleetCluster);
   stack.addProvider(HelmProvider, { kubernetes: { ...server, token } });
   stack.addProvider(KubernetesProvider, { ...server, token });
 }
@@ -59,7 +60,13 @@ function addEphemeralToken(stack: ClusterStack, { project, impersonateServiceAcc
   return expression(`${address}.access_token`);
 }
 
-function addStoredToken(stack: ClusterStack): string {
+function addOwnToken(stack: ClusterStack, cluster: FleetCluster<GkeClusterSpec>): string {
+  // The plan and the apply have different accounts, so each must make its own token.
+  if (isBootstrapped(cluster)) {
+    const address = "ephemeral.google_client_config.cluster";
+    stack.addOverride(address, {});
+    return expression(`${address}.access_token`);
+  }
   const client = new DataGoogleClientConfig(stack, "client");
   client.overrideLogicalId("cluster");
   return client.accessToken;

@@ -76,7 +76,7 @@ export const eksPermissions: DeployPermissions = {
     // Some calls name a group with `:*` after it, and some without.
     on: (scope) =>
       scope
-        .names("aws_cloudwatch_log_group", `/aws/*/${scope.cluster}/`)
+        .names("aws_cloudwatch_log_group", `/aws/eks/${scope.cluster}/`)
         .flatMap((name) => (name.endsWith("*") ? [name] : [name, `${name}:*`]))
         .map((name) => scope.arn("logs", `log-group:${name}`)),
   },

@@ -5,8 +5,6 @@ export interface TypeRoles {
   readonly read: readonly string[];
   /** What create, update and delete need. Only the apply account gets these. */
   readonly write?: readonly string[];
-  /** Whether it reads content, and so is granted only to a cluster that has the type today. */
-  readonly onlyIfUsed?: boolean;
 }
 
 const network: TypeRoles = { read: ["compute.networkViewer"], write: ["compute.networkAdmin"] };
@@ -42,8 +40,7 @@ export const gkePermissions: Readonly<Record<string, TypeRoles>> = {
   google_pubsub_topic: { read: ["pubsub.viewer"], write: ["pubsub.editor"] },
   "data.google_project": { read: ["browser"] },
   "data.google_client_config": { read: [] },
-  // Helm's login to Artifact Registry.
-  "ephemeral.google_client_config": { read: ["artifactregistry.reader"], onlyIfUsed: true },
+  "ephemeral.google_client_config": { read: [] },
 };
 
 /** Helm keeps releases in Secrets, which no predefined role that only reads may see. */

@@ -39,10 +39,9 @@ export function googleRunVariables(owner: RunAccountOwner, projectNumber: string
   };
 }
 
-/** The roles of a phase, for every type that Keelson can make. `types` are those that the cluster has today. */
-export function runRoles(phase: RunPhase, types: ReadonlySet<string>): string[] {
-  return Object.entries(gkePermissions)
-    .filter(([type, { onlyIfUsed }]) => !onlyIfUsed || types.has(type))
-    .flatMap(([, { read, write = [] }]) => (phase === "plan" ? read : [...read, ...write]))
+/** The roles of a phase, for every type that Keelson can make. */
+export function runRoles(phase: RunPhase): string[] {
+  return Object.values(gkePermissions)
+    .flatMap(({ read, write = [] }) => (phase === "plan" ? read : [...read, ...write]))
     .map((name) => `roles/${name}`);
 }

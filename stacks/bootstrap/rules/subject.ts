@@ -6,10 +6,11 @@ export type BootstrapSubject = FleetCluster<{
   readonly accountId?: string;
   readonly region?: string;
   readonly project?: string;
+  readonly auth?: string;
   readonly assumeRole?: string;
   readonly impersonateServiceAccount?: string;
 }>;
 
-export function isBootstrapped({ fleet }: BootstrapSubject): boolean {
+export function isBootstrapped({ fleet }: FleetCluster<unknown>): boolean {
   return fleet.backend?.cloud?.bootstrap !== undefined;
 }

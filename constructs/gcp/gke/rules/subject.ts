@@ -22,6 +22,8 @@ export interface AccessSubject extends AccessSpec {
   readonly authorizedNetworks?: readonly string[];
   /** Whether Terraform Cloud runs the plan. */
   readonly isRemote: boolean;
+  /** Whether `auth: token` comes from an ephemeral resource. */
+  readonly hasEphemeralToken?: boolean;
 }
 
 /** What a fleet puts on a cluster, new or existing. */

@@ -7,7 +7,7 @@ export const tokenInState: Rule<AccessSubject> = {
   severity: "warning",
   summary: "With auth: token, google 6.x keeps an access token in the plan and the state.",
   *check(access) {
-    if (authOf(access, access.isRemote) !== "token") return;
+    if (authOf(access, access.isRemote) !== "token" || access.hasEphemeralToken) return;
     const why = access.auth === undefined ? 'With the "cloud" backend, "auth" defaults to "token". ' : "";
     yield {
       path: ["auth"],
