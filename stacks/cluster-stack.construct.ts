@@ -3,6 +3,7 @@ import type { Construct } from "constructs";
 import { valueAt, type AnyMap } from "../constructs/core/maps";
 import { KeelsonError, type Problem } from "../constructs/core/problem";
 import { TERRAFORM_VERSIONS, type ProviderName } from "../constructs/core/versions";
+import { quote } from "../constructs/core/wording";
 import { limitWaits } from "../constructs/kubernetes/helm/installation.construct";
 import type { FleetSettings } from "./fleet/settings";
 import { CheckedScope } from "../constructs/terraform/component.construct";
@@ -62,16 +63,36 @@ export class ClusterStack extends TerraformStack {
     if (!this.node.tryGetContext(SOLE_CLUSTER)) super.prepareStack();
   }
 
-  /** Adds a provider, with its text escaped and the fleet's version for it. */
+  /** Adds a provider, with its text escaped. */
   addProvider<Config, Provider extends TerraformProvider>(
     Type: new (scope: Construct, id: string, config: Config) => Provider,
     config: NoInfer<Config>,
   ): Provider {
-    const provider = createElement(Type, this, Type.name, encode(config), "");
-    const name = provider.terraformResourceType as ProviderName;
-    const version = this.fleet.providerVersions[name];
-    if (version !== undefined) this.addOverride(`terraform.required_providers.${name}.version`, version);
-    return provider;
+    return createElement(Type, this, Type.name, encode(config), "");
+  }
+
+  /** The constructs of one class in this stack, such as `HelmRelease`, without those that are part of another. */
+  constructsOf<Made extends Construct>(Class: abstract new (...args: never[]) => Made): Made[] {
+    return this.node
+      .findAll()
+      .filter((one): one is Made => one instanceof Class && one.node.scope instanceof CheckedScope);
+  }
+
+  /** The construct of one class, such as `Karpenter`. Where there are several, `key` is the one's key in the fleet file. */
+  constructOf<Made extends Construct>(Class: abstract new (...args: never[]) => Made, key?: string): Made {
+    const all = this.constructsOf(Class);
+    const [found, second] = all.filter(({ node }) => key === undefined || node.id === key);
+    if (found && !second) return found;
+    const keys = all.map(({ node }) => quote(node.id)).join(", ");
+    throw new KeelsonError([
+      {
+        rule: "keelson/no-such-construct",
+        severity: "error",
+        path: [],
+        message: `${this.node.id} has ${second ? "more than one" : "no"} ${Class.name}${key === undefined ? "" : ` named ${quote(key)}`}.`,
+        fix: keys ? `Name one of ${keys}.` : "Look in the cluster's other stack, or add it to the fleet file.",
+      },
+    ]);
   }
 
   /** Terraform refuses a plain output that a sensitive variable may reach, so after one is bound all are sensitive. */
@@ -98,6 +119,10 @@ export class ClusterStack extends TerraformStack {
   }
 
   override toTerraform(): AnyMap {
+    for (const { terraformResourceType: name } of this.allProviders()) {
+      const version = this.fleet.providerVersions[name as ProviderName];
+      if (version !== undefined) this.addOverride(`terraform.required_providers.${name}.version`, version);
+    }
     const json = super.toTerraform() as AnyMap;
     addImports(json, (valueAt(this.cluster.spec, ["imports", this.role]) ?? {}) as Record<string, string>);
     const clashes = this.plain?.addTo(json) ?? [];

@@ -5,3 +5,4 @@ export type { CheckedCluster } from "./fleet/check-cluster";
 export type { ClusterInput, FleetInput, ValueForm, VariableReference } from "./fleet/input";
 export { loadFleet } from "./fleet/load";
 export { runFleet, synthFleet, type SynthOptions, type SynthResult } from "./synth";
+export type { ClusterStack } from "./cluster-stack.construct";

@@ -6,7 +6,10 @@ import { checkAddon } from "./rules";
 import type { ComponentProps } from "../terraform/component.construct";
 import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
 
-export type AddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSettingsProps<Shape> & {
+export type AddonProps<
+  Shape extends z.ZodRawShape = z.ZodRawShape,
+  Values extends object = Record<string, unknown>,
+> = AddonSettingsProps<Shape, Values> & {
   /** What is known of the cluster. Its name marks what some add-ons make, and defaults to `default`. */
   readonly cluster?: Partial<
     Pick<AddonCluster, "name" | "kubernetesVersion" | "existing" | "addons" | "tolerations">
@@ -17,7 +20,7 @@ export type AddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSetti
 
 /** An add-on that needs nothing from AWS, on any cluster. On EKS, use `AwsAddon`. */
 export class Addon<Shape extends z.ZodRawShape = z.ZodRawShape> extends InstalledAddon {
-  constructor(scope: Construct, id: string, props: AddonProps<Shape>) {
+  constructor(scope: Construct, id: string, props: AddonProps<Shape, object>) {
     super(scope, id, props);
     const { argoCd } = props;
     const cluster = { platform: "kubernetes" as const, name: "default", ...props.cluster };

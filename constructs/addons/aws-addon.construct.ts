@@ -15,7 +15,10 @@ import type { InterruptionQueue } from "../aws/queue/interruption-queue.construc
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
 import { PodRole, type PodRoleConfigs } from "../aws/eks/pod-role.construct";
 
-export type AwsAddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSettingsProps<Shape> & {
+export type AwsAddonProps<
+  Shape extends z.ZodRawShape = z.ZodRawShape,
+  Values extends object = Record<string, unknown>,
+> = AddonSettingsProps<Shape, Values> & {
   /** The cluster to run on. */
   readonly cluster: IEksCluster;
   /** The account's ID. Only an Application that is written as a file needs it, to name the role and the queue. */
@@ -34,7 +37,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
   readonly queue?: InterruptionQueue;
   private readonly guard?: TeardownGuard;
 
-  constructor(scope: Construct, id: string, { accountId, addons, ...props }: AwsAddonProps<Shape>) {
+  constructor(scope: Construct, id: string, { accountId, addons, ...props }: AwsAddonProps<Shape, object>) {
     const given = props as unknown as AwsAddonProps;
     super(scope, id, given);
     const { cluster, argoCd, transform = {} } = given;

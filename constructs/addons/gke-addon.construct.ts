@@ -10,7 +10,10 @@ import { getsGoogleAccount, grantsOf } from "./on-gke";
 import { contextOf, serviceAccountOf, tolerationsForGroups, type KnownCluster } from "./plan";
 import { checkAddon } from "./rules";
 
-export type GkeAddonProps<Shape extends z.ZodRawShape = z.ZodRawShape> = AddonSettingsProps<Shape> & {
+export type GkeAddonProps<
+  Shape extends z.ZodRawShape = z.ZodRawShape,
+  Values extends object = Record<string, unknown>,
+> = AddonSettingsProps<Shape, Values> & {
   /** The cluster to run on. */
   readonly cluster: IGkeCluster;
 } & ComponentProps<WorkloadIdentityConfigs & { release: ReleaseConfig }>;
@@ -20,7 +23,7 @@ export class GkeAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
   /** The address of its Google service account, new or existing. */
   readonly googleServiceAccount?: string;
 
-  constructor(scope: Construct, id: string, props: GkeAddonProps<Shape>) {
+  constructor(scope: Construct, id: string, props: GkeAddonProps<Shape, object>) {
     const given = props as unknown as GkeAddonProps;
     super(scope, id, given);
     const { cluster, argoCd, transform } = given;

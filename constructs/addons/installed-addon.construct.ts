@@ -25,14 +25,20 @@ import { ArgoObjects } from "./argo-cd/objects.construct";
 import { forgetRelease } from "./forget.construct";
 
 /** An add-on's settings as in a fleet file, with a project in place of `delivery`. */
-export type AddonSettingsProps<Shape extends z.ZodRawShape> = Omit<z.input<AddonSchema<Shape>>, "delivery"> & {
+export type AddonSettingsProps<Shape extends z.ZodRawShape, Values extends object = Record<string, unknown>> = Omit<
+  z.input<AddonSchema<Shape>>,
+  "delivery" | "values"
+> & {
+  /** Chart values, merged in after those that Keelson derives. @default {} */
+  values?: Values;
   /** One of `catalogue`, or your own from `defineAddon`. */
   readonly definition: AddonDefinition<Shape>;
   /** Has Argo CD deliver the chart, in this project. Without it, Helm does. */
   readonly argoCd?: ArgoCdProject;
 };
 
-type CommonProps = Pick<AddonSettingsProps<z.ZodRawShape>, "definition" | "argoCd"> & Pick<ComponentProps, "dependsOn">;
+type CommonProps = Pick<AddonSettingsProps<z.ZodRawShape>, "definition" | "argoCd"> &
+  Pick<ComponentProps, "dependsOn" | "providers"> & { readonly cluster?: object };
 
 interface Installation {
   readonly cluster: KnownCluster;
@@ -52,9 +58,9 @@ export abstract class InstalledAddon extends ArgoObjects {
   private readonly argoCd?: ArgoCdProject;
   private readonly companions: readonly AddonDefinition[];
 
-  constructor(scope: Construct, id: string, { definition, argoCd, dependsOn = [] }: CommonProps) {
+  constructor(scope: Construct, id: string, { definition, argoCd, cluster, providers, dependsOn = [] }: CommonProps) {
     const { installed, others } = partDependencies(dependsOn);
-    super(scope, id, { dependsOn: others });
+    super(scope, id, { cluster, providers, dependsOn: others });
     this.installedFirst = installed;
     this.requireObject("definition", definition, "chart", "one of `catalogue`, or the result of `defineAddon`");
     this.definition = definition;
@@ -80,7 +86,12 @@ export abstract class InstalledAddon extends ArgoObjects {
         addonSchema(this.definition),
         { ...input, delivery },
         (spec) => check(chosen(spec)),
-        (spec) => registerOnCluster(this, addonContribution(chosen(spec), eks)),
+        (spec) =>
+          registerOnCluster(
+            this,
+            addonContribution(chosen(spec), eks, this.argoCd?.spec),
+            (props as CommonProps).dependsOn,
+          ),
       ),
     );
     if (addon.settings.delivery === "argo-cd" && !this.argoCd) {

@@ -4,10 +4,15 @@ import { valueAt } from "../core/maps";
 import { quote } from "../core/wording";
 import { checkCapacity, eksAmong, karpenterObjects } from "../karpenter/on-cluster";
 import type { KarpenterSpec } from "../karpenter/schema";
-import { contentsOf, specsIn, type ClusterCheck, type Contribution } from "../kubernetes/order/components";
-import type { EarlierObject } from "../kubernetes/order/rules/subject";
+import { contentsOf, orderOf, specsIn, type ClusterCheck, type Contribution } from "../kubernetes/order/components";
+import { missingCrd } from "../kubernetes/order/rules/missing-crd";
+import { SYSTEM_NAMESPACES, type EarlierObject } from "../kubernetes/order/rules/subject";
 import type { AddonsSpec } from ".";
-import { argoCdSchema, deliveryOf } from "./delivery";
+import { argoCdSchema, deliveryOf, type ArgoCdSpec } from "./delivery";
+import { addonSteps, managedGroupsOf, servedByRelease } from "./order";
+import { argoNotInstalled } from "./rules/argo-not-installed";
+import type { HelmReleaseSpec } from "../kubernetes/helm/schema";
+import type { Step } from "../kubernetes/order/steps";
 import { eksNodeSources } from "./node-sources";
 import { knownEksCluster, type EksSite } from "./on-eks";
 import { planAddon, stepsTo, type ChosenAddon, type KnownCluster } from "./plan";
@@ -16,16 +21,21 @@ import { cannotWait } from "./rules/cannot-wait";
 import type { AddonSetSubject } from "./rules/subject";
 import type { WorkloadRoleSpec } from "./workload-roles/schema";
 
-const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
 const OWN_ACCOUNT = 'set "serviceAccount: { existing: true }" there';
 
-export function addonContribution(addon: ChosenAddon, cluster?: EksSite): Contribution {
+/** An add-on's construct, with the project that delivers it. */
+interface PlacedAddon extends ChosenAddon {
+  readonly argoCd?: ArgoCdSpec;
+}
+
+export function addonContribution(addon: ChosenAddon, cluster?: EksSite, argoCd?: ArgoCdSpec): Contribution {
   const { definition, settings } = addon;
   return {
     section: "addons",
-    spec: addon,
+    spec: { ...addon, argoCd },
     cluster,
     singleton: definition.singleton && definition.name,
+    step: () => addonSteps([addon], knownOf(cluster), "helm")[0] as Step,
     objects: () => addonObjects(addon, knownOf(cluster), settings.delivery !== "argo-cd"),
     checks: [checkAddons, checkCapacity],
   };
@@ -33,7 +43,16 @@ export function addonContribution(addon: ChosenAddon, cluster?: EksSite): Contri
 
 export function roleContribution(id: string, spec: WorkloadRoleSpec, cluster?: EksSite): Contribution {
   const objects = (): EarlierObject[] => roleObjects(id, spec);
-  return { section: "workloadRoles", spec, cluster, objects, checks: [checkAddons, checkCapacity] };
+  const nothing = { dependsOn: [], requires: [], serves: [], needs: [], objects: [] };
+  const step = (): Step => ({
+    section: "addons",
+    stage: "addons",
+    key: id,
+    namespace: spec.namespace,
+    adopt: false,
+    ...nothing,
+  });
+  return { section: "workloadRoles", spec, cluster, objects, step, checks: [checkAddons, checkCapacity] };
 }
 
 function knownOf(eks?: EksSite): KnownCluster {
@@ -42,10 +61,10 @@ function knownOf(eks?: EksSite): KnownCluster {
     : { platform: "kubernetes", existing: true };
 }
 
-/** For constructs. Argo CD may come from anywhere, and the order is the user's. */
+/** For constructs. */
 const checkAddons: ClusterCheck = (components) => {
   const { eks, karpenter } = eksAmong(components);
-  const chosen = Object.entries(specsIn<ChosenAddon>(components, "addons")).map(([key, addon]) => ({ ...addon, key }));
+  const chosen = Object.entries(specsIn<PlacedAddon>(components, "addons")).map(([key, addon]) => ({ ...addon, key }));
   const capacity = eks?.facts.capacity;
   const spec: AddonSetSubject["spec"] = {
     addons: Object.fromEntries(chosen.map(({ definition, settings }) => [definition.name, settings])) as AddonsSpec,
@@ -64,7 +83,31 @@ const checkAddons: ClusterCheck = (components) => {
   };
   // A release that does not wait for an add-on may come before it.
   const waiting = Object.fromEntries(Object.entries(spec.releases).filter(([, { dependsOn }]) => dependsOn.length > 0));
+  const releases = specsIn<HelmReleaseSpec>(components, "releases");
+  const order = orderOf(components, (key) => servedByRelease(releases[key] as HelmReleaseSpec));
+  const hasArgoCd = order
+    .serversOf({ group: "argoproj.io", kind: "Application" })
+    .some((step) => step.section !== "addons");
+  const lacking = [
+    ...runRules([missingCrd], {
+      order,
+      earlier: [],
+      existing: subject.cluster.existing ?? true,
+      managedGroups: managedGroupsOf(eks?.facts.eksAddons),
+    }),
+    ...chosen.flatMap(({ argoCd, ...addon }) =>
+      argoCd && !hasArgoCd
+        ? runRules([argoNotInstalled], { ...subject, chosen: [addon], spec: { ...spec, argoCd } }).map((problem) => ({
+            ...problem,
+            path: ["addons", addon.key, "argoCd"],
+            fix: "Install Argo CD first, and give the ArgoCdProject its namespace.",
+          }))
+        : [],
+    ),
+  ];
   return [
+    // Another app may install what is lacking.
+    ...lacking.map((problem) => ({ ...problem, severity: "warning" as const })),
     ...runRules(componentRules, subject),
     ...runRules([cannotWait], { ...subject, spec: { ...spec, releases: waiting } }),
   ];
@@ -80,7 +123,7 @@ interface Makers {
 export function earlierObjects(spec: AddonSetSubject["spec"], { chosen, cluster, karpenter }: Makers): EarlierObject[] {
   if (Object.keys(spec.manifests).length === 0) return [];
   return [
-    ...SYSTEM_NAMESPACES.map((name) => namespaceOf(name, "Kubernetes")),
+    ...SYSTEM_NAMESPACES,
     ...(karpenter ? karpenterObjects(karpenter) : []),
     ...chosen.flatMap((addon) => addonObjects(addon, cluster, deliveryOf(addon, spec.delivery) === "helm")),
     ...Object.entries(spec.workloadRoles).flatMap(([key, role]) => roleObjects(key, role)),

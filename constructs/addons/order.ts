@@ -1,4 +1,4 @@
-// The places of add-ons in a fleet file's order.
+// The places of add-ons in a cluster's order.
 import { valueAt, type AnyMap } from "../core/maps";
 import { isToken } from "../core/tokens";
 import type { HelmReleaseSpec } from "../kubernetes/helm/schema";
@@ -68,6 +68,11 @@ function switchOf(condition: string, values: AnyMap): { path: string[]; isOn: bo
   const isUnknown = isToken(value);
   const isSet = typeof value === "object" ? Object.keys(value ?? {}).length > 0 : Boolean(value);
   return { path, isUnknown, isOn: isUnknown || (text === undefined ? isSet : String(value) === text) };
+}
+
+/** The API groups that a cluster's EKS add-ons serve. */
+export function managedGroupsOf(eksAddons: readonly string[] = []): string[] {
+  return definitions.flatMap(({ name, apiGroups = [] }) => (eksAddons.includes(name) ? apiGroups : []));
 }
 
 /** What a release serves, where its chart is one of the catalogue's. */

@@ -8,3 +8,6 @@ export { Vpc, type VpcProps } from "../aws/vpc/vpc.construct";
 export { AwsAddon, type AwsAddonProps } from "../addons/aws-addon.construct";
 export { WorkloadRole, type WorkloadRoleProps } from "../addons/workload-roles/workload-role.construct";
 export { AutoModePools, type AutoModePoolsProps } from "../karpenter/auto-mode/pools.construct";
+export { connectToEks, type EksConnectionOptions } from "../aws/eks/connection.construct";
+export type * from "../aws/eks/props";
+export type * from "../karpenter/props";

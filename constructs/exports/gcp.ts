@@ -5,3 +5,5 @@ export { GkeNodePool, type GkeNodePoolProps } from "../gcp/gke/node-pool.constru
 export type { GoogleGrant } from "../gcp/gke/workload-identity";
 export { GkeAddon, type GkeAddonProps } from "../addons/gke-addon.construct";
 export { GkeWorkloadRole, type GkeWorkloadRoleProps } from "../addons/workload-roles/gke-workload-role.construct";
+export { connectToGke, type GkeConnectionOptions } from "../gcp/gke/connection.construct";
+export type * from "../gcp/gke/props";

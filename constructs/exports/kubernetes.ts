@@ -17,3 +17,5 @@ export {
 } from "../cluster-api/workflows/status-reporter.construct";
 export { Addon, type AddonProps } from "../addons/addon.construct";
 export { ArgoCdProject, type ArgoCdProjectProps } from "../addons/argo-cd/project.construct";
+export type { ClusterProviders } from "../kubernetes/connection.construct";
+export type * from "../kubernetes/props";

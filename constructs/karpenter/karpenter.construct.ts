@@ -38,10 +38,14 @@ import { KarpenterModule, type KarpenterModuleConfig } from "./module.construct"
 import { moduleConfig } from "./module-config.construct";
 import { needsWindowsRole } from "./windows";
 import { WindowsNodes, type WindowsNodesParts } from "./windows-nodes.construct";
+import type { WithValues } from "../core/props";
 
 type Settings = z.input<typeof karpenterSchema>;
 
-export type KarpenterProps = Omit<Settings, "interruptionQueue"> & {
+export type KarpenterProps<Values extends object = Record<string, unknown>> = WithValues<
+  Omit<Settings, "interruptionQueue">,
+  Values
+> & {
   /** The cluster to run on. */
   readonly cluster: IEksCluster;
   /** A queue construct; or settings for a new queue; or the ARN, URL or name of one that exists; or false for none. @default {} */
@@ -82,9 +86,9 @@ export class Karpenter extends Component {
   /** The release that holds the NodePools. */
   readonly nodePools: Manifests;
 
-  constructor(scope: Construct, id: string, { cluster, ...props }: KarpenterProps) {
+  constructor(scope: Construct, id: string, { cluster, ...props }: KarpenterProps<object>) {
     const { installed, others } = partDependencies(props.dependsOn);
-    super(scope, id, { ...props, dependsOn: others });
+    super(scope, id, { ...props, cluster, dependsOn: others });
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const { transform = {}, interruptionQueue } = props;
     const givenQueue =
@@ -93,7 +97,7 @@ export class Karpenter extends Component {
       karpenterSchema,
       givenQueue ? { ...props, interruptionQueue: {} } : props,
       (karpenter) => checkKarpenter({ karpenter, cluster: cluster.facts, identity: cluster.identity }),
-      (karpenter) => registerOnCluster(this, karpenterContribution(karpenter, cluster)),
+      (karpenter) => registerOnCluster(this, karpenterContribution(karpenter, cluster), props.dependsOn),
     );
     const identity = controllerIdentity(spec, cluster.facts, cluster.identity);
     const tags = { ...cluster.tags, ...spec.tags };

@@ -110,6 +110,7 @@ export type KarpenterModuleConfig = TerraformModuleConfig & { readonly inputs: K
 
 /** `terraform-aws-modules/eks/aws//modules/karpenter`, typed by hand so that it needs no `cdktf get`. */
 export class KarpenterModule extends TerraformModule {
+  static readonly providerType = "aws";
   private readonly inputs: KarpenterModuleInputs;
 
   constructor(scope: Construct, id: string, { inputs, ...config }: KarpenterModuleConfig) {

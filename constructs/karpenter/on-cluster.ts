@@ -24,7 +24,15 @@ interface EksCluster {
 
 export function karpenterContribution(spec: KarpenterSpec, cluster: EksCluster): Contribution {
   const objects = (): EarlierObject[] => karpenterObjects(spec);
-  return { section: "karpenter", spec, cluster, singleton: "Karpenter", objects, checks: [checkCapacity] };
+  return {
+    section: "karpenter",
+    spec,
+    cluster,
+    singleton: "Karpenter",
+    objects,
+    step: () => karpenterStep(spec, false),
+    checks: [checkCapacity],
+  };
 }
 
 export function karpenterObjects({ namespace, nodePools, nodeClasses }: KarpenterSpec): EarlierObject[] {
@@ -36,7 +44,7 @@ export function karpenterObjects({ namespace, nodePools, nodeClasses }: Karpente
   ];
 }
 
-/** Its place in a fleet file's order. Its chart leaves the ServiceMonitor out when the CRD is not there. */
+/** Its place in the order. Its chart leaves the ServiceMonitor out when the CRD is not there. */
 export function karpenterStep(
   spec: KarpenterSpec & { readonly dependsOn?: readonly string[] },
   isMonitored: boolean,

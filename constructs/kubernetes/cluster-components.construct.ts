@@ -1,7 +1,8 @@
 import { TerraformStack } from "cdktf";
-import type { Construct, IConstruct } from "constructs";
+import { Construct, type IConstruct } from "constructs";
 import { groupBy } from "../core/maps";
 import type { Problem } from "../core/problem";
+import type { Dependency } from "../terraform/component.construct";
 import { checkOwners, type ClusterComponent, type Contribution } from "./order/components";
 
 interface Member {
@@ -10,7 +11,7 @@ interface Member {
 }
 
 interface Registry {
-  readonly members: Member[];
+  readonly members: Map<IConstruct, Member>;
   clashes?: Map<Member, Problem[]>;
 }
 
@@ -20,14 +21,24 @@ const registries = new WeakMap<IConstruct, Registry>();
  * Notes what a construct puts on its cluster. The result, called once the app is whole, gives the construct's clashes
  * with the others there, at paths that start at its props.
  */
-export function registerOnCluster(construct: Construct, contribution: Contribution): () => Problem[] {
+export function registerOnCluster(
+  construct: Construct,
+  contribution: Contribution,
+  dependsOn: readonly Dependency[] = [],
+): () => Problem[] {
   const { root, path: key } = construct.node;
-  const app = registries.get(root) ?? { members: [] };
+  const app: Registry = registries.get(root) ?? { members: new Map() };
   registries.set(root, app);
-  const member = { component: { ...contribution, key }, stack: TerraformStack.of(construct) };
-  app.members.push(member);
+  const stack = TerraformStack.of(construct);
+  const awaited = dependsOn.map((one) =>
+    (Construct.isConstruct(one) ? one.node.scopes : []).flatMap((scope) => app.members.get(scope) ?? []),
+  );
+  const awaits = awaited.flat().map(({ component }) => component.key);
+  const awaitsUnknown = dependsOn.some((one, index) => awaited[index]?.length === 0 && !("facts" in one));
+  const member = { component: { ...contribution, key, awaits, awaitsUnknown }, stack };
+  app.members.set(construct, member);
   app.clashes = undefined;
-  return () => (app.clashes ??= new Map(byCluster(app.members).flatMap(clashesAmong))).get(member) ?? [];
+  return () => (app.clashes ??= new Map(byCluster([...app.members.values()]).flatMap(clashesAmong))).get(member) ?? [];
 }
 
 /** A construct that names no cluster is on its stack's. Where a stack may reach several, it is judged alone. */
@@ -42,7 +53,9 @@ function byCluster(members: readonly Member[]): Member[][] {
 }
 
 function clashesAmong(members: readonly Member[]): [Member, Problem[]][] {
-  const components = members.map(({ component }) => component);
+  // Stacks may be applied in an order that no construct states.
+  const spansStacks = new Set(members.map(({ stack }) => stack)).size > 1;
+  const components = members.map(({ component }) => (spansStacks ? { ...component, awaitsUnknown: true } : component));
   const checks = new Set([...components.flatMap((component) => component.checks ?? []), checkOwners]);
   // A rule that fails has no path, and the first construct reports it.
   const problems = groupBy(

@@ -8,6 +8,7 @@ import {
   TerraformStack,
   type ITerraformDependable,
   type TerraformElement,
+  type TerraformProvider,
 } from "cdktf";
 import { Construct } from "constructs";
 import * as z from "zod";
@@ -19,6 +20,7 @@ import { waiver, type Waiver } from "../core/waiver";
 import { addressOf, claimAddress } from "./address.construct";
 import { createElement, droppedArguments, type ElementClass } from "./element.construct";
 import { exactJson } from "./exact-json";
+import { providerArgument, useProviders } from "./providers.construct";
 import { encode, expression } from "./text.construct";
 import { applyTransform, type Transform, type Transforms } from "./transform";
 
@@ -29,10 +31,16 @@ export type Dependency = ITerraformDependable | { readonly dependables: readonly
 export interface ComponentProps<Configs = unknown> {
   /** What must exist before this construct's resources, and outlive them. */
   readonly dependsOn?: readonly Dependency[];
+  /** The providers to use in place of the stack's default ones. Defaults to those of `cluster`, in the same stack. */
+  readonly providers?: readonly TerraformProvider[];
   /** Changes to the underlying resources, for what no prop offers. */
   readonly transform?: Transforms<Configs>;
   /** Rules that do not apply to one of these props, each with a reason. */
   readonly waivers?: readonly Waiver[];
+}
+
+interface Placement extends Pick<ComponentProps, "dependsOn" | "providers"> {
+  readonly cluster?: object;
 }
 
 /** A scope whose settings have passed the rules already, as a fleet file's have. */
@@ -46,6 +54,14 @@ export const HCL_REFUSAL: Problem = {
   fix: "Synthesize without --hcl. Terraform reads the JSON as it is.",
 };
 
+const FOREIGN_PROVIDER: Problem = {
+  rule: "keelson/foreign-provider",
+  severity: "error",
+  path: ["providers"],
+  message: "This provider belongs to another stack, so Terraform would not find it.",
+  fix: "Add a provider to this construct's own stack.",
+};
+
 /** The base of every Keelson construct: it checks props, escapes text, and names resources. */
 export abstract class Component extends Construct {
   /** The IDs of this construct and of the Keelson constructs that made it. Other parents play no part in an address. */
@@ -53,11 +69,15 @@ export abstract class Component extends Construct {
   /** What this construct, or the one that made it, was told to wait for. */
   protected readonly prerequisites: readonly ITerraformDependable[];
 
-  constructor(scope: Construct, id: string, props: Pick<ComponentProps, "dependsOn"> = {}) {
+  constructor(scope: Construct, id: string, props: Placement = {}) {
     super(scope, id);
     this.names = scope instanceof Component ? [...scope.names, id] : [id];
     const inherited = scope instanceof Component ? scope.prerequisites : [];
     this.prerequisites = dependablesOf([...inherited, ...(props.dependsOn ?? [])]);
+    const given = props.providers ?? [];
+    if (given.some((provider) => TerraformStack.of(provider) !== TerraformStack.of(this)))
+      this.refuse([FOREIGN_PROVIDER]);
+    useProviders(this, given, [props.cluster, scope]);
   }
 
   /** What to put in a plain resource's `dependsOn` to wait for this construct. */
@@ -76,7 +96,7 @@ export abstract class Component extends Construct {
     check: (spec: z.output<Schema>) => Problem[] = () => [],
     join?: (spec: z.output<Schema>) => () => Problem[],
   ): z.output<Schema> {
-    const { dependsOn, transform, waivers = [], ...input } = props as ComponentProps;
+    const { dependsOn, providers, transform, waivers = [], ...input } = props as ComponentProps;
     const { scope } = this.node;
     const isChecked = scope instanceof Component || scope instanceof CheckedScope;
     const parsedWaivers = parseSpec(z.array(waiver), waivers);
@@ -134,7 +154,11 @@ export abstract class Component extends Construct {
     const parts = [part].flat().filter(Boolean);
     const { dependsOn = [], ...attributes } = config as { dependsOn?: ITerraformDependable[] };
     const waits = this.inThisStack(isManaged(Type.prototype) ? [...this.prerequisites, ...dependsOn] : dependsOn);
-    const encoded = { ...encode(attributes), ...(waits.length > 0 && { dependsOn: [...new Set(waits)] }) } as Config;
+    const encoded = {
+      ...providerArgument(this, Type),
+      ...encode(attributes),
+      ...(waits.length > 0 && { dependsOn: [...new Set(waits)] }),
+    } as Config;
     const id = [Type.name, ...parts.map((name) => addressOf([name]))].join("_");
     const own = applyTransform(encoded, parts.at(-1) ?? "", transform);
     if (transform !== undefined) this.refuseDropped(Type, own, attributes);

@@ -36,6 +36,8 @@ const REFUSALS: Record<string, string> = {
     "Chart values or a manifest hold a character from U+007F to U+009F that the Helm provider fails on.",
   "queue/two-consumers": "One queue construct is given to two consumers.",
   "keelson/duplicate-address": "Two constructs of one kind in one stack have the same ID.",
+  "keelson/foreign-provider": "A construct is given a provider of another stack.",
+  "keelson/no-such-construct": "`constructOf` finds no such construct in the stack, or several.",
   "keelson/cross-stack-reference": "Another stack refers to a value in one of a fleet's stacks.",
   "keelson/invalid-stack": "A stack fails one of its validations, which see what only the built stack shows.",
   "keelson/existing-role": "A program reads the `role` of a construct that was given an existing role.",

@@ -1,6 +1,6 @@
 // What can be put on a cluster of any kind.
 import * as z from "zod";
-import { addonsSchemaWith, chosenAddons, definitions } from "../../constructs/addons";
+import { addonsSchemaWith, chosenAddons } from "../../constructs/addons";
 import type { AddonPlatform } from "../../constructs/addons/definition";
 import { argoCdSchema } from "../../constructs/addons/delivery";
 import { knownEksCluster, type EksSite } from "../../constructs/addons/on-eks";
@@ -29,6 +29,7 @@ import { terraformSchema } from "../fleet/terraform";
 import { transformShape } from "../fleet/transform";
 import { deploymentShape } from "../fleet/settings";
 import type { Claim } from "../../constructs/core/claim";
+import { managedGroupsOf } from "../../constructs/addons/order";
 
 export const contentsShape = {
   /** Operators from the catalogue, each with its role. By default they come after Karpenter. @default {} */
@@ -116,9 +117,7 @@ export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform
     ),
     ...checkOrder({
       order: installOrderOf(spec, { chosen, cluster, karpenter }),
-      managedGroups: definitions.flatMap(({ name, apiGroups = [] }) =>
-        facts?.eksAddons?.includes(name) ? apiGroups : [],
-      ),
+      managedGroups: managedGroupsOf(facts?.eksAddons),
       earlier: earlierObjects(spec, { chosen, cluster, karpenter }),
       existing: cluster.existing ?? true,
     }),

@@ -12,7 +12,7 @@ import { factsOf } from "../../constructs/aws/eks/facts";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents, type ClusterContext } from "../contents/contents.construct";
 import { clusterPart, poolsPart } from "./auto-mode";
-import { connectToEks } from "./connection.construct";
+import { connectToEks } from "../../constructs/aws/eks/connection.construct";
 import { networkOf } from "./isolation";
 import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import { eksKubeconfigCommand } from "../kubeconfig";

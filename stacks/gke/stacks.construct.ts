@@ -9,7 +9,7 @@ import { realName, type FleetCluster } from "../fleet/cluster-kind";
 import { gkeKubeconfigCommand } from "../kubeconfig";
 import { factSources } from "./facts";
 import type { GkeClusterSpec } from "./schema";
-import { addClusterProviders, longestWaitOf } from "./connection.construct";
+import { connect, longestWaitOf } from "./connection.construct";
 import { GkeNodePool } from "../../constructs/gcp/gke/node-pool.construct";
 import { ExistingGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { apisOfGrants } from "../../constructs/gcp/gke/workload-identity";
@@ -92,7 +92,7 @@ function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterS
     spec.existing ? undefined : stack.bind(nodeTaints(computeOf(spec))),
   );
   stack.offerFacts(factSources(cluster));
-  addClusterProviders(stack, fleetCluster, cluster);
+  connect(stack, fleetCluster, cluster);
   // They are in this stack, so that taking the last one out of the file destroys it, and leaves no stack behind.
   const pools = Object.entries(spec.existing ? spec.nodePools : {}).map(
     ([pool, settings]) =>

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
-import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
-import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import type { Construct } from "constructs";
 import { isToken } from "../../constructs/core/tokens";
+import { addClusterProviders } from "../../constructs/kubernetes/connection.construct";
 import { PROJECT_FOLDER } from "../../constructs/terraform/backend.construct";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
@@ -17,8 +16,7 @@ export function addKubernetesStacks(scope: Construct, cluster: FleetCluster<Kube
     configPath: isFromProject ? posix.join(PROJECT_FOLDER, kubeconfig) : kubeconfig,
     configContext: context,
   });
-  stack.addProvider(HelmProvider, { kubernetes: access });
-  stack.addProvider(KubernetesProvider, access);
+  addClusterProviders(stack, access);
   addContents(stack, cluster);
   return [stack];
 }

@@ -1,6 +1,6 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
-import { TerraformStack } from "cdktf";
+import { TerraformResource, TerraformStack } from "cdktf";
 import { catalogue } from "../../../constructs/addons";
 import { AwsAddon, EksCluster, Karpenter, WorkloadRole } from "../../../constructs/exports/aws";
 import { Addon, ArgoCdProject, HelmRelease, Manifests } from "../../../constructs/exports/kubernetes";
@@ -197,4 +197,86 @@ test("a rule that cannot decide stops the synth, once", () => {
   const errors = constructs.map(({ node }) => node.validate());
   check.mockRestore();
   expect(errors).toEqual([[expect.stringContaining("could not decide: broken")], []]);
+});
+
+describe("the order that dependsOn gives", () => {
+  const CHART = { chart: "oci://example.com/web", version: "1.0.0" };
+  const namespace = (stack, name, props = {}) =>
+    new Manifests(stack, "space", { objects: [{ apiVersion: "v1", kind: "Namespace", metadata: { name } }], ...props });
+  const rulesIn = (stack) => {
+    synthStack(stack);
+    return (
+      warningsOf(stack)
+        .join()
+        .match(/order\/[\w-]+|argo-cd\/not-installed/g) ?? []
+    );
+  };
+
+  test("two releases of one name are refused", () => {
+    const stack = withProviders();
+    for (const id of ["one", "two"]) new HelmRelease(stack, id, { ...CHART, name: "web" });
+    expect(() => synthStack(stack)).toThrow(/test\/two.*order\/duplicate-release/s);
+  });
+
+  test("a Namespace is refused after the release that makes it, and accepted before", () => {
+    const late = withProviders();
+    namespace(late, "web", { dependsOn: [new HelmRelease(late, "web", { ...CHART, namespace: "web" })] });
+    expect(() => synthStack(late)).toThrow("manifests/namespace-exists");
+
+    const early = withProviders();
+    new HelmRelease(early, "web", { ...CHART, namespace: "web", dependsOn: [namespace(early, "web")] });
+    expect(() => synthStack(early)).not.toThrow();
+  });
+
+  test.each([
+    ["an add-on", (stack, cluster, dependsOn) => addAddon(stack, cluster, "cert-manager", { dependsOn })],
+    [
+      "a workload role",
+      (stack, cluster, dependsOn) =>
+        new WorkloadRole(stack, "app", {
+          cluster,
+          namespace: "cert-manager",
+          statements: [{ actions: ["s3:GetObject"], resources: ["*"] }],
+          dependsOn,
+        }),
+    ],
+  ])("%s must wait for the manifests that hold its Namespace", (_, add) => {
+    const attempt = (dependsOn) => () => {
+      const { stack, cluster } = setUp();
+      add(stack, cluster, dependsOn(namespace(stack, "cert-manager"), stack));
+      synthStack(stack);
+    };
+    const between = (space, stack) => [
+      new TerraformResource(stack, "between", {
+        terraformResourceType: "terraform_data",
+        dependsOn: space.dependables,
+      }),
+    ];
+    expect(attempt(() => [])).toThrow("manifests/namespace-exists");
+    expect(attempt((space) => [space])).not.toThrow();
+    expect(attempt(between)).not.toThrow();
+  });
+
+  test("a ServiceMonitor that does not wait for its CRD is warned of", () => {
+    const found = (waits) => {
+      const { stack, cluster } = setUp();
+      const crds = addAddon(stack, cluster, "prometheus-operator-crds");
+      const values = { prometheus: { servicemonitor: { enabled: true } } };
+      addAddon(stack, cluster, "cert-manager", { values, dependsOn: waits ? [crds] : [cluster] });
+      return rulesIn(stack);
+    };
+    expect(found(false)).toEqual(["order/missing-crd"]);
+    expect(found(true)).toEqual([]);
+  });
+
+  test("an Application on a new cluster without Argo CD is warned of", () => {
+    const found = (installs) => {
+      const { stack, cluster } = setUp();
+      const dependsOn = installs ? [addAddon(stack, cluster, "argo-cd")] : [];
+      addAddon(stack, cluster, "metrics-server", { argoCd: new ArgoCdProject(stack, "project", { dependsOn }) });
+      return rulesIn(stack);
+    };
+    expect(found(false)).toEqual(["argo-cd/not-installed"]);
+    expect(found(true)).toEqual([]);
+  });
 });

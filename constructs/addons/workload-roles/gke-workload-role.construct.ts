@@ -24,7 +24,7 @@ export class GkeWorkloadRole extends Component {
   readonly serviceAccountName: string;
 
   constructor(scope: Construct, id: string, { cluster, ...props }: GkeWorkloadRoleProps) {
-    super(scope, id, props);
+    super(scope, id, { ...props, cluster });
     this.requireObject("cluster", cluster, "facts", A_GKE_CLUSTER);
     const asRole = (spec: GkeWorkloadRoleSpec): WorkloadRoleSpec => ({
       ...workloadRoleSchema.parse({ namespace: "default" }),
@@ -36,7 +36,7 @@ export class GkeWorkloadRole extends Component {
       (role) => checkWorkloadRole({ id, role: asRole(role), isOnGke: true }),
       (role) => {
         const serviceAccount = { ...role.serviceAccount, name: role.serviceAccount.name ?? id };
-        return registerOnCluster(this, roleContribution(id, asRole({ ...role, serviceAccount })));
+        return registerOnCluster(this, roleContribution(id, asRole({ ...role, serviceAccount })), props.dependsOn);
       },
     );
     const { namespace, serviceAccount } = spec;

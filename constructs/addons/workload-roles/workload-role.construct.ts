@@ -27,7 +27,7 @@ export class WorkloadRole extends Component {
   private readonly ownRole?: IamRole;
 
   constructor(scope: Construct, id: string, { cluster, ...props }: WorkloadRoleProps) {
-    super(scope, id, props);
+    super(scope, id, { ...props, cluster });
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const { facts } = cluster;
     const derived = derivedRoleName(facts, `${id.replace(/[^\w-]+/g, "-")}-workload`);
@@ -41,7 +41,7 @@ export class WorkloadRole extends Component {
           roleName: role.roleArn === undefined ? (role.roleName ?? derived.name) : undefined,
           serviceAccount: { ...role.serviceAccount, name: role.serviceAccount.name ?? id },
         };
-        return registerOnCluster(this, roleContribution(id, named, cluster));
+        return registerOnCluster(this, roleContribution(id, named, cluster), props.dependsOn);
       },
     );
     const { namespace, serviceAccount, statements, policyArns, roleName, roleArn, targetRoleArn } = spec;

@@ -106,8 +106,13 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     super(scope, id, props);
     const given = props.network instanceof Vpc ? props.network : undefined;
     const network = given?.ids ?? props.network;
-    const spec = (this.spec = this.settings(eksClusterPropsSchema, { ...props, network }, (cluster) =>
-      checkEks({ cluster, vpc: given?.layout }),
+    const spec = (this.spec = this.settings(
+      eksClusterPropsSchema,
+      { ...props, network },
+      (cluster) => checkEks({ cluster, vpc: given?.layout }),
+      ({ region }) =>
+        () =>
+          this.checkProvider(region),
     ));
     const transform = (this.transform = props.transform ?? {});
     const { name, tags, deployers, access } = spec;

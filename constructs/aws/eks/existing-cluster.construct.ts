@@ -48,7 +48,14 @@ export class ExistingEksCluster extends LocatedCluster implements IEksCluster {
 
   constructor(scope: Construct, id: string, props: ExistingEksClusterProps, facts?: EksFacts) {
     super(scope, id, props);
-    const spec = (this.spec = this.settings(existingEksClusterPropsSchema, props, (cluster) => checkEks({ cluster })));
+    const spec = (this.spec = this.settings(
+      existingEksClusterPropsSchema,
+      props,
+      (cluster) => checkEks({ cluster }),
+      ({ region }) =>
+        () =>
+          this.checkProvider(region),
+    ));
     this.transform = props.transform;
     this.facts = facts ?? factsOf(spec);
     this.tags = spec.tags;

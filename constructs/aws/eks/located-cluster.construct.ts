@@ -7,6 +7,7 @@ import {
   IamOpenidConnectProvider,
   type IamOpenidConnectProviderConfig,
 } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
+import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { Fn } from "cdktf";
 import { unlessEmpty } from "../../core/maps";
 import { known } from "../../core/tokens";
@@ -15,6 +16,10 @@ import { partitionOf } from "../partition";
 import type { OidcProvider } from "../iam/policy";
 import { Component } from "../../terraform/component.construct";
 import type { Transform } from "../../terraform/transform";
+import { defaultProvider } from "../../terraform/providers.construct";
+import type { Problem } from "../../core/problem";
+import { runRules } from "../../core/rule";
+import { providerRules } from "./rules";
 
 /** What a new and an existing cluster share: where they are, and how they are reached. Each look-up is added when it is first read. */
 export abstract class LocatedCluster extends Component {
@@ -61,6 +66,12 @@ export abstract class LocatedCluster extends Component {
 
   protected get caller(): DataAwsCallerIdentity {
     return (this.callerLookup ??= this.add(DataAwsCallerIdentity, "", {}));
+  }
+
+  /** Call it once the app is whole: the default provider may be added after the cluster. */
+  protected checkProvider(region?: string): Problem[] {
+    const provider = (this.cluster.provider ?? defaultProvider(this, "aws")) as AwsProvider | undefined;
+    return runRules(providerRules, { region, providerRegion: this.cluster.regionInput ?? provider?.region });
   }
 
   protected addOidcProvider(transform?: Transform<IamOpenidConnectProviderConfig>): OidcProvider {

@@ -7,7 +7,7 @@ import type { PolicyStatement } from "../fields";
 import { someText } from "../../core/fields";
 import { policyDocument } from "../iam/policy";
 import { consumerStatements, parseQueueReference, queueReference } from "./schema";
-import { Component } from "../../terraform/component.construct";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
 
 /** A queue of interruption events, whether Keelson made it or found it. */
 export interface IInterruptionQueue {
@@ -72,7 +72,7 @@ const existingQueueSchema = z.strictObject({
   /** The customer key that encrypts the queue, which its consumer needs. */
   kmsKeyId: someText.optional(),
 });
-export type ExistingQueueProps = z.input<typeof existingQueueSchema>;
+export type ExistingQueueProps = z.input<typeof existingQueueSchema> & Pick<ComponentProps, "providers">;
 
 export class ExistingQueue extends QueueBase {
   readonly name: string;
@@ -81,7 +81,7 @@ export class ExistingQueue extends QueueBase {
   protected readonly keyArn?: string;
 
   constructor(scope: Construct, id: string, props: ExistingQueueProps) {
-    super(scope, id);
+    super(scope, id, props);
     const { queue, kmsKeyId } = this.settings(existingQueueSchema, props);
     const { DataAwsSqsQueue } =
       require("@cdktf/provider-aws/lib/data-aws-sqs-queue") as typeof import("@cdktf/provider-aws/lib/data-aws-sqs-queue");

@@ -43,7 +43,7 @@ export class AutoModePools extends Component {
   readonly nodePools: Manifests;
 
   constructor(scope: Construct, id: string, { cluster, ...props }: AutoModePoolsProps) {
-    super(scope, id, props);
+    super(scope, id, { ...props, cluster });
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const { facts } = cluster;
     const { transform = {} } = props;

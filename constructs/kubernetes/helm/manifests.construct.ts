@@ -24,10 +24,14 @@ export class Manifests extends Component {
       props,
       (manifests) => checkManifests({ id, manifests }),
       (manifests) =>
-        registerOnCluster(this, {
-          section: "manifests",
-          spec: { name: id, ...manifests, dependsOn: lateAddonsIn(props.dependsOn) },
-        }),
+        registerOnCluster(
+          this,
+          {
+            section: "manifests",
+            spec: { name: id, ...manifests, dependsOn: lateAddonsIn(props.dependsOn) },
+          },
+          props.dependsOn,
+        ),
     );
     this.release = this.add(
       Release,

@@ -11,25 +11,34 @@ import { copyIntoStack } from "../../terraform/local-folder.construct";
 import { mirrorsOf } from "../mirrors.construct";
 import { installation } from "./installation.construct";
 import { registerOnCluster, lateAddonsIn } from "../cluster-components.construct";
+import type { WithValues } from "../../core/props";
 
-export type HelmReleaseProps = z.input<typeof helmReleaseSchema> & ComponentProps<{ release: ReleaseConfig }>;
+export type HelmReleaseProps<Values extends object = Record<string, unknown>> = WithValues<
+  z.input<typeof helmReleaseSchema>,
+  Values
+> &
+  ComponentProps<{ release: ReleaseConfig }>;
 
 /** Installs a Helm chart from an https repository, an OCI registry or a local folder. */
 export class HelmRelease extends Component {
   /** The `helm_release` resource. */
   readonly release: Release;
 
-  constructor(scope: Construct, id: string, props: HelmReleaseProps) {
+  constructor(scope: Construct, id: string, props: HelmReleaseProps<object>) {
     super(scope, id, props);
     const spec = this.settings(
       helmReleaseSchema,
       props,
       (release) => checkRelease({ id, release, folder: "." }),
       (release) =>
-        registerOnCluster(this, {
-          section: "releases",
-          spec: { name: id, ...release, dependsOn: lateAddonsIn(props.dependsOn) },
-        }),
+        registerOnCluster(
+          this,
+          {
+            section: "releases",
+            spec: { name: id, ...release, dependsOn: lateAddonsIn(props.dependsOn) },
+          },
+          props.dependsOn,
+        ),
     );
     this.release = this.add(
       Release,

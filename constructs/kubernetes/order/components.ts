@@ -3,9 +3,13 @@ import type { Problem } from "../../core/problem";
 import { runRules } from "../../core/rule";
 import type { HelmReleaseSpec, ManifestsSpec } from "../helm/schema";
 import { secondController } from "./rules/second-controller";
-import type { EarlierObject } from "./rules/subject";
+import { SYSTEM_NAMESPACES, type EarlierObject } from "./rules/subject";
 import { twoOwners } from "./rules/two-owners";
-import { stepsOf } from "./steps";
+import { DeclaredOrder, type DeclaredStep } from "./declared-order";
+import { duplicateRelease } from "./rules/duplicate-release";
+import { namespaceExists } from "./rules/namespace-exists";
+import { namespaceGoesEarly } from "./rules/namespace-goes-early";
+import { stepsOf, type Order, type ServedApi, type Step } from "./steps";
 
 /** Paths start with a component's section and key. */
 export type ClusterCheck = (components: readonly ClusterComponent[]) => Problem[];
@@ -19,6 +23,8 @@ export interface Contribution {
   readonly cluster?: object;
   /** The name of its controller, when a cluster can have only one. */
   readonly singleton?: string;
+  /** Its place in the order, unless it is a release or manifests. */
+  step?(): Step;
   /** The objects that it makes. */
   objects?(): EarlierObject[];
   /** Each runs once for the cluster, however many components bring it. */
@@ -26,7 +32,7 @@ export interface Contribution {
 }
 
 /** A contribution under its construct's path. */
-export interface ClusterComponent extends Contribution {
+export interface ClusterComponent extends Contribution, Omit<DeclaredStep, "step"> {
   readonly key: string;
 }
 
@@ -51,13 +57,30 @@ export function contentsOf(components: readonly ClusterComponent[]): ReleasesAnd
   return { releases: specsIn(components, "releases"), manifests: specsIn(components, "manifests") };
 }
 
+/** `servedBy` tells what the chart of a release brings. */
+export function orderOf(components: readonly ClusterComponent[], servedBy?: (release: string) => ServedApi[]): Order {
+  const contents = new Map(stepsOf(contentsOf(components), servedBy).map((step) => [step.key, step]));
+  return new DeclaredOrder(
+    components.flatMap(({ key, awaits, awaitsUnknown, ...component }) => {
+      const step = component.step?.() ?? contents.get(key);
+      return step ? { step: { ...step, key }, awaits, awaitsUnknown } : [];
+    }),
+  );
+}
+
 export const checkOwners: ClusterCheck = (components) => {
-  const earlier = components.flatMap((component) => component.objects?.() ?? []);
+  const made = components.flatMap((one) => (one.objects?.() ?? []).map((object) => ({ ...object, key: one.key })));
+  const subject = {
+    order: orderOf(components),
+    earlier: [...SYSTEM_NAMESPACES, ...made],
+    existing: true,
+    managedGroups: [],
+  };
   const controllers = components.flatMap(({ singleton: name, section, key }) =>
     name === undefined ? [] : { name, path: [section, key] },
   );
   return [
     ...runRules([secondController], controllers),
-    ...runRules([twoOwners], { order: { steps: stepsOf(contentsOf(components)) }, earlier }),
+    ...runRules([duplicateRelease, twoOwners, namespaceExists, namespaceGoesEarly], subject),
   ];
 };

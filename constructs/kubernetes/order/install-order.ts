@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/maps";
 import { Graph } from "./graph";
-import { isNamespace, STAGES, type NeededApi, type Stage, type Step } from "./steps";
+import { isNamespace, STAGES, type NeededApi, type Order, type Stage, type Step } from "./steps";
 
 /** Steps that may run side by side, except where one awaits another. All of them wait for the phases before. */
 export interface Phase {
@@ -14,8 +14,7 @@ export interface Phase {
  * One order for all that is installed on a cluster. `dependsOn` and an add-on's needs are binding. What else is known of
  * CRDs and namespaces counts wherever it makes no circle, and the stages decide the rest.
  */
-export class InstallOrder {
-  /** Steps that are bound to wait for each other. In a circle each waits for the next. */
+export class InstallOrder implements Order {
   readonly circles: readonly (readonly Step[])[];
   readonly phases: readonly Phase[];
   private readonly graph = new Graph<Step>();
@@ -42,7 +41,6 @@ export class InstallOrder {
     this.phases = phases.map(({ name }, index) => ({ name, steps: sorted.get(index) ?? [] }));
   }
 
-  /** The step that `dependsOn` means by a key. */
   named(key: string): Step | undefined {
     return this.byKey.get(key)?.[0];
   }
@@ -58,7 +56,13 @@ export class InstallOrder {
     return first !== then && this.graph.allBefore([then], (step) => this.phaseOf.get(step) === its).has(first);
   }
 
-  /** The steps that are known to install the CRD of a kind. */
+  mayComeBefore(first: Step, then: Step): boolean {
+    return (
+      this.comesBefore(first, then) ||
+      then.needs.some((need) => first.section === "addons" && this.serversOf(need).includes(first))
+    );
+  }
+
   serversOf({ group, kind }: Pick<NeededApi, "group" | "kind">): Step[] {
     return [kind, "*"].flatMap((one) => this.servers.get(`${group}/${one}`) ?? []).map(({ step }) => step);
   }

@@ -48,6 +48,20 @@ export interface Step {
   readonly objects: readonly KubernetesObject[];
 }
 
+/** What the rules ask of an order. */
+export interface Order {
+  readonly steps: readonly Step[];
+  /** Steps that are bound to wait for each other. In a circle each waits for the next. */
+  readonly circles: readonly (readonly Step[])[];
+  /** The step that `dependsOn` means by a key. */
+  named(key: string): Step | undefined;
+  comesBefore(first: Step, then: Step): boolean;
+  /** Whether it does, or synth cannot tell. */
+  mayComeBefore(first: Step, then: Step): boolean;
+  /** The steps that are known to install the CRD of a kind. */
+  serversOf(api: Pick<NeededApi, "group" | "kind">): Step[];
+}
+
 interface Installed {
   readonly name?: string;
   readonly namespace: string;

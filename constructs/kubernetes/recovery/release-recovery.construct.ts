@@ -13,7 +13,7 @@ import { RECOVERY_CHART } from "./chart";
 
 export type ReleaseRecoveryProps = Pick<
   ComponentProps<{ records: DataKubernetesResourcesConfig; release: ReleaseConfig }>,
-  "transform"
+  "providers" | "transform"
 >;
 
 /** Helm's unfinished records, and the note that the last recovery left. */
@@ -35,7 +35,7 @@ export class ReleaseRecovery extends Component {
   private readonly namesByNamespace = new Map<string, Set<string>>();
 
   constructor(scope: Construct, id: string, props: ReleaseRecoveryProps = {}) {
-    super(scope, id);
+    super(scope, id, props);
     const records = this.add(
       DataKubernetesResources,
       "records",

@@ -29,6 +29,7 @@ import { tooFewAddresses } from "./too-few-addresses";
 import { tooFewZones } from "./too-few-zones";
 import { unknownInstanceType } from "./unknown-instance-type";
 import { unreachableEndpoint } from "./unreachable-endpoint";
+import { providerRegion } from "./provider-region";
 import { unsupportedVersion } from "./unsupported-version";
 import { unsupportedZone } from "./unsupported-zone";
 import type { EksSubject, NewClusterSubject } from "./subject";
@@ -63,6 +64,8 @@ export const newEksClusterRules: Rule<NewClusterSubject>[] = [
   unusedRoleSetting,
   addonWithoutRole,
 ];
+/** Only constructs can break these. */
+export const providerRules = [providerRegion];
 
 export function checkEks(subject: EksSubject): Problem[] {
   const { cluster } = subject;

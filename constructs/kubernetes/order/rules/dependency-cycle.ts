@@ -1,7 +1,6 @@
 import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
-import type { InstallOrder } from "../install-order";
-import { pathOf, type Step } from "../steps";
+import { pathOf, type Order, type Step } from "../steps";
 import type { OrderSubject } from "./subject";
 
 const MOST_LINKS = 8;
@@ -30,7 +29,7 @@ export const dependencyCycle: Rule<OrderSubject> = {
   },
 };
 
-function reason(order: InstallOrder, step: Step, next: Step): string {
+function reason(order: Order, step: Step, next: Step): string {
   if (step.dependsOn.includes(next.key)) return `depends on ${quote(next.key)}`;
   const need = step.needs.find((one) => order.serversOf(one).includes(next));
   return need ? `needs the ${need.kind} CRD of ${quote(next.key)}` : `needs ${quote(next.key)}`;

@@ -35,7 +35,7 @@ export function* heldNamespaces({ order, earlier }: OrderSubject): Iterable<Held
   for (const group of groups) {
     const waitsForGroup = (key?: string): boolean => {
       const maker = key === undefined ? undefined : order.named(key);
-      return maker !== undefined && order.comesBefore(group, maker);
+      return maker !== undefined && order.mayComeBefore(group, maker);
     };
     for (const [index, object] of group.objects.entries()) {
       const { name } = object.metadata;

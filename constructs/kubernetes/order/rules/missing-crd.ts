@@ -14,7 +14,7 @@ export const missingCrd: Rule<OrderSubject> = {
         if (need.isOptional || managedGroups.includes(need.group)) continue;
         // Only Helm knows what a release holds.
         const mayServe = [...order.serversOf(need), ...order.steps.filter(({ section }) => section === "releases")];
-        if (mayServe.some((one) => one === step || one.section === "addons" || order.comesBefore(one, step))) continue;
+        if (mayServe.some((one) => one === step || order.mayComeBefore(one, step))) continue;
         yield {
           path: [...pathOf(step), ...need.path],
           message: `This makes a ${need.kind}, and nothing installs the CRDs of ${need.group} before ${step.key}, so the first apply would fail.`,

@@ -1,4 +1,4 @@
-import type { InstallOrder } from "../install-order";
+import type { Order } from "../steps";
 
 /** An object that something other than manifests puts on the cluster. */
 export interface EarlierObject {
@@ -15,8 +15,15 @@ export interface EarlierObject {
   readonly optOut?: string;
 }
 
+export const SYSTEM_NAMESPACES: readonly EarlierObject[] = [
+  "default",
+  "kube-system",
+  "kube-public",
+  "kube-node-lease",
+].map((name) => ({ group: "", kind: "Namespace", name, maker: "Kubernetes" }));
+
 export interface OrderSubject {
-  readonly order: InstallOrder;
+  readonly order: Order;
   readonly earlier: readonly EarlierObject[];
   /** Whether the cluster may hold things from before Keelson. */
   readonly existing: boolean;
