@@ -57,8 +57,11 @@ for (const name of [...Object.keys(catalogue), "karpenter"]) {
       const subcharts = (existsSync(charts) ? readdirSync(charts) : []).filter((one) =>
         existsSync(join(charts, one, "values.yaml")),
       );
+      // Helm hands a subchart the values under its alias, if it has one.
+      const { dependencies = [] } = read(join(file, "../Chart.yaml"));
+      const keyOf = (subchart) => dependencies.find((one) => one.name === subchart)?.alias ?? subchart;
       defaults = mergeValues(
-        Object.fromEntries(subcharts.map((one) => [one, read(join(charts, one, "values.yaml"))])),
+        Object.fromEntries(subcharts.map((one) => [keyOf(one), read(join(charts, one, "values.yaml"))])),
         read(file),
       );
     });
