@@ -16,3 +16,9 @@ skip-check:
   - CKV_GCP_65
   # No Binary Authorization, which does nothing without your own policy and attestors.
   - CKV_GCP_66
+  # No `network_policy` on Autopilot, where the provider refuses it. Autopilot's Dataplane V2 always enforces NetworkPolicy.
+  - CKV_GCP_12
+  # No `enable_intranode_visibility` on Autopilot, where the provider refuses it. Autopilot always has it on.
+  - CKV_GCP_61
+  # No `workload_metadata_config` on Autopilot, which manages its nodes and always runs the GKE metadata server on them.
+  - CKV_GCP_69
