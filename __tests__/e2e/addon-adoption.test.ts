@@ -74,7 +74,7 @@ withCharts("cluster-autoscaler-9.59.0", "aws-ebs-csi-driver-2.64.0").test(
     const { metadata } = await cluster.get("serviceaccount", name, "-n", "kube-system");
     expect(metadata.annotations).toEqual({ "eks.amazonaws.com/role-arn": EKSCTL_ROLE });
     const { spec } = (await cluster.get("deployment", name, "-n", "kube-system")).spec.template;
-    expect([spec.serviceAccountName, spec.containers[0].image]).toEqual([name, expect.stringMatching(/:v1\.34\./)]);
+    expect([spec.serviceAccountName, spec.containers[0].image]).toEqual([name, expect.stringMatching(/:v1\.36\./)]);
   },
 );
 
