@@ -76,10 +76,13 @@ needs({ upstream: ["crds/argo-cd-3.5.1"] }).describe("on Argo CD's own CRDs", ()
     const project = await new Project().synth({ version: 1, clusters: { shop: eksWith(addons, settings) } });
     const folder = join(project.out, "stacks/shop-addons/assets/argo-cd");
 
-    // Argo CD itself has none, and the project has one.
-    expect(readdirSync(folder)).toHaveLength(Object.keys(addons).length);
+    const byHelm = ["argo-cd", "prometheus-operator-crds"];
+    const delivered = Object.keys(addons).filter((name) => !byHelm.includes(name));
+    expect(readdirSync(folder).sort()).toEqual(
+      ["keelson-project.yaml", ...delivered.map((name) => `${name}-application.yaml`)].sort(),
+    );
     const { stdout } = await cluster.kubectl(["apply", "--dry-run=server", "--validate=strict", "-f", folder]);
-    expect(stdout.match(/^application\./gm)).toHaveLength(Object.keys(addons).length - 1);
+    expect(stdout.match(/^application\./gm)).toHaveLength(delivered.length);
   });
 
   test("an Argo CD that is there already gets the values unchanged, nulls included", async () => {
