@@ -23,7 +23,13 @@ const EKS = {
   network: { cidr: "10.0.0.0/16", zones: ["eu-west-1a", "eu-west-1b"] },
   nodeGroups: { system: { instanceTypes: ["m7g.large"], min: 2, max: 2 } },
 };
-const GKE = { kind: "gke", existing: true, project: "example-project", location: "europe-west1", providerVersions: { google: "~> 7.10" } };
+const GKE = {
+  kind: "gke",
+  existing: true,
+  project: "example-project",
+  location: "europe-west1",
+  providerVersions: { google: "~> 7.10" },
+};
 const [AWS_STACK, WORKSPACES] = ["aws-111122223333-bootstrap", "workspaces-acme-bootstrap"];
 const role = (name) => `arn:aws:iam::111122223333:role/${name}`;
 const [PLAN, APPLY] = ["plan", "apply"].map((phase) => role(`terraform-cloud/acme-shop-${phase}`));
@@ -237,6 +243,18 @@ test.each([
   const fired = (settings) => rulesFiredBy(cluster, { backend: backendWith(settings), variables: { project: {} } });
   expect(fired({})).toContain(rule);
   expect(fired(undefined)).not.toContain(rule);
+});
+
+test.each([
+  ["qa", {}, true],
+  ["a".repeat(41), {}, true],
+  ["shop/prod", {}, true],
+  ["Our Platform_2", {}, false],
+  ["qa", { createProject: false }, false],
+  ["qa", undefined, false],
+])("the project %j with the settings %j is refused: %s", (project, settings, expected) => {
+  const fired = rulesFiredBy(EXISTING, { backend: backendWith(settings, { project }) });
+  expect(fired.includes("bootstrap/project-name")).toBe(expected);
 });
 
 test("every type of AWS and Google that a cluster's constructs bind has its permissions", () => {

@@ -1,7 +1,8 @@
 import type { Rule } from "../../../constructs/core/rule";
+import { projectName } from "./project-name";
 import { secondIdentity } from "./second-identity";
 import { storedToken } from "./stored-token";
 import type { BootstrapSubject } from "./subject";
 import { unknownAccount } from "./unknown-account";
 
-export const bootstrapRules: Rule<BootstrapSubject>[] = [unknownAccount, secondIdentity, storedToken];
+export const bootstrapRules: Rule<BootstrapSubject>[] = [unknownAccount, secondIdentity, storedToken, projectName];
