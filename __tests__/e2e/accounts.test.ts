@@ -1,5 +1,5 @@
 // Backends, remote runs and accounts.
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import {
@@ -7,14 +7,12 @@ import {
   type Aws,
   makeChart,
   needs,
-  program,
   Project,
   readExample,
   serveKarpenterCharts,
   startAws,
   startKubernetes,
-  tempFolder,
-  Terraform,
+  upload,
 } from "./rig";
 
 const REGION = "eu-west-1";
@@ -34,17 +32,6 @@ let aws: Aws;
 beforeAll(async () => {
   aws = await startAws();
 });
-
-/** What a remote runner has: an upload of the stack's folder, its own state, and no program but Terraform. */
-function upload(stack: Terraform, env) {
-  const runner = tempFolder("runner");
-  const [folder, bin] = [join(runner, "upload"), join(runner, "bin")];
-  cpSync(stack.folder, folder, { recursive: true });
-  writeFileSync(join(folder, "backend_override.tf.json"), JSON.stringify({ terraform: { backend: { local: {} } } }));
-  mkdirSync(bin);
-  symlinkSync(program("terraform"), join(bin, "terraform"));
-  return new Terraform(folder, { env: { ...env, PATH: bin } });
-}
 
 needs({ upstream: true }).concurrent(
   "uploaded stacks are planned by one role and applied by another, with no token kept",

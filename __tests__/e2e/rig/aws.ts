@@ -17,6 +17,9 @@ export interface Call {
   /** `CreateQueue`, or for a REST API `DELETE /clusters/shop`. */
   action: string;
   body: string;
+  region: string;
+  /** Tells callers apart: each `envAs` has its own. */
+  accessKey: string;
 }
 
 /** moto, behind a front that supplies what it lacks of EKS. */
@@ -40,11 +43,20 @@ export class Aws {
    */
   attach(name: string, kubernetes: Kubernetes) {
     this.eks.apiServers.set(name, kubernetes);
-    kubernetes.admitsEksToken = async (token) => {
-      const signed = new URL(Buffer.from(token.replace("k8s-aws-v1.", ""), "base64url").toString());
-      const [accessKey = "", , region = ""] = signed.searchParams.get("X-Amz-Credential")!.split("/");
-      return this.eks.isAdministrator(name, await principalOf({ endpoint: this.endpoint, region, accessKey }));
-    };
+    kubernetes.admitsEksToken = async (token) => this.eks.isAdministrator(name, await this.signerOf(token));
+  }
+
+  /** Also lets in those with `AmazonEKSAdminViewPolicy`, to read only. */
+  async admitViewers(name: string, kubernetes: Kubernetes) {
+    await kubernetes.admitViewers(async (token) =>
+      this.eks.holdersOf(name, "AmazonEKSAdminViewPolicy").includes(await this.signerOf(token)),
+    );
+  }
+
+  private signerOf(eksToken: string) {
+    const signed = new URL(Buffer.from(eksToken.replace("k8s-aws-v1.", ""), "base64url").toString());
+    const [accessKey = "", , region = ""] = signed.searchParams.get("X-Amz-Credential")!.split("/");
+    return principalOf({ endpoint: this.endpoint, region, accessKey });
   }
 
   /** The add-ons, access entries and associations that exist. */
@@ -116,7 +128,8 @@ export async function startAws() {
     const [, accessKey = "", region = "", service = ""] =
       /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)/.exec(headers.authorization ?? "") ?? [];
     const target = headers["x-amz-target"]?.toString().split(".").pop();
-    const call = { service, action: target ?? /(?:^|&)Action=(\w+)/.exec(body)?.[1] ?? `${method} ${url}`, body };
+    const action = target ?? /(?:^|&)Action=(\w+)/.exec(body)?.[1] ?? `${method} ${url}`;
+    const call = { service, action, body, region, accessKey };
     calls.push(call);
 
     const askMoto = async () => {

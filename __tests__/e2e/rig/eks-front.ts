@@ -24,11 +24,15 @@ export class EksFront {
 
   /** Whether the principal made the cluster, or has an access entry with the policy of a cluster's administrator. */
   isAdministrator(cluster: string, principal: string) {
-    const admins = this.keys()
+    return [...this.holdersOf(cluster, "AmazonEKSClusterAdminPolicy"), this.creators.get(cluster)].includes(principal);
+  }
+
+  /** The principals whose access entry has this access policy. */
+  holdersOf(cluster: string, policy: string) {
+    return this.keys()
       .map((key) => key.split(" "))
-      .filter((path) => path[2] === cluster && path.at(-1)!.endsWith("/AmazonEKSClusterAdminPolicy"))
+      .filter((path) => path[2] === cluster && path.at(-1)!.endsWith(`/${policy}`))
       .map((path) => principalIn(path[4]!));
-    return [...admins, this.creators.get(cluster)].includes(principal);
   }
 
   async answer({ caller, method, url, body }: EksRequest, askMoto: () => Promise<Reply>) {
@@ -72,7 +76,9 @@ export class EksFront {
     const clusterSecurityGroupId = element("groupId", await callAws(caller, "ec2", "CreateSecurityGroup", group));
     const { computeConfig, storageConfig, remoteNetworkConfig, zonalShiftConfig, controlPlaneScalingConfig } = asked;
     const serviceRange =
-      kubernetesNetworkConfig?.ipFamily === "ipv6" ? { serviceIpv6Cidr: "fd30:1c53:5f8a::/108" } : { serviceIpv4Cidr: "172.20.0.0/16" };
+      kubernetesNetworkConfig?.ipFamily === "ipv6"
+        ? { serviceIpv6Cidr: "fd30:1c53:5f8a::/108" }
+        : { serviceIpv4Cidr: "172.20.0.0/16" };
     return {
       ...{ computeConfig, storageConfig, remoteNetworkConfig, zonalShiftConfig, controlPlaneScalingConfig },
       accessConfig,

@@ -8,6 +8,7 @@ export { bodyOf, freePort, listen, onCleanUp, tempFolder, waitFor } from "./reso
 export { keelson, offlineEnv, run } from "./run";
 export { controllerPath, needs, sourcePath, upstreamPath } from "./sources";
 export { Terraform } from "./terraform";
+export { upload } from "./upload";
 export { makeChart, serveKarpenterCharts } from "./stand-in-charts";
 export { awsInventory, kubernetesInventory } from "./inventory";
 export { EXAMPLES, readExample, synthExample } from "./examples";

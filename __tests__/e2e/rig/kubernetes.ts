@@ -14,6 +14,8 @@ import { upstreamPath } from "./sources";
 /** Trades memory for the time that a Go server spends collecting garbage. */
 const RARE_COLLECTION = { GOGC: "400" };
 
+const VIEWERS = "eks-admin-view";
+
 export interface KubernetesOptions {
   /** Folders of KEELSON_UPSTREAM/crds to install, such as `karpenter-1.14.1`. */
   crds?: string[];
@@ -34,6 +36,7 @@ export class Kubernetes {
   readonly brokenImages = new Set<string>();
   /** Decides whether an EKS token is an administrator's. */
   admitsEksToken = async (token: string) => token.startsWith("k8s-aws-v1.");
+  private isViewersToken?: (token: string) => Promise<boolean>;
   private readonly agent: Agent;
 
   constructor(
@@ -51,6 +54,25 @@ export class Kubernetes {
   writeKubeconfig({ token = this.token, context = "rig", namespace = "default" } = {}) {
     const cluster = { server: this.server, "certificate-authority-data": Buffer.from(this.ca).toString("base64") };
     return writeKubeconfig(context, cluster, { token }, namespace);
+  }
+
+  /** Gives these EKS tokens what AWS documents for `AmazonEKSAdminViewPolicy`: get, list and watch on everything. */
+  async admitViewers(isViewersToken: (token: string) => Promise<boolean>) {
+    const apiGroup = "rbac.authorization.k8s.io";
+    const [apiVersion, metadata] = [`${apiGroup}/v1`, { name: VIEWERS }];
+    const rules = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list", "watch"] }];
+    const [roleRef, subjects] = [{ apiGroup, kind: "ClusterRole", name: VIEWERS }, [{ kind: "Group", name: VIEWERS }]];
+    await this.apply([
+      { apiVersion, kind: "ClusterRole", metadata, rules },
+      { apiVersion, kind: "ClusterRoleBinding", metadata, roleRef, subjects },
+    ]);
+    this.isViewersToken = isViewersToken;
+  }
+
+  /** The group that an EKS token is let in as, if any. */
+  async groupOf(token: string) {
+    if (await this.admitsEksToken(token)) return "system:masters";
+    return (await this.isViewersToken?.(token)) ? VIEWERS : undefined;
   }
 
   /** A kubeconfig with no more rights than a service account's. */
@@ -187,8 +209,10 @@ async function startEtcd(folder: string) {
 async function startTokenReview(cluster: Kubernetes) {
   const server = createServer(async (request, response) => {
     const review = JSON.parse(await bodyOf(request));
-    const authenticated = await cluster.admitsEksToken(review.spec.token).catch(() => false);
-    const status = { authenticated, user: { username: "eks", groups: ["system:masters"] } };
+    const group = await cluster.groupOf(review.spec.token).catch(() => undefined);
+    const status = group
+      ? { authenticated: true, user: { username: "eks", groups: [group] } }
+      : { authenticated: false };
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ ...review, status }));
   });
   return writeKubeconfig("review", { server: `http://127.0.0.1:${await listen(server)}` }, {});

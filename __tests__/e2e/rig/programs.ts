@@ -68,7 +68,17 @@ export async function installPrograms(names = Object.keys(PROGRAMS) as Program[]
   });
 }
 
-function install(specs: string[]) {
+/** Installs a provider that one test needs, in a mirror of its own so that no other test can pick it. Gives the mirror. */
+export async function installProviderApart(provider: string) {
+  const spec = `terraform-provider-${provider}`;
+  const mirror = join(prefixOf(spec), "mirror");
+  await withLock(() => {
+    if (!isInstalled(spec)) install([spec], mirror);
+  });
+  return mirror;
+}
+
+function install(specs: string[], mirror = PROVIDER_MIRROR) {
   const prefix = prefixOf(specs[0]!);
   console.error(`Installing ${specs.join(", ")} from conda-forge into ${prefix}`);
   fs.rmSync(prefix, { recursive: true, force: true });
@@ -85,17 +95,17 @@ function install(specs: string[]) {
     );
   }
   if (status !== 0) throw new Error(`micromamba could not install ${specs.join(", ")}; its message is above.`);
-  if (specs[0]!.startsWith("terraform-provider-")) addToMirror(prefix);
+  if (specs[0]!.startsWith("terraform-provider-")) addToMirror(prefix, mirror);
   fs.writeFileSync(join(prefix, ".installed"), "");
 }
 
 /** Scripts that start the providers, because each Terraform command hashes what it finds here, and aws is 1.2 GB. */
-function addToMirror(prefix: string) {
+function addToMirror(prefix: string, mirror: string) {
   for (const file of fs.readdirSync(prefix, { recursive: true, encoding: "utf8" })) {
     const path = /registry\.terraform\.io\/(.+\/terraform-provider-[^/]+)$/.exec(file)?.[1];
     if (!path) continue;
     for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
-      const script = join(PROVIDER_MIRROR, registry, path);
+      const script = join(mirror, registry, path);
       const provider = fs.realpathSync(join(prefix, file)).replaceAll("'", "'\\''");
       fs.mkdirSync(dirname(script), { recursive: true });
       fs.rmSync(script, { force: true });

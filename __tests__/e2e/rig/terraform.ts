@@ -11,6 +11,8 @@ export interface TerraformOptions {
   tool?: "terraform" | "tofu";
   /** Added to the offline environment: `aws.env`, `cluster.env`, `TF_VAR_…`. */
   env?: NodeJS.ProcessEnv;
+  /** The google provider to run in place of the one that the stack pins. @default the rig's own */
+  googleVersion?: string;
 }
 
 interface ResourceChange {
@@ -40,7 +42,7 @@ export class Terraform {
     if (this.initializedFor === wanted && existsSync(join(this.folder, ".terraform"))) return;
 
     const registry = this.options.tool === "tofu" ? "registry.opentofu.org" : "registry.terraform.io";
-    seedModules(this.folder, prepare(this.folder), registry);
+    seedModules(this.folder, prepare(this.folder, this.options.googleVersion), registry);
     rmSync(join(this.folder, ".terraform.lock.hcl"), { force: true });
     await this.execute(["init", "-no-color", ...args]);
     this.initializedFor = wanted;
@@ -100,10 +102,10 @@ export class Terraform {
 const configIn = (folder: string) => JSON.parse(readFileSync(join(folder, "cdk.tf.json"), "utf8"));
 
 /** Overrides the google provider's version in a stack and in stacks that it calls as modules. Gives all module calls. */
-function prepare(folder: string, keyPrefix = ""): ModuleCalls {
+function prepare(folder: string, version = GOOGLE_PROVIDER_VERSION, keyPrefix = ""): ModuleCalls {
   const { terraform, module = {} } = configIn(folder);
   if (terraform?.required_providers?.google) {
-    const google = { source: "hashicorp/google", version: GOOGLE_PROVIDER_VERSION };
+    const google = { source: "hashicorp/google", version };
     writeFileSync(
       join(folder, "google_override.tf.json"),
       JSON.stringify({ terraform: { required_providers: { google } } }),
@@ -113,7 +115,7 @@ function prepare(folder: string, keyPrefix = ""): ModuleCalls {
   for (const [name, call] of Object.entries(module as ModuleCalls)) {
     const child = join(folder, call.source);
     calls[keyPrefix + name] = call;
-    if (existsSync(join(child, "cdk.tf.json"))) Object.assign(calls, prepare(child, `${keyPrefix}${name}.`));
+    if (existsSync(join(child, "cdk.tf.json"))) Object.assign(calls, prepare(child, version, `${keyPrefix}${name}.`));
   }
   return calls;
 }

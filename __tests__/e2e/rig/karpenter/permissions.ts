@@ -4,6 +4,7 @@ import { runSimulation, runUnsafeSimulation } from "@cloud-copilot/iam-simulate"
 import { ACCOUNT, type Aws } from "../aws";
 import { element, elements } from "../aws-call";
 import { reply } from "../eks-objects";
+import { policiesOf } from "../role-policies";
 import { ec2Error, type Tags, tagsFor, tagsOf, xmlReply } from "./query";
 
 /** A launch template that the controller made. */
@@ -81,25 +82,10 @@ export class Permissions {
       ({ service, action }) => service === "iam" && /^(?!Get|List).*Policy/.test(action),
     ).length;
     if (this.policies?.iamWrites !== iamWrites) {
-      this.policies = { read: this.readPolicies(), iamWrites };
+      this.policies = { read: policiesOf(this.aws, this.roleArn), iamWrites };
       this.verdicts.clear();
     }
     return this.policies.read;
-  }
-
-  private async readPolicies() {
-    const RoleName = this.roleArn.split("/").at(-1);
-    const named = (name: string, document: string) => ({ name, policy: JSON.parse(decodeURIComponent(document)) });
-    const inline = elements("member", await this.iam("ListRolePolicies", { RoleName })).map(async (PolicyName) =>
-      named(PolicyName, element("PolicyDocument", await this.iam("GetRolePolicy", { RoleName, PolicyName }))),
-    );
-    const attached = elements("PolicyArn", await this.iam("ListAttachedRolePolicies", { RoleName })).map(
-      async (PolicyArn) => {
-        const VersionId = element("DefaultVersionId", await this.iam("GetPolicy", { PolicyArn }));
-        return named(PolicyArn, element("Document", await this.iam("GetPolicyVersion", { PolicyArn, VersionId })));
-      },
-    );
-    return Promise.all([...inline, ...attached]);
   }
 
   /** All that AWS authorizes for one call. */
@@ -118,7 +104,9 @@ export class Permissions {
       case "ec2:CreateLaunchTemplate":
         return this.creation(action, "launch-template", tagsFor("launch-template", input));
       case "ec2:DeleteLaunchTemplate":
-        return existing("launch-template", [input.LaunchTemplateId ?? this.templates.get(input.LaunchTemplateName)!.id]);
+        return existing("launch-template", [
+          input.LaunchTemplateId ?? this.templates.get(input.LaunchTemplateName)!.id,
+        ]);
       case "ec2:TerminateInstances":
         return existing("instance", input.InstanceId);
       case "ec2:CreateTags":
