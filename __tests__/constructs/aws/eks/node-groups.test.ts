@@ -118,6 +118,16 @@ describe("EFA", () => {
   });
 });
 
+test("Terraform tells a reservation from a resource group that it makes", () => {
+  const arn = "aws_resourcegroups_group.gpus.arn";
+  const terraform = { infra: { resource: { aws_resourcegroups_group: { gpus: { name: "gpus" } } } } };
+  const { template } = synth({ ...GPU, capacityReservation: { $terraform: arn } }, { terraform });
+  expect(template.capacity_reservation_specification.capacity_reservation_target).toEqual({
+    capacity_reservation_id: `\${startswith((${arn}), "arn:") ? null : (${arn})}`,
+    capacity_reservation_resource_group_arn: `\${startswith((${arn}), "arn:") ? (${arn}) : null}`,
+  });
+});
+
 test("a Capacity Block has its instance type in the template alone", () => {
   const { group, template } = synth({ ...GPU, capacityBlock: RESERVATION });
   expect([group.capacity_type, group.instance_types]).toEqual(["CAPACITY_BLOCK", undefined]);

@@ -2,11 +2,12 @@ import {
   LaunchTemplate,
   type LaunchTemplateBlockDeviceMappings,
   type LaunchTemplateBlockDeviceMappingsEbs,
+  type LaunchTemplateCapacityReservationSpecificationCapacityReservationTarget as ReservationTarget,
   type LaunchTemplateConfig,
 } from "@cdktf/provider-aws/lib/launch-template";
 import { PlacementGroup, type PlacementGroupConfig } from "@cdktf/provider-aws/lib/placement-group";
 import { SecurityGroup, type SecurityGroupConfig } from "@cdktf/provider-aws/lib/security-group";
-import { Fn, Token } from "cdktf";
+import { conditional, Fn, Token } from "cdktf";
 import { unlessEmpty } from "../../../core/maps";
 import { Component } from "../../../terraform/component.construct";
 import { applyTransform, type Transform, type Transforms } from "../../../terraform/transform";
@@ -120,12 +121,22 @@ function efaInterfaces({ instanceTypes }: NodeGroupSpec, securityGroups?: string
   };
 }
 
+/** EC2 takes a reservation's ID and a resource group's ARN in different arguments. Of a token, only Terraform can tell which it is. */
+function targetOf(reservation: string): ReservationTarget {
+  if (reservation.startsWith("arn:")) return { capacityReservationResourceGroupArn: reservation };
+  if (reservation.startsWith("cr-")) return { capacityReservationId: reservation };
+  const isGroup = Fn.startswith(reservation, "arn:");
+  return {
+    capacityReservationId: Token.asString(conditional(isGroup, Token.nullValue(), reservation)),
+    capacityReservationResourceGroupArn: Token.asString(conditional(isGroup, reservation, Token.nullValue())),
+  };
+}
+
 function reservationOf({ capacityReservation, capacityBlock, instanceTypes }: NodeGroupSpec): LaunchTemplateConfig {
   const reservation = capacityBlock ?? capacityReservation;
   if (reservation === undefined) return {};
-  const capacityReservationTarget = reservation.startsWith("arn:")
-    ? { capacityReservationResourceGroupArn: reservation }
-    : { capacityReservationId: reservation };
+  const capacityReservationTarget =
+    capacityBlock === undefined ? targetOf(reservation) : { capacityReservationId: capacityBlock };
   return {
     capacityReservationSpecification: { capacityReservationTarget },
     // EKS takes a Capacity Block's instance type only from the template.
