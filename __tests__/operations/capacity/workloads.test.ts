@@ -103,6 +103,18 @@ describe("on a NodePool", () => {
     });
   });
 
+  test.each([
+    [true, "m5d.4xlarge,h1.2xlarge", {}],
+    [null, "m5d.large,h1.2xlarge", {}],
+    [false, "m5d.large,m4.2xlarge", {}],
+    [false, "m5d.large,h1.2xlarge", requiring("hypervisor In nitro")],
+    [false, "m5d.large,h1.2xlarge", { requests: { cpu: 8, "ephemeral-storage": "400Gi" } }],
+  ])("schedulable is %s for 400Gi on the instance stores of %s, with %j", async (schedulable, types, pod) => {
+    const cluster = withPools({ general: pool(`type In ${types}`) }, { nodeClass: { instanceStorePolicy: "RAID0" } });
+    const requests = { "ephemeral-storage": "400Gi" };
+    expect(await verdictOn(cluster, workload({ requests, ...pod }))).toMatchObject({ schedulable });
+  });
+
   test("a pod that requests a GPU tolerates its taint", async () => {
     const cluster = withPools({
       gpu: pool("family In g5", { node: { taints: [{ key: "nvidia.com/gpu", effect: "NoSchedule" }] } }),

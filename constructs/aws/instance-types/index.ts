@@ -57,6 +57,11 @@ export function instanceType(name: string): InstanceType | undefined {
   return instanceTable().typeNamed(name);
 }
 
+/** Whether a type has an instance store that is not NVMe. The table gives no size for those, and AWS adds no more. */
+export function hasOlderInstanceStore({ family }: InstanceType): boolean {
+  return /^(c1|c3|d2|h1|i2|m1|m2|m3|r3|x1|x1e)$/.test(family);
+}
+
 export const SIZE_NAME = /^(nano|micro|small|medium|large|\d*xlarge|metal(-\d+xl)?)$/;
 
 /** Finds an instance type that is not even well formed. Any other is taken to exist, which spares loading the table. */

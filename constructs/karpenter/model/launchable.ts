@@ -1,6 +1,6 @@
 // What a NodePool can launch, as Karpenter's scheduler sees it.
 import type { EksFacts } from "../../aws/eks/facts";
-import { instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
+import { hasOlderInstanceStore, instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
 import { addressLimitedPods, ec2Machine, type NodeSettings } from "../../aws/instance-types/allocatable";
 import type { RegionPrices } from "../../aws/prices";
 import { valueAt, type AnyMap } from "../../core/maps";
@@ -25,7 +25,7 @@ import {
   type NodeLabel,
   type NodeSupply,
 } from "../../kubernetes/scheduling/nodes";
-import type { LabelTests } from "../../kubernetes/scheduling/workloads";
+import type { LabelTests, Workload } from "../../kubernetes/scheduling/workloads";
 import type { NodeClassSpec } from "../node-pools/class-schema";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { familyOf } from "../node-pools/rules/subject";
@@ -148,7 +148,9 @@ export function poolSupply(
     minValues: new Map(settings.minValuesPolicy === "BestEffort" ? [] : minValues.sort(([, a], [, b]) => a - b)),
     doubt: doubtAbout(nodeClass, capacityTypes),
     refuses: sizing.family.startsWith("Windows") ? refuseLinuxPod : undefined,
-    otherMachines: (_, term) => unlistedTypes(conditions, term),
+    otherMachines: (workload, term) =>
+      unlistedTypes(conditions, term) ??
+      (nodeClass.instanceStorePolicy && unlistedStorage(supply.machines, workload, term)),
   };
   const { labels } = template.metadata ?? {};
   const isKnown = !hasToken([labels, template.spec.requirements, template.spec.taints, givenLimits, replicas]);
@@ -236,6 +238,20 @@ function unlistedTypes(own: Conditions, term: readonly LabelTests[]): string | u
   return matches.some((facts) => facts(CPU) === undefined)
     ? `may launch instance types that Keelson's table of ${instanceTable().TABLE_DATE} lacks`
     : undefined;
+}
+
+/** With `instanceStorePolicy`, Karpenter counts every instance store as ephemeral storage, and the table only NVMe. */
+function unlistedStorage(
+  machines: readonly Machine[],
+  { requests: { "ephemeral-storage": storage = 0, ...others } }: Workload,
+  term: readonly LabelTests[],
+): string | undefined {
+  const lacksOnlyStorage = (machine: Machine): boolean =>
+    storage > (machine.allocatable["ephemeral-storage"] ?? 0) &&
+    Object.entries(others).every(([resource, amount]) => amount <= (machine.allocatable[resource] ?? 0)) &&
+    term.every(({ key, tests }) => !isTypeLabel(key) || meets(tests, typeLabel(typeOf(machine), key)));
+  const found = machines.find((machine) => hasOlderInstanceStore(typeOf(machine)) && lacksOnlyStorage(machine));
+  return found && `may launch ${found.name}, whose instance store is not NVMe and has no size in Keelson's table`;
 }
 
 interface Reach extends Pick<NodeSupply, "zones" | "capacityTypes"> {
