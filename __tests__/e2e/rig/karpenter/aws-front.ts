@@ -30,6 +30,8 @@ export class AwsFront {
   readonly launched = new Map<string, Launched>();
   /** By ID, the public images that the controller has asked for. */
   readonly images = new Map<string, NonNullable<ReturnType<typeof publicImage>>>();
+  /** For each instance type that the controller was told of, whether it is sold as `spot`, `on-demand` or both. */
+  readonly usageClasses = new Map<string, string[]>();
   /** By name. */
   private readonly templates = new Map<string, LaunchTemplate>();
   private instanceTypes?: Promise<Reply>;
@@ -91,6 +93,9 @@ export class AwsFront {
       (this.instanceTypes ??= ask(toForm({ InstanceType: this.offered })).then((answer) => {
         const sizes = /<instanceType>(.*?)<.*?<memoryInfo>\s*<sizeInMiB>(\d+)/gs;
         for (const [, type, size] of answer.body.toString().matchAll(sizes)) this.memory.set(type!, Number(size));
+        const classes = /<instanceType>(.*?)<.*?<supportedUsageClasses>(.*?)<\/supportedUsageClasses>/gs;
+        for (const [, type, sold] of answer.body.toString().matchAll(classes))
+          this.usageClasses.set(type!, elements("item", sold!));
         return answer;
       })),
 

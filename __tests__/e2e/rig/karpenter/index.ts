@@ -1,7 +1,7 @@
 import { mapValues } from "../../../../constructs/core/maps";
 import { nodeClassObject, nodePoolObject } from "../../../../constructs/karpenter/node-pools/objects";
 import { ACCOUNT, startAws } from "../aws";
-import { element } from "../aws-call";
+import { element, elements } from "../aws-call";
 import { startKubernetes } from "../kubernetes";
 import { sourcePath } from "../sources";
 import { attachKarpenter, KARPENTER_VERSION } from "./controller";
@@ -41,13 +41,19 @@ export async function createClusterWithNode({ aws, cluster, name, region }: Site
 
 /**
  * The real controller on an existing cluster with zones a and c, without Terraform. Its role may do anything. It reads the
- * queue `NAME-karpenter`, at which no rule points. `values` go to its chart.
+ * queue `NAME-karpenter`, at which no rule points. `values` go to its chart. `offers` picks the region's instance types.
  */
-export async function startKarpenter({ name = "blog", region = "us-east-1", values = {} } = {}) {
+export async function startKarpenter({
+  name = "blog",
+  region = "us-east-1",
+  values = {},
+  offers = undefined as ((instanceType: string) => unknown) | undefined,
+} = {}) {
   const [aws, cluster] = await Promise.all([startAws(), startKubernetes({ scheduler: true })]);
   const site = { aws, cluster, name, region };
   await Promise.all([createClusterWithNode(site), createSpotRole(site)]);
-  const controller = await attachKarpenter(site);
+  const offerings = offers && (await aws.call(region, "ec2", "DescribeInstanceTypeOfferings"));
+  const controller = await attachKarpenter(site, offerings && elements("instanceType", offerings).filter(offers));
 
   const document = (statement: object) =>
     JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", ...statement }] });
