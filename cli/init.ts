@@ -3,7 +3,7 @@ import { Option, type Command } from "commander";
 import { BACKENDS, cloudOf, defaultsFor, TEMPLATES, type FleetChoices } from "../operations/init/fleets";
 import { command } from "./command";
 
-type Options = Partial<FleetChoices> & { readonly yes?: boolean };
+type Options = Partial<FleetChoices> & { readonly yes?: boolean; readonly cdktn?: boolean };
 
 export function initCommand(): Command {
   return command("init", "start a project; it adds to package.json and overwrites nothing", [
@@ -19,14 +19,16 @@ export function initCommand(): Command {
     .option("--project <id>", "its Google Cloud project")
     .addOption(new Option("--backend <kind>", "where Terraform keeps state (default: local)").choices(BACKENDS))
     .option("--state <name>", "the backend's bucket, or its Terraform Cloud organization")
+    .option("--cdktn", "use cdktn, the fork of the archived CDKTF, and its command line")
     .option("--yes", "take the default for whatever no flag gives, without asking")
     .action(run);
 }
 
-async function run(folder: string, { yes, ...given }: Options): Promise<void> {
+async function run(folder: string, { yes, cdktn, ...given }: Options): Promise<void> {
   const { init } = require("../operations/init") as typeof import("../operations/init");
   const asks = process.stdin.isTTY && process.stderr.isTTY && !yes;
-  const { files, ignoresState, isPortable } = init(folder, asks ? await asked(given) : { template: "eks", ...given });
+  const choices = asks ? await asked(given) : { template: "eks" as const, ...given };
+  const { files, ignoresState, isPortable } = init(folder, { ...choices, cdktn });
   process.stdout.write(files.map(({ path, action }) => `${action.padEnd(5)}  ${path}\n`).join(""));
   if (!ignoresState)
     process.stderr.write('\nAdd "cdktf.out" and "*.tfstate*" to .gitignore: state can hold secrets.\n');
@@ -35,7 +37,7 @@ async function run(folder: string, { yes, ...given }: Options): Promise<void> {
       "\nThis project gets Keelson from a folder that other machines lack. Install a tarball or a git URL.\n",
     );
   process.stderr.write(
-    `\nNext${folder === "." ? "" : `, in ${folder}`}: edit fleet.yaml, then\n  npm install\n  npx cdktf synth\n`,
+    `\nNext${folder === "." ? "" : `, in ${folder}`}: edit fleet.yaml, then\n  npm install\n  npx ${cdktn ? "cdktn" : "cdktf"} synth\n`,
   );
 }
 

@@ -106,3 +106,26 @@ test.each([
   writeFileSync(join(host, "package.json"), JSON.stringify({ dependencies: { "cdktf-keelson": source } }));
   expect(ownSource(join(host, "clusters"), join(host, "node_modules/cdktf-keelson"))).toBe(expected);
 });
+
+test("--cdktn makes the fork the project's only library and command line", async () => {
+  const folder = scratchFolder();
+  expect((await keelson("init", folder, "--cdktn")).stderr).toContain("npx cdktn synth");
+  const { dependencies, devDependencies, overrides, scripts } = JSON.parse(read(folder, "package.json"));
+  expect([dependencies.cdktf, overrides]).toEqual([`npm:cdktn@${devDependencies["cdktn-cli"]}`, { cdktf: "$cdktf" }]);
+  expect(devDependencies).not.toHaveProperty("cdktf-cli");
+  const workflows = readdirSync(join(folder, ".github/workflows")).map((name) =>
+    read(folder, `.github/workflows/${name}`),
+  );
+  expect([...Object.values(scripts), ...workflows].join("\n").replace(/#.*/g, "")).not.toMatch(/cdktf (synth|deploy)/);
+  expect((await keelson("init", folder, "--cdktn")).stdout).toMatch(/^(kept .*\n)+$/);
+});
+
+test("--cdktn refuses a project that has cdktf", async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { cdktf: "0.21.0" } }));
+  expect(await keelson("init", folder, "--cdktn")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("npm uninstall"),
+  });
+  expect(readdirSync(folder)).toEqual(["package.json"]);
+});

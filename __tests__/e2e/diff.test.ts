@@ -6,7 +6,8 @@ import { edited } from "../operations/diff/edit";
 import { scratchFile, synthStacks } from "../support/synth";
 import { ANOTHER_AWS_REGION, EDITS, EXTRAS } from "./diff/edits";
 import { probesOf, withCopies } from "./diff/probes";
-import { HAS_REAL_MODULE, Workbench } from "./diff/workbench";
+import { HAS_REAL_MODULE } from "./diff/made-up-values";
+import { Workbench } from "./diff/workbench";
 import { needs } from "./rig";
 import { EXAMPLES } from "./rig/examples";
 

@@ -9,3 +9,9 @@ test("a cluster of terraform-aws-modules/eks moves with its Karpenter, and nothi
   await site.build();
   await expectMigration(site);
 });
+
+test("so does a cluster of plain resources", async () => {
+  const site = await startSite("plain.tf");
+  await site.build();
+  await expectMigration(site);
+});

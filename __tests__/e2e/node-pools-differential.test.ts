@@ -9,7 +9,7 @@ import { review } from "../../constructs/core/review";
 import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { nodeClassObject, nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
 import { classSpecs, poolSpecs } from "../support/node-pool-generator";
-import { MADE_NETWORK } from "../support/node-pools";
+import { MADE_CLUSTER } from "../support/node-pools";
 import { needs, startKubernetes, upstreamPath } from "./rig";
 
 const SEED = Number(process.env.KEELSON_SEED ?? 1);
@@ -18,7 +18,7 @@ const DEFAULTS = {
   subnetSelectorTerms: [{ id: "subnet-1" }],
   securityGroupSelectorTerms: [{ id: "sg-1" }],
 };
-const CLUSTER = { name: "shop", region: "eu-west-1", kubernetesVersion: "1.32", network: MADE_NETWORK };
+const CLUSTER = { name: "shop", region: "eu-west-1", kubernetesVersion: "1.32", ...MADE_CLUSTER };
 
 /** The rules that only restate a CRD. Whatever they refuse, the server must refuse too. */
 const SAME_AS_SERVER = ["invalid-budget", "static-pool", "invalid-networking"].map((name) => `karpenter/${name}`);

@@ -8,7 +8,7 @@ export const MADE_NETWORK = {
   publicSubnetTags: { "kubernetes.io/role/elb": "1" },
 };
 
-const MADE_CLUSTER = { network: MADE_NETWORK, capacity: { nodeGroups: {}, fargate: [] } };
+export const MADE_CLUSTER = { network: MADE_NETWORK, capacity: { nodeGroups: {}, fargate: [] } };
 
 /** Reviews one pool and one class that are valid but for what is given. `node` goes into the pool's `template.spec`. */
 export function reviewPool({ name = "main", pool = {}, node = {}, labels, nodeClass = {}, version, cluster = {} }) {

@@ -38,14 +38,18 @@ const TSCONFIG = {
   exclude: ["node_modules", "cdktf.out"],
 };
 
+/** The library and its command line. */
+export type Tool = "cdktf" | "cdktn";
+
 interface Project {
+  readonly tool: Tool;
   readonly isEsModule: boolean;
   /** Whether synth needs one of the project's devDependencies. */
   readonly needsDev: boolean;
 }
 
 /** A new project's files by path, all but package.json. */
-export function projectFiles(fleet: string, { isEsModule, needsDev }: Project): Record<string, string> {
+export function projectFiles(fleet: string, { isEsModule, needsDev, tool }: Project): Record<string, string> {
   const cdktf = {
     language: "typescript",
     // In a package of ES modules, Node would hand a main script to its other loader, which the hook does not reach.
@@ -64,6 +68,6 @@ export function projectFiles(fleet: string, { isEsModule, needsDev }: Project): 
     [TEST_FILE]: SNAPSHOT_TEST,
     // A review needs neither the cdktf command line, Jest nor TypeScript.
     ...mapValues(WORKFLOWS, (text) => (needsDev ? text : text.replaceAll("npm ci", "npm ci --omit=dev"))),
-    ...DEPLOY_WORKFLOWS,
+    ...mapValues(DEPLOY_WORKFLOWS, (text) => text.replaceAll("npx cdktf ", `npx ${tool} `)),
   };
 }

@@ -9,9 +9,14 @@ import { parseFleet } from "../../stacks/fleet/read";
 import { projectFiles } from "./files";
 import { fleetText, type FleetChoices } from "./fleets";
 import { isOutside, outsideTarball, ownSource } from "./own-source";
-import { parsePackage, withKeelson } from "./package-json";
+import { parsePackage, refuseCdktf, withKeelson } from "./package-json";
 
 const PACKAGE = "cdktf-keelson";
+
+export interface ProjectChoices extends FleetChoices {
+  /** Builds the project on cdktn, the fork of CDKTF, and on its command line. */
+  readonly cdktn?: boolean;
+}
 
 export interface InitResult {
   /** `added`: the file existed, and gained entries. */
@@ -23,7 +28,8 @@ export interface InitResult {
 }
 
 /** Starts a project in a folder. It adds to package.json, and overwrites nothing. */
-export function init(folder: string, choices: FleetChoices): InitResult {
+export function init(folder: string, { cdktn, ...choices }: ProjectChoices): InitResult {
+  const tool = cdktn ? "cdktn" : "cdktf";
   const fleet = fleetText(choices);
   const errors = checkFleet(parseFleet(fleet, "fleet.yaml")).problems.filter(isError);
   if (errors.length > 0)
@@ -32,6 +38,7 @@ export function init(folder: string, choices: FleetChoices): InitResult {
   const packageFile = join(folder, "package.json");
   const original = existsSync(packageFile) ? readFileSync(packageFile, "utf8") : undefined;
   const existing = parsePackage(original, packageFile);
+  if (cdktn) refuseCdktf(existing, packageFile);
   const development = Object.keys(mapAt(existing, "devDependencies"));
   const entry = [development.includes(PACKAGE) ? "devDependencies" : "dependencies", PACKAGE];
   const given = String(mapAt(existing, ...entry.slice(0, 1))[PACKAGE] ?? ownSource(folder));
@@ -39,11 +46,11 @@ export function init(folder: string, choices: FleetChoices): InitResult {
   const tarball = outsideTarball(folder, given);
   const source = tarball ? `file:${tarball.to}` : given;
   const manifest = tarball ? (withValue(existing, entry, source) as AnyMap) : existing;
-  const updated = withKeelson(manifest, choices.template, source, original);
+  const updated = withKeelson(manifest, { template: choices.template, source, tool }, original);
 
   const needsDev = development.some((name) => /^(@cdktf\/provider-|(cdktf|cdktf-keelson|constructs)$)/.test(name));
   const contents = {
-    ...projectFiles(fleet, { isEsModule: existing.type === "module", needsDev }),
+    ...projectFiles(fleet, { isEsModule: existing.type === "module", needsDev, tool }),
     ...(tarball && { [tarball.to]: readFileSync(tarball.from) }),
   };
   const files = Object.entries<string | Buffer>(contents).map(([name, content]) => {

@@ -1,6 +1,6 @@
-import { isMap, type AnyMap } from "../../constructs/core/maps";
+import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
-import { TEST_FILE } from "./files";
+import { TEST_FILE, type Tool } from "./files";
 import { cloudOf, type TemplateName } from "./fleets";
 
 interface OwnPackage {
@@ -26,16 +26,40 @@ export function parsePackage(text: string | undefined, file: string): AnyMap {
   );
 }
 
-/** The text of package.json with what a project needs added, Keelson from `source`. Every entry that it has stays as it is. */
-export function withKeelson(existing: AnyMap, template: TemplateName, source: string, original = NEW_PACKAGE): string {
+/** The two libraries cannot be mixed, and `init` changes no entry that a project has. */
+export function refuseCdktf(existing: AnyMap, file: string): void {
+  const versions = ["dependencies", "devDependencies"].flatMap(
+    (section) => valueAt(existing, [section, "cdktf"]) ?? [],
+  );
+  if (versions.every((version) => String(version).startsWith("npm:cdktn@"))) return;
+  throw refusal(
+    "init/has-cdktf",
+    "Nothing was written, because this project depends on cdktf, which cannot be mixed with cdktn.",
+    'Run "npm uninstall cdktf cdktf-cli", and run init again.',
+    { file },
+  );
+}
+
+interface Needs {
+  readonly template: TemplateName;
+  /** Where Keelson comes from. */
+  readonly source: string;
+  readonly tool: Tool;
+}
+
+/** The text of package.json with what a project needs added. Every entry that it has stays as it is. */
+export function withKeelson(existing: AnyMap, { template, source, tool }: Needs, original = NEW_PACKAGE): string {
   const own = require("cdktf-keelson/package.json") as OwnPackage;
   const section = (name: string): AnyMap => (isMap(existing[name]) ? existing[name] : {});
   const present = { ...section("dependencies"), ...section("devDependencies") };
   // The versions that this release was tested with.
+  const { cdktn } = own.devDependencies;
+  const versions = {
+    ...own.devDependencies,
+    ...(tool === "cdktn" && { cdktf: `npm:cdktn@${cdktn}`, "cdktn-cli": cdktn }),
+  } as AnyMap;
   const lacking = (...names: string[]): AnyMap =>
-    Object.fromEntries(
-      names.filter((name) => !(name in present)).map((name) => [name, own.devDependencies[name] ?? source]),
-    );
+    Object.fromEntries(names.filter((name) => !(name in present)).map((name) => [name, versions[name] ?? source]));
 
   const providers = [cloudOf(template), "helm", "kubernetes"].map((name) => `@cdktf/provider-${name}`);
   const test = `jest ${TEST_FILE}`;
@@ -45,8 +69,8 @@ export function withKeelson(existing: AnyMap, template: TemplateName, source: st
   );
   const scripts = {
     check: "keelson check fleet.yaml",
-    synth: "cdktf synth",
-    deploy: 'cdktf synth && keelson recover && cdktf deploy "*" --skip-synth',
+    synth: `${tool} synth`,
+    deploy: `${tool} synth && keelson recover && ${tool} deploy "*" --skip-synth`,
     typecheck: "tsc",
     [(ownScripts.test ?? test) === test ? "test" : "test:fleet"]: test,
   };
@@ -54,7 +78,9 @@ export function withKeelson(existing: AnyMap, template: TemplateName, source: st
     ...existing,
     scripts: { ...ownScripts, ...scripts, ...ownScripts },
     dependencies: { ...section("dependencies"), ...lacking(...providers, "cdktf", own.name, "constructs") },
-    devDependencies: { ...section("devDependencies"), ...lacking("@types/node", "cdktf-cli", "jest", "typescript") },
+    devDependencies: { ...section("devDependencies"), ...lacking("@types/node", `${tool}-cli`, "jest", "typescript") },
+    // The bindings import "cdktf" too.
+    ...(tool === "cdktn" && { overrides: { cdktf: "$cdktf", ...section("overrides") } }),
   };
   const text = `${JSON.stringify(merged, null, /^[ \t]+/m.exec(original)?.[0] ?? 2)}\n`;
   return original.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;

@@ -41,6 +41,7 @@ const REFUSALS: Record<string, string> = {
   "keelson/cross-stack-reference": "Another stack refers to a value in one of a fleet's stacks.",
   "keelson/invalid-stack": "A stack fails one of its validations, which see what only the built stack shows.",
   "keelson/existing-role": "A program reads the `role` of a construct that was given an existing role.",
+  "init/has-cdktf": "`keelson init --cdktn` finds a project that depends on cdktf.",
   "upgrade/no-way": "`keelson upgrade` names a version that the cluster is past, or the file states no version.",
   "upgrade/no-addon-version": "An add-on has no version for the Kubernetes version that `keelson upgrade` names.",
   "upgrade/cannot-write": "`keelson upgrade --write` cannot make its edit without changing something else.",

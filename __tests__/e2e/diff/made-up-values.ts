@@ -1,7 +1,9 @@
 import { formatRange, parseRange, subrange } from "../../../constructs/core/cidr";
 import { mapValues, valueAt } from "../../../constructs/core/maps";
 import { shortHash } from "../../../constructs/core/names";
-import { ACCOUNT } from "../rig";
+import { ACCOUNT, needs } from "../rig";
+
+export const HAS_REAL_MODULE = needs({ sources: ["modules/karpenter-21.11.0"] }).met;
 
 /** The blocks that a cloud computes and a configuration refers into. */
 const COMPUTED_BLOCKS = {
@@ -21,6 +23,8 @@ function madeUp(address: string, attribute: string) {
   if (/arn$/.test(attribute)) return `arn:aws:iam::${ACCOUNT}:role/${hash}`;
   if (attribute === "ipv6_cidr_block" && address.startsWith("aws_vpc.")) return IPV6_RANGE;
   if (attribute === "id" && address.startsWith("time_sleep.")) return "2026-01-01T00:00:00Z";
+  if (attribute === "name" && address.startsWith("google_service_account."))
+    return `projects/example-project/serviceAccounts/${madeUp(address, "email")}`;
   if (attribute.endsWith("_version")) return "1";
   if (attribute === "email") return `${hash}@example.iam.gserviceaccount.com`;
   if (attribute === "member") return `serviceAccount:${hash}@example.iam.gserviceaccount.com`;
@@ -40,6 +44,8 @@ export function filledIn(address: string, { after, after_unknown }, schema, stac
     if (Array.isArray(written)) return written.map(referredTo);
     const subnet = /^\$\{cidrsubnet\(aws_vpc\..*ipv6_cidr_block, 8, (\d+)\)\}$/.exec(String(written))?.[1];
     if (subnet) return formatRange(subrange(parseRange(IPV6_RANGE), 8, Number(subnet)));
+    const module = /^\$\{(module\.[\w-]+)\.iam_role_arn\}$/.exec(String(written))?.[1];
+    if (module) return madeUp(`${module}.aws_iam_role.${HAS_REAL_MODULE ? "controller[0]" : "iam_role"}`, "arn");
     const [, target, attribute] =
       /^\$\{((?!data|local|module|var)\w+\.[\w-]+)\.(?:.*\.)?(\w+)\}$/.exec(String(written)) ?? [];
     if (!target) return undefined;
@@ -53,6 +59,7 @@ export function filledIn(address: string, { after, after_unknown }, schema, stac
       if (type === "string") return referredTo(written?.[name]) ?? own;
       if (type === "number" || type === "bool") return type === "bool" ? false : Number(own === "1");
       if (Array.isArray(written?.[name])) return referredTo(written[name]).map((item) => item ?? "{}");
+      if (name === "triggers") return mapValues(written[name], (text, key) => values[name]?.[key] ?? referredTo(text));
       return type[0] === "map" ? {} : Array.isArray(own) ? own : [];
     }),
     ...mapValues(block.block_types ?? {}, (nested, name) => {

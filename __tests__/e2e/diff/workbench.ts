@@ -4,12 +4,10 @@ import { join } from "node:path";
 import { withoutRecovery } from "../../../operations/without-recovery";
 import { mapValues } from "../../../constructs/core/maps";
 import { PROVIDER_VERSIONS } from "../../../constructs/core/versions";
-import { makeChart, sourcePath, tempFolder, Terraform } from "../rig";
+import { makeChart, tempFolder, Terraform } from "../rig";
 import { karpenterModule } from "../rig/modules";
 import { serveLookUps } from "./look-ups";
 import { filledIn } from "./made-up-values";
-
-export const HAS_REAL_MODULE = existsSync(sourcePath("modules/karpenter-21.11.0"));
 
 const PROVIDERS = ["aws", "google", "helm", "time"];
 const SAMPLE_VALUES = { string: "text", number: 1, bool: true, "list(string)": ["203.0.113.0/24"] };

@@ -1,15 +1,13 @@
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { program, ROOT, run, tempFolder } from "../rig";
-import { npm, stacksIn, startProject } from "./project";
+import { npm, pack, stacksIn, startProject } from "./project";
 
 describe("from the tarball that `npm pack` makes", () => {
   let project;
   beforeAll(async () => {
-    const packed = tempFolder("packed");
-    await npm(ROOT, "pack", `--pack-destination=${packed}`);
-    project = await startProject(join(packed, readdirSync(packed)[0]!), "eks");
+    project = await startProject(await pack(), "eks");
   });
 
   test("an EKS project synthesizes without the Google binding", () => {

@@ -1,6 +1,6 @@
 // Repairs what moto gets wrong about EKS, and nothing else.
 import { callAws, type Caller, element, principalIn, principalOf } from "./aws-call";
-import { EksObjects, type Fields, MISSING_KINDS, type Reply, reply, UPDATED } from "./eks-objects";
+import { EksObjects, failure, type Fields, MISSING_KINDS, type Reply, reply, UPDATED } from "./eks-objects";
 import type { Kubernetes } from "./kubernetes";
 
 interface EksRequest {
@@ -42,6 +42,8 @@ export class EksFront {
     if (path.at(-1) === "supported-versions") return addonVersions(input);
     if (path[0] === "clusters" && MISSING_KINDS[path[2]!])
       return this.missing.answer(method, caller.region, path, input);
+    if (method === "POST" && ["updates", "update-version"].includes(path.at(-1)!))
+      return this.updateVersion(caller, path.slice(0, -1), input.version);
 
     const answer = await askMoto();
     const { cluster, nodegroup } = answer.status === 200 ? JSON.parse(answer.body.toString()) : ({} as Fields);
@@ -63,6 +65,19 @@ export class EksFront {
         ? { cluster: { ...cluster, ...repairs, ...this.connection(cluster.name) } }
         : { nodegroup: { ...nodegroup, ...repairs } },
     );
+  }
+
+  /** EKS moves a control plane one minor version at a time, and no node group past it. */
+  private async updateVersion(caller: Caller, path: string[], version?: string) {
+    const describe = (parts: string[]) => callAws(caller, "eks", `GET /${parts.join("/")}`);
+    const { cluster } = await describe(path.slice(0, 2));
+    const { nodegroup } = path.length > 2 ? await describe(path) : {};
+    const present = (this.repairs.get(cluster.arn)!.version ?? cluster.version) as string;
+    const step = Number((version ?? present).split(".")[1]) - Number(present.split(".")[1]);
+    if (nodegroup ? step > 0 : step !== 1)
+      return failure(400, "InvalidParameterException", `${version} is not allowed with a control plane at ${present}`);
+    this.repairs.get(nodegroup?.nodegroupArn ?? cluster.arn)!.version = version ?? present;
+    return UPDATED;
   }
 
   private async completeCluster(caller: Caller, asked: { name: string } & Record<string, Fields>) {

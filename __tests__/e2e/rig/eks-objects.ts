@@ -15,7 +15,7 @@ export const reply = (body: object, status = 200, headers = {}): Reply => ({
   headers: { "content-type": "application/json", ...headers },
   body: JSON.stringify(body),
 });
-const failure = (status: number, type: string, message: string) =>
+export const failure = (status: number, type: string, message: string) =>
   reply({ message }, status, { "x-amzn-errortype": type });
 export const UPDATED = reply({ update: { id: "update", status: "Successful" } });
 
@@ -84,7 +84,8 @@ export class EksObjects {
     if (!item) return failure(404, "ResourceNotFoundException", `${path.join("/")} was not found`);
     if (method === "DELETE") {
       this.objects.delete(keyOf(...path));
-      for (const [key, { ownerArn }] of this.objects) if (ownerArn && ownerArn === item.addonArn) this.objects.delete(key);
+      for (const [key, { ownerArn }] of this.objects)
+        if (ownerArn && ownerArn === item.addonArn) this.objects.delete(key);
     }
     if (method === "POST") Object.assign(item, input);
     return isUpdate ? UPDATED : reply({ [kind.key]: item });
@@ -97,7 +98,14 @@ export class EksObjects {
       const associationId = `a-${randomUUID().slice(-12)}`;
       const associationArn = `arn:aws:eks:${region}:123456789012:podidentityassociation/${clusterName}/${associationId}`;
       const key = [region, "clusters", clusterName, "pod-identity-associations", associationId].join(" ");
-      this.objects.set(key, { ...asked, clusterName, namespace: "kube-system", associationId, associationArn, ownerArn });
+      this.objects.set(key, {
+        ...asked,
+        clusterName,
+        namespace: "kube-system",
+        associationId,
+        associationArn,
+        ownerArn,
+      });
       return associationArn;
     });
   }
