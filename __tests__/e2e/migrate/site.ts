@@ -1,6 +1,6 @@
 // A cluster that an old configuration made, with a node that the real Karpenter launched.
 import { ACCOUNT, awsInventory, makeChart, serveChart, startAws, startKubernetes } from "../rig";
-import { reply } from "../rig/eks-objects";
+import { element } from "../rig/aws-call";
 import { attachKarpenter, conditionOf, createSpotRole, workloadOn } from "../rig/karpenter";
 import { OldConfiguration, takeOver } from "./old-configuration";
 
@@ -16,16 +16,17 @@ export async function startSite(file: string) {
   const [aws, cluster] = await Promise.all([startAws(), startKubernetes({ scheduler: true })]);
   const site = { aws, cluster, name: "shop", region: REGION };
   aws.attach("shop", cluster);
-  // moto has no DescribeAddonVersions, which the module calls for every add-on.
-  aws.onAnswer = ({ action }, answer) => {
-    const addonName = /supported-versions.*addonName=([\w-]+)/.exec(action)?.[1];
-    const addonVersions = [{ addonVersion: "v1.36.0-eksbuild.1", compatibilities: [{ defaultVersion: true }] }];
-    return addonName ? reply({ addons: [{ addonName, addonVersions }] }) : answer;
+  /** Karpenter deletes its launch templates a minute after it last used them. */
+  const ownTemplates: string[] = [];
+  aws.onAnswer = ({ action, body }, answer) => {
+    if (action === "CreateLaunchTemplate" && body.includes("LaunchTemplateName=karpenter.k8s.aws"))
+      ownTemplates.push(element("launchTemplateId", answer.body.toString()));
+    return answer;
   };
   await Promise.all([createSpotRole(site), serveChart(makeChart("billing", "1.0.0", { "map.yaml": BILLING }))]);
   await aws.call(REGION, "iam", "CreateRole", { RoleName: "Deployer", AssumeRolePolicyDocument: "{}" });
   const env = await aws.envAs(`arn:aws:iam::${ACCOUNT}:role/Deployer`);
-  const controller = await attachKarpenter(site);
+  const controller = await attachKarpenter(site, ["c5.large", "m5.large", "c6g.large", "m6g.large"]);
   const old = new OldConfiguration({ ...env, ...cluster.env });
 
   async function build() {
@@ -37,7 +38,7 @@ export async function startSite(file: string) {
       (await controller.list("nodeclaims")).some((claim) => conditionOf(claim, "Registered")?.status === "True"),
     );
   }
-  return { ...site, file, env, controller, old, build };
+  return { ...site, file, env, controller, old, build, ownTemplates };
 }
 
 type Site = Awaited<ReturnType<typeof startSite>>;
@@ -75,8 +76,9 @@ export async function expectMigration(site: Site) {
   await old.expectNoChanges();
   for (const name of stacks) expect(await project.stack(name).drift()).toBe("");
   const harmful = /^(Delete|Detach|Terminate|DELETE )|CreateLaunchTemplateVersion|update-version/;
-  expect(aws.calls.slice(firstCall).filter(({ action }) => harmful.test(action))).toEqual([]);
-  expect(await awsInventory(aws, REGION)).toEqual(expect.arrayContaining(inventory));
+  const isLasting = (text: string) => !site.ownTemplates.some((id) => text.includes(id));
+  expect(aws.calls.slice(firstCall).filter(({ action, body }) => harmful.test(action) && isLasting(body))).toEqual([]);
+  expect(await awsInventory(aws, REGION)).toEqual(expect.arrayContaining(inventory.filter(isLasting)));
   expect((await cluster.get("configmap", "billing")).data).toEqual({
     greeting: "${not-a-template}",
     licence: "correct-horse-battery",
