@@ -1,6 +1,7 @@
 // A cluster that an old configuration made, with a node that the real Karpenter launched.
 import { ACCOUNT, awsInventory, makeChart, serveChart, startAws, startKubernetes } from "../rig";
 import { element } from "../rig/aws-call";
+import { reply } from "../rig/eks-objects";
 import { attachKarpenter, conditionOf, createSpotRole, workloadOn } from "../rig/karpenter";
 import { OldConfiguration, takeOver } from "./old-configuration";
 
@@ -21,7 +22,10 @@ export async function startSite(file: string) {
   aws.onAnswer = ({ action, body }, answer) => {
     if (action === "CreateLaunchTemplate" && body.includes("LaunchTemplateName=karpenter.k8s.aws"))
       ownTemplates.push(element("launchTemplateId", answer.body.toString()));
-    return answer;
+    // The module takes the newest kube-proxy, which must be one for this Kubernetes.
+    const addonName = /supported-versions.*addonName=([\w-]+)/.exec(action)?.[1];
+    const addonVersions = [{ addonVersion: "v1.36.0-eksbuild.1", compatibilities: [{ defaultVersion: true }] }];
+    return addonName ? reply({ addons: [{ addonName, addonVersions }] }) : answer;
   };
   await Promise.all([createSpotRole(site), serveChart(makeChart("billing", "1.0.0", { "map.yaml": BILLING }))]);
   await aws.call(REGION, "iam", "CreateRole", { RoleName: "Deployer", AssumeRolePolicyDocument: "{}" });
