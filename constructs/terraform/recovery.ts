@@ -41,6 +41,8 @@ export interface Search extends Clouds {
 export interface Lookup<Key extends string = string> {
   /** The attributes that say which object is meant. There is no search until the plan knows them all. */
   readonly keys: readonly Key[];
+  /** More attributes that tell two objects apart, and that may be unset. */
+  readonly optionalKeys?: readonly string[];
   /** Whether the cloud refuses a second object with the same keys. */
   readonly isUnique: boolean;
   /** Whether the cloud may still be working on one after Terraform has gone. */

@@ -92,8 +92,11 @@ export class Finder {
   }
 
   /** An object that the plan deletes at one address to make it at another must not be recorded at both. */
-  private hasOtherAddress(type: string, { keys }: Lookup, values: AnyMap): boolean {
-    return this.state.objects(type).some((object) => keys.every((key) => textAt(object, key) === textAt(values, key)));
+  private hasOtherAddress(type: string, { keys, optionalKeys = [] }: Lookup, values: AnyMap): boolean {
+    // What is unset is null in a plan, and may be empty in the state.
+    const identity = (object: AnyMap): string =>
+      [...keys.map((key) => textAt(object, key)), ...optionalKeys.map((key) => object[key] || "")].join("\n");
+    return this.state.objects(type).some((object) => identity(object) === identity(values));
   }
 
   private async settled(change: Change, values: AnyMap, isMeant: (found: Found) => boolean): Promise<Found[]> {

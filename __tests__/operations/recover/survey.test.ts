@@ -121,6 +121,44 @@ test("an object that moves to another address is not recorded twice", async () =
   expect((await survey(changes, answers, { held: held.slice(0, 1) })).repairs).toEqual([`import shop:${ROLE.arn}`]);
 });
 
+test.each([
+  [
+    "aws_route",
+    { route_table_id: "rtb-1", gateway_id: "igw-1", destination_cidr_block: null, destination_ipv6_cidr_block: "::/0" },
+    { destination_cidr_block: "0.0.0.0/0", destination_ipv6_cidr_block: "" },
+    "rtb-1_::/0",
+  ],
+  [
+    "aws_security_group_rule",
+    {
+      security_group_id: "sg-1",
+      type: "ingress",
+      protocol: "tcp",
+      from_port: 80,
+      to_port: 80,
+      cidr_blocks: ["10.0.0.0/8"],
+      ipv6_cidr_blocks: null,
+    },
+    { from_port: 443, to_port: 443, ipv6_cidr_blocks: [] },
+    "sg-1_ingress_tcp_80_80_10.0.0.0/8",
+  ],
+])("an %s is not taken for the one beside it", async (type, values, differences, id) => {
+  const permission = { IpProtocol: "tcp", FromPort: 80, ToPort: 80, IpRanges: [{ CidrIp: "10.0.0.0/8" }] };
+  const answers = {
+    "ec2 describe-route-tables": {
+      RouteTables: [{ Routes: [{ DestinationIpv6CidrBlock: "::/0", GatewayId: "igw-1" }] }],
+    },
+    "ec2 describe-security-groups": { SecurityGroups: [{ IpPermissions: [permission] }] },
+  };
+  const repairsBeside = async (other) => {
+    const parents = [resource("aws_route_table", { id: "rtb-1" }), resource("aws_security_group", { id: "sg-1" })];
+    const held = [...parents, resource(type, other, {}, "other")];
+    return (await survey([change(type, values)], answers, { held })).repairs;
+  };
+  expect(await repairsBeside({ ...values, ...differences })).toEqual([`import ${id}`]);
+  expect(await repairsBeside({ ...values, ipv6_cidr_blocks: [], destination_cidr_block: "" })).toEqual([]);
+});
+
 const tagsOf = (tags) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 const subnet = (Name) => ({ "ec2 describe-subnets": { Subnets: [{ AvailabilityZone: "a", Tags: tagsOf({ Name }) }] } });
 

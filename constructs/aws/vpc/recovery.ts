@@ -103,6 +103,7 @@ export const vpcLookups: Lookups = {
 
   aws_route: lookup({
     keys: ["route_table_id"],
+    optionalKeys: ["destination_cidr_block", "destination_ipv6_cidr_block"],
     isUnique: true,
     async find({ route_table_id: table }, search, planned) {
       const range = textAt(planned, "destination_cidr_block") ?? textAt(planned, "destination_ipv6_cidr_block");
@@ -240,6 +241,7 @@ export const vpcLookups: Lookups = {
 
   aws_security_group_rule: lookup({
     keys: ["security_group_id", "type", "protocol"],
+    optionalKeys: ["from_port", "to_port", "cidr_blocks", "ipv6_cidr_blocks", "source_security_group_id", "self"],
     isUnique: true,
     async find({ security_group_id: group, type, protocol }, search, planned) {
       type Group = Record<"IpPermissions" | "IpPermissionsEgress", Permission[] | undefined>;
