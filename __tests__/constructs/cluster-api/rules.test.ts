@@ -46,6 +46,8 @@ describe.each([
     pool({ labels: { "keelson/machine-pool": "a" } }),
     pool({ labels: { "kubernetes.io/os": "linux" } }),
   ],
+  ["tag-not-ascii", template({ tags: { team: "플랫폼" } }), template({ tags: { team: "a b_c.d:e/f=g+h-i@j" } })],
+  ["tag-not-ascii", template({ tags: { équipe: "a" } }), template({ tags: { team: "" } })],
   ["labels-too-long", pool({ labels: manyLabels(20) }), pool({ labels: manyLabels(19) })],
   [
     "overlapping-ranges",
@@ -126,6 +128,7 @@ test("no rule judges a variable", () => {
   const cluster = template({
     ami: text,
     network: { cidr: text, podCidr: text },
+    tags: { team: text },
     controlPlane: { replicas: count, instanceType: "m7g.large" },
     machinePools: { main: { replicas: count, maxSize: 1, labels: { edge: text } } },
     ...metrics({ nodeSelector: { edge: "yes" } }),

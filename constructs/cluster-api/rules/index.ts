@@ -20,6 +20,7 @@ import { rangeSize } from "./range-size";
 import { reportTarget } from "./report-target";
 import { reservedLabel } from "./reserved-label";
 import type { ControllerSubject } from "./subject";
+import { tagNotAscii } from "./tag-not-ascii";
 import { tokenInClear } from "./token-in-clear";
 import { unknownInstanceType } from "./unknown-instance-type";
 import { unknownTemplate } from "./unknown-template";
@@ -36,6 +37,7 @@ export const clusterTemplateRules: Rule<ClusterTemplateSpec>[] = [
   poolSize,
   reservedLabel,
   labelsTooLong,
+  tagNotAscii,
   overlappingRanges,
   rangeSize,
   addonNeedsRole,
