@@ -181,7 +181,8 @@ needs({ upstream: CRDS.map((folder) => `crds/${folder}`) }).describe("Cluster AP
     expect(lastReport().message).toContain(cause);
 
     const [first] = (await hub.get("awsmachinetemplates", "-n", NAMESPACE)).items;
-    settings().templates.standard.controlPlane.diskSize = 60;
+    // In all templates, since a later test compares the chart's machines with these.
+    for (const name of ["standard", "charted", "newer"]) settings().templates[name].controlPlane.diskSize = 60;
     await apply();
     expect(await submitWith({ nodeRef: { name: "ip-10-0-0-1" } })).toBe("kept");
     expect(await submitWith({ nodeRef: null })).toBe("deleted");
