@@ -125,6 +125,7 @@ export class ClusterCreateWorkflow extends Component {
       env: {
         TEMPLATE: this.template,
         DECLARED: spec.declared.join(" "),
+        USES_CHART: spec.chart !== undefined,
         LONGEST_NAME: longestClusterName(spec),
         REQUIRED_APIS: [...apis, ...(spec.chart ? [`${GROUPS.Cluster}/v1beta1`] : [])].join(" "),
       },

@@ -29,10 +29,19 @@ send() {
 }
 `;
 
-export const CHECK_CREATE = sh`
-${PRELUDE}
+const APPLY = sh`
 ${SEND}
 ${FILL}
+apply() {
+  fill "$CONFIG/objects.json" >"$TMPDIR/objects.json"
+  send kubectl apply --namespace "$NAMESPACE" --server-side --field-manager keelson --force-conflicts --validate=strict \
+    --filename "$TMPDIR/objects.json" "$@"
+}
+`;
+
+export const CHECK_CREATE = sh`
+${PRELUDE}
+${APPLY}
 ${CLUSTER}
 ${CHECKS}
 # A renamed cluster looks like a new one, beside a declared one that nothing declares any longer.
@@ -57,22 +66,21 @@ if $exists; then
   [ "$template" = "$TEMPLATE" ] || fail "The cluster $NAME was made from the template $template, not from $TEMPLATE."
   deleted=$(must cluster '{.metadata.deletionTimestamp}')
   [ -z "$deleted" ] || fail "The cluster $NAME is being deleted. Wait until it is gone."
+  # kubectl goes on after a refusal, so the pools would take a version or an AMI that the control plane may not.
+  # The chart names its objects otherwise, so these would say nothing about an edit of those.
+  [ "$USES_CHART" = true ] || apply --dry-run=server
   echo "Continuing with $NAME."
 else
   check_none_was_left
   # The providers' webhooks answer this, so it also shows that they run and that machine pools are switched on.
-  fill "$CONFIG/objects.json" >"$TMPDIR/objects.json"
-  send kubectl apply --namespace "$NAMESPACE" --server-side --validate=strict --dry-run=server --filename "$TMPDIR/objects.json"
+  apply --dry-run=server
 fi
 `;
 
 export const APPLY_OBJECTS = sh`
 ${PRELUDE}
-${SEND}
-${FILL}
-fill "$CONFIG/objects.json" >"$TMPDIR/objects.json"
-send kubectl apply --namespace "$NAMESPACE" --server-side --field-manager keelson --force-conflicts --validate=strict \
-  --filename "$TMPDIR/objects.json"
+${APPLY}
+apply
 `;
 
 const HOLDS = sh`
