@@ -105,7 +105,7 @@ needs({ upstream: CRDS.map((folder) => `crds/${folder}`) }).describe("Cluster AP
   });
 
   test("a bad name is refused and reported, and nothing is made", async () => {
-    const names = ["Tenant_A", `a'"; $(exit 0) \\`, "a\nb", "9lives", "a".repeat(53)];
+    const names = ["Tenant_A", `a'"; $(exit 0) \\`, "a\nb", "$(NAMESPACE)", "9lives", "a".repeat(53)];
     for (const name of names) {
       const { phase, steps } = await argo.submit("create-cluster-standard", { name });
       expect({ phase, steps }).toEqual({ phase: "Failed", steps: ["check", "report-end"] });

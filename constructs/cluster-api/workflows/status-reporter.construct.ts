@@ -15,6 +15,7 @@ import {
   imagesIn,
   scriptTemplate,
   secretMount,
+  verbatim,
   type Script,
 } from "./steps.construct";
 
@@ -69,7 +70,9 @@ export class ClusterStatusReporter extends Component {
         ...(tokenSecret ? [secretMount("TOKEN_FILE", tokenSecret.name, tokenSecret.key)] : []),
       ],
       env: {
-        ...Object.fromEntries(PARAMETERS.map(({ name }) => [name.toUpperCase(), `{{inputs.parameters.${name}}}`])),
+        ...Object.fromEntries(
+          PARAMETERS.map(({ name }) => [name.toUpperCase(), verbatim(`inputs.parameters.${name}`)]),
+        ),
         WORKFLOW: "{{workflow.name}}",
         POLL_SECONDS: FIRST_PAUSE_SECONDS,
         PLAINTEXT: spec.grpc?.plaintext ?? false,

@@ -9,7 +9,8 @@ import { mirrorsOf } from "../../kubernetes/mirrors.construct";
 import { GROUPS, pluralOf, type Kind } from "../objects";
 
 export const ARGO_API = "argoproj.io/v1alpha1";
-export const NAME_PARAMETER = "{{workflow.parameters.name}}";
+const NAME_VARIABLE = "workflow.parameters.name";
+export const NAME_PARAMETER = `{{${NAME_VARIABLE}}}`;
 /** How long a step may take that waits for nothing, and what one that waits gets on top, to pull its image. */
 export const SLACK_SECONDS = 600;
 
@@ -32,6 +33,11 @@ export interface Script {
   /** How long the script itself waits. */
   readonly seconds?: number;
   readonly parameters?: readonly AnyMap[];
+}
+
+/** One of Argo's variables as the value of an environment variable, where Kubernetes would expand `$(NAME)` and `$$`. */
+export function verbatim(variable: string): string {
+  return `{{=sprig.replace('$', '$$', ${variable})}}`;
 }
 
 export function configMount(name: string): Mount {
@@ -137,7 +143,9 @@ export function clusterWorkflow(workflow: ClusterWorkflow): KubernetesObject {
       templates: [
         { name: "main", steps: [check, start, ...rest].map((step) => [step]) },
         { name: "finish", steps: [[end]] },
-        ...scripts.map((script) => scriptTemplate({ ...script, env: { NAME: NAME_PARAMETER, ...script.env } })),
+        ...scripts.map((script) =>
+          scriptTemplate({ ...script, env: { NAME: verbatim(NAME_VARIABLE), ...script.env } }),
+        ),
       ],
     },
   };
