@@ -12,7 +12,9 @@ export function startKubelet(cluster: Kubernetes, hasScheduler: boolean) {
 
   async function startPendingPods() {
     const selector = `status.phase=Pending${hasScheduler ? ",spec.nodeName!=" : ""}`;
-    const { body } = await cluster.request("GET", `/api/v1/pods?fieldSelector=${selector}`);
+    // A test that runs Argo's controller runs its pods too.
+    const path = `/api/v1/pods?fieldSelector=${selector}&labelSelector=!workflows.argoproj.io/workflow`;
+    const { body } = await cluster.request("GET", path);
     for (const pod of body.items as V1Pod[]) {
       const uid = pod.metadata!.uid!;
       if (started.has(uid) || pod.spec!.containers.some(({ image }) => cluster.brokenImages.has(image!))) continue;

@@ -25,6 +25,11 @@ export interface KubernetesOptions {
   scheduler?: boolean;
   /** Call admission webhooks, for a test that serves its own on loopback. @default false */
   webhooks?: boolean;
+  /**
+   * This etcd is too old to tell the cache that it is up to date, so a watch that names no resource version times out. A
+   * controller that watches in that way needs the cache off. @default true
+   */
+  watchCache?: boolean;
 }
 
 /** A real API server with RBAC, on loopback. */
@@ -133,6 +138,7 @@ export async function startKubernetes({
   controllers = true,
   scheduler = false,
   webhooks = false,
+  watchCache = true,
 }: KubernetesOptions = {}) {
   const folder = tempFolder("kubernetes");
   const { authority } = await internet();
@@ -161,6 +167,7 @@ export async function startKubernetes({
     "service-account-key-file": certFile,
     "service-account-signing-key-file": keyFile,
     "allow-privileged": true,
+    "watch-cache": watchCache,
     "enable-priority-and-fairness": false,
     // No pod runs, so nothing would answer a webhook. With no endpoints to route to, no Service's address is dialled.
     ...(!webhooks && { "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook" }),
