@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
-import { onCleanUp, tempFolder } from "./resources";
+import { listen, onCleanUp, tempFolder } from "./resources";
 
 // Otherwise the end of a long answer is lost when its sender closes.
 const HALF_OPEN = { allowHalfOpen: true };
@@ -20,4 +20,13 @@ export async function isolated(command: string[], servers: string[]) {
   }
   const unshare = ["unshare", "--user", "--map-root-user", "--net", "--pid", "--fork", "--kill-child"];
   return [...unshare, process.execPath, join(__dirname, "isolation-inside.js"), folder, ...command];
+}
+
+/** Like `isolated`, for a program that serves on `port`. The port that is given back leads there from the rig's loopback. */
+export async function isolatedServer(command: string[], servers: string[], port: number) {
+  const path = join(tempFolder("sockets"), String(port));
+  const relay = createServer(HALF_OPEN, (socket) =>
+    pipeline(socket, connect({ ...HALF_OPEN, path }), socket, () => {}),
+  );
+  return { command: await isolated([`--serve=${path}`, ...command], servers), port: await listen(relay) };
 }
