@@ -118,7 +118,7 @@ needs({
     ["AWSCluster", { region: "eu-west-1" }],
     ["AWSMachineTemplate", { template: { spec: { instanceType: "t3.xlarge" } } }],
     ["AWSMachinePool", { additionalTags: { team: "é" } }],
-  ])("a %s that only a webhook can fault is refused", async (kind, spec) => {
+  ])("the %s is refused an edit that only a webhook can fault", async (kind, spec) => {
     const { apiVersion, metadata } = (await partsOf("tenant-a")).find((one) => one.kind === kind);
     const path = pathOf(`${kind.toLowerCase()}s.${apiVersion.split("/")[0]}`, metadata.name);
     const { body } = await hub.request("PATCH", `${path}?dryRun=All`, { spec });
@@ -176,7 +176,7 @@ needs({
           { controlPlaneRef: { apiGroup: "controlplane.cluster.x-k8s.io", name } },
         ]);
         Object.assign(templates()[name].machinePools[name === "newer" ? "main" : "workers"], {
-          ami: NEW_AMI,
+          ami: "ami-22222222",
           labels: { tier: "web" },
         });
       }
