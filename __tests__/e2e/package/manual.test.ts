@@ -45,11 +45,13 @@ needsKarpenter("modules/karpenter-21.11.0").test("the tutorial goes from credent
     [/ --watch$/, ""],
     [/^# edit fleet.yaml$/, "sed -i s/m7g.large/m7g.xlarge/ fleet.yaml"],
   ];
+  // The reader's profile has a region, which need not be the cluster's.
+  const env = { ...aws.env, AWS_DEFAULT_REGION: "us-east-1", CI: "1" };
   const printed = {};
   for (const line of blocksOf("tutorial", "sh").join("").trim().split("\n")) {
     const typed = BY_HAND.reduce((text, [from, to]) => text.replace(from, to), line);
     const isReview = line.includes("keelson diff");
-    const { status, output } = await shell(project, typed, { env: { ...aws.env, CI: "1" }, allowFailure: isReview });
+    const { status, output } = await shell(project, typed, { env, allowFailure: isReview });
     expect([line, status]).toEqual([line, isReview ? 3 : 0]);
     printed[line] = output;
     if (line === "npm run deploy") await controller.untilReady();
