@@ -1,11 +1,27 @@
 // Private, IPv6 and Auto Mode clusters on the real providers: apply, an empty second plan, and a clean destroy.
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { ACCOUNT, awsInventory, needs, Project, readExample, serveKarpenterCharts, startAws, startKubernetes, upstreamPath } from "./rig";
+import {
+  ACCOUNT,
+  awsInventory,
+  needs,
+  Project,
+  readExample,
+  serveKarpenterCharts,
+  startAws,
+  startKubernetes,
+  upstreamPath,
+} from "./rig";
 
 const REAL_SOURCES = {
   upstream: true,
-  sources: ["modules/karpenter-21.11.0", "charts/karpenter-1.14.1", "charts/aws-load-balancer-controller-3.5.0", "charts/aws-efa-k8s-device-plugin-v0.5.30", "charts/nvidia-device-plugin-0.20.0"],
+  sources: [
+    "modules/karpenter-21.11.0",
+    "charts/karpenter-1.14.1",
+    "charts/aws-load-balancer-controller-3.5.0",
+    "charts/aws-efa-k8s-device-plugin-v0.5.30",
+    "charts/nvidia-device-plugin-0.20.0",
+  ],
 };
 const crdOf = (name) => parse(readFileSync(upstreamPath(`crds/karpenter-1.14.1/${name}.yaml`), "utf8"));
 
@@ -18,13 +34,22 @@ const NODE_CLASS_CRD = {
     group: "eks.amazonaws.com",
     scope: "Cluster",
     names: { kind: "NodeClass", plural: "nodeclasses" },
-    versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } } }],
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
   },
 };
 
 /** One cluster of an example, in the rig's account and with a chart mirror that the rig answers for. */
 function clusterOf(example, name) {
-  const text = readExample(example).replaceAll("111122223333", ACCOUNT).replace(/"oci:\/\/\d+\.dkr\.ecr[^/]+/, '"oci://charts.example.com');
+  const text = readExample(example)
+    .replaceAll("111122223333", ACCOUNT)
+    .replace(/"oci:\/\/\d+\.dkr\.ecr[^/]+/, '"oci://charts.example.com');
   const fleet = parse(text);
   return { ...fleet, clusters: { [name]: fleet.clusters[name] } };
 }
@@ -60,22 +85,42 @@ needs(REAL_SOURCES).describe("an EKS cluster", () => {
     const region = "eu-west-1";
     const fleet = clusterOf("eks-private.yaml", "vault");
     const requirements = [{ key: "karpenter.sh/capacity-type", operator: "In", values: ["on-demand"] }];
-    fleet.clusters.vault.karpenter.nodeOverlays = { plan: { requirements, priceAdjustment: "-20%", capacity: { "example.com/fuse": 1 } } };
+    fleet.clusters.vault.karpenter.nodeOverlays = {
+      plan: { requirements, priceAdjustment: "-20%", capacity: { "example.com/fuse": 1 } },
+    };
     await lifecycle(fleet, region, {
       before: ({ aws }) => {
         const document = { Version: "2012-10-17", Statement: [{ Effect: "Allow", Action: "*", Resource: "*" }] };
-        return aws.call(region, "iam", "CreatePolicy", { PolicyName: "boundary", PolicyDocument: JSON.stringify(document) });
+        return aws.call(region, "iam", "CreatePolicy", {
+          PolicyName: "boundary",
+          PolicyDocument: JSON.stringify(document),
+        });
       },
       async whileUp(run) {
         const { aws, cluster } = run;
         const { VpcEndpoints } = await aws.cli(region, "ec2", "describe-vpc-endpoints");
-        expect(VpcEndpoints.map(({ ServiceName }) => ServiceName.split(`${region}.`)[1]).sort()).toEqual(
-          ["ec2", "ecr.api", "ecr.dkr", "eks", "eks-auth", "s3", "sqs", "ssm", "sts"],
-        );
+        expect(VpcEndpoints.map(({ ServiceName }) => ServiceName.split(`${region}.`)[1]).sort()).toEqual([
+          "ec2",
+          "ecr.api",
+          "ecr.dkr",
+          "eks",
+          "eks-auth",
+          "s3",
+          "sqs",
+          "ssm",
+          "sts",
+        ]);
         const { spec } = await cluster.get("ec2nodeclass", "default");
-        const { InstanceProfile } = await aws.cli(region, "iam", "get-instance-profile", "--instance-profile-name", spec.instanceProfile);
+        const { InstanceProfile } = await aws.cli(
+          region,
+          "iam",
+          "get-instance-profile",
+          "--instance-profile-name",
+          spec.instanceProfile,
+        );
         expect(InstanceProfile.Roles).toMatchObject([{ RoleName: "vault-eu-west-1-karpenter-node" }]);
-        const { env } = (await cluster.get("deployment", "karpenter", "-n", "kube-system")).spec.template.spec.containers[0];
+        const { env } = (await cluster.get("deployment", "karpenter", "-n", "kube-system")).spec.template.spec
+          .containers[0];
         expect(Object.fromEntries(env.map(({ name, value }) => [name, value]))).toMatchObject({
           ISOLATED_VPC: "true",
           RESERVED_ENIS: "1",
@@ -114,7 +159,9 @@ needs(REAL_SOURCES).describe("an EKS cluster", () => {
       async whileUp({ aws, cluster }) {
         expect((await cluster.get("nodepool", "spot")).spec.template.spec.nodeClassRef.kind).toBe("NodeClass");
         const { role } = (await cluster.get("nodeclass", "roomy")).spec;
-        expect(aws.eksObjects()).toContainEqual(expect.stringMatching(new RegExp(`role/${role} .*AmazonEKSAutoNodePolicy$`)));
+        expect(aws.eksObjects()).toContainEqual(
+          expect.stringMatching(new RegExp(`role/${role} .*AmazonEKSAutoNodePolicy$`)),
+        );
         expect(aws.eksObjects().filter((key) => key.includes(" addons "))).toEqual([]);
       },
     });
@@ -146,7 +193,15 @@ needs(REAL_SOURCES).describe("an EKS cluster", () => {
     await lifecycle(fleet, region, {
       async whileUp({ aws, infra }) {
         const principalArn = (await infra.outputs()).hybrid_node_role_arn;
-        const { accessEntry } = await aws.cli(region, "eks", "describe-access-entry", "--cluster-name", "auto", "--principal-arn", principalArn);
+        const { accessEntry } = await aws.cli(
+          region,
+          "eks",
+          "describe-access-entry",
+          "--cluster-name",
+          "auto",
+          "--principal-arn",
+          principalArn,
+        );
         expect(accessEntry.type).toBe("HYBRID_LINUX");
       },
     });

@@ -54,7 +54,8 @@ export function checkCandidate(cluster: Candidate): Problem[] {
     rule: "bootstrap/no-cluster-access",
     severity: "warning",
     path: [],
-    message: "This cluster's own stacks are not set up for its two roles, so an apply would be refused by its API server.",
+    message:
+      "This cluster's own stacks are not set up for its two roles, so an apply would be refused by its API server.",
     fix: 'Add "bootstrap: {}" under its "backend.cloud".',
   };
   const { spec } = cluster;

@@ -19,7 +19,8 @@ export async function serveLookUps() {
     if (action in QUERIES) return response.end(xml(action, QUERIES[action]));
 
     const { pathname, searchParams } = new URL(request.url!, "http://127.0.0.1");
-    if (pathname.endsWith("/supported-versions")) return response.end(addonVersions(Object.fromEntries(searchParams)).body);
+    if (pathname.endsWith("/supported-versions"))
+      return response.end(addonVersions(Object.fromEntries(searchParams)).body);
 
     const [, , name, , addonName] = request.url!.split("/");
     const region = /\d{8}\/([^/]+)/.exec(request.headers.authorization ?? "")?.[1];

@@ -13,13 +13,21 @@ const STILL_SECONDS = 30;
 
 async function surroundingsOf({ aws, region, controller }: Deployed): Promise<Surroundings> {
   const [{ status }] = await controller.list("ec2nodeclasses");
-  const vpc = element("vpcId", await aws.call(region, "ec2", "DescribeSubnets", { "SubnetId.1": status.subnets[0].id }));
+  const vpc = element(
+    "vpcId",
+    await aws.call(region, "ec2", "DescribeSubnets", { "SubnetId.1": status.subnets[0].id }),
+  );
   const groups = await aws.call(region, "ec2", "DescribeSecurityGroups", {
     ...{ "Filter.1.Name": "vpc-id", "Filter.1.Value.1": vpc },
     ...{ "Filter.2.Name": "group-name", "Filter.2.Value.1": "default" },
   });
   const image = status.amis.find(({ name }) => name.includes("x86_64-nvidia"));
-  await aws.call(region, "ssm", "AmazonSSM.PutParameter", { Name: IMAGE_PARAMETER, Type: "String", Value: image.id, Overwrite: true });
+  await aws.call(region, "ssm", "AmazonSSM.PutParameter", {
+    Name: IMAGE_PARAMETER,
+    Type: "String",
+    Value: image.id,
+    Overwrite: true,
+  });
   return {
     subnets: status.subnets.toSorted((a, b) => a.zone.localeCompare(b.zone)),
     otherSecurityGroup: element("groupId", groups),
@@ -70,11 +78,17 @@ export async function compareDrift(run: Deployed) {
     return Object.fromEntries(marked.map((claim) => [poolOf(claim), conditionOf(claim, "Drifted").reason]));
   };
 
-  await cluster.apply(names.map((name) => workloadOn(name, { "topology.kubernetes.io/zone": surroundings.subnets[0]!.zone })));
-  await controller.waitFor("a node in each pool", async () => {
-    const ready = (await claims()).filter((claim) => conditionOf(claim, "Ready")?.status === "True");
-    return new Set(ready.map(poolOf)).size === names.length;
-  }, 600);
+  await cluster.apply(
+    names.map((name) => workloadOn(name, { "topology.kubernetes.io/zone": surroundings.subnets[0]!.zone })),
+  );
+  await controller.waitFor(
+    "a node in each pool",
+    async () => {
+      const ready = (await claims()).filter((claim) => conditionOf(claim, "Ready")?.status === "True");
+      return new Set(ready.map(poolOf)).size === names.length;
+    },
+    600,
+  );
   expect(await drifted()).toEqual({});
 
   const before = join(project.folder, "before.yaml");

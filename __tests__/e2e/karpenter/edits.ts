@@ -48,7 +48,10 @@ export const TEMPLATE_EDITS = ({ subnets: [, other] }: Surroundings): Record<str
     { taints: [taint("NoSchedule"), taint("NoExecute")] },
     { taints: [taint("NoExecute"), taint("NoSchedule")] },
   ],
-  "taint-value-empty": [{ taints: [{ key: "dedicated", effect: "NoSchedule" }] }, { taints: [taint("NoSchedule", "")] }],
+  "taint-value-empty": [
+    { taints: [{ key: "dedicated", effect: "NoSchedule" }] },
+    { taints: [taint("NoSchedule", "")] },
+  ],
   "empty-taints": [{}, { taints: [] }],
   "startup-taint": [{}, { startupTaints: [taint("NoSchedule")] }],
   "expiry-changed": [{}, { expireAfter: "168h" }],
@@ -74,7 +77,12 @@ export const TEMPLATE_EDITS = ({ subnets: [, other] }: Surroundings): Record<str
 });
 
 /** Of an EC2NodeClass's `spec`. */
-export function classEdits({ subnets, otherSecurityGroup, otherRole, imageParameter }: Surroundings): Record<string, Edit> {
+export function classEdits({
+  subnets,
+  otherSecurityGroup,
+  otherRole,
+  imageParameter,
+}: Surroundings): Record<string, Edit> {
   const [own, other] = subnets.map(({ id }) => ({ id }));
   return {
     tags: [{}, { tags: { owner: "platform" } }],

@@ -5,7 +5,10 @@ import { attachKarpenter, createClusterWithNode, createSpotRole, KARPENTER_VERSI
 /** What the account has for the drift test's edits. */
 export const [OTHER_ROLE, IMAGE_PARAMETER] = ["OtherNodes", "/images/node"];
 
-const INSTANCE_TYPES = ["c5", "m5", "r5", "t3", "c6g", "m6g"].flatMap((family) => [`${family}.large`, `${family}.xlarge`]);
+const INSTANCE_TYPES = ["c5", "m5", "r5", "t3", "c6g", "m6g"].flatMap((family) => [
+  `${family}.large`,
+  `${family}.xlarge`,
+]);
 
 export type Deployed = Awaited<ReturnType<typeof deployExample>>;
 
@@ -31,5 +34,14 @@ export async function deployExample(example: string) {
   const project = new Project({ env: aws.env });
   const synth = () => project.synth(fleet);
   await (await synth()).deploy();
-  return { ...site, controller, project, settings, synth, addons: project.stack(`${name}-addons`), inventory, initialInventory };
+  return {
+    ...site,
+    controller,
+    project,
+    settings,
+    synth,
+    addons: project.stack(`${name}-addons`),
+    inventory,
+    initialInventory,
+  };
 }

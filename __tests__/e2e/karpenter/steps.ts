@@ -17,7 +17,8 @@ async function verify({ project, name, cluster, aws }: Deployed, flag: string) {
 
 /** The subnets that nodes belong in: all of an existing cluster's, and of a new VPC's those that route through NAT. */
 async function nodeSubnets({ aws, region, name, settings }: Deployed) {
-  if (settings.existing) return (await aws.call(region, "eks", `GET /clusters/${name}`)).cluster.resourcesVpcConfig.subnetIds;
+  if (settings.existing)
+    return (await aws.call(region, "eks", `GET /clusters/${name}`)).cluster.resourcesVpcConfig.subnetIds;
   const tables: string = await aws.call(region, "ec2", "DescribeRouteTables");
   const subnets = tables
     .split(/<routeTableId>[^<]*<\/routeTableId>\s*<vpcId>/)
@@ -49,7 +50,9 @@ export async function expectScaleTest(run: Deployed) {
   const { scaleTest } = await verify(run, "--scale-test");
   expect(scaleTest).toMatchObject({ status: "passed", cleanedUp: true });
   expect(scaleTest.nodes).not.toEqual([]);
-  expect(scaleTest.nodes.map((node) => run.controller.front.launched.get(node)?.capacityType)).toEqual(scaleTest.nodes.map(() => "spot"));
+  expect(scaleTest.nodes.map((node) => run.controller.front.launched.get(node)?.capacityType)).toEqual(
+    scaleTest.nodes.map(() => "spot"),
+  );
   expect(await instancesOf(run)).toEqual([]);
 }
 
@@ -57,7 +60,10 @@ export async function expectInterruption(run: Deployed) {
   const { cluster, controller } = run;
   const pool = firstPool(run);
   const nodeOfPod = async () => {
-    const { body } = await cluster.request("GET", `/api/v1/pods?labelSelector=pool=${pool}&fieldSelector=status.phase=Running`);
+    const { body } = await cluster.request(
+      "GET",
+      `/api/v1/pods?labelSelector=pool=${pool}&fieldSelector=status.phase=Running`,
+    );
     return body.items.find(({ metadata }) => !metadata.deletionTimestamp)?.spec.nodeName;
   };
   await cluster.apply([workloadOn(pool)]);
@@ -67,12 +73,18 @@ export async function expectInterruption(run: Deployed) {
 
   await controller.putEvent("EC2 Instance Rebalance Recommendation", { "instance-id": instance });
   const reports = "/api/v1/events?fieldSelector=reason=SpotRebalanceRecommendation";
-  await controller.waitFor("the recommendation to be read", async () => (await cluster.request("GET", reports)).body.items[0]);
+  await controller.waitFor(
+    "the recommendation to be read",
+    async () => (await cluster.request("GET", reports)).body.items[0],
+  );
   await sleep(5000);
   expect((await claimOfNode()).metadata.deletionTimestamp).toBeUndefined();
   expect(await nodeOfPod()).toBe(node);
 
-  await controller.putEvent("EC2 Spot Instance Interruption Warning", { "instance-id": instance, "instance-action": "terminate" });
+  await controller.putEvent("EC2 Spot Instance Interruption Warning", {
+    "instance-id": instance,
+    "instance-action": "terminate",
+  });
   await controller.waitFor("the pod to move", async () => ![node, undefined].includes(await nodeOfPod()));
   await controller.waitFor("the NodeClaim to go", async () => !(await claimOfNode()));
   const { body } = await cluster.request("GET", "/api/v1/events");
@@ -104,7 +116,13 @@ export async function expectPermitted({ controller }: Deployed) {
   expect(denied).toEqual([]);
   expect([...allowed]).toEqual(
     expect.arrayContaining([
-      ...["ec2:CreateFleet", "ec2:RunInstances", "ec2:CreateTags", "ec2:TerminateInstances", "ec2:DescribeInstanceStatus"],
+      ...[
+        "ec2:CreateFleet",
+        "ec2:RunInstances",
+        "ec2:CreateTags",
+        "ec2:TerminateInstances",
+        "ec2:DescribeInstanceStatus",
+      ],
       ...["ec2:CreateLaunchTemplate", "ec2:DeleteLaunchTemplate", "sqs:ReceiveMessage", "sqs:DeleteMessage"],
       ...["iam:CreateInstanceProfile", "iam:PassRole", "iam:DeleteInstanceProfile", "ssm:GetParameter"],
     ]),
@@ -118,10 +136,13 @@ export function testExample(example: string) {
     run = await deployExample(example);
   });
 
-  test("the class and the pool are Ready, with the subnets, security group, role and image meant", () => expectReady(run));
+  test("the class and the pool are Ready, with the subnets, security group, role and image meant", () =>
+    expectReady(run));
   test("verify --scale-test passes on Spot nodes", () => expectScaleTest(run));
-  test("a Spot interruption warning drains and replaces a node, and a rebalance recommendation does not", () => expectInterruption(run));
+  test("a Spot interruption warning drains and replaces a node, and a rebalance recommendation does not", () =>
+    expectInterruption(run));
   test("diff says rolls-nodes exactly where the controller finds drift", () => expectDriftToAgree(run));
-  test("a destroy with nodes running leaves no instance, launch template or instance profile", () => expectDestroy(run));
+  test("a destroy with nodes running leaves no instance, launch template or instance profile", () =>
+    expectDestroy(run));
   test("the controller's policy allowed every call that it made", () => expectPermitted(run));
 }

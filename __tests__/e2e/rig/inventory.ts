@@ -19,7 +19,12 @@ const LISTINGS: [service: string, action: string, identifier: RegExp, input?: ob
   ["ec2", "DescribeFlowLogs", /\bfl-\w+/g],
   ["ec2", "DescribeInternetGateways", /igw-\w+/g],
   ["ec2", "DescribeEgressOnlyInternetGateways", /eigw-\w+/g],
-  ["ec2", "DescribeVpcEndpoints", /vpce-\w+/g, { "Filter.1.Name": "vpc-endpoint-state", "Filter.1.Value.1": "available" }],
+  [
+    "ec2",
+    "DescribeVpcEndpoints",
+    /vpce-\w+/g,
+    { "Filter.1.Name": "vpc-endpoint-state", "Filter.1.Value.1": "available" },
+  ],
   ["ec2", "DescribeAddresses", /eipalloc-\w+/g],
   ["ec2", "DescribeLaunchTemplates", /\blt-\w+/g],
   [

@@ -66,7 +66,12 @@ export async function bodyOf(message: IncomingMessage) {
 }
 
 /** Polls until `probe` gives something truthy. A probe that throws is tried again. */
-export async function waitFor<T>(what: string, probe: () => T | Promise<T>, seconds = 180, pause = 250): Promise<NonNullable<T>> {
+export async function waitFor<T>(
+  what: string,
+  probe: () => T | Promise<T>,
+  seconds = 180,
+  pause = 250,
+): Promise<NonNullable<T>> {
   const deadline = Date.now() + seconds * 1000;
   let cause: unknown;
   while (Date.now() < deadline) {

@@ -28,7 +28,9 @@ export type AutoModeSpec = z.output<typeof autoModeSchema>;
 
 /** The other form of `autoMode`. As a literal it would answer `true` with "Use false". */
 export const autoModeOff = validated(z.boolean(), (isOn) =>
-  isOn ? { message: "Auto Mode is turned on by its settings.", fix: 'Write "autoMode: {}" for the defaults.' } : undefined,
+  isOn
+    ? { message: "Auto Mode is turned on by its settings.", fix: 'Write "autoMode: {}" for the defaults.' }
+    : undefined,
 ) as z.ZodType as z.ZodLiteral<false>;
 
 /** What the control plane's role needs to run nodes, volumes, load balancers and pod networking. */

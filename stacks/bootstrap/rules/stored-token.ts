@@ -8,7 +8,8 @@ export const storedToken: Rule<BootstrapSubject> = {
   summary: "A GKE cluster that is bootstrapped would be applied with the plan account's access token.",
   *check(cluster) {
     const { spec, fleet } = cluster;
-    if (!isBootstrapped(cluster) || spec.kind !== "gke" || spec.auth === "exec" || hasEphemeralClientConfig(fleet)) return;
+    if (!isBootstrapped(cluster) || spec.kind !== "gke" || spec.auth === "exec" || hasEphemeralClientConfig(fleet))
+      return;
     yield {
       path: ["providerVersions", "google"],
       message:

@@ -51,14 +51,18 @@ export class KarpenterController {
 
   /** Waits until the controller has read the present spec of every class and pool, and found it Ready. */
   async untilReady() {
-    await this.waitFor("the node classes and pools to be Ready", async () => {
-      for (const object of [...(await this.list("ec2nodeclasses")), ...(await this.list("nodepools"))]) {
-        const ready = conditionOf(object, "Ready");
-        if (ready?.status === "True" && ready.observedGeneration === object.metadata.generation) continue;
-        throw new Error(`${object.kind} ${object.metadata.name}: ${ready?.message}`);
-      }
-      return true;
-    }, 600);
+    await this.waitFor(
+      "the node classes and pools to be Ready",
+      async () => {
+        for (const object of [...(await this.list("ec2nodeclasses")), ...(await this.list("nodepools"))]) {
+          const ready = conditionOf(object, "Ready");
+          if (ready?.status === "True" && ready.observedGeneration === object.metadata.generation) continue;
+          throw new Error(`${object.kind} ${object.metadata.name}: ${ready?.message}`);
+        }
+        return true;
+      },
+      600,
+    );
   }
 
   /** Puts an event of EC2's about an instance on the bus, such as `EC2 Spot Instance Interruption Warning`. */

@@ -5,9 +5,14 @@ import { cniSetting, CUSTOM_NETWORKING, hasPodSubnets, isOn, PREFIX_DELEGATION }
 export const cniSettingOverridden: Rule<NewClusterSubject> = {
   name: "eks/cni-setting-overridden",
   severity: "error",
-  summary: "The VPC CNI is left out, or its configuration switches off what prefix delegation, IPv6 or the pods' subnets rely on.",
+  summary:
+    "The VPC CNI is left out, or its configuration switches off what prefix delegation, IPv6 or the pods' subnets rely on.",
   *check({ cluster }) {
-    if (cluster.eksAddons["vpc-cni"] === false && !cluster.autoMode && (cluster.prefixDelegation || hasPodSubnets(cluster))) {
+    if (
+      cluster.eksAddons["vpc-cni"] === false &&
+      !cluster.autoMode &&
+      (cluster.prefixDelegation || hasPodSubnets(cluster))
+    ) {
       yield {
         path: ["eksAddons", "vpc-cni"],
         message: "Prefix delegation and subnets for pods are settings of this add-on, and Keelson sizes nodes by them.",
