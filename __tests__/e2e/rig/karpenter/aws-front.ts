@@ -145,22 +145,25 @@ export class AwsFront {
     const { TotalTargetCapacity, DefaultTargetCapacityType: capacityType } = input.TargetCapacitySpecification;
     const answer = (content: object) =>
       xmlReply("CreateFleetResponse", { fleetId: `fleet-${randomUUID()}`, ...content });
-    if (capacityType === "spot" && !(await this.hasSpotRole())) {
-      const errorCode = "AuthFailure.ServiceLinkedRoleCreationNotPermitted";
-      const errorMessage = "The account has no service-linked role for Spot, and the caller may not create it.";
-      return answer({ errorSet: [{ errorCode, errorMessage }] });
-    }
-
     const [{ name, InstanceType, SubnetId, AvailabilityZone, ImageId }] = input.LaunchTemplateConfigs.flatMap(
       ({ LaunchTemplateSpecification, Overrides }) =>
         Overrides.map((override) => ({ ...override, name: LaunchTemplateSpecification.LaunchTemplateName })),
     ).sort((a, b) => this.memory.get(a.InstanceType)! - this.memory.get(b.InstanceType)!);
     const template = this.templates.get(name)!.data;
+    const imageId = ImageId ?? template.ImageId;
+    const overrides = { instanceType: InstanceType, subnetId: SubnetId, availabilityZone: AvailabilityZone, imageId };
+    const launchTemplateAndOverrides = { launchTemplateSpecification: { launchTemplateName: name }, overrides };
+    if (capacityType === "spot" && !(await this.hasSpotRole())) {
+      const errorCode = "AuthFailure.ServiceLinkedRoleCreationNotPermitted";
+      const errorMessage = "The account has no service-linked role for Spot, and the caller may not create it.";
+      return answer({ errorSet: [{ errorCode, errorMessage, lifecycle: capacityType, launchTemplateAndOverrides }] });
+    }
+
     const instance: Launched = {
       instanceType: InstanceType,
       capacityType,
       subnetId: SubnetId,
-      imageId: ImageId ?? template.ImageId,
+      imageId,
       securityGroupIds: template.SecurityGroupId ?? template.NetworkInterface[0].SecurityGroupId,
       instanceProfile: template.IamInstanceProfile.Name,
       userData: atob(template.UserData),
@@ -179,13 +182,6 @@ export class AwsFront {
     ];
     for (const id of instanceIds) this.launched.set(id, instance);
 
-    const overrides = {
-      instanceType: InstanceType,
-      subnetId: SubnetId,
-      availabilityZone: AvailabilityZone,
-      imageId: instance.imageId,
-    };
-    const launchTemplateAndOverrides = { launchTemplateSpecification: { launchTemplateName: name }, overrides };
     return answer({
       fleetInstanceSet: [
         { instanceIds, instanceType: InstanceType, lifecycle: capacityType, launchTemplateAndOverrides },
