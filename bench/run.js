@@ -15,7 +15,7 @@ const peer = process.env.KEELSON_BENCH_PEER;
 
 // As it is installed. In a checkout, each start also compares the age of every source file with the bundles'.
 const installed = join(folder, "package");
-for (const part of ["bin", "dist", "package.json"])
+for (const part of ["bin", "dist", "operations/report/page", "package.json"])
   cpSync(join(__dirname, "..", part), join(installed, part), { recursive: true });
 symlinkSync(join(__dirname, "../node_modules"), join(installed, "node_modules"), "junction");
 
