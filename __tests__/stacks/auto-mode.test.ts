@@ -261,5 +261,8 @@ test("a gateway's load balancer is left to Auto Mode, with IP targets", () => {
 test("mistakes in autoMode are named, and not taken for a misspelt false", () => {
   const fixesFor = (autoMode) => problemsOf(fleetOf(auto(autoMode))).map(({ fix }) => fix);
   expect(fixesFor(true)).toEqual(['Write "autoMode: {}" for the defaults.']);
-  expect(fixesFor({ builtinPools: [], nodepools: {} })).toEqual([expect.stringContaining("builtInPools"), expect.stringContaining("nodePools")]);
+  expect(fixesFor({ builtinPools: [], nodepools: {} })).toEqual([
+    expect.stringContaining("builtInPools"),
+    expect.stringContaining("nodePools"),
+  ]);
 });

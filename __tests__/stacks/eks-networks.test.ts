@@ -429,7 +429,11 @@ const onT2 = {
     },
   },
 };
-const onFargate = (changes) => withGroup({ min: 0 }, { eksAddons: { "vpc-cni": false }, fargateProfiles: { all: { selectors: [{ namespace: "*" }] } }, ...changes });
+const onFargate = (changes) =>
+  withGroup(
+    { min: 0 },
+    { eksAddons: { "vpc-cni": false }, fargateProfiles: { all: { selectors: [{ namespace: "*" }] } }, ...changes },
+  );
 const withShift = { karpenter: { values: { settings: { enableZonalShift: true } } } };
 
 test.each([
