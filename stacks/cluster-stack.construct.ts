@@ -1,8 +1,8 @@
 import { TerraformOutput, TerraformStack, type TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
 import { valueAt, type AnyMap } from "../constructs/core/maps";
-import { KeelsonError, type Problem } from "../constructs/core/problem";
-import { TERRAFORM_VERSIONS, type ProviderName } from "../constructs/core/versions";
+import { KeelsonError, refusal, type Problem } from "../constructs/core/problem";
+import { TERRAFORM_VERSIONS } from "../constructs/core/versions";
 import { quote } from "../constructs/core/wording";
 import { limitWaits } from "../constructs/kubernetes/helm/installation.construct";
 import type { FleetSettings } from "./fleet/settings";
@@ -84,15 +84,11 @@ export class ClusterStack extends TerraformStack {
     const [found, second] = all.filter(({ node }) => key === undefined || node.id === key);
     if (found && !second) return found;
     const keys = all.map(({ node }) => quote(node.id)).join(", ");
-    throw new KeelsonError([
-      {
-        rule: "keelson/no-such-construct",
-        severity: "error",
-        path: [],
-        message: `${this.node.id} has ${second ? "more than one" : "no"} ${Class.name}${key === undefined ? "" : ` named ${quote(key)}`}.`,
-        fix: keys ? `Name one of ${keys}.` : "Look in the cluster's other stack, or add it to the fleet file.",
-      },
-    ]);
+    throw refusal(
+      "keelson/no-such-construct",
+      `${this.node.id} has ${second ? "more than one" : "no"} ${Class.name}${key === undefined ? "" : ` named ${quote(key)}`}.`,
+      keys ? `Name one of ${keys}.` : "Look in the cluster's other stack, or add it to the fleet file.",
+    );
   }
 
   /** Terraform refuses a plain output that a sensitive variable may reach, so after one is bound all are sensitive. */
@@ -119,9 +115,9 @@ export class ClusterStack extends TerraformStack {
   }
 
   override toTerraform(): AnyMap {
-    for (const { terraformResourceType: name } of this.allProviders()) {
-      const version = this.fleet.providerVersions[name as ProviderName];
-      if (version !== undefined) this.addOverride(`terraform.required_providers.${name}.version`, version);
+    for (const [name, version] of Object.entries(this.fleet.providerVersions)) {
+      if (version !== undefined && this.allProviders().some((one) => one.terraformResourceType === name))
+        this.addOverride(`terraform.required_providers.${name}.version`, version);
     }
     const json = super.toTerraform() as AnyMap;
     addImports(json, (valueAt(this.cluster.spec, ["imports", this.role]) ?? {}) as Record<string, string>);

@@ -6,10 +6,10 @@ import { edited } from "../operations/diff/edit";
 import { scratchFile, synthStacks } from "../support/synth";
 import { ANOTHER_AWS_REGION, EDITS, EXTRAS } from "./diff/edits";
 import { probesOf, withCopies } from "./diff/probes";
-import { HAS_REAL_MODULE } from "./diff/made-up-values";
 import { Workbench } from "./diff/workbench";
 import { needs } from "./rig";
 import { EXAMPLES } from "./rig/examples";
+import { HAS_REAL_MODULE } from "./rig/modules";
 
 const stacksOf = (example: string, edits = {}) => synthStacks(scratchFile(edited(example, edits)));
 /** Its plain Terraform brings types of resource that Keelson does not make, and so does not describe. */

@@ -1,9 +1,8 @@
 import { formatRange, parseRange, subrange } from "../../../constructs/core/cidr";
 import { mapValues, valueAt } from "../../../constructs/core/maps";
 import { shortHash } from "../../../constructs/core/names";
-import { ACCOUNT, needs } from "../rig";
-
-export const HAS_REAL_MODULE = needs({ sources: ["modules/karpenter-21.11.0"] }).met;
+import { ACCOUNT } from "../rig";
+import { HAS_REAL_MODULE } from "../rig/modules";
 
 /** The blocks that a cloud computes and a configuration refers into. */
 const COMPUTED_BLOCKS = {

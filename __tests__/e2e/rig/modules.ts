@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { tempFolder } from "./resources";
 import { sourcePath, upstreamPath } from "./sources";
 
+export const HAS_REAL_MODULE = existsSync(sourcePath("modules/karpenter-21.11.0"));
+
 export type ModuleCalls = Record<string, { source: string; version?: string }>;
 
 /** Lists the Karpenter module as already installed, so that `init` keeps its registry address and asks no registry. */

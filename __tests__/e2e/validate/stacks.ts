@@ -1,10 +1,10 @@
 import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { EXAMPLES, needs, synthExample, tempFolder, Terraform } from "../rig";
+import { HAS_REAL_MODULE } from "../rig/modules";
 
-const hasRealModule = needs({ sources: ["modules/karpenter-21.11.0"] }).met;
-const { concurrent } = needs(hasRealModule ? {} : { upstream: ["karpenter-module/interface.json"] });
-const note = hasRealModule ? "" : " (with a stand-in for the Karpenter module)";
+const { concurrent } = needs(HAS_REAL_MODULE ? {} : { upstream: ["karpenter-module/interface.json"] });
+const note = HAS_REAL_MODULE ? "" : " (with a stand-in for the Karpenter module)";
 
 export const validation = (name, body) => concurrent(name + note, body);
 
