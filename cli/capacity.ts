@@ -4,11 +4,8 @@ import { count, printable } from "../constructs/core/wording";
 import type { CapacityOptions, CapacityResult, ClusterCost, WorkloadVerdict } from "../operations/capacity";
 import { dollars, hourlyPrice } from "../operations/capacity/money";
 import type { PoolCapacity } from "../operations/capacity/pools";
-import { command, formatOption } from "./command";
-import { EXIT } from "./exit";
-import { priceOptions, withPriceOptions } from "./price-options";
-import { colorsFor, printJson, type Colors } from "./report";
-import { table } from "./table";
+import { command, formatOption, EXIT, priceOptions, withPriceOptions } from "./command";
+import { colorsFor, printJson, table, stdout, type Colors } from "./print";
 
 interface Options extends CapacityOptions {
   readonly all?: boolean;
@@ -45,7 +42,7 @@ async function run(file: string, options: Options, self: Command): Promise<void>
   if (having(false) > 0 || (options.strict && having(null) > 0)) process.exitCode = EXIT.errors;
   if (options.format === "json") return printJson(result);
 
-  process.stdout.write(asText(result, options.all ? Infinity : CHEAPEST_SHOWN, colorsFor(process.stdout)));
+  stdout.write(asText(result, options.all ? Infinity : CHEAPEST_SHOWN, colorsFor(process.stdout)));
   if (options.workloads) {
     process.stderr.write(
       `${count(result.workloads.length, "workload")}: ${having(true)} fit, ${having(false)} cannot run, ${having(null)} unknown\n`,

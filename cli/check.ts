@@ -1,9 +1,7 @@
 import type { Command } from "commander";
 import { count } from "../constructs/core/wording";
-import { githubAnnotation } from "./annotations";
-import { command, formatOption } from "./command";
-import { EXIT } from "./exit";
-import { printJson, printProblems, problemsAsJson, tally } from "./report";
+import { githubAnnotation, printJson, printProblems, problemsAsJson, tally, stdout } from "./print";
+import { command, formatOption, EXIT } from "./command";
 
 interface Options {
   readonly format: "text" | "json" | "github";
@@ -25,8 +23,7 @@ function check(file: string, { format, strict }: Options): void {
   const { loadFleet } = require("../stacks/fleet/load") as typeof import("../stacks/fleet/load");
   const { fleet, problems } = loadFleet(file);
   if (format === "json") printJson(problemsAsJson(problems));
-  else if (format === "github")
-    process.stdout.write(problems.map((problem) => `${githubAnnotation(problem)}\n`).join(""));
+  else if (format === "github") stdout.write(problems.map((problem) => `${githubAnnotation(problem)}\n`).join(""));
   else printProblems(problems, process.stdout);
 
   if (format !== "json")

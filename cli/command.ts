@@ -1,4 +1,19 @@
-import { Command, Option } from "commander";
+// What the commands share: exit statuses, options and signals.
+import { constants } from "node:os";
+import { Command, Option, InvalidArgumentError } from "commander";
+import { quote } from "../constructs/core/wording";
+import type { PriceOptions } from "../operations/capacity";
+import type { ChosenContext } from "../operations/live/connect";
+
+export const EXIT = {
+  fine: 0,
+  errors: 1,
+  usage: 2,
+  /** A destructive change that was not acknowledged. */
+  destructive: 3,
+  /** As a shell reports Ctrl-C. */
+  interrupted: 130,
+} as const;
 
 /** A command with the examples that its help ends in. Its file loads what the work needs only in the action. */
 export function command(name: string, description: string, examples: readonly string[]): Command {
@@ -20,4 +35,60 @@ export function outOption(description: string): Option {
 /** Lets an option be given several times. */
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** `--only`, `--prices` and `--save-prices`, which `capacity` and `report` share. */
+export function withPriceOptions(command: Command): Command {
+  return command
+    .option("--only <name>", "only this cluster; repeat it, or part names with commas", collect)
+    .option("--prices <source>", '"aws" to read your regions\' prices and offerings with the AWS CLI, or a saved file')
+    .option("--save-prices <file>", "with --prices: write them to a file, for runs without credentials");
+}
+
+export function priceOptions({ only, prices, savePrices }: PriceOptions, self: Command): PriceOptions {
+  if (savePrices !== undefined && prices === undefined) self.error("error: --save-prices needs --prices aws");
+  return { only: only?.flatMap((names) => names.split(",")), prices, savePrices };
+}
+
+export function kubeconfigOption(): Option {
+  return new Option("--kubeconfig <file>", "the kubeconfig (default: the fleet file's, KUBECONFIG or ~/.kube/config)");
+}
+
+export function requestTimeoutOption(): Option {
+  return new Option("--request-timeout <duration>", "how long to wait for each answer of the API server")
+    .argParser(durationArgument)
+    .default("30s");
+}
+
+export function printContext({ cluster, context, server }: ChosenContext): void {
+  process.stderr.write(`Using the context ${quote(context)} (${server}) for ${cluster}.\n`);
+}
+
+export function durationArgument(value: string): string {
+  if (/^(?=.*[1-9])(\d{1,2}h)?(\d{1,4}m)?(\d{1,5}s)?$/.test(value)) return value;
+  throw new InvalidArgumentError('Write hours, minutes and seconds, such as "90s" or "15m".');
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Turns Ctrl-C and the like into an `AbortSignal`, so that an operation can clean up before the process ends. */
+export class Interruption {
+  private readonly controller = new AbortController();
+  readonly signal: AbortSignal = this.controller.signal;
+  /** What a shell reports for a program that the signal killed. */
+  exitStatus?: number;
+
+  /** With `once`, the same signal again ends the process at once. */
+  listen(how: "on" | "once"): void {
+    for (const name of SIGNALS) process[how](name, this.abort);
+  }
+
+  release(): void {
+    for (const name of SIGNALS) process.off(name, this.abort);
+  }
+
+  private readonly abort = (name: NodeJS.Signals): void => {
+    this.exitStatus ??= 128 + constants.signals[name];
+    this.controller.abort();
+  };
 }

@@ -1,9 +1,8 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { count } from "../constructs/core/wording";
 import type { Imported } from "../operations/import";
-import { command } from "./command";
-import { EXIT } from "./exit";
-import { printProblems, tally } from "./report";
+import { command, EXIT } from "./command";
+import { printProblems, tally, stdout } from "./print";
 
 type Variables = ReadonlyMap<string, string>;
 
@@ -44,7 +43,7 @@ async function run(paths: string[], { set, strict }: { set?: Variables; strict?:
     process.exitCode = EXIT.errors;
     return;
   }
-  process.stdout.write(yaml);
+  stdout.write(yaml);
   const next = clusters.length > 0 ? AFTER_FLEET : AFTER_BLOCK;
   process.stderr.write(`Imported ${contentsOf(imported)}: ${tally(problems)}\n${next}\n`);
   if (strict && losesSettings) {

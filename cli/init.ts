@@ -2,6 +2,7 @@ import { createInterface } from "node:readline/promises";
 import { Option, type Command } from "commander";
 import { BACKENDS, cloudOf, defaultsFor, TEMPLATES, type FleetChoices } from "../operations/init/fleets";
 import { command } from "./command";
+import { stdout } from "./print";
 
 type Options = Partial<FleetChoices> & { readonly yes?: boolean; readonly cdktn?: boolean };
 
@@ -29,7 +30,7 @@ async function run(folder: string, { yes, cdktn, ...given }: Options): Promise<v
   const asks = process.stdin.isTTY && process.stderr.isTTY && !yes;
   const choices = asks ? await asked(given) : { template: "eks" as const, ...given };
   const { files, ignoresState, isPortable } = init(folder, { ...choices, cdktn });
-  process.stdout.write(files.map(({ path, action }) => `${action.padEnd(5)}  ${path}\n`).join(""));
+  stdout.write(files.map(({ path, action }) => `${action.padEnd(5)}  ${path}\n`).join(""));
   if (!ignoresState)
     process.stderr.write('\nAdd "cdktf.out" and "*.tfstate*" to .gitignore: state can hold secrets.\n');
   if (!isPortable)

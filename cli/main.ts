@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { describeUnexpected, knownProblems } from "../stacks/failure";
-import { EXIT } from "./exit";
-import { printProblems } from "./report";
+import { EXIT } from "./command";
+import { printProblems } from "./print";
 
 /** Only the command that runs is loaded. */
 const COMMANDS: Record<string, () => Command> = {
@@ -10,7 +10,7 @@ const COMMANDS: Record<string, () => Command> = {
   synth: () => (require("./synth") as typeof import("./synth")).synthCommand(),
   diff: () => (require("./diff/command") as typeof import("./diff/command")).diffCommand(),
   capacity: () => (require("./capacity") as typeof import("./capacity")).capacityCommand(),
-  report: () => (require("./fleet-report") as typeof import("./fleet-report")).reportCommand(),
+  report: () => (require("./report") as typeof import("./report")).reportCommand(),
   parity: () => (require("./parity") as typeof import("./parity")).parityCommand(),
   import: () => (require("./import") as typeof import("./import")).importCommand(),
   migrate: () => (require("./migrate") as typeof import("./migrate")).migrateCommand(),

@@ -3,9 +3,8 @@ import type { Command } from "commander";
 import { isError } from "../constructs/core/problem";
 import { count, printable } from "../constructs/core/wording";
 import type { MigrateResult } from "../operations/migrate";
-import { command, formatOption } from "./command";
-import { EXIT } from "./exit";
-import { printJson, printProblems, problemsAsJson } from "./report";
+import { command, formatOption, EXIT } from "./command";
+import { printJson, printProblems, problemsAsJson, stdout } from "./print";
 
 export function migrateCommand(): Command {
   return command("migrate", "write a fleet file that takes over the clusters of a Terraform state", [
@@ -24,7 +23,7 @@ function run(state: string, { out, format }: { out: string; format: string }): v
   if (result.problems.some(isError)) process.exitCode = EXIT.errors;
   if (format === "json") return printJson({ ...result, ...problemsAsJson(result.problems) });
   printProblems(result.problems);
-  process.stdout.write(`${summary(result, out).map(printable).join("\n")}\n`);
+  stdout.write(`${summary(result, out).map(printable).join("\n")}\n`);
 }
 
 function summary(result: MigrateResult, out: string): string[] {

@@ -1,10 +1,8 @@
 import type { Command } from "commander";
 import { count, printable, quote } from "../constructs/core/wording";
 import type { ParityDifference, ParityOptions } from "../operations/parity";
-import { command, formatOption } from "./command";
-import { EXIT } from "./exit";
-import { kubeconfigOption, printContext, requestTimeoutOption } from "./live-options";
-import { colorsFor, printJson } from "./report";
+import { command, formatOption, EXIT, kubeconfigOption, printContext, requestTimeoutOption } from "./command";
+import { colorsFor, printJson, stdout } from "./print";
 
 interface Options extends ParityOptions {
   readonly strict?: boolean;
@@ -42,7 +40,7 @@ async function run(file: string, a: string, b: string, options: Options, self: C
   if (options.format === "json") {
     printJson({ differences: differences.map((one) => ({ ...one, a: one.a ?? null, b: one.b ?? null })) });
   } else {
-    process.stdout.write(asText(differences, [a, b]));
+    stdout.write(asText(differences, [a, b]));
     process.stderr.write(`${a} and ${b}: ${count(differences.length, "difference")}, ${undeclared} not declared\n`);
   }
   for (const path of staleDeclarations) {

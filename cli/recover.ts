@@ -1,11 +1,8 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { count } from "../constructs/core/wording";
 import type { RecoveredStack, RecoverOptions } from "../operations/recover";
-import { collect, command, formatOption, outOption } from "./command";
-import { EXIT } from "./exit";
-import { durationArgument } from "./live-options";
-import { printJson, printProblems, problemsAsJson } from "./report";
-import { Interruption } from "./signals";
+import { collect, command, formatOption, outOption, EXIT, durationArgument, Interruption } from "./command";
+import { printJson, printProblems, problemsAsJson, stdout } from "./print";
 
 interface Options extends RecoverOptions {
   readonly out: string;
@@ -55,7 +52,7 @@ async function run(stacks: string[], options: Options): Promise<void> {
 
 function printStack({ name, repairs, notExamined }: RecoveredStack, { format, dryRun }: Options): void {
   for (const { action, address, id } of format === "text" ? repairs : []) {
-    process.stdout.write(`${[name, action, address, id].filter(Boolean).join("  ")}\n`);
+    stdout.write(`${[name, action, address, id].filter(Boolean).join("  ")}\n`);
   }
   if (notExamined) say(name, `not examined: ${notExamined}`);
   else if (repairs.length === 0) say(name, "nothing to repair");

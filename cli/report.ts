@@ -1,52 +1,64 @@
-import { createColors } from "picocolors";
-import { formatPath } from "../constructs/core/path";
-import { formatProblem, isError, type Problem } from "../constructs/core/problem";
-import { count, printable } from "../constructs/core/wording";
+import type { Command } from "commander";
+import { printable } from "../constructs/core/wording";
+import type { PriceOptions } from "../operations/capacity";
+import type { FleetReport } from "../operations/report";
+import { fleetTable } from "../operations/report/columns";
+import { command, formatOption, priceOptions, withPriceOptions } from "./command";
+import { printJson, table, stdout } from "./print";
 
-export type Colors = ReturnType<typeof createColors>;
-
-/** Colours for a stream: none in a pipe or under NO_COLOR, unless FORCE_COLOR asks. */
-export function colorsFor(stream: NodeJS.WriteStream): Colors {
-  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  const isForced = FORCE_COLOR !== undefined && !["", "0", "false"].includes(FORCE_COLOR);
-  return createColors(!NO_COLOR && (isForced || (stream.isTTY === true && TERM !== "dumb")));
+interface Options extends PriceOptions {
+  readonly format: "text" | "json" | "html";
 }
 
-export function printJson(value: unknown): void {
-  // The same data, with nothing in it that a terminal or a CI runner obeys.
-  const escaped = (text: string): string =>
-    text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const json = JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]|#(?=#(vso)?\[)/gu, escaped);
-  process.stdout.write(`${json}\n`);
+export function reportCommand(): Command {
+  return withPriceOptions(
+    command("report", "list a fleet's clusters, versions, pools and add-ons, or draw them on one HTML page", [
+      "keelson report fleet.yaml",
+      "keelson report fleet.yaml --format html > report.html",
+    ]).argument("<file>", "the fleet file"),
+  )
+    .addOption(formatOption("text", "json", "html"))
+    .action(run);
 }
 
-export function printProblems(problems: readonly Problem[], stream: NodeJS.WriteStream = process.stderr): void {
-  const { red, yellow } = colorsFor(stream);
-  const paint = (severity: string): string => (severity === "error" ? red(severity) : yellow(severity));
-  const marked = (problem: Problem): string =>
-    formatProblem(problem)
-      .split("\n")
-      .map(printable)
-      .join("\n")
-      .replace(new RegExp(`(?<=^|  )${problem.severity}(?=  )`), paint);
-  stream.write(problems.map((problem) => `${marked(problem)}\n\n`).join(""));
+async function run(file: string, options: Options, self: Command): Promise<void> {
+  const { report } = require("../operations/report") as typeof import("../operations/report");
+  const result = await report(file, priceOptions(options, self));
+  if (options.format === "json") return printJson(withCounts(result));
+  if (options.format === "html") {
+    const { reportPage } = require("../operations/report/html") as typeof import("../operations/report/html");
+    stdout.write(reportPage(result));
+    return;
+  }
+  stdout.write(asText(result));
+  process.stderr.write(result.notes.map((note) => `${printable(note)}\n`).join(""));
 }
 
-export function problemsAsJson(problems: readonly Problem[]): { problems: object[] } {
+/** `keelson capacity` lists the instance types. */
+function withCounts({ clusters, notes }: FleetReport): object {
   return {
-    problems: problems.map(({ rule, severity, file, line, path, message, fix }) => ({
-      rule,
-      severity,
-      file: file ?? null,
-      line: line ?? null,
-      path: formatPath(path),
-      message,
-      fix,
+    clusters: clusters.map(({ pools, ...cluster }) => ({
+      ...cluster,
+      kubernetesVersion: cluster.kubernetesVersion ?? null,
+      pools: pools.map(({ kind, name, capacityTypes, zones, instanceTypes, maxMonthlyCost }) => ({
+        ...{ kind, name, capacityTypes, zones },
+        instanceTypeCount: instanceTypes.length,
+        maxMonthlyCost,
+      })),
     })),
+    notes,
   };
 }
 
-export function tally(problems: readonly Problem[]): string {
-  const errors = problems.filter(isError).length;
-  return `${count(errors, "error")}, ${count(problems.length - errors, "warning")}`;
+/** A cluster takes as many lines as its longest cell has entries. */
+function asText({ clusters }: FleetReport): string {
+  const { headings, rows } = fleetTable(clusters);
+  const lines = rows.flatMap((own, index) => {
+    const cells = [[clusters[index]?.name ?? ""], ...own];
+    const height = Math.max(...cells.map(({ length }) => length));
+    return Array.from({ length: height }, (_, line) =>
+      cells.map((entries) => printable(entries[line] ?? (line === 0 ? "-" : ""))),
+    );
+  });
+  return `${table([["Cluster", ...headings].map((heading) => heading.toUpperCase()), ...lines]).join("\n")}\n`;
 }

@@ -2,9 +2,8 @@ import { join } from "node:path";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { HALF_WRITTEN } from "../stacks/output/transaction";
 import type { SynthResult } from "../stacks/synth";
-import { collect, command, formatOption, outOption } from "./command";
-import { EXIT } from "./exit";
-import { printJson, printProblems, problemsAsJson, tally } from "./report";
+import { collect, command, formatOption, outOption, EXIT } from "./command";
+import { printJson, printProblems, problemsAsJson, tally, stdout } from "./print";
 
 const QUIET_MILLISECONDS = 1000;
 
@@ -75,7 +74,7 @@ function print(file: string, out: string, format: Options["format"], { ok, stack
     ? "The output is incomplete"
     : "Nothing was written";
   if (!ok) process.stderr.write(`${file}: ${tally(problems)}. ${outcome}.\n`);
-  process.stdout.write(stacks.map((stack) => `${join(out, "stacks", stack, "cdk.tf.json")}\n`).join(""));
+  stdout.write(stacks.map((stack) => `${join(out, "stacks", stack, "cdk.tf.json")}\n`).join(""));
 }
 
 function wholeNumber(text: string): number {

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import { printable } from "../constructs/core/wording";
 import type { UpgradeOptions, UpgradeStep } from "../operations/upgrade";
-import { command, formatOption } from "./command";
-import { EXIT } from "./exit";
-import { printJson, printProblems, problemsAsJson } from "./report";
+import { command, formatOption, EXIT } from "./command";
+import { printJson, printProblems, problemsAsJson, stdout } from "./print";
 
 interface Options extends UpgradeOptions {
   readonly format: "text" | "json";
@@ -28,7 +27,7 @@ function run(file: string, name: string, { format, ...options }: Options): void 
   const { steps, blockers, written } = upgrade(file, name, options);
   if (format === "json") printJson({ steps, blockers: problemsAsJson(blockers).problems, written });
   else
-    process.stdout.write(
+    stdout.write(
       steps
         .flatMap(linesOf)
         .map((line) => `${printable(line)}\n`)

@@ -5,11 +5,17 @@ import type { VerifyOptions, VerifyResult } from "../operations/verify";
 import type { InterruptionResult } from "../operations/verify/drills/interruption";
 import type { ScaleResult } from "../operations/verify/drills/scale";
 import type { Finding, Status } from "../operations/verify/finding";
-import { command, formatOption } from "./command";
-import { EXIT } from "./exit";
-import { durationArgument, kubeconfigOption, printContext, requestTimeoutOption } from "./live-options";
-import { colorsFor, printJson } from "./report";
-import { Interruption } from "./signals";
+import {
+  command,
+  formatOption,
+  EXIT,
+  durationArgument,
+  kubeconfigOption,
+  printContext,
+  requestTimeoutOption,
+  Interruption,
+} from "./command";
+import { colorsFor, printJson, stdout } from "./print";
 
 interface Options extends VerifyOptions {
   readonly format: "text" | "json";
@@ -148,7 +154,7 @@ function printEntry(status: Status, heading: string, lines: readonly string[]): 
     /\r?\n/g,
     `\n${" ".repeat(STATUS_WIDTH + 4)}`,
   );
-  process.stdout.write(`${colorsFor(process.stdout)[PAINT[status]](status.padEnd(STATUS_WIDTH))}  ${text}\n`);
+  stdout.write(`${colorsFor(process.stdout)[PAINT[status]](status.padEnd(STATUS_WIDTH))}  ${text}\n`);
 }
 
 function cpuArgument(value: string): string {

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { githubAnnotation } from "../../cli/annotations";
+import { githubAnnotation } from "../../cli/print";
 import { keelson } from "../support/cli";
 import { scratchFile, scratchFolder } from "../support/synth";
 

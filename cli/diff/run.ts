@@ -2,8 +2,8 @@ import { count, printable } from "../../constructs/core/wording";
 import { diff } from "../../operations/diff";
 import { needsAcknowledging } from "../../operations/diff/change";
 import type { Baseline } from "../../operations/diff/sources";
-import { EXIT } from "../exit";
-import { colorsFor, printJson, printProblems } from "../report";
+import { EXIT } from "../command";
+import { colorsFor, printJson, printProblems, stdout } from "../print";
 import { capacityLines } from "./capacity";
 import type { DiffFlags } from "./command";
 import { asJson } from "./json";
@@ -16,8 +16,8 @@ export function runDiff(baseline: Baseline, path: string, { format, acknowledge,
   const capacity = capacityLines(result);
   printProblems(warnings);
   if (format === "json") printJson({ ...asJson(changes, edits), capacity: result.capacity, lostWorkloads });
-  else if (format === "markdown") process.stdout.write(asMarkdown(changes, { edits, notes, strict, capacity }));
-  else process.stdout.write(asText(changes, colorsFor(process.stdout), edits, capacity));
+  else if (format === "markdown") stdout.write(asMarkdown(changes, { edits, notes, strict, capacity }));
+  else stdout.write(asText(changes, colorsFor(process.stdout), edits, capacity));
 
   const advice = [
     `Not acknowledged: ${count(unacknowledged.length, "change")}. If that is meant, add:`,

@@ -1,7 +1,7 @@
 import { printable } from "../../constructs/core/wording";
 import type { Change } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
-import type { Colors } from "../report";
+import type { Colors } from "../print";
 import { CAPACITY_TITLE } from "./capacity";
 import { headline } from "./lines";
 import { linesOf, sectionsOf, type Line } from "./outline";
