@@ -47,14 +47,13 @@ function migrateKarpenter(draft: Draft): void {
   const crds = releases.filter((one) => chartOf(one) === "karpenter-crd");
   if (release.values.name !== "karpenter")
     draft.leave(release, 'Keelson names this release "karpenter", and would start a second controller beside it.');
-  const found = valuesOf(draft, release);
-  if (found === undefined || !draft.take(release, ["karpenter"])) {
+  const values = valuesOf(draft, release);
+  if (values === undefined || !draft.take(release, ["karpenter"])) {
     for (const one of crds) draft.leave(one, "Karpenter's controller stays, and its CRDs with it.");
     return;
   }
   for (const one of crds) draft.take(one);
 
-  const { values, secrets } = found;
   const namespace = String(release.values.namespace);
   const serviceAccountName = textAt(values, "serviceAccount.name") ?? "karpenter";
   const queue = textAt(values, "settings.interruptionQueue");
@@ -85,7 +84,6 @@ function migrateKarpenter(draft: Draft): void {
       identity: draft.settings.identity ?? "pod-identity",
     },
   );
-  draft.mayHoldSecrets(["karpenter", "values"], release, secrets);
 }
 
 function migrateObjects(draft: Draft): Record<string, Record<string, AnyMap>> {
@@ -99,7 +97,6 @@ function migrateObjects(draft: Draft): Record<string, Record<string, AnyMap>> {
       .map((key) => ["template", "spec", "nodeClassRef", key])
       .reduce(without, mapAt(body, "spec"));
     (sections[section] ??= {})[name] = { ...spec };
-    draft.mayHoldSecrets(["karpenter", section, name, "userData"], resource);
   }
   const { nodeClasses, nodePools, nodeOverlays } = sections;
   return withoutDefaults({ nodeClasses, nodePools, nodeOverlays }) as typeof sections;

@@ -1,6 +1,7 @@
 // What `keelson migrate` knows of a feature. Each has a `migration.ts`, listed in constructs/migration.ts.
 import { isSame, listAt, mapAt, valuesAt } from "../core/differences";
-import { isMap, mapText, type AnyMap } from "../core/maps";
+import { isMap, mapText, mapValues, type AnyMap } from "../core/maps";
+import type { Path } from "../core/path";
 import type { Block } from "./arguments";
 
 /** One instance of a resource or data source in a Terraform state. */
@@ -12,9 +13,8 @@ export interface StateResource {
   readonly type: string;
   readonly name: string;
   readonly key?: string | number;
+  /** Its attributes. A secret is an `unknown` text, which becomes a sensitive variable wherever a feature puts it. */
   readonly values: AnyMap;
-  /** The paths of the values that Terraform hides. */
-  readonly sensitive: readonly (readonly (string | number)[])[];
   /** The resources that it comes after, without instance keys. */
   readonly dependencies: readonly string[];
   /** The provider's configuration, as the state names it. */
@@ -36,8 +36,13 @@ export interface MigratedType {
   readonly rewrites?: readonly string[];
   /** The attributes that only steer Terraform, and that no cloud knows. */
   readonly local?: readonly string[];
-  /** The paths in its `transform` settings where users put any text, and so perhaps a secret. */
-  readonly freeValues?: readonly (readonly string[])[];
+  /** The attributes where users put any text, and so perhaps a secret that has no mark. */
+  readonly freeValues?: readonly string[];
+  /**
+   * Parses the document that its attributes hold, and says which parts of it the `sensitive` attributes gave. Only this
+   * sees the secrets. Features find the result in the attribute `document`.
+   */
+  readonly open?: (values: AnyMap, sensitive: readonly Path[]) => { document?: unknown; sensitive?: readonly Path[] };
   /** How to write one that stays in the old configuration as a block of its own. */
   readonly block?: {
     /** For a type that Keelson never makes, its arguments. */
@@ -75,10 +80,6 @@ export interface Draft {
   /** Compares a taken resource as if the state had these values. */
   amend(resource: StateResource, values: AnyMap): void;
   leave(resource: StateResource, why: string): void;
-  /** Marks free-form settings, in which secrets become variables. `secrets` are known to be among them. */
-  mayHoldSecrets(path: readonly string[], from: StateResource, secrets?: readonly unknown[]): void;
-  /** A sensitive variable for the setting at a path, whose value is in a resource of the state. */
-  variable(path: readonly string[], from: StateResource): AnyMap;
   /** Something that the user must know or do before the first apply. */
   note(text: string): void;
 }
@@ -110,6 +111,26 @@ export function textAt(values: unknown, field: string): string | undefined {
 
 export function textsAt(values: unknown, field: string): string[] {
   return valuesAt(values, field.split(".")).map(String);
+}
+
+export type Leaf = string | number;
+
+/** Changes each number, and each text that is not empty, inside a value. */
+export function mapLeaves(value: unknown, change: (leaf: Leaf, path: Path) => unknown, path: Path = []): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, change, [...path, index]));
+  if (isMap(value)) return mapValues(value, (item, key) => mapLeaves(item, change, [...path, key]));
+  return typeof value === "number" || (typeof value === "string" && value !== "") ? change(value, path) : value;
+}
+
+export function leavesOf(value: unknown): [Path, Leaf][] {
+  const leaves: [Path, Leaf][] = [];
+  mapLeaves(value, (leaf, path) => leaves.push([path, leaf]));
+  return leaves;
+}
+
+/** Whether a mark lies on a path, above it or below it. */
+export function isMarked(sensitive: readonly Path[], ...path: Path): boolean {
+  return sensitive.some((mark) => mark.every((step, index) => index >= path.length || step === path[index]));
 }
 
 /** An import ID made of attributes. */

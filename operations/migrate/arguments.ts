@@ -1,23 +1,27 @@
-// A state's attributes as the arguments that would give them.
-import { listAt, mapAt } from "../../constructs/core/differences";
-import { isMap, type AnyMap } from "../../constructs/core/maps";
-import { argumentTable, type Block, type Shape } from "../../constructs/terraform/arguments";
-import { migratedType } from "./draft";
+// A state's attributes as the arguments that would give them, and where a synthesized resource's arguments differ.
+import { asSets, isSame, isWithin, listAt, mapAt } from "../../constructs/core/differences";
+import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
+import { argumentTable, type Block as Arguments, type Shape } from "../../constructs/terraform/arguments";
+import { asCode } from "../../constructs/terraform/migration";
+import { ignoredFields, type Block } from "../../constructs/terraform/read/configuration";
+import type { StackReader } from "../../constructs/terraform/read/stack";
+import { resourceType } from "../diff/known-types";
+import { migratedType } from "./state";
 
-export function shapeOf(type: string): Block | undefined {
+export function shapeOf(type: string): Arguments | undefined {
   return migratedType(type).block?.arguments ?? argumentTable().types[type];
 }
 
 /** The binding's name and shape for one of Terraform's arguments. An attribute that cannot be set has none. */
-export function argumentOf(block: Block, attribute: string): [name: string, shape: Shape] | undefined {
+export function argumentOf(block: Arguments, attribute: string): [name: string, shape: Shape] | undefined {
   const spellings = ["", "attribute"].map((suffix) => attribute.replaceAll("_", "") + suffix);
   return Object.entries(block).find(([name]) => spellings.includes(name.toLowerCase()));
 }
 
 /** The arguments inside a block or a list of blocks. */
-export function innerBlock(shape: Shape): Block | undefined {
+export function innerBlock(shape: Shape): Arguments | undefined {
   if (typeof shape === "string") return undefined;
-  return Array.isArray(shape) ? (shape[0] as Block) : (shape as Block);
+  return Array.isArray(shape) ? (shape[0] as Arguments) : (shape as Arguments);
 }
 
 /** To a provider, these are the same as an argument that is left out. */
@@ -26,7 +30,7 @@ export function isZero(value: unknown): boolean {
 }
 
 /** A state's value as `transform` takes it. A false is kept, since it may differ from the default. */
-export function asSetting(shape: Shape, value: unknown): unknown {
+function asSetting(shape: Shape, value: unknown): unknown {
   const block = innerBlock(shape);
   if (block === undefined) return value;
   const items = listAt(value).map((item): AnyMap => {
@@ -37,4 +41,108 @@ export function asSetting(shape: Shape, value: unknown): unknown {
     return Object.fromEntries(settings) as AnyMap;
   });
   return isMap(shape) ? items[0] : items;
+}
+
+export interface Mismatch {
+  /** As `vpc_config.subnet_ids`. */
+  readonly field: string;
+  /** What the first apply would do about it. */
+  readonly effect: "update" | "replace" | "rolls-nodes";
+  /** The `transform` settings that keep the object as it is, unless Keelson means to change it. */
+  readonly setting?: AnyMap;
+}
+
+interface Found {
+  readonly steps: readonly string[];
+  readonly before: unknown;
+  readonly after: unknown;
+  readonly setting: AnyMap;
+}
+
+export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mismatch[] {
+  const { cleared = [], defaults = {}, rewrites = [], local = [] } = migratedType(block.type);
+  const { replacedBy = [], inPlace = {}, judge } = resourceType(block.type);
+  const config = stack.attributes(block);
+  // Of a module's resources only the inputs are known, so what they lack says little.
+  const reset = [...(isInModule(block) ? [] : cleared), ...replacedBy.filter((field) => !field.endsWith("?"))];
+  const skipped = [...local, ...ignoredFields(block), "timeouts", "id"];
+
+  function compare(shape: Arguments, wanted: AnyMap, actual: AnyMap, above: readonly string[]): Found[] {
+    return [...new Set([...Object.keys(wanted), ...Object.keys(actual)])].flatMap((attribute): Found[] => {
+      const steps = [...above, attribute];
+      const field = steps.join(".");
+      const [name, inner] = argumentOf(shape, attribute) ?? [];
+      if (name === undefined || inner === undefined || skipped.some((one) => isWithin(field, one))) return [];
+      const [before, after] = [actual[attribute], wanted[attribute] ?? defaults[field]];
+      const isReset = reset.some((one) => isWithin(field, one));
+      if (after === undefined && !isReset && !reset.some((one) => isWithin(one, field))) return [];
+
+      if (isMap(inner) && !isZero(before) && (after !== undefined || !isReset)) {
+        const found = compare(inner as Arguments, mapAt(listAt(after)[0]), mapAt(listAt(before)[0]), steps);
+        return found.map((one) => ({ ...one, setting: { [name]: one.setting } }));
+      }
+      if (isSame(meaningOf(inner, before), meaningOf(inner, after))) return [];
+      return [{ steps, before, after, setting: { [name]: settingFor(inner, before, after) } }];
+    });
+  }
+
+  return compare(shapeOf(block.type) ?? {}, config, values, []).map(({ setting, ...difference }) => {
+    const field = difference.steps.join(".");
+    const replaces = replacedBy
+      .map((one) => one.replace("?", ""))
+      .some((one) => (isWithin(field, one) || isWithin(one, field)) && !inPlace[one]?.(difference));
+    const verdict = judge?.({ block, before: values, after: config, difference, stack, earlier: stack });
+    const isRewritten = isInModule(block) || rewrites.some((one) => isWithin(field, one));
+    const isRewrite = isRewritten && !isInModule(block);
+    return {
+      field,
+      effect: replaces && !isRewrite ? "replace" : verdict?.effect === "rolls-nodes" ? "rolls-nodes" : "update",
+      setting: isRewritten ? undefined : setting,
+    };
+  });
+}
+
+function isInModule({ address }: Block): boolean {
+  return address.startsWith("module.");
+}
+
+/** Maps merge in `transform`, so what the state lacks is removed with a null. */
+function settingFor(shape: Shape, before: unknown, after: unknown): unknown {
+  if (before === false) return before;
+  if (isZero(before)) return null;
+  if (shape !== "object") return asCode(asSetting(shape, before));
+  const differing = Object.entries(mapAt(before)).filter(([key, value]) => mapAt(after)[key] !== value);
+  const surplus = Object.keys(mapAt(after)).filter((key) => !(key in mapAt(before)));
+  return asCode(Object.fromEntries([...differing, ...surplus.map((key) => [key, null])]));
+}
+
+/** A value in a form that is the same for all spellings that a provider takes for the same. */
+export function meaningOf(shape: Shape, value: unknown): unknown {
+  const block = innerBlock(shape);
+  if (block !== undefined) {
+    const items = listAt(value).map((item) =>
+      mapValues(mapAt(item), (inner, attribute) => {
+        const [, innerShape] = argumentOf(block, attribute) ?? [];
+        return innerShape && meaningOf(innerShape, inner);
+      }),
+    );
+    return asSets(items.map(asSets).filter((item) => item !== undefined));
+  }
+  if (shape !== "string") return isZero(value) ? undefined : asSets(value);
+  if (typeof value === "string" && value.startsWith("{")) return asDocument(parsed(value));
+  return isZero(value) ? undefined : typeof value === "object" ? asDocument(value) : String(value);
+}
+
+/** In a policy, a list of one is the same as its item. */
+function asDocument(value: unknown): unknown {
+  if (Array.isArray(value)) return value.length === 1 ? asDocument(value[0]) : asSets(value.map(asDocument));
+  return isMap(value) ? asSets(mapValues(value, asDocument)) : value;
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
 }

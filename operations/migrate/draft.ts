@@ -1,16 +1,11 @@
 // Lets the features turn a state into the settings of its clusters.
 import { groupBy, type AnyMap } from "../../constructs/core/maps";
-import { formatPath, type Path } from "../../constructs/core/path";
+import type { Path } from "../../constructs/core/path";
 import { MIGRATIONS } from "../../constructs/migration";
-import type { Draft, MigratedType, StateResource } from "../../constructs/terraform/migration";
-import { withoutKeys, type State } from "./state";
+import type { Draft, StateResource } from "../../constructs/terraform/migration";
+import { withoutKeys } from "./state";
 
-const TYPES = new Map(MIGRATIONS.flatMap(({ types = {} }) => Object.entries(types)));
 const CLUSTERS = new Map(MIGRATIONS.flatMap(({ clusters = {} }) => Object.entries(clusters)));
-
-export function migratedType(type: string): MigratedType {
-  return TYPES.get(type) ?? {};
-}
 
 /** What holds for all clusters of one state, from one attempt to the next. */
 export class Inventory {
@@ -18,20 +13,22 @@ export class Inventory {
   readonly left = new Map<StateResource, string>();
   readonly clusters: readonly StateResource[];
   private readonly published: readonly string[];
+  private readonly byType: ReadonlyMap<string, StateResource[]>;
 
-  constructor(readonly state: State) {
-    const modules = groupBy(state.resources, ({ module }) => withoutKeys(module));
+  constructor(readonly resources: readonly StateResource[]) {
+    this.byType = groupBy(resources, ({ type }) => type);
+    const modules = groupBy(resources, ({ module }) => withoutKeys(module));
     this.published = [...modules]
       .flatMap(([module, resources]) => {
         const names = new Set(resources.map(({ type, name }) => `${type}.${name}`));
         return module && MIGRATIONS.some(({ isPublishedModule }) => isPublishedModule?.(names)) ? [module] : [];
       })
       .sort();
-    for (const resource of state.resources.filter(({ isTainted }) => isTainted))
+    for (const resource of resources.filter(({ isTainted }) => isTainted))
       this.left.set(resource, "It is tainted, so the old configuration is about to replace it.");
 
     // Resources come first, so a data source counts only for a cluster that the state does not manage.
-    const all = [...CLUSTERS.keys()].flatMap((type) => state.find(type));
+    const all = [...CLUSTERS.keys()].flatMap((type) => this.find(type));
     const byName = groupBy(
       all.toSorted((a, b) => Number(isData(a)) - Number(isData(b))),
       ({ values }) => values.name,
@@ -39,6 +36,13 @@ export class Inventory {
     this.clusters = [...byName.values()].map(([first]) => first);
     for (const twin of [...byName.values()].flatMap((twins) => twins.slice(1)))
       this.left.set(twin, "Another cluster has the same name, and a fleet file holds a name once.");
+  }
+
+  find(type: string, where: AnyMap = {}): StateResource[] {
+    const wanted = Object.entries(where);
+    return (this.byType.get(type) ?? []).filter(({ values }) =>
+      wanted.every(([key, value]) => value !== undefined && values[key] === value),
+    );
   }
 
   /** The outermost published module that a resource lies in. */
@@ -49,9 +53,9 @@ export class Inventory {
 
   /** One draft for each cluster that was not left behind. */
   drafts(): ClusterDraft[] {
-    const claims = { resources: new Set<StateResource>(), variables: new Set<string>() };
+    const claimed = new Set<StateResource>();
     return this.clusters.flatMap((cluster) => {
-      const draft = new ClusterDraft(this, cluster, claims);
+      const draft = new ClusterDraft(this, cluster, claimed);
       if (!draft.take(cluster, [])) return [];
       CLUSTERS.get(cluster.type)?.(draft);
       for (const { contents } of MIGRATIONS) contents?.(draft);
@@ -65,39 +69,12 @@ export function isData({ type }: StateResource): boolean {
   return type.startsWith("data.");
 }
 
-/** A sensitive variable that must be given the value that the old configuration used. */
-export interface Variable {
-  readonly name: string;
-  readonly type: "string" | "number";
-  /** The setting that it fills, from the cluster. */
-  readonly setting: string;
-  /** The old resource that holds the value. */
-  readonly from: string;
-}
-
-/** The `variables` of a fleet file. */
-export function declarationsOf(variables: readonly Variable[]): AnyMap {
-  return Object.fromEntries(
-    variables.map(({ name, type }) => [name, { ...(type === "number" && { type }), sensitive: true }]),
-  );
-}
-
-const SECTIONS = /^(releases|values|eksAddons|configuration|transform|registries)$/;
-
-export interface FreeValues {
-  readonly path: readonly string[];
-  readonly from: StateResource;
-  readonly secrets: readonly unknown[];
-}
-
 export class ClusterDraft implements Draft {
   readonly name: string;
   readonly settings: AnyMap = {};
   readonly lookups: Record<string, AnyMap> = {};
   readonly objects: Draft["objects"] = [];
   readonly taken: StateResource[] = [];
-  readonly freeValues: FreeValues[] = [];
-  readonly variables: Variable[] = [];
   readonly notes: string[] = [];
   private readonly origins: { path: Path; resource: StateResource }[] = [];
   private readonly amended = new Map<StateResource, AnyMap>();
@@ -106,13 +83,13 @@ export class ClusterDraft implements Draft {
     private readonly inventory: Inventory,
     readonly cluster: StateResource,
     /** Shared by all clusters of the fleet. */
-    private readonly claims: { readonly resources: Set<StateResource>; readonly variables: Set<string> },
+    private readonly claimed: Set<StateResource>,
   ) {
     this.name = String(cluster.values.name);
   }
 
   find(type: string, where?: AnyMap): StateResource[] {
-    return this.inventory.state.find(type, where);
+    return this.inventory.find(type, where);
   }
 
   /** A state does not say where a provider pointed. It does say what a resource came after. */
@@ -133,8 +110,8 @@ export class ClusterDraft implements Draft {
   }
 
   take(resource: StateResource, path?: readonly string[]): boolean {
-    if (this.claims.resources.has(resource) || this.inventory.left.has(resource)) return false;
-    this.claims.resources.add(resource);
+    if (this.claimed.has(resource) || this.inventory.left.has(resource)) return false;
+    this.claimed.add(resource);
     this.taken.push(resource);
     if (path) this.explain(path, resource);
     return true;
@@ -149,27 +126,7 @@ export class ClusterDraft implements Draft {
   }
 
   leave(resource: StateResource, why: string): void {
-    if (!this.claims.resources.has(resource) && !this.inventory.left.has(resource))
-      this.inventory.left.set(resource, why);
-  }
-
-  mayHoldSecrets(path: readonly string[], from: StateResource, secrets: readonly unknown[] = []): void {
-    this.freeValues.push({ path, from, secrets });
-  }
-
-  variable(path: Path, from: StateResource, type: Variable["type"] = "string"): AnyMap {
-    const words = [this.name, ...path.filter((step) => !SECTIONS.test(String(step)))].join("_");
-    const stem = words
-      .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
-      .replace(/[^A-Za-z0-9]+/g, "_")
-      .replace(/^\d/, "_$&")
-      .toLowerCase();
-    let name = stem;
-    for (let number = 2; this.claims.variables.has(name); number++) name = `${stem}_${number}`;
-    this.claims.variables.add(name);
-    this.variables.push({ name, type, setting: formatPath(path), from: from.address });
-    this.explain(path.slice(0, -1), from);
-    return { $variable: name };
+    if (!this.claimed.has(resource) && !this.inventory.left.has(resource)) this.inventory.left.set(resource, why);
   }
 
   note(text: string): void {

@@ -8,11 +8,11 @@ import { withoutDefaults } from "../../constructs/terraform/migration";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/read";
 import { printFleet } from "../fleet-printer";
-import { declarationsOf, Inventory, isData, type Variable } from "./draft";
+import { Inventory, isData } from "./draft";
 import { reconcile, type Addition, type Move, type Reconciled } from "./reconcile";
 import { handOver } from "./removed";
 import { reportOf } from "./report";
-import { Secrets } from "./secrets";
+import { declarationOf, Secrets, withMasks, type SecretVariable } from "./secrets";
 import { readState } from "./state";
 
 const COMMENTS: Readonly<Record<string, string>> = {
@@ -21,7 +21,7 @@ const COMMENTS: Readonly<Record<string, string>> = {
 };
 
 /** A resource that Keelson does not take over. */
-export interface Stay {
+export interface UnmigratedResource {
   readonly address: string;
   /** Why not, for one that belongs to a cluster. */
   readonly why?: string;
@@ -34,12 +34,12 @@ export interface MigrateResult {
   readonly moves: readonly Move[];
   readonly additions: readonly Addition[];
   /** What the old configuration goes on managing. */
-  readonly stays: readonly Stay[];
+  readonly stays: readonly UnmigratedResource[];
   /** What neither configuration manages afterwards. */
-  readonly unmanaged: readonly Stay[];
+  readonly unmanaged: readonly UnmigratedResource[];
   /** The blocks to delete from the old configuration. */
   readonly removedBlocks: readonly string[];
-  readonly variables: readonly Variable[];
+  readonly variables: readonly SecretVariable[];
   readonly notes: readonly string[];
   /** What `keelson check` says of the fleet file. */
   readonly problems: readonly Problem[];
@@ -59,14 +59,17 @@ export function migrate(stateFile: string, out: string): MigrateResult {
       { file: present },
     );
 
-  const inventory = new Inventory(readState(stateFile));
-  const secrets = new Secrets(inventory.state.secrets());
+  const state = readState(stateFile);
+  const secrets = new Secrets(state);
+  const inventory = new Inventory(state.resources.map((resource) => secrets.hide(resource)));
   const reconciled = reconcileAll(inventory);
-  if (reconciled.length === 0) throw nothingToMove(inventory, secrets, stateFile);
+  if (reconciled.length === 0) throw nothingToMove(inventory, stateFile);
 
-  const clusters = Object.fromEntries(reconciled.map(({ draft }) => [draft.name, inOrder(secrets.settingsOf(draft))]));
-  const variables = reconciled.flatMap(({ draft }) => draft.variables);
-  const fleet = printFleet(withoutDefaults({ version: 1, variables: declarationsOf(variables), clusters }), COMMENTS);
+  const clusters = Object.fromEntries(
+    reconciled.map(({ draft }) => [draft.name, secrets.declare(inOrder(draft.settings), "fleet.yaml", draft.name)]),
+  );
+  const variables = Object.fromEntries(secrets.variables.map(({ name, type }) => [name, declarationOf(type)]));
+  const fleet = printFleet(withoutDefaults({ version: 1, variables, clusters }), COMMENTS);
 
   const moves = new Map(reconciled.flatMap((one) => [...one.moves]));
   // A release that Keelson replaces with one of another name has no counterpart, and must still be let go.
@@ -75,21 +78,21 @@ export function migrate(stateFile: string, out: string): MigrateResult {
   );
   const gone = new Set([...moves.keys(), ...absorbed]);
   const handover = handOver(inventory, gone, secrets);
-  const rest = inventory.state.resources.filter((one) => !isData(one) && !gone.has(one) && !handover.dropped.has(one));
-  const stayOf = (resource: (typeof rest)[number]): Stay => {
+  const rest = inventory.resources.filter((one) => !isData(one) && !gone.has(one) && !handover.dropped.has(one));
+  const unmigrated = (resource: (typeof rest)[number]): UnmigratedResource => {
     const why = inventory.left.get(resource);
-    return { address: resource.address, why: why && secrets.mask(why), newAddress: handover.rehomed.get(resource) };
+    return { address: resource.address, why: why && withMasks(why), newAddress: handover.rehomed.get(resource) };
   };
   const result: MigrateResult = {
     clusters: Object.keys(clusters),
     moves: [...moves.values()],
     additions: reconciled.flatMap(({ additions }) => additions),
-    stays: rest.filter((one) => !handover.unmanaged.has(one)).map(stayOf),
-    unmanaged: [...handover.unmanaged].map(stayOf),
+    stays: rest.filter((one) => !handover.unmanaged.has(one)).map(unmigrated),
+    unmanaged: [...handover.unmanaged].map(unmigrated),
     removedBlocks: handover.blocks,
-    variables,
+    variables: secrets.variables,
     notes: [
-      ...reconciled.flatMap(({ draft }) => draft.notes),
+      ...reconciled.flatMap(({ draft }) => draft.notes.map(withMasks)),
       ...absorbed.map(
         ({ address }) =>
           `Another release takes over the objects of ${address}. Never uninstall it: delete only its record.`,
@@ -111,11 +114,11 @@ function reconcileAll(inventory: Inventory): Reconciled[] {
   }
 }
 
-function nothingToMove({ clusters, left }: Inventory, secrets: Secrets, file: string): KeelsonError {
+function nothingToMove({ clusters, left }: Inventory, file: string): KeelsonError {
   const problems = clusters.flatMap((cluster): Problem[] => {
     const why = left.get(cluster);
     const fix = 'Change that in the old configuration and apply it, or describe the cluster with "existing: true".';
-    const message = secrets.mask(`${cluster.address} cannot move. ${why}`);
+    const message = withMasks(`${cluster.address} cannot move. ${why}`);
     return why ? [{ rule: "migrate/cannot-move", severity: "error", path: [], message, fix, file }] : [];
   });
   if (problems.length > 0) return new KeelsonError(problems);

@@ -1,18 +1,24 @@
 // Synthesizes a draft and compares it with the state, until the first apply would replace nothing and roll no node.
-import { isSame, listAt, mapAt } from "../../constructs/core/differences";
+import { isSame, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
 import { mergeValues, type AnyMap } from "../../constructs/core/maps";
 import { formatPath } from "../../constructs/core/path";
 import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
 import { some } from "../../constructs/core/wording";
+import type { KubernetesObject } from "../../constructs/kubernetes/kind";
 import { MIGRATIONS } from "../../constructs/migration";
-import type { StateResource } from "../../constructs/terraform/migration";
+import { textAt, type StateResource } from "../../constructs/terraform/migration";
+import { configurationOf, type Block } from "../../constructs/terraform/read/configuration";
+import { StackReader } from "../../constructs/terraform/read/stack";
+import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/read";
-import { asObjects, labelOf, objectFindings } from "../diff/kubernetes/objects";
-import { mismatches } from "./compare";
-import { declarationsOf, isData, migratedType, type ClusterDraft } from "./draft";
-import { MatchedStack } from "./match";
+import { FEATURES } from "../diff/known-types";
+import { asObjects, labelOf, objectFindings, objectsOf } from "../diff/kubernetes/objects";
 import { printFleet } from "../fleet-printer";
+import { meaningOf, mismatches } from "./arguments";
+import { isData, type ClusterDraft } from "./draft";
+import { declarationOf, withVariables } from "./secrets";
+import { migratedType } from "./state";
 
 /** An object that Keelson takes over. */
 export interface Move {
@@ -60,11 +66,12 @@ export function reconcile(draft: ClusterDraft): Reconciled {
 }
 
 function synthesize(draft: ClusterDraft): MatchedStack[] {
-  const text = printFleet({
-    version: 1,
-    variables: declarationsOf(draft.variables),
-    clusters: { [draft.name]: draft.settings },
+  const variables: AnyMap = {};
+  const settings = withVariables(draft.settings, (id, type) => {
+    variables[id] = declarationOf(type);
+    return id;
   });
+  const text = printFleet({ version: 1, variables, clusters: { [draft.name]: settings } });
   const { fleet, problems } = checkFleet(parseFleet(text, "fleet.yaml"));
   const [cluster] = fleet?.clusters ?? [];
   if (cluster === undefined) throw new KeelsonError(problems.filter(isError));
@@ -97,8 +104,6 @@ function keepValues(draft: ClusterDraft, stacks: readonly MatchedStack[]): boole
         if (setting === undefined) continue;
         transform = mergeValues(transform, { [block.address]: setting });
         draft.explain(["transform", block.address], object);
-        for (const path of migratedType(block.type).freeValues ?? [])
-          draft.mayHoldSecrets(["transform", block.address, ...path], object);
       }
     }
   }
@@ -126,7 +131,9 @@ function outcomeOf(draft: ClusterDraft, stacks: readonly MatchedStack[]): Reconc
         const harm = harmful.some(({ effect }) => effect === "replace") ? "replace it" : "roll its nodes";
         if (harmful.length > 0)
           refused.set(object, `Keelson would ${harm}, over ${some(harmful.map(({ field }) => field))}.`);
-        (imports[matched.role] ??= {})[block.address] = migratedType(block.type).importId?.(draft.valuesOf(object));
+        const id = migratedType(block.type).importId?.(draft.valuesOf(object));
+        if (hasUnknown(id)) refused.set(object, "Its import ID holds a sensitive value, which Terraform refuses.");
+        (imports[matched.role] ??= {})[block.address] = id;
         move(
           object,
           block.address,
@@ -169,4 +176,61 @@ function outcomeOf(draft: ClusterDraft, stacks: readonly MatchedStack[]): Reconc
     refused.set(object, "Keelson would make a new one in its place.");
   draft.settings.imports = mergeValues(known, imports);
   return { draft, moves, additions, refused };
+}
+
+/** Finds, for each resource of a synthesized stack, the object of the state that it stands for. */
+class MatchedStack {
+  readonly reader: StackReader;
+  private readonly matches = new Map<string, StateResource | undefined>();
+
+  constructor(
+    readonly role: string,
+    json: AnyMap,
+    private readonly draft: ClusterDraft,
+    /** What a resource of any of the cluster's stacks stands for already. */
+    private readonly matched: Set<StateResource>,
+  ) {
+    const configuration = configurationOf(
+      json,
+      FEATURES.flatMap(({ modules = [] }) => modules),
+    );
+    this.reader = new StackReader(configuration, { computed: (block, attribute) => this.computed(block, attribute) });
+  }
+
+  get resources(): Block[] {
+    return [...this.reader.configuration.blocks.values()].filter(
+      ({ mode, config }) => mode === "resource" && config.count !== 0,
+    );
+  }
+
+  objectOf(block: Block): StateResource | undefined {
+    if (!this.matches.has(block.address)) this.matches.set(block.address, this.search(block));
+    return this.matches.get(block.address);
+  }
+
+  /** What a release of Keelson's own chart holds. */
+  kubernetesObjects(block: Block): readonly KubernetesObject[] {
+    const release = this.reader.attributes(block);
+    return objectsOf({ ...release, values: listAt(release, "values")[0] });
+  }
+
+  private search(block: Block): StateResource | undefined {
+    const { identity = [], importId } = migratedType(block.type);
+    if (importId === undefined) return undefined;
+    const identityOf = (values: AnyMap): unknown[] =>
+      identity.map((field) => meaningOf("string", valuesAt(values, field.split("."))[0]));
+    const wanted = identity.length > 0 ? identityOf(this.reader.attributes(block)) : [];
+    const found = this.draft.taken.find(
+      (one) =>
+        one.type === block.type && !this.matched.has(one) && isSame(identityOf(this.draft.valuesOf(one)), wanted),
+    );
+    if (found) this.matched.add(found);
+    return found;
+  }
+
+  private computed(block: Block, attribute: string): string | undefined {
+    const object = block.mode === "data" ? undefined : this.objectOf(block);
+    const values = block.mode === "data" ? this.draft.lookups[block.type] : object && this.draft.valuesOf(object);
+    return textAt(mapAt(values), attribute.replace(/\[0\]/g, "").slice(1));
+  }
 }

@@ -3,10 +3,11 @@ import { listAt, mapAt } from "../../constructs/core/differences";
 import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
 import type { Block } from "../../constructs/terraform/arguments";
 import { asCode, type StateResource } from "../../constructs/terraform/migration";
+import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { argumentOf, innerBlock, isZero, shapeOf } from "./arguments";
-import { isData, migratedType, type Inventory } from "./draft";
+import { isData, type Inventory } from "./draft";
 import type { Secrets } from "./secrets";
-import { withoutKeys } from "./state";
+import { migratedType, withoutKeys } from "./state";
 
 export interface Handover {
   readonly text: string;
@@ -21,6 +22,8 @@ export interface Handover {
 }
 
 const NO_OBJECT = /^(null_resource|terraform_data|time_|random_)/;
+/** With a secret these are left out and ignored: a variable that differed by one byte would roll nodes. */
+const OPTIONAL_DOCUMENTS = /^(user_data|configuration_values|node_config\.metadata)$/;
 const HEADER = `# Written by keelson migrate. It needs Terraform 1.7 or later, or OpenTofu 1.10 or later.
 # Delete each block that is named below in the same change that adds this file, and never before:
 # without this file, Terraform would destroy those objects.`;
@@ -33,7 +36,7 @@ const REHOMED = `# These stay with this configuration, though the block that mad
 export function handOver(inventory: Inventory, moved: ReadonlySet<StateResource>, secrets: Secrets): Handover {
   const blockOf = (resource: StateResource): string =>
     inventory.publishedModuleOf(resource) ?? withoutKeys(resource.address);
-  const managed = inventory.state.resources.filter((resource) => !isData(resource));
+  const managed = inventory.resources.filter((resource) => !isData(resource));
   const going = [...groupBy(managed, blockOf)].filter(([, resources]) => resources.some((one) => moved.has(one)));
   const others = going.flatMap(([, resources]) => resources.filter((one) => !moved.has(one)));
   const dropped = new Set(others.filter(({ type }) => NO_OBJECT.test(type)));
@@ -45,12 +48,16 @@ export function handOver(inventory: Inventory, moved: ReadonlySet<StateResource>
     const shape = shapeOf(resource.type);
     if (shape === undefined || !/^(aws|google)_/.test(resource.type)) continue;
     const name = freeName(resource, addresses);
+    const declare = (value: unknown): unknown => secrets.declare(value, "removed.tf", name);
     rehomed.set(resource, `${resource.type}.${name}`);
     written.push(
       hcl("moved", [`from = ${asCode(resource.address) as string}`, `to   = ${resource.type}.${name}`]),
-      hcl(`resource "${resource.type}" "${name}"`, resourceBody(resource, shape, secrets)),
+      hcl(`resource "${resource.type}" "${name}"`, resourceBody(resource, shape, declare)),
     );
   }
+
+  for (const { name, type } of secrets.variables.filter(({ file }) => file === "removed.tf"))
+    written.push(hcl(`variable "${name}"`, [`type      = ${type}`, "sensitive = true"]));
 
   const blocks = going.map(([block]) => block).sort();
   const removals = blocks.map((block) => hcl("removed", [`from = ${block}`, hcl("lifecycle", ["destroy = false"])]));
@@ -75,7 +82,11 @@ function freeName({ address, type }: StateResource, taken: Set<string>): string 
   return name;
 }
 
-function resourceBody({ type, values, provider }: StateResource, shape: Block, secrets: Secrets): string[] {
+function resourceBody(
+  { type, values, provider }: StateResource,
+  shape: Block,
+  declare: (value: unknown) => unknown,
+): string[] {
   const { omit = [], required = [], ignoreChanges = [] } = migratedType(type).block ?? {};
   const ignored = new Set(ignoreChanges);
 
@@ -92,8 +103,8 @@ function resourceBody({ type, values, provider }: StateResource, shape: Block, s
         nested.push(
           ...listAt(value).map((item) => hcl(attribute, body(innerArguments, mapAt(item), [...above, attribute]))),
         );
-      else if (holdsSecret(field, value, secrets)) ignored.add(above[0] ?? attribute);
-      else plain.push([attribute, literal(value)]);
+      else if (OPTIONAL_DOCUMENTS.test(field) && hasUnknown(value)) ignored.add(above[0] ?? attribute);
+      else plain.push([attribute, literal(mapAt(declare({ [field]: value }))[field])]);
     }
     const width = Math.max(...plain.map(([name]) => name.length));
     return [...plain.map(([name, value]) => `${name.padEnd(width)} = ${value}`), ...nested];
@@ -104,18 +115,10 @@ function resourceBody({ type, values, provider }: StateResource, shape: Block, s
   return ignored.size > 0 ? [...lines, hcl("lifecycle", [`ignore_changes = [${[...ignored].join(", ")}]`])] : lines;
 }
 
-/** Only free text can. A policy names secrets, and holds none. */
-function holdsSecret(field: string, value: unknown, secrets: Secrets): boolean {
-  if (field === "user_data") return secrets.isIn(Buffer.from(String(value), "base64").toString());
-  if (!/^(configuration_values|node_config\.metadata)$/.test(field)) return false;
-  return isMap(value)
-    ? Object.entries(value).some(([key, text]) => secrets.isIn(`${key}: ${String(text)}`))
-    : secrets.isIn(String(value));
-}
-
 function literal(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   if (!isMap(value)) return JSON.stringify(asCode(value));
+  if ("$variable" in value) return `var.${String(value.$variable)}`;
   return `{ ${Object.entries(value)
     .map(([key, item]) => `${literal(key)} = ${literal(item)}`)
     .join(", ")} }`;

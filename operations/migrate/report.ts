@@ -30,9 +30,9 @@ export function reportOf(result: MigrateResult): string {
       .join("\n"),
     ...section(
       "Secrets",
-      "Each is a sensitive variable. Give it exactly the value that it has today.",
-      ["Variable", "Setting", "Value is in"],
-      variables.map(({ name, setting, from }) => [code(name), code(setting), code(from)]),
+      "Each is a sensitive variable. Give it exactly the value that it has today, with any newline at its end. Those of `removed.tf` are for the old configuration.",
+      ["Variable", "File", "Setting", "Value is in"],
+      variables.map(({ name, file, setting, from }) => [code(name), code(file), code(setting), code(from)]),
     ),
     ...section(
       "What the first apply changes in place",

@@ -6,7 +6,7 @@ import type { AnyMap } from "../../constructs/core/maps";
 import { addClusterStacks } from "../../stacks/add-cluster";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 
-/** A cluster's Terraform JSON, by the stack's role. It is never written, because a draft still holds the state's secrets. */
+/** A cluster's Terraform JSON, by the stack's role. */
 export function stacksOf(cluster: CheckedCluster): [role: string, json: AnyMap][] {
   const outdir = mkdtempSync(join(tmpdir(), "keelson-migrate-"));
   try {

@@ -1,39 +1,30 @@
 // Reads another configuration's state: the file itself, or the output of `terraform show -json`.
 import { listAt, mapAt } from "../../constructs/core/differences";
-import { groupBy, isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import type { Path } from "../../constructs/core/path";
 import { refusal, type KeelsonError } from "../../constructs/core/problem";
-import type { StateResource } from "../../constructs/terraform/migration";
+import { MIGRATIONS } from "../../constructs/migration";
+import type { MigratedType, StateResource } from "../../constructs/terraform/migration";
 import { decodeBytes, readBytes } from "../../stacks/fleet/read/decode";
 
 const LIMIT_MIB = 256;
 const PULL = 'Write the state with "terraform state pull > old.tfstate", and name that file.';
 
-export class State {
-  private readonly byType: ReadonlyMap<string, StateResource[]>;
+const TYPES = new Map(MIGRATIONS.flatMap(({ types = {} }) => Object.entries(types)));
 
-  constructor(
-    readonly resources: readonly StateResource[],
-    private readonly hiddenOutputs: readonly unknown[],
-  ) {
-    this.byType = groupBy(resources, ({ type }) => type);
-  }
+export function migratedType(type: string): MigratedType {
+  return TYPES.get(type) ?? {};
+}
 
-  find(type: string, where: AnyMap = {}): StateResource[] {
-    const wanted = Object.entries(where);
-    return (this.byType.get(type) ?? []).filter(({ values }) =>
-      wanted.every(([key, value]) => value !== undefined && values[key] === value),
-    );
-  }
+/** A resource that still holds its secrets. */
+export interface StoredResource extends StateResource {
+  /** The paths of the values that Terraform hides. */
+  readonly sensitive: readonly Path[];
+}
 
-  /** Every text that Terraform hides anywhere in the state. */
-  secrets(): Set<string> {
-    const hidden = this.resources.flatMap(({ values, sensitive }) => sensitive.map((path) => valueAt(values, path)));
-    const texts = (value: unknown): string[] => {
-      if (typeof value === "object" && value !== null) return Object.values(value).flatMap(texts);
-      return typeof value === "string" && value !== "" ? [value] : [];
-    };
-    return new Set(texts([hidden, this.hiddenOutputs]));
-  }
+export interface State {
+  readonly resources: readonly StoredResource[];
+  readonly sensitiveOutputs: readonly unknown[];
 }
 
 /** An address as the configuration has it: without the keys of `count` and `for_each`. */
@@ -81,13 +72,10 @@ export function readState(file: string): State {
   if (resources.some(({ type, name }) => !/^[\w.-]+$/.test(type) || !/^[\p{L}\p{N}_-]+$/u.test(name)))
     throw refuse("migrate/damaged-state", "A resource of this state has no type or no name.");
   const outputs = Object.values(mapAt(root, "outputs")).map((output) => mapAt(output));
-  return new State(
-    resources,
-    outputs.flatMap(({ sensitive, value }) => (sensitive ? [value] : [])),
-  );
+  return { resources, sensitiveOutputs: outputs.flatMap(({ sensitive, value }) => (sensitive ? [value] : [])) };
 }
 
-function storedResources(state: AnyMap): StateResource[] {
+function storedResources(state: AnyMap): StoredResource[] {
   return listAt(state, "resources").flatMap((entry) => {
     const resource = mapAt(entry);
     return listAt(resource, "instances")
@@ -108,7 +96,7 @@ function storedResources(state: AnyMap): StateResource[] {
   });
 }
 
-function shownResources(module: AnyMap): StateResource[] {
+function shownResources(module: AnyMap): StoredResource[] {
   const own = listAt(module, "resources")
     .filter(isMap)
     .filter(({ deposed_key: deposed }) => !deposed)
@@ -136,7 +124,7 @@ function placeOf(
   return { address, module, type: fullType, name: String(name), key };
 }
 
-function markedPaths(marks: unknown): (string | number)[][] {
+function markedPaths(marks: unknown): Path[] {
   if (marks === true) return [[]];
   const entries = Array.isArray(marks) ? [...marks.entries()] : Object.entries(mapAt(marks));
   return entries.flatMap(([step, inner]) => markedPaths(inner).map((path) => [step, ...path]));

@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { parse } from "yaml";
 import { migrate } from "../../../operations/migrate";
 import { addImports } from "../../../stacks/fleet/imports";
 import {
@@ -190,6 +192,131 @@ describe("releases", () => {
     const { shop, removedBlocks } = migrated([cluster({}, "data.aws_eks_cluster.shop"), release("app", {})]);
     expect(shop).toMatchObject({ existing: true, releases: { app: { adopt: true } } });
     expect(removedBlocks).toEqual(["helm_release.app"]);
+  });
+});
+
+describe("what the state marks as sensitive", () => {
+  const SECRET = "CANARY-0042";
+  const marks = (...paths) => ({
+    sensitive_attributes: paths.map((path) => [path].flat().map((value) => ({ type: "get_attr", value }))),
+  });
+  const marked = (one, ...paths) => ({ ...one, instances: [{ ...one.instances[0], ...marks(...paths) }] });
+  const variable = { $variable: expect.any(String) };
+  const karpenter = release("karpenter", {});
+  const safely = (...resources) => {
+    const result = migrated(resources);
+    expect(result.everything).not.toMatch(/CANARY|987654|[\ufdd0-\ufdd3]/i);
+    expect(result.problems.filter(({ severity }) => severity === "error")).toEqual([]);
+    return result;
+  };
+
+  test("in an add-on's configuration, texts and numbers", () => {
+    const configuration_values = JSON.stringify({ env: [{ tenant: SECRET }], pin: 987654, on: true });
+    const addon = resource("aws_eks_addon.a", { cluster_name: "shop", addon_name: "adot", configuration_values });
+    const { shop, fleet } = safely(...base, marked(addon, "configuration_values"));
+    expect(shop.eksAddons.adot.configuration).toEqual({ env: [{ tenant: variable }], pin: variable, on: true });
+    expect(fleet.variables.shop_adot_pin).toEqual({ type: "number", sensitive: true });
+  });
+
+  test.each([
+    ["an escaped set", { a: "CANARY,0042" }, { set: [{ name: "a", value: "CANARY\\,0042" }] }, { a: variable }],
+    ["a set of a number", { a: [987654] }, { set: [{ name: "a[0]", value: "987654" }] }, { a: [variable] }],
+    ["a dotted name", { "a.b": [SECRET] }, { set_list: [{ name: "a\\.b", value: [SECRET] }] }, { "a.b": [variable] }],
+    [
+      "two in a set",
+      { a: 1, b: SECRET },
+      { set: [{ name: "a", value: `1,b=${SECRET}` }] },
+      { a: variable, b: variable },
+    ],
+    ["a values file", { a: { b: 987654 } }, { values: ["a: { b: 0xF1206 }"] }, { a: { b: variable } }],
+  ])("in %s", (_, values, given, expected) => {
+    const { shop } = safely(...base, release("app", { ...values, size: "L" }, given, marks(Object.keys(given))));
+    expect(shop.releases.app.values).toEqual({ ...expected, size: "L" });
+  });
+
+  test.each([[["repository"]], [[]]])("in a repository's URL, with the marks %j", (paths) => {
+    const app = release("app", {}, { repository: `https://robot:${SECRET}@charts.example.com` }, marks(...paths));
+    expect(safely(...base, app).shop.releases.app.repository).toEqual(variable);
+  });
+
+  test("in a tag that all share, which the provider copies to tags_all", () => {
+    const tags = { tags: { seat: "CANARY", team: "a" }, tags_all: { seat: "CANARY", team: "a" } };
+    const { shop, moves } = safely(
+      ...[cluster(tags), group("system", tags)].map((one) => marked(one, ["tags", "seat"])),
+    );
+    expect(shop.tags).toEqual({ seat: { $variable: "shop_tags_seat" }, team: "a" });
+    expect(moves.flatMap(({ changes }) => changes)).not.toContain("tags");
+  });
+
+  test("in a key of the fleet file, or in transform", () => {
+    const scaling_config = [{ min_size: 2, max_size: 987654, desired_size: 3 }];
+    const own = group("system", { scaling_config, remote_access: [{ ec2_ssh_key: SECRET }] });
+    const { shop } = safely(cluster(), marked(own, ["scaling_config", 0, "max_size"], "remote_access"));
+    expect(shop.nodeGroups.system.max).toEqual(variable);
+    expect(Object.values(shop.transform)).toContainEqual({ remoteAccess: { ec2SshKey: variable } });
+  });
+
+  test("in a name, which leaves the resource behind and is hidden in the ARNs that hold it", () => {
+    const named = marked(role("aws_iam_role.control", SECRET), "name");
+    const { shop, stays } = safely(cluster({ role_arn: `${ARN}:role/${SECRET}` }), group("system"), named);
+    expect(shop.clusterRoleArn).toEqual(variable);
+    expect(stays.map(({ address }) => address)).toEqual(["aws_iam_role.control"]);
+  });
+
+  test("is no secret where it only names an object of the state", () => {
+    const own = role("aws_iam_role.control", "control");
+    expect(safely(marked(cluster(), "role_arn"), group("system"), own).shop.clusterRoleName).toBe("control");
+  });
+
+  test("in yaml_body is what the provider's plan does not print, and the tags", () => {
+    const own = nodeClass({ tags: { seat: SECRET }, context: "CANARY-context" });
+    const { attributes } = own.instances[0];
+    attributes.yaml_body_parsed = attributes.yaml_body.replace("CANARY-context", "(sensitive value)");
+    const { shop } = safely(...base, karpenter, marked(own, "yaml_body"), nodePool());
+    expect(shop.karpenter.nodeClasses.default).toMatchObject({
+      amiSelectorTerms: [{ alias: "al2023@v20261201" }],
+      tags: { seat: variable },
+      context: variable,
+    });
+  });
+
+  test("in a kubernetes_manifest", () => {
+    const value = parse(nodeClass({ tags: { seat: SECRET, team: "a" } }).instances[0].attributes.yaml_body);
+    const own = resource("kubernetes_manifest.c", { manifest: { value } }, marks(["manifest", "spec", "tags", "seat"]));
+    expect(safely(...base, karpenter, own).shop.karpenter.nodeClasses.default.tags).toEqual({
+      seat: variable,
+      team: "a",
+    });
+  });
+
+  test("in removed.tf is a variable of the old configuration", () => {
+    const { removed, fleet } = safely(
+      cluster({}, "module.eks.aws_eks_cluster.this"),
+      resource("module.eks.time_sleep.this", {}),
+      resource("module.eks.aws_iam_policy.own", { policy: `{"Sid":"${SECRET}"}` }, marks("policy")),
+    );
+    expect(removed).toContain("policy = var.eks_own_policy\n");
+    expect(removed).toContain('variable "eks_own_policy" {\n  type      = string\n  sensitive = true\n}');
+    expect(fleet.variables).toBeUndefined();
+  });
+
+  test.each([
+    ["plain", (text) => text],
+    ["base64", btoa],
+    ["compressed", (text) => gzipSync(text).toString("base64")],
+  ])("includes %s user data, without any mark", (_, encode) => {
+    const data = encode(`#!/bin/sh\nregister --id ${SECRET}\n`);
+    const { shop, removed, everything, moves } = safely(
+      cluster({}, "module.eks.aws_eks_cluster.this"),
+      resource("module.eks.time_sleep.this", {}),
+      resource("module.eks.aws_launch_template.this", { name: "x", user_data: data }),
+      karpenter,
+      nodeClass({ userData: data }),
+    );
+    expect(everything).not.toContain(data);
+    expect(removed).toContain("ignore_changes = [user_data]");
+    expect(shop.karpenter.nodeClasses.default.userData).toEqual(variable);
+    expect(moves.find(({ from }) => from.endsWith("EC2NodeClass"))?.changes).toEqual([]);
   });
 });
 

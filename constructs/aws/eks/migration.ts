@@ -6,6 +6,7 @@ import {
   blockAt,
   commonest,
   freeKey,
+  isMarked,
   joined,
   textAt,
   textsAt,
@@ -57,6 +58,12 @@ export const eksMigration: Migration = {
       importId: joined(":", "cluster_name", "addon_name"),
       cleared: attributes("pod_identity_association service_account_role_arn tags"),
       rewrites: ["configuration_values"],
+      freeValues: ["configuration_values", "document"],
+      open(values, sensitive) {
+        const { parse } = require("yaml") as typeof import("yaml");
+        const document: unknown = parse(textAt(values, "configuration_values") ?? "{}", { logLevel: "silent" });
+        return { document, sensitive: isMarked(sensitive, "configuration_values") ? [[]] : [] };
+      },
       local: attributes("preserve resolve_conflicts_on_create resolve_conflicts_on_update"),
     },
     aws_eks_access_entry: {
@@ -226,10 +233,9 @@ function migrateAddons(draft: Draft): AnyMap {
   for (const addon of ofCluster(draft, "aws_eks_addon")) {
     const name = String(addon.values.addon_name);
     if (!draft.take(addon, ["eksAddons", name])) continue;
-    const { parse } = require("yaml") as typeof import("yaml");
     const irsaRole = textAt(addon.values, "service_account_role_arn");
     const podRole = KNOWN_ADDONS[name]?.serviceAccounts && textAt(addon.values, "pod_identity_association.role_arn");
-    const configuration: unknown = parse(textAt(addon.values, "configuration_values") ?? "{}", { logLevel: "silent" });
+    const configuration = addon.values.document;
     draft.amend(addon, { configuration_values: unlessEmpty(mapAt(configuration)) });
     addons[name] = withoutDefaults({
       version: textAt(addon.values, "addon_version"),
@@ -237,7 +243,6 @@ function migrateAddons(draft: Draft): AnyMap {
       identity: podRole ? "pod-identity" : !irsaRole && KNOWN_ADDONS[name]?.policies ? "none" : undefined,
       roleArn: podRole ?? irsaRole,
     });
-    draft.mayHoldSecrets(["eksAddons", name, "configuration"], addon);
   }
   return addons;
 }

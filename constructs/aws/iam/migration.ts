@@ -7,6 +7,7 @@ import {
   type Migration,
   type StateResource,
 } from "../../terraform/migration";
+import { hasUnknown } from "../../terraform/read/unknown";
 import { attributes } from "../../terraform/resource-type";
 
 export const iamMigration: Migration = {
@@ -55,10 +56,9 @@ export function takeRole(
 ): { name: string; policies: Record<string, string> } | undefined {
   if (role === undefined || !draft.take(role, path)) return undefined;
   const name = String(role.values.name);
-  if (
-    textsAt(trustOf(role), "Statement.Principal").length > 1 ||
-    textsAt(trustOf(role), "Statement.Principal.AWS").length > 0
-  )
+  const policy = textAt(role.values, "assume_role_policy") ?? "{}";
+  const principals = (field: string): number => textsAt(JSON.parse(policy), `Statement.${field}`).length;
+  if (hasUnknown(policy) || principals("Principal") > 1 || principals("Principal.AWS") > 0)
     draft.note(
       `Keelson rewrites the trust policy of ${role.address} for one AWS service. To keep yours, set assumeRolePolicy in transform.`,
     );
@@ -69,10 +69,6 @@ export function takeRole(
     policies[freeKey(policies, withoutGeneratedSuffix(arn.replace(/.*\//, "")))] = arn;
   }
   return { name, policies };
-}
-
-function trustOf({ values }: StateResource): unknown {
-  return JSON.parse(textAt(values, "assume_role_policy") ?? "{}");
 }
 
 /** A name without the 26 characters that Terraform adds to a `name_prefix`. */

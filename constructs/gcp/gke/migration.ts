@@ -52,7 +52,7 @@ export const gkeMigration: Migration = {
         ),
       ],
       rewrites: ["node_config.taint"],
-      freeValues: [["nodeConfig", "metadata"]],
+      freeValues: ["node_config.metadata"],
       block: {
         omit: attributes("node_count version node_config.boot_disk network_config.pod_ipv4_cidr_block"),
         required: [

@@ -1,24 +1,85 @@
 // Helm releases of another configuration. Helm takes them over by their names, so they need no import.
 import { listAt, mapAt } from "../../core/differences";
-import { mergeValues, valueAt, withValueAt, type AnyMap } from "../../core/maps";
+import { isMap, valueAt, withValue, type AnyMap } from "../../core/maps";
+import type { Path } from "../../core/path";
 import {
   blockAt,
   freeKey,
+  isMarked,
+  leavesOf,
   textAt,
   withoutDefaults,
   type Draft,
+  type MigratedType,
   type Migration,
   type StateResource,
 } from "../../terraform/migration";
-import { chartSource } from "./schema";
+import { hasUnknown } from "../../terraform/read/unknown";
+import { chartSource, setPath } from "./schema";
 
-export const helmMigration: Migration = { contents: migrateReleases };
+const STAND_IN = "(sensitive value)";
 
-export interface ReleaseValues {
-  readonly values: AnyMap;
-  /** Those of them that Terraform hides. */
-  readonly secrets: readonly unknown[];
+type Opener = NonNullable<MigratedType["open"]>;
+
+/** The values that Helm got. `metadata` has them merged, without marks, and with a stand-in for each of `set_sensitive`. */
+const openRelease: Opener = (release, sensitive) => {
+  let document = parsed(blockAt(release, "metadata").values, "json");
+  const paths: Path[] = isMarked(sensitive, "metadata") ? [[]] : [];
+  for (const [index, text] of listAt(release, "values").entries()) {
+    if (!isMarked(sensitive, "values", index) || text === "") continue;
+    paths.push(...leavesOf(parsed(text) ?? text).map(([path]) => path));
+  }
+  for (const list of ["set", "set_list", "set_sensitive"]) {
+    for (const [index, entry] of listAt(release, list).entries()) {
+      if (list !== "set_sensitive" && !isMarked(sensitive, list, index)) continue;
+      const { name, value } = mapAt(entry);
+      const path = setPath(String(name));
+      if (valueAt(document, path) === STAND_IN) document = withValue(document, path, value) as AnyMap;
+      // Helm reads "a,b=c" as two settings.
+      paths.push(path, ...[...String(value).matchAll(/(?<!\\),([^=,]+)=/g)].map(([, more = ""]) => setPath(more)));
+    }
+  }
+  // Where Helm spelt a key in another way, all that may be it counts.
+  const existing = (path: Path): Path =>
+    path.length === 0 || valueAt(document, path) !== undefined ? path : existing(path.slice(0, -1));
+  return JSON.stringify(document ?? "").includes(STAND_IN) ? {} : { document, sensitive: paths.map(existing) };
+};
+
+/**
+ * The kubectl provider marks every `yaml_body`, and prints `yaml_body_parsed` in each plan. So the mark holds for what
+ * that copy does not show, and for tags and annotations, which are free text.
+ */
+const openYamlBody: Opener = (values, sensitive) => {
+  const document = parsed(values.yaml_body);
+  if (!isMarked(sensitive, "yaml_body")) return { document };
+  const printed = isMarked(sensitive, "yaml_body_parsed") ? undefined : parsed(values.yaml_body_parsed);
+  const isSecret = (path: Path, leaf: unknown): boolean =>
+    !/^(apiVersion|kind|metadata,name)$/.test(path.join()) &&
+    (valueAt(printed, path) !== leaf || /^spec,(tags|template,metadata,annotations),/.test(path.join()));
+  return { document, sensitive: leavesOf(document).flatMap(([path, leaf]) => (isSecret(path, leaf) ? [path] : [])) };
+};
+
+/** A state file holds a value of any type together with that type, and its marks lead past that wrapper. */
+const openManifest: Opener = (values, sensitive) => ({
+  document: "kind" in mapAt(values, "manifest") ? values.manifest : mapAt(values, "manifest", "value"),
+  sensitive: sensitive.filter(([key]) => key === "manifest" || key === "object").map((path) => path.slice(1)),
+});
+
+function parsed(text: unknown, schema = "yaml-1.1"): AnyMap | undefined {
+  const { parseDocument } = require("yaml") as typeof import("yaml");
+  const document = parseDocument(String(text), { version: "1.1", schema });
+  const value: unknown = document.errors.length === 0 && document.toJS();
+  return isMap(value) ? value : undefined;
 }
+
+export const helmMigration: Migration = {
+  contents: migrateReleases,
+  types: {
+    helm_release: { open: openRelease, freeValues: ["document", "repository", "chart", "repository_password"] },
+    kubectl_manifest: { open: openYamlBody },
+    kubernetes_manifest: { open: openManifest },
+  },
+};
 
 /** The chart's own name, wherever it came from. */
 export function chartOf({ values }: StateResource): string {
@@ -30,39 +91,12 @@ export function versionOf({ values }: StateResource): string | undefined {
 }
 
 /** The values that Helm got. Where they cannot be had from the state, it leaves the release behind. */
-export function valuesOf(draft: Draft, release: StateResource): ReleaseValues | undefined {
+export function valuesOf(draft: Draft, release: StateResource): AnyMap | undefined {
   const given = release.values;
   const leave = (why: string): undefined => void draft.leave(release, why);
   if (given.set_wo_revision) return leave("It has write-only values (set_wo), which no state holds.");
   if (textAt(given, "postrender.binary_path")) return leave("It has a post-renderer, which Keelson does not run.");
-  const { parse } = require("yaml") as typeof import("yaml");
-  try {
-    // `metadata` has them merged as Helm did, with a placeholder for each of set_sensitive.
-    let values = mergeValues(mapAt(JSON.parse(String(blockAt(given, "metadata").values))));
-    const isHidden = (...path: (string | number)[]): boolean =>
-      release.sensitive.some((marked) => marked.every((step, index) => index >= path.length || step === path[index]));
-    const secrets = listAt(given, "values").flatMap((text, index) =>
-      isHidden("values", index) ? textsIn(parse(String(text), { logLevel: "silent", version: "1.1" })) : [],
-    );
-    listAt(given, "set").forEach((entry, index) => isHidden("set", index) && secrets.push(mapAt(entry).value));
-    for (const entry of listAt(given, "set_sensitive")) {
-      const { name, value } = mapAt(entry);
-      const path = String(name)
-        .split(/(?<!\\)\./)
-        .map((key) => key.replaceAll("\\.", "."));
-      if (valueAt(values, path) !== undefined) values = withValueAt(values, path, value) as AnyMap;
-      secrets.push(value);
-    }
-    if (JSON.stringify(values).includes("(sensitive value)")) return leave("The state hides one of its values.");
-    return { values, secrets };
-  } catch {
-    return leave("The state does not hold its values in a form that can be read.");
-  }
-}
-
-function textsIn(value: unknown): unknown[] {
-  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(textsIn);
-  return typeof value === "string" ? [value] : [];
+  return isMap(given.document) ? given.document : leave("The state hides its values, or they cannot be read.");
 }
 
 function migrateReleases(draft: Draft): void {
@@ -71,16 +105,21 @@ function migrateReleases(draft: Draft): void {
   for (const release of draft.onCluster("helm_release")) {
     const { name, namespace, chart, wait, skip_crds: skipCrds, timeout } = release.values;
     const repository = textAt(release.values, "repository");
-    if (!repository?.includes("://") && !["oci", "archive"].includes(chartSource(String(chart)))) {
+    const isRemote = repository?.includes("://") || ["oci", "archive"].includes(chartSource(String(chart)));
+    if (!isRemote && !hasUnknown([repository, chart])) {
       draft.leave(
         release,
         "Its chart is a folder or a repository alias of the machine that runs the old configuration.",
       );
       continue;
     }
+    const [username, password] = ["username", "password"].map((part) => textAt(release.values, `repository_${part}`));
+    const host = /:\/\/([^/]+)/.exec(repository ?? String(chart))?.[1]?.toLowerCase();
+    if (hasUnknown([name, namespace]) || (password !== undefined && host === undefined))
+      draft.leave(release, "Its name, its namespace or the host that it logs in to is sensitive.");
     const key = freeKey(releases, String(name));
-    const found = valuesOf(draft, release);
-    if (found === undefined || !draft.take(release, ["releases", key])) continue;
+    const values = valuesOf(draft, release);
+    if (values === undefined || !draft.take(release, ["releases", key])) continue;
     releases[key] = withoutDefaults(
       {
         name,
@@ -92,34 +131,20 @@ function migrateReleases(draft: Draft): void {
         wait,
         skipCrds,
         timeout: Number(timeout) > 600 ? `${String(timeout)}s` : undefined,
-        values: found.values,
+        values,
       },
       { name: key, namespace: "default", wait: true, skipCrds: false },
     );
-    draft.mayHoldSecrets(["releases", key, "values"], release, found.secrets);
-
-    const [username, password] = ["username", "password"].map((part) => textAt(release.values, `repository_${part}`));
-    const host = /:\/\/([^/]+)/.exec(repository ?? String(chart))?.[1]?.toLowerCase();
     // A token for ECR is good for hours. Keelson gets its own, and the public registry needs none.
     if (password === undefined || host === undefined || host === "public.ecr.aws") continue;
-    registries[host] ??= /\.dkr\.ecr\./.test(host)
-      ? {}
-      : { username, password: draft.variable(["registries", host, "password"], release) };
+    registries[host] ??= /\.dkr\.ecr\./.test(host) ? {} : { username, password };
   }
   Object.assign(draft.settings, withoutDefaults({ releases, registries }));
 }
 
 /** The Kubernetes objects that the old configuration applies one by one. */
 export function manifestsOn(draft: Draft): { resource: StateResource; body: AnyMap }[] {
-  const { parseDocument } = require("yaml") as typeof import("yaml");
-  const texts = draft.onCluster("kubectl_manifest").map((resource) => {
-    const document = parseDocument(String(resource.values.yaml_body), { version: "1.1" });
-    return { resource, body: document.errors.length > 0 ? {} : mapAt(document.toJS()) };
-  });
-  const structures = draft.onCluster("kubernetes_manifest").map((resource) => {
-    const manifest = mapAt(resource.values, "manifest");
-    // A state file holds a value of any type together with that type.
-    return { resource, body: "kind" in manifest ? manifest : mapAt(manifest, "value") };
-  });
-  return [...texts, ...structures];
+  return ["kubectl_manifest", "kubernetes_manifest"]
+    .flatMap((type) => draft.onCluster(type))
+    .map((resource) => ({ resource, body: mapAt(resource.values, "document") }));
 }

@@ -55,3 +55,10 @@ export function chartSource(chart: string): ChartSource {
   if (/^https?:\/\//.test(chart)) return "archive";
   return chart.startsWith("oci://") ? "oci" : "repository";
 }
+
+/** The path that a name of Helm's `--set` stands for, such as `env[0].name`, with `\.` for a dot inside a key. */
+export function setPath(name: string): (string | number)[] {
+  return [...name.matchAll(/\[(\d+)\]|(?:\\.|[^.[\\])+/g)].map(([key, index]) =>
+    index === undefined ? key.replace(/\\(.)/g, "$1") : Number(index),
+  );
+}
