@@ -222,6 +222,25 @@ for (const { name } of definitions.filter(({ apiGroups }) => apiGroups)) {
   });
 }
 
+// The snapshot CRDs travel in another chart, which `addon-catalogue` uninstalls.
+for (const [name, settings] of [
+  ...VARIANTS.filter(([variant]) => !chosen(variant).definition.templatedCrds),
+  ["kube-prometheus-stack", { values: { grafana: { persistence: { enabled: true } } } }] as const,
+]) {
+  withChart(name).concurrent(
+    `${name} ${JSON.stringify(settings)} takes no CRD, namespace or claim with it`,
+    async () => {
+      const input = JSON.stringify(planOf(name, settings).values);
+      const args = ["template", name, sourcePath(folderOf(name)), "--kube-version", "1.34.3", "-f", "-"];
+      const documents = (await run("helm", args, { input })).stdout.split(/^---$/m);
+      const deleted = documents
+        .filter((text) => /^kind: "?(CustomResourceDefinition|Namespace|PersistentVolumeClaim)"?$/m.test(text))
+        .filter((text) => !/^ {4}"?helm.sh\/resource-policy"?: "?keep"?$/m.test(text));
+      expect(deleted.map((text) => /^ {2}name: (.*)/m.exec(text)?.[1])).toEqual([]);
+    },
+  );
+}
+
 const podOf = ({ workloads }) => workloads[0].spec.template.spec;
 const selectedBy = (pod) =>
   pod.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.map(

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { parse } from "yaml";
 import { eksWith, VARIANTS } from "../support/addons";
-import { ACCOUNT, needs, Project, readExample, startAws, startKubernetes } from "./rig";
+import { ACCOUNT, needs, Project, readExample, startAws, startKubernetes, waitFor } from "./rig";
 
 const CHARTS = [
   "argo-cd-10.1.1",
@@ -20,6 +21,8 @@ needs({ sources: CHARTS.map((chart) => `charts/${chart}`) }).test(
     const [aws, cluster] = await Promise.all([startAws(), startKubernetes()]);
     aws.attach("conf-dev", cluster);
     const { backend, clusters, ...example } = parse(readExample("operators-gitops.yaml"));
+    // No Argo CD runs here to take its finalizer off.
+    for (const name of OPERATORS) clusters["conf-dev"].addons[name].cascadeDelete = false;
     const fleet = (delivery) => ({ ...example, clusters: { "conf-dev": { ...clusters["conf-dev"], delivery } } });
     const project = await new Project({ env: aws.env }).synth(fleet("argo-cd"));
     const addons = project.stack("conf-dev-addons");
@@ -71,7 +74,7 @@ needs({ upstream: ["crds/argo-cd-3.5.1"] }).describe("on Argo CD's own CRDs", ()
 
   test("the file of every add-on passes strict validation", async () => {
     const addons = Object.fromEntries(VARIANTS.filter(([name], index) => name !== VARIANTS[index - 1]?.[0]));
-    addons["aws-load-balancer-controller"] = { values: { vpcId: "vpc-0123" }, cascadeDelete: true };
+    addons["aws-load-balancer-controller"] = { values: { vpcId: "vpc-0123" } };
     const settings = { accountId: ACCOUNT, identity: "irsa", delivery: "argo-cd", argoCd: { output: "files" } };
     const project = await new Project().synth({ version: 1, clusters: { shop: eksWith(addons, settings) } });
     const folder = join(project.out, "stacks/shop-addons/assets/argo-cd");
@@ -83,6 +86,45 @@ needs({ upstream: ["crds/argo-cd-3.5.1"] }).describe("on Argo CD's own CRDs", ()
     );
     const { stdout } = await cluster.kubectl(["apply", "--dry-run=server", "--validate=strict", "-f", folder]);
     expect(stdout.match(/^application\./gm)).toHaveLength(delivered.length);
+  });
+
+  test("a removed add-on keeps its role until Argo CD has uninstalled it, and a move to Helm stops at the plan", async () => {
+    const aws = await startAws();
+    await aws.createCluster("shop", "eu-west-1", cluster);
+    const project = new Project({ env: aws.env });
+    const stackWith = async (addons) => {
+      const shop = eksWith(
+        { ...addons, keda: { cascadeDelete: false } },
+        { delivery: "argo-cd", argoCd: { project: "shop" } },
+      );
+      return (await project.synth({ version: 1, clusters: { shop } })).stack("shop-addons");
+    };
+    const NAME = "cluster-autoscaler";
+    const metadata = async () => (await cluster.get("application", NAME, "-n", "argocd")).metadata;
+    const hasRole = async () => (await aws.call("us-east-1", "iam", "ListRoles")).includes(NAME);
+
+    await (await stackWith({ [NAME]: {} })).apply();
+    const moved = await stackWith({ [NAME]: { delivery: "helm", adopt: true } });
+    await expect(moved.apply()).rejects.toThrow("apply-cascadeDelete-false-under-argo-cd-first");
+    expect((await metadata()).deletionTimestamp).toBeUndefined();
+
+    const removal = (await stackWith({})).apply();
+    await waitFor("the Application's deletion", async () => (await metadata()).deletionTimestamp);
+    expect((await metadata()).finalizers).toEqual(["resources-finalizer.argocd.argoproj.io"]);
+    await setTimeout(3000);
+    expect(await hasRole()).toBe(true);
+    // Argo CD does this when the Application's objects are gone.
+    await cluster.kubectl([
+      "patch",
+      "application",
+      NAME,
+      "-n",
+      "argocd",
+      "--type=merge",
+      '-p={"metadata":{"finalizers":null}}',
+    ]);
+    await removal;
+    expect(await hasRole()).toBe(false);
   });
 
   test("an Argo CD that is there already gets the values unchanged, nulls included", async () => {

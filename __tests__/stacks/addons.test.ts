@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { ACCOUNT, eksWith, newEksWith, ROLE } from "../support/addons";
-import { fleetOf } from "../support/check";
+import { fleetOf, problemsOf } from "../support/check";
 import { karpenterCluster } from "../support/karpenter";
 import { documentOf, example, scratchFolder, synthStacks, valuesOf } from "../support/synth";
 
@@ -214,13 +214,13 @@ describe("Argo CD", () => {
     );
   });
 
-  test("takes over from Helm with no uninstall, and deletes nothing unless asked", () => {
+  test("takes over from Helm with no uninstall, and uninstalls with its Application unless told not to", () => {
     expect(json.removed).toEqual(
       [LBC, "cert-manager"].map((name) => ({ from: `helm_release.${name}`, lifecycle: { destroy: false } })),
     );
-    expect(applicationOf(json, LBC).metadata.finalizers).toBeUndefined();
-    const cascading = stackOf(eksWith({ [CA]: { cascadeDelete: true } }, { delivery: "argo-cd" }));
-    expect(applicationOf(cascading, CA).metadata.finalizers).toEqual(["resources-finalizer.argocd.argoproj.io"]);
+    expect(applicationOf(json, LBC).metadata.finalizers).toEqual(["resources-finalizer.argocd.argoproj.io"]);
+    const staying = stackOf(eksWith({ [CA]: { cascadeDelete: false } }, { delivery: "argo-cd" }));
+    expect(applicationOf(staying, CA).metadata.finalizers).toBeUndefined();
   });
 
   test("follows the mirrors", () => {
@@ -270,4 +270,57 @@ test("on Fargate, nothing listens on the kubelet's port", () => {
   };
   expect(portsWith("*")).toEqual([10251, 10260, 9443]);
   expect(portsWith("cert-*")).toEqual([undefined, 10260, undefined]);
+});
+
+describe("what stays secret under Argo CD", () => {
+  const variables = { secret: { sensitive: true }, plain: {}, size: { type: "number", sensitive: true } };
+  const found = (addons, cluster = {}) =>
+    problemsOf(fleetOf(eksWith({ "argo-cd": {}, ...addons }, { delivery: "argo-cd", ...cluster }), { variables })).map(
+      ({ rule, path }) => `${rule} ${path.replace("clusters.shop.", "")}`,
+    );
+  const SECRET = { $variable: "secret" };
+
+  test.each([[SECRET], [{ $join: ["a-", SECRET] }], [{ $terraform: "upper(var.secret)" }], [{ $variable: "size" }]])(
+    "%j is refused in an Application, and passes by Helm",
+    (value) => {
+      const values = { podAnnotations: { key: value } };
+      expect(found({ [CA]: { values } })).toEqual([
+        `argo-cd/sensitive-variable addons.${CA}.values.podAnnotations.key`,
+      ]);
+      expect(found({ [CA]: { values, delivery: "helm" } })).toEqual([]);
+    },
+  );
+
+  test("an option is refused only if it reaches the values", () => {
+    expect(found({ velero: { bucket: SECRET } })).toEqual(["argo-cd/sensitive-variable addons.velero.bucket"]);
+    expect(found({ velero: { bucket: { $variable: "plain" }, kmsKeyArn: SECRET } })).toEqual([]);
+  });
+
+  test("a project that is written as a file takes no variable", () => {
+    const argoCd = { output: "files", project: { $variable: "plain" } };
+    expect(found({ "metrics-server": {} }, { argoCd })).toEqual(["argo-cd/unknown-in-files argoCd.project"]);
+  });
+});
+
+test("ingress-nginx's second Service is internal to whichever controller makes its load balancer", () => {
+  const addons = { "ingress-nginx": { values: { controller: { service: { internal: { enabled: true } } } } } };
+  const annotationsOn = (cluster) =>
+    valuesOf(stackOf(cluster), "ingress-nginx").controller.service.internal.annotations;
+  expect(annotationsOn(eksWith(addons))).toEqual({
+    "service.beta.kubernetes.io/aws-load-balancer-scheme": "internal",
+    "service.beta.kubernetes.io/aws-load-balancer-internal": "true",
+  });
+  const gke = { kind: "gke", existing: true, project: "example-project", location: "asia-east1-a", addons };
+  expect(annotationsOn(gke)).toEqual({ "networking.gke.io/load-balancer-type": "Internal" });
+});
+
+test("the snapshot CRDs have a release of their own under Helm, unless the user leaves them out", () => {
+  const NAME = "snapshot-controller";
+  const json = stackOf(eksWith({ [NAME]: {} }));
+  expect(valuesOf(json, NAME).installCRDs).toBe(false);
+  expect(awaited(json, `helm_release.${NAME}`)).toContain(`helm_release.${NAME}_crds`);
+  expect(stackOf(eksWith({ [NAME]: { values: { installCRDs: false } } })).data.helm_template).toBeUndefined();
+  // Argo CD would prune CRDs that left the chart.
+  const { helm } = applicationOf(stackOf(eksWith({ [NAME]: {} }, { delivery: "argo-cd" })), NAME).spec.source;
+  expect(helm.valuesObject?.installCRDs).toBeUndefined();
 });

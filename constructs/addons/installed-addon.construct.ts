@@ -6,10 +6,10 @@ import { applicationObjects } from "./argo-cd/objects";
 import type { AddonContext, AddonDefinition } from "./definition";
 import { addonContribution } from "./on-cluster";
 import type { EksSite } from "./on-eks";
-import { contextOf, planAddon, serviceAccountOf } from "./plan";
+import { contextOf, planAddon, serviceAccountOf, stepsTo } from "./plan";
 import type { AddonPlan, ChosenAddon, KnownCluster, Wiring } from "./plan";
 import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
-import { isMap, unlessEmpty, type AnyMap } from "../core/maps";
+import { isMap, mergeValues, unlessEmpty, valueAt, withValueAt, type AnyMap } from "../core/maps";
 import { shorten } from "../core/names";
 import type { Problem } from "../core/problem";
 import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";
@@ -22,7 +22,7 @@ import { MONITORING } from "../kubernetes/order/apis";
 import { partDependencies } from "../kubernetes/order/gate.construct";
 import type { ArgoCdProject } from "./argo-cd/project.construct";
 import { ArgoObjects } from "./argo-cd/objects.construct";
-import { forgetRelease } from "./forget.construct";
+import { forget, PlanGuard } from "../terraform/lifecycle.construct";
 
 /** An add-on's settings as in a fleet file, with a project in place of `delivery`. */
 export type AddonSettingsProps<Shape extends z.ZodRawShape, Values extends object = Record<string, unknown>> = Omit<
@@ -126,6 +126,12 @@ export abstract class InstalledAddon extends ArgoObjects {
     };
     const { timeout, adopt, cascadeDelete } = addon.settings;
 
+    // A move to Helm deletes the Application, and Argo CD would uninstall what Helm is taking over. So the guard is in
+    // the state while the Application cascades, and Helm's configuration may not destroy it.
+    if (this.argoCd ? cascadeDelete && this.argoCd.spec.output !== "files" : !this.definition.helmOnly) {
+      const guard = { count: this.argoCd ? 1 : 0, preventDestroy: !this.argoCd };
+      new PlanGuard(this, "apply-cascadeDelete-false-under-argo-cd-first", guard);
+    }
     if (this.argoCd) {
       const ignoreDifferences = this.definition.ignoreDifferences?.(context) ?? [];
       const objects = applicationObjects(this.argoCd.spec, plan, {
@@ -134,12 +140,17 @@ export abstract class InstalledAddon extends ArgoObjects {
         ignoreDifferences,
       });
       const name = shorten(`${plan.releaseName}-application`, RELEASE_NAME_LIMIT);
-      this.deliver(this.argoCd.spec, { name, part: "application", objects, timeout, ...meta }, transform);
+      this.deliver(
+        this.argoCd.spec,
+        { name, part: "application", objects, encoded: plan.values, timeout, ...meta },
+        transform,
+      );
       // If Helm delivered it until now, Argo CD finds the same objects running.
-      forgetRelease(this, this.address([]));
+      forget(this, `helm_release.${this.address([])}`);
       return;
     }
-    const { chart, releaseName: name, namespace, values } = plan;
+    const { chart, releaseName: name, namespace } = plan;
+    const { values, crds } = this.separateCrds(plan, addon.settings, meta.dependsOn);
     const config = {
       ...installation(this, { name, namespace, timeout, adopt, createNamespace: true, wait: true }),
       repository: chart.repository,
@@ -147,8 +158,29 @@ export abstract class InstalledAddon extends ArgoObjects {
       version: chart.version,
       values: unlessEmpty(values) && [this.helmValues("values", values)],
       ...meta,
+      dependsOn: [...meta.dependsOn, ...crds],
     };
     this.release = this.add(Release, "", config, transform);
+  }
+
+  /** Helm would delete templated CRDs with their release. Argo CD never deletes an Application's CRDs with it. */
+  private separateCrds(
+    { chart, releaseName: name, namespace, values }: AddonPlan,
+    { timeout, adopt }: AddonSettings,
+    dependsOn: readonly Dependency[],
+  ): { values: AnyMap; crds: ITerraformDependable[] } {
+    const crds = this.definition.templatedCrds;
+    if (crds === undefined || valueAt(values, stepsTo(crds.at)) === false) return { values, crds: [] };
+    const { KeptCrds } =
+      require("../kubernetes/helm/kept-crds.construct") as typeof import("../kubernetes/helm/kept-crds.construct");
+    const kept = new KeptCrds(this, "crds", {
+      release: { name, namespace, timeout, adopt },
+      chart,
+      template: crds.template,
+      values: mergeValues(values, crds.values),
+      dependsOn,
+    });
+    return { values: withValueAt(values, stepsTo(crds.at), false) as AnyMap, crds: kept.dependables };
   }
 
   /** A patch reads a null as "remove this key", so values that hold one travel as text. */

@@ -31,8 +31,8 @@ export const addonShape = {
   tolerations: z.array(toleration).optional(),
   /** How the chart reaches the cluster. Defaults to the cluster's `delivery`. */
   delivery: delivery.optional(),
-  /** Whether deleting its Argo CD Application deletes what the Application installed. @default false */
-  cascadeDelete: z.boolean().default(false),
+  /** Whether Argo CD uninstalls it when its Application is deleted. Turn it off before a move to Helm. @default true */
+  cascadeDelete: z.boolean().default(true),
   /** Whether to take over a copy that was installed by hand, keeping it running. @default false */
   adopt: z.boolean().default(false),
   /** How long Helm waits for it. @default "10m" */

@@ -32,7 +32,7 @@ import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
 import type { IInterruptionQueue } from "../aws/queue/queue-base.construct";
 import { placementBeside } from "../kubernetes/teardown/guard-objects";
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
-import { KARPENTER_NODES } from "./leftovers";
+import { karpenterLeftovers } from "./leftovers";
 import { karpenterContribution } from "./on-cluster";
 import { KarpenterModule, type KarpenterModuleConfig } from "./module.construct";
 import { moduleConfig } from "./module-config.construct";
@@ -178,7 +178,7 @@ export class Karpenter extends Component {
       transform: { release: transform.controller },
     });
     const guard = new TeardownGuard(this, "teardown", {
-      leftovers: KARPENTER_NODES,
+      leftovers: karpenterLeftovers(version),
       kubernetesVersion: cluster.facts.kubernetesVersion,
       timeout: spec.teardownTimeout,
       ...placementBeside(spec.values, {
@@ -200,7 +200,7 @@ export class Karpenter extends Component {
         ...release,
         name: "karpenter-node-overlays",
         objects: overlays,
-        dependsOn: [this.controller],
+        dependsOn: [guard],
         transform: { release: transform.nodeOverlays },
       });
     const fitted = withPrefixes(spec, cluster.facts);

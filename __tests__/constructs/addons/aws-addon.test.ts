@@ -99,8 +99,8 @@ test("what an add-on requires comes with it, unless it is given", () => {
     return Object.keys(synthStack(stack).resource.helm_release);
   };
   expect([releases(false), releases(true)]).toEqual([
-    ["ebs", "ebs_snapshot-controller"],
-    ["ebs", "snapshots"],
+    ["ebs", "ebs_snapshot-controller", "ebs_snapshot-controller_crds"],
+    ["ebs", "snapshots", "snapshots_crds"],
   ]);
 });
 
@@ -131,4 +131,17 @@ test("a workload role leaves an existing service account alone", () => {
     "aws_iam_role_policy_attachment",
     "time_sleep",
   ]);
+});
+
+test.each([[{}], [{ resources: null }]])("a sensitive variable is refused in an Application, beside %j", (more) => {
+  const synthWith = (sensitive) => {
+    const { stack } = setUp();
+    const password = new TerraformVariable(stack, "password", { sensitive }).stringValue;
+    const values = { ...more, args: [`--password=${password}`] };
+    const argoCd = new ArgoCdProject(stack, "project");
+    new Addon(stack, "metrics", { definition: catalogue["metrics-server"], argoCd, values });
+    return () => synthStack(stack);
+  };
+  expect(synthWith(true)).toThrow("argo-cd/sensitive-variable");
+  expect(synthWith(false)).not.toThrow();
 });

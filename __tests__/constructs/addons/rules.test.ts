@@ -248,10 +248,16 @@ const CASES: [string, string, object, object][] = [
     byArgo({ "argo-cd": {} }),
   ],
   [
-    "argo-cd/cascade-without-argo",
-    `addons.${CA}.cascadeDelete`,
-    eksWith({ [CA]: { cascadeDelete: true } }),
-    byArgo({ [CA]: { cascadeDelete: true } }),
+    "addons/generated-webhook-certificate",
+    "addons.snapshot-controller.values.webhook.enabled",
+    anyCluster({ "snapshot-controller": { values: { webhook: { enabled: true } } } }),
+    anyCluster({ "snapshot-controller": { values: { webhook: { enabled: true, tls: { caBundle: "PEM" } } } } }),
+  ],
+  [
+    "addons/chart-owns-namespace",
+    "addons.envoy-gateway.values.createNamespace",
+    anyCluster({ "envoy-gateway": { values: { createNamespace: true } } }),
+    anyCluster({ "envoy-gateway": { values: { createNamespace: false } } }),
   ],
   ["argo-cd/not-installed", "delivery", newEksWith({ [CA]: {} }, { delivery: "argo-cd" }), byArgo({ [CA]: {} })],
   [

@@ -1,14 +1,19 @@
 import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
-import type { Project } from "./objects";
+import { TerraformStack, TerraformVariable, Tokenization, DefaultTokenResolver, StringConcat } from "cdktf";
+import { sensitiveInApplication, type Project } from "./objects";
+import { mapText } from "../../core/maps";
+import { formatProblem } from "../../core/problem";
+import { variablesIn } from "../../terraform/read/references";
+import { encode } from "../../terraform/text.construct";
 import { hasToken } from "../../core/tokens";
 import { unknownInFiles } from "../rules/unknown-in-files";
 import type { KubernetesObject } from "../../kubernetes/fields";
-import { Component } from "../../terraform/component.construct";
+import { CheckedScope, Component } from "../../terraform/component.construct";
 import { addStackFiles } from "../../terraform/stack-files.construct";
 import type { Transform } from "../../terraform/transform";
 import { installation } from "../../kubernetes/helm/installation.construct";
 import { OBJECTS_CHART } from "../../kubernetes/helm/objects-chart";
-import { forgetRelease } from "../forget.construct";
+import { forget } from "../../terraform/lifecycle.construct";
 
 const FOLDER = "argo-cd";
 
@@ -18,6 +23,8 @@ interface Parcel extends Pick<ReleaseConfig, "dependsOn" | "lifecycle"> {
   /** What follows the construct's name in the release's address. */
   readonly part?: string;
   readonly objects: readonly KubernetesObject[];
+  /** What the objects hold as encoded text. */
+  readonly encoded?: unknown;
   readonly timeout?: string;
 }
 
@@ -27,14 +34,16 @@ export abstract class ArgoObjects extends Component {
   release?: Release;
 
   protected deliver({ namespace, output }: Project, parcel: Parcel, transform?: Transform<ReleaseConfig>): void {
-    const { name, part, objects, timeout = "10m", ...meta } = parcel;
+    const { name, part, objects, encoded, timeout = "10m", ...meta } = parcel;
     const parts = part ? [part] : [];
     if (output === "files") {
       this.write(name, objects);
       // Git takes over objects that an earlier apply made.
-      forgetRelease(this, this.address(parts));
+      forget(this, `helm_release.${this.address(parts)}`);
       return;
     }
+    if (!this.node.scopes.some((scope) => scope instanceof CheckedScope))
+      this.node.addValidation({ validate: () => this.exposedSecrets([objects, encoded]) });
     const config = {
       ...installation(this, { name, namespace, timeout, createNamespace: false, wait: true, adopt: false }),
       chart: addStackFiles(this, OBJECTS_CHART.name, OBJECTS_CHART.files),
@@ -42,6 +51,21 @@ export abstract class ArgoObjects extends Component {
       ...meta,
     };
     this.release = this.add(Release, parts, config, transform);
+  }
+
+  private exposedSecrets(written: unknown): string[] {
+    const resolver = new DefaultTokenResolver(new StringConcat());
+    const used = new Set<string>();
+    mapText(Tokenization.resolve(encode(written), { scope: this, resolver }), (text) => {
+      for (const name of variablesIn(text)) used.add(name);
+      return text;
+    });
+    const { rule, issue } = sensitiveInApplication;
+    return TerraformStack.of(this)
+      .node.findAll()
+      .filter((one) => one instanceof TerraformVariable)
+      .filter(({ sensitive, friendlyUniqueId }) => sensitive && used.has(friendlyUniqueId))
+      .map(({ friendlyUniqueId }) => formatProblem({ rule, severity: "error", path: [], ...issue(friendlyUniqueId) }));
   }
 
   private write(name: string, objects: readonly KubernetesObject[]): void {

@@ -1,3 +1,5 @@
+import type { Issue } from "../../core/fields";
+import { quote } from "../../core/wording";
 import type { AnyMap } from "../../core/maps";
 import type { KubernetesObject } from "../../kubernetes/fields";
 import type { IgnoredDifference } from "../definition";
@@ -9,6 +11,14 @@ const THIS_CLUSTER = "https://kubernetes.default.svc";
 const CASCADE = "resources-finalizer.argocd.argoproj.io";
 
 export type Project = ArgoCdSpec & { readonly namespace: string };
+
+export const sensitiveInApplication = {
+  rule: "argo-cd/sensitive-variable",
+  issue: (variable: string): Issue => ({
+    message: `The sensitive variable ${quote(variable)} would stand in clear in an object of Argo CD, which is not a Secret.`,
+    fix: 'Give the chart the name of a Secret that holds it, or set "delivery: helm" on this add-on.',
+  }),
+};
 
 /** Argo CD names an OCI chart's registry without a scheme. */
 function repoUrl(repository: string): string {

@@ -10,7 +10,6 @@ import { argoNotInstalled } from "./argo-not-installed";
 import { builtIntoAutoMode } from "./built-into-auto-mode";
 import { builtIntoGke } from "./built-into-gke";
 import { cannotWait } from "./cannot-wait";
-import { cascadeWithoutArgo } from "./cascade-without-argo";
 import { invalidPolicy } from "./invalid-policy";
 import { needsAws } from "./needs-aws";
 import { noNode } from "./no-node";
@@ -43,7 +42,6 @@ export const addonRules: Rule<AddonSubject>[] = [
   otherClusterName,
   unknownValue,
   unknownInFiles,
-  cascadeWithoutArgo,
   retired,
   builtIntoGke,
   builtIntoAutoMode,

@@ -10,7 +10,6 @@ export const addonSetting: Rule<ClusterTemplateSpec> = {
       if (!Object.hasOwn(template.addons, definition.name)) continue;
       const idle = {
         delivery: settings.delivery === "argo-cd",
-        cascadeDelete: settings.cascadeDelete,
         adopt: settings.adopt,
         dependsOn: Boolean(settings.dependsOn?.length),
         identity: settings.identity !== undefined && settings.identity !== "none",

@@ -97,6 +97,13 @@ export function isForgotten(address: string, { json }: Configuration): boolean {
     .some((block) => `${address}.`.startsWith(`${String(block.from)}.`) && mapAt(block, "lifecycle").destroy === false);
 }
 
+/** The `input` of a `PlanGuard`. */
+export const PLAN_GUARD = "keelson-plan-guard";
+
+export function isPlanGuard({ type, config }: Block): boolean {
+  return type === "terraform_data" && config.input === PLAN_GUARD;
+}
+
 export function isImported(address: string, { json }: Configuration): boolean {
   return listAt(json, "import").some((block) => isMap(block) && block.to === address);
 }

@@ -29,13 +29,12 @@ export function lifecycleFindings(earlier: Block | undefined, block: Block): Fin
   return findings;
 }
 
-function preventsDestroy({ config }: Block): boolean {
+export function preventsDestroy({ config }: Block): boolean {
   return mapAt(config, "lifecycle").prevent_destroy === true;
 }
 
 /** Why the replacement of a resource will fail. */
 export function deletionFails(block: Block, before: AnyMap, after: AnyMap, isNewFirst: boolean): string | undefined {
-  if (preventsDestroy(block)) return "It has prevent_destroy, so Terraform refuses the plan.";
   const type = resourceType(block.type);
   const clashes = isNewFirst && type.hasUniqueName && after.name !== undefined && isSame(before.name, after.name);
   const clash =

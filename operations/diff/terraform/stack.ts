@@ -15,6 +15,7 @@ import {
   ignoredFields,
   isForgotten,
   isImported,
+  isPlanGuard,
   movedTo,
   providerOf,
   type Block,
@@ -28,7 +29,7 @@ import { withHazards, type Change, type Finding } from "../change";
 import { FEATURES, resourceType } from "../known-types";
 import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../kubernetes/objects";
 import { argoCdChanges, changedFiles } from "./assets";
-import { deletionFails, lifecycleFindings, replacedNewFirst } from "./lifecycle";
+import { deletionFails, lifecycleFindings, preventsDestroy, replacedNewFirst } from "./lifecycle";
 import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
 import { comparable } from "./documents";
 import { settingChanges } from "./settings";
@@ -38,6 +39,7 @@ interface Judged extends Finding {
   readonly edit?: ResourceEdit;
 }
 
+const PREVENTED = "It has prevent_destroy, so Terraform refuses the plan.";
 const MODULES = FEATURES.flatMap(({ modules = [] }) => modules);
 
 /** Compares two versions of one stack. A resource is judged after those that it refers to, as Terraform plans it. */
@@ -77,8 +79,11 @@ export class StackComparison implements StackContents {
     const isOnBothSides = [this.old, this.reader].every(
       ({ configuration }) => Object.keys(configuration.json).length > 0,
     );
-    const at = ({ address, type }: Block, findings: Finding[]): Omit<Change, "stack">[] =>
-      findings.map((finding) => ({ address, type, ...finding }));
+    // A guard stands for no object, so it matters only when it stops the plan.
+    const at = (block: Block, findings: Finding[]): Omit<Change, "stack">[] =>
+      findings
+        .filter(({ fails }) => fails !== undefined || !isPlanGuard(block))
+        .map((finding) => ({ address: block.address, type: block.type, ...finding }));
     return [
       ...[...blocks.values()]
         .filter(isReported)
@@ -128,7 +133,10 @@ export class StackComparison implements StackContents {
     const isMoved = findings.some(({ effect, path }) => effect === "replace" && isPlace(path));
     const { fails, risk } = resourceType(block.type);
     const failure = ({ effect, edit }: Judged): string | undefined => {
-      if (earlier === undefined || isMoved) return undefined;
+      if (earlier === undefined) return undefined;
+      // Terraform refuses the plan even where the old object would only be left behind.
+      if ((effect === "replace" || effect === "destroy") && preventsDestroy(block)) return PREVENTED;
+      if (isMoved) return undefined;
       if (!isReplaced) return edit && fails?.(edit);
       if (effect !== "replace") return undefined;
       const isNewFirst = (this.newFirst ??= replacedNewFirst(this.reader.configuration)).has(block.address);

@@ -3,6 +3,9 @@ import { bootstrapRules } from "../../bootstrap/rules";
 import { unknownParityCluster } from "./unknown-parity-cluster";
 import { runRules, type Rule } from "../../../constructs/core/rule";
 import { namesDifferByCase } from "./names-differ-by-case";
+import type { ContentsSpec } from "../../contents/schema";
+import type { FleetCluster } from "../cluster-kind";
+import { exposedInApplication, unknownInProjectFile } from "./exposed-in-application";
 import { exposedPassword } from "./exposed-password";
 import { localModule } from "./local-module";
 import { noInfraStack } from "./no-infra-stack";
@@ -18,7 +21,9 @@ export const fleetRules: Rule<FleetSubject>[] = [
   unknownParityCluster,
 ];
 
-export const clusterRules: Rule<ClusterSubject>[] = [
+export const clusterRules: Rule<ClusterSubject & FleetCluster<ContentsSpec>>[] = [
+  exposedInApplication,
+  unknownInProjectFile,
   noInfraStack,
   localModule,
   exposedPassword,

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { unlessEmpty } from "../../../core/maps";
 import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { GATEWAY_API } from "../../../kubernetes/order/apis";
-import { defineAddon } from "../../definition";
+import type { Rule } from "../../../core/rule";
+import { defineAddon, type AddonRuleSubject } from "../../definition";
 import { loadBalancerAnnotations } from "../aws-load-balancer-controller/annotations";
 
 const NAME = "envoy-gateway";
@@ -12,6 +13,20 @@ const CHART = "gateway-helm";
 const TAGGED_IMAGES = {
   envoyProxy: "docker.io/envoyproxy/envoy:distroless-v1.39.0",
   ratelimit: "docker.io/envoyproxy/ratelimit:17b1956c",
+};
+
+const ownsNamespace: Rule<AddonRuleSubject> = {
+  name: "addons/chart-owns-namespace",
+  severity: "error",
+  summary: "A chart would own its namespace, so removing the add-on would delete everything in it.",
+  *check({ overrides }) {
+    if (overrides.createNamespace !== true) return;
+    yield {
+      path: ["values", "createNamespace"],
+      message: "The chart would own the namespace, so removing the add-on would delete everything in it.",
+      fix: 'Remove it: Keelson creates the namespace. If it was applied, first annotate the namespace with "helm.sh/resource-policy=keep" and "argocd.argoproj.io/sync-options=Prune=false".',
+    };
+  },
 };
 
 export const envoyGateway = defineAddon({
@@ -27,6 +42,7 @@ export const envoyGateway = defineAddon({
   images: [{ name: "docker.io/envoyproxy/gateway", at: "deployment.envoyGateway.image.repository" }],
   apiGroups: [GATEWAY_API, "gateway.networking.x-k8s.io", "gateway.envoyproxy.io"],
   webhookPorts: [9443],
+  rules: [ownsNamespace],
   valueNames: () => require("./value-names.json"),
   values: ({ cluster, options, mirrored }) => {
     const annotations = unlessEmpty(loadBalancerAnnotations(cluster, options.scheme));

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { valueAt } from "../../../core/maps";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon } from "../../definition";
@@ -48,16 +49,25 @@ export const ingressNginx = defineAddon({
     { ...CERTIFICATE, when: ["controller.admissionWebhooks.certManager.enabled"] },
   ],
   valueNames: () => require("./value-names.json"),
-  values: ({ cluster, options: { serviceType, scheme = "internal" } }) => ({
-    controller: {
-      service: {
-        type: serviceType,
-        // The chart asks for IPv4, which such a cluster refuses.
-        ...(cluster.ipFamily === "ipv6" && { ipFamilies: ["IPv6"] }),
-        ...(serviceType === "LoadBalancer" && { annotations: loadBalancerAnnotations(cluster, scheme) }),
+  values: ({ cluster, options: { serviceType, scheme = "internal" }, overrides }) => {
+    // The chart asks for IPv4, which such a cluster refuses.
+    const family = cluster.ipFamily === "ipv6" && { ipFamilies: ["IPv6"] };
+    // The chart's second Service is internal only in name. It gets no load balancer type, which must never change.
+    const internal = Object.entries(loadBalancerAnnotations(cluster, "internal")).filter(([, value]) =>
+      /^(internal|true|dualstack)$/i.test(value),
+    );
+    const hasSecond = Boolean(valueAt(overrides, ["controller", "service", "internal", "enabled"]));
+    return {
+      controller: {
+        service: {
+          type: serviceType,
+          ...family,
+          ...(serviceType === "LoadBalancer" && { annotations: loadBalancerAnnotations(cluster, scheme) }),
+          ...(hasSecond && { internal: { ...family, annotations: Object.fromEntries(internal) } }),
+        },
       },
-    },
-  }),
+    };
+  },
   scrapeValues: () => ({ controller: { metrics: { enabled: true, serviceMonitor: { enabled: true } } } }),
   workloads: (context) => [
     {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { text } from "../../../core/fields";
-import { isMap } from "../../../core/maps";
+import { isMap, valueAt, type AnyMap } from "../../../core/maps";
 import { objectName, quantity } from "../../../kubernetes/fields";
 import { fullName, selectorOf } from "../../../kubernetes/helm/chart-names";
 import { CERTIFICATE, MONITORING } from "../../../kubernetes/order/apis";
@@ -64,8 +64,11 @@ export const kubePrometheusStack = defineAddon({
   // Helm never upgrades the CRDs in this chart, and Karpenter cannot wait for a release that has pods.
   requires: () => [prometheusOperatorCrds],
   valueNames: () => require("./value-names.json"),
-  values: ({ cluster: { name, platform }, options: { retention, storage } }) => ({
+  values: ({ cluster: { name, platform }, options: { retention, storage }, overrides }) => ({
     crds: OFF,
+    ...(ownsGrafanaClaim(overrides) && {
+      grafana: { persistence: { annotations: { "helm.sh/resource-policy": "keep" } } },
+    }),
     prometheus: {
       prometheusSpec: {
         retention,
@@ -120,6 +123,13 @@ export const kubePrometheusStack = defineAddon({
     },
   ],
 });
+
+/** The claim holds the users' dashboards. A StatefulSet's claim stays by itself, and its template cannot change. */
+function ownsGrafanaClaim(overrides: AnyMap): boolean {
+  const grafana = (...path: string[]): unknown => valueAt(overrides, ["grafana", ...path]);
+  const isClaim = (grafana("persistence", "type") ?? "pvc") === "pvc" && !grafana("useStatefulSet");
+  return Boolean(grafana("persistence", "enabled")) && isClaim;
+}
 
 function subchartName(
   { releaseName, overrides }: Pick<AddonContext, "releaseName" | "overrides">,

@@ -1,8 +1,27 @@
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
-import { defineAddon } from "../../definition";
+import { valueAt } from "../../../core/maps";
+import type { Rule } from "../../../core/rule";
+import { defineAddon, type AddonRuleSubject } from "../../definition";
 
 const NAME = "snapshot-controller";
+
+const generatedCertificate: Rule<AddonRuleSubject> = {
+  name: "addons/generated-webhook-certificate",
+  severity: "error",
+  summary: "The snapshot CRDs would trust another certificate than their conversion webhook has.",
+  *check({ overrides }) {
+    const tls = (key: string): unknown => valueAt(overrides, ["webhook", "tls", key]);
+    if (overrides.installCRDs === false || valueAt(overrides, ["webhook", "enabled"]) !== true) return;
+    if (tls("certManagerIssuerRef") || tls("caBundle") || tls("autogenerate") === false) return;
+    yield {
+      path: ["values", "webhook", "enabled"],
+      message:
+        "The chart makes a new certificate each time it is rendered, and the CRDs are rendered apart from the webhook.",
+      fix: 'Under "webhook.tls", give "certManagerIssuerRef", or "caBundle" with "certificate" and "key".',
+    };
+  },
+};
 
 export const snapshotController = defineAddon({
   name: NAME,
@@ -12,6 +31,9 @@ export const snapshotController = defineAddon({
   pods: ["controller"],
   images: [{ name: `registry.k8s.io/sig-storage/${NAME}`, at: "controller.image.repository" }],
   apiGroups: ["snapshot.storage.k8s.io", "groupsnapshot.storage.k8s.io"],
+  // The template also holds the webhook's Secret, which must stay out of the plan.
+  templatedCrds: { at: "installCRDs", template: "templates/crds.yaml", values: { webhook: { tls: { key: "" } } } },
+  rules: [generatedCertificate],
   objectLists: [{ at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" }],
   apiNeeds: [
     { ...SERVICE_MONITOR, when: ["controller.serviceMonitor.create"] },

@@ -1,0 +1,43 @@
+import { Lazy, TerraformResource, TerraformStack } from "cdktf";
+import type { Construct } from "constructs";
+import { Component } from "./component.construct";
+import { PLAN_GUARD } from "./read/configuration";
+import { encode } from "./text.construct";
+
+const forgotten = new WeakMap<TerraformStack, string[]>();
+
+/** Makes Terraform drop a resource from its state, if it has one at this address, and leave the object as it is. */
+export function forget(scope: Construct, address: string): void {
+  const stack = TerraformStack.of(scope);
+  const addresses = forgotten.get(stack) ?? [];
+  if (addresses.length === 0) {
+    forgotten.set(stack, addresses);
+    const produce = (): unknown => [...addresses].sort().map((from) => ({ from, lifecycle: { destroy: false } }));
+    stack.addOverride("removed", Lazy.anyValue({ produce }));
+  }
+  addresses.push(address);
+}
+
+interface PlanGuardProps {
+  readonly count?: number;
+  readonly preventDestroy: boolean;
+  /** A change of these would replace the guard. */
+  readonly triggers?: readonly string[];
+}
+
+/**
+ * A resource that is only in the state, and fails a plan that would destroy it. Terraform's error shows nothing but its
+ * address, so word the ID as the remedy. Once it leaves the configuration, Terraform destroys it without a word.
+ */
+export class PlanGuard extends Component {
+  constructor(scope: Construct, id: string, { count, preventDestroy, triggers }: PlanGuardProps) {
+    super(scope, id);
+    const guard = this.add(TerraformResource, "", {
+      terraformResourceType: "terraform_data",
+      count,
+      ...(preventDestroy && { lifecycle: { preventDestroy } }),
+    });
+    guard.addOverride("input", PLAN_GUARD);
+    if (triggers) guard.addOverride("triggers_replace", encode(triggers));
+  }
+}

@@ -1,0 +1,70 @@
+import { chosenAddons } from "../../../constructs/addons";
+import { deliveryOf } from "../../../constructs/addons/delivery";
+import { planAddon } from "../../../constructs/addons/plan";
+import { sensitiveInApplication } from "../../../constructs/addons/argo-cd/objects";
+import { unknownInFiles } from "../../../constructs/addons/rules/unknown-in-files";
+import { isMap } from "../../../constructs/core/maps";
+import { formatPath, type Path } from "../../../constructs/core/path";
+import type { Rule } from "../../../constructs/core/rule";
+import { isToken } from "../../../constructs/core/tokens";
+import { variablesIn } from "../../../constructs/terraform/read/references";
+import { knownCluster, type ContentsSpec } from "../../contents/schema";
+import type { FleetCluster } from "../cluster-kind";
+import { partsOf, referenceOf } from "../forms";
+
+type Cluster = FleetCluster<ContentsSpec>;
+
+export const exposedInApplication: Rule<Cluster> = {
+  name: sensitiveInApplication.rule,
+  severity: "error",
+  summary: "A sensitive variable would be written in clear into an Argo CD Application.",
+  *check(cluster) {
+    const { spec, fleet } = cluster;
+    if (spec.argoCd.output === "files") return;
+    const plans = byArgo(cluster).map((addon) => planAddon(addon, knownCluster(cluster)));
+    // Some settings reach only a role's policy.
+    const written = JSON.stringify(plans.length > 0 && [plans, spec.argoCd]);
+    for (const { path, token } of tokensIn({ addons: spec.addons, argoCd: spec.argoCd }, [])) {
+      const addon = byArgo(cluster).find(({ definition }) => definition.name === path[1]);
+      if ((path[0] === "addons" && !addon) || !written.includes(JSON.stringify(token).replace(/^\[?"|"\]?$/g, "")))
+        continue;
+      const secret = variablesOf(token).find((name) => fleet.variables[name]?.sensitive);
+      if (secret !== undefined) yield { path, ...sensitiveInApplication.issue(secret) };
+    }
+  },
+};
+
+/** The part of `argo-cd/unknown-in-files` that is about the project, and no one add-on. */
+export const unknownInProjectFile: Rule<Cluster> = {
+  ...unknownInFiles,
+  *check(cluster) {
+    const { argoCd, addons } = cluster.spec;
+    if (argoCd.output !== "files" || byArgo(cluster).length === 0) return;
+    const namespace = argoCd.namespace === undefined ? addons["argo-cd"]?.namespace : undefined;
+    for (const { path } of tokensIn({ argoCd, addons: { "argo-cd": { namespace } } }, [])) {
+      yield {
+        path,
+        message: `${formatPath(path)} is known only during an apply, so it cannot be written to a file at synth.`,
+        fix: 'Write it out, or use the output "cluster".',
+      };
+    }
+  },
+};
+
+function byArgo({ spec }: Cluster): ReturnType<typeof chosenAddons> {
+  return chosenAddons(spec.addons, spec.kind).filter((addon) => deliveryOf(addon, spec.delivery) === "argo-cd");
+}
+
+function tokensIn(value: unknown, path: Path): { path: Path; token: unknown }[] {
+  if (isToken(value)) return [{ path, token: value }];
+  if (Array.isArray(value)) return value.flatMap((item, index) => tokensIn(item, [...path, index]));
+  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => tokensIn(item, [...path, key])) : [];
+}
+
+function variablesOf(token: unknown): string[] {
+  const whole = referenceOf(token);
+  return (whole ? [whole] : partsOf(String(token))).flatMap((part) => {
+    if (typeof part === "string") return [];
+    return part.form === "$variable" ? [part.text] : variablesIn(`\${${part.text}}`);
+  });
+}
