@@ -40,8 +40,8 @@ export function synthFleet(input: string | FleetInput, options: SynthOptions = {
 }
 
 /**
- * `synthFleet` for a process that does nothing else. Ctrl-C stops it at once while the stacks are being built, and leaves
- * the earlier output. At any other moment, and after another signal, the process ends once the output is whole.
+ * `synthFleet` for a process that does nothing else. Any signal stops it until it holds the output's lock, and Ctrl-C also
+ * while the stacks are being built, which leaves the earlier output. Otherwise it ends once the output is whole.
  */
 export function synthInterruptibly(input: string | FleetInput, options: SynthOptions = {}): SynthResult {
   const release = (): void => SIGNALS.forEach((name) => process.off(name, end));
@@ -49,12 +49,10 @@ export function synthInterruptibly(input: string | FleetInput, options: SynthOpt
     release();
     process.kill(process.pid, signal);
   };
-  // Listeners run only when this function has returned.
-  for (const name of SIGNALS) process.on(name, end);
+  const run: Runner = (step) => runInNewContext("step()", { step }, { breakOnSigint: true, displayErrors: false });
   try {
-    return synth(input, options, (step) =>
-      runInNewContext("step()", { step }, { breakOnSigint: true, displayErrors: false }),
-    );
+    // Listeners run only when this function has returned.
+    return synth(input, options, run, () => SIGNALS.forEach((name) => process.on(name, end)));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
     process.stderr.write("Interrupted. Nothing was written.\n");
@@ -77,7 +75,7 @@ export function runFleet(fleet: string | FleetInput = "fleet.yaml"): void {
   if (!result.ok) process.exitCode = 1;
 }
 
-function synth(input: string | FleetInput, options: SynthOptions, run: Runner): SynthResult {
+function synth(input: string | FleetInput, options: SynthOptions, run: Runner, onLocked?: () => void): SynthResult {
   const { outdir = process.env.CDKTF_OUTDIR ?? "cdktf.out", strict = false } = options;
   const { fleet, problems: found } = run(() => loadFleet(input, options));
   if (fleet === undefined || (strict && found.length > 0)) return { ok: false, stacks: [], problems: found };
@@ -85,7 +83,8 @@ function synth(input: string | FleetInput, options: SynthOptions, run: Runner): 
   const problems = [...found];
   let transaction: Transaction | undefined;
   try {
-    transaction = new Transaction(outdir);
+    transaction = run(() => new Transaction(outdir));
+    onLocked?.();
     transaction.undoAbandoned();
     const out = new OutputFolder(outdir);
     const departed = departedStacks(fleet, out, options.forget);

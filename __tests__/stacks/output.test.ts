@@ -233,6 +233,18 @@ describe("the command", () => {
     expect([listedIn(outdir).length, fs.readdirSync(outdir)]).toEqual([100, ["manifest.json", "stacks"]]);
   });
 
+  test.each(["SIGINT", "SIGTERM"])("stops at %s while it waits for another synth", async (signal) => {
+    const outdir = scratchFolder();
+    fs.mkdirSync(join(outdir, `.keelson-synth-${process.pid}-held`));
+    const watcher = fs.watch(outdir);
+    const child = start(fleetOf("a"), outdir);
+    await once(watcher, "change");
+    watcher.close();
+    child.kill(signal);
+    expect(await once(child, "exit")).toEqual(signal === "SIGINT" ? [130, null] : [null, signal]);
+    expect(fs.existsSync(join(outdir, "manifest.json"))).toBe(false);
+  });
+
   test("run twice at once loses neither's stacks", async () => {
     const outdir = scratchFolder();
     await Promise.all([..."ab"].map((name) => once(start(fleetOf("ab"), outdir, "--only", name), "exit")));

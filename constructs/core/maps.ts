@@ -1,3 +1,4 @@
+import type { Path } from "./path";
 import { isResolvable } from "./tokens";
 
 export type AnyMap = Record<string, unknown>;
@@ -38,7 +39,7 @@ export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) =
 }
 
 /** The value at a path, or `undefined`. */
-export function valueAt(root: unknown, path: readonly (string | number)[]): unknown {
+export function valueAt(root: unknown, path: Path): unknown {
   let value = root;
   for (const step of path) {
     if (typeof value !== "object" || value === null || !Object.hasOwn(value, step)) return undefined;
@@ -48,7 +49,7 @@ export function valueAt(root: unknown, path: readonly (string | number)[]): unkn
 }
 
 /** A copy with this value at a path, or with `undefined` none. Only the maps and lists on the way are copied. */
-export function withValue(root: unknown, [step, ...rest]: readonly (string | number)[], value: unknown): unknown {
+export function withValue(root: unknown, [step, ...rest]: Path, value: unknown): unknown {
   if (step === undefined) return value;
   const child = withValue(valueAt(root, [step]), rest, value);
   if (Array.isArray(root)) return root.with(Number(step), child);
@@ -69,6 +70,12 @@ export function mapText(value: unknown, change: (text: string) => string): unkno
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapText(item, change)]));
 }
 
+/** Changes every value that is neither a map nor a list. */
+export function mapLeaves(value: unknown, change: (leaf: unknown, path: Path) => unknown, path: Path = []): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, change, [...path, index]));
+  return isMap(value) ? mapValues(value, (item, key) => mapLeaves(item, change, [...path, key])) : change(value, path);
+}
+
 /** The maps at a dotted path in which `*` stands for any key. */
 export function mapsAt(root: unknown, pattern: string): { path: string[]; map: AnyMap }[] {
   let found = isMap(root) ? [{ path: [] as string[], map: root }] : [];
@@ -84,6 +91,6 @@ export function mapsAt(root: unknown, pattern: string): { path: string[]; map: A
 }
 
 /** A copy of nested maps with one value replaced. */
-export function withValueAt(root: unknown, [key, ...rest]: readonly (string | number)[], value: unknown): unknown {
+export function withValueAt(root: unknown, [key, ...rest]: Path, value: unknown): unknown {
   return key === undefined ? value : { ...(root as AnyMap), [key]: withValueAt(valueAt(root, [key]), rest, value) };
 }

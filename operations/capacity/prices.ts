@@ -1,7 +1,9 @@
 // A region's own prices and offerings: from AWS, through its command line, or from a file that was saved earlier.
+import { statSync } from "node:fs";
 import * as z from "zod";
 import { partitionOf } from "../../constructs/aws/partition";
 import type { Prices, RegionPrices } from "../../constructs/aws/prices";
+import { replaceFile } from "../../constructs/core/files";
 import { groupBy, valueAt } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
 import { KeelsonError, refusal } from "../../constructs/core/problem";
@@ -29,13 +31,22 @@ export function readPrices(file: string): Prices {
   );
 }
 
+/** It replaces only prices that were saved before. */
 export function savePrices(file: string, regions: Prices): void {
-  const writeAtomically = require("write-file-atomic") as typeof import("write-file-atomic");
+  const old = statSync(file, { throwIfNoEntry: false });
+  if (old && !(old.isFile() && (old.size === 0 || holdsPrices(file)))) {
+    const message = "This is not a file of saved prices, and saving them here would overwrite it.";
+    throw refusal("file/foreign-output", message, 'Name a new file, such as "prices.json".', { file });
+  }
+  replaceFile(file, `${JSON.stringify({ regions })}\n`);
+}
+
+function holdsPrices(file: string): boolean {
   try {
-    writeAtomically.sync(file, `${JSON.stringify({ regions })}\n`);
-  } catch (error) {
-    const message = `The prices cannot be saved (${(error as NodeJS.ErrnoException).code}).`;
-    throw refusal("file/unwritable", message, "Choose a folder that you can write to.", { file });
+    readPrices(file);
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -1,13 +1,13 @@
 // Reads workloads from files, folders and standard input.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { nameOfInput, readInput } from "../../constructs/core/files";
 import { isMap, valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
 import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
-import { readBytes } from "../../stacks/fleet/read/decode";
 import type { FleetSource } from "../../stacks/fleet/read/source";
-import { parseYamlDocuments } from "../../stacks/fleet/read/yaml";
+import { parseYamlDocuments } from "../../constructs/core/yaml";
 
 export interface FoundWorkload extends Workload {
   readonly file?: string;
@@ -58,12 +58,8 @@ export function readWorkloads(paths: readonly string[]): FoundWorkload[] {
     "capacity/no-workloads",
     "There is no Deployment, StatefulSet, Job or other object that runs pods here.",
     'Name Kubernetes manifests, or pipe in the output of "helm template", "kustomize build" or "kubectl get -o yaml" with "-".',
-    { file: paths.map(nameOf).join(", ") },
+    { file: paths.map(nameOfInput).join(", ") },
   );
-}
-
-function nameOf(path: string): string {
-  return path === "-" ? "standard input" : path;
 }
 
 /** A folder's YAML and JSON files. Links to folders are not followed, so no cycle can trap the walk. */
@@ -80,8 +76,8 @@ function filesAt(path: string): string[] {
 function documentsOf(file: string): FleetSource[] {
   let bytes: Buffer | undefined;
   try {
-    bytes = file === "-" ? readFileSync(0) : readBytes(file);
-    const sources = parseYamlDocuments(bytes, nameOf(file));
+    bytes = readInput(file);
+    const sources = parseYamlDocuments(bytes, nameOfInput(file), "kubernetes");
     if (!sources.some(({ data }) => String(valueAt(data, ["apiVersion"])).startsWith("kustomize.config.k8s.io/")))
       return sources;
   } catch (error) {
@@ -93,7 +89,7 @@ function documentsOf(file: string): FleetSource[] {
   }
   const message = "A Kustomization's patches may change where pods run, and Keelson does not apply them.";
   throw refusal("capacity/kustomization", message, 'Pipe in the output of "kustomize build" with "-".', {
-    file: nameOf(file),
+    file: nameOfInput(file),
   });
 }
 

@@ -1,11 +1,10 @@
 // Reads files into documents whose placeholders are filled.
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { nameOfInput, readInput, decode } from "../../constructs/core/files";
 import { mapText } from "../../constructs/core/maps";
 import { KeelsonError, type Problem } from "../../constructs/core/problem";
-import { decode, readBytes } from "../../stacks/fleet/read/decode";
-import { parseYamlDocuments } from "../../stacks/fleet/read/yaml";
+import { parseYamlDocuments } from "../../constructs/core/yaml";
 import type { Draft } from "./draft";
 import { Piece } from "./piece";
 import type { Placeholders, Variables } from "./placeholders";
@@ -35,7 +34,7 @@ export class Reader {
 
   /** A file's text, without counting it as read. */
   peek(file: string): string | undefined {
-    return this.attempt(() => decode(file === "-" ? readFileSync(0) : readBytes(file), nameOf(file)));
+    return this.attempt(() => decode(readInput(file), nameOfInput(file)));
   }
 
   text(file: string): string | undefined {
@@ -69,7 +68,7 @@ export class Reader {
     const restore = (part: string): string => part.replace(marks, (_, index: string) => written[Number(index)] ?? "");
 
     const sources = this.attempt(
-      () => parseYamlDocuments(marked, nameOf(file)),
+      () => parseYamlDocuments(marked, nameOfInput(file), "kubernetes"),
       ({ rule, message, fix, line }) => ({
         message: restore(message),
         fix:
@@ -101,8 +100,4 @@ export class Reader {
       return undefined;
     }
   }
-}
-
-function nameOf(file: string): string {
-  return file === "-" ? "standard input" : file;
 }

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { mapAt } from "../../constructs/core/differences";
+import { createFile, replaceFile } from "../../constructs/core/files";
 import { withValue, type AnyMap } from "../../constructs/core/maps";
 import { isError, KeelsonError } from "../../constructs/core/problem";
 import { checkFleet } from "../../stacks/fleet/check";
@@ -55,26 +55,12 @@ export function init(folder: string, { cdktn, ...choices }: ProjectChoices): Ini
   };
   const files = Object.entries<string | Buffer>(contents).map(([name, content]) => {
     const path = join(folder, name);
-    return { path, action: create(path, content) ? "wrote" : "kept" } as const;
+    return { path, action: createFile(path, content) ? "wrote" : "kept" } as const;
   });
-  if (updated !== original) writeFileAtomic.sync(packageFile, updated);
+  if (updated !== original) replaceFile(packageFile, updated);
   return {
     files: [...files, { path: packageFile, action: updated === original ? "kept" : original ? "added" : "wrote" }],
     ignoresState: readFileSync(join(folder, ".gitignore"), "utf8").includes("tfstate"),
     isPortable: !isOutside(source),
   };
-}
-
-/** Whether the file was new. */
-function create(file: string, content: string | Buffer): boolean {
-  mkdirSync(dirname(file), { recursive: true });
-  try {
-    writeFileSync(file, content, { flag: "wx" });
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
-    // A second run would keep a file that a full disk cut short.
-    rmSync(file, { force: true });
-    throw error;
-  }
 }

@@ -1,5 +1,5 @@
 import { chosenAddons } from "../../constructs/addons";
-import { valueAt, type AnyMap } from "../../constructs/core/maps";
+import { valueAt } from "../../constructs/core/maps";
 import { formatPath, type Path } from "../../constructs/core/path";
 import { isError, refusal, type KeelsonError, type Problem } from "../../constructs/core/problem";
 import { known } from "../../constructs/core/tokens";
@@ -11,8 +11,7 @@ import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { readFleetFile } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import { KINDS } from "../../stacks/kinds";
-import { mergedSettings, withEdit } from "./edit";
-import { rewriteFile } from "./rewrite";
+import { mergedSettings, withEdit, rewriteFile } from "./edit";
 import { loadClusters } from "../live/clusters";
 
 export interface UpgradeOptions {
@@ -63,8 +62,9 @@ export function upgrade(
   const taken: { step: Step; before: FleetSource; after: FleetSource }[] = [];
   const blockers = new Map<string, Problem>();
   for (let source = original, step; cluster && (step = nextStep(cluster, to));) {
-    const data = step.edits.reduce((all, [path, value]) => withEdit(all, name, path, value), source.data as AnyMap);
-    taken.push({ step, before: source, after: (source = { ...source, data }) });
+    const after = step.edits.reduce((all, [path, value]) => withEdit(all, name, path, value), source);
+    taken.push({ step, before: source, after });
+    source = after;
     const { fleet, problems } = reviewFleet(source, { only: [name] });
     cluster = fleet?.clusters[0];
     for (const problem of problems.filter(isError)) {
@@ -80,7 +80,7 @@ export function upgrade(
     rewriteFile(
       file,
       first.step.edits.map(([path]) => ["clusters", name, ...path]),
-      first.after.data,
+      first.after,
     );
   return { steps: taken.map((one) => described(one, name)), blockers: all, written };
 }
@@ -135,8 +135,7 @@ function described(
   { step, before, after }: { step: Step; before: FleetSource; after: FleetSource },
   name: string,
 ): UpgradeStep {
-  const valueIn = ({ data }: FleetSource, path: Path): unknown =>
-    valueAt(mergedSettings(data as AnyMap, name), path) ?? null;
+  const valueIn = ({ data }: FleetSource, path: Path): unknown => valueAt(mergedSettings(data, name), path) ?? null;
   return {
     why: step.why,
     edits: step.edits.map(([path]) => ({

@@ -1,5 +1,5 @@
 import { refusal } from "../../constructs/core/problem";
-import { LIMITS } from "./read/limits";
+import { LIMITS } from "../../constructs/core/files";
 import type { FleetSource } from "./read/source";
 
 interface Size {

@@ -5,7 +5,7 @@ import type { Problem } from "../../constructs/core/problem";
 import type { Issue } from "../../constructs/core/fields";
 import { isInChartValues, type Layer } from "./profiles";
 import { origin } from "./provenance";
-import { NO, YES } from "./read/compose";
+import { NO, YES } from "../../constructs/core/yaml";
 import type { FleetSource } from "./read/source";
 
 export const AMBIGUOUS_VALUE = {

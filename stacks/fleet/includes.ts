@@ -12,9 +12,9 @@ import { quote } from "../../constructs/core/wording";
 import type { Forms } from "./forms";
 import { mergeAt } from "./profiles";
 import type { Expansion } from "./expansion";
-import { readBytes } from "./read/decode";
+import { readBytes } from "../../constructs/core/files";
 import type { FleetSource } from "./read/source";
-import { parseYamlDocuments } from "./read/yaml";
+import { parseYamlDocuments } from "../../constructs/core/yaml";
 
 const paths = z.array(literalName(/^(?!.*TfToken\[).+$/, "a path", "Write a path from the fleet file's folder."));
 

@@ -3,7 +3,7 @@ import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
 import { formOf } from "./forms";
-import { LIMITS } from "./read/limits";
+import { LIMITS } from "../../constructs/core/files";
 
 /** One of the maps that a cluster is merged from, and where it stands in the file. */
 export interface Layer {

@@ -1,12 +1,12 @@
 // YAML guesses a value's type from its looks. Where the schema says what the type is, the schema wins.
-import { valueAt } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
+import { valueAt, mapLeaves } from "../../constructs/core/maps";
+import { formatPath } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import { typesExpectedBy } from "../../constructs/core/parse";
 import { retyped } from "./forms";
 import type { Layer } from "./profiles";
 import { origin } from "./provenance";
-import { NO, YES } from "./read/compose";
+import { NO, YES } from "../../constructs/core/yaml";
 import type { FleetSource } from "./read/source";
 
 /**
@@ -20,22 +20,18 @@ export function withSpellings<Result extends { readonly problems: readonly Probl
   parse: (input: unknown) => Result,
 ): Result {
   const first = parse(input);
-  const mends = first.problems.flatMap((problem): [Path, unknown][] => {
+  const mends = first.problems.flatMap((problem): [string, unknown][] => {
     const types = typesExpectedBy(problem);
     if (types.length === 0) return [];
     const given = valueAt(input, problem.path);
     const value =
       retyped(given, types) ??
       (source.spelling && reading(given, source.spelling(origin(layers, problem.path)), types));
-    return value === undefined ? [] : [[problem.path, value]];
+    return value === undefined ? [] : [[formatPath(problem.path), value]];
   });
   if (mends.length === 0) return first;
-
-  // Through JSON, because aliases share their values and a mend is for one place only.
-  const mended: unknown = JSON.parse(JSON.stringify(input));
-  for (const [path, value] of mends)
-    Reflect.set(valueAt(mended, path.slice(0, -1)) as object, path.at(-1) ?? "", value);
-  return parse(mended);
+  const byPath = new Map(mends);
+  return parse(mapLeaves(input, (leaf, path) => byPath.get(formatPath(path)) ?? leaf));
 }
 
 function reading(value: unknown, spelling: string | undefined, types: readonly string[]): unknown {

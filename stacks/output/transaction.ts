@@ -95,7 +95,7 @@ function isAnotherProcess(id: number): boolean {
   }
 }
 
-/** Each synth shows its folder before it looks for the others', so no two can both find themselves alone. */
+/** The scratch folder is the lock. Each synth creates its own before it lists the others, so two never both acquire it. */
 function lock(outdir: string): string {
   const deadline = Date.now() + LONGEST_WAIT_MILLISECONDS;
   for (;;) {

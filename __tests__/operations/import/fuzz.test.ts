@@ -3,7 +3,7 @@ import { parse, stringify } from "yaml";
 import { importPaths } from "../../../operations/import";
 import { Piece, setAt } from "../../../operations/import/piece";
 import { printFleet } from "../../../operations/fleet-printer";
-import { parseYamlDocuments } from "../../../stacks/fleet/read/yaml";
+import { parseYamlDocuments } from "../../../constructs/core/yaml";
 import { errorsOf, helmfile, nodeClass, pool, write } from "./support";
 
 const runs = { seed: Number(process.env.KEELSON_SEED ?? 1), numRuns: Number(process.env.KEELSON_RUNS ?? 100) };
@@ -111,7 +111,7 @@ test("any text is printed so that it reads back the same, also when indented", (
   const property = fc.property(fc.string({ unit, maxLength: 5 }), fc.string({ unit, maxLength: 8 }), (key, text) => {
     const block = { values: { [key]: text }, tolerations: [{ value: text }] };
     const printed = `a:\n${printFleet({ karpenter: block }).replace(/^(?=[^\n])/gm, (_, at, all) => (at === 0 || all[at - 1] === "\n" ? "  " : ""))}`;
-    expect(parseYamlDocuments(printed, "a.yaml")[0]?.data).toEqual({ a: { karpenter: block } });
+    expect(parseYamlDocuments(printed, "a.yaml", "fleet")[0]?.data).toEqual({ a: { karpenter: block } });
     expect(parse(printed, { version: "1.1" })).toEqual({ a: { karpenter: block } });
   });
   fc.assert(property, runs);

@@ -85,6 +85,50 @@ describe("--write", () => {
     expect(/[^\r]\n/.test(result)).toBe(!text.includes("\r"));
   });
 
+  const anchored = (cluster) => `version: 1
+x-standard: &standard
+  kind: eks
+  region: eu-west-1
+  kubernetesVersion: "1.35"
+  network: { cidr: 10.20.0.0/16, zones: [eu-west-1a, eu-west-1b] }
+  nodeGroups:
+    system: { instanceTypes: [m7g.large], min: 2, max: 3 }
+  karpenter:
+    version: 1.9.0
+    values: { controller: { image: { tag: 1.10 } } } # Pinned.
+    nodeClasses:
+      default:
+        amiFamily: AL2023
+        amiSelectorTerms: [{ name: amazon-eks-node-al2023-x86_64-standard-1.35-*, owner: 012345678901 }]
+${cluster}
+`;
+
+  test("puts a merge key in the place of an alias, and changes no other byte", () => {
+    const text = anchored("clusters:\n  shop: *standard # Ours.").replace(/ {2}karpenter:[^]*(?=clusters:)/, "");
+    const file = scratchFile(text);
+    upgrade(file, "shop", { to: "1.36", write: true });
+    expect(readFileSync(file, "utf8")).toBe(
+      text.replace("*standard #", '{ <<: *standard, kubernetesVersion: "1.36" } #'),
+    );
+  });
+
+  test.each([
+    "clusters:\n  shop: *standard",
+    "clusters:\n  shop:\n    <<: *standard",
+    "profiles: { standard: *standard }\nclusters:\n  shop: { extends: standard }",
+  ])("keeps the spelling of what it copies for %j", (cluster) => {
+    const file = scratchFile(anchored(cluster));
+    expect(upgrade(file, "shop", { to: "1.36" }).blockers).toEqual([]);
+    expect(walk(file, "shop", "1.36").startsWith(anchored("").trimEnd())).toBe(true);
+    expect(specOf(file, "shop").karpenter).toMatchObject({
+      version: "1.14.1",
+      values: { controller: { image: { tag: "1.10" } } },
+      nodeClasses: {
+        default: { amiSelectorTerms: [{ name: expect.stringContaining("1.36"), owner: "012345678901" }] },
+      },
+    });
+  });
+
   test("keeps a JSON file JSON", () => {
     const file = scratchFile(JSON.stringify(fleetOf(eksCluster({ kubernetesVersion: "1.35" })), null, 2), "fleet.json");
     expect(JSON.parse(walk(file, "shop", "1.36")).clusters.shop.kubernetesVersion).toBe("1.36");

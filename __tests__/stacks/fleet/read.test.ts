@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import { KeelsonError } from "../../../constructs/core/problem";
 import { RULE_FAILED } from "../../../constructs/core/rule";
 import { checkFleet } from "../../../stacks/fleet/check";
-import { LIMITS } from "../../../stacks/fleet/read/limits";
+import { LIMITS } from "../../../constructs/core/files";
 import { loadFleet } from "../../../stacks/fleet/load";
 import { parseFleet } from "../../../stacks/fleet/read";
 import { problemsOf } from "../../support/check";

@@ -1,13 +1,139 @@
-// Builds data from the YAML parser's events, and notes where each value stands and how it was typed.
-import { CORE_SCHEMA, EVENT_ID, getScalarValue, SCALAR_STYLE, type Event, type ScalarEvent } from "js-yaml";
-import { isMap, type AnyMap } from "../../../constructs/core/maps";
-import { refusal, type KeelsonError } from "../../../constructs/core/problem";
-import { quote } from "../../../constructs/core/wording";
-import { tooLarge } from "./decode";
-import { LIMITS } from "./limits";
+// The one YAML reader. It builds data from the parser's events, and notes where each value stands and how it was typed.
+import { dirname } from "node:path";
+import {
+  parseEvents,
+  YAMLException,
+  CORE_SCHEMA,
+  EVENT_ID,
+  getScalarValue,
+  SCALAR_STYLE,
+  type Event,
+  type ScalarEvent,
+} from "js-yaml";
+import { decode, tooLarge, LIMITS } from "./files";
+import { isMap, type AnyMap } from "./maps";
+import type { Path } from "./path";
+import { KeelsonError, refusal } from "./problem";
+import { quote } from "./wording";
+
+/**
+ * `fleet` is YAML 1.2, for Keelson's own files. `kubernetes` is what Helm, kubectl and eksctl take a file for.
+ * `applied` is the same for text that they have accepted already, so it refuses no duplicate key and no tag.
+ */
+type Dialect = "fleet" | "kubernetes" | "applied";
+
+export interface YamlDocument {
+  readonly data: unknown;
+  readonly file: string;
+  readonly folder: string;
+  /** Where a value stands, or its nearest parent when the file lacks it. */
+  locate(path: Path): { readonly line: number };
+  /** An unquoted value as it was typed: `1.30`, not 1.3. */
+  spelling(path: Path): string | undefined;
+}
+
+/** The documents in text from a state, a stack or a cluster. There are none if it is not YAML. */
+export function parseAppliedYaml(text: string): unknown[] {
+  try {
+    return parseYamlDocuments(text, "", "applied").map(({ data }) => data);
+  } catch (error) {
+    if (error instanceof KeelsonError) return [];
+    throw error;
+  }
+}
+
+/** Parses YAML or JSON. Empty documents are left out. Bad input throws a KeelsonError. */
+export function parseYamlDocuments(content: Buffer | string, file: string, dialect: Dialect): YamlDocument[] {
+  const { text, events } = eventsOf(decode(content, file), file);
+  const composer = new Composer(text, events, file, dialect);
+  const documents = composer.documents().filter(({ value }) => value !== null);
+  if (documents.reduce((sum, { values }) => sum + values, 0) > LIMITS.values) {
+    throw tooLarge(`expands to over ${LIMITS.values} values`, file);
+  }
+  return documents.map((root) => ({
+    data: root.value,
+    file,
+    folder: dirname(file),
+    locate: (path) => ({ line: composer.lineOf(follow(root, path).node.offset) }),
+    spelling(path) {
+      const { node, isReached } = follow(root, path);
+      return isReached ? node.spelling : undefined;
+    },
+  }));
+}
+
+function follow(root: Node, path: Path): { node: Node; isReached: boolean } {
+  let node = root;
+  for (const step of path) {
+    const child = node.children?.get(step);
+    if (child === undefined) return { node, isReached: false };
+    node = child;
+  }
+  return { node, isReached: true };
+}
+
+/**
+ * YAML 1.2 wants each line inside brackets or quotes indented past its key, and go-yaml ignores the indentation there.
+ * So such a line is indented, which changes no value and no line number, and its document is parsed again.
+ */
+function eventsOf(original: string, file: string): { text: string; events: Event[] } {
+  const mark = /[\n,[{]|[-:?] /g;
+  for (let marks = 0; mark.test(original);) {
+    if (++marks > LIMITS.marks) throw tooLarge(`has over ${LIMITS.marks} lines, keys and entries`, file);
+  }
+  // Until a closing bracket follows, such a line may be the first after a bracket or quote that was left open.
+  let leftOpen: Fault | undefined;
+  for (let text = original, from = 0, parsed = 0; ;) {
+    const result = tryParse(text, from);
+    if (Array.isArray(result)) {
+      if (from === 0) return { text, events: result };
+      from = 0;
+      continue;
+    }
+    const { reason, offset } = result;
+    const start = text.lastIndexOf("\n", offset - 1) + 1;
+    if (reason !== "deficient indentation" || offset >= text.length || (parsed += offset - from) > LIMITS.reparsed)
+      throw syntaxError(text, leftOpen ?? result, file);
+    text = `${text.slice(0, start)}${INDENT}${text.slice(start)}`;
+    leftOpen = /[\]}]/.test(text.charAt(offset + INDENT.length)) ? undefined : (leftOpen ?? result);
+    from = text.lastIndexOf("\n---\n", start) + 1;
+  }
+}
+
+const INDENT = " ".repeat(64);
+
+interface Fault {
+  readonly reason: string;
+  readonly offset: number;
+}
+
+function tryParse(text: string, from: number): Event[] | Fault {
+  try {
+    return parseEvents(text.slice(from), { maxDepth: LIMITS.depth + 2 });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    return { reason: error.reason, offset: from + (error.mark?.position ?? 0) };
+  }
+}
+
+function syntaxError(text: string, { reason, offset }: Fault, file: string): KeelsonError {
+  const line = text.slice(0, offset).split("\n").length;
+  if (reason.includes("maxDepth")) return tooLarge(`nests deeper than ${LIMITS.depth} levels`, file, line);
+  return refusal("file/syntax", `This is not valid YAML or JSON: ${reason}.`, syntaxFix(text, line), { file, line });
+}
+
+function syntaxFix(text: string, line: number): string {
+  const nearby = text.split("\n", line).slice(-2).join("\n");
+  if (/^(<{7}|={7}|>{7})/m.test(text)) return "Finish the merge: the file still has conflict markers.";
+  if (/^ *\t/m.test(nearby)) return "Indent with spaces, not tabs.";
+  if (/^ *\u00a0|:\u00a0/m.test(text)) return "Replace the no-break spaces, which a web page gives, with plain ones.";
+  if (/^```/m.test(text)) return "Remove the lines of backticks, which belong to the page that this was copied from.";
+  if (/^\s*\/[/*]/m.test(text)) return 'Start a comment with "#": "//" is neither YAML nor JSON.';
+  return 'Check the indentation and brackets on this line and above it. Text that holds ": " or starts with a symbol needs quotes.';
+}
 
 /** A value with its place in the text. */
-export interface Node {
+interface Node {
   readonly value: unknown;
   readonly offset: number;
   /** An unquoted value's own text. */
@@ -25,23 +151,21 @@ export const NO = /^(no|No|NO|off|Off|OFF)$/;
 
 const CORE_TAGS = /^!(!(str|int|float|bool|null|map|seq|merge))?$/;
 
-/** A fleet file is YAML 1.2. A values file or a manifest means what Helm and kubectl take it for. */
-export type Dialect = "fleet" | "kubernetes";
+function readYaml12(text: string): unknown {
+  return CORE_SCHEMA.resolveImplicitScalarTag(text).value;
+}
 
-const READINGS: Record<Dialect, (text: string) => unknown> = {
-  fleet: (text) => CORE_SCHEMA.resolveImplicitScalarTag(text).value,
-  // Where go-yaml, which they share, follows YAML 1.1.
-  kubernetes(text) {
-    if (/^[yY]$/.test(text) || YES.test(text)) return true;
-    if (/^[nN]$/.test(text) || NO.test(text)) return false;
-    const digits = /^[-+]?\d/.test(text) ? text.replaceAll("_", "") : text;
-    const [, sign, whole] = /^([-+]?)(0[0-7]+|0o[0-7]+|0b[01]+|0x[\da-f]+)$/i.exec(digits) ?? [];
-    const value = whole ? Number(whole.replace(/^0(?=\d)/, "0o")) * (sign === "-" ? -1 : 1) : READINGS.fleet(digits);
-    return typeof value === "string" || (typeof value === "number" && !Number.isFinite(value)) ? text : value;
-  },
-};
+/** go-yaml follows YAML 1.1 for booleans and whole numbers. */
+function readGoYaml(text: string): unknown {
+  if (/^[yY]$/.test(text) || YES.test(text)) return true;
+  if (/^[nN]$/.test(text) || NO.test(text)) return false;
+  const digits = /^[-+]?\d/.test(text) ? text.replaceAll("_", "") : text;
+  const [, sign, whole] = /^([-+]?)(0[0-7]+|0o[0-7]+|0b[01]+|0x[\da-f]+)$/i.exec(digits) ?? [];
+  const value = whole ? Number(whole.replace(/^0(?=\d)/, "0o")) * (sign === "-" ? -1 : 1) : readYaml12(digits);
+  return typeof value === "string" || (typeof value === "number" && !Number.isFinite(value)) ? text : value;
+}
 
-export class Composer {
+class Composer {
   private index = 0;
   private lastOffset = 0;
   private mergedKeys = 0;
@@ -89,7 +213,7 @@ export class Composer {
     if (event.type === EVENT_ID.ALIAS) return this.alias(anchor ?? "", event.anchorStart);
 
     const tag = event.tagStart < 0 ? undefined : this.text.slice(event.tagStart, event.tagEnd);
-    if (tag !== undefined && !CORE_TAGS.test(tag)) {
+    if (tag !== undefined && !CORE_TAGS.test(tag) && this.dialect !== "applied") {
       throw this.refuse(
         "file/syntax",
         event.tagStart,
@@ -125,7 +249,7 @@ export class Composer {
     // An empty value has no place of its own.
     if (event.valueStart >= 0) this.lastOffset = event.valueStart;
     return {
-      value: isTyped ? READINGS[this.dialect](text) : text,
+      value: isTyped ? (this.dialect === "fleet" ? readYaml12 : readGoYaml)(text) : text,
       spelling: isTyped ? text : undefined,
       offset: this.lastOffset,
       values: 1,
@@ -155,7 +279,7 @@ export class Composer {
         this.mergeInto(children, child);
         continue;
       }
-      if (ownKeys.has(name)) {
+      if (ownKeys.has(name) && this.dialect !== "applied") {
         const message = `${quote(name)} is already set on line ${this.lineOf(children.get(name)?.offset ?? 0)}, and one of the two would be lost.`;
         throw this.refuse("file/duplicate-key", key.offset, message, "Merge the two, or remove one.");
       }
@@ -163,7 +287,7 @@ export class Composer {
       children.set(name, { ...child, offset: key.offset });
     }
     const value: AnyMap = {};
-    for (const [name, child] of children) value[name] = child.value;
+    for (const [name, child] of children) if (name !== "__proto__") value[name] = child.value;
     return this.collection(value, children, offset);
   }
 
@@ -178,7 +302,7 @@ export class Composer {
       );
     }
     const name = spelling ?? String(value);
-    if (name !== "__proto__") return name;
+    if (name !== "__proto__" || this.dialect === "applied") return name;
     throw this.refuse(
       "file/forbidden-key",
       offset,
