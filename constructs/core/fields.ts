@@ -36,7 +36,7 @@ export function text(pattern: RegExp, what: string, fix: string): z.ZodString {
 
 /** Text that synth must know, such as part of a Terraform address, and so cannot be a token. */
 export function literalName(pattern: RegExp, what: string, fix: string): z.ZodString {
-  return z.string().refine((value) => pattern.test(value), {
+  return z.string().refine((value) => pattern.test(value) && !isToken(value), {
     error: ({ input }) => (isToken(input) ? NEEDED_AT_SYNTH : `${quote(input)} is not ${what}.`),
     params: { fix },
   });

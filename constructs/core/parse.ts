@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { isMap, withValue } from "./maps";
 import type { Path } from "./path";
 import type { Problem } from "./problem";
-import { isToken, UNKNOWN_NUMBER } from "./tokens";
+import { isToken, UNKNOWN_NUMBER, UNKNOWN_TEXT } from "./tokens";
 import { listOf, quote, suggest } from "./wording";
 import { NEEDED_AT_SYNTH } from "./fields";
 
@@ -21,19 +21,27 @@ export interface Parsed<Spec> {
   /** The settings with their defaults. Beside any problem it is a best effort, good only for finding more problems. */
   readonly spec: Spec;
   readonly problems: Problem[];
+  /** Where no alternative fitted, so that all below stands as it was given, without defaults. */
+  readonly unparsed?: readonly Path[];
 }
 
 export function parseSpec<Schema extends z.ZodType>(schema: Schema, input: unknown): Parsed<z.output<Schema>> {
   const result = schema.safeParse(input, PARSE_OPTIONS);
   if (result.success) return { spec: result.data, problems: [] };
   const { value, issues } = inspect(schema, input);
-  // Rules stay silent on a token. On a missing number they would do arithmetic, and report the one mistake again.
+  // Rules stay silent on a token. On a missing number or text they would go on, and report the one mistake again.
   const spec = issues
-    .filter((issue) => issue.code === "invalid_type" && issue.expected === "number")
+    .flatMap((issue) => {
+      const unknown = issue.code === "invalid_type" ? UNKNOWN_OF_TYPE[issue.expected] : undefined;
+      return unknown === undefined ? [] : { path: (issue.path ?? []) as Path, unknown };
+    })
     .slice(0, MOST_HIDDEN)
-    .reduce((all, { path = [] }) => withValue(all, path as Path, UNKNOWN_NUMBER), value);
-  return { spec: spec as z.output<Schema>, problems: issues.flatMap((issue) => explain(issue, [])) };
+    .reduce((all, { path, unknown }) => withValue(all, path, unknown), value);
+  const unparsed = issues.filter(({ code }) => code === "invalid_union").map(({ path = [] }) => path as Path);
+  return { spec: spec as z.output<Schema>, problems: issues.flatMap((issue) => explain(issue, [])), unparsed };
 }
+
+const UNKNOWN_OF_TYPE: Readonly<Record<string, unknown>> = { number: UNKNOWN_NUMBER, string: UNKNOWN_TEXT };
 
 /** Each one copies the maps above it. */
 const MOST_HIDDEN = 100;

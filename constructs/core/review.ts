@@ -1,7 +1,8 @@
 import type * as z from "zod";
 import { maskMessage } from "./masking";
-import { formatPath, startsWith } from "./path";
+import { formatPath, startsWith, type Path } from "./path";
 import type { Problem } from "./problem";
+import { isToken } from "./tokens";
 import { quote } from "./wording";
 import { parseSpec, type Parsed } from "./parse";
 import type { Waiver } from "./waiver";
@@ -19,8 +20,9 @@ export function review<Schema extends z.ZodType>(
   input: unknown,
   check: (spec: z.output<Schema>) => Problem[],
 ): Parsed<z.output<Schema>> {
-  const { spec, problems } = parseSpec(schema, input);
-  const found = problems.length === 0 ? check(spec) : [...problems, ...besideMalformed(problems, () => check(spec))];
+  const { spec, problems, unparsed = [] } = parseSpec(schema, input);
+  const malformed = [...problems.map(({ path }) => path), ...unparsed];
+  const found = problems.length === 0 ? check(spec) : [...problems, ...besideMalformed(malformed, () => check(spec))];
   // In place, since callers know a problem by its identity.
   for (const problem of found) {
     const masked = (text: string): string => maskMessage(text, input, problem.path, quote);
@@ -30,9 +32,9 @@ export function review<Schema extends z.ZodType>(
 }
 
 /** What the rules find away from the malformed values. Near those they would only repeat the schema, or stumble. */
-function besideMalformed(malformed: readonly Problem[], check: () => Problem[]): Problem[] {
-  const isApart = ({ path }: Problem): boolean =>
-    malformed.every((other) => !startsWith(path, other.path) && !startsWith(other.path, path));
+function besideMalformed(malformed: readonly Path[], check: () => Problem[]): Problem[] {
+  const isApart = ({ path, message, fix }: Problem): boolean =>
+    !isToken(message + fix) && malformed.every((other) => !startsWith(path, other) && !startsWith(other, path));
   try {
     return check().filter(
       (problem) => problem.rule !== RULE_FAILED && problem.rule !== UNUSED_WAIVER.name && isApart(problem),

@@ -2,8 +2,9 @@
 
 const ENCODED = /[$#&]\{TfToken\[|-\d\.\d{10,16}e\+2(89|98)/;
 const NUMBER_TOKENS_BELOW = -1e288;
-/** A number that counts as a token, and stands for nothing. */
-export const UNKNOWN_NUMBER = 2 * NUMBER_TOKENS_BELOW;
+/** A number and a text that count as tokens, and stand for nothing. */
+export const UNKNOWN_NUMBER = -1.8881545897087626e289;
+export const UNKNOWN_TEXT = "${TfToken[unknown]}";
 
 /** What CDKTF puts under a map token's key. It throws on meeting one anywhere else. */
 export const MAP_TOKEN_VALUES: readonly unknown[] = ["String Map Token Value", "Any Map Token Value", -123456789];

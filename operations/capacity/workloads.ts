@@ -2,9 +2,10 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { nameOfInput, readInput } from "../../constructs/core/files";
-import { isMap, valueAt } from "../../constructs/core/maps";
+import { valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import { isKustomization, objectPaths } from "../../constructs/kubernetes/files";
 import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import { parseYamlDocuments } from "../../constructs/core/yaml";
@@ -31,7 +32,9 @@ export function readWorkloads(paths: readonly string[]): FoundWorkload[] {
   const problems: Problem[] = [];
   const found = [...new Set(paths.flatMap(filesAt))].flatMap((file) => {
     try {
-      return documentsOf(file).flatMap((source) => objectsIn({ object: source.data, source, path: [] }));
+      return documentsOf(file).flatMap((source) =>
+        objectPaths(source.data).map((path): Found => ({ object: valueAt(source.data, path), source, path })),
+      );
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       problems.push(...error.problems);
@@ -78,8 +81,7 @@ function documentsOf(file: string): FleetSource[] {
   try {
     bytes = readInput(file);
     const sources = parseYamlDocuments(bytes, nameOfInput(file), "kubernetes");
-    if (!sources.some(({ data }) => String(valueAt(data, ["apiVersion"])).startsWith("kustomize.config.k8s.io/")))
-      return sources;
+    if (!sources.some(isKustomization)) return sources;
   } catch (error) {
     if (!(error instanceof KeelsonError)) throw error;
     const template = bytes?.includes("{{")
@@ -91,12 +93,4 @@ function documentsOf(file: string): FleetSource[] {
   throw refusal("capacity/kustomization", message, 'Pipe in the output of "kustomize build" with "-".', {
     file: nameOfInput(file),
   });
-}
-
-function objectsIn(found: Found): Found[] {
-  const { object, path } = found;
-  const isList = isMap(object) && String(object.kind).endsWith("List") && Array.isArray(object.items);
-  if (!isList && !Array.isArray(object)) return [found];
-  const [items, at] = isList ? [object.items as unknown[], [...path, "items"]] : [object as unknown[], path];
-  return items.flatMap((item, index) => objectsIn({ ...found, object: item, path: [...at, index] }));
 }

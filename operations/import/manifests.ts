@@ -5,6 +5,7 @@ import type { Path } from "../../constructs/core/path";
 import { listOf, quote } from "../../constructs/core/wording";
 import { AUTO_MODE_CLASS, BUILT_IN_CLASS } from "../../constructs/karpenter/auto-mode/schema";
 import { NODE_CLASS_GROUP, NODE_CLASS_KIND } from "../../constructs/karpenter/node-pools/pool-schema";
+import { objectPaths } from "../../constructs/kubernetes/files";
 import type { Draft } from "./draft";
 import { moveKubelets, type PoolKubelet } from "./kubelet";
 import { withoutNulls, type Piece } from "./piece";
@@ -104,9 +105,7 @@ function isBuiltIn(object: Piece): boolean {
 }
 
 export function objectsIn(piece: Piece): Piece[] {
-  if (Array.isArray(piece.value)) return piece.items.flatMap(objectsIn);
-  const isList = piece.at("kind").text?.endsWith("List") && Array.isArray(piece.at("items").value);
-  return isList ? objectsIn(piece.at("items")) : [piece];
+  return objectPaths(piece.value).map((path) => piece.at(...path));
 }
 
 function noteMetadata(draft: Draft, object: Piece, what: string): void {

@@ -3,6 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listFolder } from "../../constructs/core/local-folder";
 import { count, listOf, quote, some } from "../../constructs/core/wording";
+import { isKustomization, KUSTOMIZATION_FILE, kustomizeChanges } from "../../constructs/kubernetes/files";
 import type { Draft } from "./draft";
 import type { Piece } from "./piece";
 import type { Reader } from "./read";
@@ -19,11 +20,8 @@ export interface Documents {
   readonly skipped: string[];
 }
 
-const KUSTOMIZATION = /(^|\/)(kustomization\.ya?ml|Kustomization)$/;
 const READABLE = /\.(ya?ml|json|tf)$/i;
 const RELEVANT = /karpenter|eksctl\.io|eks\.amazonaws\.com\/v1|kustomize\.toolkit|(kubectl|kubernetes)_manifest/i;
-/** With no other key, a Kustomization only lists files. */
-const LISTING_KEYS = ["apiVersion", "kind", "metadata", "resources"];
 
 export async function readPaths(draft: Draft, reader: Reader, paths: readonly string[]): Promise<Documents> {
   const documents: Documents = { named: [], found: [], releases: [], skipped: [] };
@@ -32,7 +30,7 @@ export async function readPaths(draft: Draft, reader: Reader, paths: readonly st
     if (path === "-" || !existsSync(path) || !statSync(path).isDirectory()) return readFile(path, into);
     for (const file of filesIn(draft, path)) {
       if (reader.hasRead(file)) continue;
-      if (KUSTOMIZATION.test(file) || RELEVANT.test(`${basename(file)} ${reader.peek(file)}`))
+      if (KUSTOMIZATION_FILE.test(file) || RELEVANT.test(`${basename(file)} ${reader.peek(file)}`))
         await readFile(file, documents.found);
       else documents.skipped.push(file);
     }
@@ -46,7 +44,7 @@ export async function readPaths(draft: Draft, reader: Reader, paths: readonly st
       return;
     }
     for (const document of reader.documents(file)) {
-      if (!isKustomization(document, file)) into.push(document);
+      if (!isKustomization(document.source)) into.push(document);
       else
         for (const path of resourcesOf(draft, document)) {
           if (!reader.hasRead(path)) await readPath(path, documents.found);
@@ -73,23 +71,19 @@ function filesIn(draft: Draft, folder: string): string[] {
   const { files, faults } = listFolder(folder, (name) => /^(\.|node_modules$|cdktf\.out$)/.test(name));
   for (const fault of faults)
     draft.refuse(undefined, "file/unreadable", `In ${quote(folder)}, ${fault}.`, "Mend that entry, or remove it.");
-  const kustomizations = files.filter((file) => KUSTOMIZATION.test(file));
+  const kustomizations = files.filter((file) => KUSTOMIZATION_FILE.test(file));
   const isCovered = (file: string): boolean =>
-    kustomizations.some((other) => other !== file && file.startsWith(other.replace(KUSTOMIZATION, "$1")));
+    kustomizations.some((other) => other !== file && file.startsWith(other.replace(KUSTOMIZATION_FILE, "$1")));
   const terraform = files.filter((file) => file.endsWith(".tf"));
-  const others = files.filter((file) => (READABLE.test(file) || KUSTOMIZATION.test(file)) && !isCovered(file));
+  const others = files.filter((file) => (READABLE.test(file) || KUSTOMIZATION_FILE.test(file)) && !isCovered(file));
   return [...new Set([...terraform, ...others])].map((file) => join(folder, file));
-}
-
-function isKustomization(document: Piece, file: string): boolean {
-  return KUSTOMIZATION.test(file) || document.at("apiVersion").text?.startsWith("kustomize.config.k8s.io/") === true;
 }
 
 /** The paths of a Kustomization that only lists local ones. Any other is Kustomize's to build. */
 function resourcesOf(draft: Draft, document: Piece): string[] {
   const { folder, file = "." } = document.source;
   const fix = `Build it first: kubectl kustomize ${quote(dirname(file))} | keelson import -`;
-  const changes = document.keys.filter((key) => !LISTING_KEYS.includes(key));
+  const changes = kustomizeChanges(document.value);
   if (changes.length > 0) {
     const message = `This Kustomization changes its objects with ${listOf(changes, "and")}, which only Kustomize can apply.`;
     draft.refuse(document.at(changes[0] ?? ""), "import/kustomization", message, fix);

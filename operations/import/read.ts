@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { nameOfInput, readInput, decode } from "../../constructs/core/files";
 import { mapText } from "../../constructs/core/maps";
 import { KeelsonError, type Problem } from "../../constructs/core/problem";
-import { parseYamlDocuments } from "../../constructs/core/yaml";
+import { parseKubernetesFile } from "../../constructs/kubernetes/files";
 import type { Draft } from "./draft";
 import { Piece } from "./piece";
 import type { Placeholders, Variables } from "./placeholders";
@@ -68,7 +68,7 @@ export class Reader {
     const restore = (part: string): string => part.replace(marks, (_, index: string) => written[Number(index)] ?? "");
 
     const sources = this.attempt(
-      () => parseYamlDocuments(marked, nameOfInput(file), "kubernetes"),
+      () => parseKubernetesFile(marked, nameOfInput(file)),
       ({ rule, message, fix, line }) => ({
         message: restore(message),
         fix:

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { isError, type Problem } from "../../constructs/core/problem";
+import { UNKNOWN_TEXT } from "../../constructs/core/tokens";
 import { listOf, quote } from "../../constructs/core/wording";
 import { checkNodePools } from "../../constructs/karpenter/node-pools/rules";
 import { aliasOf } from "../../constructs/karpenter/node-pools/rules/subject";
@@ -14,9 +15,6 @@ import { settleFreeValues } from "../../stacks/fleet/free-values";
 import { withSpellings } from "../../stacks/fleet/spelling";
 import type { Draft } from "./draft";
 import { Piece, takeAt } from "./piece";
-
-/** Shaped like a token, so that no rule judges it: the block has no cluster yet. */
-const UNKNOWN = "${TfToken[unknown]}";
 
 /** The finished `karpenter:` block, unless something stands in its way. */
 export function karpenterBlock(draft: Draft): AnyMap | undefined {
@@ -76,7 +74,8 @@ function reviewed<Spec>(draft: Draft, blockSchema: z.ZodType<Spec>): { input: An
 
 /** What the rules find does not stop an import: the block is true to the files, and may be only a part. */
 function noteRules(draft: Draft, { nodePools, nodeClasses, version }: KarpenterSpec): void {
-  const cluster = { name: UNKNOWN, kubernetesVersion: UNKNOWN };
+  // The block has no cluster yet.
+  const cluster = { name: UNKNOWN_TEXT, kubernetesVersion: UNKNOWN_TEXT };
   const warn = (path: Path, problem: Omit<Problem, "path" | "severity">): void =>
     draft.report(draft.originOf(path), { ...problem, severity: "warning" });
   for (const problem of checkNodePools({ nodePools, nodeClasses, karpenterVersion: version, cluster }))

@@ -16,8 +16,10 @@ type Entry = Omit<Rule<never>, "check">;
 const REFUSALS: Record<string, string> = {
   ...SCHEMA_RULES,
   "file/unreadable": "The file is missing, or cannot be opened.",
-  "file/unwritable": "The output folder cannot be written.",
+  "file/unwritable": "The output cannot be written.",
   "file/encoding": "The file is neither UTF-8 nor UTF-16.",
+  "file/encrypted": "A values file or a manifest is encrypted with SOPS.",
+  "file/kustomization": "A Kustomization among a group's `files` does more than list the files of its folder.",
   "file/syntax": "The file is not valid YAML or JSON.",
   "file/duplicate-key": "A map has one key twice.",
   "file/forbidden-key": "A key is `__proto__`.",
@@ -30,8 +32,6 @@ const REFUSALS: Record<string, string> = {
   "profile/cycle": "Profiles extend each other in a circle.",
   ...FORM_REFUSALS,
   "transform/no-such-resource": "A key of `transform` names one resource, and the cluster has none of that name.",
-  "terraform/address-taken": "A block under `terraform` has the address of one of Keelson's.",
-  "terraform/unknown-reference": "An expression refers to something that its stack lacks.",
   "helm/control-character":
     "Chart values or a manifest hold a character from U+007F to U+009F that the Helm provider fails on.",
   "queue/two-consumers": "One queue construct is given to two consumers.",

@@ -1,10 +1,10 @@
 import { Lazy, TerraformVariable, Token, type TerraformStack } from "cdktf";
-import { isMap, type AnyMap } from "../../constructs/core/maps";
+import { isMap, mapLeaves, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { referencesIn } from "../../constructs/terraform/read/references";
-import { plainText } from "../../constructs/terraform/text.construct";
+import { plainText, expression } from "../../constructs/terraform/text.construct";
 import type { FleetCluster } from "./cluster-kind";
-import { partsOf, referenceOf, type Reference } from "./forms";
+import { partsOf, referenceOf, codeIn, type Reference } from "./forms";
 
 /** Gives each fact that only Terraform knows. One is read only when the file asks for it. */
 export type FactSources = Readonly<Record<string, () => string>>;
@@ -32,35 +32,35 @@ export class Binder {
   ) {}
 
   /** References become tokens, and all else stays text. */
-  bind(value: unknown): unknown {
+  bind(value: unknown, isCode = false): unknown {
     const reference = referenceOf(value);
     if (reference) return this.token(reference, reference.type);
     if (typeof value === "string") {
+      // Code is not escaped later, and "$" before a reference would make text of it.
+      const text = (part: string, isLast: boolean): string =>
+        plainText(part).replace(/\$+$/, (signs) => (isCode && !isLast ? expression(`"${signs}"`) : signs));
       return partsOf(value)
-        .map((part) => (typeof part === "string" ? plainText(part) : this.token(part, "string")))
+        .map((part, index, { length }) =>
+          typeof part === "string" ? text(part, index === length - 1) : this.token(part, "string"),
+        )
         .join("");
     }
-    if (Array.isArray(value)) return value.map((item: unknown) => this.bind(item));
+    if (Array.isArray(value)) return value.map((item: unknown) => this.bind(item, isCode));
     if (!isMap(value)) return value;
     const bound = (): AnyMap =>
-      Object.fromEntries(Object.entries(value).map(([key, item]) => [plainText(key), this.bind(item)]));
+      Object.fromEntries(Object.entries(value).map(([key, item]) => [plainText(key), this.bind(item, isCode)]));
     return this.special(value) ?? bound();
   }
 
   /** Binds settings in which `${…}` is an expression. */
   bindCode<Value>(value: Value, path: Path): Value {
-    const visit = (item: unknown, at: Path): void => {
-      if (typeof item === "object" && item !== null) {
-        for (const [key, inner] of Object.entries(item)) visit(inner, [...at, Array.isArray(item) ? Number(key) : key]);
-      } else if (typeof item === "string") {
-        const isAddress = /^(depends_on|dependsOn)$/.test(String(at.at(-2)));
-        const plain = partsOf(item).map((part) => (typeof part === "string" ? part : ""));
-        const addresses = this.declared(isAddress ? `\${${item}}` : plain.join(""));
-        this.wanted.push(...addresses.map((address) => ({ address, path: () => at })));
-      }
-    };
-    visit(value, path);
-    return this.bind(value) as Value;
+    mapLeaves(
+      value,
+      (leaf, at) =>
+        this.wanted.push(...this.declared(codeIn(leaf, at)).map((address) => ({ address, path: () => at }))),
+      path,
+    );
+    return this.bind(value, true) as Value;
   }
 
   offerFacts(facts: FactSources): void {

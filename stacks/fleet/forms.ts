@@ -55,11 +55,36 @@ export function referenceOf(value: unknown): (Reference & { readonly type: Value
   return typed(text.slice(PREFIX.length + 2, -2), isList ? "list" : "string");
 }
 
+/** Whether any settings so far have held a `$terraform`. Most fleets have none, and need not be searched. */
+export function hasMetExpression(): boolean {
+  return references.some(({ form }) => form === "$terraform");
+}
+
 /** Splits checked text into what is plain and what is a reference. */
 export function partsOf(text: string): (string | Reference)[] {
   if (!text.includes(PREFIX)) return [text];
   const parts = text.split(PLACEHOLDER).map((part, index) => (index % 2 === 0 ? part : references[Number(part)]));
   return parts.filter((part): part is string | Reference => part !== "" && part !== undefined);
+}
+
+/** A value under `terraform` or `transform` as a template, without its placeholders. */
+export function codeIn(value: unknown, path: Path): string {
+  const text =
+    typeof value === "string"
+      ? partsOf(value)
+          .filter((part) => typeof part === "string")
+          .join("")
+      : "";
+  return /^(depends_on|dependsOn)$/.test(String(path.at(-2))) ? `\${${text}}` : text;
+}
+
+/** A message with each placeholder replaced by the form that it stands for. `quote` may have cut one short. */
+export function withFormsNamed(message: string): string {
+  return message.replace(/[$#]\{TfToken\[[\w.]*(\]\}?)?|-\d(\.\d+)?e\+29\d/g, (found) => {
+    const reference = referenceOf(found.startsWith("-") ? Number(found) : found.replace("#", "$"));
+    if (reference) return `{ ${reference.form}: ${reference.text} }`;
+    return found.startsWith("-") ? found : "";
+  });
 }
 
 /** A checked value as a file would write it, if it is or holds a reference. */
@@ -119,7 +144,7 @@ export class Forms {
     if (form === "$cluster") return this.fact(text, path);
     const issue = expressionIssue(given);
     if (issue) this.refuse(form, path, issue);
-    return placeholder({ form, text: String(text).trim() }, "string");
+    return placeholder({ form, text: issue ? "null" : text.trim() }, "string");
   }
 
   private variable(name: string, path: Path): unknown {

@@ -3,6 +3,7 @@ import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import type { Issue } from "../../constructs/core/fields";
+import { isAlwaysText } from "../../constructs/kubernetes/helm/rules/not-text";
 import { isInChartValues, type Layer } from "./profiles";
 import { origin } from "./provenance";
 import { NO, YES } from "../../constructs/core/yaml";
@@ -21,17 +22,6 @@ export const TRAILING_ZERO = {
     "An unquoted value in chart values or a manifest, such as `1.30`, arrives as a number without its last zero.",
 } as const;
 
-const TEXT_MAP = /(labels|annotations|^nodeSelector)$/i;
-const TEXT_MAPS_OF_KINDS = new Set([
-  "ConfigMap data",
-  "Secret data",
-  "Secret stringData",
-  "Service selector",
-  "StorageClass parameters",
-  "VolumeAttributesClass parameters",
-  "VolumeSnapshotClass parameters",
-  "PersistentVolume volumeAttributes",
-]);
 const TEXT_KEY = /^(tag|version)$|[a-z](Tag|Version)$/;
 const ACCOUNT_ID = /^0\d{11}$/;
 
@@ -69,17 +59,6 @@ export function settleFreeValues(
     return value;
   };
   return { settled: source.spelling ? settle(merged, [], undefined) : merged, problems };
-}
-
-/** `kind` is that of the manifest around the value. A chart's keys mean what its author likes, so fewer count there. */
-function isAlwaysText(path: Path, kind: unknown): boolean {
-  const [grandparent, parent, key] = [path.at(-3), path.at(-2), path.at(-1)];
-  if (TEXT_MAP.test(String(parent)) && key !== "enabled") return true;
-  if (key === "value" && typeof parent === "number")
-    return /(^e|[a-z]E)nv(Vars|s)?$|^tolerations$/.test(String(grandparent));
-  if (typeof key !== "number") return typeof kind === "string" && TEXT_MAPS_OF_KINDS.has(`${kind} ${String(parent)}`);
-  if (parent === "values") return path.at(-4) === "matchExpressions";
-  return kind !== undefined && (parent === "args" || parent === "command");
 }
 
 function ambiguity(value: unknown, spelling: string): Issue | undefined {

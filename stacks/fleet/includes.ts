@@ -1,22 +1,29 @@
 // `valuesFiles` and manifests' `files`. Their content takes their place before any schema or rule sees the settings.
 import { existsSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import * as z from "zod";
+import { listAt } from "../../constructs/core/differences";
 import { literalName } from "../../constructs/core/fields";
-import { listFolder } from "../../constructs/core/local-folder";
-import { isMap, mapsAt, valueAt, withValueAt, type AnyMap } from "../../constructs/core/maps";
+import { listFolder, holds } from "../../constructs/core/local-folder";
+import { isMap, mapsAt, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
 import { startsWith, type Path } from "../../constructs/core/path";
-import { KeelsonError, under, type Problem } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
+import { KeelsonError, under, type Problem, type Severity } from "../../constructs/core/problem";
+import { quote, listOf } from "../../constructs/core/wording";
+import {
+  isKustomization,
+  KUSTOMIZATION_FILE,
+  kustomizeChanges,
+  objectPaths,
+  parseKubernetesFile,
+} from "../../constructs/kubernetes/files";
 import type { Forms } from "./forms";
 import { mergeAt } from "./profiles";
 import type { Expansion } from "./expansion";
 import { readBytes } from "../../constructs/core/files";
 import type { FleetSource } from "./read/source";
-import { parseYamlDocuments } from "../../constructs/core/yaml";
 
-const paths = z.array(literalName(/^(?!.*TfToken\[).+$/, "a path", "Write a path from the fleet file's folder."));
+const paths = z.array(literalName(/^.+$/, "a path", "Write a path from the fleet file's folder."));
 
 export const valuesFilesShape = {
   /** Helm values files, from the fleet file's folder. Later files win, and `values` wins over all. */
@@ -56,7 +63,7 @@ export function fileListsIn(settings: AnyMap, forms: Forms): FileList[] {
 }
 
 /** A value from a file, and where in its document it stands. */
-interface Piece {
+interface IncludedValue {
   readonly source: FleetSource;
   readonly from: Path;
   readonly value: unknown;
@@ -81,7 +88,7 @@ export class Includes {
 
   into(cluster: AnyMap, forms: Forms): Included {
     const problems: Problem[] = [];
-    const placed: (Piece & { readonly at: Path })[] = [];
+    const placed: (IncludedValue & { readonly at: Path })[] = [];
     let settings = cluster;
     for (const list of fileListsIn(cluster, forms)) {
       const { at, key } = list;
@@ -103,7 +110,7 @@ export class Includes {
         const layers = [...maps.map(({ data }) => data), holder.values === undefined ? {} : holder.values];
         holder.values = layers.reduce((merged, layer) => mergeAt(merged, layer, path));
       }
-      settings = withValueAt(settings, at, holder) as AnyMap;
+      settings = withValue(settings, at, holder) as AnyMap;
     }
     const locate: Included["locate"] = (path) => {
       const piece = placed.findLast(({ at, value }) => {
@@ -136,21 +143,30 @@ export class Includes {
     if (faults.length > 0) return refuse(`In ${quote(name)}, ${faults[0]}.`, "Mend that entry, or remove it.");
     if (files[0] !== "" && path.at(-2) === "valuesFiles")
       return refuse(`${quote(name)} is not a file.`, "Name each values file.");
-    const wanted = files.filter((file) => file === "" || isManifestFile(file));
+    const wanted = files.filter(
+      (file) => file === "" || /\.(ya?ml|json)$/i.test(file) || KUSTOMIZATION_FILE.test(file),
+    );
     if (wanted.length === 0) return refuse(`${quote(name)} holds no .yaml, .yml or .json file.`, "Correct the path.");
-    const before = problems.length;
-    const sources = wanted.flatMap((file) => {
-      const documents = this.parse(join(root, file));
+    const paths = wanted.map((file) => join(root, file));
+    return paths.flatMap((file) => {
+      const documents = this.parse(file);
       if (documents instanceof KeelsonError) {
         problems.push(...documents.problems);
         return [];
       }
       for (const { data } of documents) this.expansion.count(data);
-      return documents;
+      if (path.at(-2) === "valuesFiles") return documents;
+      // What a failed download leaves would uninstall the objects that the file held before.
+      if (documents.length === 0) {
+        const inside = file === join(root) ? name : `${name.replace(/\/$/, "")}/${relative(root, file)}`;
+        return refuse(
+          `${quote(inside)} holds no object.`,
+          "Restore its content, or remove it if its objects are to go.",
+        );
+      }
+      problems.push(...documents.filter(isKustomization).flatMap((one) => checkKustomization(one, paths)));
+      return documents.filter((one) => !isKustomization(one));
     });
-    if (sources.length > 0 || problems.length > before || path.at(-2) === "valuesFiles") return sources;
-    // What a failed download leaves would uninstall the objects that the file held before.
-    return refuse(`${quote(name)} holds no object.`, "Restore its content, or take it out of the list.");
   }
 
   private parse(file: string): FleetSource[] | KeelsonError {
@@ -160,7 +176,7 @@ export class Includes {
     try {
       const bytes = readBytes(file);
       size = bytes.length;
-      documents = parseYamlDocuments(bytes, file, "kubernetes");
+      documents = parseKubernetesFile(bytes, file);
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       documents = error;
@@ -171,23 +187,40 @@ export class Includes {
   }
 }
 
-/** Upstream's folders often hold a kustomization beside the objects that it lists. */
-function isManifestFile(file: string): boolean {
-  return /\.(ya?ml|json)$/i.test(file) && !/(^|\/)kustomization\.ya?ml$/.test(file);
+/** Keelson applies every file as it stands, so a Kustomization among them may only list the files of its folder. */
+function checkKustomization({ data, file = "", folder, locate }: FleetSource, files: readonly string[]): Problem[] {
+  const refuse = (path: Path, message: string, severity: Severity = "error"): Problem[] => {
+    const fix = `Name its files one by one, or run "kubectl kustomize ${folder} > FILE" and name that file.`;
+    return [{ rule: "file/kustomization", severity, path, message, fix, file, line: locate?.(path).line }];
+  };
+  const changes = kustomizeChanges(data);
+  if (changes.length > 0) {
+    const message = `This Kustomization changes its objects with ${listOf(changes, "and")}, which only Kustomize can apply.`;
+    return refuse(changes.slice(0, 1), message);
+  }
+  const resources = listAt(data, "resources").map(String);
+  const lists = (resource: string, other: string): boolean => holds(resolve(folder, resource), resolve(other));
+  const missing = resources.findIndex((resource) => !files.some((other) => lists(resource, other)));
+  if (missing >= 0)
+    return refuse(
+      ["resources", missing],
+      `${quote(resources[missing])} is not among these files, so it would be left out.`,
+    );
+  const extra = files.find(
+    (other) => other !== file && lists(".", other) && !resources.some((one) => lists(one, other)),
+  );
+  return extra
+    ? refuse(["resources"], `${quote(extra)} is not listed here, and Keelson applies it all the same.`, "warning")
+    : [];
 }
 
-/** As for kubectl, a List stands for its items, and an empty key of `metadata` for none. */
-function objectsIn(source: FleetSource): Piece[] {
-  const { data } = source;
-  const items = isMap(data) && String(data.kind).endsWith("List") && Array.isArray(data.items) ? data.items : undefined;
-  return (items ?? [data]).map((object: unknown, index) => {
+/** As for kubectl, an empty key of `metadata` stands for none. */
+function objectsIn(source: FleetSource): IncludedValue[] {
+  return objectPaths(source.data).map((from) => {
+    const object = valueAt(source.data, from);
     const metadata = valueAt(object, ["metadata"]);
     const given = isMap(metadata) && Object.fromEntries(Object.entries(metadata).filter(([, item]) => item !== null));
-    return {
-      source,
-      from: items ? ["items", index] : [],
-      value: given ? withValueAt(object, ["metadata"], given) : object,
-    };
+    return { source, from, value: given ? withValue(object, ["metadata"], given) : object };
   });
 }
 

@@ -2,6 +2,7 @@
 import { valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
+import { withFormsNamed } from "./forms";
 import type { Layer } from "./profiles";
 import type { FleetSource } from "./read/source";
 
@@ -20,6 +21,8 @@ export function locatedInLayers(
   const cluster = layers.at(-1)?.at ?? [];
   return problems.map((problem) => ({
     ...problem,
+    message: withFormsNamed(problem.message),
+    fix: withFormsNamed(problem.fix),
     path: [...cluster, ...problem.path],
     file: source.file,
     line: source.locate?.(origin(layers, problem.path)).line,

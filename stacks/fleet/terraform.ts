@@ -1,8 +1,10 @@
 // `terraform` in a fleet file: the user's own blocks, in Terraform's JSON syntax.
 import * as z from "zod";
-import { freeMap, literalName } from "../../constructs/core/fields";
+import { freeMap, literalName, type Issue } from "../../constructs/core/fields";
 import { mapsAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
+import type { Finding } from "../../constructs/core/rule";
+import { nearest, quote } from "../../constructs/core/wording";
 
 const label = literalName(
   /^[A-Za-z_][\w-]*$/,
@@ -57,4 +59,55 @@ export function localModules(cluster: unknown): { path: Path; source: string }[]
   return mapsAt(cluster, "terraform.*.module.*").flatMap(({ path, map: { source } }) =>
     typeof source === "string" && /^\.{1,2}\//.test(source) ? [{ path: [...path, "source"], source }] : [],
   );
+}
+
+/** Where each kind of named block stands in Terraform JSON, and what its address starts with. */
+const NAMED = {
+  "resource.*": "",
+  "data.*": "data.",
+  "ephemeral.*": "ephemeral.",
+  module: "module.",
+  output: "output.",
+  locals: "local.",
+  variable: "var.",
+  "terraform.required_providers": "the requirement for the provider ",
+};
+
+/** The path of each named block, by its address. */
+export function blocksIn(json: unknown): Map<string, Path> {
+  return new Map(
+    Object.entries(NAMED).flatMap(([pattern, prefix]) =>
+      mapsAt(json, pattern).flatMap(({ path, map }) =>
+        Object.keys(map).map((name): [string, Path] => [
+          prefix + (pattern.endsWith("*") ? `${path[1]}.${name}` : name),
+          [...path, name],
+        ]),
+      ),
+    ),
+  );
+}
+
+/** What to say of a reference to a block that a stack lacks. `known` holds the addresses that it has. */
+export function unknownReference(address: string, role: string, known: readonly string[]): Issue {
+  const meant = nearest(address, known);
+  const define = address.startsWith("var.")
+    ? 'Declare it under "variables".'
+    : `Define it under terraform.${role}. What another stack makes is found with a data source.`;
+  return {
+    message: `This is used in the ${role} stack, which has no ${quote(address)}.`,
+    fix: meant === undefined ? define : `Did you mean ${quote(meant)}? If not, d${define.slice(1)}`,
+  };
+}
+
+/** What to say of a block, at `path` in a stack's JSON, that Keelson writes too. */
+export function addressTaken(role: string, path: Path, what: string): Finding {
+  const fixes: Record<string, string> = {
+    terraform: 'Remove it. "providerVersions" sets the version.',
+    provider: `Give yours an "alias" of its own. To change Keelson's, use "provider.${path[1]}" in "transform".`,
+  };
+  return {
+    path: ["terraform", role, ...path],
+    message: `Keelson writes ${what} in this stack already, and one of the two would be lost.`,
+    fix: fixes[String(path[0])] ?? 'Give yours another name. To change Keelson\'s, use "transform".',
+  };
 }

@@ -104,7 +104,10 @@ ${cluster}
 `;
 
   test("puts a merge key in the place of an alias, and changes no other byte", () => {
-    const text = anchored("clusters:\n  shop: *standard # Ours.").replace(/ {2}karpenter:[^]*(?=clusters:)/, "");
+    const text = anchored("clusters:\n  shop: *standard # Ours.").replace(
+      / {2}network:[^]*(?=clusters:)/,
+      "  existing: true\n",
+    );
     const file = scratchFile(text);
     upgrade(file, "shop", { to: "1.36", write: true });
     expect(readFileSync(file, "utf8")).toBe(

@@ -23,6 +23,7 @@ const web = (more) => ({ releases: { web: { chart: "oci://a.example/web", versio
 const valuesIn = (file, release = "web") => valuesOf(synthStacks(file)["shop-addons"], release);
 const placesIn = (file) =>
   loadFleet(file).problems.map((one) => `${relative(dirname(file), one.file)}:${one.line} ${one.rule}`);
+const SOPS = "sops:\n  mac: ENC[AES256_GCM,data:a,type:str]\n";
 const configMap = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
 
 describe("valuesFiles", () => {
@@ -68,6 +69,7 @@ describe("valuesFiles", () => {
     ["missing", {}, "fleet.yaml:10 file/unreadable"],
     ["a folder", { "a.yaml/b.yaml": "" }, "fleet.yaml:10 file/unreadable"],
     ["broken", { "a.yaml": "a: 1\n\tb: 2" }, "a.yaml:2 file/syntax"],
+    ["encrypted", { "a.yaml": `a: ENC[AES256_GCM,data:b,type:str]\n${SOPS}` }, "a.yaml:2 file/encrypted"],
     ["a list", { "a.yaml": "- a" }, "a.yaml:1 schema/wrong-type"],
     ["too large", { "a.yaml": `a: ${"x".repeat(5e6)}` }, "a.yaml:undefined file/too-large"],
   ])("that is %s gives one error", (_, files, place) => {
@@ -84,7 +86,7 @@ describe("a group's files", () => {
         kind: "List",
         items: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "b" } }],
       }),
-      "all/kustomization.yaml": "resources: []",
+      "all/kustomization.yaml": "resources: [a, ./b.yml]",
       "all/README.md": "# no",
       "e.txt": configMap("e"),
     };
@@ -99,6 +101,33 @@ describe("a group's files", () => {
     expect(placesIn(project({ manifests: { all: { files: ["a.yaml"] } } }, { "a.yaml": "" }))).toEqual([
       "fleet.yaml:8 file/unreadable",
     ]);
+  });
+
+  const inFolder = (files) =>
+    placesIn(project({ manifests: { all: { files: ["all"] } } }, { "all/a.yaml": configMap("a"), ...files }));
+
+  test.each([
+    ["an empty file", { "all/b.yaml": "" }, ["fleet.yaml:8 file/unreadable"]],
+    [
+      "a namespace",
+      { "all/kustomization.yaml": "resources: [a.yaml]\nnamespace: shop" },
+      ["all/kustomization.yaml:2 file/kustomization"],
+    ],
+    [
+      "a remote base",
+      { "all/Kustomization": "resources:\n- a.yaml\n- https://a.example/b" },
+      ["all/Kustomization:3 file/kustomization"],
+    ],
+    ["an unlisted file", { "all/kustomization.yml": "resources: []" }, ["all/kustomization.yml:1 file/kustomization"]],
+    ["a plain list", { "all/kustomization.yaml": "resources: [a.yaml]" }, []],
+    ["an encrypted Secret", { "all/b.yaml": `${configMap("b")}${SOPS}` }, ["all/b.yaml:5 file/encrypted"]],
+    [
+      "a SopsSecret",
+      { "all/b.yaml": `apiVersion: a.example/v1\nkind: SopsSecret\nmetadata: { name: b }\n${SOPS}` },
+      [],
+    ],
+  ])("in a folder with %s are judged", (_, files, places) => {
+    expect(inFolder(files).filter((place) => !place.includes("missing-crd"))).toEqual(places);
   });
 
   test("have their problems pointed at", () => {

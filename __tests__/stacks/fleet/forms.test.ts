@@ -3,7 +3,9 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
 import { referencesIn } from "../../../constructs/terraform/read/references";
-import { synthFleet } from "../../../stacks";
+import { synthFleet, loadFleet } from "../../../stacks";
+import { mayBeKeelsons } from "../../../stacks/fleet/rules/unknown-reference";
+import { blocksIn } from "../../../stacks/fleet/terraform";
 import { fleetOf, problemsOf } from "../../support/check";
 import { example, scratchFile, scratchFolder, synthStacks, valuesOf } from "../../support/synth";
 
@@ -132,7 +134,59 @@ test("check refuses a fact in a setting that the cluster is made from", () => {
   expect(problemsOf(fleetOf(eks({ region: { $cluster: "region" } })))[0]).toMatchObject({ rule: "fleet/invalid-form" });
 });
 
-describe("a reference to nothing is refused at synth, with its line", () => {
+describe("check refuses, as synth would,", () => {
+  const refers = (code) => ({ releases: releasesWith({ a: { $terraform: code } }) });
+  const bucket = { resource: { aws_s3_bucket: { logs: {} } } };
+
+  test.each([
+    refers("aws_s3_bucket.logs.arn"),
+    refers("var.size"),
+    refers("local.size"),
+    refers("module.database.host"),
+    refers("data.aws_ami.newest.id"),
+    refers("google_service_account.nodes.email"),
+    refers("aws_eks_cluster.cluster.arn"),
+    { ...refers("aws_s3_bucket.logs.arn"), terraform: { infra: bucket } },
+    { terraform: { infra: { output: { a: { value: "${aws_eks_cluster.this.arn}" } } } } },
+    { terraform: { infra: { output: { a: { value: "${aws_iam_role.nodes.arn}" } } } } },
+    { transform: { cluster: { dependsOn: ["aws_s3_bucket.logs"] } } },
+  ])("the reference in %j", (more) => {
+    expect(problemsOf(fleetOf(eks(more)))).toMatchObject([{ rule: "terraform/unknown-reference" }]);
+  });
+
+  test.each([{ provider: { aws: {} } }, { terraform: { required_providers: { helm: {} } } }])("%j", (addons) => {
+    expect(problemsOf(fleetOf(eks({ terraform: { addons } })))).toMatchObject([{ rule: "terraform/address-taken" }]);
+  });
+
+  test.each(["eks-production", "eks-private", "eks-shapes", "gke-shapes", "karpenter-new-cluster", "operators-gitops"])(
+    "no reference to a block that Keelson writes for %s",
+    (name) => {
+      const [file, refused] = [example(`${name}.yaml`), []];
+      const stacks = synthStacks(file);
+      for (const { name: cluster, spec } of loadFleet(file).fleet.clusters)
+        for (const role of ["infra", "addons"])
+          for (const address of blocksIn(stacks[`${cluster}-${role}`]).keys())
+            if (!/^(var\.|output\.|the )/.test(address) && !mayBeKeelsons(address, spec.kind, role))
+              refused.push(address);
+      expect(refused).toEqual([]);
+    },
+  );
+});
+
+test("in plain Terraform, a joined $ leaves the next part a reference", () => {
+  const output = { price: { value: { $join: ["US$", { $variable: "price" }, "$"] } } };
+  const json = synthStacks(fleetOf(lab({}, { output }), { variables: { price: {} } }))["shop-addons"];
+  expect(json.output.price.value).toBe('US${"$"}${var.price}$');
+});
+
+test("a message names a form as it was written", () => {
+  const object = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: { $variable: "name" } } };
+  const cluster = { kind: "kubernetes", manifests: { all: { objects: [object, object] } } };
+  const [{ message }] = problemsOf(fleetOf(cluster, { variables: { name: {} } }));
+  expect(message).toContain("{ $variable: name }");
+});
+
+describe("a reference to nothing is refused, with its line", () => {
   test("in $terraform", () => {
     const cluster = lab(
       { a: { $terraform: "terraform_data.lgos.id" } },

@@ -1,5 +1,6 @@
 import type { Problem } from "../../../constructs/core/problem";
 import { bootstrapRules } from "../../bootstrap/rules";
+import { providerTaken } from "./provider-taken";
 import { unknownParityCluster } from "./unknown-parity-cluster";
 import { runRules, type Rule } from "../../../constructs/core/rule";
 import { namesDifferByCase } from "./names-differ-by-case";
@@ -11,6 +12,7 @@ import { localModule } from "./local-module";
 import { noInfraStack } from "./no-infra-stack";
 import { noLogin } from "./no-login";
 import type { ClusterSubject, FleetSubject } from "./subject";
+import { danglingReference } from "./unknown-reference";
 import { unsupportedProvider } from "./unsupported-provider";
 import { variableDefault } from "./variable-default";
 
@@ -25,6 +27,8 @@ export const clusterRules: Rule<ClusterSubject & FleetCluster<ContentsSpec>>[] =
   exposedInApplication,
   unknownInProjectFile,
   noInfraStack,
+  danglingReference,
+  providerTaken,
   localModule,
   exposedPassword,
   noLogin,

@@ -16,3 +16,7 @@ export type ClusterSubject = FleetCluster<{
   readonly terraform?: TerraformSpec;
   readonly registries?: Readonly<Record<string, Login>>;
 }>;
+
+export function hasInfraStack({ kind, existing }: ClusterSubject["spec"]): boolean {
+  return !existing && kind !== "kubernetes";
+}

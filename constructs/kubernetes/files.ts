@@ -1,0 +1,43 @@
+// Files of Kubernetes objects or chart values, as every command reads them.
+import { isMap, valueAt } from "../core/maps";
+import type { Path } from "../core/path";
+import { refusal } from "../core/problem";
+import { parseYamlDocuments, type YamlDocument } from "../core/yaml";
+
+export const KUSTOMIZATION_FILE = /(^|[/\\])(kustomization\.ya?ml|Kustomization)$/;
+
+/** With no other key, a Kustomization only lists files. */
+const LISTING_KEYS = ["apiVersion", "kind", "metadata", "resources"];
+
+/** The documents as Helm and kubectl read them. SOPS keeps a file valid YAML, so its ciphertext would be deployed. */
+export function parseKubernetesFile(content: Buffer | string, file: string): YamlDocument[] {
+  const documents = parseYamlDocuments(content, file, "kubernetes");
+  const encrypted = documents.find(
+    // The operator of a SopsSecret decrypts it in the cluster.
+    ({ data }) => String(valueAt(data, ["sops", "mac"])).startsWith("ENC[") && valueAt(data, ["kind"]) !== "SopsSecret",
+  );
+  if (encrypted === undefined) return documents;
+  throw refusal(
+    "file/encrypted",
+    "This file is encrypted with SOPS, and Keelson would take its ciphertext for the values.",
+    "Keep its other settings in a plain file, and give each secret as a sensitive variable: { $variable: NAME }.",
+    { file, line: encrypted.locate(["sops"]).line },
+  );
+}
+
+export function isKustomization({ file = "", data }: { file?: string; data: unknown }): boolean {
+  return KUSTOMIZATION_FILE.test(file) || String(valueAt(data, ["apiVersion"])).startsWith("kustomize.config.k8s.io/");
+}
+
+/** The keys with which a Kustomization changes or makes objects. */
+export function kustomizeChanges(data: unknown): string[] {
+  return Object.keys(isMap(data) ? data : {}).filter((key) => !LISTING_KEYS.includes(key));
+}
+
+/** Where a document's objects stand. As for kubectl, a List stands for its items. */
+export function objectPaths(data: unknown, path: Path = []): Path[] {
+  const value = valueAt(data, path);
+  const at = isMap(value) && String(value.kind).endsWith("List") ? [...path, "items"] : path;
+  const items = valueAt(data, at);
+  return Array.isArray(items) ? items.flatMap((_, index) => objectPaths(data, [...at, index])) : [path];
+}
