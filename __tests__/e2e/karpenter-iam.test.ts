@@ -58,6 +58,10 @@ needs({ sources: SOURCES }).describe("Karpenter's roles, from the real module", 
       return result.resultType === "error" ? result.errors : result.overallResult;
     }
 
+    const linkedRole = (service, role) => [
+      `arn:${partition}:iam::${ACCOUNT}:role/aws-service-role/${service}.amazonaws.com/AWSServiceRoleFor${role}`,
+      { "iam:AWSServiceName": `${service}.amazonaws.com` },
+    ];
     const tagged = (kind, cluster) => ({
       [`aws:${kind}Tag/kubernetes.io/cluster/${cluster}`]: "owned",
       [`aws:${kind}Tag/eks:eks-cluster-name`]: cluster,
@@ -79,6 +83,7 @@ needs({ sources: SOURCES }).describe("Karpenter's roles, from the real module", 
         ["eks:DescribeCluster", arn("eks", `cluster/${name}`)],
         ["pricing:GetProducts", "*"],
         ["iam:ListInstanceProfiles", "*"],
+        ["iam:CreateServiceLinkedRole", ...linkedRole("spot", "EC2Spot")],
       ].map(([action, resource, context]) => ({ action, resource, context })),
     )("$action is allowed", async ({ action, resource, context }) => {
       expect(await decision(action, resource, context)).toBe("Allowed");
@@ -87,6 +92,12 @@ needs({ sources: SOURCES }).describe("Karpenter's roles, from the real module", 
     test.each([
       { what: "another cluster's queue", action: "sqs:ReceiveMessage", resource: arn("sqs", "other") },
       { what: "sending to its own queue", action: "sqs:SendMessage", resource: arn("sqs", "events") },
+      {
+        what: "another service's role",
+        action: "iam:CreateServiceLinkedRole",
+        resource: linkedRole("ecs", "ECS")[0],
+        context: linkedRole("ecs", "ECS")[1],
+      },
       {
         what: "another cluster's instance",
         action: "ec2:TerminateInstances",

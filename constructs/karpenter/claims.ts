@@ -7,19 +7,13 @@ export function karpenterClaims(
   karpenter: KarpenterSpec,
   { account = "", region }: { account?: string; region: string },
 ): Claim[] {
-  const { controllerRoleName, nodeRoleName, interruptionQueue: queue, createSpotServiceLinkedRole } = karpenter;
+  const { controllerRoleName, nodeRoleName, interruptionQueue: queue } = karpenter;
   const claim = (what: string, name: string | undefined, scope: string, ...path: string[]): Claim[] =>
     name === undefined ? [] : [{ what, name, scope, path: ["karpenter", ...path] }];
   const regional = `${account} ${region}`;
   return [
     ...claim("the IAM role", controllerRoleName, account, "controllerRoleName"),
     ...claim("the IAM role", nodeRoleName, account, "nodeRoleName"),
-    ...claim(
-      "the IAM role",
-      createSpotServiceLinkedRole ? "AWSServiceRoleForEC2Spot" : undefined,
-      account,
-      "createSpotServiceLinkedRole",
-    ),
     ...(typeof queue === "string"
       ? claim("the queue", parseQueueReference(queue)?.name, regional, "interruptionQueue")
       : claim("the queue", queue ? queue.name : undefined, regional, "interruptionQueue", "name")),

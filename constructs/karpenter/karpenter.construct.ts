@@ -1,5 +1,4 @@
 import { IamRolePolicy, type IamRolePolicyConfig } from "@cdktf/provider-aws/lib/iam-role-policy";
-import type { IamServiceLinkedRole, IamServiceLinkedRoleConfig } from "@cdktf/provider-aws/lib/iam-service-linked-role";
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { Fn, type ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
@@ -24,6 +23,7 @@ import { KARPENTER_CHARTS } from "./versions";
 import type { KubernetesObject } from "../kubernetes/fields";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
 import { Component, type ComponentProps } from "../terraform/component.construct";
+import { forget } from "../terraform/lifecycle.construct";
 import type { Transform } from "../terraform/transform";
 import { mirrorsOf } from "../kubernetes/mirrors.construct";
 import { AssociationWait, type AssociationWaitConfig } from "../aws/eks/association-wait.construct";
@@ -61,7 +61,6 @@ export type KarpenterProps<Values extends object = Record<string, unknown>> = Wi
       nodePools: ReleaseConfig;
       nodeOverlays: ReleaseConfig;
       cniPolicy: IamRolePolicyConfig;
-      spotServiceLinkedRole: IamServiceLinkedRoleConfig;
     } & WindowsNodesParts
   >;
 
@@ -75,8 +74,6 @@ export class Karpenter extends Component {
   readonly interruptionQueue?: IInterruptionQueue;
   /** The module that makes the roles, the access entry and the Pod Identity association. */
   readonly module: KarpenterModule;
-  /** The account's role for Spot, when it was asked for. */
-  readonly spotServiceLinkedRole?: IamServiceLinkedRole;
   /** The `karpenter-crd` release. */
   readonly crds: HelmRelease;
   /** The `karpenter` release. */
@@ -118,16 +115,8 @@ export class Karpenter extends Component {
       ? Fn.replace(this.nodeRoleArn, "/^.*[/]/", "")
       : this.module.output("node_iam_role_name");
 
-    if (spec.createSpotServiceLinkedRole) {
-      const { IamServiceLinkedRole: Role } =
-        require("@cdktf/provider-aws/lib/iam-service-linked-role") as typeof import("@cdktf/provider-aws/lib/iam-service-linked-role");
-      this.spotServiceLinkedRole = this.add(
-        Role,
-        "spot",
-        { awsServiceName: "spot.amazonaws.com" },
-        transform.spotServiceLinkedRole,
-      );
-    }
+    // Earlier releases made the Spot role here, and the whole account uses it.
+    forget(this, `aws_iam_service_linked_role.${this.address(["spot"])}`);
 
     const windows = Object.values(spec.nodeClasses).some(needsWindowsRole)
       ? new WindowsNodes(this, "windows", { cluster, spec, transform })
@@ -172,7 +161,6 @@ export class Karpenter extends Component {
         ...this.addIpv6Policy(spec, cluster, transform.cniPolicy),
         ...(windows ? [windows] : []),
         ...(queue ? [queue] : []),
-        ...(this.spotServiceLinkedRole ? [this.spotServiceLinkedRole] : []),
         ...(identity === "pod-identity" ? [this.waitForAssociation(spec, cluster, transform.associationWait)] : []),
       ],
       transform: { release: transform.controller },

@@ -7,6 +7,8 @@ import { usesZonalShift } from "./network";
 import { isAtLeast } from "./versions";
 import { needsWindowsRole, windowsRoleNaming } from "./windows";
 
+const SPOT = "spot.amazonaws.com";
+
 /** Where a cluster is. */
 export interface Location {
   readonly partition: string;
@@ -28,6 +30,13 @@ export function nodeRoleNaming({ nodeRoleName, nodeRoleArn }: KarpenterSpec, clu
 /** What the controller needs beyond the module's own policy, apart from its queue. */
 export function extraStatements(karpenter: KarpenterSpec, cluster: EksFacts, at: Location): PolicyStatement[] {
   return [
+    // EC2 creates this role as the first caller that asks for Spot in an account. No state holds it, so no destroy deletes it.
+    {
+      sid: "AllowSpotRoleCreation",
+      actions: ["iam:CreateServiceLinkedRole"],
+      resources: [`arn:${at.partition}:iam::*:role/aws-service-role/${SPOT}/AWSServiceRoleForEC2Spot`],
+      conditions: { StringEquals: { "iam:AWSServiceName": SPOT } },
+    },
     ...versionStatements(karpenter, cluster, at),
     ...nodeClassStatements(karpenter, cluster, at),
     ...karpenter.policyStatements,

@@ -51,7 +51,7 @@ export const karpenterSchema = z.strictObject({
     .default({}),
   /** The ARN of a permissions boundary for the roles. */
   permissionsBoundary: policyArn.optional(),
-  /** Whether to create the account's service-linked role for Spot. Ask once, in an account that never used Spot. @default false */
+  /** Has no effect: the controller creates the account's role for Spot when it first needs it. @default false */
   createSpotServiceLinkedRole: z.boolean().default(false),
   /** Settings for the interruption queue; or the ARN, URL or name of one that exists; or false for none. @default {} */
   interruptionQueue: z.union([queueSchema, queueReference, z.literal(false)]).prefault({}),

@@ -189,7 +189,7 @@ test.each([
     { kubernetesVersion: "1.35", zonalShift: "values" in karpenter || undefined },
     { providerVersions: { aws: "6.28.0" } },
   );
-  expect(Object.keys(statementsOf(json))).toEqual(["AllowInterruptionQueueActions", ...sids]);
+  expect(Object.keys(statementsOf(json))).toEqual(["AllowInterruptionQueueActions", "AllowSpotRoleCreation", ...sids]);
 });
 
 test("the controller may use the key, the parameter and the role that a class names", () => {
@@ -222,11 +222,10 @@ test("a static pool switches its feature gate on, and the user's values come las
   });
 });
 
-test("the Spot role is made only when asked for", () => {
-  expect(addons().resource.aws_iam_service_linked_role).toBeUndefined();
-  expect(
-    addons({ createSpotServiceLinkedRole: true }).resource.aws_iam_service_linked_role.karpenter_spot.aws_service_name,
-  ).toBe("spot.amazonaws.com");
+test.each([[{}], [{ createSpotServiceLinkedRole: true }]])("with %j, no state keeps the Spot role", (settings) => {
+  const { resource, removed } = addons(settings);
+  expect(resource.aws_iam_service_linked_role).toBeUndefined();
+  expect(removed).toEqual([{ from: "aws_iam_service_linked_role.karpenter_spot", lifecycle: { destroy: false } }]);
 });
 
 test("mirrors redirect the module, the charts and the image; only a registry takes a version", () => {

@@ -95,5 +95,5 @@ export const EDITS: Record<string, Record<string, Record<string, unknown>>> = {
 export const EXTRAS = {
   identity: "pod-identity",
   addons: { "aws-ebs-csi-driver": {} },
-  karpenter: { createSpotServiceLinkedRole: true, interruptionQueue: { deadLetterQueue: true, ageAlarm: {} } },
+  karpenter: { interruptionQueue: { deadLetterQueue: true, ageAlarm: {} } },
 };

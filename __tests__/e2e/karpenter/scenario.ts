@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import { awsInventory, kubernetesInventory, Project, readExample, startAws, startKubernetes } from "../rig";
-import { attachKarpenter, createClusterWithNode, createSpotRole, KARPENTER_VERSION } from "../rig/karpenter";
+import { attachKarpenter, createClusterWithNode, KARPENTER_VERSION } from "../rig/karpenter";
 
 /** What the account has for the drift test's edits. */
 export const [OTHER_ROLE, IMAGE_PARAMETER] = ["OtherNodes", "/images/node"];
@@ -23,7 +23,6 @@ export async function deployExample(example: string) {
   const site = { aws, cluster, name, region: settings.region as string };
   if (settings.existing) await createClusterWithNode(site, settings.kubernetesVersion);
   else aws.attach(name, cluster);
-  if (!settings.karpenter.createSpotServiceLinkedRole) await createSpotRole(site);
   const Statement = [{ Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }];
   const AssumeRolePolicyDocument = JSON.stringify({ Version: "2012-10-17", Statement });
   await aws.call(site.region, "iam", "CreateRole", { RoleName: OTHER_ROLE, AssumeRolePolicyDocument });

@@ -108,7 +108,11 @@ export async function expectDestroy(run: Deployed) {
   await run.project.destroy();
   // The workloads are the test's own, and kept the nodes busy to the end.
   await run.cluster.request("DELETE", "/apis/apps/v1/namespaces/default/deployments");
-  expect(await run.inventory()).toEqual(run.initialInventory);
+  // The account had never used Spot. The role that EC2 made for it is the account's, and stays.
+  const left = await run.inventory();
+  const spotRoles = left.filter((line) => line.includes("role/aws-service-role/spot.amazonaws.com/"));
+  expect(spotRoles).toHaveLength(1);
+  expect(left.filter((line) => !spotRoles.includes(line))).toEqual(run.initialInventory);
 }
 
 export async function expectPermitted({ controller }: Deployed) {

@@ -29,18 +29,6 @@ export const iamLookups: Lookups = {
     },
   }),
 
-  aws_iam_service_linked_role: lookup({
-    keys: ["aws_service_name"],
-    // Some services allow several, told apart by a suffix.
-    isUnique: false,
-    async find({ aws_service_name }, search, planned) {
-      if (textAt(planned, "custom_suffix")) return [];
-      const PathPrefix = `/aws-service-role/${aws_service_name}/`;
-      const { Roles = [] } = await search.aws<{ Roles: Role[] }>("iam list-roles", { PathPrefix });
-      return Roles.map(({ Arn, CreateDate }) => ({ id: Arn, madeAt: CreateDate }));
-    },
-  }),
-
   aws_iam_openid_connect_provider: lookup({
     keys: ["url"],
     isUnique: true,

@@ -13,7 +13,6 @@ export const iamTypes: ResourceTypes = {
     aws_iam_role: { replacedBy: attributes("name? name_prefix? path"), risk: roleRisk, hasUniqueName: true },
     aws_iam_role_policy: { replacedBy: attributes("name? name_prefix? role") },
     aws_iam_role_policy_attachment: { replacedBy: attributes("role policy_arn") },
-    aws_iam_service_linked_role: { replacedBy: attributes("aws_service_name custom_suffix") },
   },
 };
 

@@ -34,6 +34,7 @@ export class AwsFront {
   readonly usageClasses = new Map<string, string[]>();
   /** By name. */
   private readonly templates = new Map<string, LaunchTemplate>();
+  private spotRole?: Promise<unknown>;
   private instanceTypes?: Promise<Reply>;
   private readonly memory = new Map<string, number>();
 
@@ -153,7 +154,7 @@ export class AwsFront {
     const imageId = ImageId ?? template.ImageId;
     const overrides = { instanceType: InstanceType, subnetId: SubnetId, availabilityZone: AvailabilityZone, imageId };
     const launchTemplateAndOverrides = { launchTemplateSpecification: { launchTemplateName: name }, overrides };
-    if (capacityType === "spot" && !(await this.hasSpotRole())) {
+    if (capacityType === "spot" && !(await this.spotRoleExistsOrIsMade())) {
       const errorCode = "AuthFailure.ServiceLinkedRoleCreationNotPermitted";
       const errorMessage = "The account has no service-linked role for Spot, and the caller may not create it.";
       return answer({ errorSet: [{ errorCode, errorMessage, lifecycle: capacityType, launchTemplateAndOverrides }] });
@@ -189,7 +190,13 @@ export class AwsFront {
     });
   }
 
-  private async hasSpotRole() {
-    return (await this.aws.call(this.region, "iam", "ListRoles")).includes("/aws-service-role/spot.amazonaws.com/");
+  /** EC2 creates the role with the rights of the first caller that asks for Spot. */
+  private async spotRoleExistsOrIsMade() {
+    const { aws, region } = this;
+    if ((await aws.call(region, "iam", "ListRoles")).includes("/aws-service-role/spot.amazonaws.com/")) return true;
+    const [action, input] = ["CreateServiceLinkedRole", { AWSServiceName: "spot.amazonaws.com" }] as const;
+    if (await this.permissions.refusalOf({ service: "iam", action, region, input })) return false;
+    await (this.spotRole ??= aws.call(region, "iam", action, input));
+    return true;
   }
 }

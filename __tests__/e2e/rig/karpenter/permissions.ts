@@ -139,6 +139,10 @@ export class Permissions {
         if (action !== "iam:AddRoleToInstanceProfile") return checks;
         return [...checks, passing(element("Arn", await this.iam("GetRole", { RoleName: input.RoleName })))];
       }
+      case "iam:CreateServiceLinkedRole":
+        return on(`arn:aws:iam::${ACCOUNT}:role/aws-service-role/${input.AWSServiceName}/AWSServiceRoleForEC2Spot`, {
+          "iam:AWSServiceName": input.AWSServiceName,
+        });
       case "iam:GetRole":
         return on(`arn:aws:iam::${ACCOUNT}:role/${input.RoleName}`);
       case "ssm:GetParameter": {
