@@ -33,11 +33,22 @@ test("after Ctrl-C in a cluster's creation, and with a state that has lost every
   const late = await project.recover(["--since", new Date(Date.now() + 5000).toJSON()], { allowFailure: true });
   expect(late).toMatchObject({ status: 1, repairs: [], problems: [{ rule: "recover/not-ours" }] });
 
-  await project.recover(["--since", started]);
+  // The time fits, but the network and the nodes' account are in use, so only the user can vouch for them.
+  const unsure = await project.recover(["--since", started], { allowFailure: true });
+  expect(unsure).toMatchObject({ status: 1, repairs: [], problems: [{ rule: "recover/not-ours" }] });
+  await project.runCommandsIn(unsure.problems[0].fix);
+  await project.recover();
   const { file, changes } = await infra.plan();
   const remade = changes.filter(({ change }) => change.actions.join() !== "update").map(({ type }) => type);
   expect([...new Set(remade)]).toEqual(["google_project_iam_member"]);
   await infra.run(["apply", "-no-color", file]);
   expect(await infra.drift()).toBe("");
   expect([...google.state.pools.keys()]).toEqual(pools);
+
+  const pool = "google_container_node_pool.cluster_pool-general";
+  await infra.run(["taint", pool]);
+  expect((await project.recover()).repairs).toEqual([]);
+  await infra.run(["taint", CLUSTER]);
+  const tainted = await project.recover([], { allowFailure: true });
+  expect(tainted).toMatchObject({ status: 1, repairs: [], problems: [{ rule: "recover/tainted" }] });
 });

@@ -52,7 +52,6 @@ test.concurrent("after Ctrl-C in a cluster's creation, and a kill in a node grou
   const infra = project.stack("shop-infra");
 
   await stopAt(aws, infra, ({ action }) => action === "GET /clusters/shop", "SIGINT");
-  expect((await infra.apply({ allowFailure: true })).stderr).toMatch(/Cluster already exists/);
 
   report(aws, "CREATING", 3);
   const first = await project.recover();
@@ -75,6 +74,10 @@ test.concurrent("after Ctrl-C in a cluster's creation, and a kill in a node grou
   const refused = await twin.recover(["shop-infra", "--since", new Date().toJSON()], { allowFailure: true });
   expect(refused).toMatchObject({ status: 1, repairs: [], problems: [{ rule: "recover/not-ours" }] });
   expect(await stored(twin.stack("shop-infra"))).toEqual([]);
+
+  await infra.run(["taint", CLUSTER]);
+  const tainted = await project.recover(["shop-infra"], { allowFailure: true });
+  expect(tainted).toMatchObject({ status: 1, repairs: [], problems: [{ rule: "recover/tainted" }] });
 
   await infra.destroy();
   expect(await awsInventory(aws, REGION)).toEqual(before);
@@ -110,6 +113,11 @@ test.concurrent("after a kill that leaves a lock on s3, and none of a whole clus
 
   const waiting = await project.recover([], { allowFailure: true });
   expect(waiting).toMatchObject({ status: 1, repairs: [], problems: [{ rule: "recover/locked" }] });
+
+  // The roles and the network are in use, so only the user can vouch for them.
+  const unsure = await project.recover(["--unlock"], { allowFailure: true });
+  expect(unsure).toMatchObject({ status: 1, repairs: [], problems: [{ rule: "recover/not-ours" }] });
+  await project.runCommandsIn(unsure.problems[0].fix);
 
   const { repairs } = await project.recover(["--unlock"]);
   expect(repairs.at(-1)).toMatchObject({ action: "unlock" });

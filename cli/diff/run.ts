@@ -1,4 +1,4 @@
-import { count, printable } from "../../constructs/core/wording";
+import { count, printable, shellWord } from "../../constructs/core/wording";
 import { diff } from "../../operations/diff";
 import { needsAcknowledging } from "../../operations/diff/change";
 import type { Baseline } from "../../operations/diff/sources";
@@ -21,7 +21,7 @@ export function runDiff(baseline: Baseline, path: string, { format, acknowledge,
 
   const advice = [
     `Not acknowledged: ${count(unacknowledged.length, "change")}. If that is meant, add:`,
-    ...unacknowledged.map((target) => `  --acknowledge ${forShell(target)}`),
+    ...unacknowledged.map((target) => `  --acknowledge ${shellWord(target)}`),
   ];
   process.stderr.write(
     [...notes, ...(unacknowledged.length > 0 ? advice : [])].map((note) => `${printable(note)}\n`).join(""),
@@ -29,8 +29,4 @@ export function runDiff(baseline: Baseline, path: string, { format, acknowledge,
   if (changes.some((change) => change.fails !== undefined && needsAcknowledging(change)))
     process.exitCode = EXIT.errors;
   else if (unacknowledged.length > 0) process.exitCode = EXIT.destructive;
-}
-
-function forShell(word: string): string {
-  return /^[\w.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -14,14 +14,9 @@ import {
 import type { Change } from "./scratch-plan";
 import type { State } from "./state";
 
-export interface KilledRun {
-  readonly start: Date;
-  /** A local state is written after each object, so one that something was built on cannot be missing from it. */
-  readonly mayHaveLostFinishedWork: boolean;
-}
-
 export interface FinderOptions {
-  readonly run?: KilledRun;
+  /** When the killed run started. */
+  readonly since?: Date;
   readonly timeout: string;
   readonly signal?: AbortSignal;
   readonly onWait: (address: string) => void;
@@ -38,7 +33,7 @@ export class Finder {
   private readonly search: Search;
   /** Whether an object changed while it was watched, so that the plan is out of date. */
   hasWaited = false;
-  /** By address, the objects that a creation would clash with, and that nothing shows to be this stack's. */
+  /** By address, the objects that a creation would clash with or repeat, and that nothing shows to be this stack's. */
   readonly inTheWay = new Map<string, string>();
 
   constructor(
@@ -70,9 +65,10 @@ export class Finder {
     const strays = await this.settled(change, values, (found) => {
       if (this.search.holds(type, found.id)) return false;
       if (this.isOurs(found)) return true;
-      if (lookup.isUnique) this.inTheWay.set(address, found.id);
+      if (lookup.isUnique || isBare(found) || this.isFromRun(found)) this.inTheWay.set(address, found.id);
       return false;
     });
+    if (strays.length > 0) this.inTheWay.delete(address);
     return strays.find(({ phase }) => phase !== "failed") ?? strays[0];
   }
 
@@ -82,11 +78,16 @@ export class Finder {
     return answers.get(key) as Promise<Answer>;
   }
 
-  private isOurs({ isOnOurs, isUsed, isExact, madeAt }: Found): boolean {
-    if (isOnOurs || (isExact && isUsed === false)) return true;
-    const { run } = this.options;
-    if (run === undefined || madeAt === undefined || (isUsed && !run.mayHaveLostFinishedWork)) return false;
-    const age = millisecondsOf(madeAt) - run.start.getTime();
+  /** A name and a time show nothing: someone else may have made the same in that hour. So they must also have no user. */
+  private isOurs(found: Found): boolean {
+    const fitsRun = found.madeAt === undefined ? this.options.since !== undefined : this.isFromRun(found);
+    return found.isOnOurs === true || (isBare(found) && fitsRun);
+  }
+
+  private isFromRun({ madeAt }: Found): boolean {
+    const { since } = this.options;
+    if (since === undefined || madeAt === undefined) return false;
+    const age = millisecondsOf(madeAt) - since.getTime();
     // Some services give whole seconds.
     return age > -1000 && age < RUN_MILLISECONDS;
   }
@@ -122,4 +123,8 @@ export class Finder {
       answers.clear();
     }
   }
+}
+
+function isBare({ isExact, isUsed }: Found): boolean {
+  return isExact === true && isUsed === false;
 }

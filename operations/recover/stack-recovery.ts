@@ -3,10 +3,11 @@ import { KeelsonError, refusal, type Problem } from "../../constructs/core/probl
 import { lookupOf } from "../../constructs/recovery";
 import { StateBackend, type Lock } from "./backend";
 import { connectClouds } from "./clouds";
-import { Finder, type FinderOptions, type KilledRun } from "./finder";
+import { Finder, type FinderOptions } from "./finder";
 import { ScratchPlan, type Variables } from "./scratch-plan";
 import { isCovered, type Stack } from "./stacks";
 import type { State } from "./state";
+import { terraformLine } from "./terraform";
 import { isPending, Survey, type Repair } from "./survey";
 
 export interface RecoverySettings extends Variables {
@@ -53,7 +54,6 @@ export async function recoverStack(stack: Stack, settings: RecoverySettings): Pr
   if (lock?.blocks && (backend.kind === "local" || !settings.unlock)) throw locked(lock, backend);
 
   const start = since ?? (lock?.isApply ? lock.created : undefined);
-  const run = start && { start, mayHaveLostFinishedWork: since !== undefined || backend.kind !== "local" };
   const wasKilled = isAskedFor || lock?.isApply === true || state.hasTainted;
   let result: Result;
   if (!makesCloudObjects(stack)) result = { steps: [] };
@@ -61,7 +61,10 @@ export async function recoverStack(stack: Stack, settings: RecoverySettings): Pr
     result = notExamined("it lists no resource of Keelson's; if it has any, synthesize it again");
   // With no trace of a run, whatever has the same names is someone else's.
   else if (state.isEmpty && !wasKilled) result = notExamined("its state is empty, with no sign of a killed apply");
-  else result = await survey(stack, state, run, settings).catch((error: unknown) => excused(error, wasKilled));
+  else
+    result = await survey(stack, state, { ...settings, since: start }, lock).catch((error: unknown) =>
+      excused(error, wasKilled),
+    );
 
   if (result.steps.length > 0 && !dryRun) await backend.push(state, lock);
   if (!lock?.blocks) return result;
@@ -77,18 +80,15 @@ function excused(error: unknown, wasKilled: boolean): Result {
   return { ...notExamined("see the warning"), warnings };
 }
 
-async function survey(
-  stack: Stack,
-  state: State,
-  run: KilledRun | undefined,
-  settings: RecoverySettings,
-): Promise<Result> {
+async function survey(stack: Stack, state: State, settings: RecoverySettings, lock?: Lock): Promise<Result> {
   const scratchPlan = new ScratchPlan(stack, settings, settings.signal);
-  const options: FinderOptions = { ...settings, run, answers: new Map() };
+  const options: FinderOptions = { ...settings, answers: new Map() };
   const search = new Survey(state, {
     plan: (...args) => scratchPlan.plan(...args),
     finderFor: ({ providers, refreshed }) => new Finder(connectClouds(providers, settings.signal), refreshed, options),
     isCovered: (change) => isCovered(stack, change),
+    // The dead run's lock stays until the last repair.
+    command: (verb, ...args) => terraformLine(stack.folder, [verb, ...(lock?.blocks ? ["-lock=false"] : []), ...args]),
   });
   try {
     const { changes } = await search.run();

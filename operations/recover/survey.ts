@@ -18,7 +18,12 @@ interface Tools {
   plan(state: State, imports: Imports): Promise<Plan>;
   finderFor(plan: Plan): Finder;
   isCovered(change: Change): boolean;
+  /** A Terraform command on this stack, as a line for the user. */
+  command(verb: string, ...args: string[]): string;
 }
+
+/** A provider records these only when it reads an object back, which is the last step of making it. */
+const READ_BACK = ["arn", "self_link", "status", "state", "network_interface_id", "instance_group_urls.0"];
 
 /**
  * Brings a copy of a state in line with what a killed run did. Each object that is found makes more of the plan known,
@@ -51,7 +56,7 @@ export class Survey {
       if (this.repairs.length > known || finder.hasWaited) continue;
 
       // Only now, because an object may prove to be ours by one that is found later.
-      if (finder.inTheWay.size > 0) throw notOurs(finder.inTheWay);
+      if (finder.inTheWay.size > 0) throw notOurs(finder.inTheWay, this.tools);
       for (const change of changes.filter(({ address }) => this.imports.has(address))) {
         if (creates(change) && lookupOf(change.type)?.isUnique) throw misfit(change);
         this.state.copyFrom(plan.refreshed, change, {
@@ -62,7 +67,7 @@ export class Survey {
     }
   }
 
-  /** Waits for an object that is in the state, and keeps it if only its making was cut short. */
+  /** Waits for an object that is in the state, and keeps it if only its making was cut short. Any other taint stays. */
   private async finishRecorded(change: Change, finder: Finder): Promise<void> {
     const lookup = lookupOf(change.type);
     const isAwaited = lookup?.isSlow && (isPending(change) || lookup.blocksOthers);
@@ -71,9 +76,15 @@ export class Survey {
 
     // Node groups are replaced new before old, and Terraform extends that to all that they stand on, where it clashes.
     const isNewFirst = change.change.actions[0] === "create";
-    if (found?.phase === "failed" && isNewFirst && lookup?.isUnique) throw failed(change);
+    const clashes = isNewFirst && lookup?.isUnique === true;
+    if (found?.phase === "failed" && clashes) throw failed(change, this.tools);
     if (lookup?.isSlow ? found?.phase !== "ready" : !isNewFirst) return;
-    if (this.state.untaint(change.type, change.change.before?.id)) this.note("untaint", change);
+
+    const refreshed = change.change.before;
+    const stored = this.state.objects(change.type).find(({ id }) => id === refreshed?.id);
+    const wasCutShort = READ_BACK.some((path) => textAt(refreshed, path) && !textAt(stored, path));
+    if (wasCutShort && this.state.untaint(change.type, refreshed?.id)) this.note("untaint", change);
+    else if (clashes || refreshed?.deletion_protection === true) throw tainted(change, this.tools);
   }
 
   /** A new object, or a replacement that comes before the old one goes. */
@@ -118,12 +129,22 @@ function creates({ change }: Change): boolean {
   return change.actions.includes("create");
 }
 
-function notOurs(objects: ReadonlyMap<string, string>): KeelsonError {
-  const lines = [...objects].map(([address, id]) => `\n    ${address}: ${id}`).sort();
+function notOurs(objects: ReadonlyMap<string, string>, { command }: Tools): KeelsonError {
+  const sorted = [...objects].sort();
+  const lines = (line: (address: string, id: string) => string): string =>
+    sorted.map(([address, id]) => `\n    ${line(address, id)}`).join("");
   return refusal(
     "recover/not-ours",
-    `An apply would make these, which exist. Nothing shows that a run of this stack made them.${lines.join("")}`,
-    "If one did, give its start with --since, or run terraform import. If not, choose another name, or delete them.",
+    `An apply would make these, which exist. Nothing shows that a run of this stack made them.${lines((address, id) => `${address}: ${id}`)}`,
+    `If they are someone else's, choose another name. If they are this stack's, import them and run this again:${lines((address, id) => command("import", address, id))}`,
+  );
+}
+
+function tainted({ address }: Change, { command }: Tools): KeelsonError {
+  return refusal(
+    "recover/tainted",
+    `${address} is tainted, and nothing shows that its creation was interrupted. A plain apply cannot replace it.`,
+    `To keep it, run:\n    ${command("untaint", address)}\n  To replace it, which needs its deletion protection off, run:\n    ${command("apply", `-target=${address}`)}`,
   );
 }
 
@@ -136,10 +157,10 @@ function misfit({ address, change }: Change): KeelsonError {
   );
 }
 
-function failed({ address }: Change): KeelsonError {
+function failed({ address }: Change, { command }: Tools): KeelsonError {
   return refusal(
     "recover/failed-object",
     `The cloud failed to make ${address}, and Terraform would make the new one while the old one has its name.`,
-    `Mend the cause. Then run terraform apply -target='${address}' in the stack's folder, which deletes the old one first.`,
+    `Mend the cause. Then run this, which deletes the old one first:\n    ${command("apply", `-target=${address}`)}`,
   );
 }

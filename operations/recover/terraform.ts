@@ -1,11 +1,21 @@
+import { relative } from "node:path";
+import { shellWord } from "../../constructs/core/wording";
 import type { KeelsonError } from "../../constructs/core/problem";
 import { complaint, runProgram, type Outcome, type ProgramOptions } from "../live/program";
 
 /** Terraform, or the program that cdktf has been told to use in its place. */
+function program(): string {
+  return process.env.TERRAFORM_BINARY_NAME || "terraform";
+}
+
+/** A command for the user to paste. */
+export function terraformLine(folder: string, args: readonly string[]): string {
+  return [program(), `-chdir=${relative(".", folder)}`, ...args].map(shellWord).join(" ");
+}
+
 export function tryTerraform(args: string[], options: ProgramOptions): Promise<Outcome> {
-  const name = process.env.TERRAFORM_BINARY_NAME || "terraform";
   return runProgram(
-    name,
+    program(),
     args,
     { area: "recover", to: "read the state" },
     { ...options, env: { TF_INPUT: "0", ...options.env } },

@@ -48,6 +48,12 @@ export class Project {
     return { ...result, ...JSON.parse(result.stdout) };
   }
 
+  /** Runs the Terraform commands that a message prints, as its reader would. */
+  async runCommandsIn(message: string) {
+    for (const line of message.match(/^ +terraform .*/gm) ?? [])
+      await run("sh", ["-c", line], { cwd: this.folder, env: this.options.env });
+  }
+
   destroy(options?: RunOptions) {
     return this.cdktf(["destroy", "*", "--auto-approve", "--terraform-parallelism=30"], options);
   }

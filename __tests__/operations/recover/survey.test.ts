@@ -25,11 +25,7 @@ const change = (type, values, actions = ["create"], more = {}) => ({
 });
 
 /** `answers` are by AWS command or Google path. A list gives one answer a call, and then its last. */
-async function survey(
-  changes,
-  answers,
-  { held = [], since = undefined, isLocal = false, timeout = "1m", afterImport = "no-op" } = {},
-) {
+async function survey(changes, answers, { held = [], since = undefined, timeout = "1m", afterImport = "no-op" } = {}) {
   const state = stateOf(held);
   const [asked, remembered] = [[], new Map()];
   const answer = async (key) => {
@@ -40,9 +36,10 @@ async function survey(
   const clouds = { aws: answer, google: (_, path) => answer(path) };
   const run = new Survey(state, {
     isCovered: () => true,
+    command: (...words) => `terraform ${words.join(" ")}`,
     finderFor: ({ refreshed }) =>
       new Finder(clouds, refreshed, {
-        run: since && { start: new Date(since), mayHaveLostFinishedWork: !isLocal },
+        since: since && new Date(since),
         timeout,
         onWait: () => {},
         answers: remembered,
@@ -71,33 +68,33 @@ describe("a role that the plan would make, and that exists", () => {
   });
   const withPolicy = (time) => ({ ...bare(time), "iam list-role-policies": { PolicyNames: ["own"] } });
 
-  test.each([
-    ["is as planned and has never been used", bare(EARLIER), {}],
-    ["was made during the killed run", withPolicy(LATER), { since: START }],
-    ["was being made when a local run was killed", bare(LATER, OWNED), { since: START, isLocal: true }],
-  ])("is imported if it %s", async (_, answers, options) => {
-    expect((await survey(changes, answers, options)).repairs).toEqual(["import shop"]);
+  test("is imported if it is as planned, unused, and from the killed run", async () => {
+    expect((await survey(changes, bare(LATER), { since: START })).repairs).toEqual(["import shop"]);
   });
 
   test.each([
-    ["has an inline policy", withPolicy(LATER), {}],
+    ["has an inline policy", withPolicy(LATER), START],
     [
       "has a managed policy",
       { ...bare(LATER), "iam list-attached-role-policies": { AttachedPolicies: [{ PolicyArn: "arn" }] } },
-      {},
+      START,
     ],
-    ["has been assumed", bare(LATER, { RoleLastUsed: { LastUsedDate: LATER } }), {}],
-    ["trusts someone else", bare(LATER, { AssumeRolePolicyDocument: trusting("ec2") }), {}],
-    ["has a tag that is not planned", bare(LATER, OWNED), {}],
-    ["is older than the killed run", withPolicy(EARLIER), { since: START }],
-    ["was made long after the killed run", withPolicy("2026-03-01T11:01:00Z"), { since: START }],
-    ["has a policy, which a local state would have recorded", withPolicy(LATER), { since: START, isLocal: true }],
-  ])("is refused if it %s", async (_, answers, options) => {
-    await expect(survey(changes, answers, options)).rejects.toThrow(/not-ours[^]*aws_iam_role.it: shop/);
+    ["has been assumed", bare(LATER, { RoleLastUsed: { LastUsedDate: LATER } }), START],
+    ["trusts someone else", bare(LATER, { AssumeRolePolicyDocument: trusting("ec2") }), START],
+    ["has a tag that is not planned", bare(LATER, OWNED), START],
+    ["is older than the killed run", bare(EARLIER), START],
+    ["was made long after the killed run", bare("2026-03-01T11:01:00Z"), START],
+    ["is found with no sign of a killed run", bare(LATER), undefined],
+  ])("is refused, with the command, if it %s", async (_, answers, since) => {
+    await expect(survey(changes, answers, { since })).rejects.toThrow(
+      /not-ours[^]*terraform import aws_iam_role.it shop/,
+    );
   });
 
   test("is refused if the next apply would replace it", async () => {
-    await expect(survey(changes, bare(LATER), { afterImport: "create" })).rejects.toThrow("recover/made-otherwise");
+    await expect(survey(changes, bare(LATER), { since: START, afterImport: "create" })).rejects.toThrow(
+      "recover/made-otherwise",
+    );
   });
 });
 
@@ -171,10 +168,14 @@ test.each([
   ["has one more tag", { owner: "other" }, {}, []],
 ])("a VPC of the same name and range that %s", async (_, otherTags, answers, expected) => {
   const tags = { Name: "shop", team: "web" };
-  const { repairs } = await survey([change("aws_vpc", { cidr_block: "10.0.0.0/16", tags })], {
-    "ec2 describe-vpcs": { Vpcs: [{ VpcId: "vpc-1", Tags: tagsOf({ ...tags, ...otherTags }) }] },
-    ...answers,
-  });
+  const { repairs } = await survey(
+    [change("aws_vpc", { cidr_block: "10.0.0.0/16", tags })],
+    {
+      "ec2 describe-vpcs": { Vpcs: [{ VpcId: "vpc-1", Tags: tagsOf({ ...tags, ...otherTags }) }] },
+      ...answers,
+    },
+    { since: START },
+  );
   expect(repairs).toEqual(expected);
 });
 
@@ -183,7 +184,9 @@ test("of two resources that look alike, only one gets the one object", async () 
   const answers = {
     "ec2 describe-addresses": { Addresses: [{ AllocationId: "eip-1", Tags: tagsOf({ Name: "nat" }) }] },
   };
-  const { repairs } = await survey([one, { ...one, name: "other", address: "aws_eip.other" }], answers);
+  const { repairs } = await survey([one, { ...one, name: "other", address: "aws_eip.other" }], answers, {
+    since: START,
+  });
   expect(repairs).toEqual(["import eip-1"]);
 });
 
@@ -195,9 +198,9 @@ test("an object that was made anew takes the place of the record of one that is 
 });
 
 test("a tainted object is untainted at the address that it is moving from", async () => {
-  const held = [resource("aws_iam_role", ROLE, { status: "tainted" }, "old")];
+  const held = [resource("aws_iam_role", { id: "shop" }, { status: "tainted" }, "old")];
   const { repairs, instances } = await survey([change("aws_iam_role", ROLE, NEW_FIRST, TAINTED)], {}, { held });
-  expect([repairs, instances]).toEqual([["untaint shop"], [{ attributes: ROLE }]]);
+  expect([repairs, instances]).toEqual([["untaint shop"], [{ attributes: { id: "shop" } }]]);
 });
 
 test.each([
@@ -206,18 +209,22 @@ test.each([
   ["one that has instances", "shop-system", [{ ReservationId: "r-1" }], []],
 ])("a launch template with the same prefix that is %s", async (_, Value, Reservations, expected) => {
   const planned = { name_prefix: "system-", tag_specifications: [{ tags: { Name: "shop-system" } }] };
-  const { repairs } = await survey([change("aws_launch_template", planned)], {
-    "ec2 describe-launch-templates": {
-      LaunchTemplates: [
-        { LaunchTemplateId: "lt-0", LaunchTemplateName: `system-gpu-${"1".repeat(26)}` },
-        { LaunchTemplateId: "lt-1", LaunchTemplateName: `system-${"1".repeat(26)}` },
-      ],
+  const { repairs } = await survey(
+    [change("aws_launch_template", planned)],
+    {
+      "ec2 describe-launch-templates": {
+        LaunchTemplates: [
+          { LaunchTemplateId: "lt-0", LaunchTemplateName: `system-gpu-${"1".repeat(26)}` },
+          { LaunchTemplateId: "lt-1", LaunchTemplateName: `system-${"1".repeat(26)}` },
+        ],
+      },
+      "ec2 describe-launch-template-versions": {
+        LaunchTemplateVersions: [{ LaunchTemplateData: { TagSpecifications: [{ Tags: [{ Key: "Name", Value }] }] } }],
+      },
+      "ec2 describe-instances": { Reservations },
     },
-    "ec2 describe-launch-template-versions": {
-      LaunchTemplateVersions: [{ LaunchTemplateData: { TagSpecifications: [{ Tags: [{ Key: "Name", Value }] }] } }],
-    },
-    "ec2 describe-instances": { Reservations },
-  });
+    { since: START },
+  );
   expect(repairs).toEqual(expected);
 });
 
@@ -227,20 +234,26 @@ test.each([
   ["Enabled", [], [{ TagKey: "owner", TagValue: "other" }], []],
   ["PendingDeletion", [], [], []],
 ])("a key that is %s, with the grants %j and the tags %j", async (KeyState, Grants, Tags, expected) => {
-  const { repairs } = await survey([change("aws_kms_key", { description: "shop's" })], {
-    "kms list-keys": { Keys: [{ KeyId: "key" }] },
-    "kms describe-key": { KeyMetadata: { Description: "shop's", KeyState } },
-    "kms list-grants": { Grants },
-    "kms list-resource-tags": { Tags },
-  });
+  const { repairs } = await survey(
+    [change("aws_kms_key", { description: "shop's" })],
+    {
+      "kms list-keys": { Keys: [{ KeyId: "key" }] },
+      "kms describe-key": { KeyMetadata: { Description: "shop's", KeyState } },
+      "kms list-grants": { Grants },
+      "kms list-resource-tags": { Tags },
+    },
+    { since: START },
+  );
   expect(repairs).toEqual(expected);
 });
 
-test("the account's Spot role is taken only from the killed run", async () => {
-  const changes = [change("aws_iam_service_linked_role", { aws_service_name: "spot.amazonaws.com" })];
-  const answers = { "iam list-roles": { Roles: [{ Arn: "spot", CreateDate: START }] } };
-  expect((await survey(changes, answers, { since: START })).repairs).toEqual(["import spot"]);
-  expect((await survey(changes, answers, { since: LATER })).repairs).toEqual([]);
+test("an address that may be from a run of which there is no sign is neither taken nor made twice", async () => {
+  const answers = {
+    "ec2 describe-addresses": { Addresses: [{ AllocationId: "eip-1", Tags: tagsOf({ Name: "nat" }) }] },
+  };
+  await expect(survey([change("aws_eip", { tags: { Name: "nat" } })], answers)).rejects.toThrow(
+    "import aws_eip.it eip-1",
+  );
 });
 
 describe("an EKS cluster", () => {
@@ -249,7 +262,26 @@ describe("an EKS cluster", () => {
     "eks describe-cluster": statuses.map((status) => ({ cluster: { status, roleArn: ROLE.arn } })),
   });
   const held = [resource("aws_eks_cluster", cluster, { status: "tainted" })];
-  const tainted = (actions) => [change("aws_eks_cluster", cluster, actions, TAINTED)];
+  const whole = { ...cluster, arn: "arn" };
+  const tainted = (actions, values = whole) => [change("aws_eks_cluster", values, actions, TAINTED)];
+
+  test("that was tainted by hand stays tainted, and stops the command only if an apply cannot replace it", async () => {
+    const byHand = { held: [resource("aws_eks_cluster", whole, { status: "tainted" })] };
+    const { repairs, instances } = await survey(tainted(NEW_FIRST.toReversed()), reports("ACTIVE"), byHand);
+    expect([repairs, instances[0].status]).toEqual([[], "tainted"]);
+    for (const changes of [
+      tainted(NEW_FIRST),
+      tainted(NEW_FIRST.toReversed(), { ...whole, deletion_protection: true }),
+    ])
+      await expect(survey(changes, reports("ACTIVE"), byHand)).rejects.toThrow("terraform untaint aws_eks_cluster.it");
+  });
+
+  test("that someone else made during the killed run is refused", async () => {
+    const answers = { "eks describe-cluster": { cluster: { status: "ACTIVE", roleArn: "theirs", createdAt: LATER } } };
+    await expect(survey([change("aws_eks_cluster", cluster)], answers, { since: START })).rejects.toThrow(
+      "terraform import aws_eks_cluster.it shop",
+    );
+  });
 
   test("that is tainted is kept once it is ready, in whichever order it would be replaced", async () => {
     for (const actions of [NEW_FIRST, NEW_FIRST.toReversed()]) {
@@ -261,7 +293,7 @@ describe("an EKS cluster", () => {
   test("that has failed is left for Terraform to replace, where it can", async () => {
     expect((await survey(tainted(NEW_FIRST.toReversed()), reports("FAILED"), { held })).repairs).toEqual([]);
     await expect(survey(tainted(NEW_FIRST), reports("FAILED"), { held })).rejects.toThrow(
-      "terraform apply -target='aws_eks_cluster.it'",
+      "terraform apply -target=aws_eks_cluster.it",
     );
   });
 
@@ -278,7 +310,7 @@ describe("an EKS cluster", () => {
 });
 
 test("a tainted object that Terraform deletes first stays tainted, and one that it would make first does not", async () => {
-  const held = [resource("aws_iam_role", ROLE, { status: "tainted" })];
+  const held = [resource("aws_iam_role", { id: "shop" }, { status: "tainted" })];
   const repairsFor = async (actions) =>
     (await survey([change("aws_iam_role", ROLE, actions, TAINTED)], {}, { held })).repairs;
   expect([await repairsFor(NEW_FIRST.toReversed()), await repairsFor(NEW_FIRST)]).toEqual([[], ["untaint shop"]]);
@@ -287,7 +319,7 @@ test("a tainted object that Terraform deletes first stays tainted, and one that 
 describe("a GKE cluster's default pool", () => {
   const id = "projects/p/locations/l/clusters/shop";
   const cluster = { id, project: "p", location: "l", name: "shop", remove_default_node_pool: true };
-  const refreshed = { ...cluster, node_pool: [{ name: "default-pool" }] };
+  const refreshed = { ...cluster, self_link: "link", node_pool: [{ name: "default-pool" }] };
   const settled = change("google_container_cluster", refreshed, ["no-op"]);
   const interrupted = [resource("google_container_cluster", { ...cluster, operation: "operation-1" })];
 
