@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { keelson } from "../support/cli";
 import { scratchFile } from "../support/synth";
 
@@ -15,6 +16,8 @@ const values = {
   ini: "password = correct horse LEAK3",
   xml: "<password>LEAK4</password>",
   extraDeploy: ["apiVersion: v1\nkind: Secret\nmetadata: {name: z}\nstringData:\n  a: LEAK5\n"],
+  joined: { $join: ["postgres://app:", "LEAK6", "@", { $terraform: "terraform.workspace" }] },
+  clusters: { password: "LEAK7" },
 };
 
 test.each(["text", "json"])("parity shows no secret as %s", async (format) => {
@@ -45,7 +48,50 @@ test.each(["text", "json", "markdown"])("diff shows no secret as %s", async (for
   }
 });
 
+describe("secrets in Terraform's own blocks", () => {
+  const withBlocks = (tail) => ({
+    ...cluster({ transform: { release: { setSensitive: [{ name: "licence", value: `LEAK${tail}` }] } } }),
+    terraform: {
+      addons: {
+        locals: { db_password: `LEAK${tail}` },
+        resource: {
+          aws_ssm_parameter: { key: { name: "/key", value: `LEAK${tail}` } },
+          kubernetes_secret_v1: { db: { metadata: { name: "db" }, data: { name: `LEAK${tail}` } } },
+          aws_instance: { box: { user_data_base64: gzipSync(`id ${tail}`).toString("base64") } },
+          terraform_data: { copies: { input: ["${local.db_password}", "${aws_ssm_parameter.key.value}"] } },
+        },
+        output: { key: { sensitive: true, value: `LEAK${tail}` } },
+      },
+    },
+  });
+  const [none, some, other] = [cluster({}), withBlocks(1), withBlocks(2)];
+
+  test.each([
+    ["added", none, some],
+    ["edited", some, other],
+    ["removed", some, none],
+  ])("are masked alike by parity and diff when %s", async (_, a, b) => {
+    const outputs = [
+      await printed("parity", fileOf({ a, b }), "a", "b"),
+      await printed("diff", fileOf({ a }), fileOf({ a: b })),
+      await printed("diff", fileOf({ a }), fileOf({ a: b }), "--format", "json"),
+    ];
+    for (const output of outputs) {
+      expect(output).toContain("aws_ssm_parameter");
+      expect(output).not.toMatch(/LEAK|H4sI/);
+    }
+  });
+});
+
+test("check shows no secret that YAML reads as a number", async () => {
+  const text = JSON.stringify({ version: 1, clusters: { a: cluster({ values: { password: "PIN" } }) } });
+  const output = await printed("check", scratchFile(text.replace('"PIN"', "0765432")));
+  expect(output).toContain("file/ambiguous-value");
+  expect(output).not.toMatch(/765432|256794/);
+});
+
 test.each([
+  ["in a list that is malformed", { transform: { release: { repositoryPassword: ["LEAK"] } } }],
   ["inside a long value", { chart: `ftp://ops:LEAK${"a".repeat(100)}@example.com/web` }],
   ["inside a value of the wrong type", { values: "password: LEAK" }],
   ["under a secret key", { values: "x", timeout: { token: "LEAK" } }],

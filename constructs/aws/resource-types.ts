@@ -34,7 +34,6 @@ export const awsTypes: ResourceTypes = {
       risk: (edit) => (edit.after.type === "ingress" ? ingressRisk(edit) : undefined),
     },
     aws_vpc_security_group_ingress_rule: { risk: ingressRisk },
-    aws_ssm_parameter: { secrets: ["value"] },
   },
 };
 

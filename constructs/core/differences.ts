@@ -1,49 +1,61 @@
 import { isDeepStrictEqual } from "node:util";
-import { isMap, valueAt, type AnyMap } from "./maps";
+import { isMap, unlessEmpty, valueAt, type AnyMap } from "./maps";
 import { formatPath } from "./path";
 
 /** A map's key, a list's index, or the name of a list's item. */
-export type Step = string | number | { readonly item: string };
+export type PathSegment = string | number | { readonly item: string };
 
-export interface Difference {
-  readonly steps: readonly Step[];
-  readonly before: unknown;
-  readonly after: unknown;
+export interface Difference<Value = unknown> {
+  readonly steps: readonly PathSegment[];
+  readonly before: Value;
+  readonly after: Value;
 }
+
+/** The parts of two values to compare next: none if they count as the same, and `undefined` if they differ as a whole. */
+export type Splitter<Value = unknown> = (pair: Difference<Value>) => Difference<Value>[] | undefined;
 
 /** Keys that tell a list's items apart, so that an insertion does not show as an edit of every later item. */
 const ITEM_NAMES = ["Sid", "sid", "name", "key", "deviceName", "device_name", "range_name", "resource_type"];
 
 export const isSame: (a: unknown, b: unknown) => boolean = isDeepStrictEqual;
 
-/**
- * The smallest parts in which two values differ. Lists of plain values are compared whole, and lists of maps by their
- * items' names, where a general differ would go by position.
- */
-export function differences(before: unknown, after: unknown, steps: readonly Step[] = []): Difference[] {
-  if (isSame(before, after)) return [];
-  if (isMap(before) && isMap(after)) {
-    return keysOf(before, after).flatMap((key) =>
-      differences(valueAt(before, [key]), valueAt(after, [key]), [...steps, key]),
-    );
-  }
-  const inside = isListOfMaps(before) && isListOfMaps(after) ? itemDifferences(before, after, steps) : [];
-  return inside.length > 0 ? inside : [{ steps, before, after }];
+/** The smallest parts in which two values differ. */
+export function differences(before: unknown, after: unknown, split: Splitter = byItemName): Difference[] {
+  return walk({ steps: [], before, after }, split);
 }
 
-function itemDifferences(before: AnyMap[], after: AnyMap[], steps: readonly Step[]): Difference[] {
+/** Every comparison of two trees is this walk, with a `split` of its own. */
+export function walk<Value>(pair: Difference<Value>, split: Splitter<Value>): Difference<Value>[] {
+  return split(pair)?.flatMap((part) => walk(part, split)) ?? [pair];
+}
+
+/** The parts of two maps by key, or of two lists of one length by position. Other values have none to pair. */
+export function byPosition({ steps, before, after }: Difference): Difference[] | undefined {
+  const isAligned = Array.isArray(before) && Array.isArray(after) && before.length === after.length;
+  const keys = isAligned ? [...before.keys()] : isMap(before) && isMap(after) ? keysOf(before, after) : undefined;
+  return keys?.map((key) => ({ steps: [...steps, key], before: valueAt(before, [key]), after: valueAt(after, [key]) }));
+}
+
+/** Compares lists of plain values whole, and lists of maps by their items' names. */
+function byItemName(pair: Difference): Difference[] | undefined {
+  const { steps, before, after } = pair;
+  if (isSame(before, after)) return [];
+  if (!isListOfMaps(before) || !isListOfMaps(after)) return isMap(before) ? byPosition(pair) : undefined;
+  const items = pairItems(before, after).filter(([, old, fresh]) => !isSame(old, fresh));
+  return unlessEmpty(items.map(([step, old, fresh]) => ({ steps: [...steps, step], before: old, after: fresh })));
+}
+
+function pairItems(before: AnyMap[], after: AnyMap[]): (readonly [PathSegment, unknown, unknown])[] {
   const key = ITEM_NAMES.find((name) => isNamedBy(before, name) && isNamedBy(after, name));
   if (key !== undefined) {
     const byName = (list: AnyMap[]): AnyMap => Object.fromEntries(list.map((item) => [item[key], item]));
     const [old, fresh] = [byName(before), byName(after)];
-    return keysOf(old, fresh).flatMap((item) =>
-      differences(valueAt(old, [item]), valueAt(fresh, [item]), [...steps, { item }]),
-    );
+    return keysOf(old, fresh).map((item) => [{ item }, valueAt(old, [item]), valueAt(fresh, [item])]);
   }
   const [removed, added] = [unmatched(before, after), unmatched(after, before)];
   return [
-    ...added.flatMap(([place, item], index) => differences(removed[index]?.[1], item, [...steps, place])),
-    ...removed.slice(added.length).flatMap(([place, item]) => differences(item, undefined, [...steps, place])),
+    ...added.map(([place, item], index) => [place, removed[index]?.[1], item] as const),
+    ...removed.slice(added.length).map(([place, item]) => [place, item, undefined] as const),
   ];
 }
 
@@ -69,7 +81,7 @@ export function keysOf(...maps: readonly object[]): string[] {
   return [...new Set(maps.flatMap((map) => Object.keys(map)))];
 }
 
-export function formatSteps(steps: readonly Step[]): string {
+export function formatSteps(steps: readonly PathSegment[]): string {
   return steps
     .map((step) => (typeof step === "object" ? `[${step.item}]` : formatPath(["_", step]).slice(1)))
     .join("")
@@ -77,7 +89,7 @@ export function formatSteps(steps: readonly Step[]): string {
 }
 
 /** A path's keys alone, as `node_config.taint.key`. */
-export function fieldOf(steps: readonly Step[]): string {
+export function fieldOf(steps: readonly PathSegment[]): string {
   return steps.filter((step) => typeof step === "string").join(".");
 }
 
@@ -99,7 +111,7 @@ export function unsets({ steps, after }: Difference, field: string): boolean {
 }
 
 /** The keys that lead on from a path to a field, if it lies that way. */
-function keysBelow(steps: readonly Step[], field: string): string[] | undefined {
+function keysBelow(steps: readonly PathSegment[], field: string): string[] | undefined {
   const own = fieldOf(steps);
   if (own === "") return field.split(".");
   return isWithin(field, own) ? field.split(".").slice(own.split(".").length) : undefined;

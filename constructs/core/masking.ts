@@ -1,19 +1,24 @@
-// Hides what looks like a secret before a value is printed. Compare first and mask afterwards, or a change is lost.
+// Hides what looks like a secret before any command prints it.
+// Compare first and mask afterwards, or a change is lost.
 import { isMap, mapValues, valueAt, type AnyMap } from "./maps";
 import type { Path } from "./path";
 
 export const MASK = "(masked)";
 
 const SECRET_WORD =
-  /(password|passwd|passphrase|secret|token|credential|(api|access|private|license|signing|encryption|master|account|app|routing|integration) ?key|webhook ?url|connection ?string|(?<!binary )authorization|dockerconfigjson)s?\b|\b(pass|pwd|dsn|salt|tls key)\b/;
+  /(password|passwd|passphrase|secret|token|credential|(api|access|private|license|signing|encryption|master|account|app|routing|integration) ?key|webhook ?url|connection ?string|(?<!binary )authorization|dockerconfigjson)s?\b|\b(pass|pwd|dsn|salt|tls key)\b|^set (sensitive|wo)$/;
 /** Keys that say where a secret is or how it is used, such as `existingSecret`, `secretName` and `tokenTTL`. */
 const ABOUT_A_SECRET =
   /^(existing|create|use|automount|enable)\b|\b(pull secrets?|http tokens)$|\b(names?|namespace|refs?|arns?|path|file|ttl|type|enabled|length|seconds|audience|endpoint|provider|policy|annotations|labels|version|mtime)$/;
 /** What stands below these keys is judged afresh: `secret.name` is no secret, though `secret.value` is. */
 const NEVER_SECRET = /^(name|namespace|kind|apiVersion|type|enabled|create|annotations|labels|image|resources)$/;
-/** Maps whose keys are users' own names, so `releases.external-secrets` says nothing about what is inside. */
+/** Maps whose keys are users' own names, so `releases.external-secrets` says nothing about what is inside that map. */
 const NAMED_BY_USERS =
-  /^(releases|manifests|addons|node(Groups|Pools|Classes)|clusters|profiles|variables|registries|workloadRoles|locals|crds|applications)$/;
+  /^(releases|manifests|addons|node(Groups|Pools|Classes)|clusters|profiles|registries|workloadRoles|resource|crds|applications)$/;
+/** Terraform's types with their arguments that are secret under a harmless name. */
+const SECRET_ARGUMENT = /^(aws_ssm_parameter value|kubernetes_secret\w* (binary_)?data)(_wo)?$/;
+/** No reader gains from it, and it may be compressed, so it is not looked into. */
+const ENCODED_USER_DATA = /^user_?data(_?base64)? [A-Za-z0-9+/]{16,}={0,2}$/i;
 
 // Each of these patterns takes linear time: it is anchored at a word's start, bounded, or consumes what it scans.
 /** In each, the first group is kept and the rest of the match is hidden. */
@@ -51,12 +56,12 @@ const REFERENCE = /^["']?\$\{[\w.-]+\}["']?$/;
  * `path` is the way to the value, when it is a part of something larger.
  */
 export function maskSecrets(value: unknown, path: Path = []): unknown {
-  return mask(value, path.at(-1), isUnderSecretKey(path));
+  return mask(value, path, secrecyAt(undefined, path));
 }
 
 /** The masked value at a path of a document. Prefer it: only the whole shows that `data.x` belongs to a Secret. */
 export function maskedAt(document: unknown, path: Path): unknown {
-  return valueAt(maskSecrets(document), path);
+  return mask(valueAt(document, path), path, secrecyAt(document, path));
 }
 
 /** Hides keys, tokens and passwords inside text, such as a URL, a script or a configuration file. */
@@ -70,22 +75,11 @@ export function maskText(text: string): string {
 
 /** A message without the secrets of the value that it is about, which `path` leads to in `document`. */
 export function maskMessage(message: string, document: unknown, path: Path, quote: (value: unknown) => string): string {
-  const value = valueAt(document, path);
-  if (typeof value !== "string" && typeof value !== "number") return message;
-  if (!message.includes(quote(value)) || !isSecretAt(document, path)) return message;
-  return message.replaceAll(quote(value), MASK);
-}
-
-function isSecretAt(document: unknown, path: Path): boolean {
-  const isHeld = path.some((key, index) => {
-    const parent = valueAt(document, path.slice(0, index));
-    return isMap(parent) ? holdsSecretData(parent, String(key)) : followsSecretFlag(parent, Number(key));
-  });
-  return isHeld || isUnderSecretKey(path);
-}
-
-function isUnderSecretKey(path: Path): boolean {
-  return path.reduce<boolean>((hidden, key, index) => hides(key, path[index - 1], hidden), false);
+  const [value, masked] = [valueAt(document, path), maskedAt(document, path)];
+  if (value === undefined || value === masked) return message;
+  // A message may give a number as it was typed, or as it would be read.
+  if (typeof value === "number") return message.replace(/-?\b\d[\w.+-]*\w|\b\d\b/g, MASK);
+  return message.replaceAll(quote(value), () => (masked === MASK ? MASK : quote(masked)));
 }
 
 /** A password may hold any character, so it reaches to the last `@`. In a web address, digits before a `/` are a port. */
@@ -135,17 +129,35 @@ function withoutSecretData(text: string): string {
   return lines.join("\n");
 }
 
-function mask(value: unknown, key: Path[number] | undefined, isHidden: boolean): unknown {
-  if (Array.isArray(value))
-    return value.map((item, index) => mask(item, index, isHidden || followsSecretFlag(value, index)));
-  if (isMap(value)) {
-    if (isForm(value)) return value;
-    return mapValues(value, (item, name) =>
-      holdsSecretData(value, name) ? maskAll(item) : mask(item, name, hides(name, key, isHidden)),
-    );
-  }
-  if (isHidden) return maskAll(value);
-  return typeof value === "string" ? maskText(value) : value;
+/** `named`: below a key such as `secrets`, where `name` is still shown. `all`: nothing below is shown. */
+type Secrecy = "none" | "named" | "all";
+
+function mask(value: unknown, path: Path, secrecy: Secrecy): unknown {
+  const inside = (item: unknown, key: string | number): unknown =>
+    mask(item, [...path, key], secrecyBelow(value, [...path, key], secrecy));
+  if (Array.isArray(value)) return value.map(inside);
+  if (isMap(value)) return isForm(value) ? value : mapValues(value, inside);
+  if (typeof value !== "string") return typeof value === "number" && secrecy !== "none" ? MASK : value;
+  if (secrecy === "none") return ENCODED_USER_DATA.test(`${path.at(-1)} ${value}`) ? MASK : maskText(value);
+  return value === "" || REFERENCE.test(value) ? value : MASK;
+}
+
+function secrecyAt(document: unknown, path: Path): Secrecy {
+  return path.reduce<Secrecy>(
+    (above, _, index) => secrecyBelow(valueAt(document, path.slice(0, index)), path.slice(0, index + 1), above),
+    "none",
+  );
+}
+
+/** `path` leads to a child of `parent`. */
+function secrecyBelow(parent: unknown, path: Path, above: Secrecy): Secrecy {
+  const key = path.at(-1) ?? "";
+  if (above === "all" || SECRET_ARGUMENT.test(`${path.at(-3)} ${key}`)) return "all";
+  if (typeof key === "number") return followsSecretFlag(parent, key) ? "named" : above;
+  if (isMap(parent) && holdsSecretData(parent, key)) return "all";
+  const isEntry = NAMED_BY_USERS.test(String(path.at(-2))) && !/string|number/.test(typeof valueAt(parent, [key]));
+  if (isEntry || NEVER_SECRET.test(key)) return "none";
+  return isSecretKey(key) || (above === "named" && !ABOUT_A_SECRET.test(wordsOf(key))) ? "named" : "none";
 }
 
 /** A fleet file's reference to a value that is not in the file. */
@@ -159,23 +171,22 @@ function followsSecretFlag(list: unknown, index: number): boolean {
   return typeof flag === "string" && /^--?[\w.-]+$/.test(flag) && isSecretKey(flag) && !/^--\w/.test(String(value));
 }
 
-function maskAll(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(maskAll);
-  if (isMap(value)) return isForm(value) ? value : mapValues(value, maskAll);
-  if (typeof value === "string") return value === "" || REFERENCE.test(value) ? value : MASK;
-  return typeof value === "number" ? MASK : value;
+/** Whether the text that the parts of a `$join` make holds a secret, which no part may show alone. */
+function joinsSecret(parts: unknown): boolean {
+  const reference = "${reference}";
+  const joined = (part: unknown): string => {
+    if (Array.isArray(part)) return part.map(joined).join("");
+    return isMap(part) ? joined(part.$join ?? reference) : String(part);
+  };
+  const literal = (text: string): string => text.replaceAll(reference, "").replaceAll(MASK, "");
+  return literal(maskText(joined(parts))) !== literal(joined(parts));
 }
 
 function holdsSecretData(map: AnyMap, key: string): boolean {
+  if (key === "$join") return joinsSecret(map.$join);
   if (map.sensitive === true && (key === "value" || key === "default")) return true;
   if (key === "value") return [map.name, map.key].some((name) => typeof name === "string" && isSecretKey(name));
   return map.kind === "Secret" && (key === "data" || key === "stringData");
-}
-
-function hides(key: Path[number], parent: Path[number] | undefined, isParentHidden: boolean): boolean {
-  if (typeof key === "number") return isParentHidden;
-  if (NAMED_BY_USERS.test(String(parent)) || NEVER_SECRET.test(key)) return false;
-  return isSecretKey(key) || (isParentHidden && !ABOUT_A_SECRET.test(wordsOf(key)));
 }
 
 function isSecretKey(key: string): boolean {

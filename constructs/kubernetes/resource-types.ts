@@ -15,10 +15,8 @@ export const kubernetesTypes: ResourceTypes = {
       replacedBy: attributes("name namespace"),
       judge: () => ({ effect: "update", why: "Helm upgrades the release." }),
       loss: "Helm uninstalls the release.",
-      secrets: attributes("set_sensitive set_wo"),
     },
     "kubernetes_*": { place: (_, provider) => clusterOf(provider) },
-    "kubernetes_secret*": { secrets: attributes("data binary_data") },
     terraform_data: { replacedBy: ["triggers_replace"] },
   },
   kinds: {

@@ -2,12 +2,12 @@
 import { createHash } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isSame, keysOf, mapAt } from "../../constructs/core/differences";
+import { byPosition, differences, isSame, mapAt, walk, type Splitter } from "../../constructs/core/differences";
 import { groupBy, isMap, valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { readSynthesized } from "../../constructs/terraform/read/folder";
 import { localPathsOf, type Fleet } from "../../stacks/fleet/check";
-import { layersOf } from "../../stacks/fleet/profiles";
+import { layersOf, type Layer } from "../../stacks/fleet/profiles";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import type { Stacks } from "./stacks";
 import { withAssets } from "./terraform/assets";
@@ -20,10 +20,22 @@ export interface ClusterEdits {
   readonly hasOtherFiles: boolean;
 }
 
+export interface FleetPair {
+  readonly old: FleetSource;
+  readonly fresh: FleetSource;
+  readonly edited: ReadonlyMap<string, ClusterEdits>;
+  /** Whether the files are all that the stacks come from, so that no app's code can be the cause of a change. */
+  readonly isWhole: boolean;
+}
+
 const MOST_FILES = 20_000;
 
 export function clusterNames({ data }: FleetSource): string[] {
   return Object.keys(mapAt(data, "clusters"));
+}
+
+export function layersIn({ data }: FleetSource, name: string): Layer[] {
+  return layersOf({ at: ["clusters", name], settings: mapAt(data, "clusters", name) }, mapAt(data, "profiles")).layers;
 }
 
 /** The clusters for which anything differs. The others need no synth. */
@@ -34,11 +46,8 @@ export function editedClusters(old: FleetSource, fresh: FleetSource): Map<string
   const fingerprints = resolve(old.folder) === resolve(fresh.folder) ? [] : [old, fresh].map(fingerprinter);
   const edited = new Map<string, ClusterEdits>();
   for (const name of new Set([...clusterNames(old), ...clusterNames(fresh)])) {
-    const layers = [old, fresh].map(({ data }) => {
-      const own = { at: ["clusters", name], settings: mapAt(data, "clusters", name) };
-      return layersOf(own, mapAt(data, "profiles")).layers.map(({ at }) => at);
-    });
-    const owners = new Set(["", ...layers.flat().map((at) => at.join(" "))]);
+    const layers = [old, fresh].flatMap((source) => layersIn(source, name));
+    const owners = new Set(["", ...layers.map(({ at }) => at.join(" "))]);
     const isOnBothSides = [old, fresh].every(({ data }) => valueAt(data, ["clusters", name]) !== undefined);
     const paths = isOnBothSides ? [...owners].flatMap((owner) => byOwner.get(owner) ?? []) : [["clusters", name]];
     const [before, after] = fingerprints.map((of) => of(name));
@@ -49,21 +58,20 @@ export function editedClusters(old: FleetSource, fresh: FleetSource): Map<string
 }
 
 function editsBetween(old: FleetSource, fresh: FleetSource): Path[] {
-  const walk = (before: unknown, after: unknown, path: Path): Path[] => {
-    const inside = (step: string | number): Path[] =>
-      walk(valueAt(before, [step]), valueAt(after, [step]), [...path, step]);
-    const isSection = path.length === 1 && ["clusters", "profiles"].includes(String(path[0]));
-    if (isSection || (isMap(before) && isMap(after))) return keysOf(mapAt(before), mapAt(after)).flatMap(inside);
-    if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
-      const inItems = [...before.keys()].flatMap(inside);
-      return inItems.length === 0 || [...before, ...after].every(isMap) ? inItems : [path];
-    }
+  const split: Splitter = (pair) => {
+    const { steps, before, after } = pair;
+    // What an anchor under `x-…` holds shows wherever it is used.
+    if (/^(x-|\.|\$schema$)/.test(String(steps[0]))) return [];
+    if (/^(clusters|profiles)$/.test(steps.join()))
+      return byPosition({ steps, before: mapAt(before), after: mapAt(after) });
+    const parts = byPosition(pair);
+    if (isMap(before) || parts?.every((item) => isMap(item.before) && isMap(item.after))) return parts;
+    if (parts) return parts.every((item) => walk(item, split).length === 0) ? [] : undefined;
     // An unquoted 1.30 is the number 1.3, and counts as it was typed.
-    const isRespelt = typeof after === "number" && old.spelling?.(path) !== fresh.spelling?.(path);
-    return isSame(before, after) && !isRespelt ? [] : [path];
+    const isRespelt = typeof after === "number" && old.spelling?.(steps as Path) !== fresh.spelling?.(steps as Path);
+    return isSame(before, after) && !isRespelt ? [] : undefined;
   };
-  // What an anchor under `x-…` holds shows wherever it is used.
-  return walk(old.data, fresh.data, []).filter(([key]) => !/^(x-|\.|\$schema$)/.test(String(key)));
+  return differences(old.data, fresh.data, split).map(({ steps }) => steps as Path);
 }
 
 /** Gives, for a cluster, a hash of each file and folder that it names. */

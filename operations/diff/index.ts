@@ -44,7 +44,9 @@ export function diff(before: Baseline, after: DiffSide, options: DiffOptions = {
   try {
     const sides = readSides(before, after, scratch);
     const found = [...blindSpots(sides), ...diffStacks(sides.before, sides.after)];
-    const keyed = sides.fleets ? withKeys(found, sides.fleets, scratch) : { changes: found, edits: [] };
+    const keyed = sides.fleets
+      ? withKeys(found, sides.fleets, [...sides.after.keys()], scratch)
+      : { changes: found, edits: [] };
     const { changes, notes } = acknowledge(keyed.changes, options.acknowledge ?? []);
     const stopping = changes.filter((change) => needsAcknowledging(change, options.strict));
     return {

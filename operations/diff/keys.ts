@@ -1,14 +1,15 @@
 // Finds the edit of a fleet file behind each change, by taking one edit back at a time and synthesizing again. So no
 // feature has to say which keys lead to which resources.
-import { groupBy, isMap, mapValues, valueAt } from "../../constructs/core/maps";
-import { maskSecrets } from "../../constructs/core/masking";
+import { groupBy, valueAt, withValue } from "../../constructs/core/maps";
+import { maskedAt } from "../../constructs/core/masking";
 import { formatPath, startsWith, type Path } from "../../constructs/core/path";
 import { reviewFleet } from "../../stacks/fleet/check";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import { clusterOfStack } from "../../stacks/output/folder";
 import type { Change } from "./change";
-import { synthesize, type ClusterEdits } from "./fleets";
-import { diffStacks, type Stacks } from "./stacks";
+import { synthesize, type FleetPair } from "./fleets";
+import { governanceEdits } from "./governance";
+import { diffStacks, worstFirst, type Stacks } from "./stacks";
 
 /** One edit of a fleet file. */
 export interface FleetEdit {
@@ -24,25 +25,20 @@ export interface FleetEdit {
   readonly after?: unknown;
 }
 
-export interface FleetPair {
-  readonly old: FleetSource;
-  readonly fresh: FleetSource;
-  readonly edited: ReadonlyMap<string, ClusterEdits>;
-  /** Whether the files are all that the stacks come from, so that no app's code can be the cause of a change. */
-  readonly isWhole: boolean;
-}
-
 /** Each trial is one cluster's synth. Past these limits, edits are joined into their parents, and then left unnamed. */
 const [MOST_EDITS_OF_A_CLUSTER, MOST_TRIALS] = [12, 60];
 
+/** The changes of the stacks with their keys, and with those that only the files show. */
 export function withKeys(
-  changes: readonly Change[],
+  found: readonly Change[],
   pair: FleetPair,
+  stacks: readonly string[],
   scratch: string,
 ): { changes: Change[]; edits: FleetEdit[] } {
-  const causes = new Map<Change, Path>();
+  const causes = governanceEdits(pair, stacks, found);
+  const changes = [...found, ...causes.keys()].sort(worstFirst);
   const trials = new Trials(pair, scratch);
-  for (const [name = "", own] of groupBy(changes, ({ stack }) => clusterOfStack(stack))) {
+  for (const [name = "", own] of groupBy(found, ({ stack }) => clusterOfStack(stack))) {
     const edits = pair.edited.get(name);
     if (edits === undefined) continue;
     const paths = joined(edits.paths);
@@ -55,7 +51,6 @@ export function withKeys(
     }
   }
   const paths = new Map([...causes.values()].map((path) => [formatPath(path), path]));
-  const [before, after] = [shownValues(pair.old), shownValues(pair.fresh)];
   return {
     changes: changes.map((change) => {
       const path = causes.get(change);
@@ -65,8 +60,8 @@ export function withKeys(
       key,
       file: pair.fresh.file,
       line: pair.fresh.locate?.(path).line,
-      before: before(path),
-      after: after(path),
+      before: maskedAt(pair.old.data, path),
+      after: maskedAt(pair.fresh.data, path),
     })),
   };
 }
@@ -140,27 +135,11 @@ function marksOf({ stack, address, object = "", path, effect }: Change): [string
 }
 
 function takenBack({ old, fresh }: FleetPair, path: Path): FleetSource {
-  const put = (value: unknown, [step, ...rest]: Path): unknown => {
-    if (step === undefined) return valueAt(old.data, path);
-    if (Array.isArray(value)) return value.with(Number(step), put(value[Number(step)], rest));
-    const entries = Object.entries({ ...(isMap(value) && value), [step]: put(valueAt(value, [step]), rest) });
-    return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
-  };
   const spelling = (at: Path): string | undefined => (startsWith(at, path) ? old : fresh).spelling?.(at);
-  return { data: put(fresh.data, path), file: fresh.file, folder: fresh.folder, spelling };
-}
-
-/** Plain Terraform is left out, since only a resource's type tells what is secret in it. Its changes show it. */
-function shownValues({ data }: FleetSource): (path: Path) => unknown {
-  const isTerraform = (key: unknown): boolean => key === "terraform" || key === "transform";
-  const withoutTerraform = (value: unknown): unknown =>
-    isMap(value) ? mapValues(value, (item, key) => (isTerraform(key) ? "…" : withoutTerraform(item))) : value;
-  const masked = new Map<string, unknown>();
-  return (path) => {
-    if (path.some(isTerraform)) return undefined;
-    const owner = path.slice(0, 2);
-    const id = formatPath(owner);
-    if (!masked.has(id)) masked.set(id, maskSecrets(withoutTerraform(valueAt(data, owner)), owner.slice(0, 1)));
-    return valueAt(masked.get(id), path.slice(2));
+  return {
+    data: withValue(fresh.data, path, valueAt(old.data, path)),
+    file: fresh.file,
+    folder: fresh.folder,
+    spelling,
   };
 }

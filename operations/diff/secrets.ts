@@ -1,15 +1,20 @@
-import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
-import { resourceType } from "./known-types";
-import { MASK, maskSecrets } from "../../constructs/core/masking";
-import { hidden, shown } from "../../constructs/terraform/read/unknown";
+import { isMap, type AnyMap } from "../../constructs/core/maps";
+import { maskSecrets } from "../../constructs/core/masking";
+import { hasUnknown, hidden, shown } from "../../constructs/terraform/read/unknown";
 
 /** Masks the secrets in a block's attributes, so that no later step can print one. Two results still differ where the secrets did. */
 export function sealSecrets(attributes: AnyMap, type = ""): AnyMap {
-  const always = attributes.sensitive === true ? ["value", "default"] : (resourceType(type).secrets ?? []);
-  const masked = mapValues(maskSecrets(shown(attributes)) as AnyMap, (value, key) =>
-    always.includes(key) ? MASK : value,
+  return seal(attributes, maskSecrets(shown(attributes), ["resource", type, ""])) as AnyMap;
+}
+
+/** Seals what a reference such as `local.db_password` gives, since the key that it fills may not say that it is secret. */
+export function sealReferenced(reference: string, value: unknown): unknown {
+  if (typeof value === "object" || hasUnknown(value)) return value;
+  const [root = "", name = "", ...rest] = reference.split(/[.[\]"]+/).filter(Boolean);
+  return seal(
+    value,
+    maskSecrets(value, /^(local|var)$/.test(root) ? [name, ...rest] : ["resource", root, "", ...rest]),
   );
-  return seal(attributes, masked) as AnyMap;
 }
 
 function seal(value: unknown, masked: unknown): unknown {

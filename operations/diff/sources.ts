@@ -7,8 +7,7 @@ import type { FleetInput } from "../../stacks/fleet/input";
 import { readFleetFile } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import { clusterOfStack } from "../../stacks/output/folder";
-import { clusterNames, editedClusters, readFolder, synthesize } from "./fleets";
-import type { FleetPair } from "./keys";
+import { clusterNames, editedClusters, readFolder, synthesize, type FleetPair } from "./fleets";
 import { Project } from "./project";
 import type { Stacks } from "./stacks";
 

@@ -21,7 +21,7 @@ export function diffStacks(before: Stacks, after: Stacks): Change[] {
 }
 
 /** Puts what fails first, and then orders by effect. Within one it puts clusters first and then nodes, ahead of the many parts that follow them. */
-function worstFirst(a: Change, b: Change): number {
+export function worstFirst(a: Change, b: Change): number {
   const weight = ({ type = "", object }: Change): number =>
     [undefined, "nodes", "cluster"].indexOf((object === undefined ? resourceType : kubernetesKind)(type).holds);
   const fails = (change: Change): number => Number(change.fails !== undefined);

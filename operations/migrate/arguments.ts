@@ -1,6 +1,17 @@
 // A state's attributes as the arguments that would give them, and where a synthesized resource's arguments differ.
-import { asSets, isSame, isWithin, listAt, mapAt } from "../../constructs/core/differences";
-import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
+import {
+  asSets,
+  byPosition,
+  differences,
+  fieldOf,
+  isSame,
+  isWithin,
+  listAt,
+  mapAt,
+  type Difference,
+  type Splitter,
+} from "../../constructs/core/differences";
+import { isMap, mapValues, withValue, type AnyMap } from "../../constructs/core/maps";
 import { argumentTable, type Block as Arguments, type Shape } from "../../constructs/terraform/arguments";
 import { asCode } from "../../constructs/terraform/migration";
 import { ignoredFields, type Block } from "../../constructs/terraform/read/configuration";
@@ -52,13 +63,6 @@ export interface Mismatch {
   readonly setting?: AnyMap;
 }
 
-interface Found {
-  readonly steps: readonly string[];
-  readonly before: unknown;
-  readonly after: unknown;
-  readonly setting: AnyMap;
-}
-
 export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mismatch[] {
   const { cleared = [], defaults = {}, rewrites = [], local = [] } = migratedType(block.type);
   const { replacedBy = [], inPlace = {}, judge } = resourceType(block.type);
@@ -67,27 +71,28 @@ export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mi
   const reset = [...(isInModule(block) ? [] : cleared), ...replacedBy.filter((field) => !field.endsWith("?"))];
   const skipped = [...local, ...ignoredFields(block), "timeouts", "id"];
 
-  function compare(shape: Arguments, wanted: AnyMap, actual: AnyMap, above: readonly string[]): Found[] {
-    return [...new Set([...Object.keys(wanted), ...Object.keys(actual)])].flatMap((attribute): Found[] => {
-      const steps = [...above, attribute];
-      const field = steps.join(".");
-      const [name, inner] = argumentOf(shape, attribute) ?? [];
-      if (name === undefined || inner === undefined || skipped.some((one) => isWithin(field, one))) return [];
-      const [before, after] = [actual[attribute], wanted[attribute] ?? defaults[field]];
-      const isReset = reset.some((one) => isWithin(field, one));
-      if (after === undefined && !isReset && !reset.some((one) => isWithin(one, field))) return [];
+  const wanted = ({ steps, after }: Difference): unknown => after ?? defaults[fieldOf(steps)];
+  const split: Splitter = (pair) => {
+    const [{ steps, before }, after, field] = [pair, wanted(pair), fieldOf(pair.steps)];
+    if (steps.length === 0) return byPosition(pair);
+    const [, shape] = argumentsAlong(block.type, steps).at(-1) ?? [];
+    if (shape === undefined || skipped.some((one) => isWithin(field, one))) return [];
+    const isReset = reset.some((one) => isWithin(field, one));
+    if (after === undefined && !isReset && !reset.some((one) => isWithin(one, field))) return [];
+    if (isMap(shape) && !isZero(before) && (after !== undefined || !isReset))
+      return byPosition({ steps, before: mapAt(listAt(before)[0]), after: mapAt(listAt(after)[0]) });
+    return isSame(meaningOf(shape, before), meaningOf(shape, after)) ? [] : undefined;
+  };
 
-      if (isMap(inner) && !isZero(before) && (after !== undefined || !isReset)) {
-        const found = compare(inner as Arguments, mapAt(listAt(after)[0]), mapAt(listAt(before)[0]), steps);
-        return found.map((one) => ({ ...one, setting: { [name]: one.setting } }));
-      }
-      if (isSame(meaningOf(inner, before), meaningOf(inner, after))) return [];
-      return [{ steps, before, after, setting: { [name]: settingFor(inner, before, after) } }];
-    });
-  }
-
-  return compare(shapeOf(block.type) ?? {}, config, values, []).map(({ setting, ...difference }) => {
-    const field = difference.steps.join(".");
+  return differences(values, config, split).map((found) => {
+    const [difference, field] = [{ ...found, after: wanted(found) }, fieldOf(found.steps)];
+    const along = argumentsAlong(block.type, found.steps).filter((one) => one !== undefined);
+    const value = settingFor(along.at(-1)?.[1] ?? "any", difference.before, difference.after);
+    const setting = withValue(
+      {},
+      along.map(([name]) => name),
+      value,
+    ) as AnyMap;
     const replaces = replacedBy
       .map((one) => one.replace("?", ""))
       .some((one) => (isWithin(field, one) || isWithin(one, field)) && !inPlace[one]?.(difference));
@@ -99,6 +104,16 @@ export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mi
       effect: replaces && !isRewrite ? "replace" : verdict?.effect === "rolls-nodes" ? "rolls-nodes" : "update",
       setting: isRewritten ? undefined : setting,
     };
+  });
+}
+
+/** The argument for each attribute on the way to a nested one. */
+function argumentsAlong(type: string, steps: Difference["steps"]): ReturnType<typeof argumentOf>[] {
+  let block = shapeOf(type);
+  return steps.map((attribute) => {
+    const argument = block && argumentOf(block, String(attribute));
+    block = argument && innerBlock(argument[1]);
+    return argument;
   });
 }
 

@@ -44,7 +44,11 @@ export class Secrets {
     this.identifiers = new Set(
       resources
         .filter(({ type }) => /^(data\.)?(aws|google)_/.test(type))
-        .flatMap((one) => ["name", "arn"].filter((key) => !isMarked(one.sensitive, key)).map((key) => one.values[key])),
+        .flatMap((one) =>
+          ["name", "arn", "service_account"]
+            .filter((key) => !isMarked(one.sensitive, key))
+            .map((key) => one.values[key]),
+        ),
     );
     const finder = (values: unknown): ((leaf: Leaf) => boolean) => {
       const texts = new Set(leavesOf(values).flatMap(([, leaf]) => (this.identifiers.has(leaf) ? [] : String(leaf))));

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { isSame, walk, type Splitter } from "../../constructs/core/differences";
 import { isMap, mapText, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { isInChartValues } from "../../stacks/fleet/profiles";
@@ -13,7 +13,7 @@ export interface Side {
 }
 
 /** One setting that differs. Its values are masked, and `undefined` where a cluster lacks the setting. */
-export interface Difference {
+export interface SettingDifference {
   readonly path: Path;
   readonly a: unknown;
   readonly b: unknown;
@@ -26,23 +26,23 @@ interface Value {
   readonly implied?: unknown;
 }
 
-type Step = Path[number];
+type Key = Path[number];
 /** The keys under which the two sides hold one setting. */
-type Pair = readonly [a: Step | undefined, b: Step | undefined];
+type Pair = readonly [a: Key | undefined, b: Key | undefined];
 
 /** Lists whose order means nothing, and whose entries are told apart by `identityOf`. */
 const UNORDERED = /^(requirements|taints|startupTaints|tolerations|objects)$/;
 const NAME_MARK = "\0";
 
 /** One difference for each setting that differs, and none where each side only has its own name in the same place. */
-export function compare(a: Side, b: Side): Difference[] {
+export function compare(a: Side, b: Side): SettingDifference[] {
   const [blankA, blankB] = [withoutName(a.name), withoutName(b.name)];
-  const isSame = (left: unknown, right: unknown): boolean =>
-    isDeepStrictEqual(left, right) || isDeepStrictEqual(blankA(left), blankB(right));
+  const isAlike = (left: unknown, right: unknown): boolean =>
+    isSame(left, right) || isSame(blankA(left), blankB(right));
 
-  const pair = (left: readonly (readonly [Step, unknown])[], right: readonly (readonly [Step, unknown])[]): Pair[] => {
+  const pair = (left: readonly (readonly [Key, unknown])[], right: readonly (readonly [Key, unknown])[]): Pair[] => {
     const free = new Map(right);
-    const take = (fits: (other: unknown) => boolean): Step | undefined => {
+    const take = (fits: (other: unknown) => boolean): Key | undefined => {
       const step = [...free].find(([, other]) => fits(other))?.[0];
       if (step !== undefined) free.delete(step);
       return step;
@@ -50,7 +50,7 @@ export function compare(a: Side, b: Side): Difference[] {
     const exact = left.map(([, identity]) => take((other) => other === identity));
     const pairs = left.map(([step, identity], index): Pair => [
       step,
-      exact[index] ?? take((other) => isSame(identity, other)),
+      exact[index] ?? take((other) => isAlike(identity, other)),
     ]);
     return [...pairs, ...[...free.keys()].map((step): Pair => [undefined, step])];
   };
@@ -68,22 +68,24 @@ export function compare(a: Side, b: Side): Difference[] {
     return left.length === right.length ? left.map((_, index) => [index, index]) : undefined;
   };
 
-  const walk = (left: Value, right: Value, path: Path): Difference[] => {
-    if (isSame(comparable(left.real, path), comparable(right.real, path))) return [];
-    const parts = partsOf(left.real, right.real, path);
-    if (parts === undefined) return [{ path, a: left.shown, b: right.shown }];
-    return parts.flatMap(([stepA, stepB]) =>
-      walk(inside(left, stepA ?? keyOf(stepB)), inside(right, stepB ?? keyOf(stepA)), [...path, stepA ?? stepB ?? ""]),
-    );
+  const split: Splitter<Value> = ({ steps, before: left, after: right }) => {
+    const path = steps as Path;
+    if (isAlike(comparable(left.real, path), comparable(right.real, path))) return [];
+    return partsOf(left.real, right.real, path)?.map(([keyA, keyB]) => ({
+      steps: [...path, keyA ?? keyB ?? ""],
+      before: inside(left, keyA ?? keyOf(keyB)),
+      after: inside(right, keyB ?? keyOf(keyA)),
+    }));
   };
-  return walk(whole(a), whole(b), []);
+  const found = walk({ steps: [], before: whole(a), after: whole(b) }, split);
+  return found.map(({ steps, before, after }) => ({ path: steps as Path, a: before.shown, b: after.shown }));
 }
 
 function whole({ settings, implied }: Side): Value {
   return { real: settings, shown: maskSecrets(settings), implied };
 }
 
-function inside({ real, shown, implied }: Value, step: Step | undefined): Value {
+function inside({ real, shown, implied }: Value, step: Key | undefined): Value {
   if (step === undefined) return { real: undefined, shown: undefined };
   const [stated, fallback] = [valueAt(real, [step]), valueAt(implied, [step])];
   if (stated === undefined && !isSettings(fallback)) return { real: fallback, shown: fallback };
@@ -91,7 +93,7 @@ function inside({ real, shown, implied }: Value, step: Step | undefined): Value 
 }
 
 /** A map's key can be looked up on the side that lacks it. A place in a list cannot. */
-function keyOf(step: Step | undefined): string | undefined {
+function keyOf(step: Key | undefined): string | undefined {
   return typeof step === "string" ? step : undefined;
 }
 

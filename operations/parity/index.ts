@@ -7,7 +7,7 @@ import type { FleetInput } from "../../stacks/fleet/input";
 import type { IntendedDifference } from "../../stacks/fleet/parity";
 import { loadClusters } from "../live/clusters";
 import type { Access } from "../live/connect";
-import { compare, type Difference, type Side } from "./compare";
+import { compare, type SettingDifference, type Side } from "./compare";
 import { covers, declaredFor } from "./intended";
 import { settingsOf } from "./settings";
 
@@ -77,7 +77,7 @@ async function inventories(fleet: Fleet, [a, b]: Two<CheckedCluster>, options: P
 }
 
 /** Only a declaration for exactly these two can be known to be of no use. */
-function isStale(declared: IntendedDifference, differences: readonly Difference[], isLive: boolean): boolean {
+function isStale(declared: IntendedDifference, differences: readonly SettingDifference[], isLive: boolean): boolean {
   if (declared.clusters?.length !== 2 || /^live\b/.test(declared.path) !== isLive) return false;
   return !differences.some(({ path }) => covers(declared, path));
 }

@@ -1,10 +1,11 @@
 import { isCollection, parseDocument } from "yaml";
-import { isMap, valueAt } from "../../constructs/core/maps";
+import { byPosition, differences, walk, type Splitter } from "../../constructs/core/differences";
+import { isMap } from "../../constructs/core/maps";
 import { formatPath, type Path } from "../../constructs/core/path";
 import { secondsOf } from "../../constructs/core/fields";
 import { amountOf } from "../../constructs/kubernetes/quantity";
-import { admits, hasUnknown } from "../../constructs/terraform/read/unknown";
-import { maskSecrets } from "../../constructs/core/masking";
+import { admits, hasUnknown, unknown } from "../../constructs/terraform/read/unknown";
+import { MASK, maskedAt } from "../../constructs/core/masking";
 import { withEllipses } from "./stack";
 
 const LONGEST_VALUE = 200;
@@ -20,41 +21,40 @@ export interface Tolerance {
 
 /** Where a live value differs from the expected one, each as a line for people, with secrets masked. */
 export function drift(expected: unknown, live: unknown, tolerance: Tolerance): string[] {
-  const paths = differingPaths(expected, live, [], tolerance);
-  if (paths.length === 0) return [];
-  const [wanted, found] = [withEllipses(expected), live].map((value) =>
-    maskSecrets(JSON.parse(JSON.stringify(value ?? null))),
+  const found = differences(expected, live, splitter(tolerance));
+  const [wanted, running] = [withEllipses(expected), live].map(
+    (value) => JSON.parse(JSON.stringify(value ?? null)) as unknown,
   );
-  return paths.map(
-    (path) =>
-      `${formatPath(path)}: ${show(valueAt(found, path))} in the cluster, ${show(valueAt(wanted, path))} in the file`,
-  );
+  return found.map(({ steps, before, after }) => {
+    const path = steps as Path;
+    // The cluster has the value of a sensitive variable in clear.
+    const shown = hasVariable(before) && after !== undefined ? MASK : maskedAt(running, path);
+    return `${formatPath(path)}: ${show(shown)} in the cluster, ${show(maskedAt(wanted, path))} in the file`;
+  });
 }
 
-function differingPaths(expected: unknown, live: unknown, path: Path, tolerance: Tolerance): Path[] {
-  if (typeof expected === "string" && hasUnknown(expected)) return admits(expected, live) ? [] : [path];
-  if (isMap(expected) && Object.keys(expected).some(hasUnknown)) return [];
-  if (expected === undefined || expected === null) {
-    return !tolerance.additions || isAbsent(live, tolerance) ? [] : [path];
-  }
-  if (live === undefined || live === null) return isAbsent(expected, tolerance) ? [] : [path];
+/** Any unknown part counts, but for the start of a role's ARN or a queue's URL, which `readStack` writes. */
+function hasVariable(expected: unknown): boolean {
+  return hasUnknown(JSON.stringify(expected ?? null).replaceAll(`${unknown()}/`, ""));
+}
 
-  // What Terraform encodes as JSON text is read from the stack as a structure.
-  if (typeof expected === "object" && typeof live === "string") {
-    const document = parseDocument(live);
-    if (isCollection(document.contents) && document.errors.length === 0)
-      return differingPaths(expected, document.toJS(), path, tolerance).length === 0 ? [] : [path];
-  }
+function splitter(tolerance: Tolerance): Splitter {
+  const sameIf = (isSame: boolean): [] | undefined => (isSame ? [] : undefined);
+  return function split(pair): ReturnType<Splitter> {
+    const { steps, before: expected, after: live } = pair;
+    if (typeof expected === "string" && hasUnknown(expected)) return sameIf(admits(expected, live));
+    if (isMap(expected) && Object.keys(expected).some(hasUnknown)) return [];
+    if (expected === undefined || expected === null) return sameIf(!tolerance.additions || isAbsent(live, tolerance));
+    if (live === undefined || live === null) return sameIf(isAbsent(expected, tolerance));
 
-  const inside = (step: string | number): Path[] =>
-    differingPaths(valueAt(expected, [step]), valueAt(live, [step]), [...path, step], tolerance);
-  if (isMap(expected) && isMap(live)) return Object.keys({ ...expected, ...live }).flatMap(inside);
-  if (Array.isArray(expected) && Array.isArray(live)) {
+    // What Terraform encodes as JSON text is read from the stack as a structure.
+    const document = typeof expected === "object" && typeof live === "string" ? parseDocument(live) : undefined;
+    if (isCollection(document?.contents) && document.errors.length === 0)
+      return sameIf(walk({ ...pair, after: document.toJS() }, split).length === 0);
     // A controller fills in an empty list, such as an aggregated role's rules.
-    if (expected.length === 0 && !tolerance.additions) return [];
-    return expected.length === live.length ? [...expected.keys()].flatMap(inside) : [path];
-  }
-  return canonical(expected, path) === canonical(live, path) ? [] : [path];
+    if (Array.isArray(expected) && Array.isArray(live) && expected.length === 0 && !tolerance.additions) return [];
+    return byPosition(pair) ?? sameIf(canonical(expected, steps as Path) === canonical(live, steps as Path));
+  };
 }
 
 function isAbsent(value: unknown, tolerance: Tolerance): boolean {

@@ -3,9 +3,10 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
-import { isMap, mergeValues, type AnyMap } from "../../constructs/core/maps";
+import { valuesAt } from "../../constructs/core/differences";
+import { isMap, mergeValues, withValue, type AnyMap } from "../../constructs/core/maps";
 import { OBJECTS_CHART } from "../../constructs/kubernetes/helm/objects-chart";
-import { chartSource } from "../../constructs/kubernetes/helm/schema";
+import { chartSource, setPath } from "../../constructs/kubernetes/helm/schema";
 import type { StackReader } from "../../constructs/terraform/read/stack";
 import { unknown } from "../../constructs/terraform/read/unknown";
 import type { Fleet } from "../../stacks/fleet/check";
@@ -95,13 +96,23 @@ function releaseOf(settings: AnyMap, folder: string, skip: (what: string) => [])
   const { name, namespace = "default" } = settings;
   if (!isKnownText(name) || !isKnownText(namespace)) return skip("the release");
   const documents = [settings.values ?? []].flat();
-  const values = documents.every(isMap) ? mergeValues(...documents) : unknown();
+  // A `transform` can add these. Helm gives each its own type, and some are secret, so any value passes.
+  const sets = ["set", "set_list", "set_sensitive", "set_wo"].flatMap((list) => valuesAt(settings, [list, "name"]));
+  const values = documents.every(isMap)
+    ? sets.filter(isKnownText).reduce(withUnknownAt, mergeValues(...documents))
+    : unknown();
   const release = { name, namespace, values, ...chartOf(settings, folder) };
   if (release.chart !== OBJECTS_CHART.name) return [release];
 
   const listed = field<unknown>(values, "objects");
   const objects = Array.isArray(listed) ? listed : [listed];
   return [{ ...release, objects: objects.flatMap((object) => (isNamed(object) ? [object] : skip("an object of"))) }];
+}
+
+function withUnknownAt(values: AnyMap, name: string): AnyMap {
+  const path = setPath(name);
+  const list = path.findIndex((step) => typeof step === "number");
+  return withValue(values, list < 0 ? path : path.slice(0, list), unknown()) as AnyMap;
 }
 
 function chartOf({ chart, version }: AnyMap, folder: string): Pick<ExpectedRelease, "chart" | "version"> {

@@ -102,3 +102,74 @@ describe("the exit status", () => {
     expect(open.match(/^- \*\*[\w ]+/gm).slice(0, 3)).toEqual(["- **Fails", "- **Replace", "- **Risk"]);
   });
 });
+
+describe("what governs a deploy", () => {
+  const web = { chart: "oci://example.com/web", version: "1.0.0" };
+  const usual = { kind: "kubernetes", context: "prod", releases: { web } };
+  const fileOf = (prod, profiles = {}) =>
+    scratchFile(stringify({ version: 1, profiles, clusters: prod ? { prod } : {} }));
+  const review = async (before, after, ...flags) => {
+    const { status, stdout } = await keelson("diff", before, after, "--strict", "--format", "json", ...flags);
+    const { changes } = JSON.parse(stdout);
+    return {
+      status,
+      changes,
+      risks: changes.filter(({ risk }) => risk).map(({ address, key }) => `${address} ${key}`),
+    };
+  };
+  const blocks = (addons) => ({ terraform: { addons } });
+  const external = blocks({ data: { external: { x: { program: ["sh", "look.sh"] } } } });
+  const exec = { transform: { "provider.kubernetes": { exec: [{ apiVersion: "v1", command: "sh" }] } } };
+  const postrender = { releases: { web: { ...web, transform: { release: { postrender: { binaryPath: "sh" } } } } } };
+  const provider = blocks({ terraform: { required_providers: { x: { source: "example/x" } } } });
+
+  test.each([
+    [{ production: true }, { production: false }, "production clusters.prod.production"],
+    [{ production: true }, {}, "production clusters.prod.production"],
+    [{ wave: 3 }, { wave: 1 }, "wave clusters.prod.wave"],
+    [{}, { waivers: [{ rule: "helm/unpinned", path: "releases", reason: "x" }] }, "waivers clusters.prod.waivers"],
+    [{}, { imports: { addons: { "helm_release.web": "default/web" } } }, "helm_release.web clusters.prod.imports"],
+    [{}, { imports: { addons: { "helm_release.later": "a/b" } } }, "helm_release.later clusters.prod.imports"],
+    [{}, external, "data.external.x clusters.prod.terraform"],
+    [{}, exec, "provider.kubernetes clusters.prod.transform"],
+    [{}, postrender, "helm_release.web clusters.prod.releases.web.transform"],
+    [{}, provider, "terraform clusters.prod.terraform"],
+    [{}, blocks({ resource: { null_resource: { x: {} } } }), "terraform clusters.prod.terraform"],
+    [{}, blocks({ module: { x: { source: "example/x/aws" } } }), "module.x clusters.prod.terraform"],
+    [{}, { kubeconfig: "ci/kubeconfig" }, "provider.helm clusters.prod.kubeconfig"],
+  ])("from %j to %j is a risk, with its key", async (before, after, risk) => {
+    const files = [fileOf({ ...usual, ...before }), fileOf({ ...usual, ...after })];
+    const { status, risks } = await review(...files);
+    expect(risks.filter((one) => one === risk)).toHaveLength(1);
+    expect(status).toBe(3);
+    expect((await review(...files, "--acknowledge", "prod-addons:*")).status).toBe(0);
+  });
+
+  test("is a risk through a profile too", async () => {
+    const profiles = { early: { wave: 0 }, late: { wave: 5 } };
+    const late = fileOf({ ...usual, extends: "late" }, profiles);
+    expect((await review(late, fileOf({ ...usual, extends: "early" }, profiles))).risks).toEqual([
+      "wave clusters.prod.extends",
+    ]);
+    expect((await review(late, fileOf({ ...usual, extends: "late" }, { late: { wave: 4 } }))).risks).toEqual([
+      "wave profiles.late.wave",
+    ]);
+  });
+
+  test("a new cluster is a risk for a program of its own, and not for Keelson's login", async () => {
+    const none = fileOf(undefined);
+    expect((await review(none, fileOf({ ...usual, ...external }))).risks).toContain("data.external.x clusters.prod");
+    expect((await review(none, fileOf({ ...usual, ...exec }))).risks).toEqual(["provider.kubernetes clusters.prod"]);
+    const eks = { kind: "eks", existing: true, region: "eu-west-1", kubernetesVersion: "1.36", wave: 4 };
+    expect((await review(none, fileOf({ ...eks, releases: { web } }))).risks).toEqual([]);
+  });
+
+  test("what stays as it is, or is made stricter, is none", async () => {
+    const before = fileOf({ ...usual, ...external, ...exec });
+    const { status, changes } = await review(
+      before,
+      fileOf({ ...usual, ...external, ...exec, wave: 1, production: true }),
+    );
+    expect([status, changes.map(({ address }) => address)]).toEqual([0, ["production"]]);
+  });
+});

@@ -21,6 +21,8 @@ test.each([
   [{}, { weight: 5 }, "weight: 5 in the cluster, absent in the file"],
   [{ zones: ["a"] }, { zones: ["a", "b"] }, 'zones: ["a","b"] in the cluster, ["a"] in the file'],
   [{ role: `${unknown()}/Node` }, { role: "x/Node2" }, 'role: "x/Node2" in the cluster, "…/Node" in the file'],
+  [{ url: `a/${unknown("var.key")}` }, { url: "b/key" }, 'url: "(masked)" in the cluster, "a/…" in the file'],
+  [{ keys: [unknown("var.key")] }, { keys: ["a", "b"] }, 'keys: "(masked)" in the cluster, ["…"] in the file'],
   [{ password: "one" }, { password: "two" }, 'password: "(masked)" in the cluster, "(masked)" in the file'],
 ])("%j drifts from %j", (expected, live, line) => expect(drift(expected, live, exact)).toEqual([line]));
 

@@ -22,6 +22,12 @@ const withRelease = (release, settings = {}) =>
     settings,
   );
 
+test("a value that transform sets is expected, and is not known", () => {
+  const setSensitive = [{ name: "auth.licence", value: "made-up" }];
+  const { releases } = expectedOf(withRelease({ values: { size: "L" }, transform: { release: { setSensitive } } }));
+  expect(releases[0].values).toEqual({ size: "L", auth: { licence: "…" } });
+});
+
 test("any text comes back from the stack as it was written", () => {
   const piece = fc.constantFrom(
     "$",

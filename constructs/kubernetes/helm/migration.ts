@@ -24,7 +24,8 @@ type Opener = NonNullable<MigratedType["open"]>;
 /** The values that Helm got. `metadata` has them merged, without marks, and with a stand-in for each of `set_sensitive`. */
 const openRelease: Opener = (release, sensitive) => {
   let document = parsed(blockAt(release, "metadata").values, "json");
-  const paths: Path[] = isMarked(sensitive, "metadata") ? [[]] : [];
+  const isAllMarked = isMarked(sensitive, "metadata", "values") || isMarked(sensitive, "metadata", 0, "values");
+  const paths: Path[] = isAllMarked ? [[]] : [];
   for (const [index, text] of listAt(release, "values").entries()) {
     if (!isMarked(sensitive, "values", index) || text === "") continue;
     paths.push(...leavesOf(parsed(text) ?? text).map(([path]) => path));

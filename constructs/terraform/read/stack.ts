@@ -9,6 +9,8 @@ export interface ReadOptions {
   readonly computed?: (block: Block, attribute: string) => string | undefined;
   /** Whether a variable counts as its default. Unless it does, it is unknown. */
   readonly usesDefaults?: boolean;
+  /** Changes the value that a reference leads to. */
+  readonly onReference?: (reference: string, value: unknown) => unknown;
 }
 
 const STEP = String.raw`\.[\w*-]+|\[(?:\d+|\*|"[^"\\]*")\]`;
@@ -115,6 +117,11 @@ export class StackReader {
   }
 
   private reference(code: string): unknown {
+    const value = this.target(code);
+    return this.options.onReference?.(code, value) ?? value;
+  }
+
+  private target(code: string): unknown {
     const { aliases, blocks, json } = this.configuration;
     const steps = code.match(new RegExp(`^[\\w-]+|${STEP}`, "g")) ?? [];
     if (steps[0] === "var") {

@@ -1,10 +1,10 @@
 import {
+  byPosition,
   differences,
   fieldOf,
   formatSteps,
   isSame,
   isWithin,
-  keysOf,
   listAt,
   type Difference,
 } from "../../../constructs/core/differences";
@@ -26,8 +26,10 @@ import { causesOf, pending, unknown } from "../../../constructs/terraform/read/u
 import type { Place, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
 import { withoutRecovery } from "../../without-recovery";
 import { withHazards, type Change, type Finding } from "../change";
+import { withGovernance } from "../governance";
 import { FEATURES, resourceType } from "../known-types";
 import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../kubernetes/objects";
+import { sealReferenced } from "../secrets";
 import { argoCdChanges, changedFiles } from "./assets";
 import { deletionFails, lifecycleFindings, preventsDestroy, replacedNewFirst } from "./lifecycle";
 import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
@@ -65,10 +67,12 @@ export class StackComparison implements StackContents {
     this.earlier = new Map([...from.blocks.values()].map((block) => [movedTo(block.address, to), block]));
     this.old = new StackReader(from, {
       usesDefaults: true,
+      onReference: sealReferenced,
       computed: (block, attribute) => unknown(movedTo(block.address, to) + attribute),
     });
     this.reader = new StackReader(to, {
       usesDefaults: true,
+      onReference: sealReferenced,
       computed: (block, attribute) => this.computed(block, attribute),
     });
   }
@@ -84,7 +88,7 @@ export class StackComparison implements StackContents {
       findings
         .filter(({ fails }) => fails !== undefined || !isPlanGuard(block))
         .map((finding) => ({ address: block.address, type: block.type, ...finding }));
-    return [
+    const changes = [
       ...[...blocks.values()]
         .filter(isReported)
         .flatMap((block) => at(block, [...this.withHazards(block), ...this.inObjects(block)])),
@@ -94,6 +98,7 @@ export class StackComparison implements StackContents {
       ...argoCdChanges(this.old.configuration.json, this.reader.configuration.json),
       ...(isOnBothSides ? settingChanges(this.old, this.reader) : []),
     ].map((change) => ({ stack: this.name, ...change }));
+    return withGovernance(changes, this.name, this.old, this.reader);
   }
 
   /** The Kubernetes objects that the stack now holds, by the address of their release. */
@@ -207,9 +212,7 @@ export class StackComparison implements StackContents {
     if (inherits === undefined) return [];
     const before = inherits(this.old.provider(providerOf(earlier)));
     const after = inherits(this.reader.provider(providerOf(block)));
-    return keysOf(before, after)
-      .filter((key) => !isSame(before[key], after[key]))
-      .map((key) => ({ steps: [key], before: before[key], after: after[key] }));
+    return (byPosition({ steps: [], before, after }) ?? []).filter((one) => !isSame(one.before, one.after));
   }
 
   private triggers({ config }: Block): Finding[] {
