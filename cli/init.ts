@@ -7,7 +7,7 @@ import { stdout } from "./print";
 type Options = Partial<FleetChoices> & { readonly yes?: boolean; readonly cdktn?: boolean };
 
 export function initCommand(): Command {
-  return command("init", "start a project; it adds to package.json and overwrites nothing", [
+  return command("init", "start a project; it adds to package.json and .gitignore, and overwrites nothing", [
     "keelson init",
     "keelson init clusters --template gke --name shop --project acme --backend gcs --state acme-state",
   ])
@@ -29,10 +29,8 @@ async function run(folder: string, { yes, cdktn, ...given }: Options): Promise<v
   const { init } = require("../operations/init") as typeof import("../operations/init");
   const asks = process.stdin.isTTY && process.stderr.isTTY && !yes;
   const choices = asks ? await asked(given) : { template: "eks" as const, ...given };
-  const { files, ignoresState, isPortable } = init(folder, { ...choices, cdktn });
+  const { files, isPortable } = init(folder, { ...choices, cdktn });
   stdout.write(files.map(({ path, action }) => `${action.padEnd(5)}  ${path}\n`).join(""));
-  if (!ignoresState)
-    process.stderr.write('\nAdd "cdktf.out" and "*.tfstate*" to .gitignore: state can hold secrets.\n');
   if (!isPortable)
     process.stderr.write(
       "\nThis project gets Keelson from a folder that other machines lack. Install a tarball or a git URL.\n",

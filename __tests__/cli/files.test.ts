@@ -41,6 +41,12 @@ describe("on a nearly full disk", () => {
   });
 });
 
+test("init adds state to a .gitignore that exists, once", async () => {
+  const file = scratchFile("# Ours.\r\nnode_modules", ".gitignore");
+  for (const _ of [1, 2]) await keelson("init", dirname(file), "--yes");
+  expect(read(file)).toBe("# Ours.\r\nnode_modules\r\ncdktf.out\r\n*.tfstate\r\n*.tfstate.*\r\n");
+});
+
 test("a replaced file keeps its mode, and a link to it", () => {
   const file = scratchFile("old");
   fs.chmodSync(file, 0o664);
@@ -50,12 +56,12 @@ test("a replaced file keeps its mode, and a link to it", () => {
 });
 
 test.each(["capacity", "report"])("%s --save-prices replaces saved prices, and nothing else", async (command) => {
-  const [fleet, earlier] = [scratchFile(FLEET), scratchFile('{ "regions": {} }', "earlier.json")];
+  const [fleet, earlier] = [scratchFile(FLEET), scratchFile(PRICES.replace("eu-west-1", "us-east-2"), "earlier.json")];
   const saveTo = (file) => keelson(command, fleet, "--prices", scratchFile(PRICES), "--save-prices", file);
   for (const foreign of [fleet, dirname(fleet)])
     expect(await saveTo(foreign)).toMatchObject({ status: 1, stderr: expect.stringContaining("file/foreign-output") });
   expect((await saveTo(earlier)).status).toBe(0);
-  expect([read(fleet), read(earlier)]).toEqual([FLEET, PRICES]);
+  expect([read(fleet), Object.keys(JSON.parse(read(earlier)).regions)]).toEqual([FLEET, ["us-east-2", "eu-west-1"]]);
 });
 
 test.each([

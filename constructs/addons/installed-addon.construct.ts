@@ -9,7 +9,7 @@ import type { EksSite } from "./on-eks";
 import { contextOf, planAddon, serviceAccountOf, stepsTo } from "./plan";
 import type { AddonPlan, ChosenAddon, KnownCluster, Wiring } from "./plan";
 import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
-import { isMap, mergeValues, unlessEmpty, valueAt, withValueAt, type AnyMap } from "../core/maps";
+import { isMap, mergeValues, unlessEmpty, valueAt, withValue, type AnyMap } from "../core/maps";
 import { shorten } from "../core/names";
 import type { Problem } from "../core/problem";
 import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";
@@ -180,7 +180,7 @@ export abstract class InstalledAddon extends ArgoObjects {
       values: mergeValues(values, crds.values),
       dependsOn,
     });
-    return { values: withValueAt(values, stepsTo(crds.at), false) as AnyMap, crds: kept.dependables };
+    return { values: withValue(values, stepsTo(crds.at), false) as AnyMap, crds: kept.dependables };
   }
 
   /** A patch reads a null as "remove this key", so values that hold one travel as text. */

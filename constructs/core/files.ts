@@ -107,7 +107,7 @@ export function createFile(file: string, content: string | Buffer, mode?: number
 }
 
 /** Writes a file wholly or not at all, and keeps its mode, its owner and a link to it. */
-export function replaceFile(file: string, content: string): void {
+export function replaceFile(file: string, content: string | Buffer): void {
   const target = fs.existsSync(file) ? fs.realpathSync(file) : file;
   const scratch = `${target}.${crypto.randomUUID()}`;
   try {

@@ -48,13 +48,23 @@ export function valueAt(root: unknown, path: Path): unknown {
   return value;
 }
 
-/** A copy with this value at a path, or with `undefined` none. Only the maps and lists on the way are copied. */
-export function withValue(root: unknown, [step, ...rest]: Path, value: unknown): unknown {
-  if (step === undefined) return value;
-  const child = withValue(valueAt(root, [step]), rest, value);
-  if (Array.isArray(root)) return root.with(Number(step), child);
-  const entries = Object.entries({ ...(root as AnyMap | undefined), [step]: child });
-  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+/** A copy with this value at a path, or with `undefined` none. The maps and lists on the way are copied, or made. */
+export function withValue(root: unknown, [key, ...rest]: Path, value: unknown): unknown {
+  if (key === undefined) return value;
+  const child = withValue(valueAt(root, [key]), rest, value);
+  if (Array.isArray(root) || (typeof key === "number" && !isMap(root)))
+    return Object.assign(Array.isArray(root) ? root.slice() : [], { [key]: child });
+  const copy = { ...(typeof root === "object" && root), [key]: child };
+  if (child === undefined) Reflect.deleteProperty(copy, key);
+  return copy;
+}
+
+/** A copy without the value at a path, and without the maps that this leaves empty. */
+export function withoutValue(root: AnyMap, path: Path): AnyMap {
+  if (valueAt(root, path) === undefined) return root;
+  const parent = path.slice(0, -1);
+  const isLast = parent.length > 0 && Object.keys(valueAt(root, parent) as AnyMap).length === 1;
+  return isLast ? withoutValue(root, parent) : (withValue(root, path, undefined) as AnyMap);
 }
 
 /** `undefined` for an empty map or list, which keeps it out of the JSON. */
@@ -88,9 +98,4 @@ export function mapsAt(root: unknown, pattern: string): { path: string[]; map: A
     );
   }
   return found;
-}
-
-/** A copy of nested maps with one value replaced. */
-export function withValueAt(root: unknown, [key, ...rest]: Path, value: unknown): unknown {
-  return key === undefined ? value : { ...(root as AnyMap), [key]: withValueAt(valueAt(root, [key]), rest, value) };
 }

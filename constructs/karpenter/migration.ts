@@ -2,7 +2,7 @@
 import { roleWith, takeRole } from "../aws/iam/migration";
 import { takeQueue } from "../aws/queue/migration";
 import { mapAt } from "../core/differences";
-import { isMap, unlessEmpty, valueAt, withValueAt, type AnyMap } from "../core/maps";
+import { unlessEmpty, mapValues, withoutValue, type AnyMap } from "../core/maps";
 import { chartOf, manifestsOn, valuesOf, versionOf } from "../kubernetes/helm/migration";
 import {
   asCode,
@@ -13,6 +13,7 @@ import {
   type Migration,
   type StateResource,
 } from "../terraform/migration";
+import { convertChartValues } from "./chart-values";
 
 export const karpenterMigration: Migration = {
   contents: migrateKarpenter,
@@ -21,18 +22,6 @@ export const karpenterMigration: Migration = {
     (resources.has("aws_iam_policy.controller") || resources.has("aws_iam_role_policy.controller")),
 };
 
-const ROLE_ANNOTATION = ["serviceAccount", "annotations", "eks.amazonaws.com/role-arn"];
-/** The chart values that Keelson derives, or has a key for. */
-const DERIVED = [
-  ["settings", "clusterName"],
-  ["settings", "clusterEndpoint"],
-  ["settings", "interruptionQueue"],
-  ["serviceAccount", "name"],
-  ROLE_ANNOTATION,
-  ["replicas"],
-  ["nodeSelector"],
-  ["controller", "resources"],
-];
 const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonEKS_CNI_Policy"];
 const SECTIONS: Readonly<Record<string, string>> = {
   "karpenter.k8s.aws/v1 EC2NodeClass": "nodeClasses",
@@ -55,10 +44,17 @@ function migrateKarpenter(draft: Draft): void {
   for (const one of crds) draft.take(one);
 
   const namespace = String(release.values.namespace);
-  const serviceAccountName = textAt(values, "serviceAccount.name") ?? "karpenter";
-  const queue = textAt(values, "settings.interruptionQueue");
+  const converted = convertChartValues(values, versionOf(release));
+  for (const { message } of converted.notes) draft.note(`In Karpenter's values: ${message}`);
+  const { interruptionQueue: queue, ...keys } = mapValues(converted.keys, ({ value }) => value);
+  const account = String(keys.serviceAccountName ?? "karpenter");
   const objects = migrateObjects(draft);
-  const { inputs: controllerInputs, ...controller } = migrateController(draft, values, namespace, serviceAccountName);
+  const { inputs: controllerInputs, ...controller } = migrateController(
+    draft,
+    converted.roleArn?.value,
+    namespace,
+    account,
+  );
   const { inputs: nodeInputs, ...nodes } = migrateNodeRole(draft, Object.values(objects.nodeClasses ?? {}));
   const inputs = unlessEmpty({ ...mapAt(controllerInputs), ...mapAt(nodeInputs) });
   draft.settings.karpenter = withoutDefaults(
@@ -66,14 +62,12 @@ function migrateKarpenter(draft: Draft): void {
       adopt: true,
       version: versionOf(release),
       namespace,
-      serviceAccountName,
-      replicas: values.replicas,
-      nodeSelector: values.nodeSelector,
-      resources: valueAt(values, ["controller", "resources"]),
-      values: DERIVED.reduce(without, values),
+      ...keys,
+      values: converted.values,
       ...controller,
       ...nodes,
-      interruptionQueue: queue === undefined ? false : takeQueue(draft, queue, ["karpenter", "interruptionQueue"]),
+      interruptionQueue:
+        queue === undefined ? false : takeQueue(draft, String(queue), ["karpenter", "interruptionQueue"]),
       ...objects,
       transform: inputs && { module: { inputs: asCode(inputs) } },
     },
@@ -95,15 +89,14 @@ function migrateObjects(draft: Draft): Record<string, Record<string, AnyMap>> {
     draft.objects.push({ resource, body });
     const spec = ["group", "kind"]
       .map((key) => ["template", "spec", "nodeClassRef", key])
-      .reduce(without, mapAt(body, "spec"));
+      .reduce(withoutValue, mapAt(body, "spec"));
     (sections[section] ??= {})[name] = { ...spec };
   }
   const { nodeClasses, nodePools, nodeOverlays } = sections;
   return withoutDefaults({ nodeClasses, nodePools, nodeOverlays }) as typeof sections;
 }
 
-function migrateController(draft: Draft, values: AnyMap, namespace: string, account: string): AnyMap {
-  const irsaArn = valueAt(values, ROLE_ANNOTATION);
+function migrateController(draft: Draft, irsaArn: unknown, namespace: string, account: string): AnyMap {
   const where = { cluster_name: draft.name, namespace, service_account: account };
   const [association] = irsaArn ? [] : draft.find("aws_eks_pod_identity_association", where);
   if (association) draft.take(association);
@@ -186,13 +179,4 @@ function roleInputs(prefix: string, { values }: StateResource): AnyMap {
     { path: "/", max_session_duration: 3600 },
   );
   return Object.fromEntries(Object.entries(inputs).map(([key, value]) => [`${prefix}_${key}`, value]));
-}
-
-/** A copy without the value at a path, and without the maps that this leaves empty. */
-function without(map: AnyMap, [key = "", ...rest]: readonly string[]): AnyMap {
-  const { [key]: inner, ...others } = map;
-  if (rest.length === 0) return others;
-  if (!isMap(inner) || valueAt(inner, rest) === undefined) return map;
-  const changed = unlessEmpty(without(inner, rest));
-  return changed ? (withValueAt(map, [key], changed) as AnyMap) : others;
 }

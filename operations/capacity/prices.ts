@@ -31,23 +31,18 @@ export function readPrices(file: string): Prices {
   );
 }
 
-/** It replaces only prices that were saved before. */
+/** It replaces only prices that were saved before, and keeps those of other regions. */
 export function savePrices(file: string, regions: Prices): void {
-  const old = statSync(file, { throwIfNoEntry: false });
-  if (old && !(old.isFile() && (old.size === 0 || holdsPrices(file)))) {
-    const message = "This is not a file of saved prices, and saving them here would overwrite it.";
-    throw refusal("file/foreign-output", message, 'Name a new file, such as "prices.json".', { file });
-  }
-  replaceFile(file, `${JSON.stringify({ regions })}\n`);
-}
-
-function holdsPrices(file: string): boolean {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  let earlier: Prices | undefined = stats === undefined || (stats.isFile() && stats.size === 0) ? {} : undefined;
   try {
-    readPrices(file);
-    return true;
-  } catch {
-    return false;
+    earlier ??= stats?.isFile() ? readPrices(file) : undefined;
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
   }
+  if (earlier) return replaceFile(file, `${JSON.stringify({ regions: { ...earlier, ...regions } })}\n`);
+  const message = "This is not a file of saved prices, and saving them here would overwrite it.";
+  throw refusal("file/foreign-output", message, 'Name a new file, such as "prices.json".', { file });
 }
 
 /** Asks AWS as whoever the AWS CLI is logged in as. A zone's name means another place in another account. */

@@ -1,15 +1,15 @@
-import { valueAt, type AnyMap } from "../../constructs/core/maps";
+import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { startsWith, type Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import type { FleetSource } from "../../stacks/fleet/read/source";
-import { setAt, takeAt, type Piece } from "./piece";
+import type { Piece } from "./piece";
 
 /** The note for a setting that is lost. */
 export const LOST = "import/dropped";
 
 /** A block of a fleet file as it grows, where each part of it came from, and what there is to say about it. */
 export class Draft {
-  readonly block: AnyMap = {};
+  block: AnyMap = {};
   private readonly origins: { at: Path; piece: Piece }[] = [];
 
   /** The drafts of one import share their `problems`. */
@@ -26,13 +26,16 @@ export class Draft {
     return valueAt(this.block, path);
   }
 
-  set(path: Path, value: unknown, from: Piece): void {
-    setAt(this.block, path, value);
-    this.origins.push({ at: path, piece: from });
+  set(path: Path, value: unknown, from?: Piece): void {
+    this.block = withValue(this.block, path, value) as AnyMap;
+    if (from) this.origins.push({ at: path, piece: from });
   }
 
-  take(path: Path, options?: { prune: boolean }): unknown {
-    return takeAt(this.block, path, options);
+  /** Removes a value, and gives it. */
+  take(path: Path): unknown {
+    const value = this.get(...path);
+    if (value !== undefined) this.set(path, undefined);
+    return value;
   }
 
   /** Where a value of the block was read: of the files that were merged into it, the last that holds it. */

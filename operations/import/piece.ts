@@ -1,4 +1,4 @@
-import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { isMap, valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 
@@ -53,30 +53,6 @@ export class Piece {
     yield this;
     for (const child of [...this.items, ...this.keys.map((key) => this.at(key))]) yield* child.walk();
   }
-}
-
-/** Sets a value, and makes the maps on the way to it. */
-export function setAt(root: AnyMap, path: Path, value: unknown): void {
-  const parent = path.slice(0, -1).reduce<object>((map, step) => {
-    const child = valueAt(map, [step]);
-    return typeof child === "object" && child !== null ? child : define(map, step, {});
-  }, root);
-  define(parent, path.at(-1) ?? "", value);
-}
-
-// Not an assignment, for which "__proto__" is no ordinary key.
-function define<Value>(map: object, key: string | number, value: Value): Value {
-  Reflect.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
-  return value;
-}
-
-/** Removes a map's key, and gives its value. With `prune`, maps that are left empty go too. */
-export function takeAt(root: AnyMap, path: Path, { prune = false } = {}): unknown {
-  const [value, parent] = [valueAt(root, path), valueAt(root, path.slice(0, -1))];
-  if (value === undefined || !isMap(parent)) return undefined;
-  Reflect.deleteProperty(parent, path.at(-1) ?? "");
-  if (prune && path.length > 1 && Object.keys(parent).length === 0) takeAt(root, path.slice(0, -1), { prune });
-  return value;
 }
 
 /** A copy without the keys that have no value, which Kubernetes treats as absent. */

@@ -2,6 +2,7 @@
 import { isMap } from "../../constructs/core/maps";
 import { quote } from "../../constructs/core/wording";
 import { isAtLeast, KARPENTER_CHARTS, KARPENTER_VERSION } from "../../constructs/karpenter/versions";
+import { setPath } from "../../constructs/kubernetes/helm/schema";
 import type { Draft } from "./draft";
 import type { Piece } from "./piece";
 
@@ -98,8 +99,7 @@ function importRelease(draft: Draft, { piece, name, chart, repository, version: 
 export function importSet(draft: Draft, entry: Piece, isText = false): void {
   const name = entry.at("name").text;
   const given = entry.at(entry.keys.includes("values") ? "values" : "value");
-  const steps = name?.match(/\[\d{1,3}\]|(\\.|[^.[\\])+/g) ?? [];
-  const path = steps.map((step) => (step.startsWith("[") ? Number(step.slice(1, -1)) : step.replace(/\\(.)/g, "$1")));
+  const path = setPath(name ?? "");
   const hasGap = path.some((step, index) => {
     const list = draft.get("values", ...path.slice(0, index));
     return typeof step === "number" ? step > (Array.isArray(list) ? list.length : 0) : Array.isArray(list);
@@ -112,10 +112,6 @@ export function importSet(draft: Draft, entry: Piece, isText = false): void {
       'Write it under the release\'s "values" instead.',
     );
     return;
-  }
-  for (const [index, step] of path.entries()) {
-    const list = ["values", ...path.slice(0, index)];
-    if (typeof step === "number" && !Array.isArray(draft.get(...list))) draft.set(list, [], entry);
   }
   draft.set(["values", ...path], isText ? given.text : asHelmTypes(given.value), given);
 }

@@ -1,6 +1,6 @@
 // Holds the draft against the schema and rules that `keelson check` will use, and points at the user's own lines.
 import * as z from "zod";
-import { valueAt, type AnyMap } from "../../constructs/core/maps";
+import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { isError, type Problem } from "../../constructs/core/problem";
 import { UNKNOWN_TEXT } from "../../constructs/core/tokens";
@@ -14,7 +14,7 @@ import { parseSpec } from "../../constructs/core/parse";
 import { settleFreeValues } from "../../stacks/fleet/free-values";
 import { withSpellings } from "../../stacks/fleet/spelling";
 import type { Draft } from "./draft";
-import { Piece, takeAt } from "./piece";
+import { Piece } from "./piece";
 
 /** The finished `karpenter:` block, unless something stands in its way. */
 export function karpenterBlock(draft: Draft): AnyMap | undefined {
@@ -54,11 +54,13 @@ function reviewed<Spec>(draft: Draft, blockSchema: z.ZodType<Spec>): { input: An
     input: given as AnyMap,
     ...parseSpec(schema, given),
   }));
-  for (const problem of [...free.problems, ...problems]) {
+  let kept = input;
+  // The files were read as Helm reads them, so no value has two readings.
+  for (const problem of [...free.problems.filter((one) => !isError(one)), ...problems]) {
     const piece = draft.originOf(problem.path.slice(1));
     if (problem.rule !== "schema/unknown-key") draft.report(piece, problem);
     else {
-      takeAt(input, problem.path);
+      kept = withValue(kept, problem.path, undefined) as AnyMap;
       const fix = problem.fix.startsWith("Did you mean") ? problem.fix : "";
       draft.dropped(
         piece,
@@ -69,7 +71,7 @@ function reviewed<Spec>(draft: Draft, blockSchema: z.ZodType<Spec>): { input: An
   }
   if (draft.problems.some(isError)) return undefined;
 
-  return { input: input[key] as AnyMap, spec: spec[key] as Spec };
+  return { input: kept[key] as AnyMap, spec: spec[key] as Spec };
 }
 
 /** What the rules find does not stop an import: the block is true to the files, and may be only a part. */

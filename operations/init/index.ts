@@ -21,13 +21,11 @@ export interface ProjectChoices extends FleetChoices {
 export interface InitResult {
   /** `added`: the file existed, and gained entries. */
   readonly files: readonly { readonly path: string; readonly action: "wrote" | "added" | "kept" }[];
-  /** Whether .gitignore keeps Terraform's state out of git. */
-  readonly ignoresState: boolean;
   /** Whether another machine can install the project. */
   readonly isPortable: boolean;
 }
 
-/** Starts a project in a folder. It adds to package.json, and overwrites nothing. */
+/** Starts a project in a folder. It adds to package.json and .gitignore, and overwrites nothing. */
 export function init(folder: string, { cdktn, ...choices }: ProjectChoices): InitResult {
   const tool = cdktn ? "cdktn" : "cdktf";
   const fleet = fleetText(choices);
@@ -55,12 +53,23 @@ export function init(folder: string, { cdktn, ...choices }: ProjectChoices): Ini
   };
   const files = Object.entries<string | Buffer>(contents).map(([name, content]) => {
     const path = join(folder, name);
-    return { path, action: createFile(path, content) ? "wrote" : "kept" } as const;
+    if (createFile(path, content)) return { path, action: "wrote" } as const;
+    return { path, action: name === ".gitignore" && addIgnores(path, String(content)) ? "added" : "kept" } as const;
   });
   if (updated !== original) replaceFile(packageFile, updated);
   return {
     files: [...files, { path: packageFile, action: updated === original ? "kept" : original ? "added" : "wrote" }],
-    ignoresState: readFileSync(join(folder, ".gitignore"), "utf8").includes("tfstate"),
     isPortable: !isOutside(source),
   };
+}
+
+/** Adds the lines that a .gitignore lacks, because state and plans hold secrets. It gives whether there were any. */
+function addIgnores(file: string, wanted: string): boolean {
+  const old = readFileSync(file);
+  const present = String(old).split(/\r?\n/);
+  const missing = wanted.split("\n").filter((line) => line !== "" && !present.includes(line));
+  const lines = [...(present.at(-1) ? [""] : []), ...missing, ""];
+  if (missing.length > 0)
+    replaceFile(file, Buffer.concat([old, Buffer.from(lines.join(old.includes("\r\n") ? "\r\n" : "\n"))]));
+  return missing.length > 0;
 }

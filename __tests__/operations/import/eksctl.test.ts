@@ -2,8 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parse } from "yaml";
+import { withValue } from "../../../constructs/core/maps";
 import { importPaths } from "../../../operations/import";
-import { Piece, setAt } from "../../../operations/import/piece";
+import { Piece } from "../../../operations/import/piece";
 import { problemsOf } from "../../support/check";
 import { keelson } from "../../support/cli";
 import { describeWithUpstream } from "../../support/upstream";
@@ -209,8 +210,7 @@ test("a value of any type in any place gives a file or an error", async () => {
   const paths = [...new Piece({ data: whole, folder: "." }).walk()].map(({ path }) => path).slice(1);
   const odd = fc.constantFrom(null, [], {}, [null], "", "__proto__", "constructor", "${A}", 0, true, { toString: 1 });
   const property = fc.asyncProperty(fc.constantFrom(...paths), odd, async (path, value) => {
-    const data = JSON.parse(JSON.stringify(whole));
-    setAt(data, path, value);
+    const data = withValue(whole, path, value);
     const { yaml, problems } = await importPaths([write("fuzz.json", JSON.stringify(data))]);
     expect(problems.some(({ severity }) => severity === "error")).toBe(yaml === undefined);
   });

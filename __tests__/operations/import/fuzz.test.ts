@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { parse, stringify } from "yaml";
+import { withValue } from "../../../constructs/core/maps";
 import { importPaths } from "../../../operations/import";
-import { Piece, setAt } from "../../../operations/import/piece";
+import { Piece } from "../../../operations/import/piece";
 import { printFleet } from "../../../operations/fleet-printer";
 import { parseYamlDocuments } from "../../../constructs/core/yaml";
 import { errorsOf, helmfile, nodeClass, pool, write } from "./support";
@@ -49,8 +50,7 @@ test("a value of any type in any place", async () => {
   );
   const change = fc.tuple(fc.constantFrom(...paths), fc.oneof(odd, odd, fc.jsonValue({ maxDepth: 2 })));
   const property = fc.asyncProperty(fc.array(change, { minLength: 1, maxLength: 2 }), async (changes) => {
-    const documents = JSON.parse(JSON.stringify(DOCUMENTS));
-    for (const [path, value] of changes) setAt(documents, path, structuredClone(value));
+    const documents = changes.reduce((all, [path, value]) => withValue(all, path, value), DOCUMENTS);
     await survives(documents.map((one) => JSON.stringify(one)).join("\n---\n"));
   });
   await fc.assert(property, runs);

@@ -56,6 +56,13 @@ test("values files, inline values and set are merged in Helm's order", async () 
   });
 });
 
+test("values are read as Helm reads them, and lose the old cluster's endpoint", async () => {
+  const { block } = await importOf(
+    "hostNetwork: yes\nextraVolumes: [\n{ secret: { defaultMode: 0440 } }\n]\nsettings: { clusterEndpoint: https://a.example }",
+  );
+  expect(block.values).toEqual({ hostNetwork: true, extraVolumes: [{ secret: { defaultMode: 288 } }] });
+});
+
 test("other releases, and keys that cannot be carried over, are named", async () => {
   const file = helmfile({ secrets: ["secrets.yaml"] }, { bases: ["base.yaml"] });
   file.releases.push({ ...file.releases[0]!, name: "web", chart: "charts/web" });

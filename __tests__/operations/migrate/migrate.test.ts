@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { parse } from "yaml";
 import { migrate } from "../../../operations/migrate";
 import { addImports } from "../../../stacks/fleet/imports";
+import { importOf } from "../import/support";
 import {
   ARN,
   cluster,
@@ -82,6 +83,20 @@ describe("Karpenter", () => {
   const irsa = { serviceAccount: { annotations: { "eks.amazonaws.com/role-arn": `${ARN}:role/Controller` } } };
   const karpenter = release("karpenter", { ...irsa, settings: { clusterName: "shop", batchMaxDuration: "20s" } });
   const tags_all = { team: "platform" };
+
+  test("sorts the chart's values into the same keys as import", async () => {
+    const values = {
+      replicas: 3,
+      tolerations: [{ key: "dedicated", operator: "Exists" }],
+      controller: { resources: { limits: { memory: "2Gi" } } },
+      settings: { clusterName: "shop", clusterEndpoint: "https://a.example", featureGates: { drift: true } },
+      logConfig: { logLevel: { controller: "debug" } },
+    };
+    const { block } = await importOf(JSON.stringify(values));
+    expect(block).toMatchObject({ tolerations: values.tolerations, values: { logLevel: "debug" } });
+    const { karpenter } = migrated([cluster(), group("system"), release("karpenter", values)]).shop;
+    expect([karpenter, karpenter.values]).toEqual([expect.objectContaining(block), block.values]);
+  });
 
   test("keeps IRSA and fixed role names, as module 20 makes them", () => {
     const { shop, moves } = migrated([

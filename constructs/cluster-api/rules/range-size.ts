@@ -30,8 +30,8 @@ export const rangeSize: Rule<ClusterTemplate> = {
       }
     }
     const counts = [controlPlane.replicas, ...Object.values(machinePools).map((pool) => sizesOf(pool).maxSize)];
-    if (isToken(podCidr) || hasToken(counts)) return;
     const nodes = counts.reduce((sum, count) => sum + count);
+    if (isToken(podCidr) || hasToken(counts) || Number.isNaN(nodes)) return;
     const smallest = NODE_PREFIX - bitsFor(nodes);
     const { prefix } = parseRange(podCidr);
     if (prefix >= LARGEST_POD_RANGE && prefix <= smallest) return;
