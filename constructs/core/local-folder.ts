@@ -1,7 +1,7 @@
 // A folder of the user's that synth copies into a stack: a chart, or a Terraform module.
 import { createHash } from "node:crypto";
-import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import { accessSync, constants, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
 import type { Issue } from "./fields";
 import { quote } from "./wording";
 
@@ -11,21 +11,33 @@ const FAULTS: Record<string, string> = {
   EACCES: "may not be read",
 };
 
+/** What a folder holds on one machine only. A copy would put it into the output, and into each remote run. */
+export const NOT_OF_A_CHART = /^\.git$/;
+export const NOT_OF_A_MODULE =
+  /^\.git$|^\.terraform($|\.)|\.tfstate($|\.)|\.tfvars(\.json)?$|(^|\.)tfplan$|^crash(\..*)?\.log$/;
+
 export interface Listing {
   /** Sorted paths from the folder, with `/`. Links are followed. */
   readonly files: string[];
   /** A clause for each entry that cannot be read. */
   readonly faults: string[];
+  /** The entries that lead out of `repository`. They are not followed. */
+  readonly outside: string[];
 }
 
-export function listFolder(folder: string, skips: (name: string) => boolean = () => false): Listing {
-  const listing: Listing = { files: [], faults: [] };
+export function listFolder(
+  folder: string,
+  skips: (name: string) => boolean = () => false,
+  repository?: string,
+): Listing {
+  const listing: Listing = { files: [], faults: [], outside: [] };
   const visit = (path: string, parents: readonly string[]): void => {
     const fault = (code = ""): void => {
       listing.faults.push(`${quote(path || ".")} ${FAULTS[code] ?? `cannot be read (${code})`}`);
     };
     try {
       const real = realpathSync(join(folder, path));
+      if (repository !== undefined && !isOfRepository(real, repository)) return void listing.outside.push(path);
       accessSync(real, constants.R_OK);
       const stats = statSync(real);
       if (stats.isFile()) listing.files.push(path);
@@ -42,22 +54,40 @@ export function listFolder(folder: string, skips: (name: string) => boolean = ()
   return listing;
 }
 
+/** The git repository that holds a folder, if one does. */
+export function repositoryOf(folder: string): string | undefined {
+  return ancestorsOf(existsSync(folder) ? realpathSync(folder) : folder).find((above) =>
+    existsSync(join(above, ".git")),
+  );
+}
+
+/** An installed package counts wherever it is stored. `.git` does not: a CI job's token is kept there. */
+function isOfRepository(real: string, repository: string): boolean {
+  const names = relative(repository, real).split(sep);
+  return names.includes("node_modules") || (holds(repository, real) && !names.includes(".git"));
+}
+
+/** A path, and then each folder above it. */
+export function ancestorsOf(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...ancestorsOf(dirname(path))];
+}
+
 /** Why a folder that exists cannot be copied into a stack of the project in `project`. */
-export function copyIssues(folder: string, project: string): Issue[] {
+export function copyIssues(folder: string, project: string, leftOut = NOT_OF_A_CHART): Issue[] {
   if (holds(realpathSync(folder), realpathSync(project))) {
     const message = "This folder holds the project, so its copy would hold the output and Terraform's state too.";
     return [{ message, fix: 'Move its files into a folder of their own, such as "./charts/app".' }];
   }
-  return listFolder(folder).faults.map((fault) => ({
+  return listFolder(folder, (name) => leftOut.test(name)).faults.map((fault) => ({
     message: `The folder cannot be copied into the stack: ${fault}.`,
     fix: "Mend that entry, or remove it.",
   }));
 }
 
 /** Changes with any file's content or name. CDKTF's own hash of an asset leaves the names out. */
-export function hashFolder(folder: string): string {
+export function hashFiles(folder: string, files: readonly string[]): string {
   const hash = createHash("sha256");
-  for (const file of listFolder(folder).files) {
+  for (const file of files) {
     const content = readFileSync(join(folder, file));
     hash.update(`${file}\0${content.length}\0`).update(content);
   }

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
   TerraformModule,
@@ -10,9 +10,11 @@ import {
 import { Construct } from "constructs";
 import { OWNED_FILE } from "./read/folder";
 
+type Content = string | { readonly copyOf: string };
+
 /** Files that synth writes into a stack's folder, so that a remote run uploads them. */
 class StackFiles extends Construct {
-  readonly files = new Map<string, string>();
+  readonly files = new Map<string, Content>();
   readonly owned: (TerraformResource | TerraformModule)[] = [];
 
   static of(scope: Construct): StackFiles {
@@ -23,7 +25,7 @@ class StackFiles extends Construct {
 
   constructor(stack: TerraformStack, id: string) {
     super(stack, id);
-    // The hook that TerraformAsset uses. An asset can only copy from disk, and these files come from memory.
+    // The hook that TerraformAsset uses. An asset can only copy a whole folder from disk.
     Object.defineProperty(this, Symbol.for("cdktf/customSynthesis"), {
       value: {
         onSynthesize: (session: ISynthesisSession) =>
@@ -35,7 +37,8 @@ class StackFiles extends Construct {
   private write(folder: string): void {
     for (const [path, content] of this.files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), content);
+      if (typeof content === "string") writeFileSync(join(folder, path), content);
+      else copyFileSync(content.copyOf, join(folder, path));
     }
     const addresses = this.owned.map(
       (one) => `${one instanceof TerraformResource ? one.terraformResourceType : "module"}.${one.friendlyUniqueId}`,
@@ -56,7 +59,7 @@ export function recordOwned(element: TerraformElement): void {
 }
 
 /** Writes files under `assets/FOLDER` in the scope's stack, and returns the path that Terraform finds them at. */
-export function addStackFiles(scope: Construct, folder: string, files: Readonly<Record<string, string>>): string {
+export function addStackFiles(scope: Construct, folder: string, files: Readonly<Record<string, Content>>): string {
   const holder = StackFiles.of(scope);
   for (const [name, content] of Object.entries(files)) holder.files.set(`assets/${folder}/${name}`, content);
   return `./assets/${folder}`;

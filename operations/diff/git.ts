@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
 import execa from "execa";
-import { holds } from "../../constructs/core/local-folder";
+import { ancestorsOf, holds } from "../../constructs/core/local-folder";
 import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 
@@ -63,6 +63,8 @@ export class Commit {
       return { mode, id: entryId, name, path: join(root, name) };
     });
     mkdirSync(scratch, { recursive: true });
+    // So that the copy, too, may name no file outside its repository.
+    mkdirSync(this.placeOf(join(root, ".git")), { recursive: true });
     this.git(["read-tree", id]);
   }
 
@@ -152,8 +154,6 @@ export class Commit {
     if (!this.submodules.has(name)) {
       const failure = `The submodule ${quote(name)} lacks the commit ${id.slice(0, 12)}.`;
       git(path, ["cat-file", "-e", `${id}^{commit}`], failure);
-      // The checkout's chart holds this file too, and a chart's hash covers all that it holds.
-      cpSync(join(path, ".git"), this.placeOf(join(path, ".git")), { recursive: true });
       this.submodules.set(name, new Commit(path, id, this.scratch, this.copies));
     }
     return this.submodules.get(name);
@@ -183,9 +183,4 @@ function git(cwd: string, args: readonly string[], failure: string, options?: ex
 
 function fields(output: string): string[] {
   return output.split("\0").filter(Boolean);
-}
-
-/** A path, and then each folder above it. */
-export function ancestorsOf(path: string): string[] {
-  return dirname(path) === path ? [path] : [path, ...ancestorsOf(dirname(path))];
 }

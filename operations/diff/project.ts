@@ -5,10 +5,10 @@ import execa from "execa";
 import { mapAt } from "../../constructs/core/differences";
 import type { AnyMap } from "../../constructs/core/maps";
 import { maskText } from "../../constructs/core/masking";
-import { holds } from "../../constructs/core/local-folder";
+import { ancestorsOf, holds } from "../../constructs/core/local-folder";
 import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
-import { ancestorsOf, type Commit } from "./git";
+import type { Commit } from "./git";
 
 export const PROJECT_FILE = "cdktf.json";
 

@@ -17,6 +17,8 @@ const REFUSALS: Record<string, string> = {
   ...SCHEMA_RULES,
   "file/unreadable": "The file is missing, or cannot be opened.",
   "file/unwritable": "The output cannot be written.",
+  "file/outside-repository":
+    "A values file, manifest, chart or module lies outside the git repository, or links there.",
   "file/encoding": "The file is neither UTF-8 nor UTF-16.",
   "file/encrypted": "A values file or a manifest is encrypted with SOPS.",
   "file/kustomization": "A Kustomization among a group's `files` does more than list the files of its folder.",

@@ -56,13 +56,18 @@ export function mergeCluster(
   };
 }
 
-/** The files and folders that a cluster names. */
-export function pathsIn({ merged, forms }: MergedCluster): string[] {
-  const charts = mapsAt(merged, "releases.*").map(({ map }) => forms.mark(map.chart, []));
+/** The files and folders that a cluster names, each with the key that names it. */
+export function pathsIn({ merged, forms }: MergedCluster): { path: Path; source: string }[] {
+  const charts = mapsAt(merged, "releases.*").flatMap(({ path, map }) => {
+    const source = forms.mark(map.chart, [...path, "chart"]);
+    return typeof source === "string" && chartSource(source) === "local" ? [{ path: [...path, "chart"], source }] : [];
+  });
   return [
-    ...fileListsIn(merged, forms).flatMap(({ names }) => names),
-    ...charts.filter((chart): chart is string => typeof chart === "string" && chartSource(chart) === "local"),
-    ...localModules({ terraform: forms.mark(merged.terraform, []) }).map(({ source }) => source),
+    ...fileListsIn(merged, forms).flatMap(({ at, key, names }) =>
+      names.map((source, index) => ({ path: [...at, key, index], source })),
+    ),
+    ...charts,
+    ...localModules({ terraform: forms.mark(merged.terraform, ["terraform"]) }),
   ];
 }
 

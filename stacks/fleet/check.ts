@@ -1,16 +1,19 @@
+import { posix, resolve } from "node:path";
 import * as z from "zod";
 import { mapAt } from "../../constructs/core/differences";
+import { listFolder, NOT_OF_A_CHART, NOT_OF_A_MODULE, repositoryOf } from "../../constructs/core/local-folder";
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { isError, type Problem } from "../../constructs/core/problem";
 import { checkFleetSettings } from "./rules";
 import { review } from "../../constructs/core/review";
+import { quote } from "../../constructs/core/wording";
 import { fleetSettingsSchema, FORMAT_VERSION, type FleetSettings } from "./settings";
-import { checkCluster, mergeCluster, pathsIn, type CheckedCluster } from "./check-cluster";
+import { checkCluster, mergeCluster, pathsIn, type CheckedCluster, type MergedCluster } from "./check-cluster";
 import { Claims } from "./claims";
 import { Expansion } from "./expansion";
 import { Includes } from "./includes";
 import { layersOf } from "./profiles";
-import { located } from "./provenance";
+import { located, locatedInLayers } from "./provenance";
 import type { FleetSource } from "./read/source";
 import { withSpellings } from "./spelling";
 import { select, type CheckOptions } from "./selection";
@@ -81,7 +84,7 @@ export function localPathsOf(source: FleetSource, name: string): string[] {
   const [settings, profiles] = [mapAt(source.data, "clusters", name), mapAt(source.data, "profiles")];
   const { layers } = layersOf({ at: ["clusters", name], settings }, profiles);
   const cluster = mergeCluster(source, name, layers, { variables: {} });
-  return Array.isArray(cluster) ? [] : pathsIn(cluster);
+  return Array.isArray(cluster) ? [] : pathsIn(cluster).map((named) => named.source);
 }
 
 /** Each step runs for all clusters before the next, so that a fleet past the limits is refused before the work starts. */
@@ -93,6 +96,7 @@ function checkClusters(
 ): { cluster?: CheckedCluster; problems: Problem[] }[] {
   const expansion = new Expansion(source);
   const includes = new Includes(source.folder, expansion);
+  const outsidePaths = repositoryGuard(source);
   const claims = new Claims();
   return entries
     .map(([name, own]) => {
@@ -103,13 +107,37 @@ function checkClusters(
     .map(({ name, layers, problems }) => {
       // Without its profile, a cluster would seem to lack everything that the profile holds.
       const cluster = problems.length > 0 ? located(source, problems) : mergeCluster(source, name, layers, settings);
-      return Array.isArray(cluster) ? cluster : { cluster, included: includes.into(cluster.merged, cluster.forms) };
+      if (Array.isArray(cluster)) return cluster;
+      const outside = outsidePaths(cluster);
+      return outside.length > 0 ? outside : { cluster, included: includes.into(cluster.merged, cluster.forms) };
     })
     .map((one) =>
       Array.isArray(one)
         ? { problems: one }
         : checkCluster(source, one.cluster, { included: one.included, settings, claims }),
     );
+}
+
+/**
+ * Refuses what a cluster names or links to outside the fleet file's repository, before any of it is read. A review would
+ * print it, and the output would differ from one machine to the next.
+ */
+function repositoryGuard(source: FleetSource): (cluster: MergedCluster) => Problem[] {
+  const repository = source.file === undefined ? undefined : repositoryOf(source.folder);
+  if (repository === undefined) return () => [];
+  const found = new Map<string, string | undefined>();
+  return (cluster) =>
+    pathsIn(cluster).flatMap(({ path, source: name }) => {
+      const [leftOut, id] = [path[0] === "terraform" ? NOT_OF_A_MODULE : NOT_OF_A_CHART, `${path[0]} ${name}`];
+      if (!found.has(id))
+        found.set(id, listFolder(resolve(source.folder, name), (one) => leftOut.test(one), repository).outside[0]);
+      const entry = found.get(id);
+      if (entry === undefined) return [];
+      const message = `${quote(posix.join(name, entry))} leads to a file that is not part of this git repository.`;
+      const fix = "Copy it into the repository. Pass a secret as a sensitive variable.";
+      const problem: Problem = { rule: "file/outside-repository", severity: "error", path, message, fix };
+      return locatedInLayers(source, cluster.layers, [problem]);
+    });
 }
 
 /** The fleet file's own problems come first. */

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { DefaultTokenResolver, StringConcat, Tokenization, type TerraformStack } from "cdktf";
+import { NOT_OF_A_MODULE } from "../../constructs/core/local-folder";
 import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
@@ -25,7 +26,7 @@ export class PlainTerraform {
       .filter(({ path }) => path[1] === role)
       .reduce(
         (changed, { path, source }) =>
-          withValue(changed, path, copyIntoStack(stack, `module-${path[3]}`, resolve(folder, source))),
+          withValue(changed, path, copyIntoStack(stack, `module-${path[3]}`, resolve(folder, source), NOT_OF_A_MODULE)),
         spec,
       );
     this.blocks = binder.bindCode((valueAt(copied, at) ?? {}) as TerraformBlocks, at);

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { keelson } from "../../support/cli";
 import { scratchFolder } from "../../support/synth";
 
@@ -243,5 +243,65 @@ describe("a project", () => {
     const { write, diff } = repository({ ...PROJECT, "main.js": app('"a"') });
     write({ "main.js": 'throw new Error("No region.");' });
     expect(await diff(".")).toMatchObject({ status: 1, stderr: expect.stringContaining("No region.") });
+  });
+});
+
+describe("files outside the repository", () => {
+  const outside = scratchFolder();
+  writeFileSync(join(outside, "private.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: { name: leak }\n");
+  writeFileSync(join(outside, "Chart.yaml"), chart("1.0.0"));
+  const [folder, file] = [`../${basename(outside)}`, join(outside, "private.yaml")];
+  const cluster = (settings) => JSON.stringify({ version: 1, clusters: { dev: { kind: "kubernetes", ...settings } } });
+  const values = (name) => ({ releases: { web: { ...WEB, valuesFiles: [name] } } });
+  const module = (source) => ({ terraform: { addons: { module: { own: { source } } } } });
+  const local = { releases: { web: { chart: "./web" } } };
+
+  test.each([
+    ["a values file", values(`${folder}/private.yaml`), {}],
+    ["an absolute path", values(file), {}],
+    ["a link", values("values.yaml"), { "values.yaml": { link: file } }],
+    ["git's own files", values(".git/config"), {}],
+    ["a link among manifests", { manifests: { own: { files: ["k8s"] } } }, { "k8s/a.yaml": { link: file } }],
+    ["a chart", { releases: { web: { chart: folder } } }, {}],
+    ["a link in a chart", local, { "web/Chart.yaml": chart("1.0.0"), "web/files": { link: outside } }],
+    ["a module", module(folder), {}],
+    ["a link in a module", module("./own"), { "own/main.tf": { link: file } }],
+  ])("%s is refused, and is not shown from either side", async (_, settings, files) => {
+    const { write, commit, diff } = repository({ "fleet.yaml": fleet({ web: WEB }) });
+    write({ ...files, "fleet.yaml": cluster(settings) });
+    const added = await diff();
+    expect(added).toMatchObject({ status: 1, stderr: expect.stringContaining("file/outside-repository") });
+    commit();
+    write({ "fleet.yaml": fleet({ web: WEB }) });
+    expect(JSON.stringify([added, await diff()])).not.toContain("leak");
+  });
+
+  test("a folder beside the fleet file's is inside", async () => {
+    const { write, diff } = repository({
+      "envs/fleet.yaml": cluster(values("../common/a.yaml")),
+      "common/a.yaml": "a: 1",
+    });
+    write({ "common/a.yaml": "a: 2" });
+    expect((await diff("envs/fleet.yaml")).summary).toEqual(["update helm_release.web values.a"]);
+  });
+
+  test("a module is copied without its state, variables and history", async () => {
+    const kept = { "own/main.tf": "", "own/policies/a.json": "{}" };
+    const { root, write, diff } = repository({ "fleet.yaml": cluster(module("./own")), ...kept });
+    const names = ["terraform.tfstate", "terraform.tfstate.backup", "a.auto.tfvars", "a.tfvars.json", ".git/config"];
+    write(Object.fromEntries([...names, "terraform.tfstate.d/a/b"].map((name) => [`own/${name}`, "x"])));
+    write({ "own/.terraform/providers": { link: outside } });
+    await keelson("synth", join(root, "fleet.yaml"), "--out", join(root, "out"));
+    const copied = readdirSync(join(root, "out/stacks/dev-addons/assets/module-own"), {
+      recursive: true,
+      withFileTypes: true,
+    });
+    expect(
+      copied
+        .filter((one) => one.isFile())
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual(["a.json", "main.tf"]);
+    expect((await diff()).summary).toEqual([]);
   });
 });

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { copyIssues } from "../../../constructs/core/local-folder";
+import { copyIssues, NOT_OF_A_MODULE } from "../../../constructs/core/local-folder";
 import type { Rule } from "../../../constructs/core/rule";
 import { quote } from "../../../constructs/core/wording";
 import { localModules } from "../terraform";
@@ -14,7 +14,7 @@ export const localModule: Rule<ClusterSubject> = {
     for (const { path, source } of localModules(spec)) {
       const module = resolve(folder, source);
       if (statSync(module, { throwIfNoEntry: false })?.isDirectory()) {
-        yield* copyIssues(module, folder).map((issue) => ({ ...issue, path }));
+        yield* copyIssues(module, folder, NOT_OF_A_MODULE).map((issue) => ({ ...issue, path }));
       } else {
         const fix = "Correct the path. It starts at the fleet file's folder.";
         yield { path, message: `There is no folder ${quote(source)}.`, fix };
