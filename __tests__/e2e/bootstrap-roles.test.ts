@@ -121,8 +121,7 @@ realSources.describe("a cluster with Karpenter and an add-on, under its two role
 
   test("another cluster's apply role may not change this cluster, its roles, its queue or its rules", async () => {
     const named = life.apply.checks.filter(
-      (check) =>
-        isWrite(check) && check.resource.includes("shop") && !/^(iam:PassRole|eks:TagResource)$/.test(check.action),
+      (check) => isWrite(check) && check.resource.includes("shop") && check.action !== "iam:PassRole",
     );
     expect(actionsIn(named)).toEqual(
       expect.arrayContaining(["eks:DeleteCluster", "events:DeleteRule", "iam:PutRolePolicy", "sqs:DeleteQueue"]),

@@ -111,16 +111,43 @@ describe("on EKS", () => {
     ["iam:CreateUser", "arn:aws:iam::111122223333:user/shop-eu-west-1-a", false],
     ["eks:DeleteCluster", "arn:aws:eks:eu-west-1:111122223333:cluster/shop", true],
     ["eks:DeleteCluster", "arn:aws:eks:eu-west-1:111122223333:cluster/shop-2", false],
+    ["eks:TagResource", "arn:aws:eks:eu-west-1:111122223333:nodegroup/shop/system/1", true],
+    ["eks:TagResource", "arn:aws:eks:eu-west-1:111122223333:cluster/shop-2", false],
+    ["iam:DeleteRolePermissionsBoundary", role("my-nodes"), false],
+    ["iam:PutRolePermissionsBoundary", role("my-nodes"), false],
     ["sqs:DeleteQueue", "arn:aws:sqs:eu-west-1:111122223333:orders", false],
     ["ecr:BatchGetImage", "*", false],
   ])("the apply role's %s on %s: %s", (action, resource, expected) => {
     expect(allows(policyOf(aws, "apply"), { action, resource })).toBe(expected);
   });
 
+  test.each(["plan", "apply"])("the %s role reads no VPN key, no instance's user data and no other region", (phase) => {
+    const may = (action, region = "eu-west-1") => allows(policyOf(aws, phase), { action, resource: "*" }, { region });
+    const secret = ["VpnConnections", "InstanceAttribute", "SpotInstanceRequests", "SpotFleetRequests"];
+    expect(secret.filter((noun) => may(`ec2:Describe${noun}`))).toEqual([]);
+    const needed = ["ec2:DescribeLaunchTemplateVersions", "eks:DescribeAddon"];
+    expect(needed.filter((action) => may(action))).toEqual(needed);
+    expect(needed.filter((action) => may(action, "us-east-1"))).toEqual([]);
+    expect(may("iam:GetRole", "us-east-1")).toBe(true);
+  });
+
   test("the apply role writes in the cluster's region alone", () => {
     const deletes = (region) => allows(policyOf(aws, "apply"), { action: "ec2:DeleteVpc", resource: "*" }, { region });
     expect([deletes("eu-west-1"), deletes("us-east-1")]).toEqual([true, false]);
   });
+});
+
+test("under a permissions boundary, the apply role makes no role without it, and swaps it for no other", () => {
+  const boundary = "arn:aws:iam::111122223333:policy/limit";
+  const policy = policyOf(bootstrap({ ...EKS, permissionsBoundary: boundary, karpenter: {} }).aws, "apply");
+  const resource = role("shop-eu-west-1-nodes");
+  const contexts = [boundary, "arn:aws:iam::aws:policy/AdministratorAccess", undefined].map((arn) =>
+    arn ? { "iam:PermissionsBoundary": arn } : {},
+  );
+  const verdicts = (action) => contexts.map((context) => allows(policy, { action, resource, context }));
+  expect(verdicts("iam:CreateRole")).toEqual([true, false, false]);
+  expect(verdicts("iam:PutRolePermissionsBoundary")).toEqual([true, false, false]);
+  expect(verdicts("iam:DeleteRolePermissionsBoundary")).toEqual([false, false, false]);
 });
 
 test("a role's name from a variable widens the apply role, but not to the two roles themselves", () => {

@@ -5,6 +5,8 @@ import type { PolicyStatement } from "./fields";
 export interface DeployScope {
   readonly cluster: string;
   readonly region: string;
+  /** The permissions boundary of each role in the stacks, as a pattern, or `undefined` for a role without one. */
+  readonly boundaries: readonly (string | undefined)[];
   /** An ARN in the cluster's account, and in its region unless the service is IAM. */
   arn(service: string, resource: string): string;
   /**
@@ -15,7 +17,7 @@ export interface DeployScope {
 }
 
 export interface TypePermissions {
-  /** What a refresh calls. Both roles get it, on any resource. */
+  /** What a refresh calls. Both roles get it, on any resource of the region. */
   readonly read: readonly string[];
   /** What create, update and delete call. Only the apply role gets it, and only in the cluster's region. */
   readonly write?: readonly string[];
@@ -47,9 +49,15 @@ export function passRoleTo(scope: DeployScope, ...services: string[]): PolicySta
   };
 }
 
-/** EC2 authorizes the tags of a new resource apart from the resource. */
-export function ec2Type(write: string): TypePermissions {
-  return { read: ["ec2:Describe*"], write: actions("ec2", `${write} CreateTags DeleteTags`) };
+/**
+ * `described` lists what follows `Describe`, since other calls of that name give VPN keys and instances' user data. EC2
+ * authorizes the tags of a new resource apart from the resource.
+ */
+export function ec2Type(described: string, write: string): TypePermissions {
+  return {
+    read: described.split(" ").map((noun) => `ec2:Describe${noun}`),
+    write: actions("ec2", `${write} CreateTags DeleteTags`),
+  };
 }
 
 /** Allows actions on any resource of the cluster's region. */

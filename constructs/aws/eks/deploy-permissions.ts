@@ -15,7 +15,7 @@ const PARTS = [
 function eksType(write: string, ...services: string[]): TypePermissions {
   return {
     read: READ,
-    write: actions("eks", `${write} UntagResource`),
+    write: actions("eks", `${write} TagResource UntagResource`),
     on: (scope) =>
       [`cluster/${scope.cluster}`, ...PARTS.map((part) => `${part}/${scope.cluster}/*`)].map((one) =>
         scope.arn("eks", one),
@@ -36,7 +36,7 @@ export const eksPermissions: DeployPermissions = {
     also: (scope) => [
       ...(cluster.also?.(scope) ?? []),
       // A cluster has no ARN yet when it is made. EKS uses the key of its Secrets through a grant from the caller.
-      inRegion(scope, [...actions("eks", "CreateCluster TagResource"), "kms:CreateGrant"]),
+      inRegion(scope, ["eks:CreateCluster", "kms:CreateGrant"]),
     ],
   },
   "data.aws_eks_cluster": { read: READ },
@@ -44,7 +44,10 @@ export const eksPermissions: DeployPermissions = {
   aws_eks_node_group: {
     ...eksType("CreateNodegroup UpdateNodegroupConfig UpdateNodegroupVersion DeleteNodegroup"),
     // EKS checks that the caller could launch the group's template.
-    also: (scope) => [passRoleTo(scope, "eks", "ec2"), inRegion(scope, ["ec2:RunInstances"])],
+    also: (scope) => [
+      passRoleTo(scope, "eks", "ec2"),
+      inRegion(scope, actions("ec2", "RunInstances DescribeImages DescribeKeyPairs DescribeCapacityReservations")),
+    ],
   },
   aws_eks_fargate_profile: eksType("CreateFargateProfile DeleteFargateProfile", "eks", "eks-fargate-pods"),
   aws_eks_addon: eksType("CreateAddon UpdateAddon DeleteAddon", "eks", "pods.eks"),
@@ -58,9 +61,10 @@ export const eksPermissions: DeployPermissions = {
   ),
   aws_eks_identity_provider_config: eksType("AssociateIdentityProviderConfig DisassociateIdentityProviderConfig"),
   aws_launch_template: ec2Type(
+    "LaunchTemplates LaunchTemplateVersions InstanceTypes",
     "CreateLaunchTemplate CreateLaunchTemplateVersion ModifyLaunchTemplate DeleteLaunchTemplate",
   ),
-  aws_placement_group: ec2Type("CreatePlacementGroup DeletePlacementGroup"),
+  aws_placement_group: ec2Type("PlacementGroups", "CreatePlacementGroup DeletePlacementGroup"),
   aws_autoscaling_group_tag: {
     read: ["autoscaling:DescribeTags"],
     write: actions("autoscaling", "CreateOrUpdateTags DeleteTags"),

@@ -1,4 +1,5 @@
 import { actions, NO_CALLS, passRoleTo, type DeployPermissions, type DeployScope } from "../deploy-permissions";
+import type { PolicyStatement } from "../fields";
 
 /** How `derivedRoleName` starts a name, as far as shortening keeps it. */
 const stem = ({ cluster, region }: DeployScope): string => `${cluster}-${region}-`.slice(0, 50);
@@ -9,17 +10,29 @@ const named =
     scope.names(type, stem(scope)).map((name) => scope.arn("iam", `${resource}/${name}`));
 const roles = named("aws_iam_role", "role");
 
+/** A role can get only a boundary that the stacks name, and never loses one. Where all have one, a new role needs one too. */
+function boundaryStatements(scope: DeployScope): PolicyStatement[] {
+  const named = [...new Set(scope.boundaries.filter((arn) => arn !== undefined))];
+  const create = { actions: ["iam:CreateRole"], resources: roles(scope) };
+  if (named.length === 0) return [create];
+  const conditions = { StringLike: { "iam:PermissionsBoundary": named } };
+  return [
+    scope.boundaries.includes(undefined) ? create : { ...create, conditions },
+    { actions: ["iam:PutRolePermissionsBoundary"], resources: roles(scope), conditions },
+  ];
+}
+
 export const iamPermissions: DeployPermissions = {
   aws_iam_role: {
     read: actions("iam", "GetRole GetRolePolicy ListRolePolicies ListAttachedRolePolicies ListInstanceProfilesForRole"),
     write: actions(
       "iam",
-      `CreateRole UpdateRole UpdateRoleDescription UpdateAssumeRolePolicy PutRolePermissionsBoundary
-      DeleteRolePermissionsBoundary TagRole UntagRole DetachRolePolicy DeleteRolePolicy DeleteRole`,
+      "UpdateRole UpdateRoleDescription UpdateAssumeRolePolicy TagRole UntagRole DetachRolePolicy DeleteRolePolicy DeleteRole",
     ),
     on: roles,
-    // Before it deletes a role, the provider takes it out of the instance profiles that Karpenter made.
     also: (scope) => [
+      ...boundaryStatements(scope),
+      // Before it deletes a role, the provider takes it out of the instance profiles that Karpenter made.
       { actions: ["iam:RemoveRoleFromInstanceProfile"], resources: [scope.arn("iam", "instance-profile/*")] },
     ],
   },

@@ -35,7 +35,12 @@ export function runPolicies(cluster: DeployedCluster): Record<RunPhase, PolicySt
   const types = Object.entries(AWS_PERMISSIONS)
     .filter(([type, { onlyIfUsed }]) => !onlyIfUsed || cluster.types.has(type))
     .map(([, permissions]) => permissions);
-  const reads = types.map(({ read }) => ({ actions: [...read], resources: ["*"] }));
+  // IAM has no region, and a registry may lie in another.
+  const reads = types
+    .flatMap(({ read }) => read)
+    .map((action) =>
+      /^(iam|ecr):/.test(action) ? { actions: [action], resources: ["*"] } : inRegion(scope, [action]),
+    );
   const writes = types.flatMap(({ write = [], on, also }) => [
     on ? { actions: [...write], resources: on(scope) } : inRegion(scope, [...write]),
     ...(also?.(scope) ?? []),
@@ -53,6 +58,9 @@ function scopeOf({ name: cluster, accountId, region, stacks }: DeployedCluster):
   return {
     cluster,
     region,
+    boundaries: stacks
+      .flatMap((stack) => stack.resources("aws_iam_role").map((role) => stack.attributes(role).permissions_boundary))
+      .map((arn) => (typeof arn === "string" ? knownParts(arn).join("*") : undefined)),
     arn: (service, resource) =>
       `arn:${partitionOf(region)}:${service}:${service === "iam" ? "" : region}:${accountId}:${resource}`,
     names(type, prefix) {

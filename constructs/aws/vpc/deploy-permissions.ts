@@ -6,32 +6,46 @@ const RULES = `AuthorizeSecurityGroupIngress AuthorizeSecurityGroupEgress Revoke
 const LEFT_INTERFACES = "DetachNetworkInterface DeleteNetworkInterface";
 
 export const vpcPermissions: DeployPermissions = {
-  aws_vpc: ec2Type("CreateVpc ModifyVpcAttribute AssociateVpcCidrBlock DisassociateVpcCidrBlock DeleteVpc"),
-  aws_vpc_ipv4_cidr_block_association: ec2Type("AssociateVpcCidrBlock DisassociateVpcCidrBlock"),
+  aws_vpc: ec2Type(
+    "Vpcs VpcAttribute NetworkAcls RouteTables SecurityGroups",
+    "CreateVpc ModifyVpcAttribute AssociateVpcCidrBlock DisassociateVpcCidrBlock DeleteVpc",
+  ),
+  aws_vpc_ipv4_cidr_block_association: ec2Type("Vpcs", "AssociateVpcCidrBlock DisassociateVpcCidrBlock"),
   aws_subnet: ec2Type(
+    "Subnets NetworkInterfaces",
     `CreateSubnet ModifySubnetAttribute AssociateSubnetCidrBlock DisassociateSubnetCidrBlock DeleteSubnet ${LEFT_INTERFACES}`,
   ),
   aws_internet_gateway: ec2Type(
+    "InternetGateways",
     "CreateInternetGateway AttachInternetGateway DetachInternetGateway DeleteInternetGateway",
   ),
-  aws_egress_only_internet_gateway: ec2Type("CreateEgressOnlyInternetGateway DeleteEgressOnlyInternetGateway"),
-  aws_eip: ec2Type("AllocateAddress DisassociateAddress ReleaseAddress"),
-  aws_nat_gateway: ec2Type("CreateNatGateway DeleteNatGateway"),
-  aws_route_table: ec2Type("CreateRouteTable DisassociateRouteTable DeleteRouteTable"),
-  aws_route_table_association: ec2Type("AssociateRouteTable ReplaceRouteTableAssociation DisassociateRouteTable"),
-  aws_route: ec2Type("CreateRoute ReplaceRoute DeleteRoute"),
-  aws_security_group: ec2Type(`CreateSecurityGroup DeleteSecurityGroup ${RULES} ${LEFT_INTERFACES}`),
-  aws_default_security_group: ec2Type(RULES),
-  aws_security_group_rule: ec2Type(RULES),
-  aws_ec2_tag: ec2Type("CreateTags"),
+  aws_egress_only_internet_gateway: ec2Type(
+    "EgressOnlyInternetGateways",
+    "CreateEgressOnlyInternetGateway DeleteEgressOnlyInternetGateway",
+  ),
+  aws_eip: ec2Type("Addresses AddressesAttribute", "AllocateAddress DisassociateAddress ReleaseAddress"),
+  aws_nat_gateway: ec2Type("NatGateways", "CreateNatGateway DeleteNatGateway"),
+  aws_route_table: ec2Type("RouteTables", "CreateRouteTable DisassociateRouteTable DeleteRouteTable"),
+  aws_route_table_association: ec2Type(
+    "RouteTables",
+    "AssociateRouteTable ReplaceRouteTableAssociation DisassociateRouteTable",
+  ),
+  aws_route: ec2Type("RouteTables", "CreateRoute ReplaceRoute DeleteRoute"),
+  aws_security_group: ec2Type(
+    "SecurityGroups NetworkInterfaces",
+    `CreateSecurityGroup DeleteSecurityGroup ${RULES} ${LEFT_INTERFACES}`,
+  ),
+  aws_default_security_group: ec2Type("SecurityGroups", RULES),
+  aws_security_group_rule: ec2Type("SecurityGroups SecurityGroupRules", RULES),
+  aws_ec2_tag: ec2Type("Tags", "CreateTags"),
   aws_vpc_endpoint: {
-    ...ec2Type("CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints"),
+    ...ec2Type("VpcEndpoints PrefixLists NetworkInterfaces", "CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints"),
     // For an endpoint's private DNS name.
     also: () => [{ actions: ["route53:AssociateVPCWithHostedZone"], resources: ["*"] }],
   },
-  "data.aws_vpc_endpoint_service": { read: ["ec2:Describe*"] },
+  "data.aws_vpc_endpoint_service": { read: ["ec2:DescribeVpcEndpointServices"] },
   aws_flow_log: {
-    ...ec2Type("CreateFlowLogs DeleteFlowLogs"),
+    ...ec2Type("FlowLogs", "CreateFlowLogs DeleteFlowLogs"),
     also: (scope) => [
       passRoleTo(scope, "vpc-flow-logs"),
       { actions: actions("logs", "CreateLogDelivery DeleteLogDelivery"), resources: ["*"] },
