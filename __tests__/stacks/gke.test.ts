@@ -1,7 +1,9 @@
+import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { addonsSchema, webhooksOf } from "../../constructs/addons";
-import { fleetOf } from "../support/check";
+import { connectToGke, GkeCluster } from "../../constructs/exports/gcp";
+import { fleetOf, rulesFiredBy } from "../support/check";
 import { ACCOUNT_EMAIL, gkeCluster } from "../support/gke";
-import { example, synthStacks, valuesOf } from "../support/synth";
+import { example, synthStack, synthStacks, testStack, valuesOf } from "../support/synth";
 
 const FOUND = "data.google_container_cluster.cluster";
 const web = { chart: "oci://registry.example.com/web", version: "1.0.0", timeout: "2h" };
@@ -71,6 +73,28 @@ test("the cloud backend falls back to a token, and a release gives up before tha
   const addons = addonsOf({}, { backend: { cloud: { organization: "example" } } });
   for (const { token } of connections(addons)) expect(token).toBe("${data.google_client_config.cluster.access_token}");
   expect(addons.resource.helm_release.web.timeout).toBeLessThan(3600);
+});
+
+test("a provider that has an ephemeral token stores none, in a fleet or in an app", () => {
+  const fleet = { backend: { cloud: { organization: "example" } }, providerVersions: { google: "~> 7.10" } };
+  const stack = testStack();
+  new GoogleProvider(stack, "google");
+  stack.addOverride("terraform.required_providers.google.version", "~> 7.10");
+  const found = GkeCluster.fromExisting(stack, "cluster", {
+    name: "shop",
+    project: "example-project",
+    location: "asia-east1",
+  });
+  connectToGke(stack, found, { auth: "token" });
+  for (const json of [addonsOf({}, fleet), synthStack(stack)]) {
+    expect(json.data.google_client_config).toBeUndefined();
+    for (const { token } of connections(json))
+      expect(token).toBe("${ephemeral.google_client_config.cluster.access_token}");
+  }
+  expect(rulesFiredBy(gkeCluster(), fleet)).toEqual([]);
+  expect(rulesFiredBy(gkeCluster(), { ...fleet, providerVersions: { google: ">= 6.50" } })).toEqual([
+    "gke/token-in-state",
+  ]);
 });
 
 test("a private endpoint is reached at its private address, with the cluster's CA", () => {

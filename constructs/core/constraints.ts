@@ -4,6 +4,11 @@ export function constraintAdmits(constraint: string, range: string): boolean {
   return intersects(constraint.split(",").map(asRange).join(" "), range);
 }
 
+/** Whether every google provider within a constraint can give its own access token without storing it. */
+export function hasEphemeralToken(google: string | undefined): boolean {
+  return google !== undefined && !constraintAdmits(google, "<7.10.0");
+}
+
 function asRange(term: string): string {
   const [, operator = "=", version = "0"] = /^\s*([=!<>~]+)?\s*(\S+)/.exec(term) ?? [];
   const [major, minor, patch] = version.split(".");

@@ -1,6 +1,6 @@
 // `registries`: the logins for private charts.
 import * as z from "zod";
-import { constraintAdmits } from "../../constructs/core/constraints";
+import { hasEphemeralToken } from "../../constructs/core/constraints";
 import { literalName, someText } from "../../constructs/core/fields";
 import type { FleetSettings } from "./settings";
 
@@ -31,7 +31,6 @@ export function isArtifactRegistry(registry: string): boolean {
   return /-docker\.pkg\.dev$|(^|\.)gcr\.io$/.test(registry);
 }
 
-/** Whether the google provider can give its own access token without storing it, as it can from 7.10.0 on. */
 export function hasEphemeralClientConfig({ providerVersions: { google } }: FleetSettings): boolean {
-  return google !== undefined && !constraintAdmits(google, "<7.10.0");
+  return hasEphemeralToken(google);
 }

@@ -1,9 +1,9 @@
 import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { connectToGke } from "../../constructs/gcp/gke/connection.construct";
 import { authOf } from "../../constructs/gcp/gke/schema";
-import { isBootstrapped } from "../bootstrap/rules/subject";
 import type { ClusterStack } from "../cluster-stack.construct";
 import type { FleetCluster } from "../fleet/cluster-kind";
+import { hasEphemeralClientConfig } from "../fleet/registries";
 import { runsRemotely, type GkeClusterSpec } from "./schema";
 
 /** A token lasts an hour, and a release should give up before it does. */
@@ -21,7 +21,6 @@ export function connect(stack: ClusterStack, fleetCluster: FleetCluster<GkeClust
     cluster,
     auth === "impersonate"
       ? { impersonateServiceAccount: stack.bind(spec.impersonateServiceAccount) }
-      : // A bootstrapped plan and apply have different accounts, so each must make its own token.
-        { auth, ephemeralToken: isBootstrapped(fleetCluster) },
+      : { auth, ephemeralToken: hasEphemeralClientConfig(fleetCluster.fleet) },
   );
 }

@@ -17,7 +17,7 @@ import { gkeKey } from "../../constructs/gcp/fields";
 import { chosenAddons, webhooksOf } from "../../constructs/addons";
 import { gkeNodeSources } from "../../constructs/addons/node-sources";
 import { realName, type ClusterKind, type FleetCluster } from "../fleet/cluster-kind";
-import { isBootstrapped } from "../bootstrap/rules/subject";
+import { hasEphemeralClientConfig } from "../fleet/registries";
 import { clusterFacts } from "./facts";
 import { checkContents, contentsShape } from "../contents/schema";
 import { provisionsNodes } from "../../constructs/gcp/gke/compute";
@@ -98,7 +98,11 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
         ? checkNodePools(spec.nodePools, { location: spec.location, autopilot: spec.autopilot }, false)
         : [...checkCluster(spec), ...checkAddonPorts({ ...spec, webhooks: webhooksOf(spec.addons) })]),
       ...checkGkeContents({ ...spec, addons: namespacesOf(spec) }),
-      ...checkAccess({ ...spec, isRemote: runsRemotely(cluster), hasEphemeralToken: isBootstrapped(cluster) }),
+      ...checkAccess({
+        ...spec,
+        isRemote: runsRemotely(cluster),
+        hasEphemeralToken: hasEphemeralClientConfig(cluster.fleet),
+      }),
       ...checkContents(cluster, {
         nodes: spec.existing || provisionsNodes(spec) ? undefined : gkeNodeSources(spec.nodePools),
       }),

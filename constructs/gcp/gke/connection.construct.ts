@@ -1,17 +1,19 @@
 import { DataGoogleClientConfig } from "@cdktf/provider-google/lib/data-google-client-config";
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { Fn, type TerraformStack } from "cdktf";
+import { hasEphemeralToken } from "../../core/constraints";
+import { mapAt } from "../../core/differences";
 import { addClusterProviders, type ClusterProviders } from "../../kubernetes/connection.construct";
-import { aliasedProvider } from "../../terraform/providers.construct";
+import { aliasedProvider, defaultProvider } from "../../terraform/providers.construct";
 import { encode, expression } from "../../terraform/text.construct";
 import type { IGkeCluster } from "./cluster-ref.construct";
 
 export interface GkeConnectionOptions {
-  /** `exec` runs gke-gcloud-auth-plugin. `token` needs no plugin, lasts an hour, and stands in the state. @default "exec" */
+  /** `exec` runs gke-gcloud-auth-plugin. `token` needs no plugin, and lasts an hour. @default "exec" */
   readonly auth?: "exec" | "token";
   /** A service account to log in as, in place of `auth`. Its token lasts an hour, and stands in no plan or state. */
   readonly impersonateServiceAccount?: string;
-  /** Keeps the token of `auth: "token"` out of the plan and the state. It needs google 7.10 or later. */
+  /** Keeps the token of `auth: "token"` out of the plan and the state. It needs google 7.10 or later, and is the default in a stack that already requires that. */
   readonly ephemeralToken?: boolean;
   /** The alias of both providers, for a stack that reaches several clusters. */
   readonly alias?: string;
@@ -63,7 +65,10 @@ function addOwnToken(
   { ephemeralToken, alias = "cluster" }: GkeConnectionOptions,
 ): string {
   const provider = aliasedProvider(cluster, stack, "google");
-  if (ephemeralToken) {
+  // An app asks for another version than its binding's with an override, which CDKTF has no getter for.
+  const asked = mapAt(Reflect.get(stack, "rawOverrides"), "terraform", "required_providers", "google").version;
+  const bound = (provider ?? defaultProvider(stack, "google"))?.terraformGeneratorMetadata?.providerVersion;
+  if (ephemeralToken ?? hasEphemeralToken(typeof asked === "string" ? asked : bound)) {
     const address = `ephemeral.google_client_config.${alias}`;
     stack.addOverride(address, provider ? { provider: provider.fqn } : {});
     return expression(`${address}.access_token`);

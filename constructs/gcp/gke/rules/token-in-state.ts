@@ -11,8 +11,8 @@ export const tokenInState: Rule<AccessSubject> = {
     const why = access.auth === undefined ? 'With the "cloud" backend, "auth" defaults to "token". ' : "";
     yield {
       path: ["auth"],
-      message: `${why}The google provider keeps that token in the plan and the state, and a plan applied an hour later fails.`,
-      fix: 'Give "impersonateServiceAccount" and use "auth: impersonate", whose token is never stored.',
+      message: `${why}Before 7.10 the google provider keeps that token in the plan and the state, and a plan applied an hour later fails.`,
+      fix: 'Set providerVersions.google to "~> 7.10", or give "impersonateServiceAccount" and use "auth: impersonate".',
     };
   },
 };
