@@ -34,7 +34,7 @@ async function deployAndDestroy() {
     network: { ...example.network, podCidr: "100.64.0.0/16", flowLogsBucketArn: "arn:aws:s3:::flow-logs" },
     endpoint: { privateCidrs: ["10.0.0.0/8"] },
     fargateProfiles: { previews: { selectors: [{ namespace: "preview" }] } },
-    karpenter: { ...example.karpenter, createSpotServiceLinkedRole: true, interruptionQueue: { ageAlarm: {} } },
+    karpenter: { ...example.karpenter, interruptionQueue: { ageAlarm: {} } },
     addons: { "aws-load-balancer-controller": {} },
   };
   await aws.call("us-east-1", "s3", "PUT /flow-logs");

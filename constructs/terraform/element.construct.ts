@@ -1,8 +1,12 @@
-import { TerraformDataSource, TerraformModule, TerraformProvider, type TerraformElement } from "cdktf";
+import { Lazy, TerraformDataSource, TerraformModule, TerraformProvider } from "cdktf";
+import type { Postcondition, TerraformElement, TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
+import { mapAt } from "../core/differences";
 import { isMap, valueAt, type AnyMap } from "../core/maps";
 import type { Problem } from "../core/problem";
 import { argumentTable, checkArguments } from "./arguments";
+import { defaultCondition, keptValues } from "./hazards";
+import type { KeptSetting } from "./resource-type";
 
 export type ElementClass<Config, Element> = new (scope: Construct, id: string, config: Config) => Element;
 
@@ -30,6 +34,31 @@ export function createElement<Config, Element extends TerraformElement>(
   const element = new Type(scope, id, config as Config);
   for (const [path, value] of Object.entries(config.$override ?? {})) element.addOverride(path, value);
   return element;
+}
+
+/** A resource's arguments in Terraform's own spelling, with its overrides. Tokens are not resolved. */
+export function argumentsOf(resource: TerraformResource): AnyMap {
+  return mapAt(resource.toTerraform(), "resource", resource.terraformResourceType, resource.friendlyUniqueId);
+}
+
+/** Stops the plan while a setting that the resource does not state is still in force. */
+export function guardKeptSettings(resource: TerraformResource, kept: (attributes: AnyMap) => KeptSetting[]): void {
+  const settings = kept(argumentsOf(resource));
+  // Decided at synth, because an app may still set the attribute on the resource. CDKTF drops an undefined item.
+  const whileUnset = <Item>(setting: KeptSetting, item: unknown): Item =>
+    Lazy.anyValue({
+      produce: () => (keptValues(argumentsOf(resource), setting).length === 0 ? item : undefined),
+    }) as Item;
+  const { ignoreChanges = [], postcondition = [] } = resource.lifecycle ?? {};
+  const ignored = settings.filter(({ isIgnored }) => isIgnored).map((one) => whileUnset<string>(one, one.attribute));
+  const guards = settings.map((one) =>
+    whileUnset<Postcondition>(one, { condition: defaultCondition(one), error_message: one.message }),
+  );
+  resource.lifecycle = {
+    ...resource.lifecycle,
+    ...(ignored.length > 0 && ignoreChanges !== "all" && { ignoreChanges: [...ignoreChanges, ...ignored] }),
+    postcondition: [...postcondition, ...guards],
+  };
 }
 
 /** The keys of a configuration that its binding does not have. */

@@ -1,7 +1,9 @@
 // Questions that the `fails` and `risk` of many types ask of an edit.
 import { anyCidr, rangeHolding } from "../core/cidr";
 import { touches, valuesAt, type Difference } from "../core/differences";
+import { isMap } from "../core/maps";
 import { some } from "../core/wording";
+import type { KeptSetting } from "./resource-type";
 
 /** An edit of a resource, or of a Kubernetes object. */
 type Edit = { readonly difference: Difference } & (
@@ -76,4 +78,47 @@ export function deletionProtection({
   deletion_protection: isOn,
 }: Readonly<Record<string, unknown>>): string | undefined {
   return isOn === true ? "Deletion protection is on. Turn it off, and apply that first." : undefined;
+}
+
+/** The values at a `KeptSetting`'s attribute, or at a path below it. */
+export function keptValues(attributes: unknown, { attribute }: KeptSetting, below = ""): unknown[] {
+  const [, list = "", index, rest = attribute] = /^(\w+)\.(\d+)\.(.*)$/.exec(attribute) ?? [];
+  const holder = index === undefined ? attributes : valuesAt(attributes, [list])[Number(index)];
+  return valuesAt(holder, `${rest}.${below}`.split(".").filter(Boolean));
+}
+
+/** Whether a resource with these attributes would fail `defaultCondition`. */
+export function isInForce(attributes: unknown, setting: KeptSetting): boolean {
+  const { only = {}, has = {}, count, prefix = "" } = setting;
+  const texts = (path: string): string[] =>
+    keptValues(attributes, setting, path)
+      .map((value) => (isMap(value) ? JSON.stringify(value) : String(value)))
+      .filter(Boolean);
+  const own = texts("");
+  return (
+    own.length > 0 &&
+    (Object.entries(only).some(([path, allowed]) => without(texts(path), [0, ...allowed]).length > 0) ||
+      Object.entries(has).some(([path, needed]) => without(needed, texts(path)).length > 0) ||
+      own.length !== (count ?? own.length) ||
+      own.some((text) => !text.startsWith(prefix)))
+  );
+}
+
+/** The postcondition, in Terraform's syntax, that holds while a setting has its default. */
+export function defaultCondition({ attribute, only = {}, has = {}, count, prefix }: KeptSetting): string {
+  const self = (path: string): string => {
+    const keys = `${attribute}.${path}`.split(".").filter(Boolean).join("[*].");
+    return `flatten([self.${keys.replace(/\[\*\]\.(\d+)\[\*\]/, "[$1]")}])`;
+  };
+  const isSubset = (part: string, whole: string): string => `length(setsubtract(${part}, ${whole})) == 0`;
+  const list = (values: readonly unknown[]): string => JSON.stringify(values.map(String));
+  const parts = [
+    ...Object.entries(only).map(([path, allowed]) => isSubset(`compact(${self(path)})`, list([0, ...allowed]))),
+    ...Object.entries(has).map(
+      ([path, needed]) => `(length(${self("")}) == 0 || ${isSubset(list(needed), `compact(${self(path)})`)})`,
+    ),
+    ...(count === undefined ? [] : [`length(self.${attribute}) == ${count}`]),
+    ...(prefix === undefined ? [] : [`startswith(self.${attribute}, "${prefix}")`]),
+  ];
+  return `\${${parts.join(" && ")}}`;
 }

@@ -47,6 +47,27 @@ export interface Place {
   readonly cluster?: unknown;
 }
 
+/**
+ * An attribute that keeps its value when it is taken out, and whose default is not safe to write for everyone. While it is
+ * unset, a postcondition stops the plan unless it has its default. `only` and `has` take paths from the attribute on.
+ */
+export interface KeptSetting {
+  /** Keys, and a list's index where one item is meant: `block_device_mappings.1.ebs.iops`. */
+  readonly attribute: string;
+  /** The values that a default may hold, besides empty text and 0. */
+  readonly only?: Readonly<Record<string, readonly (string | number | boolean)[]>>;
+  /** The values that a default holds, where the cloud reports the attribute at all. */
+  readonly has?: Readonly<Record<string, readonly string[]>>;
+  /** How many items a default has. */
+  readonly count?: number;
+  /** How a default starts. */
+  readonly prefix?: string;
+  /** Whether it is put in `ignore_changes` meanwhile, because the provider would plan a removal that it cannot make. */
+  readonly isIgnored?: true;
+  /** What is still in force, and what to write. */
+  readonly message: string;
+}
+
 /** Attributes are written as keys alone, such as `node_config.taint.key`. Every member is optional. */
 export interface ResourceType {
   /**
@@ -59,6 +80,8 @@ export interface ResourceType {
   readonly inPlace?: Readonly<Record<string, (difference: Difference) => boolean>>;
   /** The verdict on an edit that replaces nothing, where it is more than "Changed in place". See `rollsOn`. */
   readonly judge?: (edit: ResourceEdit) => Verdict | undefined;
+  /** The settings of a resource with these attributes that can outlast their keys. See `guardKeptSettings`. */
+  readonly kept?: (attributes: AnyMap) => KeptSetting[];
   /** Why an edit in place will fail. */
   readonly fails?: (edit: ResourceEdit) => string | undefined;
   /** Why destroying or replacing a resource with these attributes will fail. */
@@ -71,8 +94,6 @@ export interface ResourceType {
   readonly loss?: string;
   /** What it is to its users. Clusters, and then nodes, are listed ahead of the many parts that follow them. */
   readonly holds?: "cluster" | "nodes";
-  /** The attributes that are secret whatever they hold. */
-  readonly secrets?: readonly string[];
   /** For a resource that grants by existing, the attributes that say what and to whom. Each new value widens IAM. */
   readonly grants?: readonly string[];
   /** Other ways in which a version allows more than the one before. A missing version is `undefined`. */

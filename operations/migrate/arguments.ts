@@ -13,6 +13,7 @@ import {
 } from "../../constructs/core/differences";
 import { isMap, mapValues, withValue, type AnyMap } from "../../constructs/core/maps";
 import { argumentTable, type Block as Arguments, type Shape } from "../../constructs/terraform/arguments";
+import { isInForce } from "../../constructs/terraform/hazards";
 import { asCode } from "../../constructs/terraform/migration";
 import { ignoredFields, type Block } from "../../constructs/terraform/read/configuration";
 import type { StackReader } from "../../constructs/terraform/read/stack";
@@ -65,10 +66,16 @@ export interface Mismatch {
 
 export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mismatch[] {
   const { cleared = [], defaults = {}, rewrites = [], local = [] } = migratedType(block.type);
-  const { replacedBy = [], inPlace = {}, judge } = resourceType(block.type);
+  const { replacedBy = [], inPlace = {}, judge, kept } = resourceType(block.type);
   const config = stack.attributes(block);
+  // A setting that no key took over would stop the first plan.
+  const inForce = (kept?.(config) ?? []).filter((one) => isInForce(values, one)).map(({ attribute }) => attribute);
   // Of a module's resources only the inputs are known, so what they lack says little.
-  const reset = [...(isInModule(block) ? [] : cleared), ...replacedBy.filter((field) => !field.endsWith("?"))];
+  const reset = [
+    ...(isInModule(block) ? [] : cleared),
+    ...inForce,
+    ...replacedBy.filter((field) => !field.endsWith("?")),
+  ];
   const skipped = [...local, ...ignoredFields(block), "timeouts", "id"];
 
   const wanted = ({ steps, after }: Difference): unknown => after ?? defaults[fieldOf(steps)];

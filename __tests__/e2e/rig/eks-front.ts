@@ -43,7 +43,12 @@ export class EksFront {
     if (path[0] === "clusters" && MISSING_KINDS[path[2]!])
       return this.missing.answer(method, caller.region, path, input);
     if (method === "POST" && ["updates", "update-version"].includes(path.at(-1)!))
-      return this.updateVersion(caller, path.slice(0, -1), input.version);
+      return this.updateVersion(caller, path.slice(0, -1), input);
+    if (method === "POST" && path.at(-1) === "update-config") {
+      await this.updateRepairs(caller, path.slice(0, -1), input);
+      // moto answers for a node group's size, labels and taints, and not as EKS does for a cluster.
+      return path.length > 3 ? askMoto() : UPDATED;
+    }
 
     const answer = await askMoto();
     const { cluster, nodegroup } = answer.status === 200 ? JSON.parse(answer.body.toString()) : ({} as Fields);
@@ -67,16 +72,30 @@ export class EksFront {
     );
   }
 
+  private async updateRepairs(caller: Caller, path: string[], changes: Fields) {
+    const { cluster, nodegroup } = await callAws(caller, "eks", `GET /${path.join("/")}`);
+    const repairs = this.repairs.get(cluster?.arn ?? nodegroup.nodegroupArn)!;
+    for (const [key, value] of Object.entries(changes).filter(([key]) => cluster ?? key in repairs))
+      repairs[key] = /^(resourcesVpc|kubernetesNetwork)Config$/.test(key)
+        ? { ...(repairs[key] as Fields), ...(value as Fields) }
+        : value;
+  }
+
   /** EKS moves a control plane one minor version at a time, and no node group past it. */
-  private async updateVersion(caller: Caller, path: string[], version?: string) {
+  private async updateVersion(caller: Caller, path: string[], { version, releaseVersion, launchTemplate }: Fields) {
     const describe = (parts: string[]) => callAws(caller, "eks", `GET /${parts.join("/")}`);
     const { cluster } = await describe(path.slice(0, 2));
     const { nodegroup } = path.length > 2 ? await describe(path) : {};
     const present = (this.repairs.get(cluster.arn)!.version ?? cluster.version) as string;
-    const step = Number((version ?? present).split(".")[1]) - Number(present.split(".")[1]);
+    const step = Number(String(version ?? present).split(".")[1]) - Number(present.split(".")[1]);
     if (nodegroup ? step > 0 : step !== 1)
       return failure(400, "InvalidParameterException", `${version} is not allowed with a control plane at ${present}`);
-    this.repairs.get(nodegroup?.nodegroupArn ?? cluster.arn)!.version = version ?? present;
+    // By the API reference, a version that is left out is the cluster's, and a release that is left out is the newest.
+    Object.assign(this.repairs.get(nodegroup?.nodegroupArn ?? cluster.arn)!, {
+      version: version ?? present,
+      ...(nodegroup && { releaseVersion: releaseVersion ?? `${version ?? present}.99-20991231` }),
+      ...(launchTemplate ? { launchTemplate: { ...nodegroup.launchTemplate, ...launchTemplate } } : {}),
+    });
     return UPDATED;
   }
 
@@ -95,9 +114,10 @@ export class EksFront {
         ? { serviceIpv6Cidr: "fd30:1c53:5f8a::/108" }
         : { serviceIpv4Cidr: "172.20.0.0/16" };
     return {
-      ...{ computeConfig, storageConfig, remoteNetworkConfig, zonalShiftConfig, controlPlaneScalingConfig },
+      ...{ computeConfig, storageConfig, remoteNetworkConfig, zonalShiftConfig },
+      controlPlaneScalingConfig: controlPlaneScalingConfig ?? { tier: "standard" },
       accessConfig,
-      upgradePolicy,
+      upgradePolicy: upgradePolicy ?? { supportType: "EXTENDED" },
       deletionProtection,
       kubernetesNetworkConfig: { ipFamily: "ipv4", ...serviceRange, ...kubernetesNetworkConfig },
       resourcesVpcConfig: { vpcId, clusterSecurityGroupId, publicAccessCidrs: ["0.0.0.0/0"], ...resourcesVpcConfig },

@@ -19,10 +19,14 @@ export const failure = (status: number, type: string, message: string) =>
   reply({ message }, status, { "x-amzn-errortype": type });
 export const UPDATED = reply({ update: { id: "update", status: "Successful" } });
 
+/** As the EKS User Guide gives it: a user's ARN, or that of a role's session. */
+const usernameOf = (arn: string) =>
+  arn.replace(/:iam(::\d+):role\/(?:.*\/)?(.+)/, ":sts$1:assumed-role/$2/{{SessionName}}");
+
 /** By their place in a path: the reply's key, the identifying field, and what AWS fills in. */
 export const MISSING_KINDS: Record<
   string,
-  { key: string; id: string; list: string; defaults: (arn: string) => Fields }
+  { key: string; id: string; list: string; defaults: (arn: string, asked: Fields) => Fields }
 > = {
   addons: {
     key: "addon",
@@ -34,7 +38,12 @@ export const MISSING_KINDS: Record<
     key: "accessEntry",
     id: "principalArn",
     list: "accessEntries",
-    defaults: (accessEntryArn) => ({ accessEntryArn, type: "STANDARD", username: "user", kubernetesGroups: [] }),
+    defaults: (accessEntryArn, { principalArn }) => ({
+      accessEntryArn,
+      type: "STANDARD",
+      username: usernameOf(String(principalArn)),
+      kubernetesGroups: [],
+    }),
   },
   "access-policies": {
     key: "associatedAccessPolicy",
@@ -72,7 +81,13 @@ export class EksObjects {
     if (isCollection) {
       const arn = `arn:aws:eks:${region}:123456789012:${kind.key}/${path[1]}/${randomUUID()}`;
       const now = Date.now() / 1000;
-      const item: Fields = { clusterName: path[1], createdAt: now, modifiedAt: now, ...kind.defaults(arn), ...input };
+      const item: Fields = {
+        clusterName: path[1],
+        createdAt: now,
+        modifiedAt: now,
+        ...kind.defaults(arn, input),
+        ...input,
+      };
       const key = keyOf(...path, item[kind.id]);
       if (this.objects.has(key)) return failure(409, "ResourceInUseException", `${key} already exists`);
       this.objects.set(key, item);

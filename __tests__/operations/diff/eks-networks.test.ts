@@ -33,6 +33,7 @@ test.each([
   ["destroy", { autoMode: {} }, { autoMode: false }],
   ["replace", { autoMode: {} }, { autoMode: { nodeRoleArn: `${ROLE}/nodes` } }],
   ["replace", {}, { ipFamily: "ipv6" }],
+  ["replace", { ipFamily: "ipv6" }, {}],
   ["update", {}, { zonalShift: true }],
 ])("the cluster: %s from %j to %j", (effect, before, after) => {
   const effects = effectsOf(ofCluster(before, after));
@@ -42,9 +43,7 @@ test.each([
 const remote = (...nodes) => ({ endpoint: { private: false }, remoteNetworks: { nodes } });
 
 test.each([
-  [{ autoMode: {} }, {}, "Auto Mode stays on"],
   [{}, { controlPlaneTier: "tier-xl" }, "billed by the hour"],
-  [{ controlPlaneTier: "tier-xl" }, {}, "keeps its tier"],
   [remote("10.80.0.0/16"), remote("10.80.0.0/16", "10.81.0.0/16"), "Machines in 10.81.0.0/16"],
   [{}, { prefixDelegation: true }, "Replace every node"],
   [{}, { network: { podCidr: "100.64.0.0/16" } }, "Replace every node"],
@@ -60,7 +59,7 @@ test.each([
 
 test.each([
   [{ autoMode: false }, {}],
-  [{ controlPlaneTier: "tier-xl" }, { controlPlaneTier: "standard" }],
+  [{ controlPlaneTier: "tier-xl" }, {}],
   [{}, { network: { endpoints: { s3: true } } }],
 ])("from %j to %j is none", (before, after) => {
   expect(risksOf(between(before, after))).toBe("");

@@ -38,9 +38,7 @@ test.each([
 
 test.each([
   ["fails", "one fleet to another", { fleetMembership: {} }, { fleetMembership: { project: "example-host" } }],
-  ["fails", "secretManager: false", { features: { secretManager: true } }, {}],
-  ["risk", "GKE keeps the last setting", provisioning, {}],
-  ["risk", "GKE keeps the last setting", { features: { backup: true } }, {}],
+  ["risk", "Binary Authorization", { features: { binaryAuthorization: true } }, {}],
   ["risk", "Backups stop", { features: { backup: true } }, { features: { backup: false } }],
   [
     "risk",

@@ -15,7 +15,7 @@ describe("edits of a fleet file", () => {
     [EKS, { "nodeGroups.system.min": 4, "nodeGroups.system.max": 6 }, "has 2 to 3 nodes"],
     [GKE, { "network.podCidr": "10.54.0.0/16" }, "secondary range"],
     [GKE, { "network.serviceCidr": "10.55.0.0/20" }, "secondary range"],
-    [GKE, { encryption: { secretsKey: KEY } }, "The plan stops"],
+    [GKE, { encryption: { secretsKey: KEY } }, "--database-encryption-key"],
     ["gke-regional", { "network.controlPlaneCidr": "10.50.5.0/28" }, "Deletion protection is on"],
   ])("in %s, %j fails", (example, edits, words) => {
     const changes = changesTo(example, edits);

@@ -73,3 +73,18 @@ test("a cluster whose only pool is inside its own block moves too", () => {
   const { shop } = migrated([cluster({ remove_default_node_pool: false, node_pool: [{ name: "default-pool" }] })]);
   expect(Object.keys(shop.imports.infra)).toEqual(["google_container_cluster.cluster"]);
 });
+
+test("a setting that would stop the first plan is kept, under its key or in a transform", () => {
+  const settings = {
+    addons_config: [{ gke_backup_agent_config: [{ enabled: true }] }],
+    master_authorized_networks_config: [{ cidr_blocks: [], gcp_public_cidrs_access_enabled: false }],
+    logging_config: [{ enable_components: ["SYSTEM_COMPONENTS"] }],
+  };
+  const { shop, moves } = migrated([cluster(settings), pool({ kubelet_config: [{ cpu_manager_policy: "static" }] })]);
+  expect(shop).toMatchObject({ features: { backup: true }, authorizedNetworks: [] });
+  expect(shop.transform["google_container_cluster.cluster"].loggingConfig).toEqual({
+    enableComponents: ["SYSTEM_COMPONENTS"],
+  });
+  expect(shop.transform[POOL].nodeConfig.kubeletConfig).toEqual({ cpuManagerPolicy: "static" });
+  expect(moves.flatMap(({ changes }) => changes)).toEqual([]);
+});

@@ -11,7 +11,9 @@ import { unlessEmpty } from "../../core/maps";
 import { hasToken, isToken } from "../../core/tokens";
 import { accessPolicyArn, type AccessEntrySpec, type AccessSpec } from "./access";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { guardKeptSettings } from "../../terraform/element.construct";
 import type { IEksCluster } from "./cluster-ref";
+import { keptByAccessEntry } from "./hazards";
 
 export interface AccessParts {
   accessEntry: EksAccessEntryConfig;
@@ -38,7 +40,7 @@ export class ClusterAccess extends Component {
     const caller = props.callerArn === undefined ? [] : [this.addCaller(props.callerArn)];
     const deployers = this.addDeployers(caller);
     for (const [name, entry] of Object.entries(props.access)) {
-      this.addEntry(["entry", name], entry, [...caller, ...deployers]);
+      guardKeptSettings(this.addEntry(["entry", name], entry, [...caller, ...deployers]), keptByAccessEntry);
     }
   }
 

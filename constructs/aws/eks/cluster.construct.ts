@@ -32,6 +32,8 @@ import { ingressOf } from "./networking/ingress";
 import { addressesOf } from "./networking/vpc-cni";
 import type { OidcProvider } from "../iam/policy";
 import type { ComponentProps } from "../../terraform/component.construct";
+import { guardKeptSettings } from "../../terraform/element.construct";
+import { keptByCluster } from "./hazards";
 import type { IEksCluster } from "./cluster-ref";
 import { Vpc, type VpcParts } from "../vpc/vpc.construct";
 import { ClusterAccess, type AccessParts } from "./access.construct";
@@ -245,12 +247,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     const { endpoint, remoteNetworks: remote, zonalShift, controlPlaneTier: tier } = spec;
     const isIpv6 = spec.ipFamily === "ipv6";
     const { config: autoMode, elasticLoadBalancing, needs = [] } = this.autoModeSettings();
-    const networkConfig = {
-      ipFamily: isIpv6 ? "ipv6" : undefined,
-      serviceIpv4Cidr: spec.serviceCidr,
-      elasticLoadBalancing,
-    };
-    return this.add(
+    const cluster = this.add(
       AwsEksCluster,
       "",
       {
@@ -270,18 +267,18 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
             ? (endpoint.allowedCidrs ?? ["0.0.0.0/0", ...(isIpv6 ? ["::/0"] : [])])
             : undefined,
         },
-        kubernetesNetworkConfig: Object.values(networkConfig).some(Boolean) ? networkConfig : undefined,
+        kubernetesNetworkConfig: { ipFamily: spec.ipFamily, serviceIpv4Cidr: spec.serviceCidr, elasticLoadBalancing },
         ...autoMode,
         remoteNetworkConfig: remote && {
           remoteNodeNetworks: { cidrs: remote.nodes },
           remotePodNetworks: remote.pods && { cidrs: remote.pods },
         },
         zonalShiftConfig: zonalShift === undefined ? undefined : { enabled: zonalShift },
-        controlPlaneScalingConfig: tier && { tier },
+        controlPlaneScalingConfig: { tier },
         enabledClusterLogTypes: unlessEmpty(spec.logs.types),
         encryptionConfig: keyArn === undefined ? undefined : { resources: ["secrets"], provider: { keyArn } },
         deletionProtection: spec.deletionProtection,
-        upgradePolicy: spec.support && { supportType: spec.support.toUpperCase() },
+        upgradePolicy: { supportType: spec.support.toUpperCase() },
         tags: unlessEmpty(spec.tags),
         timeouts: spec.timeouts,
         // EKS does not report these two, so an imported cluster would be replaced over them.
@@ -295,6 +292,8 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
       },
       this.transform.cluster,
     );
+    guardKeptSettings(cluster, keptByCluster);
+    return cluster;
   }
 
   /** Each is an update of the control plane, and EKS runs one at a time, so they come last and in turn. */

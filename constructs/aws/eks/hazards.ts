@@ -16,10 +16,52 @@ import {
 import { ignoredFields } from "../../terraform/read/configuration";
 import type { StackReader } from "../../terraform/read/stack";
 import { causesOf, hasUnknown } from "../../terraform/read/unknown";
-import { changes, type ResourceEdit } from "../../terraform/resource-type";
+import { changes, type KeptSetting, type ResourceEdit } from "../../terraform/resource-type";
 
 /** A cluster moves only down this list. */
 const AUTHENTICATION_MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
+
+/** EKS refuses to turn off an Auto Mode that was never on, and the provider sends no zonal shift for a removed block. */
+export function keptByCluster(): KeptSetting[] {
+  return [
+    {
+      attribute: "compute_config",
+      only: { enabled: [false] },
+      message:
+        'Auto Mode is on, and would lose its IAM policies. Write "autoMode" back, or apply "autoMode: false", which terminates its nodes, before you remove the key.',
+    },
+    {
+      attribute: "zonal_shift_config",
+      only: { enabled: [false] },
+      isIgnored: true,
+      message: 'Zonal shift is on. Write "zonalShift: false" to turn it off, or "true" to keep it.',
+    },
+  ];
+}
+
+/** An update of an add-on also overwrites what was edited by hand, so one is not sent to every add-on unasked. */
+export function keptByAddon({ addon_name: name }: AnyMap): KeptSetting[] {
+  const message = `EKS keeps the last configuration of ${String(name)}. Write "configuration: {}" under eksAddons.${String(name)} to reset it, or write the values that should stay.`;
+  return [{ attribute: "configuration_values", only: { "": ["{}"] }, message }];
+}
+
+/** EKS derives a name from the principal's ARN only when it makes the entry. */
+export function keptByAccessEntry({ type }: AnyMap): KeptSetting[] {
+  const message =
+    'EKS keeps the username of this entry. Write "username" back, or remove the entry, apply, and add it again.';
+  return type === undefined ? [{ attribute: "user_name", prefix: "arn:", message }] : [];
+}
+
+/** Writing gp3's defaults out would make a new version of every template, and roll its nodes. */
+export function keptByLaunchTemplate(template: AnyMap): KeptSetting[] {
+  return valuesAt(template, ["block_device_mappings"]).flatMap((_, index) =>
+    Object.entries({ iops: 3000, throughput: 125 }).map(([key, value]) => ({
+      attribute: `block_device_mappings.${index}.ebs.${key}`,
+      only: { "": [value] },
+      message: `The launch template keeps the last ${key} of a disk. Write "${key}: ${value}", which is gp3's default, or rename the node group.`,
+    })),
+  );
+}
 
 export function clusterFails(edit: ResourceEdit): string | undefined {
   const step = minorStepOf(edit, "version");

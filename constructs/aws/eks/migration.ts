@@ -131,6 +131,10 @@ function migrateCluster(draft: Draft): void {
   );
   const eksAddons = migrateAddons(draft);
   const autoMode = blockAt(values, "compute_config");
+  // An older provider's state lacks these, and the cluster then has EKS's defaults.
+  const tier = textAt(values, "control_plane_scaling_config.tier") ?? "standard";
+  const support = textAt(values, "upgrade_policy.support_type") ?? "EXTENDED";
+  draft.amend(draft.cluster, { control_plane_scaling_config: [{ tier }], upgrade_policy: [{ support_type: support }] });
   const mode = textAt(values, "access_config.authentication_mode");
   if (mode !== "API" && mode !== "API_AND_CONFIG_MAP")
     draft.note("The first apply turns on access entries beside aws-auth (API_AND_CONFIG_MAP). EKS cannot undo that.");
@@ -153,9 +157,9 @@ function migrateCluster(draft: Draft): void {
     logs: migrateLogs(draft),
     secretsKey: migrateKey(draft),
     deletionProtection: values.deletion_protection || undefined,
-    support: textAt(values, "upgrade_policy.support_type") === "STANDARD" ? "standard" : undefined,
+    support: support === "STANDARD" ? "standard" : undefined,
     zonalShift: blockAt(values, "zonal_shift_config").enabled,
-    controlPlaneTier: textAt(values, "control_plane_scaling_config.tier"),
+    controlPlaneTier: tier,
     autoMode: autoMode.enabled
       ? {
           builtInPools: textsAt(autoMode, "node_pools"),

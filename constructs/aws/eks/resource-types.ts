@@ -1,4 +1,4 @@
-import { fieldOf, isReordered, isSame, valuesAt } from "../../core/differences";
+import { fieldOf, isReordered, valuesAt, type Difference } from "../../core/differences";
 import type { AnyMap } from "../../core/maps";
 import { some } from "../../core/wording";
 import type { ResourceTypes } from "../../kubernetes/kind";
@@ -9,6 +9,10 @@ import {
   clusterFails,
   clusterRisk,
   identityProviderRisk,
+  keptByAccessEntry,
+  keptByAddon,
+  keptByCluster,
+  keptByLaunchTemplate,
   launchTemplateRisk,
   nodeGroupFails,
   nodeGroupRisk,
@@ -23,6 +27,7 @@ export const eksTypes: ResourceTypes = {
     aws_eks_access_entry: {
       replacedBy: attributes("cluster_name principal_arn type"),
       grants: ["kubernetes_groups"],
+      kept: keptByAccessEntry,
       risk: accessEntryRisk,
     },
     aws_eks_access_policy_association: {
@@ -31,7 +36,7 @@ export const eksTypes: ResourceTypes = {
       gains: widerScope,
       risk: accessPolicyRisk,
     },
-    aws_eks_addon: { replacedBy: attributes("cluster_name addon_name") },
+    aws_eks_addon: { replacedBy: attributes("cluster_name addon_name"), kept: keptByAddon },
     aws_eks_cluster: {
       replacedBy: [
         ...attributes(`name role_arn bootstrap_self_managed_addons outpost_config encryption_config
@@ -39,10 +44,12 @@ export const eksTypes: ResourceTypes = {
         ...attributes("ip_family? service_ipv4_cidr?", "kubernetes_network_config"),
       ],
       inPlace: {
+        "kubernetes_network_config.ip_family": (difference) => !touchesIpv6(difference),
         encryption_config: ({ steps, after }) => steps.length > 1 || after !== undefined,
         // Auto Mode's node role can be set and taken away, but not changed.
         "compute_config.node_role_arn": ({ before, after }) => before === undefined || after === undefined,
       },
+      kept: keptByCluster,
       fails: clusterFails,
       risk: clusterRisk,
       hasUniqueName: true,
@@ -77,6 +84,7 @@ export const eksTypes: ResourceTypes = {
     aws_launch_template: {
       replacedBy: attributes("name? name_prefix?"),
       judge: judgeLaunchTemplate,
+      kept: keptByLaunchTemplate,
       risk: launchTemplateRisk,
       // A provider's default tags reach every resource, and here even a tag makes a new version.
       inherits: (provider) => ({ tags_all: valuesAt(provider, ["default_tags", "tags"])[0] }),
@@ -85,28 +93,23 @@ export const eksTypes: ResourceTypes = {
   },
 };
 
+/** A cluster that states no family has IPv4. */
+function touchesIpv6({ before, after }: Difference): boolean {
+  return [before, after].some((side) => side === "ipv6" || valuesAt(side, ["ip_family"]).includes("ipv6"));
+}
+
 /** An edit of a launch template rolls the node groups that follow its versions. */
-function judgeLaunchTemplate({ block, difference, stack, earlier }: ResourceEdit): Verdict | undefined {
+function judgeLaunchTemplate({ block, difference, stack }: ResourceEdit): Verdict | undefined {
   if (UNVERSIONED.includes(fieldOf(difference.steps))) return undefined;
   const groups = stack
     .resources("aws_eks_node_group")
     .filter(({ config }) =>
       valuesAt(config, ["launch_template", "version"]).some((version) => String(version).includes(`${block.address}.`)),
     );
-  // The provider sends EKS only the versions that change, and EKS takes a missing one to mean the newest.
-  const versionsOf = ({ version, release_version }: AnyMap = {}): unknown[] => [version, release_version];
-  const pinned = groups.filter(
-    ({ address, config }) =>
-      versionsOf(config).some((value) => /^\d/.test(String(value))) &&
-      isSame(versionsOf(config), versionsOf(earlier?.configuration.blocks.get(address)?.config)),
-  );
   if (groups.length === 0) return undefined;
   return {
     effect: "rolls-nodes",
     why: `The template gets a new version, so EKS replaces the nodes of ${some(groups.map(({ address }) => address))}.`,
-    ...(pinned.length > 0 && {
-      risk: "EKS also moves the group off its pinned release or Kubernetes version, to the newest. Raise the pin in the same edit.",
-    }),
   };
 }
 

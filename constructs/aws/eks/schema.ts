@@ -142,12 +142,12 @@ export const newClusterShape = {
   eksAddons: eksAddonsSchema.default({}),
   /** Whether ARC zonal shift can move traffic away from an impaired zone. Karpenter then avoids that zone too. */
   zonalShift: z.boolean().optional(),
-  /** The size of a provisioned control plane, which is billed by the hour. Removing the key keeps the tier: write `standard`. */
-  controlPlaneTier: z.enum(["standard", "tier-xl", "tier-2xl", "tier-4xl"]).optional(),
+  /** The size of a provisioned control plane, which is billed by the hour. @default "standard" */
+  controlPlaneTier: z.enum(["standard", "tier-xl", "tier-2xl", "tier-4xl"]).default("standard"),
   /** Whether EKS refuses to delete the cluster. @default false */
   deletionProtection: z.boolean().default(false),
-  /** At the end of standard support, `standard` upgrades the cluster and `extended` charges more. EKS's default is `extended`. */
-  support: z.enum(["standard", "extended"]).optional(),
+  /** At the end of standard support, `standard` upgrades the cluster and `extended` charges more. @default "extended" */
+  support: z.enum(["standard", "extended"]).default("extended"),
   /** How long Terraform waits for the control plane. */
   timeouts: timeouts.optional(),
 };

@@ -56,14 +56,6 @@ export const iamPermissions: DeployPermissions = {
     on: named("aws_iam_instance_profile", "instance-profile"),
     also: (scope) => [passRoleTo(scope, "ec2")],
   },
-  aws_iam_service_linked_role: {
-    read: ["iam:GetRole"],
-    write: actions(
-      "iam",
-      "CreateServiceLinkedRole DeleteServiceLinkedRole GetServiceLinkedRoleDeletionStatus TagRole UntagRole",
-    ),
-    on: (scope) => [scope.arn("iam", "role/aws-service-role/*")],
-  },
   aws_iam_openid_connect_provider: {
     read: ["iam:GetOpenIDConnectProvider"],
     write: actions(

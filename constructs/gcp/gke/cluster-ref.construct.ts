@@ -1,4 +1,4 @@
-import { Fn, Op, Token, type ITerraformDependable, type TerraformResource, type IResolvable } from "cdktf";
+import { Fn, Token, type ITerraformDependable, type TerraformResource, type IResolvable } from "cdktf";
 import {
   DataGoogleContainerCluster,
   type DataGoogleContainerClusterConfig,
@@ -30,6 +30,8 @@ export interface IGkeCluster {
   readonly endpoint: string;
   /** The API server's CA certificate, in base64. Absent with the DNS endpoint, whose certificate is publicly trusted. */
   readonly certificateAuthority?: string;
+  /** The zones of the cluster's nodes, as a token. */
+  readonly zones?: string[];
   /** How many zones the cluster's nodes are in. It may be a token. */
   readonly zoneCount: number;
   /** Whether the cluster's nodes have no public addresses. It may be a token. Without it, they are taken to have none. */
@@ -58,10 +60,9 @@ export function connectionOf(
   };
 }
 
-/** Has Terraform count a cluster's zones. The provider leaves a zonal cluster's own zone out of `node_locations`. */
-export function countZones({ nodeLocations, location }: { nodeLocations: string[]; location: string }): number {
-  const ownZone = Fn.lengthOf(Fn.regexall("-[a-z]$", location));
-  return Token.asNumber(Op.add(Fn.lengthOf(nodeLocations), ownZone));
+/** Has Terraform list a cluster's zones. The provider leaves a zonal cluster's own zone out of `node_locations`. */
+export function zonesOf({ nodeLocations, location }: { nodeLocations: string[]; location: string }): string[] {
+  return Token.asList(Fn.setunion(nodeLocations, [Fn.regexall("^.*-[a-z]$", location)]));
 }
 
 export type ExistingGkeClusterProps = z.input<typeof namedExistingClusterSchema> &
@@ -75,6 +76,7 @@ export class ExistingGkeCluster extends Component implements IGkeCluster {
   readonly location: string;
   readonly endpoint: string;
   readonly certificateAuthority?: string;
+  readonly zones: string[];
   readonly zoneCount: number;
   readonly privateNodes: IResolvable;
   readonly workloadPool: string;
@@ -97,7 +99,8 @@ export class ExistingGkeCluster extends Component implements IGkeCluster {
     this.location = location;
     this.endpoint = connection.endpoint;
     this.certificateAuthority = connection.certificateAuthority;
-    this.zoneCount = countZones(cluster);
+    this.zones = zonesOf(cluster);
+    this.zoneCount = Fn.lengthOf(this.zones);
     this.workloadPool = Token.asString(
       Fn.try([cluster.getStringAttribute("workload_identity_config[0].workload_pool"), ""]),
     );

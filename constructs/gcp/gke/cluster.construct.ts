@@ -1,22 +1,25 @@
 import { ContainerCluster, type ContainerClusterConfig } from "@cdktf/provider-google/lib/container-cluster";
 import type { ContainerNodePoolConfig } from "@cdktf/provider-google/lib/container-node-pool";
 import { ProjectService, type ProjectServiceConfig } from "@cdktf/provider-google/lib/project-service";
+import { Fn } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { mapValues } from "../../core/maps";
 import { checkCluster } from "./rules";
 import { namedClusterSchema, factsOf, requiredPools, type GkeFacts, type NamedClusterSpec } from "./schema";
 import { Component, dependablesOf, type ComponentProps } from "../../terraform/component.construct";
+import { guardKeptSettings } from "../../terraform/element.construct";
 import { applyTransform, type Transform } from "../../terraform/transform";
 import {
   connectionOf,
-  countZones,
   ExistingGkeCluster,
+  zonesOf,
   type IGkeCluster,
   type NodeDefaults,
   type ExistingGkeClusterProps,
 } from "./cluster-ref.construct";
 import { clusterConfig } from "./control-plane.construct";
+import { keptByCluster } from "./hazards";
 import { GkeIam, type IamConfigs } from "./iam.construct";
 import { nodeTag } from "./names.construct";
 import { GkeNetwork, type NetworkConfigs } from "./network.construct";
@@ -67,6 +70,7 @@ export class GkeCluster extends Component implements IGkeCluster {
   readonly location: string;
   readonly endpoint: string;
   readonly certificateAuthority?: string;
+  readonly zones: string[];
   readonly zoneCount: number;
   readonly privateNodes: boolean;
   readonly nodeDefaults: NodeDefaults;
@@ -105,6 +109,7 @@ export class GkeCluster extends Component implements IGkeCluster {
       },
       transform?.cluster,
     );
+    guardKeptSettings(this.cluster, keptByCluster);
     const connection = connectionOf(this.cluster, spec.endpoint);
     this.facts = { ...factsOf(spec), name: spec.name, taints: nodeTaints(computeOf(spec)) };
     this.name = this.cluster.name;
@@ -114,7 +119,8 @@ export class GkeCluster extends Component implements IGkeCluster {
     this.endpoint = connection.endpoint;
     this.certificateAuthority = connection.certificateAuthority;
     this.workloadPool = this.cluster.workloadIdentityConfig.workloadPool;
-    this.zoneCount = this.facts.zoneCount ?? countZones(this.cluster);
+    this.zones = zonesOf(this.cluster);
+    this.zoneCount = this.facts.zoneCount ?? Fn.lengthOf(this.zones);
 
     this.nodePools = mapValues(
       spec.nodePools,

@@ -29,23 +29,22 @@ export class GkeFeatures extends Component {
 
 function featureConfig(cluster: NamedClusterSpec, topic: string | undefined): Partial<ContainerClusterConfig> {
   const { features, logging, monitoring, googleGroups, notifications, fleetMembership } = cluster;
+  const { gatewayApi = cluster.autopilot ? undefined : false } = features;
   return {
     addonsConfig: addonsConfig(cluster),
-    gatewayApiConfig: either(features.gatewayApi, { channel: "CHANNEL_STANDARD" }, { channel: "CHANNEL_DISABLED" }),
+    gatewayApiConfig: either(gatewayApi, { channel: "CHANNEL_STANDARD" }, { channel: "CHANNEL_DISABLED" }),
     costManagementConfig: switched(features.costAllocation),
     secretManagerConfig: switched(features.secretManager),
-    binaryAuthorization: either(
-      features.binaryAuthorization,
-      { evaluationMode: "PROJECT_SINGLETON_POLICY_ENFORCE" },
-      { evaluationMode: "DISABLED" },
-    ),
+    binaryAuthorization: {
+      evaluationMode: features.binaryAuthorization ? "PROJECT_SINGLETON_POLICY_ENFORCE" : "DISABLED",
+    },
     loggingConfig: logging && { enableComponents: logging.components.length > 0 ? withSystem(logging.components) : [] },
     monitoringConfig: monitoring && {
       // The provider sends a list that is left out as an empty one, which turns all metrics off.
       enableComponents: withSystem(monitoring.components),
       managedPrometheus: { enabled: monitoring.managedPrometheus },
     },
-    authenticatorGroupsConfig: googleGroups === undefined ? undefined : { securityGroup: googleGroups },
+    authenticatorGroupsConfig: googleGroups === undefined ? undefined : { securityGroup: googleGroups || "" },
     notificationConfig: notifications
       ? { pubsub: { enabled: true, topic, filter: notifications.events && { eventType: notifications.events } } }
       : either(notifications, undefined, { pubsub: { enabled: false } }),

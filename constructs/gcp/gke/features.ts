@@ -1,23 +1,23 @@
-// What GKE can add to a cluster. Nothing here has a default, so GKE's own applies until a key is given.
+// What GKE can add to a cluster.
 import * as z from "zod";
 import { list, text } from "../../core/fields";
 import { projectId } from "../fields";
 
 const features = z.strictObject({
-  /** The Gateway API's CRDs and GKE's Gateway controller. */
+  /** The Gateway API's CRDs and GKE's Gateway controller. Defaults to true on Autopilot, else false. */
   gatewayApi: z.boolean().optional(),
-  /** Costs by namespace and label in Cloud Billing. */
-  costAllocation: z.boolean().optional(),
+  /** Costs by namespace and label in Cloud Billing. @default false */
+  costAllocation: z.boolean().default(false),
   /** A DNS cache on each node. A change recreates the nodes. Autopilot always has it. */
   nodeLocalDns: z.boolean().optional(),
   /** The agent of Backup for GKE. */
   backup: z.boolean().optional(),
   /** The CSI driver that mounts Cloud Storage buckets. */
   gcsFuse: z.boolean().optional(),
-  /** The CSI driver that mounts Secret Manager's secrets. */
-  secretManager: z.boolean().optional(),
-  /** Whether the project's Binary Authorization policy decides which images may run. */
-  binaryAuthorization: z.boolean().optional(),
+  /** The CSI driver that mounts Secret Manager's secrets. @default false */
+  secretManager: z.boolean().default(false),
+  /** Whether the project's Binary Authorization policy decides which images may run. @default false */
+  binaryAuthorization: z.boolean().default(false),
 });
 
 /** GKE takes no other component without this one. */
@@ -29,15 +29,23 @@ const logging = z.strictObject({
   components: z.array(z.enum([...CONTROL_PLANE, "WORKLOADS", "KCP_CONNECTION", "KCP_SSHD", "KCP_HPA"])),
 });
 
-const METRICS = [
-  ...CONTROL_PLANE,
-  ...(["STORAGE", "HPA", "POD", "DAEMONSET", "DEPLOYMENT", "STATEFULSET", "JOBSET"] as const),
-  ...(["KUBELET", "CADVISOR", "DCGM"] as const),
+/** What a new cluster collects, in the order that GKE reports. An older one lacks the last two metrics. */
+export const DEFAULT_LOGS = [SYSTEM_COMPONENTS, "WORKLOADS"];
+export const USUAL_METRICS = [
+  "STORAGE",
+  "HPA",
+  "POD",
+  "DAEMONSET",
+  "DEPLOYMENT",
+  "STATEFULSET",
+  "CADVISOR",
+  "KUBELET",
 ] as const;
+export const DEFAULT_METRICS = [...USUAL_METRICS, "DCGM", "JOBSET"] as const;
 
 const monitoring = z.strictObject({
   /** What sends its metrics to Cloud Monitoring, besides `SYSTEM_COMPONENTS`. @default [] */
-  components: z.array(z.enum(METRICS)).default([]),
+  components: z.array(z.enum([...CONTROL_PLANE, ...DEFAULT_METRICS])).default([]),
   /** Whether Managed Service for Prometheus collects metrics. @default true */
   managedPrometheus: z.boolean().default(true),
 });
@@ -55,19 +63,21 @@ const notifications = z.strictObject({
   }).optional(),
 });
 
+const securityGroup = text(
+  /^gke-security-groups@[^@\s]+$/,
+  "the group that GKE reads",
+  'Write "gke-security-groups@" and your domain, and make your own groups members of that group.',
+);
+
 export const featuresShape = {
-  /** GKE's own add-ons. To turn one off again, write `false`: removing the key leaves it as it is. @default {} */
-  features: features.default({}),
+  /** GKE's own add-ons. @default {} */
+  features: features.prefault({}),
   /** Which logs GKE collects. Without it, GKE's defaults. */
   logging: logging.optional(),
   /** Which metrics GKE collects. Without it, GKE's defaults. */
   monitoring: monitoring.optional(),
-  /** The group that holds the Google Groups which RBAC may name. Its address is `gke-security-groups@DOMAIN`. */
-  googleGroups: text(
-    /^gke-security-groups@[^@\s]+$/,
-    "the group that GKE reads",
-    'Write "gke-security-groups@" and your domain, and make your own groups members of that group.',
-  ).optional(),
+  /** The group that holds the Google Groups which RBAC may name: `gke-security-groups@DOMAIN`. `false` takes it off a cluster that has one. */
+  googleGroups: z.union([z.literal(false), securityGroup]).optional(),
   /** Publishes upgrades and security bulletins to Pub/Sub. `false` turns that off again. */
   notifications: z.union([z.literal(false), notifications]).optional(),
   /** Registers the cluster with a Google Cloud fleet. */

@@ -1,5 +1,7 @@
 // The edits of a GKE cluster that Google refuses, and those that a reviewer should look at.
 import { listAt, mapAt, valuesAt } from "../../core/differences";
+import type { AnyMap } from "../../core/maps";
+import { isToken } from "../../core/tokens";
 import { some } from "../../core/wording";
 import {
   added,
@@ -11,30 +13,114 @@ import {
   turnedOff,
   valuesOf,
 } from "../../terraform/hazards";
-import { ignoredFields } from "../../terraform/read/configuration";
-import { changes, attributes, type ResourceEdit } from "../../terraform/resource-type";
+import { changes, type KeptSetting, type ResourceEdit } from "../../terraform/resource-type";
+import { isZone } from "../fields";
+import { familyOf } from "../machines";
+import { DEFAULT_LOGS, DEFAULT_METRICS, SYSTEM_COMPONENTS, USUAL_METRICS } from "./features";
+import { DEFAULT_PODS_PER_NODE } from "./node-pool";
 
 const ALLOW_LIST = "master_authorized_networks_config";
-/** The provider computes these blocks, so one that is removed stays as it was. */
-const KEPT_BY_GKE = [
-  ...attributes("dns_cache_config gke_backup_agent_config gcs_fuse_csi_driver_config", "addons_config"),
-  ...attributes(`gateway_api_config cost_management_config binary_authorization logging_config monitoring_config
-    authenticator_groups_config notification_config cluster_autoscaling confidential_nodes`),
-];
+
+/** A switch that is not in its default position, which `isOn` gives. */
+function switched(attribute: string, key: string, isOn = false, field = "enabled"): KeptSetting {
+  const message = `GKE keeps the last setting of ${key}. Write "${key}: ${isOn}" for the default, or the value that should stay.`;
+  return { attribute, only: { [field]: [isOn] }, message };
+}
+
+/**
+ * The provider cannot write some of these defaults. The others depend on the cluster's age, would recreate its nodes, or
+ * would end backups, mounts and logs that a cluster had before Keelson took it over.
+ */
+export function keptByCluster({ enable_autopilot: autopilot, location, fleet }: AnyMap): KeptSetting[] {
+  // Google may add the control plane's logs and metrics to a cluster that is made in a fleet.
+  const only = (usual: readonly string[]): KeptSetting["only"] => (fleet ? {} : { enable_components: usual });
+  const settings: KeptSetting[] = [
+    switched("addons_config.gke_backup_agent_config", "features.backup"),
+    switched("addons_config.gcs_fuse_csi_driver_config", "features.gcsFuse", autopilot === true),
+    switched("notification_config", "notifications", false, "pubsub.enabled"),
+    {
+      attribute: "authenticator_groups_config",
+      only: { security_group: [] },
+      message: 'RBAC still admits Google Groups. Write "googleGroups: false" to end that, or write the group back.',
+    },
+    {
+      attribute: ALLOW_LIST,
+      has: { "cidr_blocks.cidr_block": ["0.0.0.0/0"] },
+      message:
+        'The API server keeps its allow-list. Write "authorizedNetworks: [0.0.0.0/0]" to open it, or the ranges that should stay.',
+    },
+    {
+      attribute: "logging_config",
+      only: only(DEFAULT_LOGS),
+      has: { enable_components: DEFAULT_LOGS },
+      message:
+        'GKE keeps the last choice of logs. Write "logging: { components: [WORKLOADS] }" for the default, or the components that should stay.',
+    },
+    {
+      attribute: "monitoring_config",
+      only: { ...only([SYSTEM_COMPONENTS, ...DEFAULT_METRICS]), "managed_prometheus.enabled": [true] },
+      has: { enable_components: USUAL_METRICS },
+      message: `GKE keeps the last choice of metrics. Write "monitoring: { components: [${DEFAULT_METRICS.join(", ")}] }" for the default, or the components that should stay.`,
+    },
+    {
+      attribute: "confidential_nodes",
+      only: { enabled: [false] },
+      message: 'A cluster cannot stop using Confidential VMs. Write "confidentialNodes: true", or make a new cluster.',
+    },
+  ];
+  if (autopilot) {
+    const gateway = switched("gateway_api_config", "features.gatewayApi", true);
+    return [...settings, { ...gateway, only: { channel: ["CHANNEL_STANDARD"] } }];
+  }
+  settings.push(
+    switched("addons_config.dns_cache_config", "features.nodeLocalDns", true),
+    switched("cluster_autoscaling", "autoProvisioning"),
+  );
+  if (isToken(location)) return settings;
+  // The provider leaves a zonal cluster's own zone out of the list.
+  const [count, usual] = isZone(String(location)) ? [0, "its own zone alone"] : [3, "three zones"];
+  const message = `The cluster keeps its nodes' zones. Write "zones" with ${usual} for the default, or with those that should stay.`;
+  return [...settings, { attribute: "node_locations", count, message }];
+}
+
+export function keptByNodePool(pool: AnyMap): KeptSetting[] {
+  const fixed = (attribute: string, key: string, only: KeptSetting["only"]): KeptSetting => ({
+    attribute,
+    only,
+    message: `The provider cannot take "${key}" off a pool. Write it back, or rename the pool, which replaces it.`,
+  });
+  const settings: KeptSetting[] = [
+    // Keelson always states the policy in this block, and GKE reports none for a pool that never had one.
+    {
+      attribute: "node_config.kubelet_config",
+      only: { cpu_manager_policy: [] },
+      message:
+        'The pool keeps its last kubelet settings. Write "kubelet: {}" for the defaults, which recreates the nodes, or the settings that should stay.',
+    },
+    {
+      attribute: "node_config.disk_type",
+      only: { "": ["pd-balanced", "hyperdisk-balanced"] },
+      message:
+        'The pool keeps its kind of disk. Write "disk: { type: pd-balanced }" for the default, which recreates the nodes, or the type that should stay.',
+    },
+    switched("node_config.confidential_nodes", "confidential"),
+    fixed("max_pods_per_node", "maxPodsPerNode", { "": [DEFAULT_PODS_PER_NODE] }),
+  ];
+  // GKE fills these in for a machine type that comes with GPUs or local SSDs.
+  const type = String(valuesAt(pool, ["node_config", "machine_type"])[0]);
+  if (familyOf(type) === undefined) return settings;
+  if (!/^[ag]\d/.test(type)) settings.push(fixed("node_config.guest_accelerator", "gpu", { count: [] }));
+  if (!/^(a[3-9]|a2-ultra|g[4-9]|z\d)|lssd/.test(type))
+    settings.push(fixed("node_config.ephemeral_storage_local_ssd_config", "localSsds", { local_ssd_count: [] }));
+  return settings;
+}
 
 export function clusterFails(edit: ResourceEdit): string | undefined {
   if (minorStepOf(edit, "min_master_version") > 1) {
     return "GKE moves a control plane one minor version at a time. Apply each in turn, unless an automatic upgrade has already closed the gap.";
   }
-  const [oldKeys, newKeys] = valuesOf(edit, "database_encryption.key_name");
-  if (oldKeys.length === 0 && newKeys.length > 0 && ignoredFields(edit.block).includes("database_encryption.state")) {
-    return 'The plan stops, because Terraform cannot turn on the encryption of Secrets. First run "gcloud container clusters update" with --database-encryption-key.';
-  }
   if (added(edit, "fleet.project").length > 0 && removed(edit, "fleet.project").length > 0) {
     return 'GKE cannot move a cluster from one fleet to another. Remove "fleetMembership" and apply, then add the new one.';
-  }
-  if (removed(edit, "secret_manager_config.enabled").includes("true") && !edit.after.secret_manager_config) {
-    return 'The provider sends GKE an empty update when this block is removed. Write "secretManager: false" instead.';
   }
   return undefined;
 }
@@ -44,8 +130,6 @@ export function clusterRisk(edit: ResourceEdit): string | undefined {
   if (minorStepOf(edit, "min_master_version") < 0)
     return "The provider never lowers a control plane's version, so the cluster stays on the newer one.";
   if (edit.before[ALLOW_LIST] !== undefined && changes(edit, ALLOW_LIST)) {
-    if (edit.after[ALLOW_LIST] === undefined)
-      return "Terraform stops managing the API server's allow-list, and the last one stays in force.";
     const ranges = newRanges(edit, `${ALLOW_LIST}.cidr_blocks.cidr_block`);
     if (ranges !== undefined) return `The API server is opened to ${ranges}.`;
     if (added(edit, `${ALLOW_LIST}.gcp_public_cidrs_access_enabled`).includes("true"))
@@ -55,10 +139,12 @@ export function clusterRisk(edit: ResourceEdit): string | undefined {
     return "The API server gets a DNS endpoint that any network reaches.";
   const [oldKeys, newKeys] = valuesOf(edit, "database_encryption.key_name");
   if (oldKeys.length > 0 && newKeys.length === 0) return "Secrets are no longer encrypted with your key.";
-  const kept = KEPT_BY_GKE.find((field) => changes(edit, field) && valuesOf(edit, field)[1].length === 0);
-  if (kept !== undefined)
-    return `Terraform stops managing ${kept}, and GKE keeps the last setting. To undo it, state the old value.`;
-  if (added(edit, "binary_authorization.evaluation_mode").includes("DISABLED"))
+  if (
+    edit.after.maintenance_policy === undefined &&
+    removed(edit, "maintenance_policy.maintenance_exclusion").length > 0
+  )
+    return 'The provider leaves the exclusions in force. Apply "maintenance" without them before you remove it.';
+  if (removed(edit, "binary_authorization.evaluation_mode").includes("PROJECT_SINGLETON_POLICY_ENFORCE"))
     return "Binary Authorization is turned off.";
   const logs = removed(edit, "logging_config.enable_components");
   if (logs.length > 0) return `The logs of ${some(logs)} are no longer collected.`;

@@ -1,6 +1,6 @@
 // A GKE cluster's settings, from the state of terraform-google-modules/kubernetes-engine or of plain resources.
 import { asSets, isSame, listAt, mapAt } from "../../core/differences";
-import { mapValues, type AnyMap } from "../../core/maps";
+import { mapValues, unlessEmpty, type AnyMap } from "../../core/maps";
 import {
   blockAt,
   commonest,
@@ -101,13 +101,23 @@ function migrateCluster(draft: Draft): void {
   );
   const authorized = blockAt(values, "master_authorized_networks_config");
   const evaluation = textAt(values, "binary_authorization.evaluation_mode");
+  const addon = (name: string): unknown => blockAt(values, "addons_config", name).enabled;
+  // GKE reports nothing for these two while they are off.
+  draft.amend(draft.cluster, {
+    ...(!values.enable_autopilot && {
+      gateway_api_config: [{ channel: textAt(values, "gateway_api_config.channel") ?? "CHANNEL_DISABLED" }],
+    }),
+    ...(!blockAt(values, "binary_authorization").enabled && {
+      binary_authorization: [{ evaluation_mode: evaluation ?? "DISABLED" }],
+    }),
+  });
   const settings = {
     ...locate(draft),
     zones: isSame(zones, [location]) ? undefined : zones,
     releaseChannel: textAt(values, "release_channel.channel") ?? "UNSPECIFIED",
     network: networkOf(values),
     privateNodes: blockAt(values, "private_cluster_config").enable_private_nodes === true,
-    authorizedNetworks: textsAt(authorized, "cidr_blocks.cidr_block"),
+    authorizedNetworks: unlessEmpty(authorized) && textsAt(authorized, "cidr_blocks.cidr_block"),
     nodeServiceAccount: email && { email },
     encryption: withoutDefaults({ secretsKey: textAt(values, "database_encryption.key_name") }),
     confidentialNodes: blockAt(values, "confidential_nodes").enabled || undefined,
@@ -115,7 +125,10 @@ function migrateCluster(draft: Draft): void {
       gatewayApi: textAt(values, "gateway_api_config.channel") === "CHANNEL_STANDARD" || undefined,
       costAllocation: blockAt(values, "cost_management_config").enabled || undefined,
       secretManager: blockAt(values, "secret_manager_config").enabled || undefined,
-      binaryAuthorization: evaluation && evaluation !== "DISABLED",
+      binaryAuthorization: (evaluation && evaluation !== "DISABLED") || undefined,
+      nodeLocalDns: values.enable_autopilot ? undefined : addon("dns_cache_config"),
+      backup: addon("gke_backup_agent_config") || undefined,
+      gcsFuse: addon("gcs_fuse_csi_driver_config") || undefined,
     }),
     googleGroups: textAt(values, "authenticator_groups_config.security_group"),
     deletionProtection: values.deletion_protection,
@@ -126,6 +139,7 @@ function migrateCluster(draft: Draft): void {
     draft.settings,
     withoutDefaults(settings, {
       releaseChannel: "REGULAR",
+      authorizedNetworks: null,
       privateNodes: true,
       deletionProtection: true,
       nodePools: values.enable_autopilot ? {} : null,
@@ -205,6 +219,7 @@ function poolSettings(draft: Draft, pool: StateResource, clusterZones: readonly 
           },
           { count: 1, driver: "DEFAULT" },
         ),
+      localSsds: blockAt(node, "ephemeral_storage_local_ssd_config").local_ssd_count || undefined,
       maxPodsPerNode: values.max_pods_per_node || undefined,
       secureBoot: blockAt(node, "shielded_instance_config").enable_secure_boot === true,
       autoRepair: management.auto_repair,

@@ -89,7 +89,7 @@ export class GkeNetwork extends Component {
           { rangeName: serviceRange, ipCidrRange: ranges.serviceCidr },
           ...Object.entries(spec.additionalPodRanges).map(([rangeName, ipCidrRange]) => ({ rangeName, ipCidrRange })),
         ],
-        stackType: ipv6Access && "IPV4_IPV6",
+        stackType: ipv6Access ? "IPV4_IPV6" : "IPV4_ONLY",
         ipv6AccessType: ipv6Access,
         privateIpGoogleAccess: true,
         logConfig: spec.flowLogs

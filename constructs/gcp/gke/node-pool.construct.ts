@@ -22,6 +22,8 @@ import {
   type UpgradeSpec,
 } from "./node-pool";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { argumentsOf, guardKeptSettings } from "../../terraform/element.construct";
+import { keptByNodePool } from "./hazards";
 import { A_GKE_CLUSTER, type IGkeCluster, type NodeDefaults } from "./cluster-ref.construct";
 import { unlessEmpty } from "../../core/maps";
 
@@ -70,8 +72,8 @@ export class GkeNodePool extends Component {
         project: cluster.project,
         location: cluster.location,
         cluster: cluster.name,
-        // Stated wherever they are known: a pool does not return to its cluster's zones when its own are taken away.
-        nodeLocations: zones && [...zones],
+        // Always stated: a pool does not return to its cluster's zones when its own are taken away.
+        nodeLocations: zones ? [...zones] : cluster.zones,
         ...size(spec, zoneCount),
         maxPodsPerNode: spec.maxPodsPerNode,
         // In this block, the provider takes a missing `enable_private_nodes` for false.
@@ -92,6 +94,10 @@ export class GkeNodePool extends Component {
       },
       props.transform?.nodePool,
     );
+    const inherited = inheritedFrom(cluster);
+    guardKeptSettings(this.nodePool, (pool) =>
+      keptByNodePool(pool).filter(({ attribute }) => !inherited.includes(attribute)),
+    );
   }
 
   /** A replaced cluster takes its pools with it. Its name stays the same, so Terraform would not make them again. */
@@ -99,6 +105,15 @@ export class GkeNodePool extends Component {
     if (cluster === undefined || TerraformStack.of(cluster) !== TerraformStack.of(this)) return undefined;
     return [`${cluster.terraformResourceType}.${cluster.friendlyUniqueId}.id`];
   }
+}
+
+/** The attributes of a pool whose default its cluster sets, or may set. */
+function inheritedFrom({ cluster }: IGkeCluster): string[] {
+  const own = cluster && argumentsOf(cluster);
+  return [
+    ...(own && !own.confidential_nodes ? [] : ["node_config.confidential_nodes"]),
+    ...(own && !own.default_max_pods_per_node ? [] : ["max_pods_per_node"]),
+  ];
 }
 
 /** Turns totals into GKE's counts, which are for each zone. */

@@ -1,7 +1,9 @@
 // What a resource's meta-arguments add to a change: `lifecycle` and `provisioner`.
-import { isSame, listAt, mapAt } from "../../../constructs/core/differences";
+import { isSame, listAt, mapAt, touches } from "../../../constructs/core/differences";
 import type { AnyMap } from "../../../constructs/core/maps";
+import { defaultCondition, isInForce, keptValues } from "../../../constructs/terraform/hazards";
 import { ignoredFields, type Block, type Configuration } from "../../../constructs/terraform/read/configuration";
+import type { KeptSetting, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
 import type { Finding } from "../change";
 import { resourceType } from "../known-types";
 import { sealSecrets } from "../secrets";
@@ -13,8 +15,8 @@ export function lifecycleFindings(earlier: Block | undefined, block: Block): Fin
     findings.push({ effect: "update", path: "lifecycle.prevent_destroy", before: true, after: false, why: risk, risk });
   }
   const freed = (earlier ? ignoredFields(earlier) : []).filter((field) => !ignoredFields(block).includes(field));
-  // A group's size is ignored or not as its limits say, and those are reported.
-  if (earlier && freed.some((field) => field !== "scaling_config.desired_size")) {
+  // A group's size is ignored or not as its limits say, and those are reported. A postcondition let nothing else change.
+  if (earlier && freed.some((field) => field !== "scaling_config.desired_size" && !guardOf(earlier, field))) {
     const risk = "Terraform stops ignoring these attributes, so it undoes whatever changed them: read the plan.";
     const [before, after] = [ignoredFields(earlier), ignoredFields(block)];
     findings.push({ effect: "update", path: "lifecycle.ignore_changes", before, after, why: risk, risk });
@@ -27,6 +29,48 @@ export function lifecycleFindings(earlier: Block | undefined, block: Block): Fin
     findings.push({ effect: earlier ? "update" : "create", path: "provisioner", before, after, why, ...risk });
   }
   return findings;
+}
+
+/** The postcondition that reads a field. */
+function guardOf({ config }: Block, field: string): AnyMap | undefined {
+  return listAt(config, "lifecycle", "postcondition")
+    .map((one) => mapAt(one))
+    .find(({ condition }) =>
+      String(condition)
+        .replace(/\[(\d+|\*)\]/g, "")
+        .includes(`self.${field}`),
+    );
+}
+
+/** The guarded settings that an edit takes out of the configuration. */
+function droppedSettings({ block, before, after, difference }: ResourceEdit): KeptSetting[] {
+  const conditions = listAt(block.config, "lifecycle", "postcondition").map((one) => mapAt(one).condition);
+  return (resourceType(block.type).kept?.(after) ?? []).filter(
+    (setting) =>
+      conditions.includes(defaultCondition(setting)) &&
+      keptValues(before, setting).length > 0 &&
+      touches(difference, setting.attribute.replace(/\.\d+/, "")),
+  );
+}
+
+/** Why Terraform will stop at a postcondition: a setting outlasts its key, or an attribute that it ignores should change. */
+export function stoppedBy(edit: ResourceEdit): string | undefined {
+  const { block, before, difference } = edit;
+  const dropped = droppedSettings(edit);
+  if (dropped.length > 0) {
+    const inForce = dropped.filter((setting) => isInForce(before, setting));
+    return inForce.map(({ message }) => message).join(" ") || undefined;
+  }
+  const field = ignoredFields(block).find((one) => touches(difference, one));
+  const message = field && guardOf(block, field)?.error_message;
+  // The values in a message are known only to Terraform.
+  return message ? String(message).replace(/\$\{.*?\}/g, "…") : undefined;
+}
+
+/** The verdict on an edit that the provider does not make, and that a postcondition watches over. */
+export function judgeGuarded(edit: ResourceEdit): Verdict | undefined {
+  if (droppedSettings(edit).length === 0 && stoppedBy(edit) === undefined) return undefined;
+  return { effect: "update", why: "The provider keeps the old value." };
 }
 
 export function preventsDestroy({ config }: Block): boolean {

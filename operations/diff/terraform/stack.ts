@@ -31,7 +31,14 @@ import { FEATURES, resourceType } from "../known-types";
 import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../kubernetes/objects";
 import { sealReferenced } from "../secrets";
 import { argoCdChanges, changedFiles } from "./assets";
-import { deletionFails, lifecycleFindings, preventsDestroy, replacedNewFirst } from "./lifecycle";
+import {
+  deletionFails,
+  judgeGuarded,
+  lifecycleFindings,
+  preventsDestroy,
+  replacedNewFirst,
+  stoppedBy,
+} from "./lifecycle";
 import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
 import { comparable } from "./documents";
 import { settingChanges } from "./settings";
@@ -142,7 +149,7 @@ export class StackComparison implements StackContents {
       // Terraform refuses the plan even where the old object would only be left behind.
       if ((effect === "replace" || effect === "destroy") && preventsDestroy(block)) return PREVENTED;
       if (isMoved) return undefined;
-      if (!isReplaced) return edit && fails?.(edit);
+      if (!isReplaced) return edit && (stoppedBy(edit) ?? fails?.(edit));
       if (effect !== "replace") return undefined;
       const isNewFirst = (this.newFirst ??= replacedNewFirst(this.reader.configuration)).has(block.address);
       return deletionFails(block, attributesOf(this.old, earlier), attributesOf(this.reader, block), isNewFirst);
@@ -200,9 +207,10 @@ export class StackComparison implements StackContents {
     const move = judgeMove(from, to);
     return [
       ...(move ? [move] : []),
-      ...differences(before, after)
-        .filter(({ steps }) => !skipped.some((field) => field === "all" || isWithin(fieldOf(steps), field)))
-        .flatMap((difference) => judged(difference, judgeAttribute)),
+      ...differences(before, after).flatMap((difference) => {
+        const isSkipped = skipped.some((field) => field === "all" || isWithin(fieldOf(difference.steps), field));
+        return judged(difference, (edit) => judgeGuarded(edit) ?? (isSkipped ? undefined : judgeAttribute(edit)));
+      }),
       ...this.inheritedDifferences(earlier, block).flatMap((one) => judged(one, resourceType(block.type).judge)),
     ];
   }

@@ -5,7 +5,7 @@ import type { Rule } from "../../../constructs/core/rule";
 import type { FleetSubject } from "./subject";
 
 /** The oldest version of each provider that has every argument Keelson writes. */
-const OLDEST: Record<ProviderName, string> = { aws: "6.0.0", google: "6.0.0", helm: "3.1.0", kubernetes: "2.0.0" };
+const OLDEST: Record<ProviderName, string> = { aws: "6.23.0", google: "6.0.0", helm: "3.1.0", kubernetes: "2.0.0" };
 
 export const unsupportedProvider: Rule<Partial<Pick<FleetSubject, "providerVersions">>> = {
   name: "fleet/provider-too-old",

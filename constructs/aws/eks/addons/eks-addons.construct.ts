@@ -4,11 +4,13 @@ import type { IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import type { Construct } from "constructs";
 import { mergeValues, unlessEmpty, type AnyMap } from "../../../core/maps";
 import { Component, dependablesOf, type Dependency } from "../../../terraform/component.construct";
+import { guardKeptSettings } from "../../../terraform/element.construct";
 import { applyTransform, type Transforms } from "../../../terraform/transform";
 import type { Identity } from "../../fields";
 import { irsaTrust, podIdentityTrust } from "../../iam/policy";
 import { ServiceRole } from "../../iam/service-role.construct";
 import type { IEksCluster } from "../cluster-ref";
+import { keptByAddon } from "../hazards";
 import { CORE_ADDONS, identityOf, KNOWN_ADDONS, serviceAccountsOf } from "./known";
 import { eksAddonSchema, type EksAddonSpec, type EksAddonsSpec } from "./schema";
 
@@ -41,7 +43,7 @@ export class EksAddons extends Component {
     const { cluster, eksAddons, transform } = this.addonProps;
     const spec = eksAddons[name] ?? eksAddonSchema.parse({});
     if (spec === false) return [];
-    const values = unlessEmpty(mergeValues(defaults, spec.configuration));
+    const values = spec.configuration ? mergeValues(defaults, spec.configuration) : unlessEmpty(defaults);
     const identity = identityOf(name, spec, cluster);
     const role = identity && spec.roleArn === undefined ? this.addRole(name, spec, identity) : undefined;
     const roleArn = spec.roleArn ?? role?.role.arn ?? "";
@@ -53,7 +55,7 @@ export class EksAddons extends Component {
         clusterName: cluster.name,
         addonName: name,
         addonVersion: this.versionOf(name, spec),
-        configurationValues: values && this.json([name, "configuration"], values),
+        configurationValues: values && (unlessEmpty(values) ? this.json([name, "configuration"], values) : "{}"),
         serviceAccountRoleArn: identity === "irsa" ? roleArn : undefined,
         // EKS makes these associations itself, before it starts the pods.
         podIdentityAssociation: usesAgent
@@ -69,6 +71,7 @@ export class EksAddons extends Component {
       },
       transform?.addon,
     );
+    guardKeptSettings(addon, keptByAddon);
     return [(this.addons[name] = addon)];
   }
 

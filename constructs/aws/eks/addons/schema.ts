@@ -11,8 +11,8 @@ export const eksAddonSchema = z.strictObject({
     "an add-on's version",
     'Write one such as "v1.20.4-eksbuild.2", or "latest" or "default".',
   ).optional(),
-  /** The add-on's configuration values. @default {} */
-  configuration: freeMap.default({}),
+  /** The add-on's configuration values. `{}` resets them. */
+  configuration: freeMap.optional(),
   /** The stack that installs it. In `addons` it comes after Karpenter and the cluster's `addons`. Defaults to `infra`. */
   stack: z.enum(["infra", "addons"]).optional(),
   /** How its pods get their role, or `none` for no role. Defaults to `irsa` beside `roleArn`, and else to the cluster's `identity`. */

@@ -2,7 +2,7 @@
 import { fieldOf, valuesAt } from "../../../core/differences";
 import { some } from "../../../core/wording";
 import type { ResourceTypes } from "../../../kubernetes/kind";
-import { added, isNew, newRanges, removed, turnedOff, valuesOf } from "../../../terraform/hazards";
+import { added, isNew, newRanges, removed, turnedOff } from "../../../terraform/hazards";
 import { changes, type ResourceEdit, type Verdict } from "../../../terraform/resource-type";
 import { CUSTOM_NETWORKING, PREFIX_DELEGATION } from "./vpc-cni";
 
@@ -30,14 +30,6 @@ function clusterRisk(edit: ResourceEdit): string | undefined {
   const [tier] = added(edit, "control_plane_scaling_config.tier").filter((one) => one !== "standard");
   if (tier !== undefined) return `A provisioned control plane of ${tier} is billed by the hour, on top of the cluster.`;
   if (isNew(edit)) return undefined;
-  const isDropped = (field: string, off: unknown): boolean => {
-    const [before, after] = valuesOf(edit, field);
-    return before.some((value) => value !== off) && after.length === 0;
-  };
-  if (isDropped("compute_config.enabled", false))
-    return 'Auto Mode stays on, and loses its IAM policies. Apply "autoMode: false" before you remove the key.';
-  if (isDropped("control_plane_scaling_config.tier", "standard"))
-    return 'The control plane keeps its tier, and its bill. Write "controlPlaneTier: standard".';
   const remote = newRanges(edit, "remote_network_config.remote_node_networks.cidrs");
   if (remote) return `Machines in ${remote} can join the cluster as nodes.`;
   return turnedOff(edit, { "zonal_shift_config.enabled": "Zonal shift is turned off." });

@@ -10,8 +10,10 @@ import { SecurityGroup, type SecurityGroupConfig } from "@cdktf/provider-aws/lib
 import { conditional, Fn, Token } from "cdktf";
 import { unlessEmpty } from "../../../core/maps";
 import { Component } from "../../../terraform/component.construct";
+import { guardKeptSettings } from "../../../terraform/element.construct";
 import { applyTransform, type Transform, type Transforms } from "../../../terraform/transform";
 import type { IEksCluster } from "../cluster-ref";
+import { keptByLaunchTemplate } from "../hazards";
 import { efaCards } from "./efa";
 import { dataDeviceOf } from "./images";
 import type { DiskSpec, NodeGroupSpec } from "./schema";
@@ -51,7 +53,7 @@ export abstract class LaunchedGroup extends Component {
     const securityGroups =
       (unlessEmpty(efaGroups) ?? unlessEmpty(spec.securityGroupIds)) &&
       Token.asList(Fn.concat([[cluster.securityGroupId, ...efaGroups], spec.securityGroupIds]));
-    return this.add(
+    const template = this.add(
       LaunchTemplate,
       "",
       {
@@ -77,6 +79,8 @@ export abstract class LaunchedGroup extends Component {
       },
       this.keyed(transform?.launchTemplate),
     );
+    guardKeptSettings(template, keptByLaunchTemplate);
+    return template;
   }
 
   /** Hands a transform the group's name as its key. */

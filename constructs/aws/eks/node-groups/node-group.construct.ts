@@ -1,6 +1,7 @@
 import { AutoscalingGroupTagA } from "@cdktf/provider-aws/lib/autoscaling-group-tag";
+import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/eks-node-group";
-import { conditional, Fn, Token } from "cdktf";
+import { conditional, Fn, Op, ref, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../../core/maps";
 import { isToken } from "../../../core/tokens";
@@ -23,6 +24,7 @@ interface NodeGroupProps extends Omit<LaunchProps, "transform">, ComponentProps<
   readonly needs: readonly Dependency[];
 }
 
+const TEMPLATE_VERSION = "launch_template[0].version";
 const TAG_KEY_LIMIT = 128;
 const NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template";
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
@@ -37,7 +39,8 @@ export class NodeGroup extends LaunchedGroup {
     const { maxUnavailable, launchTemplate, capacityBlock } = spec;
     const namePrefix = namePrefixOf(id);
     const isTypeInTemplate = capacityBlock !== undefined || (launchTemplate && launchTemplate.setsInstanceType);
-    const template = this.templateOf(props, namePrefix);
+    const own = launchTemplate === undefined ? this.addLaunchTemplate(props, namePrefix) : undefined;
+    const template = own ? { id: own.id, version: Token.asString(own.latestVersion) } : givenTemplate(spec);
     this.nodeGroup = this.add(
       EksNodeGroup,
       "",
@@ -60,7 +63,7 @@ export class NodeGroup extends LaunchedGroup {
           typeof maxUnavailable === "string"
             ? { maxUnavailablePercentage: parseInt(maxUnavailable) }
             : { maxUnavailable },
-        nodeRepairConfig: spec.repair === undefined ? undefined : { enabled: spec.repair },
+        nodeRepairConfig: { enabled: spec.repair },
         labels: unlessEmpty(spec.labels),
         taint: unlessEmpty(spec.taints.map(({ key, value, effect }) => ({ key, value, effect: EFFECTS[effect] }))),
         tags: unlessEmpty({ ...cluster.tags, ...spec.tags }),
@@ -75,16 +78,42 @@ export class NodeGroup extends LaunchedGroup {
       },
       this.keyed(transform?.nodeGroup),
     );
+    if (template && !hasCustomImage(spec)) this.holdPins(props, own);
     if (isToken(spec.min) || spec.min === 0) this.describeToAutoscaler(spec);
   }
 
-  private templateOf(props: NodeGroupProps, namePrefix: string): EksNodeGroupConfig["launchTemplate"] {
-    const { launchTemplate: given } = props.spec;
-    if (given === false) return undefined;
-    if (given)
-      return { id: given.id, version: isToken(given.version) ? Token.asString(given.version) : `${given.version}` };
-    const template = this.addLaunchTemplate(props, namePrefix);
-    return { id: template.id, version: Token.asString(template.latestVersion) };
+  /**
+   * With a new version of the template the provider sends EKS only the pins that change, and EKS takes the newest for a
+   * missing one. So a pinned group is never updated to a new version: it is replaced, or the run stops.
+   */
+  private holdPins({ cluster, spec }: NodeGroupProps, own?: LaunchTemplate): void {
+    const { nodeGroup } = this;
+    const { releaseVersion, kubernetesVersion = cluster.facts.kubernetesVersion } = spec;
+    const isHeldBack = kubernetesVersion !== cluster.facts.kubernetesVersion;
+    if (releaseVersion === undefined && !isHeldBack) return;
+    // EKS makes a group only at the cluster's version, and one with a fixed name would be deleted first.
+    const canReplace = own !== undefined && !isHeldBack && spec.name === undefined;
+    const { id, version } = nodeGroup.launchTemplateInput ?? {};
+    const self = (attribute: string): string => Token.asString(ref(`self.${attribute}`));
+    const command = [
+      `aws eks update-nodegroup-version --cluster-name ${self("cluster_name")}`,
+      `--nodegroup-name ${self("node_group_name")} --launch-template id=${id},version=${version}`,
+      `--kubernetes-version ${self("version")} --release-version ${self("release_version")}`,
+    ].join(" ");
+    const { ignoreChanges = [], replaceTriggeredBy = [], postcondition = [] } = nodeGroup.lifecycle ?? {};
+    const trigger = canReplace ? [`${own.terraformResourceType}.${own.friendlyUniqueId}.latest_version`] : [];
+    nodeGroup.lifecycle = {
+      ...nodeGroup.lifecycle,
+      ignoreChanges: ignoreChanges === "all" ? "all" : [...ignoreChanges, TEMPLATE_VERSION],
+      replaceTriggeredBy: unlessEmpty([...replaceTriggeredBy, ...trigger]),
+      postcondition: [
+        ...postcondition,
+        {
+          condition: Token.asString(Op.eq(self(TEMPLATE_VERSION), Fn.tostring(version))),
+          errorMessage: `Terraform cannot give this group its new launch template and keep its pinned version. Remove kubernetesVersion and releaseVersion from the group, or run: ${command}`,
+        },
+      ],
+    };
   }
 
   /**
@@ -105,6 +134,11 @@ export class NodeGroup extends LaunchedGroup {
       this.add(AutoscalingGroupTagA, name, { autoscalingGroupName, tag: { key, value, propagateAtLaunch: false } });
     }
   }
+}
+
+function givenTemplate({ launchTemplate: given }: NodeGroupSpec): EksNodeGroupConfig["launchTemplate"] {
+  if (!given) return undefined;
+  return { id: given.id, version: isToken(given.version) ? Token.asString(given.version) : `${given.version}` };
 }
 
 function amiTypeOf(spec: NodeGroupSpec): string {

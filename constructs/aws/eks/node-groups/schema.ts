@@ -73,7 +73,7 @@ export const nodeGroupSchema = z.strictObject({
     "an AL2023, Bottlerocket or Windows image type",
     'Write one such as "AL2023_x86_64_STANDARD" or "BOTTLEROCKET_ARM_64".',
   ).optional(),
-  /** The image's release. Changing it rolls the nodes. Without it, they keep the release that they started with. */
+  /** The image's release. Changing it rolls the nodes. Without it, they keep their release until they are next replaced. */
   releaseVersion: someText.optional(),
   /** An image of your own, built on `os`. Keelson writes the user data that joins its nodes. */
   ami: text(/^ami-[0-9a-f]+$/, "an image's ID", 'Write one such as "ami-0123456789abcdef0".').optional(),
@@ -107,8 +107,8 @@ export const nodeGroupSchema = z.strictObject({
   metadataHopLimit: wholeNumber(1, 64).default(1),
   /** How many nodes an update replaces at once, as a number or a percentage such as `33%`. @default 1 */
   maxUnavailable: z.union([wholeNumber(1, 100), percentage]).default(1),
-  /** Whether EKS replaces nodes that stay unhealthy. To turn it off again, write `false`. */
-  repair: z.boolean().optional(),
+  /** Whether EKS replaces nodes that stay unhealthy. @default false */
+  repair: z.boolean().default(false),
   /** The name of an EC2 key pair for SSH. It opens no port. */
   sshKeyName: someText.optional(),
   /** Whether the nodes get all their Elastic Fabric Adapters, a security group for them, and a placement group. @default false */
