@@ -4,7 +4,7 @@ import { count } from "../constructs/core/wording";
 import type { VerifyOptions, VerifyResult } from "../operations/verify";
 import type { InterruptionResult } from "../operations/verify/drills/interruption";
 import type { ScaleResult } from "../operations/verify/drills/scale";
-import type { Finding, Status } from "../operations/verify/finding";
+import type { VerifyFinding, Status } from "../operations/verify/finding";
 import {
   command,
   formatOption,
@@ -97,7 +97,7 @@ function asJson(result: VerifyResult): object {
   return { ...result, checks };
 }
 
-function printFindings(findings: readonly Finding[]): void {
+function printFindings(findings: readonly VerifyFinding[]): void {
   const width = Math.max(0, ...findings.map(({ check }) => check.length));
   for (const { status, check, subject, message, details = [], fix } of findings) {
     printEntry(status, `${check.padEnd(width)}  ${subject}: ${message}`, [...details, ...(fix ? [fix] : [])]);
@@ -138,7 +138,7 @@ function printInterruptionResult(result: InterruptionResult): void {
 }
 
 /** `12 ok, 1 failed`. */
-function tallyOf(findings: readonly Finding[]): string {
+function tallyOf(findings: readonly VerifyFinding[]): string {
   const counts = Object.keys(PAINT).map(
     (status) => [findings.filter((one) => one.status === status).length, status] as const,
   );

@@ -25,7 +25,7 @@ export { report, type ClusterReport, type FleetReport } from "./report";
 export { reportPage } from "./report/html";
 export { upgrade, type UpgradeEdit, type UpgradeOptions, type UpgradeResult, type UpgradeStep } from "./upgrade";
 export { verify, type VerifyOptions, type VerifyResult } from "./verify";
-export type { Finding, Status } from "./verify/finding";
+export type { VerifyFinding, Status } from "./verify/finding";
 export type { DrillResult } from "./verify/drills/drill";
 export type { InterruptionResult } from "./verify/drills/interruption";
 export type { ScaleResult } from "./verify/drills/scale";

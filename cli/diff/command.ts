@@ -34,7 +34,7 @@ export function diffCommand(): Command {
 
 function diff(first: string | undefined, second: string | undefined, options: DiffFlags, self: Command): void {
   const run = (baseline: Baseline, path: string): void =>
-    (require("./run") as typeof import("./run")).runDiff(baseline, path, options);
+    (require("./output") as typeof import("./output")).runDiff(baseline, path, options);
   if (options.base !== undefined && second === undefined)
     run({ ref: options.base }, first ?? (existsSync("cdktf.json") ? "." : "fleet.yaml"));
   else if (options.base === undefined && first !== undefined && second !== undefined) run(first, second);

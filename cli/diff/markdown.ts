@@ -2,9 +2,19 @@ import { groupBy } from "../../constructs/core/maps";
 import { count, printable } from "../../constructs/core/wording";
 import { isDestructive, needsAcknowledging, targetOf, type Change, type Effect } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
-import { CAPACITY_TITLE } from "./capacity";
-import { bySubject, countByEffect, cut, headline } from "./lines";
-import { clusterOf, linesOf, placeOf, sectionsOf, type Line, type Section } from "./outline";
+import {
+  bySubject,
+  CAPACITY_TITLE,
+  clusterNameOf,
+  countByEffect,
+  cut,
+  headline,
+  linesOf,
+  placeOf,
+  sectionsOf,
+  type Line,
+  type Section,
+} from "./outline";
 
 export interface SummaryOptions {
   readonly edits?: readonly FleetEdit[];
@@ -118,7 +128,7 @@ function attention(sections: readonly Section[]): string {
       const where = placeOf(edit) && ` at ${code(placeOf(edit))}`;
       const reach = edit.key.startsWith("clusters")
         ? ""
-        : `, in ${listed([...new Set(own.map(clusterOf))].sort(), code)}`;
+        : `, in ${listed([...new Set(own.map(clusterNameOf))].sort(), code)}`;
       const below = reasons.map(([reason, all]) => `  - ${subjects(all)}: ${prose(cut(reason, 600))}`);
       return [
         `${lead} ${code(edit.key)}${where}${reach}`,

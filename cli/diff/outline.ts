@@ -1,10 +1,12 @@
 // Arranges changes for a reader: under the edit that causes them, and each once however many clusters it reaches.
+import { diffArrays } from "diff";
+import { stringify } from "yaml";
 import { groupBy } from "../../constructs/core/maps";
+import { MASK } from "../../constructs/core/masking";
 import { count, printable, some } from "../../constructs/core/wording";
-import type { Change, Effect } from "../../operations/diff/change";
+import { EFFECTS, targetOf, type Change, type Effect } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
 import { clusterOfStack } from "../../stacks/output/folder";
-import { bySubject, fieldPath, valueLines } from "./lines";
 
 type Some<Item> = [Item, ...Item[]];
 
@@ -24,6 +26,8 @@ export interface Line {
   readonly text: string;
 }
 
+export const CAPACITY_TITLE = "Capacity and cost";
+
 const MOST_VALUES = 4;
 /** How many addresses are named for an update that calls for no attention. */
 const MOST_ROUTINE = 6;
@@ -35,7 +39,7 @@ export function sectionsOf(changes: readonly Change[], edits: readonly FleetEdit
   const editOf = ({ key = "" }: Change): FleetEdit | undefined => byKey.get(key);
   const keyed = [...groupBy(changes.filter(editOf), ({ key }) => key).values()].map((own) => ({
     edit: editOf(own[0]),
-    places: [...new Set(own.map(clusterOf))].sort(),
+    places: [...new Set(own.map(clusterNameOf))].sort(),
     changes: own,
   }));
   const alike = groupBy(bySubject(changes.filter((change) => !editOf(change))), (own) =>
@@ -71,7 +75,7 @@ function editLines({ places, changes }: Section, edit: FleetEdit): Line[] {
     ...[...outcomes.values()].flatMap((own) => {
       const [first] = own;
       const subjects = [...groupBy(own, subjectOf)].map(([subject, all]) => {
-        const clusters = [...new Set(all.map(clusterOf))];
+        const clusters = [...new Set(all.map(clusterNameOf))];
         return clusters.length < places.length ? `${subject} (${some(clusters)})` : subject;
       });
       const isRoutine = first.effect === "update" && !first.fails && !first.risk && !first.widensIam;
@@ -154,6 +158,87 @@ function line(kind: Line["kind"], depth: number, text: string): Line {
   return { kind, depth, text: printable(text) };
 }
 
-export function clusterOf({ stack }: Change): string {
+export function clusterNameOf({ stack }: Change): string {
   return clusterOfStack(stack) ?? stack;
+}
+
+const MOST_LINES = 40;
+const LONGEST_LINE = 240;
+const MOST_EDITS = 1000;
+const CONTEXT = 60;
+
+/** An old and new value, as lines that start with `-` and `+`. Lines that both have are left out. */
+function valueLines({ before, after }: Pick<Change, "before" | "after">): string[] {
+  if (before === undefined && after === undefined) return [];
+  const [old, fresh] = [yamlLines(before), yamlLines(after)];
+  if (old.join("\n") === fresh.join("\n")) return [`- ${MASK}`, `+ ${MASK}`];
+  // Past a limit the search for common lines is quadratic, and no one would read the result.
+  const parts = diffArrays(old, fresh, { maxEditLength: MOST_EDITS });
+  const removed = parts?.flatMap((part) => (part.removed ? part.value : [])) ?? old;
+  const added = parts?.flatMap((part) => (part.added ? part.value : [])) ?? fresh;
+  const start = Math.max(0, sharedStart(removed[0] ?? "", added[0] ?? "") - CONTEXT);
+  return [...signed("-", removed, start), ...signed("+", added, start)];
+}
+
+function yamlLines(value: unknown): string[] {
+  if (value === undefined) return [];
+  if (typeof value === "string" && value.includes("\n")) return value.split("\n");
+  const isFlat = Array.isArray(value) && value.every((item) => typeof item !== "object");
+  const text = stringify(value, {
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+    collectionStyle: isFlat ? "flow" : "any",
+    flowCollectionPadding: false,
+  });
+  return text.trimEnd().split("\n");
+}
+
+function sharedStart(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+function signed(sign: string, lines: readonly string[], start: number): string[] {
+  const kept = lines.slice(0, MOST_LINES).map((line, index) => {
+    const from = index === 0 && line.length > LONGEST_LINE && start > 0 ? `…${line.slice(start)}` : line;
+    return `${sign} ${printable(cut(from, LONGEST_LINE))}`;
+  });
+  return lines.length > MOST_LINES ? [...kept, `${sign} … and ${count(lines.length - MOST_LINES, "more line")}`] : kept;
+}
+
+export function cut(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
+}
+
+/** Changes by the resource or Kubernetes object that they are made to. Each group's first is its worst. */
+export function bySubject(changes: readonly Change[]): [Change, ...Change[]][] {
+  return [...groupBy(changes, (change) => `${targetOf(change)} ${change.object ?? ""}`).values()];
+}
+
+/** How many resources and objects have each effect as their worst. */
+export function countByEffect(changes: readonly Change[]): [Effect, number][] {
+  const worst = bySubject(changes).map(([{ effect }]) => effect);
+  return EFFECTS.map((effect) => [effect, worst.filter((one) => one === effect).length]);
+}
+
+export function headline(changes: readonly Change[]): string {
+  const parts = countByEffect(changes).filter(([, amount]) => amount > 0);
+  const words = parts.map(([effect, amount]) =>
+    effect === "rolls-nodes" ? `${amount} that roll${amount === 1 ? "s" : ""} nodes` : `${amount} to ${effect}`,
+  );
+  const [failing = 0, risky = 0] = (["fails", "risk"] as const).map(
+    (hazard) => bySubject(changes.filter((change) => change[hazard])).length,
+  );
+  const all = [
+    ...(failing > 0 ? [`${failing} that will fail`] : []),
+    ...words,
+    ...(risky > 0 ? [`${risky} with a risk`] : []),
+  ];
+  return all.length > 0 ? all.join(", ") : "no changes";
+}
+
+/** A path without the object that heads it. */
+function fieldPath({ path, object = "" }: Change): string {
+  return path.slice(object.length).replace(/^\./, "");
 }

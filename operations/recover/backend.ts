@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { valueAt } from "../../constructs/core/maps";
-import type { ProgramOptions } from "../live/program";
-import type { Stack } from "./stacks";
-import { State } from "./state";
-import { terraform, terraformFailure, tryTerraform } from "./terraform";
+import type { KeelsonError } from "../../constructs/core/problem";
+import { shellWord } from "../../constructs/core/wording";
+import { complaint, runProgram, type Outcome, type ProgramOptions } from "../live/program";
+import { State, type Stack } from "./state";
 
 /** The lock of a run that has not ended, or was killed. */
 export interface Lock {
@@ -106,4 +106,33 @@ function noteIn(text: string): Lock | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Terraform, or the program that cdktf has been told to use in its place. */
+function program(): string {
+  return process.env.TERRAFORM_BINARY_NAME || "terraform";
+}
+
+/** A command for the user to paste. */
+export function terraformLine(folder: string, args: readonly string[]): string {
+  return [program(), `-chdir=${relative(".", folder)}`, ...args].map(shellWord).join(" ");
+}
+
+function tryTerraform(args: string[], options: ProgramOptions): Promise<Outcome> {
+  return runProgram(
+    program(),
+    args,
+    { area: "recover", to: "read the state" },
+    { ...options, env: { TF_INPUT: "0", ...options.env } },
+  );
+}
+
+export async function terraform(args: string[], options: ProgramOptions): Promise<string> {
+  const outcome = await tryTerraform(args, options);
+  if (outcome.ok) return outcome.stdout;
+  throw terraformFailure(args[0] === "state" ? `state ${args[1]}` : `${args[0]}`, outcome);
+}
+
+function terraformFailure(command: string, { stderr }: Outcome): KeelsonError {
+  return complaint("recover/terraform-failed", `terraform ${command} failed`, stderr, "Mend that, and run this again.");
 }

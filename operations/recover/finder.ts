@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { secondsOf } from "../../constructs/core/fields";
 import type { AnyMap } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
-import { secondsOf } from "../../constructs/core/fields";
 import { lookupOf } from "../../constructs/recovery";
 import {
   millisecondsOf,
   textAt,
   type Clouds,
   type Found,
+  type GoogleApi,
   type Lookup,
   type Search,
 } from "../../constructs/terraform/recovery";
-import type { Change } from "./scratch-plan";
+import { ASK_FOR_RIGHTS, awsCli, type AwsSettings } from "../live/aws";
+import { complaint } from "../live/program";
+import type { PlannedChange } from "./scratch-plan";
 import type { State } from "./state";
 
 export interface FinderOptions {
@@ -51,13 +54,13 @@ export class Finder {
   }
 
   /** The object that the state has for a change, once the cloud has finished with it. */
-  async recorded(change: Change): Promise<Found | undefined> {
+  async recorded(change: PlannedChange): Promise<Found | undefined> {
     const values = change.change.before ?? {};
     return (await this.settled(change, values, ({ id }) => id === values.id))[0];
   }
 
   /** This stack's object for a change that would create one. */
-  async unrecorded(change: Change): Promise<Found | undefined> {
+  async unrecorded(change: PlannedChange): Promise<Found | undefined> {
     const { type, address } = change;
     const [lookup, values] = [lookupOf(type), change.change.after ?? {}];
     if (lookup === undefined || (lookup.isUnique && this.hasOtherAddress(type, lookup, values))) return;
@@ -100,7 +103,7 @@ export class Finder {
     return this.state.objects(type).some((object) => identity(object) === identity(values));
   }
 
-  private async settled(change: Change, values: AnyMap, isMeant: (found: Found) => boolean): Promise<Found[]> {
+  private async settled(change: PlannedChange, values: AnyMap, isMeant: (found: Found) => boolean): Promise<Found[]> {
     const lookup = lookupOf(change.type);
     const keys = lookup?.keys.map((key) => [key, textAt(values, key) ?? ""] as const);
     if (lookup === undefined || !keys?.every(([, value]) => value)) return [];
@@ -127,4 +130,33 @@ export class Finder {
 
 function isBare({ isExact, isUsed }: Found): boolean {
   return isExact === true && isUsed === false;
+}
+
+/** Whom a stack's providers act as. */
+export interface ProviderSettings {
+  readonly aws?: AwsSettings;
+  readonly googleToken?: string;
+}
+
+const ANSWER_MILLISECONDS = 60_000;
+
+export function connectClouds({ aws = {}, googleToken = "" }: ProviderSettings, signal?: AbortSignal): Clouds {
+  return {
+    aws: awsCli(aws, { area: "recover", to: "look for what a killed apply made" }, signal),
+    google: (api, path) => callGoogle(googleToken, api, path),
+  };
+}
+
+async function callGoogle<Answer>(token: string, api: GoogleApi, path: string): Promise<Partial<Answer>> {
+  const url = (process.env[api.variable] ?? api.base) + path;
+  const request = { headers: { Authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(ANSWER_MILLISECONDS) };
+  const response = await fetch(url, request).catch((error: Error) => {
+    const { message } = error.cause instanceof Error ? error.cause : error;
+    throw refusal("recover/look-up-failed", `${url} cannot be reached: ${message}.`, "Try again.");
+  });
+  const text = await response.text();
+  if (response.ok) return JSON.parse(text) as Answer;
+  // An API that the apply has yet to turn on holds nothing.
+  if (response.status === 404 || text.includes('"SERVICE_DISABLED"')) return {};
+  throw complaint("recover/look-up-failed", `GET ${url} got the status ${response.status}`, text, ASK_FOR_RIGHTS);
 }

@@ -1,9 +1,13 @@
-import { isError, KeelsonError, under, type Problem } from "../../constructs/core/problem";
-import type { Variables } from "./scratch-plan";
-import { recoverStack, type Step } from "./stack-recovery";
-import { readStacks } from "./stacks";
+import { isMap } from "../../constructs/core/maps";
+import { isError, KeelsonError, refusal, under, type Problem } from "../../constructs/core/problem";
+import { lookupOf } from "../../constructs/recovery";
+import { StateBackend, terraformLine, type Lock } from "./backend";
+import { connectClouds, Finder, type FinderOptions } from "./finder";
+import { ScratchPlan, type VariableOptions } from "./scratch-plan";
+import { isCovered, readStacks, type Stack, type State } from "./state";
+import { isPending, OrphanScan, type Repair } from "./orphans";
 
-export interface RecoverOptions extends Variables {
+export interface RecoverOptions extends VariableOptions {
   /** The stacks to examine. By default, all. */
   readonly stacks?: readonly string[];
   /** Finds the repairs, and makes none. */
@@ -22,7 +26,7 @@ export interface RecoverOptions extends Variables {
   readonly onStack?: (result: RecoveredStack) => void;
 }
 
-export type StackRepair = Step & { readonly stack: string };
+export type StackRepair = (Repair | Unlock) & { readonly stack: string };
 
 export interface RecoveredStack {
   readonly name: string;
@@ -55,7 +59,7 @@ export async function recover(outdir: string, options: RecoverOptions = {}): Pro
         isEarly,
         onWait: (address) => onWait?.(name, address),
       });
-      const made = result.steps.map((step) => ({ stack: name, ...step }));
+      const made = result.repairs.map((repair) => ({ stack: name, ...repair }));
       repairs.push(...made);
       problems.push(...under([name], result.warnings ?? []));
       if (result.isApplied) unapplied.delete(name);
@@ -66,4 +70,114 @@ export async function recover(outdir: string, options: RecoverOptions = {}): Pro
     }
   }
   return { ok: !problems.some(isError), repairs, problems };
+}
+
+interface RecoverySettings extends Omit<RecoverOptions, "onWait"> {
+  readonly timeout: string;
+  /** Whether a stack that comes before this one has yet to be applied. */
+  readonly isEarly: boolean;
+  readonly onWait: (address: string) => void;
+}
+
+type Unlock = { readonly action: "unlock"; readonly address: null; readonly id: string };
+
+interface StackOutcome {
+  readonly repairs: readonly (Repair | Unlock)[];
+  /** Whether an apply is known to have nothing left to do. */
+  readonly isApplied?: boolean;
+  /** Why the cloud was not asked. */
+  readonly excuse?: string;
+  readonly warnings?: readonly Problem[];
+}
+
+/** These stop a look at a stack, and say nothing against deploying it. */
+const HINDRANCES = ["recover/terraform-failed", "recover/look-up-failed", "recover/no-program"];
+
+async function recoverStack(stack: Stack, settings: RecoverySettings): Promise<StackOutcome> {
+  const { since, dryRun, isEarly } = settings;
+  const backend = new StateBackend(stack, settings.signal);
+  // Its credentials and variables are seldom on this machine.
+  if (backend.kind === "cloud" && !since) return notExamined("in Terraform Cloud that takes --since");
+  const isAskedFor = since !== undefined && !isEarly;
+
+  let lock: Lock | undefined;
+  let state: State;
+  try {
+    await backend.init();
+    lock = await backend.lock();
+    state = await backend.pull();
+  } catch (error) {
+    return excused(error, isAskedFor);
+  }
+  if (lock?.blocks && (backend.kind === "local" || !settings.unlock)) throw locked(lock, backend);
+
+  const start = since ?? (lock?.isApply ? lock.created : undefined);
+  const wasKilled = isAskedFor || lock?.isApply === true || state.hasTainted;
+  let result: StackOutcome;
+  if (!makesCloudObjects(stack)) result = { repairs: [] };
+  else if (stack.owned.size === 0)
+    result = notExamined("it lists no resource of Keelson's; if it has any, synthesize it again");
+  // With no trace of a run, whatever has the same names is someone else's.
+  else if (state.isEmpty && !wasKilled) result = notExamined("its state is empty, with no sign of a killed apply");
+  else
+    result = await scanForOrphans(stack, state, { ...settings, since: start }, lock).catch((error: unknown) =>
+      excused(error, wasKilled),
+    );
+
+  if (result.repairs.length > 0 && !dryRun) await backend.push(state, lock);
+  if (!lock?.blocks) return result;
+  if (!dryRun) await backend.unlock(lock);
+  return { ...result, repairs: [...result.repairs, { action: "unlock", address: null, id: lock.id }] };
+}
+
+/** The deploy that follows may have what a look at the stack lacks: a variable, a flag, or access that is yet to come. */
+function excused(error: unknown, wasKilled: boolean): StackOutcome {
+  const isHindered = error instanceof KeelsonError && error.problems.every(({ rule }) => HINDRANCES.includes(rule));
+  if (!isHindered || wasKilled) throw error;
+  const warnings = error.problems.map((problem) => ({ ...problem, severity: "warning" as const }));
+  return { ...notExamined("see the warning"), warnings };
+}
+
+async function scanForOrphans(
+  stack: Stack,
+  state: State,
+  settings: RecoverySettings,
+  lock?: Lock,
+): Promise<StackOutcome> {
+  const scratchPlan = new ScratchPlan(stack, settings, settings.signal);
+  const options: FinderOptions = { ...settings, answers: new Map() };
+  const search = new OrphanScan(state, {
+    plan: (...args) => scratchPlan.plan(...args),
+    finderFor: ({ providers, refreshed }) => new Finder(connectClouds(providers, settings.signal), refreshed, options),
+    isCovered: (change) => isCovered(stack, change),
+    // The dead run's lock stays until the last repair.
+    command: (verb, ...args) => terraformLine(stack.folder, [verb, ...(lock?.blocks ? ["-lock=false"] : []), ...args]),
+  });
+  try {
+    const { changes } = await search.run();
+    return { repairs: search.repairs, isApplied: !changes.some(isPending) };
+  } finally {
+    scratchPlan.remove();
+  }
+}
+
+/** Helm's releases recover within the apply, so a stack with nothing else needs no plan. */
+function makesCloudObjects({ json: { resource, module } }: Stack): boolean {
+  return (
+    module !== undefined || (isMap(resource) && Object.keys(resource).some((type) => lookupOf(type) !== undefined))
+  );
+}
+
+function notExamined(excuse: string): StackOutcome {
+  return { repairs: [], excuse };
+}
+
+function locked({ who, created }: Lock, { kind }: StateBackend): KeelsonError {
+  return refusal(
+    "recover/locked",
+    `The state has been locked by ${who} since ${created.toJSON()}.`,
+    kind === "local"
+      ? "That run is alive. Wait for it."
+      : "Wait for that run. If you know that it is dead, add --unlock.",
+  );
 }

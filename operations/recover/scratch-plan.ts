@@ -15,13 +15,12 @@ import { strFromU8, unzipSync } from "fflate";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { scratchFolders } from "../../stacks/output/transaction";
-import type { ProviderSettings } from "./clouds";
-import { terraform } from "./terraform";
-import type { Stack } from "./stacks";
-import { State, type Place } from "./state";
+import { terraform } from "./backend";
+import type { ProviderSettings } from "./finder";
+import { State, type InstanceAddress, type Stack } from "./state";
 
 /** One entry of a JSON plan's `resource_changes`. */
-export interface Change extends Place {
+export interface PlannedChange extends InstanceAddress {
   readonly address: string;
   readonly mode: string;
   readonly deposed?: string;
@@ -36,7 +35,7 @@ export interface Change extends Place {
 }
 
 export interface Plan {
-  readonly changes: readonly Change[];
+  readonly changes: readonly PlannedChange[];
   /** The state as the cloud has it now, with the imports. */
   readonly refreshed: State;
   readonly providers: ProviderSettings;
@@ -45,7 +44,7 @@ export interface Plan {
 /** By address, the IDs of the objects to import. */
 export type Imports = ReadonlyMap<string, string>;
 
-export interface Variables {
+export interface VariableOptions {
   /** Terraform variables, each as `NAME=VALUE`. */
   readonly var?: readonly string[];
   /** Files of Terraform variables. */
@@ -62,7 +61,7 @@ export class ScratchPlan {
 
   constructor(
     private readonly stack: Stack,
-    variables: Variables,
+    variables: VariableOptions,
     private readonly signal?: AbortSignal,
   ) {
     // As deep as the stack's own folder, so that its relative paths still lead to the project.
@@ -109,7 +108,9 @@ export class ScratchPlan {
       env: { TF_WORKSPACE: "default", TF_DATA_DIR: ".terraform" },
     };
     await terraform(["plan", "-no-color", "-out=plan", ...this.variableFlags], place);
-    const json = JSON.parse(await terraform(["show", "-json", "plan"], place)) as { resource_changes?: Change[] };
+    const json = JSON.parse(await terraform(["show", "-json", "plan"], place)) as {
+      resource_changes?: PlannedChange[];
+    };
     // Only an apply would write the imports, and all else with them. The saved plan has them as a state.
     const { tfstate } = unzipSync(readFileSync(join(this.folder, "plan")), {
       filter: ({ name }) => name === "tfstate",
@@ -143,7 +144,7 @@ function settingsOutput(config: AnyMap): AnyMap {
 }
 
 /** What `cdktf deploy` would pass: the working folder's own variable files, and then the flags. */
-function variableFlags({ json }: Stack, { var: pairs = [], varFile = [] }: Variables): string[] {
+function variableFlags({ json }: Stack, { var: pairs = [], varFile = [] }: VariableOptions): string[] {
   const present = readdirSync(".").sort();
   const found = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
     present.filter((name) => pattern.test(name)),

@@ -1,7 +1,46 @@
+// A synthesized stack, and its Terraform state.
 import { randomBytes, randomUUID } from "node:crypto";
 import { parse, stringify } from "lossless-json";
-import type { AnyMap } from "../../constructs/core/maps";
+import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
+import { quote, suggest } from "../../constructs/core/wording";
+import { readOwned, readSynthesized, type SynthesizedStack } from "../../constructs/terraform/read/folder";
+
+export interface Stack extends SynthesizedStack {
+  /** The addresses of the resources and modules that Keelson's constructs made. */
+  readonly owned: ReadonlySet<string>;
+}
+
+const NOT_SYNTHESIZED = "recover/not-synthesized";
+
+/** The named stacks of a synthesized folder, or all, each after those that it depends on. */
+export function readStacks(out: string, names: readonly string[]): Stack[] {
+  const stacks = readSynthesized(out, { rules: { notSynthesized: NOT_SYNTHESIZED, notTerraform: NOT_SYNTHESIZED } });
+  const byName = new Map(stacks.map((stack) => [stack.name, stack]));
+  const all = [...byName.keys()];
+  const unknown = names.find((name) => !byName.has(name));
+  if (unknown !== undefined) {
+    const fix = suggest(unknown, all, "Synthesize it first.");
+    throw refusal("recover/unknown-stack", `There is no stack ${quote(unknown)}.`, fix, { file: out });
+  }
+
+  const inOrder = (name: string): string[] => [...(byName.get(name)?.dependencies ?? []).flatMap(inOrder), name];
+  const wanted = names.length > 0 ? names : all;
+  return [...new Set(wanted.flatMap(inOrder))]
+    .flatMap((name) => (wanted.includes(name) && byName.get(name)) || [])
+    .map((stack) => ({ ...stack, owned: readOwned(stack.folder) }));
+}
+
+/**
+ * Whether a resource is one of Keelson's, under a provider with no alias. What shows an object to be a stack's rests on
+ * how Keelson names and tags it, and the look-ups are made as that provider.
+ */
+export function isCovered({ json, owned }: Stack, { type, name, module_address }: InstanceAddress): boolean {
+  const module = /^module\.([\w-]+)/.exec(module_address ?? "")?.[1];
+  const block = valueAt(json, module ? ["module", module] : ["resource", type, name]);
+  if (!isMap(block) || JSON.stringify(block.provider ?? block.providers ?? "").includes(".")) return false;
+  return owned.has(module ? `module.${module}` : `${type}.${name}`);
+}
 
 interface Instance {
   index_key?: unknown;
@@ -25,7 +64,7 @@ interface StateFile {
 }
 
 /** An instance's place, in the words of Terraform's JSON plan. */
-export interface Place {
+export interface InstanceAddress {
   readonly module_address?: string;
   readonly type: string;
   readonly name: string;
@@ -74,13 +113,13 @@ export class State {
   }
 
   /** Drops the record of an object that the cloud no longer has. */
-  forget(place: Place): void {
+  forget(place: InstanceAddress): void {
     const instances = this.resource(place)?.instances ?? [];
     const index = instances.findIndex((one) => isAt(one, place));
     if (index >= 0) instances.splice(index, 1);
   }
 
-  copyFrom(other: State, place: Place, { isTainted = false } = {}): void {
+  copyFrom(other: State, place: InstanceAddress, { isTainted = false } = {}): void {
     const source = other.resource(place);
     const instance = source?.instances.find((one) => isAt(one, place));
     if (!source || !instance) throw new Error(`Terraform's plan does not hold the imported ${place.type}.`);
@@ -93,7 +132,7 @@ export class State {
     return stringify({ ...this.file, serial: Number(String(this.file.serial)) + 1 }) ?? "";
   }
 
-  private resource({ module_address: module, type, name }: Place): Resource | undefined {
+  private resource({ module_address: module, type, name }: InstanceAddress): Resource | undefined {
     return this.file.resources.find(
       (one) => one.mode === "managed" && one.module === module && one.type === type && one.name === name,
     );
@@ -104,6 +143,6 @@ export class State {
   }
 }
 
-function isAt({ deposed, index_key }: Instance, { index }: Place): boolean {
+function isAt({ deposed, index_key }: Instance, { index }: InstanceAddress): boolean {
   return deposed === undefined && stringify(index_key) === stringify(index);
 }

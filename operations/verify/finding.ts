@@ -1,29 +1,30 @@
 import pLimit from "p-limit";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { Api } from "../live/api";
-import type { LiveRelease } from "../live/helm";
-import { field, type KubernetesObject } from "../live/objects";
+import type { Connection } from "../live/connect";
+import { liveReleases, type LiveRelease } from "../live/helm";
+import { field, titleOf, type KubernetesObject } from "../live/objects";
 import { ApiError } from "../live/request";
 import type { Expected, ExpectedRelease } from "./expected";
 
 /** `unchecked`: the server refused to show it. `skipped`: only Terraform knows what to look for. */
 export type Status = "ok" | "warning" | "failed" | "unchecked" | "skipped";
 
-export interface Verdict {
+export interface CheckVerdict {
   readonly status: Status;
   readonly message: string;
   readonly details?: readonly string[];
   readonly fix?: string;
 }
 
-export interface Finding extends Verdict {
+export interface VerifyFinding extends CheckVerdict {
   /** Which check this came from. It is part of the JSON output. */
   readonly check: string;
   readonly subject: string;
 }
 
 /** A cluster as the file has it and as it runs. What is fetched through it is fetched once. */
-export interface Survey {
+export interface VerifyTarget {
   readonly cluster: CheckedCluster;
   readonly expected: Expected;
   readonly api: Api;
@@ -35,30 +36,38 @@ export interface Survey {
   object(wanted: KubernetesObject): Promise<KubernetesObject | undefined>;
 }
 
-export type Check = (survey: Survey) => Promise<Finding[]>;
+export type Check = (target: VerifyTarget) => Promise<VerifyFinding[]>;
 
 export const REAPPLY = "Apply the file, or change it to match.";
 
-export function ok(message: string): Verdict {
+export function ok(message: string): CheckVerdict {
   return { status: "ok", message };
 }
 
-export function failed(message: string, fix: string, details?: readonly string[]): Verdict {
+export function failed(message: string, fix: string, details?: readonly string[]): CheckVerdict {
   return { status: "failed", message, details, fix };
 }
 
 /** Something that the file does not name. On a cluster that Keelson only adds to, others may well manage it. */
-export function unmanaged({ cluster: { spec } }: Survey, message: string, fix: string): Verdict {
+export function unmanaged({ cluster: { spec } }: VerifyTarget, message: string, fix: string): CheckVerdict {
   const isShared = spec.kind === "kubernetes" || field(spec, "existing") === true;
   return { status: isShared ? "warning" : "failed", message, fix };
 }
 
 /** Judges one subject. A request that the server refuses leaves it unchecked, and the other checks go on. */
-export async function judge(check: string, subject: string, decide: () => Promise<Verdict>): Promise<Finding[]> {
-  return attempt(check, subject, async () => [{ check, subject, ...(await decide()) }]);
+export async function findingFor(
+  check: string,
+  subject: string,
+  decide: () => Promise<CheckVerdict>,
+): Promise<VerifyFinding[]> {
+  return unlessRefused(check, subject, async () => [{ check, subject, ...(await decide()) }]);
 }
 
-export async function attempt(check: string, subject: string, find: () => Promise<Finding[]>): Promise<Finding[]> {
+export async function unlessRefused(
+  check: string,
+  subject: string,
+  find: () => Promise<VerifyFinding[]>,
+): Promise<VerifyFinding[]> {
   try {
     return await find();
   } catch (error) {
@@ -68,7 +77,48 @@ export async function attempt(check: string, subject: string, find: () => Promis
 }
 
 /** The findings of each item, in order, a few items at a time. */
-export async function each<Item>(items: readonly Item[], find: (item: Item) => Promise<Finding[]>): Promise<Finding[]> {
+export async function each<Item>(
+  items: readonly Item[],
+  find: (item: Item) => Promise<VerifyFinding[]>,
+): Promise<VerifyFinding[]> {
   const limit = pLimit(8);
   return (await Promise.all(items.map((item) => limit(find, item)))).flat();
+}
+
+export function verifyTarget(cluster: CheckedCluster, expected: Expected, { api, version }: Connection): VerifyTarget {
+  const releasesIn = once((namespace: string) => liveReleases(api, namespace), String);
+
+  const placed = async (object: KubernetesObject, home: string): Promise<KubernetesObject> => {
+    const isNamespaced = (await api.resourceOf(object))?.namespaced;
+    const namespace = isNamespaced ? object.metadata.namespace || home : undefined;
+    return { ...object, metadata: { ...object.metadata, namespace } };
+  };
+  return {
+    cluster,
+    expected,
+    api,
+    version,
+    release: async ({ name, namespace }) => (await releasesIn(namespace)).find((release) => release.name === name),
+    objects: () =>
+      Promise.all([
+        ...expected.releases.flatMap(({ objects = [], namespace }) => objects.map((one) => placed(one, namespace))),
+        ...expected.fromGit,
+      ]),
+    object: once(
+      (wanted: KubernetesObject) => api.get(wanted, wanted.metadata),
+      (wanted) => `${wanted.apiVersion} ${titleOf(wanted)}`,
+    ),
+  };
+}
+
+function once<Input, Output>(
+  fetch: (input: Input) => Output,
+  keyOf: (input: Input) => string,
+): (input: Input) => Output {
+  const fetched = new Map<string, Output>();
+  return (input) => {
+    const output = fetched.get(keyOf(input)) ?? fetch(input);
+    fetched.set(keyOf(input), output);
+    return output;
+  };
 }

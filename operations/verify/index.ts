@@ -5,13 +5,12 @@ import { awsCli, type AwsSettings } from "../live/aws";
 import { loadClusters } from "../live/clusters";
 import { connect, type Access } from "../live/connect";
 import { runChecks } from "./checks";
-import { karpenterQueue } from "./checks/queue";
+import { karpenterQueue } from "./workloads";
 import { interruptionTest, type InterruptionResult } from "./drills/interruption";
 import { scaleTest, type ScaleResult } from "./drills/scale";
 import { choosePool, PAUSE_IMAGE } from "./drills/workload";
 import { expectedOn, type Expected } from "./expected";
-import type { Finding, Status } from "./finding";
-import { surveyOf } from "./survey";
+import { verifyTarget, type Status, type VerifyFinding } from "./finding";
 
 export interface VerifyOptions extends Access {
   /** The kubeconfig's context. By default, the one that leads to this cluster. */
@@ -31,7 +30,7 @@ export interface VerifyOptions extends Access {
   /** Ends a test early. It still cleans up, and its status is `interrupted`. */
   readonly signal?: AbortSignal;
   /** Called with the checks, which only read, before any test starts. */
-  readonly onChecks?: (checks: readonly Finding[]) => void;
+  readonly onChecks?: (checks: readonly VerifyFinding[]) => void;
   /** Called with each line of a test's progress. */
   readonly onProgress?: (line: string) => void;
 }
@@ -42,7 +41,7 @@ export interface VerifyResult {
   readonly server: string;
   /** Whether no check failed or went unchecked, and every test passed. */
   readonly ok: boolean;
-  readonly checks: readonly Finding[];
+  readonly checks: readonly VerifyFinding[];
   readonly scaleTest?: ScaleResult;
   readonly interruptionTest?: InterruptionResult;
 }
@@ -61,8 +60,8 @@ export async function verify(
   const connection = await connect(cluster, fleet.names, options, options.context);
   const { api, context, server } = connection;
 
-  const survey = surveyOf(cluster, expected, connection);
-  const checks = await runChecks(survey);
+  const target = verifyTarget(cluster, expected, connection);
+  const checks = await runChecks(target);
   options.onChecks?.(checks);
 
   const drill = { ...options, image: mirrored(PAUSE_IMAGE, fleet.settings.mirrors.images) };
@@ -73,7 +72,7 @@ export async function verify(
     options.signal,
   );
   const interrupted =
-    toCopy && (await interruptionTest(api, toCopy, { ...drill, aws, queueName: () => karpenterQueue(survey) }));
+    toCopy && (await interruptionTest(api, toCopy, { ...drill, aws, queueName: () => karpenterQueue(target) }));
 
   const failing: Status[] = options.strict ? ["failed", "unchecked", "warning"] : ["failed", "unchecked"];
   const ok =

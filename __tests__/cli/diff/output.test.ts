@@ -1,7 +1,6 @@
 import { createColors } from "picocolors";
-import { asJson } from "../../../cli/diff/json";
+import { asJson, asText } from "../../../cli/diff/output";
 import { asMarkdown } from "../../../cli/diff/markdown";
-import { asText } from "../../../cli/diff/text";
 import { changesOf, manifests, release, resource } from "../../operations/diff/support";
 
 const everyFormat = (changes) =>

@@ -1,4 +1,4 @@
-import { compareWorkload } from "../../../operations/verify/checks/controllers";
+import { compareWorkload } from "../../../operations/verify/workloads";
 import { drift } from "../../../operations/verify/drift";
 import { unknown } from "../../../constructs/terraform/read/unknown";
 

@@ -1,5 +1,4 @@
-import { gkePools } from "../../../operations/verify/checks/platform";
-import { serviceAccounts } from "../../../operations/verify/checks/service-accounts";
+import { gkePools, serviceAccounts } from "../../../operations/verify/checks";
 import { expectedOn } from "../../../operations/verify/expected";
 import { loadFleet } from "../../../stacks/fleet/load";
 import { fleetOf } from "../../support/check";

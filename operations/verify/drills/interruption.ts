@@ -2,10 +2,9 @@ import { count } from "../../../constructs/core/wording";
 import type { Api } from "../../live/api";
 import type { AwsCli } from "../../live/aws";
 import { field, fullName, titleOf, TYPES, type KubernetesObject } from "../../live/objects";
-import { Drill, isRegistered, Stop, type DrillOptions, type DrillResult } from "./drill";
+import { Drill, isRegistered, Stop, tenantsOf, type DrillOptions, type DrillResult } from "./drill";
 import { checkRoute, eventAbout, findQueue, type Queue } from "./event-route";
-import { tenantsOf } from "./explain";
-import { drillName, privateCopy, workloadFor, type Workload } from "./workload";
+import { drillName, privateCopy, workloadFor, type DrillWorkload } from "./workload";
 
 const NOTICE_SECONDS = 120;
 const NOT_TESTED =
@@ -62,7 +61,7 @@ export async function interruptionTest(
     warnings: [],
   };
   const name = drillName("interruption");
-  const workloadOn = (copy: KubernetesObject): Workload => workloadFor(name, copy, { ...options, cpu: "100m" });
+  const workloadOn = (copy: KubernetesObject): DrillWorkload => workloadFor(name, copy, { ...options, cpu: "100m" });
   const planned = privateCopy(name, pool);
   const drill = new Drill(api, planned, workloadOn(planned), options);
 

@@ -2,18 +2,18 @@ import { randomBytes } from "node:crypto";
 import { mergeValues, type AnyMap } from "../../../constructs/core/maps";
 import { refusal } from "../../../constructs/core/problem";
 import { quote, suggest } from "../../../constructs/core/wording";
+import { NODE_POOL } from "../../../constructs/karpenter/model/labels";
 import { field, isOfType, TYPES, type KubernetesObject } from "../../live/objects";
 import type { Expected } from "../expected";
 
 export const PAUSE_IMAGE = "public.ecr.aws/eks-distro/kubernetes/pause:3.7";
-export const POOL_LABEL = "karpenter.sh/nodepool";
 
 interface Taint {
   readonly key: string;
   readonly effect: string;
 }
 
-export interface Workload {
+export interface DrillWorkload {
   readonly namespace: KubernetesObject;
   readonly deployment: KubernetesObject;
 }
@@ -71,7 +71,7 @@ export function workloadFor(
   namespace: string,
   pool: KubernetesObject,
   { image, cpu }: { image: string; cpu: string },
-): Workload {
+): DrillWorkload {
   const labels = { "app.kubernetes.io/name": namespace.replace(/-\w+$/, "") };
   const container = {
     name: "pause",
@@ -80,7 +80,7 @@ export function workloadFor(
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
   };
   const pod = {
-    nodeSelector: { [POOL_LABEL]: pool.metadata.name },
+    nodeSelector: { [NODE_POOL]: pool.metadata.name },
     tolerations: taintsOf(pool).map(({ key, effect }) => ({ key, operator: "Exists", effect })),
     automountServiceAccountToken: false,
     terminationGracePeriodSeconds: 0,

@@ -1,7 +1,7 @@
 // The decisions, with Terraform's plan and the clouds' answers given. __tests__/e2e/recover*.test.ts has the real programs.
 import { Finder } from "../../../operations/recover/finder";
 import { State } from "../../../operations/recover/state";
-import { Survey } from "../../../operations/recover/survey";
+import { OrphanScan } from "../../../operations/recover/orphans";
 
 const [EARLIER, START, LATER] = ["2026-03-01T09:00:00Z", "2026-03-01T10:00:00Z", "2026-03-01T10:01:00Z"];
 const ROLE = { id: "shop", name: "shop", arn: "arn:aws:iam::111122223333:role/shop" };
@@ -34,7 +34,7 @@ async function survey(changes, answers, { held = [], since = undefined, timeout 
     return !Array.isArray(given) ? given : given.length > 1 ? given.shift() : given[0];
   };
   const clouds = { aws: answer, google: (_, path) => answer(path) };
-  const run = new Survey(state, {
+  const run = new OrphanScan(state, {
     isCovered: () => true,
     command: (...words) => `terraform ${words.join(" ")}`,
     finderFor: ({ refreshed }) =>

@@ -1,6 +1,7 @@
-import { isMap, mapValues, type AnyMap } from "../../../constructs/core/maps";
-import { unknown } from "../../../constructs/terraform/read/unknown";
-import type { Api } from "../../live/api";
+// The checks of plain objects: NodePools, node classes, Applications and manifests.
+import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
+import { unknown } from "../../constructs/terraform/read/unknown";
+import { groupPath, type Api } from "../live/api";
 import {
   conditionsOf,
   describeCondition,
@@ -9,35 +10,67 @@ import {
   titleOf,
   TYPES,
   type KubernetesObject,
-} from "../../live/objects";
-import { withValuesParsed } from "../applications";
-import { drift } from "../drift";
-import { attempt, each, failed, judge, ok, type Check, type Finding, type Verdict } from "../finding";
-import { schemaOf, withDefaults } from "../server-defaults";
-import { isKnownText } from "../stack";
+  type ObjectType,
+} from "../live/objects";
+import { withValuesParsed } from "./applications";
+import { drift } from "./drift";
+import {
+  each,
+  failed,
+  findingFor,
+  ok,
+  unlessRefused,
+  unmanaged,
+  type Check,
+  type CheckVerdict,
+  type VerifyFinding,
+} from "./finding";
+import { isKnownText } from "./stack";
 
 const POOLS_AND_CLASSES = [TYPES.nodePool, TYPES.nodeClass, TYPES.autoModeClass];
 const RESTORE = "Apply the file if it is the newer. Otherwise undo the edit: Terraform does not see it.";
 
-export const objects: Check = (survey) =>
-  attempt("object", "the file's objects", async () =>
-    each((await survey.objects()).filter(isMeantToStay), async (wanted): Promise<Finding[]> => {
+export const objects: Check = (target) =>
+  unlessRefused("object", "the file's objects", async () =>
+    each((await target.objects()).filter(isMeantToStay), async (wanted): Promise<VerifyFinding[]> => {
       const subject = titleOf(wanted);
-      return attempt("object", subject, async () => {
-        const live = await survey.object(wanted);
-        const sameness = await judge("object", subject, () => compareObject(survey.api, wanted, live));
+      return unlessRefused("object", subject, async () => {
+        const live = await target.object(wanted);
+        const sameness = await findingFor("object", subject, () => compareObject(target.api, wanted, live));
         const readiness = live && readinessOf(live);
         return readiness ? [...sameness, { check: "ready", subject, ...readiness }] : sameness;
       });
     }),
   );
 
+export const strayPoolsAndClasses: Check = async (target) => {
+  if (!target.expected.releases.some(({ chart }) => chart === "karpenter")) return [];
+  return each([TYPES.nodePool, TYPES.nodeClass], (type) =>
+    unlessRefused("object", `every ${type.kind}`, async () => {
+      const named = new Set((await target.objects()).map(titleOf));
+      const verdict = unmanaged(
+        target,
+        "The file does not name it.",
+        'Bring it in with "keelson import", or delete it.',
+      );
+      return (await target.api.list(type))
+        .map(titleOf)
+        .filter((subject) => !named.has(subject))
+        .map((subject) => ({ check: "object", subject, ...verdict }));
+    }),
+  );
+};
+
 function isMeantToStay(object: KubernetesObject): boolean {
   const isHook = object.metadata.annotations?.["helm.sh/hook"] !== undefined;
   return !isHook && field(object, "spec.ttlSecondsAfterFinished") === undefined;
 }
 
-async function compareObject(api: Api, wanted: KubernetesObject, live: KubernetesObject | undefined): Promise<Verdict> {
+async function compareObject(
+  api: Api,
+  wanted: KubernetesObject,
+  live: KubernetesObject | undefined,
+): Promise<CheckVerdict> {
   if (live === undefined)
     return failed("It is missing.", 'Apply the file, or put its release back with "helm rollback".');
   if (live.metadata.deletionTimestamp)
@@ -73,7 +106,7 @@ function asStored(object: KubernetesObject): AnyMap {
   return { ...rest, data: { ...(isMap(data) && data), ...(isMap(stringData) && mapValues(stringData, encode)) } };
 }
 
-function readinessOf(live: KubernetesObject): Verdict | undefined {
+function readinessOf(live: KubernetesObject): CheckVerdict | undefined {
   const conditions = conditionsOf(live);
   if (isOfType(live, TYPES.application)) {
     const [sync, health] = ["sync", "health"].map((part) => field<string>(live, `status.${part}.status`) ?? "Unknown");
@@ -102,4 +135,31 @@ function readinessOf(live: KubernetesObject): Verdict | undefined {
   return details.length === 0
     ? ok("Ready")
     : { status: "warning", message: "It is ready, but not all is well.", details, fix };
+}
+
+export interface Schema {
+  readonly default?: unknown;
+  readonly properties?: Readonly<Record<string, Schema>>;
+  readonly additionalProperties?: Schema | boolean;
+  readonly items?: Schema;
+  readonly "x-kubernetes-group-version-kind"?: readonly { readonly kind: string }[];
+}
+
+/** A custom resource's schema, from the OpenAPI document, which unlike its CRD any user may read. */
+async function schemaOf(api: Api, { apiVersion, kind }: ObjectType): Promise<Schema | undefined> {
+  const document = await api.document(`/openapi/v3${groupPath(apiVersion)}`);
+  return Object.values(field<Record<string, Schema>>(document, "components.schemas") ?? {}).find((schema) =>
+    schema["x-kubernetes-group-version-kind"]?.some((type) => type.kind === kind),
+  );
+}
+
+/** A value as the API server would store it. */
+function withDefaults(given: unknown, schema: Schema | undefined): unknown {
+  const value = given ?? schema?.default;
+  if (schema === undefined) return value;
+  if (Array.isArray(value)) return value.map((item) => withDefaults(item, schema.items));
+  if (!isMap(value)) return value;
+  const { properties = {}, additionalProperties: others } = schema;
+  const all: AnyMap = { ...mapValues(properties, () => undefined), ...value };
+  return mapValues(all, (item, key) => withDefaults(item, properties[key] ?? (isMap(others) ? others : undefined)));
 }

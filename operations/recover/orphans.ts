@@ -3,7 +3,7 @@ import { refusal, type KeelsonError } from "../../constructs/core/problem";
 import { lookupOf } from "../../constructs/recovery";
 import { mapFew, textAt, type Found } from "../../constructs/terraform/recovery";
 import type { Finder } from "./finder";
-import type { Change, Imports, Plan } from "./scratch-plan";
+import type { Imports, Plan, PlannedChange } from "./scratch-plan";
 import type { State } from "./state";
 
 export interface Repair {
@@ -17,7 +17,7 @@ export interface Repair {
 interface Tools {
   plan(state: State, imports: Imports): Promise<Plan>;
   finderFor(plan: Plan): Finder;
-  isCovered(change: Change): boolean;
+  isCovered(change: PlannedChange): boolean;
   /** A Terraform command on this stack, as a line for the user. */
   command(verb: string, ...args: string[]): string;
 }
@@ -29,7 +29,7 @@ const READ_BACK = ["arn", "self_link", "status", "state", "network_interface_id"
  * Brings a copy of a state in line with what a killed run did. Each object that is found makes more of the plan known,
  * so it plans again until nothing new turns up.
  */
-export class Survey {
+export class OrphanScan {
   readonly repairs: Repair[] = [];
   private readonly imports = new Map<string, Found & { readonly type: string }>();
 
@@ -68,7 +68,7 @@ export class Survey {
   }
 
   /** Waits for an object that is in the state, and keeps it if only its making was cut short. Any other taint stays. */
-  private async finishRecorded(change: Change, finder: Finder): Promise<void> {
+  private async finishRecorded(change: PlannedChange, finder: Finder): Promise<void> {
     const lookup = lookupOf(change.type);
     const isAwaited = lookup?.isSlow && (isPending(change) || lookup.blocksOthers);
     const found = isAwaited ? await finder.recorded(change) : undefined;
@@ -88,12 +88,12 @@ export class Survey {
   }
 
   /** A new object, or a replacement that comes before the old one goes. */
-  private mayExist(change: Change): boolean {
+  private mayExist(change: PlannedChange): boolean {
     const isSeenTo = this.repairs.some(({ address }) => address === change.address);
     return change.change.actions[0] === "create" && change.action_reason !== "replace_because_tainted" && !isSeenTo;
   }
 
-  private import(change: Change, object: Found): void {
+  private import(change: PlannedChange, object: Found): void {
     // A transform can make two resources look alike. The other gets its turn in the next round.
     if ([...this.imports.values()].some(({ type, id }) => type === change.type && id === object.id)) return;
     if (change.change.before) this.state.depose(change.type, change.change.before.id);
@@ -103,7 +103,7 @@ export class Survey {
     this.repairs.push({ action, address: change.address, id: object.id });
   }
 
-  private finishSkippedStep(change: Change, all: readonly Change[]): void {
+  private finishSkippedStep(change: PlannedChange, all: readonly PlannedChange[]): void {
     const refreshed = change.change.before;
     const stored = refreshed && this.state.objects(change.type).find(({ id }) => id === refreshed.id);
     if (!stored) return;
@@ -116,16 +116,16 @@ export class Survey {
     if (action !== undefined) this.note(action, change);
   }
 
-  private note(action: Repair["action"], { address, change }: Change): void {
+  private note(action: Repair["action"], { address, change }: PlannedChange): void {
     this.repairs.push({ action, address, id: textAt(change.before, "id") ?? "" });
   }
 }
 
-export function isPending({ change }: Change): boolean {
+export function isPending({ change }: PlannedChange): boolean {
   return change.actions[0] !== "no-op";
 }
 
-function creates({ change }: Change): boolean {
+function creates({ change }: PlannedChange): boolean {
   return change.actions.includes("create");
 }
 
@@ -140,7 +140,7 @@ function notOurs(objects: ReadonlyMap<string, string>, { command }: Tools): Keel
   );
 }
 
-function tainted({ address }: Change, { command }: Tools): KeelsonError {
+function tainted({ address }: PlannedChange, { command }: Tools): KeelsonError {
   return refusal(
     "recover/tainted",
     `${address} is tainted, and nothing shows that its creation was interrupted. A plain apply cannot replace it.`,
@@ -148,7 +148,7 @@ function tainted({ address }: Change, { command }: Tools): KeelsonError {
   );
 }
 
-function misfit({ address, change }: Change): KeelsonError {
+function misfit({ address, change }: PlannedChange): KeelsonError {
   const settings = change.replace_paths?.map(formatPath).join(", ") ?? "what it stands on";
   return refusal(
     "recover/made-otherwise",
@@ -157,7 +157,7 @@ function misfit({ address, change }: Change): KeelsonError {
   );
 }
 
-function failed({ address }: Change, { command }: Tools): KeelsonError {
+function failed({ address }: PlannedChange, { command }: Tools): KeelsonError {
   return refusal(
     "recover/failed-object",
     `The cloud failed to make ${address}, and Terraform would make the new one while the old one has its name.`,
