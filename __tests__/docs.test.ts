@@ -1,4 +1,4 @@
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { formatProblem } from "../constructs/core/problem";
@@ -47,6 +47,38 @@ test("every command line in the manual names a real command and real flags", asy
   }
   expect(lines.length).toBeGreaterThan(10);
   expect(wrong).toEqual([]);
+});
+
+describe("compatibility/api.txt", () => {
+  const lines = readFileSync(join(ROOT, "compatibility/api.txt"), "utf8").split("\n");
+  const keys = lines.filter((line) => line.startsWith("key ")).map((line) => line.split(" "));
+
+  test.each([
+    ["fleet-file", /fleet|kubernetes/, ""],
+    ["eks", /eks/i, ""],
+    ["gke", /gke/i, ""],
+    ["karpenter", /eks/i, "karpenter.(node(Pools|Classes).NAME.)?"],
+    ["addons", /eks/i, "addons.([a-z-]+.)?"],
+    ["cluster-api", /kubernetes/, "clusterApi."],
+  ])("lists every key of the %s reference, for that kind of cluster", (page, kind, parent) => {
+    const listed = keys
+      .filter(([, kinds]) => kind.test(kinds!))
+      .map(([, , key]) => key!.replace(RegExp(`^${parent}`), ""));
+    const { text } = PAGES.find(({ name }) => name === `docs/reference/${page}.md`)!;
+    const tables = text.split("\n\n").filter((block) => block.startsWith("| Key |"));
+    const shown = [...tables.join("\n").matchAll(/^\| `(.+?)`/gm)].map(([, key]) => key!);
+    expect(shown).not.toEqual([]);
+    expect(shown.filter((key) => !listed.includes(key))).toEqual([]);
+  });
+
+  test("lists every name that the manual's programs import", () => {
+    const imports = snippets("ts").flatMap(({ code }) => [...code.matchAll(/\{([^{}]*)\} from "(cdktf-keelson.*)"/g)]);
+    const shown = imports.flatMap(([, names, entry]) => names!.match(/\b(?!type\b)\w+/g)!.map((name) => [entry, name]));
+    expect(shown).not.toEqual([]);
+    // The package's root exports what its other entries do.
+    const isListed = ([entry, name]) => lines.some((line) => RegExp(`^${entry}\\S* ${name}\\b`).test(line));
+    expect(shown.filter((one) => !isListed(one))).toEqual([]);
+  });
 });
 
 test("every link in the manual leads to a file and a heading", () => {

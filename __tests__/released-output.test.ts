@@ -48,14 +48,18 @@ describe.each(
     if (isApp) for (const json of Object.values(current)) delete json.terraform.backend;
   });
 
-  test.each(Object.keys(released))("%s keeps its state's place, and every address or a `moved` block", (stack) => {
-    const { terraform, moved = [] } = current[stack];
-    const present = [...addressesIn(current[stack]), ...moved.map(({ from }) => from)];
-    expect(addressesIn(released[stack]).filter((address) => !present.includes(address))).toEqual([]);
-    expect(terraform.backend ?? terraform.cloud).toEqual(
-      released[stack].terraform.backend ?? released[stack].terraform.cloud,
-    );
-  });
+  test.each(Object.keys(released))(
+    "%s keeps its state's place, its outputs, and every address or a `moved` block",
+    (stack) => {
+      const { terraform, moved = [], output = {} } = current[stack];
+      const present = [...addressesIn(current[stack]), ...moved.map(({ from }) => from)];
+      expect(addressesIn(released[stack]).filter((address) => !present.includes(address))).toEqual([]);
+      expect(Object.keys(output)).toEqual(expect.arrayContaining(Object.keys(released[stack].output ?? {})));
+      expect(terraform.backend ?? terraform.cloud).toEqual(
+        released[stack].terraform.backend ?? released[stack].terraform.cloud,
+      );
+    },
+  );
 
   test("replaces nothing, destroys nothing and rolls no node", () => {
     const changes = diffStacks(new Map(Object.entries(released)), new Map(Object.entries(current)));

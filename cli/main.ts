@@ -34,7 +34,7 @@ export async function main(args: readonly string[]): Promise<void> {
   }
 }
 
-function programFor(args: readonly string[]): Command {
+export function programFor(args: readonly string[]): Command {
   const { version } = require("cdktf-keelson/package.json") as { version: string };
   const program = new Command("keelson")
     .description("Terraform JSON for Kubernetes clusters, from one fleet file")

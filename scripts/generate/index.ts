@@ -1,32 +1,43 @@
 // Writes the files that are made from the source. With `--check` it writes nothing, and fails when one is stale.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { programFor } from "../../cli/main";
+import { groupBy } from "../../constructs/core/maps";
 import { apiReport, constructsPage } from "./api";
 import { argumentsJson } from "./arguments";
 import { editorSchema } from "./json-schema";
 import { keyPages, rowsOf } from "./key-reference";
-import { CLUSTERS, faults, SETTINGS } from "./keys";
+import { CLUSTERS, faults, SETTINGS, STRUCTURE } from "./keys";
 import { ruleNames, rulesPage } from "./rule-reference";
 import { ROOT } from "./types";
 
+/** Each key with every kind that takes it, so that a kind which loses a shared key changes a line. */
 function keyReport(): string[] {
-  // Keys that several kinds share are listed under the first.
   const rows = Object.entries({ fleet: SETTINGS, ...CLUSTERS }).flatMap(([kind, schema]) =>
-    rowsOf(schema, "", (path) => path.endsWith(".addons")).map((row) => ({
+    // A Cluster API template's add-ons are the catalogue's, which are listed already.
+    rowsOf(schema, "", (path) => path.endsWith(".NAME.addons")).map((row) => ({
       kind,
-      key: row.slice(0, 3).join(" | ").replaceAll("`", ""),
+      key: row.slice(0, 3).join(" | ").replaceAll("`", "").replace(/ \| $/, ""),
     })),
   );
-  const seen = new Set<string>();
-  const isFirst = (key: string): boolean => !/^[^ ]*[.[]/.test(key) || seen.size < seen.add(key).size;
-  return rows.filter(({ key }) => isFirst(key)).map(({ kind, key }) => `key ${kind} ${key}`.replace(/ \| $/, ""));
+  return [
+    ...Object.keys(STRUCTURE).map((key) => `key fleet ${key}`),
+    ...[...groupBy(rows, ({ key }) => key)].map(([key, all]) => `key ${all.map(({ kind }) => kind).join()} ${key}`),
+  ];
+}
+
+function commandReport(): string[] {
+  return programFor([]).commands.flatMap((command) =>
+    ["", ...command.options.map(({ flags }) => ` ${flags}`)].map((flags) => `command ${command.name()}${flags}`),
+  );
 }
 
 const report = [
-  "# The public API: exports, fleet keys and rule names. `npm run generate` writes it.",
+  "# The public API: exports, fleet keys, commands and rule names. `npm run generate` writes it.",
   "# A line that goes or changes may break users: see docs/architecture.md.",
   ...apiReport(),
   ...keyReport(),
+  ...commandReport(),
   ...ruleNames().map((name) => `rule ${name}`),
 ];
 const pages = { ...keyPages(), "constructs.md": constructsPage(), "rules.md": rulesPage() };
