@@ -13,8 +13,11 @@ const AUTOPILOT_SCALING = {
 };
 const LINKS = "https://www.googleapis.com/compute/v1/";
 
+/** GKE gives a regional cluster three zones. */
+const zonesOf = (location) => (/-[a-z]$/.test(location) ? [location] : [..."abc"].map((zone) => `${location}-${zone}`));
+
 /**
- * Enough of Google's APIs for the real provider to make and read one cluster, its pools and its network. It
+ * Enough of Google's APIs for the real provider to make, read and delete one cluster, its pools and its network. It
  * returns what it was sent, with the few things that the provider's source shows GKE to add. So it shows what the
  * provider does with Keelson's output, and little of what GKE would accept.
  */
@@ -42,6 +45,13 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     if (path.includes("subnetworks")) network.subnetworks = [path];
     return addObject(path, { ...object, selfLink: LINKS + path, creationTimestamp: new Date().toJSON() });
   };
+  // Compute Engine keeps a network or subnet for as long as anything is in it.
+  const removeObject = (path) => {
+    const isIn = (link) => link?.endsWith(path);
+    const user = [state.cluster, ...objects.values()].find((one) => isIn(one?.network) || isIn(one?.subnetwork));
+    if (user) return { error: { code: 400, message: `${path} is already being used by ${user.name}` } };
+    return objects.delete(path) && OPERATION;
+  };
   const addAccount = (project, { accountId, serviceAccount }) => {
     const email = `${accountId}@${project}.iam.gserviceaccount.com`;
     const name = `projects/${project}/serviceAccounts/${email}`;
@@ -58,7 +68,7 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     if (state.cluster) return CONFLICT;
     const isAutopilot = cluster.autopilot?.enabled;
     addPool({ name: "default-pool", config: nodeConfig, initialNodeCount });
-    const { network, subnetwork, networkConfig, locations = [location] } = cluster;
+    const { network, subnetwork, networkConfig, locations = zonesOf(location) } = cluster;
     state.cluster = {
       ...cluster,
       status: "RUNNING",
@@ -72,6 +82,11 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
       networkConfig: { ...networkConfig, network, subnetwork, ...(isAutopilot && AUTOPILOT_NETWORK) },
       ...(isAutopilot && { autoscaling: { ...cluster.autoscaling, ...AUTOPILOT_SCALING } }),
     };
+  };
+  const removeCluster = () => {
+    state.cluster = undefined;
+    state.pools.clear();
+    return OPERATION;
   };
   // The provider can send more pod ranges only as an update.
   const updateCluster = ({ additionalPodRangesConfig, ...others }) => {
@@ -100,12 +115,17 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     [/^PUT .*\/clusters\/[^/]+$/, (_, body) => updateCluster(body.update)],
     [/^POST .*\/locations\/([^/]+)\/clusters$/, ([location], body) => addCluster(body.cluster, location) ?? OPERATION],
     [/^GET .*\/clusters\/[^/]+$/, cluster],
+    [/^DELETE .*\/clusters\/[^/]+$/, removeCluster],
     [/^GET .*\/clusters$/, () => ({ clusters: [cluster() ?? []].flat() })],
     [/^POST .*\/nodePools$/, (_, body) => addPool(body.nodePool) ?? OPERATION],
     [/^GET .*\/nodePools\/([^/]+)$/, ([name]) => state.pools.get(name)],
     [
       /^DELETE .*\/nodePools\/([^/]+)$/,
       ([name]) => state.pools.delete(name) && state.removedPools.push(name) && OPERATION,
+    ],
+    [
+      /^POST .*\/nodePools\/([^/]+):setSize$/,
+      ([name], { nodeCount }) => Object.assign(state.pools.get(name), { initialNodeCount: nodeCount }) && OPERATION,
     ],
     [/^GET .*\/operations\//, () => OPERATION],
     [/^GET .*\/instanceGroupManagers\/([^/]+)$/, ([name]) => ({ targetSize: state.pools.get(name)?.initialNodeCount })],
@@ -119,6 +139,7 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
       /^GET .*\/(projects\/.*\/(?:networks|subnetworks|routers|firewalls|serviceAccounts|topics)\/.*)/,
       ([path]) => objects.get(path),
     ],
+    [/^DELETE .*\/(projects\/.*)/, ([path]) => removeObject(path)],
     [
       /^GET \/.*projects\/([^/]+)(\/billingInfo)?$/,
       ([projectId]) => ofProject({ projectId, projectNumber: "123", lifecycleState: "ACTIVE" }),
@@ -153,6 +174,15 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
   ];
   const api = {
     state,
+    /** What exists: the cluster, its pools, every other object, and each grant. */
+    inventory: () => [
+      ...(state.cluster ? [`cluster ${state.cluster.name}`] : []),
+      ...[...state.pools.keys()].map((name) => `pool ${name}`),
+      ...objects.keys(),
+      ...[...state.policies.values()]
+        .flatMap(({ bindings = [] }) => bindings)
+        .flatMap(({ role, members = [] }) => members.map((member) => `${role} ${member}`)),
+    ],
     env: Object.fromEntries(services.map((name) => [`GOOGLE_${name}_CUSTOM_ENDPOINT`, base])),
     /** Sees each answer after Google has acted, and may hold it back or change it. */
     onAnswer: (_call: string, reply) => reply,

@@ -1,6 +1,6 @@
 const { default: Sequencer } = require("@jest/test-sequencer");
 
-const LONGEST_FIRST = ["lifecycle-variants", "lifecycle", "install-git", "recover", "install", "diff"];
+const LONGEST_FIRST = ["lifecycle-variants", "lifecycle", "install-git", "recover", "install", "diff", "gke-lifecycle"];
 
 /** Starts the longest files first, so that none is left to run alone at the end. */
 module.exports = class extends Sequencer {
