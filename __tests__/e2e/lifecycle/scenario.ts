@@ -10,6 +10,8 @@ import {
   startKubernetes,
   waitFor,
 } from "../rig";
+import { createClusterWithNode } from "../rig/karpenter";
+import { joinNodeGroups } from "../rig/karpenter/nodes";
 
 export const [NEW_CLUSTER, EXISTING_CLUSTER] = ["karpenter-new-cluster.yaml", "karpenter-existing-cluster.yaml"];
 export const [OLD_VERSION, NEW_VERSION] = ["1.13.0", "1.14.1"];
@@ -39,11 +41,11 @@ export async function startScenario(example: string) {
   const settings = fleet.clusters[name];
   const [aws, cluster] = await Promise.all([
     startAws(),
-    startKubernetes(),
+    startKubernetes({ scheduler: true }),
     serveKarpenterCharts(OLD_VERSION, NEW_VERSION),
   ]);
-  if (settings.existing)
-    await aws.createCluster(name, settings.region, cluster, { version: settings.kubernetesVersion });
+  const site = { aws, cluster, name, region: settings.region };
+  if (settings.existing) await createClusterWithNode(site, settings.kubernetesVersion);
   else aws.attach(name, cluster);
 
   const project = new Project({ env: aws.env });
@@ -51,6 +53,9 @@ export async function startScenario(example: string) {
     ...(await awsInventory(aws, settings.region)),
     ...(await kubernetesInventory(cluster)),
   ];
+  // moto loads each service on its first call, and fails if another is loading. The inventory has called them all.
+  const initialInventory = await inventory();
+  joinNodeGroups(site);
   return {
     aws,
     cluster,
@@ -60,7 +65,7 @@ export async function startScenario(example: string) {
     addons: project.stack(`${name}-addons`),
     synth: () => project.synth(fleet),
     inventory,
-    initialInventory: await inventory(),
+    initialInventory,
     controller: () => cluster.get("deployment", "karpenter", "-n", "kube-system"),
   };
 }

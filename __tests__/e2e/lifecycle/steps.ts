@@ -15,6 +15,13 @@ export async function expectIdentity({ aws, cluster, name, settings: { region },
   );
 }
 
+/** The real scheduler has bound the two controllers, in two zones. */
+export async function expectControllersApart({ cluster }: Scenario) {
+  const { items } = await cluster.get("pods", "-n", "kube-system", "-l", "app.kubernetes.io/name=karpenter");
+  const nodes = await Promise.all(items.map(({ spec }) => cluster.get(`node/${spec.nodeName}`)));
+  expect(new Set(nodes.map(({ metadata }) => metadata.labels["topology.kubernetes.io/zone"])).size).toBe(2);
+}
+
 /** Starts on the older Karpenter with a second pool. */
 export function beforeUpdate({ settings: { karpenter } }: Scenario) {
   karpenter.version = OLD_VERSION;

@@ -1,5 +1,6 @@
 // What the APIs list, to compare before an apply and after a destroy.
 import type { Aws } from "./aws";
+import { elements } from "./aws-call";
 import type { Kubernetes } from "./kubernetes";
 
 /** Each service's listing call, and the pattern of the identifiers in its answer. */
@@ -13,6 +14,9 @@ const LISTINGS: [service: string, action: string, identifier: RegExp, input?: ob
   ["eks", "GET /clusters", /(?<=[[,]")[^"]+(?="[\],])/g],
   ["logs", "Logs_20140328.DescribeLogGroups", /log-group:[^":]+/g],
   ["kms", "TrentService.ListAliases", /(?<=")alias\/(?!aws\/)[^"]+/g],
+  ["monitoring", "DescribeAlarms", /alarm:[^<]+/g],
+  ["ec2", "DescribeSecurityGroups", /\bsg-[0-9a-f]{8,}/g],
+  ["ec2", "DescribeNetworkInterfaces", /\beni-[0-9a-f]{8,}/g],
   ["ec2", "DescribeVpcs", /vpc-[0-9a-f]{8,}/g],
   ["ec2", "DescribeSubnets", /subnet-[0-9a-f]{8,}/g],
   ["ec2", "DescribeRouteTables", /(?<=<routeTableId>)rtb-\w+(?=<\/routeTableId>\s*<vpcId>)/g],
@@ -44,7 +48,19 @@ export async function awsInventory(aws: Aws, region: string) {
     const text = typeof answer === "string" ? answer : JSON.stringify(answer);
     lines.push(...(text.match(identifier) ?? []).map((id) => `${service} ${id}`));
   }
-  return [...new Set(lines)].sort();
+  // KMS deletes no key at once. The most that a destroy can do is to schedule it.
+  for (const { KeyId } of (await aws.call(region, "kms", "TrentService.ListKeys")).Keys) {
+    const { KeyMetadata: key } = await aws.call(region, "kms", "TrentService.DescribeKey", { KeyId });
+    if (key.KeyManager === "CUSTOMER" && key.KeyState !== "PendingDeletion") lines.push(`kms key/${KeyId}`);
+  }
+  // AWS deletes the network interface of a NAT gateway or an instance along with it. moto keeps it.
+  const inState = (action: string, filter: string, state: string) =>
+    aws.call(region, "ec2", action, { "Filter.1.Name": filter, "Filter.1.Value.1": state });
+  const gone = [
+    await inState("DescribeNatGateways", "state", "deleted"),
+    await inState("DescribeInstances", "instance-state-name", "terminated"),
+  ].flatMap((answer) => elements("networkInterfaceId", answer).map((id) => `ec2 ${id}`));
+  return [...new Set(lines)].filter((line) => !gone.includes(line)).sort();
 }
 
 const KINDS =

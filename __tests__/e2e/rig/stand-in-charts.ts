@@ -17,14 +17,23 @@ metadata:
   name: {{ .Release.Name }}
   labels: { app.kubernetes.io/version: {{ .Chart.Version }} }
 spec:
+  replicas: {{ .Values.replicas }}
+  strategy: {{ toJson .Values.strategy }}
   selector: { matchLabels: { app.kubernetes.io/name: karpenter } }
   template:
     metadata: { labels: { app.kubernetes.io/name: karpenter } }
     spec:
       serviceAccountName: {{ .Values.serviceAccount.name | default .Release.Name }}
+      {{- $pods := dict "matchLabels" (dict "app.kubernetes.io/name" "karpenter") }}
+      {{- $apart := .Values.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution }}
+      {{- range concat $apart .Values.topologySpreadConstraints }}{{ $_ := set . "labelSelector" $pods }}{{ end }}
+      {{- range tuple "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" "priorityClassName" }}
+      {{ . }}: {{ toJson (get $.Values .) }}
+      {{- end }}
       containers:
         - name: controller
           image: {{ .Values.controller.image.repository }}:{{ .Values.controller.image.tag }}
+          resources: {{ toJson .Values.controller.resources }}
           env: [{ name: INTERRUPTION_QUEUE, value: {{ quote .Values.settings.interruptionQueue }} }]
 `;
 
@@ -37,7 +46,7 @@ export function makeChart(name: string, version: string, templates: Record<strin
   return folder;
 }
 
-/** Where KEELSON_SOURCES lacks Karpenter's charts, serves stand-ins: upstream's CRDs, and a bare Deployment. */
+/** Where KEELSON_SOURCES lacks Karpenter's charts, serves stand-ins: upstream's CRDs, and a Deployment placed as the real one is. */
 export async function serveKarpenterCharts(...versions: string[]) {
   for (const version of versions.filter((one) => !existsSync(sourcePath(`charts/karpenter-${one}`)))) {
     const crds = makeChart("karpenter-crd", version);
