@@ -7,7 +7,7 @@ import { repeat } from "../resources";
 import type { AwsFront } from "./aws-front";
 
 const GROUP_LABEL = "eks.amazonaws.com/nodegroup";
-const EFFECTS = { NO_SCHEDULE: "NoSchedule", NO_EXECUTE: "NoExecute", PREFER_NO_SCHEDULE: "PreferNoSchedule" };
+export const EFFECTS = { NO_SCHEDULE: "NoSchedule", NO_EXECUTE: "NoExecute", PREFER_NO_SCHEDULE: "PreferNoSchedule" };
 
 export interface Site {
   aws: Aws;
@@ -101,18 +101,19 @@ function bootSettings(userData: string) {
   return { clusterName, server, labels: table("kubernetes.node-labels"), taints };
 }
 
-async function register(cluster: Kubernetes, name: string, node) {
-  const { zone, arch, taints, providerID, capacity, allocatable = capacity } = node;
+/** Adds a Ready Node, as its kubelet would. */
+export async function register(cluster: Kubernetes, name: string, node) {
+  const { zone, arch, os = "linux", taints, providerID, capacity, allocatable = capacity } = node;
   const labels = {
     ...node.labels,
     "kubernetes.io/hostname": name,
-    "kubernetes.io/os": "linux",
+    "kubernetes.io/os": os,
     "kubernetes.io/arch": arch,
     "topology.kubernetes.io/zone": zone,
   };
   const now = new Date().toISOString();
   const conditions = [{ type: "Ready", status: "True", lastHeartbeatTime: now, lastTransitionTime: now }];
-  const nodeInfo = { architecture: arch, operatingSystem: "linux", kubeletVersion: "v1.34.3" };
+  const nodeInfo = { architecture: arch, operatingSystem: os, kubeletVersion: "v1.34.3" };
   await cluster.request("POST", "/api/v1/nodes", {
     metadata: { name, labels },
     spec: { providerID, taints },
