@@ -13,6 +13,7 @@ module.exports = {
     "^cdktf-keelson/operations$": "<rootDir>/operations",
     "^cdktf-keelson/(aws|gcp|kubernetes)$": "<rootDir>/constructs/exports/$1",
   },
+  reporters: ["default", "<rootDir>/__tests__/support/skipped-reporter.js"],
   maxWorkers: "100%",
   testTimeout: 60_000,
 };

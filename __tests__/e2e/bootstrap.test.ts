@@ -17,7 +17,7 @@ import {
   Terraform,
 } from "./rig";
 import { element } from "./rig/aws-call";
-import { installProviderApart, PROVIDER_MIRROR } from "./rig/programs";
+import { PROVIDER_MIRROR, writeMirror } from "./rig/programs";
 import { policiesOf } from "./rig/role-policies";
 
 const REGION = "eu-west-1";
@@ -76,7 +76,8 @@ test("the workspaces come first, and their stacks fit the tfe provider's binding
 test("the Google stacks validate, and so do a GKE cluster's own stacks with their ephemeral token", async () => {
   expect(await first[GOOGLE_STACK].validate()).toEqual([]);
 
-  const mirrors = [PROVIDER_MIRROR, await installProviderApart(`google=${GOOGLE}`)];
+  // A mirror of its own, so that no other test can pick this version.
+  const mirrors = [PROVIDER_MIRROR, writeMirror(tempFolder("mirror"), [`google=${GOOGLE}`])];
   const TF_CLI_CONFIG_FILE = join(tempFolder(), "terraform.rc");
   const blocks = mirrors.map((path) => `filesystem_mirror { path = "${path}" }\n`);
   writeFileSync(TF_CLI_CONFIG_FILE, `provider_installation {\n${blocks.join("")}}\n`);

@@ -4,5 +4,5 @@ export const UPSTREAM = process.env.KEELSON_UPSTREAM;
 /** `describe`, or a skipped one that names what it lacks. */
 export function describeWithUpstream(name, body: (upstream: string) => void) {
   if (UPSTREAM) describe(name, () => body(UPSTREAM));
-  else test.skip(`${name} (needs KEELSON_UPSTREAM)`, () => {});
+  else test.skip(`${name} (skipped: lacks KEELSON_UPSTREAM)`, () => {});
 }

@@ -2,11 +2,12 @@
 // its image holds.
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Kubernetes, program, run, tempFolder } from "../rig";
+import { install, type Kubernetes, program, run, tempFolder } from "../rig";
 
 const BASE_PROGRAMS = ["sh", "cat", "cut", "date", "grep", "mkdir", "sed", "sleep", "tail", "tr"];
 
-function programsOf(image: string) {
+async function programsOf(image: string) {
+  await install("helm", "kubectl", "grpcurl");
   const bin = tempFolder("image");
   const link = (name: string, target = program(name as "helm")) => symlinkSync(target, join(bin, name));
   const system = (name: string) => link(name, [`/usr/bin/${name}`, `/bin/${name}`].find(existsSync));
@@ -50,7 +51,7 @@ export async function runScript(hub: Kubernetes, namespace: string, pod, script)
   writeFileSync(join(root, "script"), script.source);
   writeFileSync(env.REASON_FILE, "");
 
-  const bin = programsOf(script.image);
+  const bin = await programsOf(script.image);
   const KUBECONFIG = await hub.kubeconfigOf(namespace, pod.serviceAccountName);
   const result = await run(join(bin, script.command[0]), [join(root, "script")], {
     env: { ...env, PATH: bin, KUBECONFIG, POLL_SECONDS: "1" },

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
-import { program, ROOT, run, tempFolder } from "../rig";
+import { ROOT, run, tempFolder } from "../rig";
 import { npm, pack, stacksIn, startProject } from "./project";
 
 describe("from the tarball that `npm pack` makes", () => {
@@ -28,7 +28,7 @@ describe("from the tarball that `npm pack` makes", () => {
 
   test("Node 22 writes the same stacks", async () => {
     const read = (out) => readFileSync(join(project, out, "stacks/demo-addons/cdk.tf.json"), "utf8");
-    await run(program("node"), ["-r", "cdktf-keelson/register", "main.ts"], {
+    await run("node", ["-r", "cdktf-keelson/register", "main.ts"], {
       cwd: project,
       env: { CDKTF_OUTDIR: "out-22" },
     });

@@ -4,7 +4,7 @@ import { callAws, type Caller, element, principalOf } from "./aws-call";
 import { EksFront } from "./eks-front";
 import type { Reply } from "./eks-objects";
 import type { Kubernetes } from "./kubernetes";
-import { program } from "./programs";
+import { install, program } from "./programs";
 import { freePort, listen, startServer } from "./resources";
 import { offlineEnv, run } from "./run";
 
@@ -112,6 +112,7 @@ export class Aws {
 }
 
 export async function startAws() {
+  await install("moto_server", "aws");
   const port = await freePort();
   await startServer(
     [program("moto_server"), "--host", "127.0.0.1", "--port", String(port)],

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { isProgram, program } from "./programs";
+import { install, isProgram, program } from "./programs";
 import { onCleanUp } from "./resources";
 
 export interface RunOptions {
@@ -27,6 +27,7 @@ export interface Result {
 /** Runs a program with no environment but the one given. Never synchronous: the rig's servers share this process. */
 export async function execute(command: string, args: string[], options: RunOptions = {}): Promise<Result> {
   const { cwd, env = {}, input, signal } = options;
+  if (isProgram(command)) await install(command);
   const child = spawn(isProgram(command) ? program(command) : command, args, { cwd, env, detached: !!signal });
   const kill = (name = "SIGKILL") => {
     const isRunning = child.pid !== undefined && child.exitCode === null && child.signalCode === null;

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import type { RunOptions } from "./execute";
 import { internet } from "./internet";
 import { startKubelet } from "./kubelet";
-import { program } from "./programs";
+import { install, program } from "./programs";
 import { bodyOf, freePort, listen, onCleanUp, startServer, tempFolder, waitFor } from "./resources";
 import { run } from "./run";
 import { upstreamPath } from "./sources";
@@ -140,6 +140,7 @@ export async function startKubernetes({
   webhooks = false,
   watchCache = true,
 }: KubernetesOptions = {}) {
+  await install("etcd", "kube-apiserver", "kubectl");
   const folder = tempFolder("kubernetes");
   const { authority } = await internet();
   const { certFile, keyFile } = await authority.issue("127.0.0.1");

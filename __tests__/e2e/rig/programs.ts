@@ -1,4 +1,5 @@
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -48,7 +49,7 @@ export type Program = keyof typeof PROGRAMS;
 const prefixOf = (spec: string) => join(CACHE, spec.replace("=", "-"));
 const isInstalled = (spec: string) => fs.existsSync(join(prefixOf(spec), ".installed"));
 
-/** The path of an installed program. `node` is Node 22, whichever version runs the tests. */
+/** The path of a program, once it is installed. `node` is Node 22, whichever version runs the tests. */
 export function program(name: Program) {
   return join(prefixOf(PROGRAMS[name][0]!), "bin", name);
 }
@@ -57,65 +58,73 @@ export function isProgram(name: string): name is Program {
   return Object.hasOwn(PROGRAMS, name);
 }
 
-/** Installs these programs, and every Terraform provider, since the examples between them use all. */
-export async function installPrograms(names = Object.keys(PROGRAMS) as Program[]) {
-  const providers = PROVIDERS.map((provider) => [`terraform-provider-${provider}`]);
-  const wanted = [...names.map((name) => PROGRAMS[name]), ...providers];
-  if (wanted.every(([spec]) => isInstalled(spec!))) return;
-
-  await withLock(() => {
-    for (const specs of wanted) if (!isInstalled(specs[0]!)) install(specs);
-  });
+/** Installs those of these programs that are missing. The rig calls it on the first use of each. */
+export function install(...names: Program[]) {
+  return installMissing(names.map((name) => PROGRAMS[name]));
 }
 
-/** Installs a provider that one test needs, in a mirror of its own so that no other test can pick it. Gives the mirror. */
-export async function installProviderApart(provider: string) {
-  const spec = `terraform-provider-${provider}`;
-  const mirror = join(prefixOf(spec), "mirror");
-  await withLock(() => {
-    if (!isInstalled(spec)) install([spec], mirror);
-  });
+/** Installs providers, given as `aws=6.25.0`. */
+export function installProviders(providers = PROVIDERS) {
+  return installMissing(providers.map((provider) => [`terraform-provider-${provider}`]));
+}
+
+/** Installs the providers that `init` chose in this folder. */
+export function installLockedProviders(folder: string) {
+  const file = join(folder, ".terraform.lock.hcl");
+  const lock = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "";
+  const chosen = [...lock.matchAll(/^provider ".*\/(.+)" \{\s+version += "(.+)"/gm)];
+  return installProviders(chosen.map(([, name, version]) => `${name}=${version}`));
+}
+
+/**
+ * Fills a mirror with scripts that start the providers, installed or not. Each Terraform command hashes what it finds
+ * there, and the AWS provider itself is 1.2 GB.
+ */
+export function writeMirror(mirror = PROVIDER_MIRROR, providers = PROVIDERS) {
+  for (const provider of providers) {
+    const [name, version] = provider.split("=");
+    const platform = `linux_${process.arch.replace("x64", "amd64")}`;
+    const path = `hashicorp/${name}/${version}/${platform}/terraform-provider-${name}_v${version}`;
+    const target = join(prefixOf(`terraform-provider-${provider}`), "plugins/registry.terraform.io", path);
+    for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
+      const script = join(mirror, registry, path);
+      if (fs.existsSync(script)) continue;
+      fs.mkdirSync(dirname(script), { recursive: true });
+      fs.writeFileSync(script, `#!/bin/sh\nexec '${target.replaceAll("'", "'\\''")}' "$@"\n`, { mode: 0o755 });
+    }
+  }
   return mirror;
 }
 
-function install(specs: string[], mirror = PROVIDER_MIRROR) {
+async function installMissing(wanted: string[][]) {
+  for (const specs of wanted) {
+    const isMissing = () => !isInstalled(specs[0]!);
+    if (isMissing()) await withLock(() => isMissing() && createEnvironment(specs));
+  }
+}
+
+async function createEnvironment(specs: string[]) {
   const prefix = prefixOf(specs[0]!);
-  console.error(`Installing ${specs.join(", ")} from conda-forge into ${prefix}`);
+  process.stderr.write(`Installing ${specs.join(", ")} from conda-forge into ${prefix}\n`);
   fs.rmSync(prefix, { recursive: true, force: true });
   const options = ["--quiet", "--yes", "--override-channels", "--channel", "conda-forge"];
-  const { error, status } = spawnSync(
+  const child = spawn(
     "micromamba",
     ["create", ...options, "--root-prefix", join(CACHE, "mamba"), "--prefix", prefix, ...specs],
     { stdio: ["ignore", "inherit", "inherit"] },
   );
-  if (error) {
+  const [status] = await once(child, "close").catch(() => {
     throw new Error(
       "The end-to-end tests install their programs with micromamba, which is not on the PATH. " +
         "Install it (https://mamba.readthedocs.io) and run them again.",
     );
-  }
+  });
   if (status !== 0) throw new Error(`micromamba could not install ${specs.join(", ")}; its message is above.`);
-  if (specs[0]!.startsWith("terraform-provider-")) addToMirror(prefix, mirror);
   fs.writeFileSync(join(prefix, ".installed"), "");
 }
 
-/** Scripts that start the providers, because each Terraform command hashes what it finds here, and aws is 1.2 GB. */
-function addToMirror(prefix: string, mirror: string) {
-  for (const file of fs.readdirSync(prefix, { recursive: true, encoding: "utf8" })) {
-    const path = /registry\.terraform\.io\/(.+\/terraform-provider-[^/]+)$/.exec(file)?.[1];
-    if (!path) continue;
-    for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
-      const script = join(mirror, registry, path);
-      const provider = fs.realpathSync(join(prefix, file)).replaceAll("'", "'\\''");
-      fs.mkdirSync(dirname(script), { recursive: true });
-      fs.rmSync(script, { force: true });
-      fs.writeFileSync(script, `#!/bin/sh\nexec '${provider}' "$@"\n`, { mode: 0o755 });
-    }
-  }
-}
-
 /** The lock is a symbolic link to its holder's process ID, so that one left by a killed run can be told. */
-async function withLock(work: () => void) {
+async function withLock(work: () => unknown) {
   const lock = join(CACHE, "lock");
   fs.mkdirSync(CACHE, { recursive: true });
   for (;;) {
@@ -129,7 +138,7 @@ async function withLock(work: () => void) {
     }
   }
   try {
-    work();
+    await work();
   } finally {
     fs.unlinkSync(lock);
   }

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execute, type RunOptions } from "./execute";
 import { internet } from "./internet";
-import { program, PROVIDER_MIRROR, ROOT } from "./programs";
+import { installLockedProviders, program, PROVIDER_MIRROR, ROOT } from "./programs";
 import { tempFolder } from "./resources";
 
 let shared: Promise<Record<string, string>> | undefined;
@@ -16,6 +16,7 @@ async function makeEnv() {
   const home = tempFolder("home");
   const bin = join(home, "bin");
   mkdirSync(bin);
+  // A link leads nowhere until something has installed its program.
   for (const name of ["terraform", "helm", "kubectl", "aws", "grpcurl"] as const) {
     symlinkSync(program(name), join(bin, name));
   }
@@ -50,7 +51,9 @@ async function makeEnv() {
 
 /** Runs one of the rig's programs by name, or any other by path, offline. Throws with the output if it fails. */
 export async function run(command: string, args: string[], options: RunOptions = {}) {
-  return execute(command, args, { ...options, env: { ...(await offlineEnv()), ...options.env } });
+  const result = await execute(command, args, { ...options, env: { ...(await offlineEnv()), ...options.env } });
+  if (["terraform", "tofu"].includes(command) && args[0] === "init") await installLockedProviders(options.cwd!);
+  return result;
 }
 
 /** Runs the built command line. */

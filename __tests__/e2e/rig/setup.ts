@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { installPrograms, ROOT } from "./programs";
+import { ROOT, writeMirror } from "./programs";
 
-export default async function setUp(_, { globals }) {
-  await installPrograms(globals.programs);
+export default function setUp() {
+  writeMirror();
   execFileSync(process.execPath, ["scripts/build.js", "--no-types"], { cwd: ROOT, stdio: "inherit" });
 }
