@@ -11,7 +11,8 @@ import { useMirrors } from "../constructs/kubernetes/mirrors.construct";
 import { encode } from "../constructs/terraform/text.construct";
 import { startOwnedRecord } from "../constructs/terraform/stack-files.construct";
 import { Backend } from "../constructs/terraform/backend.construct";
-import type { FleetCluster } from "./fleet/cluster-kind";
+import { protect } from "../constructs/terraform/lifecycle.construct";
+import { realName, type FleetCluster } from "./fleet/cluster-kind";
 import { createElement, transformAll } from "../constructs/terraform/element.construct";
 import { Binder, type FactSources } from "./fleet/forms.construct";
 import { addImports } from "./fleet/imports";
@@ -55,6 +56,10 @@ export class ClusterStack extends TerraformStack {
     this.addOverride("terraform.required_version", TERRAFORM_VERSIONS);
     startOwnedRecord(this);
     this.checked = new CheckedScope(this, "fleet");
+    if (role === "addons" && valueAt(cluster.spec, ["deletionProtection"])) {
+      const place = ["region", "project", "location"].flatMap((key) => valueAt(cluster.spec, [key]) ?? []);
+      protect(this, this.bind([realName(cluster), ...place.map(String)]));
+    }
     if (valueAt(cluster.spec, ["terraform", role])) this.plain = new PlainTerraform(this, cluster, role, this.binder);
   }
 

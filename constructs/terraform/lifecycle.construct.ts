@@ -41,3 +41,9 @@ export class PlanGuard extends Component {
     if (triggers) guard.addOverride("triggers_replace", encode(triggers));
   }
 }
+
+/** Stops the destroy of a stack that holds part of a protected cluster, and a change of `identity`, while planning. */
+export function protect(scope: Construct, identity: readonly string[], alias?: string): void {
+  const id = `${alias ? `${alias}-` : ""}apply-deletionProtection-false-first`;
+  new PlanGuard(scope, id, { preventDestroy: true, triggers: identity });
+}

@@ -134,10 +134,10 @@ export class Workbench {
       removed,
     };
     return JSON.parse(
-      JSON.stringify(body, (key, value) => (key === "precondition" ? undefined : value)).replace(
-        /\$\{data\.google_project\.[\w-]+\.number\}/g,
-        "123456789012",
-      ),
+      // One refused destroy would fail the plan of every scene.
+      JSON.stringify(body, (key, value) => (["precondition", "prevent_destroy"].includes(key) ? undefined : value))
+        .replace(/\$\{data\.google_project\.[\w-]+\.number\}/g, "123456789012")
+        .replace(/data\.helm_template\.[\w-]+\.manifest/g, "null"),
     );
   }
 

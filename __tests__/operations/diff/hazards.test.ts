@@ -1,3 +1,7 @@
+import { diffStacks } from "../../../operations/diff/stacks";
+import { eksWith } from "../../support/addons";
+import { fleetOf } from "../../support/check";
+import { synthStacks } from "../../support/synth";
 import { changesOf, changesTo, manifests, resource } from "./support";
 
 const said = (changes, hazard) => changes.flatMap((change) => change[hazard] ?? []).join("\n");
@@ -17,6 +21,9 @@ describe("edits of a fleet file", () => {
     [GKE, { "network.serviceCidr": "10.55.0.0/20" }, "secondary range"],
     [GKE, { encryption: { secretsKey: KEY } }, "--database-encryption-key"],
     ["gke-regional", { "network.controlPlaneCidr": "10.50.5.0/28" }, "Deletion protection is on"],
+    [GKE, { deletionProtection: false, "network.datapath": "CALICO" }, "Deletion protection is on"],
+    [GKE, { deletionProtection: false, project: "another-project" }, "Deletion protection is on"],
+    [PRODUCTION, { deletionProtection: false, serviceCidr: "172.21.0.0/16" }, "Deletion protection is on"],
   ])("in %s, %j fails", (example, edits, words) => {
     const changes = changesTo(example, edits);
     expect(said(changes, "fails")).toContain(words);
@@ -154,4 +161,11 @@ describe("objects", () => {
       "Group devs to cluster-admin",
     );
   });
+});
+
+test("a move from Argo CD to Helm fails while the Application cascades", () => {
+  const stacksOf = (settings) =>
+    new Map(Object.entries(synthStacks(fleetOf(eksWith({ "argo-cd": {}, keda: settings }, { delivery: "argo-cd" })))));
+  const failures = (from) => said(diffStacks(stacksOf(from), stacksOf({ delivery: "helm", adopt: true })), "fails");
+  expect([failures({}), failures({ cascadeDelete: false })]).toEqual([expect.stringContaining("prevent_destroy"), ""]);
 });

@@ -32,6 +32,7 @@ import { ingressOf } from "./networking/ingress";
 import { addressesOf } from "./networking/vpc-cni";
 import type { OidcProvider } from "../iam/policy";
 import type { ComponentProps } from "../../terraform/component.construct";
+import { protect } from "../../terraform/lifecycle.construct";
 import { guardKeptSettings } from "../../terraform/element.construct";
 import { keptByCluster } from "./hazards";
 import type { IEksCluster } from "./cluster-ref";
@@ -287,12 +288,16 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
             "access_config[0].bootstrap_cluster_creator_admin_permissions",
             "bootstrap_self_managed_addons",
           ],
+          // EKS itself refuses only after Terraform has deleted the nodes.
+          preventDestroy: spec.deletionProtection || undefined,
         },
         dependsOn: [...dependsOn, ...needs],
       },
       this.transform.cluster,
     );
     guardKeptSettings(cluster, keptByCluster);
+    // In another region the provider would lose sight of the cluster, and replace its roles.
+    if (spec.deletionProtection) protect(this, [this.region]);
     return cluster;
   }
 

@@ -1,6 +1,7 @@
 import { DataKubernetesServerVersion } from "@cdktf/provider-kubernetes/lib/data-kubernetes-server-version";
 import { Fn, TerraformStack } from "cdktf";
 import { addClusterProviders, type ClusterProviders } from "../../kubernetes/connection.construct";
+import { protect } from "../../terraform/lifecycle.construct";
 import { aliasedProvider } from "../../terraform/providers.construct";
 import { expression } from "../../terraform/text.construct";
 import type { IEksCluster } from "./cluster-ref";
@@ -30,6 +31,8 @@ export function connectToEks(
   const providers = addClusterProviders(stack, login, alias);
   // The Helm provider takes a cluster that does not answer for one without releases. This fails the plan instead.
   const isMadeHere = cluster instanceof EksCluster && TerraformStack.of(cluster) === stack;
+  if (!isMadeHere && cluster instanceof EksCluster && cluster.cluster.lifecycle?.preventDestroy)
+    protect(stack, [cluster.facts.name], alias);
   const name = `${alias ?? "cluster"}-must-answer`;
   new DataKubernetesServerVersion(stack, name, {
     provider: alias === undefined ? undefined : providers[1],

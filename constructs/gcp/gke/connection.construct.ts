@@ -1,9 +1,10 @@
 import { DataGoogleClientConfig } from "@cdktf/provider-google/lib/data-google-client-config";
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
-import { Fn, type TerraformStack } from "cdktf";
+import { Fn, TerraformStack } from "cdktf";
 import { hasEphemeralToken } from "../../core/constraints";
 import { mapAt } from "../../core/differences";
 import { addClusterProviders, type ClusterProviders } from "../../kubernetes/connection.construct";
+import { protect } from "../../terraform/lifecycle.construct";
 import { aliasedProvider, defaultProvider } from "../../terraform/providers.construct";
 import { encode, expression } from "../../terraform/text.construct";
 import type { IGkeCluster } from "./cluster-ref.construct";
@@ -34,6 +35,8 @@ export function connectToGke(
 ): ClusterProviders {
   const { endpoint: host, certificateAuthority } = cluster;
   const { auth, impersonateServiceAccount: account, alias } = options;
+  if (cluster.cluster?.lifecycle?.preventDestroy && TerraformStack.of(cluster.cluster) !== stack)
+    protect(stack, [cluster.project, cluster.location], alias);
   const server = { host, clusterCaCertificate: certificateAuthority && Fn.base64decode(certificateAuthority) };
   if (account === undefined && auth !== "token") return addClusterProviders(stack, { ...server, exec: PLUGIN }, alias);
   const token = account === undefined ? addOwnToken(stack, cluster, options) : addTokenOf(stack, cluster, options);

@@ -62,7 +62,8 @@ export function clusterConfig(spec: NamedClusterSpec, place: Placement, nodes: N
     ...(spec.autopilot ? autopilotConfig(nodes) : standardConfig(spec, nodes)),
     // The firewall rules select this tag, and GKE's own pools need it too.
     nodePoolAutoConfig: provisionsNodes(spec) ? { networkTags: { tags: [nodes.networkTag] } } : undefined,
-    lifecycle: lifecycle(spec),
+    // The provider's own check comes only after Terraform has deleted the pools.
+    lifecycle: { ...lifecycle(spec), ...(spec.deletionProtection && { preventDestroy: true }) },
     timeouts: spec.timeouts,
   };
 }

@@ -77,13 +77,13 @@ export function preventsDestroy({ config }: Block): boolean {
   return mapAt(config, "lifecycle").prevent_destroy === true;
 }
 
-/** Why the replacement of a resource will fail. */
-export function deletionFails(block: Block, before: AnyMap, after: AnyMap, isNewFirst: boolean): string | undefined {
+/** Why a replacement that comes first will fail. */
+export function nameClash(block: Block, before: AnyMap, after: AnyMap, isNewFirst: boolean): string | undefined {
   const type = resourceType(block.type);
   const clashes = isNewFirst && type.hasUniqueName && after.name !== undefined && isSame(before.name, after.name);
   const clash =
     "It, or a resource that depends on it, has create_before_destroy. Terraform would create the replacement first, and its name is taken. Give it a new name, or destroy it first.";
-  return type.deletionFails?.(before) ?? (clashes ? clash : undefined);
+  return clashes ? clash : undefined;
 }
 
 /** The addresses with `create_before_destroy`, and all that they depend on, to which Terraform extends it. */

@@ -31,14 +31,7 @@ import { FEATURES, resourceType } from "../known-types";
 import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../kubernetes/objects";
 import { sealReferenced } from "../secrets";
 import { argoCdChanges, changedFiles } from "./assets";
-import {
-  deletionFails,
-  judgeGuarded,
-  lifecycleFindings,
-  preventsDestroy,
-  replacedNewFirst,
-  stoppedBy,
-} from "./lifecycle";
+import { nameClash, judgeGuarded, lifecycleFindings, preventsDestroy, replacedNewFirst, stoppedBy } from "./lifecycle";
 import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
 import { comparable } from "./documents";
 import { settingChanges } from "./settings";
@@ -48,7 +41,6 @@ interface Judged extends Finding {
   readonly edit?: ResourceEdit;
 }
 
-const PREVENTED = "It has prevent_destroy, so Terraform refuses the plan.";
 const MODULES = FEATURES.flatMap(({ modules = [] }) => modules);
 
 /** Compares two versions of one stack. A resource is judged after those that it refers to, as Terraform plans it. */
@@ -146,13 +138,15 @@ export class StackComparison implements StackContents {
     const { fails, risk } = resourceType(block.type);
     const failure = ({ effect, edit }: Judged): string | undefined => {
       if (earlier === undefined) return undefined;
-      // Terraform refuses the plan even where the old object would only be left behind.
-      if ((effect === "replace" || effect === "destroy") && preventsDestroy(block)) return PREVENTED;
-      if (isMoved) return undefined;
+      const before = attributesOf(this.old, earlier);
+      const isDeleted = effect === "replace" || effect === "destroy";
+      const refusal = isDeleted ? resourceType(block.type).deletionFails?.(before) : undefined;
+      if (refusal !== undefined || isMoved) return refusal;
+      if (isDeleted && preventsDestroy(block)) return "It has prevent_destroy, so Terraform refuses the plan.";
       if (!isReplaced) return edit && (stoppedBy(edit) ?? fails?.(edit));
       if (effect !== "replace") return undefined;
       const isNewFirst = (this.newFirst ??= replacedNewFirst(this.reader.configuration)).has(block.address);
-      return deletionFails(block, attributesOf(this.old, earlier), attributesOf(this.reader, block), isNewFirst);
+      return nameClash(block, before, attributesOf(this.reader, block), isNewFirst);
     };
     if (earlier !== undefined && !isReplaced) for (const { edit } of findings) if (edit) this.editsInPlace.push(edit);
     return [
