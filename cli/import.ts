@@ -4,7 +4,7 @@ import type { Imported } from "../operations/import";
 import { command, EXIT } from "./command";
 import { printProblems, tally, stdout } from "./print";
 
-type Variables = ReadonlyMap<string, string>;
+type PlaceholderValues = ReadonlyMap<string, string>;
 
 const AFTER_BLOCK =
   'Put the block under a cluster and run "keelson check". To take over a Karpenter that runs there, add "adopt: true".';
@@ -27,13 +27,13 @@ export function importCommand(): Command {
     .action(run);
 }
 
-function addVariable(assignment: string, earlier: Variables = new Map()): Variables {
+function addVariable(assignment: string, earlier: PlaceholderValues = new Map()): PlaceholderValues {
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as VAR=VALUE.");
   return new Map([...earlier, [name, value]]);
 }
 
-async function run(paths: string[], { set, strict }: { set?: Variables; strict?: boolean }): Promise<void> {
+async function run(paths: string[], { set, strict }: { set?: PlaceholderValues; strict?: boolean }): Promise<void> {
   const { importPaths } = require("../operations/import") as typeof import("../operations/import");
   const imported = await importPaths(paths, set);
   const { yaml, clusters, losesSettings, problems } = imported;

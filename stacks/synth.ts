@@ -6,8 +6,7 @@ import { describeUnexpected, knownProblems } from "./failure";
 import type { CheckOptions, Fleet } from "./fleet/check";
 import type { FleetInput } from "./fleet/input";
 import { loadFleet } from "./fleet/load";
-import { departedStacks, departureWarning } from "./output/departed";
-import { MANIFEST, manifestText, OutputFolder, type Manifest } from "./output/folder";
+import { departedStacks, departureWarning, MANIFEST, manifestText, OutputFolder, type Manifest } from "./output/folder";
 import { Transaction } from "./output/transaction";
 
 export interface SynthOptions extends CheckOptions {

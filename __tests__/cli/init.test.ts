@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ownSource } from "../../operations/init/own-source";
+import { ownSource } from "../../operations/init/package-json";
 import { loadFleet } from "../../stacks";
 import { keelson } from "../support/cli";
 import { scratchFolder, synthStacks } from "../support/synth";

@@ -11,7 +11,7 @@ import {
   type ScalarEvent,
 } from "js-yaml";
 import { decode, tooLarge, LIMITS } from "./files";
-import { isMap, type AnyMap } from "./maps";
+import { isMap } from "./maps";
 import type { Path } from "./path";
 import { KeelsonError, refusal } from "./problem";
 import { quote } from "./wording";
@@ -286,8 +286,7 @@ class Composer {
       ownKeys.add(name);
       children.set(name, { ...child, offset: key.offset });
     }
-    const value: AnyMap = {};
-    for (const [name, child] of children) if (name !== "__proto__") value[name] = child.value;
+    const value = Object.fromEntries(Array.from(children, ([name, child]) => [name, child.value]));
     return this.collection(value, children, offset);
   }
 

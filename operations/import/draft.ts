@@ -2,15 +2,15 @@ import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { startsWith, type Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import type { FleetSource } from "../../stacks/fleet/read/source";
-import type { Piece } from "./piece";
+import type { SourceNode } from "./source-node";
 
 /** The note for a setting that is lost. */
 export const LOST = "import/dropped";
 
 /** A block of a fleet file as it grows, where each part of it came from, and what there is to say about it. */
-export class Draft {
+export class ImportDraft {
   block: AnyMap = {};
-  private readonly origins: { at: Path; piece: Piece }[] = [];
+  private readonly origins: { at: Path; piece: SourceNode }[] = [];
 
   /** The drafts of one import share their `problems`. */
   constructor(
@@ -26,7 +26,7 @@ export class Draft {
     return valueAt(this.block, path);
   }
 
-  set(path: Path, value: unknown, from?: Piece): void {
+  set(path: Path, value: unknown, from?: SourceNode): void {
     this.block = withValue(this.block, path, value) as AnyMap;
     if (from) this.origins.push({ at: path, piece: from });
   }
@@ -39,7 +39,7 @@ export class Draft {
   }
 
   /** Where a value of the block was read: of the files that were merged into it, the last that holds it. */
-  originOf(path: Path): Piece | undefined {
+  originOf(path: Path): SourceNode | undefined {
     const pieces = this.origins
       .filter(({ at }) => startsWith(path, at))
       .reverse()
@@ -62,21 +62,21 @@ export class Draft {
   }
 
   /** The block says something else than the file did. */
-  changed(piece: Piece | undefined, message: string, fix = ""): void {
+  changed(piece: SourceNode | undefined, message: string, fix = ""): void {
     this.report(piece, { rule: "import/changed", severity: "warning", message, fix });
   }
 
   /** The file said something that the block does not. */
-  dropped(piece: Piece | undefined, message: string, fix = ""): void {
+  dropped(piece: SourceNode | undefined, message: string, fix = ""): void {
     this.report(piece, { rule: LOST, severity: "warning", message, fix });
   }
 
   /** The block would not do what the file does, so there will be none. */
-  refuse(piece: Piece | undefined, rule: string, message: string, fix: string): void {
+  refuse(piece: SourceNode | undefined, rule: string, message: string, fix: string): void {
     this.report(piece, { rule, severity: "error", message, fix });
   }
 
-  report(piece: Piece | undefined, problem: Omit<Problem, "path">): void {
+  report(piece: SourceNode | undefined, problem: Omit<Problem, "path">): void {
     const { source, path = [] } = piece ?? {};
     this.problems.push({ ...problem, path, file: source?.file, line: source?.locate?.(path).line });
   }

@@ -2,30 +2,29 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { quote } from "../../constructs/core/wording";
-import { addValues } from "./chart-values";
-import type { Draft } from "./draft";
-import { Piece } from "./piece";
+import { addValues, importSet, type Release } from "./release";
+import type { ImportDraft } from "./draft";
+import { SourceNode } from "./source-node";
 import type { Reader } from "./read";
-import { importSet, type Release } from "./release";
 
 const VALUES_FIX = 'Import the output of "helm get values" together with this file.';
 
 interface Context {
-  readonly draft: Draft;
+  readonly draft: ImportDraft;
   readonly reader: Reader;
   /** Finds an object that a release refers to, which is then no longer one of the rest. */
-  readonly claim: (reference: Piece) => Piece | undefined;
+  readonly claim: (reference: SourceNode) => SourceNode | undefined;
 }
 
 export interface GitOps {
   readonly releases: Release[];
   /** The other objects. It is complete once the releases' values have been added. */
-  readonly rest: Set<Piece>;
+  readonly rest: Set<SourceNode>;
 }
 
-export function readGitOps(draft: Draft, reader: Reader, objects: readonly Piece[]): GitOps {
+export function readGitOps(draft: ImportDraft, reader: Reader, objects: readonly SourceNode[]): GitOps {
   const rest = new Set(objects);
-  const claim = (reference: Piece): Piece | undefined => {
+  const claim = (reference: SourceNode): SourceNode | undefined => {
     const [kind, name] = [reference.at("kind").text, reference.at("name").text];
     const object = objects.find((one) => one.at("kind").text === kind && one.at("metadata", "name").text === name);
     if (object) rest.delete(object);
@@ -43,7 +42,7 @@ export function readGitOps(draft: Draft, reader: Reader, objects: readonly Piece
   return { releases, rest };
 }
 
-function refuseFluxPatches(draft: Draft, object: Piece): void {
+function refuseFluxPatches(draft: ImportDraft, object: SourceNode): void {
   const key = ["patches", "components"].find((one) => object.at("spec", one).items.length > 0);
   if (key === undefined) return;
   const [name, path] = [object.at("metadata", "name").text ?? "", object.at("spec", "path").text ?? "."];
@@ -55,7 +54,7 @@ function refuseFluxPatches(draft: Draft, object: Piece): void {
   );
 }
 
-function fluxRelease({ draft, reader, claim }: Context, object: Piece): Release {
+function fluxRelease({ draft, reader, claim }: Context, object: SourceNode): Release {
   const spec = object.at("spec");
   const chart = spec.at("chart", "spec");
   const source = claim(spec.at("chartRef").isGiven ? spec.at("chartRef") : chart.at("sourceRef"));
@@ -70,7 +69,7 @@ function fluxRelease({ draft, reader, claim }: Context, object: Piece): Release 
     version: source && !chart.isGiven ? source.at("spec", "ref", "tag") : chart.at("version"),
     namespace: target.isGiven ? target : object.at("metadata", "namespace"),
     addValues() {
-      const sets: Piece[] = [];
+      const sets: SourceNode[] = [];
       for (const reference of spec.at("valuesFrom").items) {
         const [kind, name] = [reference.at("kind").text, reference.at("name").text ?? ""];
         const data = claim(reference)?.at("data", reference.at("valuesKey").text ?? "values.yaml");
@@ -85,7 +84,7 @@ function fluxRelease({ draft, reader, claim }: Context, object: Piece): Release 
         } else if (!data?.isGiven) {
           draft.dropped(reference, `The values in the ConfigMap ${quote(name)} are not in the files.`, VALUES_FIX);
         } else if (targetPath === undefined) for (const values of reader.embedded(data)) addValues(draft, values);
-        else sets.push(Piece.standingAt(reference, { name: targetPath, value: data.text }));
+        else sets.push(SourceNode.standingAt(reference, { name: targetPath, value: data.text }));
       }
       if (spec.at("values").isGiven) addValues(draft, spec.at("values"));
       // Flux lets a targetPath win over the inline values.
@@ -95,7 +94,7 @@ function fluxRelease({ draft, reader, claim }: Context, object: Piece): Release 
   };
 }
 
-function argoReleases({ draft, reader }: Context, application: Piece): Release[] {
+function argoReleases({ draft, reader }: Context, application: SourceNode): Release[] {
   const spec = application.at("spec");
   const sources = spec.at("sources").items.length > 0 ? spec.at("sources").items : [spec.at("source")];
   return sources.flatMap((source): Release[] => {
@@ -136,7 +135,7 @@ function argoReleases({ draft, reader }: Context, application: Piece): Release[]
 }
 
 /** The file that `$REF/PATH` names, if the Application lies in a checkout of that repository. */
-function checkedOut(entry: Piece): string | undefined {
+function checkedOut(entry: SourceNode): string | undefined {
   const [, path] = /^\$[\w-]+\/(.+)$/.exec(entry.text ?? "") ?? [];
   if (path === undefined || path.split("/").includes("..")) return undefined;
   for (let folder = resolve(entry.source.folder); ; folder = dirname(folder)) {
@@ -145,7 +144,7 @@ function checkedOut(entry: Piece): string | undefined {
   }
 }
 
-function noteUnread(draft: Draft, pieces: readonly Piece[]): void {
+function noteUnread(draft: ImportDraft, pieces: readonly SourceNode[]): void {
   for (const piece of pieces.filter(({ items }) => items.length > 0)) {
     const fix = 'Any chart values in there can go under "values".';
     draft.dropped(piece, `The release's ${quote(piece.path.at(-1))} cannot be carried over.`, fix);

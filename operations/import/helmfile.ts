@@ -2,20 +2,19 @@
 import { isAbsolute, join } from "node:path";
 import { listOf, quote } from "../../constructs/core/wording";
 import { KARPENTER_CHARTS } from "../../constructs/karpenter/versions";
-import { addValues } from "./chart-values";
-import type { Draft } from "./draft";
-import type { Piece } from "./piece";
+import { addValues, importSet, type Release } from "./release";
+import type { ImportDraft } from "./draft";
+import type { SourceNode } from "./source-node";
 import { TEMPLATE_FIX, type Reader } from "./read";
-import { importSet, type Release } from "./release";
 
 const INCLUDES = ["bases", "helmfiles", "environments", "templates", "helmDefaults"];
 const READ_KEYS = ["name", "namespace", "chart", "version", "values", "set", "installed"];
 
-export function isHelmfile(document: Piece): boolean {
+export function isHelmfile(document: SourceNode): boolean {
   return ["releases", "repositories", ...INCLUDES].some((key) => document.keys.includes(key));
 }
 
-export function helmfileReleases(draft: Draft, documents: readonly Piece[], reader: Reader): Release[] {
+export function helmfileReleases(draft: ImportDraft, documents: readonly SourceNode[], reader: Reader): Release[] {
   for (const piece of documents.flatMap((document) => INCLUDES.map((key) => document.at(key)))) {
     if (piece.isGiven)
       draft.dropped(
@@ -53,13 +52,13 @@ export function helmfileReleases(draft: Draft, documents: readonly Piece[], read
     });
 }
 
-function listAt(draft: Draft, piece: Piece): Piece[] {
+function listAt(draft: ImportDraft, piece: SourceNode): SourceNode[] {
   if (piece.isGiven && !Array.isArray(piece.value))
     draft.refuse(piece, "import/unreadable-values", "Helmfile takes a list here.", 'Start each entry with "- ".');
   return piece.items;
 }
 
-function noteRepository(draft: Draft, repository: Piece): void {
+function noteRepository(draft: ImportDraft, repository: SourceNode): void {
   const url = repository.at("url").text;
   if (url !== undefined && !url.includes("://") && repository.at("oci").text !== "true") {
     const message = `${quote(url)} is an OCI registry, and without "oci: true" Helmfile takes it for a chart repository and fails.`;
@@ -71,7 +70,7 @@ function noteRepository(draft: Draft, repository: Piece): void {
   }
 }
 
-function noteUnread(draft: Draft, release: Piece): void {
+function noteUnread(draft: ImportDraft, release: SourceNode): void {
   for (const piece of release.walk()) {
     if (!READ_KEYS.includes(String(piece.path[release.path.length])) || !piece.text?.includes("{{")) continue;
     draft.refuse(piece, "import/template", "This is a template, which only Helmfile can fill in.", TEMPLATE_FIX);
@@ -87,7 +86,7 @@ function noteUnread(draft: Draft, release: Piece): void {
   }
 }
 
-function valuesFile(draft: Draft, entry: Piece, name: string, reader: Reader): Piece[] {
+function valuesFile(draft: ImportDraft, entry: SourceNode, name: string, reader: Reader): SourceNode[] {
   if (name.includes("{{")) return [];
   if (name.endsWith(".gotmpl") || name.includes("://")) {
     draft.refuse(

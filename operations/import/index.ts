@@ -3,18 +3,16 @@ import { formatPath } from "../../constructs/core/path";
 import { isError, type Problem } from "../../constructs/core/problem";
 import { count, quote, some } from "../../constructs/core/wording";
 import { printFleet } from "../fleet-printer";
-import { addValues, isChartValues, sortValues } from "./chart-values";
-import { Draft, LOST } from "./draft";
+import { addValues, isChartValues, sortValues, importReleases } from "./release";
+import { ImportDraft, LOST } from "./draft";
 import { convertCluster, fleetOf, isClusterConfig } from "./eksctl";
 import { readGitOps } from "./gitops";
 import { helmfileReleases, isHelmfile } from "./helmfile";
 import { importManifests, isManifest, objectsIn } from "./manifests";
-import { noteSkipped, readPaths, type Documents } from "./paths";
-import type { Piece } from "./piece";
-import { Placeholders, type Variables } from "./placeholders";
-import { Reader } from "./read";
-import { importReleases } from "./release";
-import { autoModeBlock, karpenterBlock } from "./review";
+import { noteSkipped, readPaths, Reader, type Documents } from "./read";
+import type { SourceNode } from "./source-node";
+import { Placeholders, type PlaceholderValues } from "./placeholders";
+import { autoModeBlock, karpenterBlock } from "./validation";
 
 export interface Imported {
   /** A whole fleet file if there are `clusters`, and else a block for a cluster. Absent when there is an error. */
@@ -33,9 +31,12 @@ const WHAT_IT_READS =
   "Give an eksctl ClusterConfig, Karpenter's manifests, or its Helm release or values from Helmfile, Flux, Argo CD or Terraform.";
 
 /** Reads files and folders into a fleet file, or a part of one. `variables` fills their placeholders. */
-export async function importPaths(paths: readonly string[], variables: Variables = new Map()): Promise<Imported> {
+export async function importPaths(
+  paths: readonly string[],
+  variables: PlaceholderValues = new Map(),
+): Promise<Imported> {
   const problems: Problem[] = [];
-  const [karpenter, autoMode] = [new Draft("karpenter", problems), new Draft("autoMode", problems)];
+  const [karpenter, autoMode] = [new ImportDraft("karpenter", problems), new ImportDraft("autoMode", problems)];
   const placeholders = new Placeholders(variables);
   const reader = new Reader(karpenter, placeholders);
 
@@ -68,7 +69,7 @@ export async function importPaths(paths: readonly string[], variables: Variables
   );
   const result = clusters.length > 0 && !problems.some(isError) ? fleetOf(clusters, blocks) : blocks;
   const isRefused = problems.some(isError);
-  const namesIn = (draft: Draft, key: string): string[] => Object.keys(draft.get(key) ?? {});
+  const namesIn = (draft: ImportDraft, key: string): string[] => Object.keys(draft.get(key) ?? {});
   const names = [karpenter, autoMode].flatMap((draft) =>
     ["nodePools", "nodeClasses"].flatMap((key) => namesIn(draft, key)),
   );
@@ -83,13 +84,18 @@ export async function importPaths(paths: readonly string[], variables: Variables
     },
     losesSettings: problems.some(({ rule }) => rule === LOST),
     // Notes on a result that is not printed would only bury the errors.
-    problems: isRefused ? problems.filter(isError) : saidOnce(problems, names),
+    problems: isRefused ? problems.filter(isError) : dedupeNotes(problems, names),
   };
 }
 
 /** Fills the two drafts, and gives whether the files hold Karpenter's release or its values. */
-function importDocuments(karpenter: Draft, autoMode: Draft, reader: Reader, documents: Documents): boolean {
-  const [manifests, helmfiles, values, strays]: [Piece[], Piece[], Piece[], Piece[]] = [[], [], [], []];
+function importDocuments(karpenter: ImportDraft, autoMode: ImportDraft, reader: Reader, documents: Documents): boolean {
+  const [manifests, helmfiles, values, strays]: [SourceNode[], SourceNode[], SourceNode[], SourceNode[]] = [
+    [],
+    [],
+    [],
+    [],
+  ];
   const found = new Set(documents.found);
   for (const document of [...documents.named, ...found].filter((one) => !isClusterConfig(one))) {
     if (isManifest(document)) manifests.push(document);
@@ -128,7 +134,7 @@ function importDocuments(karpenter: Draft, autoMode: Draft, reader: Reader, docu
 }
 
 /** Joins the notes that differ only in their place, or in which of `names` they speak of. */
-function saidOnce(problems: readonly Problem[], names: readonly string[]): Problem[] {
+function dedupeNotes(problems: readonly Problem[], names: readonly string[]): Problem[] {
   const quoted = new Set(names.map(quote));
   const gist = ({ rule, message, fix }: Problem): string =>
     `${rule} ${message} ${fix}`.replace(/"[^"]*"/g, (text) => (quoted.has(text) ? "NAME" : text));

@@ -6,10 +6,9 @@ import { listOf, quote } from "../../constructs/core/wording";
 import { AUTO_MODE_CLASS, BUILT_IN_CLASS } from "../../constructs/karpenter/auto-mode/schema";
 import { NODE_CLASS_GROUP, NODE_CLASS_KIND } from "../../constructs/karpenter/node-pools/pool-schema";
 import { objectPaths } from "../../constructs/kubernetes/files";
-import type { Draft } from "./draft";
-import { moveKubelets, type PoolKubelet } from "./kubelet";
-import { withoutNulls, type Piece } from "./piece";
-import { refuseUbuntu, upgradeClass, upgradePool } from "./v1beta1";
+import type { ImportDraft } from "./draft";
+import { moveKubelets, refuseUbuntu, upgradeClass, upgradePool, type PoolKubelet } from "./v1beta1";
+import { withoutNulls, type SourceNode } from "./source-node";
 
 const SECTIONS = new Map([
   ["karpenter.sh NodePool", "nodePools"],
@@ -24,12 +23,12 @@ const KUBELET_ANNOTATION = "compatibility.karpenter.sh/v1beta1-kubelet-conversio
 const BOOKKEEPING =
   /^kubectl\.kubernetes\.io\/|^karpenter\.(sh|k8s\.aws)\/.*(hash|hash-version|migrated)$|v1beta1-(kubelet-conversion|nodeclass-reference)$/;
 
-export function isManifest(document: Piece): boolean {
+export function isManifest(document: SourceNode): boolean {
   return document.at("kind").isGiven || (document.items.length > 0 && document.items.every(isManifest));
 }
 
-export function importManifests(karpenter: Draft, autoMode: Draft, objects: readonly Piece[]): void {
-  const seen = new Map<string, Piece>();
+export function importManifests(karpenter: ImportDraft, autoMode: ImportDraft, objects: readonly SourceNode[]): void {
+  const seen = new Map<string, SourceNode>();
   const skipped = new Set<string>();
   const kubelets: PoolKubelet[] = [];
 
@@ -97,18 +96,18 @@ export function importManifests(karpenter: Draft, autoMode: Draft, objects: read
   moveKubelets(karpenter, kubelets);
 }
 
-function isBuiltIn(object: Piece): boolean {
+function isBuiltIn(object: SourceNode): boolean {
   const metadata = object.at("metadata");
   return object.at("kind").text === AUTO_MODE_CLASS.kind
     ? metadata.at("name").text === BUILT_IN_CLASS
     : metadata.at("labels", "app.kubernetes.io/managed-by").text === "eks";
 }
 
-export function objectsIn(piece: Piece): Piece[] {
+export function objectsIn(piece: SourceNode): SourceNode[] {
   return objectPaths(piece.value).map((path) => piece.at(...path));
 }
 
-function noteMetadata(draft: Draft, object: Piece, what: string): void {
+function noteMetadata(draft: ImportDraft, object: SourceNode, what: string): void {
   const metadata = object.at("metadata");
   const own = (key: string): string[] => metadata.at(key).keys.filter((name) => !BOOKKEEPING.test(name));
   const lost = ["labels", "annotations"]
@@ -129,7 +128,7 @@ function noteMetadata(draft: Draft, object: Piece, what: string): void {
 }
 
 /** Tidies a pool's reference to its class, upgrades the pool, and gives the kubelet settings that must move to the class. */
-function importPool(draft: Draft, at: Path, object: Piece, version: string): PoolKubelet[] {
+function importPool(draft: ImportDraft, at: Path, object: SourceNode, version: string): PoolKubelet[] {
   const reference = [...at, "template", "spec", "nodeClassRef"];
   for (const key of ["apiVersion", "group"]) {
     const given = draft.get(...reference, key);

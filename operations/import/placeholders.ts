@@ -2,10 +2,10 @@
 import { isMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { listOf } from "../../constructs/core/wording";
-import type { Draft } from "./draft";
-import { Piece } from "./piece";
+import type { ImportDraft } from "./draft";
+import { SourceNode } from "./source-node";
 
-export type Variables = ReadonlyMap<string, string>;
+export type PlaceholderValues = ReadonlyMap<string, string>;
 
 const PLACEHOLDER = new RegExp(
   [
@@ -70,14 +70,14 @@ function isLiteral({ form, name }: Found, path: Path): boolean {
 }
 
 export class Placeholders {
-  private readonly values: Variables;
+  private readonly values: PlaceholderValues;
   private readonly used = new Set<string>();
   /** Those that were read and got no value, as written. An escaped one, or one inside a given value, is not among them. */
   private readonly unset = new Set<string>();
   /** Those among them that Terraform would have filled, also in a script. */
   private readonly ofTerraform = new Set<string>();
 
-  constructor(variables: Variables) {
+  constructor(variables: PlaceholderValues) {
     this.values = new Map([...variables].map(([name, value]) => [nameOf(name), value]));
   }
 
@@ -86,7 +86,7 @@ export class Placeholders {
   }
 
   /** A document with its placeholders filled. `terraform` holds the variables of a Terraform template, if it is one. */
-  fill(draft: Draft, document: Piece, terraform?: Variables): Piece {
+  fill(draft: ImportDraft, document: SourceNode, terraform?: PlaceholderValues): SourceNode {
     const fillText = (text: string, path: Path, locals = terraform): string =>
       text.replace(PLACEHOLDER, (written: string, ...rest: unknown[]) => {
         const { form, name, fallback } = foundIn(written, rest.at(-1) as Record<string, string>);
@@ -115,13 +115,13 @@ export class Placeholders {
       const entries = Object.entries(value);
       return Object.fromEntries(entries.map(([key, item]) => [fillText(key, path), visit(item, [...path, key])]));
     };
-    return new Piece({ ...document.source, data: visit(document.value, []) });
+    return new SourceNode({ ...document.source, data: visit(document.value, []) });
   }
 
   /** Refuses those that would reach the cluster. In a script, the shell's own stay. */
-  review(draft: Draft): void {
+  review(draft: ImportDraft): void {
     const said = new Set<string>();
-    for (const { path, value } of new Piece({ data: draft.block, folder: "." }).walk()) {
+    for (const { path, value } of new SourceNode({ data: draft.block, folder: "." }).walk()) {
       const text = typeof value === "string" ? value : "";
       const kept = new Set<string>();
       for (const match of `${path.at(-1)}\n${text}`.matchAll(PLACEHOLDER)) {
@@ -150,7 +150,7 @@ export class Placeholders {
   }
 }
 
-function refuse(draft: Draft, piece: Piece | undefined, { written, form, name }: Found): void {
+function refuse(draft: ImportDraft, piece: SourceNode | undefined, { written, form, name }: Found): void {
   if (form === "directive" || name.includes("=")) {
     const fix = 'Import what it gave: "kubectl get nodepools,ec2nodeclasses -o yaml | keelson import -".';
     draft.refuse(piece, "import/template", `Only the template's own program can work out ${written}.`, fix);

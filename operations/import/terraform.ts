@@ -1,14 +1,13 @@
 // The manifests and Helm releases inside a Terraform file. Nothing is evaluated: a reference is a placeholder.
 import { dirname, isAbsolute, join } from "node:path";
 import { isMap, valueAt } from "../../constructs/core/maps";
-import { addValues } from "./chart-values";
-import type { Draft } from "./draft";
-import { Piece } from "./piece";
+import { addValues, importSet, type Release } from "./release";
+import type { ImportDraft } from "./draft";
+import { SourceNode } from "./source-node";
 import type { Reader } from "./read";
-import { importSet, type Release } from "./release";
 
 interface TerraformFile {
-  readonly manifests: Piece[];
+  readonly manifests: SourceNode[];
   readonly releases: Release[];
 }
 
@@ -19,9 +18,9 @@ const MANIFEST_ARGUMENTS = new Map([
 const NO_LOCALS = new Map<string, string>();
 
 /** Reads the documents that an argument gives. It is put off, so that only Karpenter's release has its values read. */
-type Documents = () => Piece[];
+type Documents = () => SourceNode[];
 
-export async function readTerraform(draft: Draft, reader: Reader, file: string): Promise<TerraformFile> {
+export async function readTerraform(draft: ImportDraft, reader: Reader, file: string): Promise<TerraformFile> {
   const found: TerraformFile = { manifests: [], releases: [] };
   const text = reader.text(file);
   if (text === undefined) return found;
@@ -36,7 +35,7 @@ export async function readTerraform(draft: Draft, reader: Reader, file: string):
   }
 
   const lines = text.split("\n");
-  const resources = new Piece({ data: valueAt(json, ["resource"]), folder: "." });
+  const resources = new SourceNode({ data: valueAt(json, ["resource"]), folder: "." });
   for (const type of resources.keys) {
     for (const name of resources.at(type).keys) {
       // The parser gives no positions, so an argument is looked for below its block's first line.
@@ -50,7 +49,7 @@ export async function readTerraform(draft: Draft, reader: Reader, file: string):
           lines.findIndex((line, index) => index > start && line.split(/[={]/)[0]?.trim() === key),
         );
       const data = resources.at(type, name, 0).value;
-      const block = new Piece({
+      const block = new SourceNode({
         data,
         file,
         folder: dirname(file),
@@ -64,7 +63,7 @@ export async function readTerraform(draft: Draft, reader: Reader, file: string):
   return found;
 }
 
-async function releaseOf(draft: Draft, reader: Reader, block: Piece): Promise<Release> {
+async function releaseOf(draft: ImportDraft, reader: Reader, block: SourceNode): Promise<Release> {
   const values = block.at("values");
   const entries = typeof values.value === "string" ? [values] : values.items;
   const layers = await Promise.all(entries.map((entry) => documentsOf(draft, reader, entry)));
@@ -89,9 +88,14 @@ async function releaseOf(draft: Draft, reader: Reader, block: Piece): Promise<Re
   };
 }
 
-async function documentsOf(draft: Draft, reader: Reader, argument: Piece, value = argument.value): Promise<Documents> {
+async function documentsOf(
+  draft: ImportDraft,
+  reader: Reader,
+  argument: SourceNode,
+  value = argument.value,
+): Promise<Documents> {
   const { file = "", folder, locate } = argument.source;
-  if (isMap(value)) return () => [reader.fill(Piece.standingAt(argument, value), NO_LOCALS)];
+  if (isMap(value)) return () => [reader.fill(SourceNode.standingAt(argument, value), NO_LOCALS)];
   const text = typeof value === "string" ? value : "";
   const code = /^\$\{(.*)\}$/s.exec(text)?.[1];
   if (code === undefined)

@@ -1,16 +1,17 @@
 // Rewrites v1beta1 objects as v1 ones that behave the same. Where v1 changed a default, the old one is written out.
-import { isMap } from "../../constructs/core/maps";
+import { isDeepStrictEqual } from "node:util";
+import { isMap, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { quote } from "../../constructs/core/wording";
 import { ALIAS_FAMILIES } from "../../constructs/karpenter/node-pools/class-schema";
-import type { Draft } from "./draft";
-import type { Piece } from "./piece";
+import type { ImportDraft } from "./draft";
+import type { SourceNode } from "./source-node";
 
 const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
 /** Where Karpenter 1.0 keeps an alias's version when it serves a class as v1beta1. */
 const ALIAS_VERSION = "compatibility.karpenter.k8s.aws/v1-alias-version";
 
-export function upgradePool(draft: Draft, at: Path, spec: Piece): void {
+export function upgradePool(draft: ImportDraft, at: Path, spec: SourceNode): void {
   const disruption = spec.at("disruption");
   const policy = disruption.at("consolidationPolicy");
   if (
@@ -49,7 +50,7 @@ export function upgradePool(draft: Draft, at: Path, spec: Piece): void {
   }
 }
 
-export function upgradeClass(draft: Draft, at: Path, object: Piece): void {
+export function upgradeClass(draft: ImportDraft, at: Path, object: SourceNode): void {
   const spec = object.at("spec");
   const family = spec.at("amiFamily");
   const terms = spec.at("amiSelectorTerms");
@@ -91,7 +92,7 @@ export function upgradeClass(draft: Draft, at: Path, object: Piece): void {
   }
 }
 
-export function refuseUbuntu(draft: Draft, piece: Piece): void {
+export function refuseUbuntu(draft: ImportDraft, piece: SourceNode): void {
   draft.refuse(
     piece,
     "import/ubuntu",
@@ -101,7 +102,7 @@ export function refuseUbuntu(draft: Draft, piece: Piece): void {
 }
 
 /** What Karpenter's own conversion does: Ubuntu took AL2's user data, but has another root device. */
-function keepUbuntu(draft: Draft, at: Path, spec: Piece): void {
+function keepUbuntu(draft: ImportDraft, at: Path, spec: SourceNode): void {
   const family = spec.at("amiFamily");
   const hasDisks = spec.at("blockDeviceMappings").items.length > 0;
   draft.set([...at, "amiFamily"], "AL2", family);
@@ -114,4 +115,55 @@ function keepUbuntu(draft: Draft, at: Path, spec: Piece): void {
     `v1 has no Ubuntu family. Your images are kept under AL2, whose user data is the same${hasDisks ? "" : ", with Ubuntu's default disk written out"}.`,
     'Karpenter does not promise that the two stay the same: "Custom" with user data of your own is the lasting way.',
   );
+}
+
+export interface PoolKubelet {
+  readonly pool: string;
+  readonly settings: unknown;
+  readonly piece: SourceNode;
+}
+
+export function moveKubelets(draft: ImportDraft, all: readonly PoolKubelet[]): void {
+  const kubelets = all.filter(({ settings }) => JSON.stringify(settings) !== "{}");
+  const referenceOf = (pool: string): string[] => ["nodePools", pool, "template", "spec", "nodeClassRef", "name"];
+  const classOf = (pool: string): string => draft.originOf(referenceOf(pool))?.text ?? "";
+  const pools = Object.keys(draft.get("nodePools") ?? {});
+  // The classes that a pool relies on as they are.
+  const taken = new Set(pools.filter((pool) => !kubelets.some((one) => one.pool === pool)).map(classOf));
+  const homes: { original: string; settings: unknown; name: string }[] = [];
+
+  for (const { pool, settings, piece } of kubelets) {
+    const original = classOf(pool);
+    const nodeClass = draft.get("nodeClasses", original);
+    if (!isMap(nodeClass)) {
+      const message = `In v1 these settings belong to the EC2NodeClass ${quote(original)}, which is not in the files.`;
+      draft.refuse(piece, "import/missing-class", message, "Import the pool together with its class.");
+      continue;
+    }
+
+    let name = homes.find((home) => home.original === original && isDeepStrictEqual(home.settings, settings))?.name;
+    if (name === undefined) {
+      const isFree =
+        isDeepStrictEqual(nodeClass.kubelet, settings) || (!taken.has(original) && nodeClass.kubelet === undefined);
+      name = isFree ? original : copyClass(draft, original, nodeClass, pool);
+      draft.set(["nodeClasses", name, "kubelet"], settings, piece);
+      homes.push({ original, settings, name });
+    }
+    if (name === original) draft.changed(piece, `The kubelet settings are now on the class ${quote(name)}.`);
+    else {
+      draft.set(referenceOf(pool), name, piece);
+      const message = `The pools of the class ${quote(original)} differ in their kubelet settings, so ${quote(pool)} gets the copy ${quote(name)}.`;
+      draft.changed(piece, message, "Expect this pool's nodes to be replaced.");
+    }
+  }
+}
+
+function copyClass(draft: ImportDraft, original: string, nodeClass: AnyMap, pool: string): string {
+  // The name becomes a label's value, which holds 63 characters.
+  const stem = `${original}-${pool}`.slice(0, 58).replace(/[.-]+$/, "");
+  let name = stem;
+  for (let number = 2; draft.get("nodeClasses", name) !== undefined; number++) name = `${stem}-${number}`;
+  const origin = draft.originOf(["nodeClasses", original]);
+  if (origin) draft.set(["nodeClasses", name], structuredClone(nodeClass), origin);
+  return name;
 }

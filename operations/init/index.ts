@@ -8,8 +8,7 @@ import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/read";
 import { projectFiles } from "./files";
 import { fleetText, type FleetChoices } from "./fleets";
-import { isOutside, outsideTarball, ownSource } from "./own-source";
-import { parsePackage, refuseCdktf, withKeelson } from "./package-json";
+import { isOutside, outsideTarball, ownSource, parsePackage, refuseCdktf, withKeelson } from "./package-json";
 
 const PACKAGE = "cdktf-keelson";
 

@@ -1,7 +1,7 @@
 // Reads Helm's own records, which are Secrets: one for each revision of a release.
 import { gunzipSync } from "node:zlib";
-import { parseAllDocuments } from "yaml";
 import type { AnyMap } from "../../constructs/core/maps";
+import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { RECOVERY_CHART } from "../../constructs/kubernetes/recovery/chart";
 import type { Api } from "./api";
 import { field, fullName, titleOf, TYPES, type KubernetesObject } from "./objects";
@@ -42,8 +42,7 @@ export function workloadsOf({ manifest, namespace }: LiveRelease): KubernetesObj
   return manifest
     .split(/^---.*$/m)
     .filter((text) => /^(kind| +"kind"): *["']?(Deployment|DaemonSet|StatefulSet)\b/m.test(text))
-    .flatMap((text) => parseAllDocuments(text, { uniqueKeys: false }))
-    .map((document) => document.toJS() as KubernetesObject)
+    .flatMap((text) => parseAppliedYaml(text) as KubernetesObject[])
     .filter((object) => field(object, "apiVersion") === "apps/v1")
     .map((object) => ({
       ...object,

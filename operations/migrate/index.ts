@@ -1,7 +1,8 @@
 // `keelson migrate`: from another configuration's state to a fleet file that takes its clusters over.
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { mapAt } from "../../constructs/core/differences";
+import { createFile } from "../../constructs/core/files";
 import type { AnyMap } from "../../constructs/core/maps";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
 import { withoutDefaults } from "../../constructs/terraform/migration";
@@ -134,10 +135,9 @@ function inOrder({ waivers, transform, imports, ...settings }: AnyMap): AnyMap {
 function writeAll(out: string, texts: readonly string[]): void {
   const written: string[] = [];
   try {
-    mkdirSync(out, { recursive: true });
     for (const [index, name] of FILES.entries()) {
+      if (!createFile(join(out, name), texts[index] ?? "")) throw new Error(`${name} exists`);
       written.push(join(out, name));
-      writeFileSync(join(out, name), texts[index] ?? "");
     }
   } catch (error) {
     for (const path of written) rmSync(path, { force: true });

@@ -1,11 +1,11 @@
 // Reads another configuration's state: the file itself, or the output of `terraform show -json`.
 import { listAt, mapAt } from "../../constructs/core/differences";
+import { decodeBytes, readInput } from "../../constructs/core/files";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import { refusal, type KeelsonError } from "../../constructs/core/problem";
 import { MIGRATIONS } from "../../constructs/migration";
 import type { MigratedType, StateResource } from "../../constructs/terraform/migration";
-import { decodeBytes, readBytes } from "../../stacks/fleet/read/decode";
 
 const LIMIT_MIB = 256;
 const PULL = 'Write the state with "terraform state pull > old.tfstate", and name that file.';
@@ -35,7 +35,7 @@ export function withoutKeys(address: string): string {
 /** `file` may be "-" for standard input. */
 export function readState(file: string): State {
   const refuse = (rule: string, message: string, fix = PULL): KeelsonError => refusal(rule, message, fix, { file });
-  const bytes = readBytes(file === "-" ? "/dev/stdin" : file, LIMIT_MIB * 2 ** 20);
+  const bytes = readInput(file, LIMIT_MIB * 2 ** 20);
   if (bytes.length > LIMIT_MIB * 2 ** 20) {
     const fix = 'Copy it, drop what is not the cluster\'s with "terraform state rm -state=COPY", and name the copy.';
     throw refuse(

@@ -17,8 +17,7 @@ import { replaceFile } from "../../constructs/core/files";
 import { isMap, valueAt, withValue, mapLeaves, type AnyMap } from "../../constructs/core/maps";
 import { formatPath, startsWith, type Path } from "../../constructs/core/path";
 import { KeelsonError, refusal } from "../../constructs/core/problem";
-import { layersOf, mergeLayers, type Layer } from "../../stacks/fleet/profiles";
-import { origin } from "../../stacks/fleet/provenance";
+import { layersOf, mergeLayers, origin, type Layer } from "../../stacks/fleet/profiles";
 import { parseFleet } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 

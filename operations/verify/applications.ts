@@ -1,5 +1,5 @@
-import { parseDocument } from "yaml";
 import { mergeValues } from "../../constructs/core/maps";
+import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { field, isOfType, TYPES, type KubernetesObject } from "../live/objects";
 import { isKnownText } from "./stack";
 
@@ -12,9 +12,8 @@ export function isLocalApplication(object: KubernetesObject): boolean {
 /** The Application with the chart values that it holds as text made a structure, so that each is compared and masked. */
 export function withValuesParsed(application: KubernetesObject): KubernetesObject {
   const text = field<unknown>(application, "spec.source.helm.values");
-  const document = isKnownText(text) ? parseDocument(text) : undefined;
-  const values: unknown = document?.errors.length === 0 ? document.toJS() : text;
-  return values === text
+  const [values] = isKnownText(text) ? parseAppliedYaml(text) : [];
+  return values === undefined
     ? application
     : (mergeValues(application, { spec: { source: { helm: { values } } } }) as KubernetesObject);
 }

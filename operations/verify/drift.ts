@@ -1,8 +1,8 @@
-import { isCollection, parseDocument } from "yaml";
 import { byPosition, differences, walk, type Splitter } from "../../constructs/core/differences";
 import { isMap } from "../../constructs/core/maps";
 import { formatPath, type Path } from "../../constructs/core/path";
 import { secondsOf } from "../../constructs/core/fields";
+import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { amountOf } from "../../constructs/kubernetes/quantity";
 import { admits, hasUnknown, unknown } from "../../constructs/terraform/read/unknown";
 import { MASK, maskedAt } from "../../constructs/core/masking";
@@ -48,9 +48,8 @@ function splitter(tolerance: Tolerance): Splitter {
     if (live === undefined || live === null) return sameIf(isAbsent(expected, tolerance));
 
     // What Terraform encodes as JSON text is read from the stack as a structure.
-    const document = typeof expected === "object" && typeof live === "string" ? parseDocument(live) : undefined;
-    if (isCollection(document?.contents) && document.errors.length === 0)
-      return sameIf(walk({ ...pair, after: document.toJS() }, split).length === 0);
+    const [document] = typeof expected === "object" && typeof live === "string" ? parseAppliedYaml(live) : [];
+    if (typeof document === "object") return sameIf(walk({ ...pair, after: document }, split).length === 0);
     // A controller fills in an empty list, such as an aggregated role's rules.
     if (Array.isArray(expected) && Array.isArray(live) && expected.length === 0 && !tolerance.additions) return [];
     return byPosition(pair) ?? sameIf(canonical(expected, steps as Path) === canonical(live, steps as Path));

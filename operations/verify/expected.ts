@@ -2,9 +2,9 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { parseAllDocuments } from "yaml";
 import { valuesAt } from "../../constructs/core/differences";
 import { isMap, mergeValues, withValue, type AnyMap } from "../../constructs/core/maps";
+import { parseYamlDocuments } from "../../constructs/core/yaml";
 import { OBJECTS_CHART } from "../../constructs/kubernetes/helm/objects-chart";
 import { chartSource, setPath } from "../../constructs/kubernetes/helm/schema";
 import type { StackReader } from "../../constructs/terraform/read/stack";
@@ -121,15 +121,15 @@ function chartOf({ chart, version }: AnyMap, folder: string): Pick<ExpectedRelea
   if (chartSource(chart) !== "local") return { chart: /([^/:@]+)([:@][^/]*)?$/.exec(chart)?.[1], version: stated };
   const file = join(folder, chart, "Chart.yaml");
   if (!existsSync(file)) return {};
-  // Some charts end this file with "---".
-  const metadata: unknown = parseAllDocuments(readFileSync(file, "utf8"), { schema: "failsafe" })[0]?.toJS();
-  return { chart: field(metadata, "name"), version: field(metadata, "version") };
+  const [metadata] = parseYamlDocuments(readFileSync(file), file, "applied");
+  const text = (key: string): string | undefined => metadata?.spelling([key]) ?? field(metadata?.data, key);
+  return { chart: text("name"), version: text("version") };
 }
 
 function objectsIn(folder: string): KubernetesObject[] {
   return (existsSync(folder) ? readdirSync(folder) : [])
-    .flatMap((file) => parseAllDocuments(readFileSync(join(folder, file), "utf8")))
-    .map((document): unknown => document.toJS())
+    .flatMap((file) => parseYamlDocuments(readFileSync(join(folder, file)), file, "applied"))
+    .map(({ data }) => data)
     .filter(isNamed);
 }
 

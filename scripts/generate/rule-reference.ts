@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { UNUSED_WAIVER } from "../../constructs/core/review";
 import type { Rule } from "../../constructs/core/rule";
 import { SCHEMA_RULES } from "../../constructs/core/parse";
-import { DEPARTED_STACK } from "../../stacks/output/departed";
-import { SHARED_NAME } from "../../stacks/fleet/claims";
-import { AMBIGUOUS_VALUE, TRAILING_ZERO } from "../../stacks/fleet/free-values";
+import { DEPARTED_STACK } from "../../stacks/output/folder";
+import { SHARED_NAME } from "../../constructs/core/claim";
+import { AMBIGUOUS_VALUE, TRAILING_ZERO } from "../../stacks/fleet/scalars";
 import { FORM_REFUSALS } from "../../stacks/fleet/forms";
 import { code, page, table } from "./markdown";
 import { ROOT } from "./types";
@@ -20,6 +20,7 @@ const REFUSALS: Record<string, string> = {
   "file/outside-repository":
     "A values file, manifest, chart or module lies outside the git repository, or links there.",
   "file/encoding": "The file is neither UTF-8 nor UTF-16.",
+  "file/empty-values": "A warning: a values file has no content at all, as after a failed download.",
   "file/encrypted": "A values file or a manifest is encrypted with SOPS.",
   "file/kustomization": "A Kustomization among a group's `files` does more than list the files of its folder.",
   "file/syntax": "The file is not valid YAML or JSON.",

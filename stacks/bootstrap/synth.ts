@@ -53,8 +53,7 @@ export function synthBootstrap(
 
 /** The roles are fitted to the names in a cluster's own stacks, so those are built too, and thrown away. */
 function examine(cluster: Candidate, scratch: string): Member {
-  const { synthCluster } =
-    require("../output/synth-cluster.construct") as typeof import("../output/synth-cluster.construct");
+  const { synthCluster } = require("../output/write.construct") as typeof import("../output/write.construct");
   mkdirSync(scratch, { recursive: true });
   const names = Object.keys(synthCluster(cluster, scratch).stacks);
   const stacks = names.map((name) => [name, jsonIn(join(scratch, "stacks", name, STACK_FILE)) ?? {}] as const);

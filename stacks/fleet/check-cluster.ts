@@ -7,17 +7,15 @@ import { applyWaivers, review } from "../../constructs/core/review";
 import { runRules } from "../../constructs/core/rule";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
 import { KINDS, type ClusterSpec, type KindName } from "../kinds";
-import type { Claims } from "./claims";
+import type { UniqueNames } from "../../constructs/core/claim";
 import { realName, type ClusterKind, type FleetCluster } from "./cluster-kind";
-import { Forms } from "./forms";
-import { settleFreeValues } from "./free-values";
+import { Intrinsics } from "./forms";
+import { coerceUntypedScalars, withRawScalars } from "./scalars";
 import { fileListsIn, type Included } from "./includes";
-import { mergeLayers, type Layer } from "./profiles";
-import { locatedInLayers, origin } from "./provenance";
+import { mergeLayers, locatedInLayers, origin, type Layer } from "./profiles";
 import type { FleetSource } from "./read/source";
 import { clusterRules } from "./rules";
 import { settingsFor, type FleetSettings } from "./settings";
-import { withSpellings } from "./spelling";
 import { localModules } from "./terraform";
 import { checkTransforms } from "./transform";
 import { addonClaims } from "../contents/schema";
@@ -30,7 +28,7 @@ export interface MergedCluster {
   readonly layers: readonly Layer[];
   readonly merged: AnyMap;
   readonly kind: ClusterKind<ClusterSpec>;
-  readonly forms: Forms;
+  readonly intrinsics: Intrinsics;
 }
 
 const kindSchema = z.looseObject({ kind: z.enum(Object.keys(KINDS) as KindName[]) });
@@ -52,29 +50,29 @@ export function mergeCluster(
     layers,
     merged,
     kind,
-    forms: new Forms({ name: realName({ name, spec: merged }), kind, settings: merged, variables, spelling }),
+    intrinsics: new Intrinsics({ name: realName({ name, spec: merged }), kind, settings: merged, variables, spelling }),
   };
 }
 
 /** The files and folders that a cluster names, each with the key that names it. */
-export function pathsIn({ merged, forms }: MergedCluster): { path: Path; source: string }[] {
+export function pathsIn({ merged, intrinsics }: MergedCluster): { path: Path; source: string }[] {
   const charts = mapsAt(merged, "releases.*").flatMap(({ path, map }) => {
-    const source = forms.mark(map.chart, [...path, "chart"]);
+    const source = intrinsics.mark(map.chart, [...path, "chart"]);
     return typeof source === "string" && chartSource(source) === "local" ? [{ path: [...path, "chart"], source }] : [];
   });
   return [
-    ...fileListsIn(merged, forms).flatMap(({ at, key, names }) =>
+    ...fileListsIn(merged, intrinsics).flatMap(({ at, key, names }) =>
       names.map((source, index) => ({ path: [...at, key, index], source })),
     ),
     ...charts,
-    ...localModules({ terraform: forms.mark(merged.terraform, ["terraform"]) }),
+    ...localModules({ terraform: intrinsics.mark(merged.terraform, ["terraform"]) }),
   ];
 }
 
 export function checkCluster(
   source: FleetSource,
-  { name, layers, kind, forms }: MergedCluster,
-  { included, settings, claims }: { included: Included; settings: FleetSettings; claims: Claims },
+  { name, layers, kind, intrinsics }: MergedCluster,
+  { included, settings, uniqueNames }: { included: Included; settings: FleetSettings; uniqueNames: UniqueNames },
 ): { cluster: CheckedCluster; problems: Problem[] } {
   const locate = (problems: readonly Problem[]): Problem[] =>
     locatedInLayers(source, layers, problems, included.locate);
@@ -86,11 +84,11 @@ export function checkCluster(
     locate,
   });
 
-  const free = settleFreeValues(source, layers, included.settings);
-  const { spec, problems } = withSpellings(source, layers, forms.mark(free.settled, []), (input) => {
+  const free = coerceUntypedScalars(source, layers, included.settings);
+  const { spec, problems } = withRawScalars(source, layers, intrinsics.mark(free.coerced, []), (input) => {
     const reviewed = review(kind.schema(input as AnyMap), input, (parsed) => {
       const cluster = clusterWith(parsed);
-      const shared = claims.stake(name, [...(kind.claims?.(cluster) ?? []), ...addonClaims(cluster)]);
+      const shared = uniqueNames.reserve(name, [...(kind.claims?.(cluster) ?? []), ...addonClaims(cluster)]);
       const found = [
         ...free.problems,
         ...kind.check(kind.withImplied?.(cluster) ?? cluster),
@@ -106,7 +104,7 @@ export function checkCluster(
   return {
     cluster: clusterWith(spec),
     problems: [
-      ...locate([...parseSpec(kind.name, name).problems, ...forms.problems, ...own, ...problems]),
+      ...locate([...parseSpec(kind.name, name).problems, ...intrinsics.problems, ...own, ...problems]),
       ...included.problems.filter(({ file }) => file !== undefined),
     ],
   };

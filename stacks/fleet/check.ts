@@ -1,24 +1,21 @@
+// Checks a whole fleet, or the clusters that a command selects.
 import { posix, resolve } from "node:path";
 import * as z from "zod";
 import { mapAt } from "../../constructs/core/differences";
 import { listFolder, NOT_OF_A_CHART, NOT_OF_A_MODULE, repositoryOf } from "../../constructs/core/local-folder";
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { isError, type Problem } from "../../constructs/core/problem";
-import { checkFleetSettings } from "./rules";
 import { review } from "../../constructs/core/review";
-import { quote } from "../../constructs/core/wording";
-import { fleetSettingsSchema, FORMAT_VERSION, type FleetSettings } from "./settings";
+import { matchesWildcards } from "../../constructs/core/wildcards";
+import { quote, listOf, suggest } from "../../constructs/core/wording";
 import { checkCluster, mergeCluster, pathsIn, type CheckedCluster, type MergedCluster } from "./check-cluster";
-import { Claims } from "./claims";
-import { Expansion } from "./expansion";
-import { Includes } from "./includes";
-import { layersOf } from "./profiles";
-import { located, locatedInLayers } from "./provenance";
+import { UniqueNames } from "../../constructs/core/claim";
+import { SizeBudget, Includes } from "./includes";
+import { layersOf, located, locatedInLayers } from "./profiles";
 import type { FleetSource } from "./read/source";
-import { withSpellings } from "./spelling";
-import { select, type CheckOptions } from "./selection";
-
-export type { CheckOptions };
+import { checkFleetSettings } from "./rules";
+import { withRawScalars } from "./scalars";
+import { fleetSettingsSchema, FORMAT_VERSION, FIRST_WAVE, type FleetSettings } from "./settings";
 
 /** A fleet that has passed every schema and rule. */
 export interface Fleet {
@@ -58,7 +55,7 @@ export function reviewFleet(source: FleetSource, options: CheckOptions = {}): Ch
 
   // A key such as `x-defaults` is a place to define anchors, as in Compose files.
   const topLevel = Object.fromEntries(Object.entries(source.data as AnyMap).filter(([key]) => !/^(x-|\.)/.test(key)));
-  const top = withSpellings(source, [{ at: [], settings: topLevel }], topLevel, (data) =>
+  const top = withRawScalars(source, [{ at: [], settings: topLevel }], topLevel, (data) =>
     review(fileSchema, data, (file) => checkFleetSettings({ ...file, clusterNames: Object.keys(file.clusters) })),
   );
   const { $schema, profiles: allProfiles, clusters: allClusters, ...given } = top.spec;
@@ -94,14 +91,14 @@ function checkClusters(
   profiles: AnyMap,
   settings: FleetSettings,
 ): { cluster?: CheckedCluster; problems: Problem[] }[] {
-  const expansion = new Expansion(source);
-  const includes = new Includes(source.folder, expansion);
+  const budget = new SizeBudget(source);
+  const includes = new Includes(source.folder, budget);
   const outsidePaths = repositoryGuard(source);
-  const claims = new Claims();
+  const uniqueNames = new UniqueNames();
   return entries
     .map(([name, own]) => {
       const { layers, problems } = layersOf({ at: ["clusters", name], settings: own }, profiles);
-      for (const layer of layers) expansion.count(layer.settings);
+      for (const layer of layers) budget.count(layer.settings);
       return { name, layers, problems };
     })
     .map(({ name, layers, problems }) => {
@@ -109,12 +106,12 @@ function checkClusters(
       const cluster = problems.length > 0 ? located(source, problems) : mergeCluster(source, name, layers, settings);
       if (Array.isArray(cluster)) return cluster;
       const outside = outsidePaths(cluster);
-      return outside.length > 0 ? outside : { cluster, included: includes.into(cluster.merged, cluster.forms) };
+      return outside.length > 0 ? outside : { cluster, included: includes.into(cluster.merged, cluster.intrinsics) };
     })
     .map((one) =>
       Array.isArray(one)
         ? { problems: one }
-        : checkCluster(source, one.cluster, { included: one.included, settings, claims }),
+        : checkCluster(source, one.cluster, { included: one.included, settings, uniqueNames }),
     );
 }
 
@@ -191,4 +188,48 @@ function unique(problems: readonly Problem[]): Problem[] {
   return [
     ...new Map(problems.map((one) => [JSON.stringify([one.rule, one.file, one.path, one.message]), one])).values(),
   ];
+}
+
+export interface CheckOptions {
+  /** The clusters to check, by name or by a pattern with `*` and `?`. Defaults to all. */
+  readonly only?: readonly string[];
+  /** Leaves out the clusters of every other wave. */
+  readonly wave?: number;
+}
+
+export function select(
+  clusters: AnyMap,
+  profiles: AnyMap,
+  { only, wave }: CheckOptions,
+): { selected: string[]; problems: Problem[] } {
+  const names = Object.keys(clusters);
+  const matching = (only ?? ["*"]).map((pattern) => ({
+    pattern,
+    found: Object.hasOwn(clusters, pattern) ? [pattern] : names.filter((name) => matchesWildcards(pattern, name)),
+  }));
+  const problems = matching
+    .filter(({ found }) => only !== undefined && found.length === 0)
+    .map(({ pattern }) =>
+      refused(`The file has no cluster ${quote(pattern)}.`, suggest(pattern, names, "Add it first.")),
+    );
+  const named = new Set(matching.flatMap(({ found }) => found));
+  const listed = names.filter((name) => named.has(name));
+  if (wave === undefined) return { selected: listed, problems };
+
+  const waves = listed.map((name) => {
+    const { layers } = layersOf({ at: ["clusters", name], settings: mapAt(clusters, name) }, profiles);
+    return Number(layers.findLast(({ settings }) => settings.wave !== undefined)?.settings.wave ?? FIRST_WAVE);
+  });
+  // A cluster whose wave is malformed is checked, so that it never drops out of every wave unnoticed.
+  const selected = listed.filter((_, index) => waves[index] === wave || !Number.isInteger(waves[index]));
+  if (selected.length === 0 && listed.length > 0) {
+    problems.push(
+      refused(`No cluster is in wave ${wave}.`, `Use ${listOf([...new Set(waves)].sort((a, b) => a - b))}.`),
+    );
+  }
+  return { selected, problems };
+}
+
+function refused(message: string, fix: string): Problem {
+  return { rule: "fleet/unknown-cluster", severity: "error", path: ["clusters"], message, fix };
 }

@@ -121,7 +121,7 @@ interface FormContext {
 }
 
 /** Reads the forms in one cluster's settings. */
-export class Forms {
+export class Intrinsics {
   readonly problems: Problem[] = [];
   private facts?: Readonly<Record<string, string | undefined>>;
 

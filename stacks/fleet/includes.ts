@@ -1,14 +1,15 @@
 // `valuesFiles` and manifests' `files`. Their content takes their place before any schema or rule sees the settings.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import * as z from "zod";
 import { listAt } from "../../constructs/core/differences";
 import { literalName } from "../../constructs/core/fields";
+import { readBytes, LIMITS } from "../../constructs/core/files";
 import { listFolder, holds } from "../../constructs/core/local-folder";
 import { isMap, mapsAt, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
 import { startsWith, type Path } from "../../constructs/core/path";
-import { KeelsonError, under, type Problem, type Severity } from "../../constructs/core/problem";
+import { KeelsonError, under, refusal, type Problem, type Severity } from "../../constructs/core/problem";
 import { quote, listOf } from "../../constructs/core/wording";
 import {
   isKustomization,
@@ -17,10 +18,8 @@ import {
   objectPaths,
   parseKubernetesFile,
 } from "../../constructs/kubernetes/files";
-import type { Forms } from "./forms";
+import type { Intrinsics } from "./forms";
 import { mergeAt } from "./profiles";
-import type { Expansion } from "./expansion";
-import { readBytes } from "../../constructs/core/files";
 import type { FleetSource } from "./read/source";
 
 const paths = z.array(literalName(/^.+$/, "a path", "Write a path from the fleet file's folder."));
@@ -51,12 +50,12 @@ interface FileList {
   readonly problems: readonly Problem[];
 }
 
-export function fileListsIn(settings: AnyMap, forms: Forms): FileList[] {
+export function fileListsIn(settings: AnyMap, intrinsics: Intrinsics): FileList[] {
   return Object.entries(HOLDERS).flatMap(([pattern, key]) =>
     mapsAt(settings, pattern)
       .filter(({ map }) => map[key] !== undefined)
       .map(({ path: at, map: holder }) => {
-        const { spec, problems } = parseSpec(paths, forms.mark(holder[key], [...at, key]));
+        const { spec, problems } = parseSpec(paths, intrinsics.mark(holder[key], [...at, key]));
         return { at, key, holder, names: problems.length > 0 ? [] : spec, problems: under([...at, key], problems) };
       }),
   );
@@ -83,14 +82,14 @@ export class Includes {
 
   constructor(
     private readonly folder: string,
-    private readonly expansion: Expansion,
+    private readonly budget: SizeBudget,
   ) {}
 
-  into(cluster: AnyMap, forms: Forms): Included {
+  into(cluster: AnyMap, intrinsics: Intrinsics): Included {
     const problems: Problem[] = [];
     const placed: (IncludedValue & { readonly at: Path })[] = [];
     let settings = cluster;
-    for (const list of fileListsIn(cluster, forms)) {
+    for (const list of fileListsIn(cluster, intrinsics)) {
       const { at, key } = list;
       const { [key]: _, ...holder } = list.holder;
       const sources = list.names.flatMap((name, index) => this.read(name, [...at, key, index], problems));
@@ -154,8 +153,21 @@ export class Includes {
         problems.push(...documents.problems);
         return [];
       }
-      for (const { data } of documents) this.expansion.count(data);
-      if (path.at(-2) === "valuesFiles") return documents;
+      for (const { data } of documents) this.budget.count(data);
+      if (path.at(-2) === "valuesFiles") {
+        // Helm takes it, but it is also what a failed download leaves.
+        if (statSync(file).size === 0) {
+          const message = `${quote(name)} is empty, so any values that it held go back to the chart's defaults.`;
+          problems.push({
+            rule: "file/empty-values",
+            severity: "warning",
+            path,
+            message,
+            fix: 'Restore it, or write "{}" in it.',
+          });
+        }
+        return documents;
+      }
       // What a failed download leaves would uninstall the objects that the file held before.
       if (documents.length === 0) {
         const inside = file === join(root) ? name : `${name.replace(/\/$/, "")}/${relative(root, file)}`;
@@ -181,7 +193,7 @@ export class Includes {
       if (!(error instanceof KeelsonError)) throw error;
       documents = error;
     }
-    this.expansion.countFile(file, size, documents instanceof KeelsonError ? [] : documents);
+    this.budget.countFile(file, size, documents instanceof KeelsonError ? [] : documents);
     this.documents.set(file, documents);
     return documents;
   }
@@ -230,4 +242,60 @@ function notValues({ file, locate }: FleetSource): Problem {
     'Write keys and values, such as "replicas: 2".',
   ];
   return { rule: "schema/wrong-type", severity: "error", path: [], message, fix, file, line: locate?.([]).line };
+}
+
+interface Size {
+  values: number;
+  characters: number;
+}
+
+/** Counts what a fleet amounts to once each cluster has its own copy of its profiles and files, and stops at the limits. */
+export class SizeBudget {
+  private readonly total: Size = { values: 0, characters: 0 };
+  private readonly read = { bytes: 0, values: 0 };
+  private readonly sizes = new WeakMap<object, Size>();
+
+  constructor(private readonly source: FleetSource) {}
+
+  /** Counts settings that one more cluster takes. */
+  count(settings: unknown): void {
+    const size = this.sizeOf(settings);
+    for (const measure of ["values", "characters"] as const) {
+      if ((this.total[measure] += size[measure]) <= LIMITS.fleet[measure]) continue;
+      throw refusal(
+        "file/too-large",
+        `With their profiles and files, the clusters expand to over ${LIMITS.fleet[measure]} ${measure}, which is more than Keelson handles.`,
+        "Split the fleet into several files, or move large values and objects into a chart.",
+        { file: this.source.file, line: this.source.locate?.(["clusters"]).line, path: ["clusters"] },
+      );
+    }
+  }
+
+  /** Counts a file that the fleet names, once. */
+  countFile(file: string, bytes: number, documents: readonly FleetSource[]): void {
+    this.read.bytes += bytes;
+    for (const { data } of documents) this.read.values += this.sizeOf(data).values;
+    if (this.read.bytes <= LIMITS.includedBytes && this.read.values <= LIMITS.values) return;
+    throw refusal(
+      "file/too-large",
+      `With this one, the fleet's values files and manifests pass ${LIMITS.includedBytes / 1024 / 1024} MiB or ${LIMITS.values} values, which is more than Keelson reads.`,
+      "Split the fleet into several files, or move large objects into a chart.",
+      { file },
+    );
+  }
+
+  /** What aliases and profiles share is measured once. */
+  private sizeOf(value: unknown): Size {
+    if (typeof value !== "object" || value === null)
+      return { values: 1, characters: typeof value === "string" ? value.length : 0 };
+    let size = this.sizes.get(value);
+    if (size !== undefined) return size;
+    this.sizes.set(value, (size = { values: 1, characters: 0 }));
+    for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      const inner = this.sizeOf(item);
+      size.values += inner.values;
+      size.characters += inner.characters + (typeof key === "string" ? key.length : 0);
+    }
+    return size;
+  }
 }

@@ -1,9 +1,11 @@
-import { isMap, type AnyMap } from "../../constructs/core/maps";
+// Merges a cluster from its profiles, and finds where in the file a merged value came from.
+import { LIMITS } from "../../constructs/core/files";
+import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
 import type { Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
-import { formOf } from "./forms";
-import { LIMITS } from "../../constructs/core/files";
+import { formOf, withFormsNamed } from "./forms";
+import type { FleetSource } from "./read/source";
 
 /** One of the maps that a cluster is merged from, and where it stands in the file. */
 export interface Layer {
@@ -82,4 +84,41 @@ const CHART_VALUES =
 /** Whether a path from a cluster is, or lies inside, a chart's values. A `values` that is somebody's name is not. */
 export function isInChartValues(path: Path): boolean {
   return CHART_VALUES.test(path.join("\n"));
+}
+
+/** Gives problems their file and line. Their paths start at the top of the file. */
+export function located(source: FleetSource, problems: readonly Problem[]): Problem[] {
+  return problems.map((problem) => ({ ...problem, file: source.file, line: source.locate?.(problem.path).line }));
+}
+
+/** The same for a cluster's problems, whose paths start at the cluster. An inherited value gets its profile's line. */
+export function locatedInLayers(
+  source: FleetSource,
+  layers: readonly Layer[],
+  problems: readonly Problem[],
+  inAnotherFile?: (path: Path) => Pick<Problem, "file" | "line"> | undefined,
+): Problem[] {
+  const cluster = layers.at(-1)?.at ?? [];
+  return problems.map((problem) => ({
+    ...problem,
+    message: withFormsNamed(problem.message),
+    fix: withFormsNamed(problem.fix),
+    path: [...cluster, ...problem.path],
+    file: source.file,
+    line: source.locate?.(origin(layers, problem.path)).line,
+    ...inAnotherFile?.(problem.path),
+  }));
+}
+
+/** The path in the file of a merged value, or of its nearest parent when no layer holds it. */
+export function origin(layers: readonly Layer[], path: Path): Path {
+  for (let depth = path.length; depth >= 0; depth--) {
+    const part = path.slice(0, depth);
+    // Lists replace, so only the strongest layer that has the list can hold anything inside it.
+    const firstIndex = part.findIndex((step) => typeof step === "number");
+    const owned = firstIndex < 0 ? part : part.slice(0, firstIndex);
+    const layer = layers.findLast(({ settings }) => valueAt(settings, owned) !== undefined);
+    if (layer) return [...layer.at, ...part];
+  }
+  return path;
 }

@@ -6,7 +6,7 @@ import { refusal } from "../../constructs/core/problem";
 import { jsonIn } from "./folder";
 
 /** Its paths are absolute, or else inside the output folder. */
-export type Move = readonly [from: string, to: string];
+export type Rename = readonly [from: string, to: string];
 
 export const HALF_WRITTEN = "file/half-written";
 const PREFIX = ".keelson-synth-";
@@ -37,7 +37,7 @@ export class Transaction {
     }
   }
 
-  commit(moves: readonly Move[]): void {
+  commit(moves: readonly Rename[]): void {
     const { outdir, scratch } = this;
     for (const folder of [this.old, join(outdir, "stacks")]) mkdirSync(folder, { recursive: true });
     // Relative, so that the journal stays true if the project is moved.
@@ -61,7 +61,7 @@ export class Transaction {
     const journal = join(scratch, JOURNAL);
     const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
     try {
-      for (const move of ((jsonIn(journal)?.moves ?? []) as Move[]).toReversed()) {
+      for (const move of ((jsonIn(journal)?.moves ?? []) as Rename[]).toReversed()) {
         const [from, to] = [resolve(this.outdir, move[0]), resolve(this.outdir, move[1])];
         // The journal is a file, and could have come with a checkout.
         const isInside = [from, to].every((path) => path.startsWith(join(resolve(this.outdir), sep)));

@@ -1,8 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { App, type IManifest } from "cdktf";
+import { KeelsonError } from "../../constructs/core/problem";
+import { HCL_REFUSAL } from "../../constructs/terraform/component.construct";
+import { addClusterStacks } from "../add-cluster";
+import { SOLE_CLUSTER } from "../cluster-stack.construct";
 import type { Fleet } from "../fleet/check";
+import type { CheckedCluster } from "../fleet/check-cluster";
 import { manifestText, MANIFEST, markAsFleets, type Manifest } from "./folder";
-import { synthCluster } from "./synth-cluster.construct";
 
 /** Writes a fleet's stacks as `cdktf synth` does, into a folder that holds nothing yet, and returns their manifest. */
 export function writeFleet(fleet: Fleet, folder: string, onProgress?: (done: number, total: number) => void): Manifest {
@@ -17,4 +22,28 @@ export function writeFleet(fleet: Fleet, folder: string, onProgress?: (done: num
   const manifest = { version: manifests[0]?.version ?? "", stacks };
   writeFileSync(join(folder, MANIFEST), manifestText(manifest));
   return manifest;
+}
+
+/** Writes one cluster's stacks, in an app of their own. A test holds the output to that of a plain app. */
+export function synthCluster(cluster: CheckedCluster, outdir: string): IManifest {
+  const app = new App({ outdir, stackTraces: false, context: { [SOLE_CLUSTER]: true } });
+  if (app.hclOutput) throw new KeelsonError([HCL_REFUSAL]);
+  withoutStackTraces(() => {
+    addClusterStacks(app, cluster);
+    app.synth();
+  });
+  // CDKTF's table of tokens keeps every stack for ever. Emptied, a stack costs next to nothing.
+  for (const { node } of app.node.children) for (const child of node.children) node.tryRemoveChild(child.node.id);
+  return app.manifest.buildManifest();
+}
+
+/** CDKTF records a stack trace for every token, whatever the app's settings. */
+function withoutStackTraces(work: () => void): void {
+  const { captureStackTrace } = Error;
+  Error.captureStackTrace = () => {};
+  try {
+    work();
+  } finally {
+    Error.captureStackTrace = captureStackTrace;
+  }
 }

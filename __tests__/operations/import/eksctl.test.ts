@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { withValue } from "../../../constructs/core/maps";
 import { importPaths } from "../../../operations/import";
-import { Piece } from "../../../operations/import/piece";
+import { SourceNode } from "../../../operations/import/source-node";
 import { problemsOf } from "../../support/check";
 import { keelson } from "../../support/cli";
 import { describeWithUpstream } from "../../support/upstream";
@@ -207,7 +207,7 @@ test("a value of any type in any place gives a file or an error", async () => {
     addons: [{ name: "a", configurationValues: "a: 1", attachPolicy: { Statement: [{ Action: "a:b" }] } }],
     capabilities: [{ name: "a" }],
   });
-  const paths = [...new Piece({ data: whole, folder: "." }).walk()].map(({ path }) => path).slice(1);
+  const paths = [...new SourceNode({ data: whole, folder: "." }).walk()].map(({ path }) => path).slice(1);
   const odd = fc.constantFrom(null, [], {}, [null], "", "__proto__", "constructor", "${A}", 0, true, { toString: 1 });
   const property = fc.asyncProperty(fc.constantFrom(...paths), odd, async (path, value) => {
     const data = withValue(whole, path, value);

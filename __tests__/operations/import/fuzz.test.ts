@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { parse, stringify } from "yaml";
 import { withValue } from "../../../constructs/core/maps";
 import { importPaths } from "../../../operations/import";
-import { Piece } from "../../../operations/import/piece";
+import { SourceNode } from "../../../operations/import/source-node";
 import { printFleet } from "../../../operations/fleet-printer";
 import { parseYamlDocuments } from "../../../constructs/core/yaml";
 import { errorsOf, helmfile, nodeClass, pool, write } from "./support";
@@ -31,7 +31,7 @@ async function survives(content) {
 }
 
 test("a value of any type in any place", async () => {
-  const paths = [...new Piece({ data: DOCUMENTS, folder: "." }).walk()].map(({ path }) => path).slice(1);
+  const paths = [...new SourceNode({ data: DOCUMENTS, folder: "." }).walk()].map(({ path }) => path).slice(1);
   const odd = fc.constantFrom(
     null,
     [],

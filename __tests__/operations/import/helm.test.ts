@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { CHART_KEYS } from "../../../operations/import/chart-values";
+import { CHART_KEYS } from "../../../operations/import/release";
 import { describeWithUpstream } from "../../support/upstream";
 import { errorsOf, helmfile, importOf, write } from "./support";
 

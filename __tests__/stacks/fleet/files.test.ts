@@ -70,9 +70,10 @@ describe("valuesFiles", () => {
     ["a folder", { "a.yaml/b.yaml": "" }, "fleet.yaml:10 file/unreadable"],
     ["broken", { "a.yaml": "a: 1\n\tb: 2" }, "a.yaml:2 file/syntax"],
     ["encrypted", { "a.yaml": `a: ENC[AES256_GCM,data:b,type:str]\n${SOPS}` }, "a.yaml:2 file/encrypted"],
+    ["empty", { "a.yaml": "" }, "fleet.yaml:10 file/empty-values"],
     ["a list", { "a.yaml": "- a" }, "a.yaml:1 schema/wrong-type"],
     ["too large", { "a.yaml": `a: ${"x".repeat(5e6)}` }, "a.yaml:undefined file/too-large"],
-  ])("that is %s gives one error", (_, files, place) => {
+  ])("that is %s gives one problem", (_, files, place) => {
     expect(placesIn(project(web({ valuesFiles: ["a.yaml"] }), files))).toEqual([place]);
   });
 });

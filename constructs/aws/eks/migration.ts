@@ -1,6 +1,7 @@
 // An EKS cluster's settings, from the state of terraform-aws-modules/eks or of plain resources.
 import { asSets, isSame, listAt, mapAt } from "../../core/differences";
 import { mergeValues, unlessEmpty, type AnyMap } from "../../core/maps";
+import { parseAppliedYaml } from "../../core/yaml";
 import {
   asCode,
   blockAt,
@@ -60,8 +61,7 @@ export const eksMigration: Migration = {
       rewrites: ["configuration_values"],
       freeValues: ["configuration_values", "document"],
       open(values, sensitive) {
-        const { parse } = require("yaml") as typeof import("yaml");
-        const document: unknown = parse(textAt(values, "configuration_values") ?? "{}", { logLevel: "silent" });
+        const [document = {}] = parseAppliedYaml(textAt(values, "configuration_values") ?? "");
         return { document, sensitive: isMarked(sensitive, "configuration_values") ? [[]] : [] };
       },
       local: attributes("preserve resolve_conflicts_on_create resolve_conflicts_on_update"),

@@ -2,6 +2,7 @@
 import { listAt, mapAt } from "../../core/differences";
 import { isMap, valueAt, withValue, type AnyMap } from "../../core/maps";
 import type { Path } from "../../core/path";
+import { parseAppliedYaml } from "../../core/yaml";
 import {
   blockAt,
   freeKey,
@@ -23,7 +24,7 @@ type Opener = NonNullable<MigratedType["open"]>;
 
 /** The values that Helm got. `metadata` has them merged, without marks, and with a stand-in for each of `set_sensitive`. */
 const openRelease: Opener = (release, sensitive) => {
-  let document = parsed(blockAt(release, "metadata").values, "json");
+  let document = parsed(blockAt(release, "metadata").values);
   const isAllMarked = isMarked(sensitive, "metadata", "values") || isMarked(sensitive, "metadata", 0, "values");
   const paths: Path[] = isAllMarked ? [[]] : [];
   for (const [index, text] of listAt(release, "values").entries()) {
@@ -66,11 +67,9 @@ const openManifest: Opener = (values, sensitive) => ({
   sensitive: sensitive.filter(([key]) => key === "manifest" || key === "object").map((path) => path.slice(1)),
 });
 
-function parsed(text: unknown, schema = "yaml-1.1"): AnyMap | undefined {
-  const { parseDocument } = require("yaml") as typeof import("yaml");
-  const document = parseDocument(String(text), { version: "1.1", schema });
-  const value: unknown = document.errors.length === 0 && document.toJS();
-  return isMap(value) ? value : undefined;
+function parsed(text: unknown): AnyMap | undefined {
+  const [document, second] = parseAppliedYaml(String(text));
+  return isMap(document) && second === undefined ? document : undefined;
 }
 
 export const helmMigration: Migration = {

@@ -5,6 +5,7 @@ import { join, relative, sep } from "node:path";
 import { keysOf, listAt, mapAt } from "../../../constructs/core/differences";
 import type { AnyMap } from "../../../constructs/core/maps";
 import { some } from "../../../constructs/core/wording";
+import { parseYamlDocuments } from "../../../constructs/core/yaml";
 import type { KubernetesObject } from "../../../constructs/kubernetes/kind";
 import type { SynthesizedStack } from "../../../constructs/terraform/read/folder";
 import type { StackReader } from "../../../constructs/terraform/read/stack";
@@ -29,10 +30,7 @@ export function withAssets({ folder, json }: SynthesizedStack): AnyMap {
       .digest("hex");
   const objects = files
     .filter((file) => file.startsWith(`${ARGO_CD}/`))
-    .flatMap((file) => {
-      const { parseAllDocuments } = require("yaml") as typeof import("yaml");
-      return parseAllDocuments(readFileSync(join(folder, file), "utf8")).map((document): unknown => document.toJS());
-    });
+    .flatMap((file) => parseYamlDocuments(readFileSync(join(folder, file)), file, "applied").map(({ data }) => data));
   return { ...json, [ASSETS]: { hashes: Object.fromEntries(files.map((file) => [file, hashOf(file)])), objects } };
 }
 

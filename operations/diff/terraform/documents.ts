@@ -1,5 +1,5 @@
-import { parse } from "yaml";
 import { isMap, mapValues, mergeValues, type AnyMap } from "../../../constructs/core/maps";
+import { parseAppliedYaml } from "../../../constructs/core/yaml";
 import { sealSecrets } from "../secrets";
 
 /** Arguments that say how Terraform goes about a resource, and nothing of what it is. */
@@ -43,12 +43,8 @@ function openDocuments(value: unknown, key: string): unknown {
 
 function asDocument(text: unknown): unknown {
   if (typeof text !== "string") return text;
-  try {
-    const document: unknown = parse(text, { logLevel: "error" });
-    return isMap(document) ? document : text;
-  } catch {
-    return text;
-  }
+  const [document, second] = parseAppliedYaml(text);
+  return isMap(document) && second === undefined ? document : text;
 }
 
 /** A launch template's user data as text, where it is base64. Encoded, it would hide its changes and show its secrets. */

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { ACCESS_POLICIES } from "../../../constructs/aws/eks/access";
 import type { Path } from "../../../constructs/core/path";
-import type { Piece } from "../piece";
+import type { SourceNode } from "../source-node";
 import { literal, type Conversion } from "./conversion";
 
 export function convertAccess(cluster: Conversion): void {
@@ -35,14 +35,14 @@ export function convertAccess(cluster: Conversion): void {
   }
 }
 
-function addEntry(cluster: Conversion, principal: Piece): Path {
+function addEntry(cluster: Conversion, principal: SourceNode): Path {
   const principalArn = cluster.text(principal) ?? "";
   const at = ["access", cluster.freeKey(["access"], principalArn.split(/[/:]/).at(-1) ?? "")];
   cluster.put([...at, "principalArn"], principal, principalArn);
   return at;
 }
 
-function convertEntry(cluster: Conversion, entry: Piece): void {
+function convertEntry(cluster: Conversion, entry: SourceNode): void {
   const at = addEntry(cluster, entry.at("principalARN"));
   if (cluster.text(entry.at("type")) !== "STANDARD") cluster.put([...at, "type"], entry.at("type"));
   cluster.copy(at, entry, { kubernetesGroups: "groups", kubernetesUsername: "username" });
@@ -69,7 +69,7 @@ function convertEntry(cluster: Conversion, entry: Piece): void {
   }
 }
 
-function convertMapping(cluster: Conversion, mapping: Piece): void {
+function convertMapping(cluster: Conversion, mapping: SourceNode): void {
   if (!mapping.at("arn").isGiven) {
     const message = "An access entry is for one role or user, so a mapping of a whole account or a service has none.";
     cluster.lost(mapping, message, 'List the roles under "access".');

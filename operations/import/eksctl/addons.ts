@@ -1,9 +1,9 @@
 // EKS add-ons, and EKS Capabilities, which have no key and so become plain Terraform.
 import { policyDocument } from "../../../constructs/aws/iam/policy";
 import { quote } from "../../../constructs/core/wording";
-import type { Piece } from "../piece";
+import type { SourceNode } from "../source-node";
 import type { Reader } from "../read";
-import { CLUSTER, literal, type Conversion } from "./conversion";
+import { CLUSTER_ADDRESS, literal, type Conversion } from "./conversion";
 import { convertPermissions } from "./iam";
 
 const DEFAULT_ADDONS = ["vpc-cni", "kube-proxy", "coredns"];
@@ -20,7 +20,7 @@ export function convertAddons(cluster: Conversion, reader: Reader): void {
   for (const addon of cluster.config.at("addons").items) convertAddon(cluster, reader, addon);
 }
 
-function convertAddon(cluster: Conversion, reader: Reader, addon: Piece): void {
+function convertAddon(cluster: Conversion, reader: Reader, addon: SourceNode): void {
   const name = cluster.text(addon.at("name"))?.toLowerCase() ?? "";
   const at = ["eksAddons", name];
   cluster.put(at, addon, {});
@@ -69,12 +69,12 @@ function convertAddon(cluster: Conversion, reader: Reader, addon: Piece): void {
 
 export function convertCapabilities(cluster: Conversion): void {
   for (const capability of cluster.config.at("capabilities").items) {
-    const text = (piece: Piece): string | undefined => literal(cluster.text(piece));
+    const text = (piece: SourceNode): string | undefined => literal(cluster.text(piece));
     const name = text(capability.at("name")) ?? "";
     const add = (type: string, suffix: string, body: object): string =>
       cluster.terraform("resource", type, `capability_${name}${suffix}`, capability, { ...body });
     const tags = literal(cluster.textMap(capability.at("tags")));
-    const cluster_name = `\${${CLUSTER}.name}`;
+    const cluster_name = `\${${CLUSTER_ADDRESS}.name}`;
 
     let roleArn = text(capability.at("roleArn"));
     const policies: string[] = [];

@@ -3,14 +3,14 @@ import { formatPath, type Path } from "../../../constructs/core/path";
 import type { Problem } from "../../../constructs/core/problem";
 import { quote } from "../../../constructs/core/wording";
 import { partitionOf } from "../../../constructs/aws/partition";
-import { Draft } from "../draft";
-import type { Piece } from "../piece";
+import { ImportDraft } from "../draft";
+import type { SourceNode } from "../source-node";
 
 /** The Terraform address of the cluster, in its `infra` stack. */
-export const CLUSTER = "aws_eks_cluster.cluster";
+export const CLUSTER_ADDRESS = "aws_eks_cluster.cluster";
 
 /** A cluster of a fleet file as it grows from a ClusterConfig. Whatever setting nothing has read is lost, and is said to be. */
-export class Conversion extends Draft {
+export class Conversion extends ImportDraft {
   /** The fleet's Terraform variables. */
   readonly variables: AnyMap = {};
   readonly region: string;
@@ -18,7 +18,7 @@ export class Conversion extends Draft {
   private readonly entered = new Set<string>();
 
   constructor(
-    readonly config: Piece,
+    readonly config: SourceNode,
     problems: Problem[],
   ) {
     super(config.at("metadata", "name").text ?? "", problems);
@@ -26,57 +26,57 @@ export class Conversion extends Draft {
   }
 
   /** Counts a setting as read, with all below it. */
-  use(piece: Piece): Piece {
+  use(piece: SourceNode): SourceNode {
     this.read.add(JSON.stringify(piece.path));
     piece.path.forEach((_, length) => this.entered.add(JSON.stringify(piece.path.slice(0, length))));
     return piece;
   }
 
-  text(piece: Piece): string | undefined {
+  text(piece: SourceNode): string | undefined {
     return piece.text === undefined ? undefined : this.use(piece).text;
   }
 
-  texts(piece: Piece): string[] {
+  texts(piece: SourceNode): string[] {
     return piece.items.flatMap((item) => this.text(item) ?? []);
   }
 
   /** A switch, which may be absent. */
-  flag(piece: Piece): boolean | undefined {
+  flag(piece: SourceNode): boolean | undefined {
     const text = piece.text?.toLowerCase() ?? "";
     if (!/^(true|yes|on|false|no|off)$/.test(text)) return undefined;
     this.use(piece);
     return /^(true|yes|on)$/.test(text);
   }
 
-  number(piece: Piece): number | undefined {
+  number(piece: SourceNode): number | undefined {
     return typeof piece.value === "number" ? Number(this.use(piece).value) : undefined;
   }
 
   /** Labels or tags, as they were typed. */
-  textMap(piece: Piece): Record<string, string> | undefined {
+  textMap(piece: SourceNode): Record<string, string> | undefined {
     if (piece.keys.length === 0) return undefined;
     return Object.fromEntries(piece.keys.map((key) => [key, this.text(piece.at(key)) ?? ""]));
   }
 
   /** Writes a setting, unless there is no value. Without one given, it is the piece's own. */
-  put(path: Path, from: Piece, ...given: [unknown?]): void {
+  put(path: Path, from: SourceNode, ...given: [unknown?]): void {
     const value = given.length > 0 ? given[0] : structuredClone(this.use(from).value);
     if (value !== undefined && value !== null && JSON.stringify(value) !== "[]") this.set(path, value, from);
   }
 
   /** Copies the settings that differ only in name. `names` goes from eksctl's to Keelson's. */
-  copy(to: Path, from: Piece, names: Readonly<Record<string, string>>): void {
+  copy(to: Path, from: SourceNode, names: Readonly<Record<string, string>>): void {
     for (const [theirs, ours] of Object.entries(names))
       this.put([...to, ...ours.split(".")], from.at(...theirs.split(".")));
   }
 
-  append(path: Path, from: Piece, items: readonly unknown[]): void {
+  append(path: Path, from: SourceNode, items: readonly unknown[]): void {
     const earlier = this.get(...path);
     this.put(path, from, [...(Array.isArray(earlier) ? (earlier as unknown[]) : []), ...items]);
   }
 
   /** Adds a block of plain Terraform to the `infra` stack, and gives its address. */
-  terraform(kind: "resource" | "data", type: string, label: string, from: Piece, body: AnyMap): string {
+  terraform(kind: "resource" | "data", type: string, label: string, from: SourceNode, body: AnyMap): string {
     const name = label.replace(/[^\w-]+/g, "_").replace(/^(?![A-Za-z_])/, "_");
     this.set(["terraform", "infra", kind, type, name], JSON.parse(JSON.stringify(body)), from);
     return `${kind === "data" ? "data." : ""}${type}.${name}`;
@@ -99,12 +99,12 @@ export class Conversion extends Draft {
   }
 
   /** Notes a setting that has another form now, if it is given. */
-  converted(piece: Piece, message: string, fix = ""): void {
+  converted(piece: SourceNode, message: string, fix = ""): void {
     if (piece.isGiven) this.changed(this.use(piece), message, fix);
   }
 
   /** Notes a setting that cannot be kept, if it is given. */
-  lost(piece: Piece, message: string, fix = ""): void {
+  lost(piece: SourceNode, message: string, fix = ""): void {
     if (piece.isGiven) this.dropped(this.use(piece), message, fix);
   }
 

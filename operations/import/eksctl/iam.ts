@@ -4,7 +4,7 @@ import { partitionOf } from "../../../constructs/aws/partition";
 import type { PolicyStatement } from "../../../constructs/aws/fields";
 import type { Path } from "../../../constructs/core/path";
 import { quote } from "../../../constructs/core/wording";
-import type { Piece } from "../piece";
+import type { SourceNode } from "../source-node";
 import { literal, type Conversion } from "./conversion";
 
 const LOAD_BALANCER_CONTROLLER = "aws-load-balancer-controller";
@@ -67,7 +67,7 @@ export function convertRoles(cluster: Conversion): void {
 }
 
 /** The first boundary becomes that of all roles, since an account that demands one demands it of each. */
-export function setBoundary(cluster: Conversion, part: string, piece: Piece): void {
+export function setBoundary(cluster: Conversion, part: string, piece: SourceNode): void {
   const [boundary, common] = [cluster.text(piece), cluster.get("permissionsBoundary")];
   if (boundary === undefined || boundary === common) return;
   if (common === undefined) {
@@ -79,13 +79,13 @@ export function setBoundary(cluster: Conversion, part: string, piece: Piece): vo
     cluster.lost(piece, "The node groups share one role, which has another boundary.", 'Give this group a "roleArn".');
 }
 
-export function attach(cluster: Conversion, at: Path, from: Piece, arn: string): void {
+export function attach(cluster: Conversion, at: Path, from: SourceNode, arn: string): void {
   if (!Object.values(cluster.get(...at) ?? {}).includes(arn))
     cluster.put([...at, cluster.freeKey(at, arn.split("/").at(-1) ?? "")], from, arn);
 }
 
 /** Writes `policyArns` and `statements` for a role, from the keys that IRSA and Pod Identity each have for them. */
-export function convertPermissions(cluster: Conversion, at: Path, holder: Piece): void {
+export function convertPermissions(cluster: Conversion, at: Path, holder: SourceNode): void {
   for (const arn of ["attachPolicyARNs", "permissionPolicyARNs"].flatMap((key) => holder.at(key).items))
     attach(cluster, [...at, "policyArns"], arn, cluster.text(arn) ?? "");
   for (const policy of [holder.at("attachPolicy"), holder.at("permissionPolicy")]) {
@@ -102,7 +102,7 @@ export function convertPermissions(cluster: Conversion, at: Path, holder: Piece)
   }
 }
 
-function convertStatement(cluster: Conversion, at: Path, statement: Piece): void {
+function convertStatement(cluster: Conversion, at: Path, statement: SourceNode): void {
   const [sid, effect] = [cluster.text(statement.at("Sid")), cluster.text(statement.at("Effect"))];
   const other = statement.keys.find((key) => !["Sid", "Effect", "Action", "Resource", "Condition"].includes(key));
   if (other !== undefined) {
@@ -115,8 +115,8 @@ function convertStatement(cluster: Conversion, at: Path, statement: Piece): void
   }
   const [actions, resources] = ["Action", "Resource"].map((key) => [cluster.use(statement.at(key)).value ?? []].flat());
   const condition = cluster.use(statement.at("Condition"));
-  const textsOf = (piece: Piece): unknown => piece.text ?? piece.items.map(({ text }) => text);
-  const mapOf = (piece: Piece, read: (item: Piece) => unknown): unknown =>
+  const textsOf = (piece: SourceNode): unknown => piece.text ?? piece.items.map(({ text }) => text);
+  const mapOf = (piece: SourceNode, read: (item: SourceNode) => unknown): unknown =>
     Object.fromEntries(piece.keys.map((key) => [key, read(piece.at(key))]));
   const conditions = condition.isGiven ? mapOf(condition, (operator) => mapOf(operator, textsOf)) : undefined;
   cluster.append([...at, "statements"], statement, [
@@ -130,7 +130,13 @@ function convertStatement(cluster: Conversion, at: Path, statement: Piece): void
   ]);
 }
 
-function addWorkloadRole(cluster: Conversion, from: Piece, namespace: string, name: string, isExisting: boolean): Path {
+function addWorkloadRole(
+  cluster: Conversion,
+  from: SourceNode,
+  namespace: string,
+  name: string,
+  isExisting: boolean,
+): Path {
   const key = cluster.freeKey(["workloadRoles"], name.toLowerCase());
   const serviceAccount = { ...(key !== name && { name }), ...(isExisting && { existing: true }) };
   cluster.put(["workloadRoles", key], from, {
@@ -141,7 +147,7 @@ function addWorkloadRole(cluster: Conversion, from: Piece, namespace: string, na
 }
 
 /** The controller's policy is long and changes with its version, so it comes with the catalogue's add-on. */
-function addLoadBalancerController(cluster: Conversion, from: Piece, settings: object = {}): void {
+function addLoadBalancerController(cluster: Conversion, from: SourceNode, settings: object = {}): void {
   if (cluster.get("addons", LOAD_BALANCER_CONTROLLER) === undefined)
     cluster.put(["addons", LOAD_BALANCER_CONTROLLER], from, settings);
   const fix = 'If you install that chart already, remove your release or add "adopt: true".';
@@ -152,7 +158,7 @@ function addLoadBalancerController(cluster: Conversion, from: Piece, settings: o
   );
 }
 
-function convertServiceAccount(cluster: Conversion, account: Piece): void {
+function convertServiceAccount(cluster: Conversion, account: SourceNode): void {
   const metadata = account.at("metadata");
   const [name = "", namespace = "default"] = [
     cluster.text(metadata.at("name")),
@@ -197,7 +203,7 @@ function convertServiceAccount(cluster: Conversion, account: Piece): void {
   });
 }
 
-function convertAssociation(cluster: Conversion, association: Piece): void {
+function convertAssociation(cluster: Conversion, association: SourceNode): void {
   const [namespace = "", name = ""] = ["namespace", "serviceAccountName"].map((key) =>
     cluster.text(association.at(key)),
   );
@@ -235,7 +241,7 @@ function convertAssociation(cluster: Conversion, association: Piece): void {
 }
 
 /** Gives a group's `withAddonPolicies` to the controllers that they are for. True if one stays on the nodes' role. */
-export function convertAddonPolicies(cluster: Conversion, policies: Piece): boolean {
+export function convertAddonPolicies(cluster: Conversion, policies: SourceNode): boolean {
   let isOnNodes = false;
   for (const name of policies.keys) {
     const piece = policies.at(name);

@@ -5,7 +5,7 @@ import type { Problem } from "../../../constructs/core/problem";
 import { quote } from "../../../constructs/core/wording";
 import { KARPENTER_VERSION } from "../../../constructs/karpenter/versions";
 import { checkFleet } from "../../../stacks/fleet/check";
-import type { Piece } from "../piece";
+import type { SourceNode } from "../source-node";
 import type { Reader } from "../read";
 import { convertAccess } from "./access";
 import { convertAddons, convertCapabilities } from "./addons";
@@ -18,13 +18,13 @@ const API_VERSION = "eksctl.io/v1alpha5";
 /** Written last, below the keys that a reader looks for. */
 const LAST_KEYS = ["waivers", "transform", "terraform"];
 
-export function isClusterConfig(document: Piece): boolean {
+export function isClusterConfig(document: SourceNode): boolean {
   return (
     document.at("kind").text === "ClusterConfig" && /^eksctl\.io\//.test(document.at("apiVersion").text ?? API_VERSION)
   );
 }
 
-export function convertCluster(config: Piece, reader: Reader, problems: Problem[]): Conversion {
+export function convertCluster(config: SourceNode, reader: Reader, problems: Problem[]): Conversion {
   const cluster = new Conversion(config, problems);
   const metadata = config.at("metadata");
   if (cluster.text(config.at("apiVersion")) !== API_VERSION) {
@@ -89,7 +89,7 @@ export function fleetOf(conversions: readonly Conversion[], blocks: AnyMap): Any
   return fleet;
 }
 
-function convertVersion(cluster: Conversion, piece: Piece): void {
+function convertVersion(cluster: Conversion, piece: SourceNode): void {
   const version = cluster.text(piece) ?? "default";
   const isOpen = /^(auto|default|latest)$/.test(version);
   cluster.put(["kubernetesVersion"], piece, isOpen ? NEWEST_VERSION : version);

@@ -1,5 +1,5 @@
 // eksctl's `vpc`, and the other settings of the cluster's network.
-import type { Piece } from "../piece";
+import type { SourceNode } from "../source-node";
 import { literal, type Conversion } from "./conversion";
 
 export interface Subnet {
@@ -71,7 +71,7 @@ export function convertNetwork(cluster: Conversion): Subnet[] {
 }
 
 /** Like eksctl, this finds a subnet that has no ID by its range or its zone. */
-function idOf(cluster: Conversion, subnet: Piece, zone: string): unknown {
+function idOf(cluster: Conversion, subnet: SourceNode, zone: string): unknown {
   const [id, cidr] = [cluster.text(subnet.at("id")), cluster.text(subnet.at("cidr"))];
   if (id !== undefined) return id;
   const filter = {
@@ -114,7 +114,7 @@ function convertExisting(cluster: Conversion, subnets: readonly Subnet[], isPriv
 
 function convertNew(
   cluster: Conversion,
-  listed: readonly Piece[],
+  listed: readonly SourceNode[],
   subnets: readonly Subnet[],
   isPrivate: boolean,
 ): void {
@@ -154,7 +154,7 @@ function convertNew(
     cluster.put(["transform", part, "privateDnsHostnameTypeOnLaunch"], vpc.at("hostnameType"));
 }
 
-function convertRemoteNetworks(cluster: Conversion, remote: Piece): void {
+function convertRemoteNetworks(cluster: Conversion, remote: SourceNode): void {
   for (const [theirs, ours] of Object.entries({ remoteNodeNetworks: "nodes", remotePodNetworks: "pods" })) {
     const ranges = remote.at(theirs).items.flatMap((network) => cluster.texts(network.at("cidrs")));
     cluster.put(["remoteNetworks", ours], remote.at(theirs), ranges);

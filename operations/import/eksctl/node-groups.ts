@@ -3,8 +3,8 @@ import { basename } from "node:path";
 import { instanceTable, type InstanceType } from "../../../constructs/aws/instance-types";
 import type { Path } from "../../../constructs/core/path";
 import { quote } from "../../../constructs/core/wording";
-import type { Piece } from "../piece";
-import { CLUSTER, literal, type Conversion } from "./conversion";
+import type { SourceNode } from "../source-node";
+import { CLUSTER_ADDRESS, literal, type Conversion } from "./conversion";
 import { attach, convertAddonPolicies, setBoundary } from "./iam";
 import type { Subnet } from "./network";
 import { convertImage } from "./user-data";
@@ -23,7 +23,7 @@ const NODE_POLICIES =
 interface Group {
   readonly cluster: Conversion;
   readonly name: string;
-  readonly piece: Piece;
+  readonly piece: SourceNode;
   /** Its place in the cluster. */
   readonly at: Path;
   /** The place of its launch template's `transform`. */
@@ -97,7 +97,7 @@ function convertInstances({ cluster, piece, at }: Group): string[] {
 }
 
 /** eksctl asks EC2 for the types that fit. Here the table answers, with its cheapest. */
-function selectTypes(cluster: Conversion, selector: Piece): string[] {
+function selectTypes(cluster: Conversion, selector: SourceNode): string[] {
   const [cpu, gpus] = [cluster.number(selector.at("vCPUs")), cluster.number(selector.at("gpus"))];
   const [, amount, unit = "g"] =
     /^([\d.]+) ?(?:([mgt])i?b?)?$/.exec(selector.at("memory").text?.toLowerCase() ?? "") ?? [];
@@ -243,7 +243,7 @@ function convertSsh({ cluster, piece, at, name }: Group): void {
   };
   cluster.put([...at, "sshKeyName"], ssh, keyName ?? keyPair());
 
-  const vpcId = `\${${CLUSTER}.vpc_config[0].vpc_id}`;
+  const vpcId = `\${${CLUSTER_ADDRESS}.vpc_config[0].vpc_id}`;
   const group = add("aws_security_group", "", { description: "SSH to the nodes of one group", vpc_id: vpcId });
   const isOpen = sources.length === 0 && piece.at("privateNetworking").value !== true;
   const range = (): unknown =>
@@ -271,7 +271,7 @@ function convertSsh({ cluster, piece, at, name }: Group): void {
 }
 
 /** The key's file is on one person's machine, so a variable takes its place. */
-function keyVariable(cluster: Conversion, ssh: Piece, path: string): string {
+function keyVariable(cluster: Conversion, ssh: SourceNode, path: string): string {
   const name = `ssh_${basename(path).replace(/\W+/g, "_")}`;
   cluster.variables[name] = { description: `The public key in ${path}` };
   cluster.changed(
@@ -331,7 +331,7 @@ function convertTemplate({ cluster, piece, at, template, name }: Group): void {
     );
 }
 
-function convertVolume(cluster: Conversion, at: Path, volume: Piece): void {
+function convertVolume(cluster: Conversion, at: Path, volume: SourceNode): void {
   cluster.put([...at, "size"], volume.at("volumeSize"), cluster.number(volume.at("volumeSize")) ?? DEFAULTS.volumeSize);
   cluster.copy(at, volume, { volumeType: "type", volumeIOPS: "iops", volumeThroughput: "throughput" });
   if (cluster.flag(volume.at("volumeEncrypted")) === false)

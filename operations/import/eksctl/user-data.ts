@@ -6,7 +6,7 @@ import { mimeDocument } from "../../../constructs/aws/eks/node-groups/user-data"
 import { isMap, mapValues, mergeValues, unlessEmpty, type AnyMap } from "../../../constructs/core/maps";
 import { formatPath, type Path } from "../../../constructs/core/path";
 import { quote } from "../../../constructs/core/wording";
-import { withoutNulls, type Piece } from "../piece";
+import { withoutNulls, type SourceNode } from "../source-node";
 import type { Conversion } from "./conversion";
 
 const HELPER = /^[ \t]*(source|\.) \/var\/lib\/cloud\/scripts\/eksctl\/bootstrap\.helper\.sh.*$/m;
@@ -16,7 +16,7 @@ const HELPER_LOOKUPS =
 /** A call of Windows' bootstrap script that passes on eksctl's own values and nothing else. */
 const PLAIN_WINDOWS_CALL = /^& \$EKSBootstrapScriptFile( -(\w+) "\$\2"| -ContainerRuntime "containerd"| \d>&1)*$/;
 
-export function convertImage(cluster: Conversion, at: Path, group: Piece, instanceType: string): void {
+export function convertImage(cluster: Conversion, at: Path, group: SourceNode, instanceType: string): void {
   const [familyPiece, ami] = [group.at("amiFamily"), group.at("ami")];
   const family = cluster.text(familyPiece)?.toLowerCase() ?? "amazonlinux2023";
   const isCustom = !/^(auto|auto-ssm|)$/.test(cluster.text(ami) ?? "");
@@ -62,7 +62,7 @@ function scriptOf(commands: readonly string[]): string | undefined {
   return parts.length > 0 ? `#!/bin/bash\n${parts.join("\n").replace(/^#!\/bin\/bash\n/, "")}\n` : undefined;
 }
 
-function al2023UserData(cluster: Conversion, group: Piece): string | undefined {
+function al2023UserData(cluster: Conversion, group: SourceNode): string | undefined {
   const dns = cluster.text(group.at("clusterDNS"));
   const extra = group.at("kubeletExtraConfig");
   const config = mergeValues(isMap(extra.value) ? (cluster.use(extra).value as AnyMap) : {}, {
@@ -91,7 +91,7 @@ function al2023UserData(cluster: Conversion, group: Piece): string | undefined {
 }
 
 /** For an image without nodeadm, whose own commands must join it. */
-function ownBootstrap(cluster: Conversion, at: Path, group: Piece): string | undefined {
+function ownBootstrap(cluster: Conversion, at: Path, group: SourceNode): string | undefined {
   const override = group.at("overrideBootstrapCommand");
   const command = cluster.text(override);
   const fix =
@@ -131,7 +131,7 @@ function ownBootstrap(cluster: Conversion, at: Path, group: Piece): string | und
   return scriptOf([...cluster.texts(group.at("preBootstrapCommands")), ...(own ? [own] : [])]);
 }
 
-function windowsUserData(cluster: Conversion, group: Piece): string | undefined {
+function windowsUserData(cluster: Conversion, group: SourceNode): string | undefined {
   const override = group.at("overrideBootstrapCommand");
   if (PLAIN_WINDOWS_CALL.test(override.text?.trim() ?? ""))
     cluster.converted(override, "Keelson writes this call of the bootstrap script itself.");
@@ -144,7 +144,7 @@ function windowsUserData(cluster: Conversion, group: Piece): string | undefined 
   return cluster.texts(group.at("preBootstrapCommands")).join("\n") || undefined;
 }
 
-function bottlerocketUserData(cluster: Conversion, group: Piece): string | undefined {
+function bottlerocketUserData(cluster: Conversion, group: SourceNode): string | undefined {
   const given = group.at("bottlerocket", "settings");
   const hasSsh = cluster.get("nodeGroups", group.at("name").text ?? "", "sshKeyName") !== undefined;
   const enabled = cluster.flag(group.at("bottlerocket", "enableAdminContainer")) ?? (hasSsh || undefined);

@@ -1,32 +1,31 @@
 // Holds the draft against the schema and rules that `keelson check` will use, and points at the user's own lines.
 import * as z from "zod";
+import { roleName } from "../../constructs/aws/fields";
 import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
+import { parseSpec } from "../../constructs/core/parse";
 import type { Path } from "../../constructs/core/path";
 import { isError, type Problem } from "../../constructs/core/problem";
 import { UNKNOWN_TEXT } from "../../constructs/core/tokens";
 import { listOf, quote } from "../../constructs/core/wording";
+import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
 import { checkNodePools } from "../../constructs/karpenter/node-pools/rules";
 import { aliasOf } from "../../constructs/karpenter/node-pools/rules/subject";
-import { roleName } from "../../constructs/aws/fields";
 import { karpenterSchema, type KarpenterSpec } from "../../constructs/karpenter/schema";
-import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
-import { parseSpec } from "../../constructs/core/parse";
-import { settleFreeValues } from "../../stacks/fleet/free-values";
-import { withSpellings } from "../../stacks/fleet/spelling";
-import type { Draft } from "./draft";
-import { Piece } from "./piece";
+import { coerceUntypedScalars, withRawScalars } from "../../stacks/fleet/scalars";
+import type { ImportDraft } from "./draft";
+import { SourceNode } from "./source-node";
 
 /** The finished `karpenter:` block, unless something stands in its way. */
-export function karpenterBlock(draft: Draft): AnyMap | undefined {
-  const result = reviewed(draft, karpenterSchema);
+export function karpenterBlock(draft: ImportDraft): AnyMap | undefined {
+  const result = validated(draft, karpenterSchema);
   if (result === undefined) return undefined;
   noteRules(draft, result.spec);
   return inOrderOf(karpenterSchema, { ...nodeRole(draft, result.spec), ...result.input });
 }
 
 /** The finished `autoMode:` block. Its rules need the cluster, and so wait for `keelson check`. */
-export function autoModeBlock(draft: Draft): AnyMap | undefined {
-  const result = reviewed(draft, autoModePoolsSchema);
+export function autoModeBlock(draft: ImportDraft): AnyMap | undefined {
+  const result = validated(draft, autoModePoolsSchema);
   return result && inOrderOf(autoModePoolsSchema, result.input);
 }
 
@@ -34,10 +33,10 @@ function inOrderOf({ shape }: z.ZodObject, block: AnyMap): AnyMap {
   return Object.fromEntries(Object.keys(shape).flatMap((key) => (block[key] === undefined ? [] : [[key, block[key]]])));
 }
 
-function reviewed<Spec>(draft: Draft, blockSchema: z.ZodType<Spec>): { input: AnyMap; spec: Spec } | undefined {
+function validated<Spec>(draft: ImportDraft, blockSchema: z.ZodType<Spec>): { input: AnyMap; spec: Spec } | undefined {
   const { key } = draft;
   const schema = z.strictObject({ [key]: blockSchema });
-  const parts = [...new Piece({ data: draft.block, folder: "." }).walk()];
+  const parts = [...new SourceNode({ data: draft.block, folder: "." }).walk()];
   // The reader refuses this key, but a name or a variable can still become one.
   for (const { path } of parts.filter((part) => part.path.at(-1) === "__proto__")) {
     draft.refuse(draft.originOf(path), "file/forbidden-key", '"__proto__" cannot be a name or a key.', "Rename it.");
@@ -46,11 +45,11 @@ function reviewed<Spec>(draft: Draft, blockSchema: z.ZodType<Spec>): { input: An
 
   const source = draft.asSource();
   const layers = [{ at: [], settings: source.data as AnyMap }];
-  const free = settleFreeValues(source, layers, {
+  const free = coerceUntypedScalars(source, layers, {
     [key]: draft.block.values ? { values: draft.block.values } : {},
   });
-  const settled = { [key]: { ...draft.block, ...(valueAt(free.settled, [key]) as AnyMap) } };
-  const { input, spec, problems } = withSpellings(source, layers, settled, (given) => ({
+  const coerced = { [key]: { ...draft.block, ...(valueAt(free.coerced, [key]) as AnyMap) } };
+  const { input, spec, problems } = withRawScalars(source, layers, coerced, (given) => ({
     input: given as AnyMap,
     ...parseSpec(schema, given),
   }));
@@ -75,7 +74,7 @@ function reviewed<Spec>(draft: Draft, blockSchema: z.ZodType<Spec>): { input: An
 }
 
 /** What the rules find does not stop an import: the block is true to the files, and may be only a part. */
-function noteRules(draft: Draft, { nodePools, nodeClasses, version }: KarpenterSpec): void {
+function noteRules(draft: ImportDraft, { nodePools, nodeClasses, version }: KarpenterSpec): void {
   // The block has no cluster yet.
   const cluster = { name: UNKNOWN_TEXT, kubernetesVersion: UNKNOWN_TEXT };
   const warn = (path: Path, problem: Omit<Problem, "path" | "severity">): void =>
@@ -94,7 +93,7 @@ function noteRules(draft: Draft, { nodePools, nodeClasses, version }: KarpenterS
 }
 
 /** Nodes join only under the role that Keelson manages, so the classes' one role becomes that role. */
-function nodeRole(draft: Draft, { nodeClasses }: KarpenterSpec): AnyMap {
+function nodeRole(draft: ImportDraft, { nodeClasses }: KarpenterSpec): AnyMap {
   const withRole = Object.entries(nodeClasses).filter(([, { role }]) => role !== undefined);
   const [role, ...others] = new Set(withRole.map(([, nodeClass]) => nodeClass.role));
   if (role === undefined) return {};

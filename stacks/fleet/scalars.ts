@@ -1,13 +1,47 @@
-// In chart values, manifests and plain Terraform no schema says what type a value has, so an unquoted one can be ambiguous.
-import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
+// YAML guesses a value's type from its looks. Where the schema says what the type is, the schema wins.
 import type { Issue } from "../../constructs/core/fields";
-import { isAlwaysText } from "../../constructs/kubernetes/helm/rules/not-text";
-import { isInChartValues, type Layer } from "./profiles";
-import { origin } from "./provenance";
+import { valueAt, mapLeaves, isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
+import { typesExpectedBy } from "../../constructs/core/parse";
+import { formatPath, type Path } from "../../constructs/core/path";
+import type { Problem } from "../../constructs/core/problem";
 import { NO, YES } from "../../constructs/core/yaml";
+import { isAlwaysText } from "../../constructs/kubernetes/helm/rules/not-text";
+import { retyped } from "./forms";
+import { isInChartValues, origin, type Layer } from "./profiles";
 import type { FleetSource } from "./read/source";
+
+/**
+ * Parses, and parses again where a value has only one reading as the type it should have. So `1.30` is not 1.3, an
+ * account ID keeps its leading zeros, and `"3"` counts three.
+ */
+export function withRawScalars<Result extends { readonly problems: readonly Problem[] }>(
+  source: FleetSource,
+  layers: readonly Layer[],
+  input: unknown,
+  parse: (input: unknown) => Result,
+): Result {
+  const first = parse(input);
+  const mends = first.problems.flatMap((problem): [string, unknown][] => {
+    const types = typesExpectedBy(problem);
+    if (types.length === 0) return [];
+    const given = valueAt(input, problem.path);
+    const value =
+      retyped(given, types) ??
+      (source.spelling && reading(given, source.spelling(origin(layers, problem.path)), types));
+    return value === undefined ? [] : [[formatPath(problem.path), value]];
+  });
+  if (mends.length === 0) return first;
+  const byPath = new Map(mends);
+  return parse(mapLeaves(input, (leaf, path) => byPath.get(formatPath(path)) ?? leaf));
+}
+
+function reading(value: unknown, spelling: string | undefined, types: readonly string[]): unknown {
+  if (typeof value !== "string") return types.includes("string") ? spelling : undefined;
+  if (types.includes("number") && /^-?(0|[1-9]\d{0,14})$/.test(value)) return Number(value);
+  if (!types.includes("boolean")) return undefined;
+  if (value === "true" || YES.test(value)) return true;
+  return value === "false" || NO.test(value) ? false : undefined;
+}
 
 export const AMBIGUOUS_VALUE = {
   name: "file/ambiguous-value",
@@ -26,15 +60,15 @@ const TEXT_KEY = /^(tag|version)$|[a-z](Tag|Version)$/;
 const ACCOUNT_ID = /^0\d{11}$/;
 
 /** Makes text of the values that Kubernetes only takes as text, and reports the ones that could be either. */
-export function settleFreeValues(
+export function coerceUntypedScalars(
   source: FleetSource,
   layers: readonly Layer[],
   merged: AnyMap,
-): { settled: unknown; problems: Problem[] } {
+): { coerced: unknown; problems: Problem[] } {
   const problems: Problem[] = [];
-  const settle = (value: unknown, path: Path, kind: unknown): unknown => {
-    if (Array.isArray(value)) return value.map((item, index) => settle(item, [...path, index], kind));
-    if (isMap(value)) return mapValues(value, (item, key) => settle(item, [...path, key], value.kind ?? kind));
+  const coerce = (value: unknown, path: Path, kind: unknown): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => coerce(item, [...path, index], kind));
+    if (isMap(value)) return mapValues(value, (item, key) => coerce(item, [...path, key], value.kind ?? kind));
     const isSuspect = typeof value === "string" ? YES.test(value) || NO.test(value) : value !== null;
     const isManifest = path[0] === "manifests" && path[2] === "objects";
     if (!isSuspect || !(isManifest || isInChartValues(path) || path[0] === "terraform") || path.includes("$join"))
@@ -58,7 +92,7 @@ export function settleFreeValues(
     }
     return value;
   };
-  return { settled: source.spelling ? settle(merged, [], undefined) : merged, problems };
+  return { coerced: source.spelling ? coerce(merged, [], undefined) : merged, problems };
 }
 
 function ambiguity(value: unknown, spelling: string): Issue | undefined {

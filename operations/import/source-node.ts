@@ -3,15 +3,15 @@ import type { Path } from "../../constructs/core/path";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 
 /** A value in one of the user's files, which remembers where it stands. It may be of any type, or absent. */
-export class Piece {
+export class SourceNode {
   constructor(
     readonly source: FleetSource,
     readonly path: Path = [],
   ) {}
 
   /** A value that was worked out from a piece, and is reported at that piece's line. */
-  static standingAt({ source, path }: Piece, data: unknown): Piece {
-    return new Piece({
+  static standingAt({ source, path }: SourceNode, data: unknown): SourceNode {
+    return new SourceNode({
       data,
       file: source.file,
       folder: source.folder,
@@ -40,16 +40,16 @@ export class Piece {
     return isMap(this.value) ? Object.keys(this.value) : [];
   }
 
-  get items(): Piece[] {
+  get items(): SourceNode[] {
     return Array.isArray(this.value) ? this.value.map((_, index) => this.at(index)) : [];
   }
 
-  at(...path: Path): Piece {
-    return new Piece(this.source, [...this.path, ...path]);
+  at(...path: Path): SourceNode {
+    return new SourceNode(this.source, [...this.path, ...path]);
   }
 
   /** This piece and all below it, parents first. */
-  *walk(): Iterable<Piece> {
+  *walk(): Iterable<SourceNode> {
     yield this;
     for (const child of [...this.items, ...this.keys.map((key) => this.at(key))]) yield* child.walk();
   }

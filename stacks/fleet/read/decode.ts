@@ -1,1 +1,0 @@
-export { decodeBytes, readBytes } from "../../../constructs/core/files";
