@@ -17,6 +17,7 @@ const values = {
   xml: "<password>LEAK4</password>",
   extraDeploy: ["apiVersion: v1\nkind: Secret\nmetadata: {name: z}\nstringData:\n  a: LEAK5\n"],
   joined: { $join: ["postgres://app:", "LEAK6", "@", { $terraform: "terraform.workspace" }] },
+  env: [{ name: { $join: ["DB_", "PASSWORD"] }, value: "LEAK8" }],
   clusters: { password: "LEAK7" },
 };
 

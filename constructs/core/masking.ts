@@ -49,6 +49,7 @@ const QUOTED_VALUE = /^("(\\.|[^"\\\n])*"|'[^'\n]*'|[|>][-+]?(\n[ \t]+.*)+)/;
 const SECRET_MANIFEST = /\bkind"?: *["']?Secret\b/;
 /** A reference holds no secret, and its reader needs to see it. */
 const REFERENCE = /^["']?\$\{[\w.-]+\}["']?$/;
+const ANY_REFERENCE = "${reference}";
 
 /**
  * A copy of a value, of the same shape, with its secrets hidden: those under a key such as `password`, the data of a
@@ -171,21 +172,22 @@ function followsSecretFlag(list: unknown, index: number): boolean {
   return typeof flag === "string" && /^--?[\w.-]+$/.test(flag) && isSecretKey(flag) && !/^--\w/.test(String(value));
 }
 
-/** Whether the text that the parts of a `$join` make holds a secret, which no part may show alone. */
+/** The text that a `$join` or its parts make, as far as the file has it. */
+function joined(part: unknown): string {
+  if (Array.isArray(part)) return part.map(joined).join("");
+  return isMap(part) ? joined(part.$join ?? ANY_REFERENCE) : String(part);
+}
+
+/** Whether a `$join` makes a secret, which no part of it may show alone. */
 function joinsSecret(parts: unknown): boolean {
-  const reference = "${reference}";
-  const joined = (part: unknown): string => {
-    if (Array.isArray(part)) return part.map(joined).join("");
-    return isMap(part) ? joined(part.$join ?? reference) : String(part);
-  };
-  const literal = (text: string): string => text.replaceAll(reference, "").replaceAll(MASK, "");
+  const literal = (text: string): string => text.replaceAll(ANY_REFERENCE, "").replaceAll(MASK, "");
   return literal(maskText(joined(parts))) !== literal(joined(parts));
 }
 
 function holdsSecretData(map: AnyMap, key: string): boolean {
   if (key === "$join") return joinsSecret(map.$join);
   if (map.sensitive === true && (key === "value" || key === "default")) return true;
-  if (key === "value") return [map.name, map.key].some((name) => typeof name === "string" && isSecretKey(name));
+  if (key === "value") return [map.name, map.key].some((name) => isSecretKey(joined(name)));
   return map.kind === "Secret" && (key === "data" || key === "stringData");
 }
 

@@ -7,7 +7,7 @@ import { some } from "../../constructs/core/wording";
 import type { KubernetesObject } from "../../constructs/kubernetes/kind";
 import { MIGRATIONS } from "../../constructs/migration";
 import { textAt, type StateResource } from "../../constructs/terraform/migration";
-import { configurationOf, type Block } from "../../constructs/terraform/read/configuration";
+import { configurationOf, isPlanGuard, type Block } from "../../constructs/terraform/read/configuration";
 import { StackReader } from "../../constructs/terraform/read/stack";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { checkFleet } from "../../stacks/fleet/check";
@@ -199,7 +199,7 @@ class MatchedStack {
 
   get resources(): Block[] {
     return [...this.reader.configuration.blocks.values()].filter(
-      ({ mode, config }) => mode === "resource" && config.count !== 0,
+      (block) => block.mode === "resource" && block.config.count !== 0 && !isPlanGuard(block),
     );
   }
 

@@ -13,9 +13,8 @@ import type { Fleet } from "../../stacks/fleet/check";
 import { otherPoolsPrefix } from "../../constructs/gcp/gke/compute";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { field, type KubernetesObject } from "../live/objects";
-import { chartValuesOf, isLocalApplication } from "./applications";
+import { chartValuesOf, isKnownText, isLocalApplication, readStack } from "./stack";
 import { expectedAccounts, type ExpectedAccount } from "./expected-accounts";
-import { isKnownText, readStack } from "./stack";
 
 export interface ExpectedRelease {
   readonly name: string;

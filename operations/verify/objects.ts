@@ -12,7 +12,7 @@ import {
   type KubernetesObject,
   type ObjectType,
 } from "../live/objects";
-import { withValuesParsed } from "./applications";
+import { isKnownText, withValuesParsed } from "./stack";
 import { drift } from "./drift";
 import {
   each,
@@ -25,7 +25,6 @@ import {
   type CheckVerdict,
   type VerifyFinding,
 } from "./finding";
-import { isKnownText } from "./stack";
 
 const POOLS_AND_CLASSES = [TYPES.nodePool, TYPES.nodeClass, TYPES.autoModeClass];
 const RESTORE = "Apply the file if it is the newer. Otherwise undo the edit: Terraform does not see it.";

@@ -1,8 +1,11 @@
-import { mapText, type AnyMap } from "../../constructs/core/maps";
+// Reads what a synthesized stack says will be on the cluster, as far as that is known without a plan.
+import { mapText, mergeValues, type AnyMap } from "../../constructs/core/maps";
+import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { karpenterModule } from "../../constructs/karpenter/model/module";
 import { configurationOf, type Block } from "../../constructs/terraform/read/configuration";
 import { StackReader } from "../../constructs/terraform/read/stack";
 import { hasUnknown, knownParts, unknown } from "../../constructs/terraform/read/unknown";
+import { field, isOfType, TYPES, type KubernetesObject } from "../live/objects";
 import { withoutRecovery } from "../without-recovery";
 
 /** The attributes that end in `/NAME`. */
@@ -30,4 +33,26 @@ export function isKnownText(value: unknown): value is string {
 /** A value with `…` for each part that only Terraform knows. */
 export function withEllipses(value: unknown): unknown {
   return mapText(value, (text) => knownParts(text).join("…"));
+}
+
+/** Whether an object is an Argo CD Application for the cluster that holds it. */
+export function isLocalApplication(object: KubernetesObject): boolean {
+  const { server, name } = field<{ server?: unknown; name?: unknown }>(object, "spec.destination") ?? {};
+  return isOfType(object, TYPES.application) && (server === "https://kubernetes.default.svc" || name === "in-cluster");
+}
+
+/** The Application with the chart values that it holds as text made a structure, so that each is compared and masked. */
+export function withValuesParsed(application: KubernetesObject): KubernetesObject {
+  const text = field<unknown>(application, "spec.source.helm.values");
+  const [values] = isKnownText(text) ? parseAppliedYaml(text) : [];
+  return values === undefined
+    ? application
+    : (mergeValues(application, { spec: { source: { helm: { values } } } }) as KubernetesObject);
+}
+
+export function chartValuesOf(application: KubernetesObject): unknown {
+  return (
+    field(application, "spec.source.helm.valuesObject") ??
+    field(withValuesParsed(application), "spec.source.helm.values")
+  );
 }

@@ -15,7 +15,7 @@ import {
   type KubernetesObject,
 } from "../live/objects";
 import { ApiError } from "../live/request";
-import { chartValuesOf, isLocalApplication } from "./applications";
+import { chartValuesOf, isLocalApplication, withEllipses } from "./stack";
 import {
   each,
   failed,
@@ -29,7 +29,6 @@ import {
   type VerifyFinding,
   type VerifyTarget,
 } from "./finding";
-import { withEllipses } from "./stack";
 
 const WORKLOADS = [TYPES.deployment, TYPES.daemonSet, TYPES.statefulSet];
 

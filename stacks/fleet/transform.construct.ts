@@ -1,3 +1,4 @@
+import { mapAt } from "../../constructs/core/differences";
 import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
@@ -73,6 +74,11 @@ function withSettings(config: AnyMap, { dependsOn, provider, ...settings }: AnyM
   // Added to, because Keelson's own entries hold the order of apply and destroy.
   if (Array.isArray(dependsOn))
     changed.dependsOn = [...((config.dependsOn ?? []) as unknown[]), ...dependsOn.map((fqn: unknown) => ({ fqn }))];
+  // And these keep an autoscaled size, or stop a harmful plan.
+  for (const [key, added] of Object.entries(mapAt(settings, "lifecycle"))) {
+    const own = mapAt(config, "lifecycle")[key];
+    if (Array.isArray(own) && Array.isArray(added)) mapAt(changed, "lifecycle")[key] = [...new Set([...own, ...added])];
+  }
   if (typeof provider === "string") changed.provider = { fqn: provider, alias: provider.split(".")[1] };
   return changed;
 }

@@ -79,6 +79,30 @@ describe("node groups", () => {
   });
 });
 
+test("a role that others may assume stays, and the cluster goes on using it", () => {
+  const trusting = (Principal) =>
+    migrated([
+      ...base,
+      role("aws_iam_role.a", "control", { assume_role_policy: JSON.stringify({ Statement: [{ Principal }] }) }),
+    ]);
+  expect(trusting({ Service: "eks.amazonaws.com" }).shop.clusterRoleName).toBe("control");
+  const { shop, why } = trusting({ Service: "eks.amazonaws.com", AWS: `${ARN}:root` });
+  expect(shop.clusterRoleArn).toBe(`${ARN}:role/control`);
+  expect(why["aws_iam_role.a"]).toContain("trust policy");
+});
+
+test.each([
+  ["PRESERVE", [{ resolveConflictsOnUpdate: "PRESERVE" }]],
+  ["OVERWRITE", []],
+  [null, []],
+])("an add-on that resolves conflicts by %s keeps what was edited in the cluster", (mode, kept) => {
+  const values = { cluster_name: "shop", addon_name: "coredns", resolve_conflicts_on_update: mode };
+  const { transform } = migrated([...base, resource("aws_eks_addon.dns", values)]).shop;
+  expect(Object.keys(transform).flatMap((key) => (key.startsWith("aws_eks_addon") ? transform[key] : []))).toEqual(
+    kept,
+  );
+});
+
 describe("Karpenter", () => {
   const irsa = { serviceAccount: { annotations: { "eks.amazonaws.com/role-arn": `${ARN}:role/Controller` } } };
   const karpenter = release("karpenter", { ...irsa, settings: { clusterName: "shop", batchMaxDuration: "20s" } });

@@ -29,6 +29,13 @@ test("an entry reaches all resources of its kind, and with a name one of them", 
   });
 });
 
+test("a list of lifecycle adds to Keelson's, so that an autoscaled group keeps its size", () => {
+  const { resource } = infraWith({ nodeGroup: { lifecycle: { ignoreChanges: ["labels"] } } });
+  expect(resource.aws_eks_node_group.cluster_compute_group_batch.lifecycle.ignore_changes).toEqual(
+    expect.arrayContaining(["scaling_config[0].desired_size", "labels"]),
+  );
+});
+
 test("a Terraform type or address reaches what has no entry, in both stacks", () => {
   const transform = {
     aws_route_table_association: { timeouts: { create: "9m" } },

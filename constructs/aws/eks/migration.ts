@@ -64,7 +64,7 @@ export const eksMigration: Migration = {
         const [document = {}] = parseAppliedYaml(textAt(values, "configuration_values") ?? "");
         return { document, sensitive: isMarked(sensitive, "configuration_values") ? [[]] : [] };
       },
-      local: attributes("preserve resolve_conflicts_on_create resolve_conflicts_on_update"),
+      local: attributes("preserve resolve_conflicts_on_create"),
     },
     aws_eks_access_entry: {
       identity: ["principal_arn"],
@@ -240,7 +240,12 @@ function migrateAddons(draft: Draft): AnyMap {
     const irsaRole = textAt(addon.values, "service_account_role_arn");
     const podRole = KNOWN_ADDONS[name]?.serviceAccounts && textAt(addon.values, "pod_identity_association.role_arn");
     const configuration = addon.values.document;
-    draft.amend(addon, { configuration_values: unlessEmpty(mapAt(configuration)) });
+    // Keelson's OVERWRITE would undo the edits in the cluster that PRESERVE has kept, such as those of a Corefile.
+    const onUpdate = addon.values.resolve_conflicts_on_update === "PRESERVE" ? "PRESERVE" : "OVERWRITE";
+    draft.amend(addon, {
+      configuration_values: unlessEmpty(mapAt(configuration)),
+      resolve_conflicts_on_update: onUpdate,
+    });
     addons[name] = withoutDefaults({
       version: textAt(addon.values, "addon_version"),
       configuration,

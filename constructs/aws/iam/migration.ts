@@ -46,7 +46,7 @@ export function roleWith(draft: Draft, where: { arn: unknown } | { name: unknown
 
 /**
  * Claims a role with its attachments. Gives its name, and by a name of their own the attached policies that are not
- * among `attachedAnyway`, which are names of AWS's. Gives nothing for a role that the state lacks or that is taken.
+ * among `attachedAnyway`, which are names of AWS's. Gives nothing for a role that the state lacks, that is taken or that stays.
  */
 export function takeRole(
   draft: Draft,
@@ -54,14 +54,15 @@ export function takeRole(
   path: readonly string[],
   attachedAnyway: readonly string[],
 ): { name: string; policies: Record<string, string> } | undefined {
-  if (role === undefined || !draft.take(role, path)) return undefined;
-  const name = String(role.values.name);
-  const policy = textAt(role.values, "assume_role_policy") ?? "{}";
-  const principals = (field: string): number => textsAt(JSON.parse(policy), `Statement.${field}`).length;
-  if (hasUnknown(policy) || principals("Principal") > 1 || principals("Principal.AWS") > 0)
-    draft.note(
-      `Keelson rewrites the trust policy of ${role.address} for one AWS service. To keep yours, set assumeRolePolicy in transform.`,
+  if (role === undefined) return undefined;
+  const trust = textAt(role.values, "assume_role_policy") ?? "{}";
+  if (hasUnknown(trust) || trustsMore(JSON.parse(trust)))
+    draft.leave(
+      role,
+      "Keelson would rewrite its trust policy for one AWS service, and lock out whoever else it trusts.",
     );
+  if (!draft.take(role, path)) return undefined;
+  const name = String(role.values.name);
   const policies: Record<string, string> = {};
   for (const attachment of draft.find("aws_iam_role_policy_attachment", { role: name })) {
     const arn = textAt(attachment.values, "policy_arn") ?? "";
@@ -69,6 +70,11 @@ export function takeRole(
     policies[freeKey(policies, withoutGeneratedSuffix(arn.replace(/.*\//, "")))] = arn;
   }
   return { name, policies };
+}
+
+function trustsMore(policy: unknown): boolean {
+  const principals = (kind: string): string[] => textsAt(policy, `Statement.Principal.${kind}`);
+  return new Set(principals("Service")).size > 1 || [...principals("AWS"), ...principals("Federated")].length > 0;
 }
 
 /** A name without the 26 characters that Terraform adds to a `name_prefix`. */
