@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { programFor } from "../../cli/main";
 import { groupBy } from "../../constructs/core/maps";
+import { KINDS } from "../../stacks/kinds";
 import { apiReport, constructsPage } from "./api";
 import { argumentsJson } from "./arguments";
 import { editorSchema } from "./json-schema";
@@ -26,6 +27,13 @@ function keyReport(): string[] {
   ];
 }
 
+/** What `$cluster` can name, in a cluster that has every setting. */
+function factReport(): string[] {
+  return Object.entries(KINDS).flatMap(([name, kind]) =>
+    ["name", ...Object.keys(kind().facts((key) => key))].map((fact) => `fact ${name} ${fact}`),
+  );
+}
+
 function commandReport(): string[] {
   return programFor([]).commands.flatMap((command) =>
     ["", ...command.options.map(({ flags }) => ` ${flags}`)].map((flags) => `command ${command.name()}${flags}`),
@@ -33,10 +41,11 @@ function commandReport(): string[] {
 }
 
 const report = [
-  "# The public API: exports, fleet keys, commands and rule names. `npm run generate` writes it.",
+  "# The public API: exports, fleet keys, facts, commands and rule names. `npm run generate` writes it.",
   "# A line that goes or changes may break users: see docs/architecture.md.",
   ...apiReport(),
   ...keyReport(),
+  ...factReport(),
   ...commandReport(),
   ...ruleNames().map((name) => `rule ${name}`),
 ];
