@@ -13,7 +13,7 @@ export type { LaunchableType, PoolCapacity } from "./capacity/pools";
 export { diff, type DiffOptions, type DiffResult } from "./diff";
 export { isDestructive, type Change } from "./diff/change";
 export type { FleetEdit } from "./diff/keys";
-export type { Baseline, DiffSide } from "./diff/sources";
+export type { Baseline, DiffSide } from "./diff/sides";
 export { importPaths, type Imported } from "./import";
 export type { Access, ChosenContext } from "./live/connect";
 export { migrate, type MigrateResult, type UnmigratedResource } from "./migrate";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { collect, command, formatOption } from "../command";
-import type { Baseline } from "../../operations/diff/sources";
+import type { Baseline } from "../../operations/diff/sides";
 
 export interface DiffFlags {
   readonly base?: string;

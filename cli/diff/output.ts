@@ -4,7 +4,7 @@ import { count, printable, shellWord, some } from "../../constructs/core/wording
 import { diff, type DiffResult } from "../../operations/diff";
 import { needsAcknowledging, type Change } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
-import type { Baseline } from "../../operations/diff/sources";
+import type { Baseline } from "../../operations/diff/sides";
 import { EXIT } from "../command";
 import { colorsFor, printJson, printProblems, stdout, type Colors } from "../print";
 import type { DiffFlags } from "./command";

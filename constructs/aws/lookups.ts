@@ -1,6 +1,6 @@
 // What the look-ups of `keelson recover` share on AWS.
 import { isMap, type AnyMap } from "../core/maps";
-import { textAt, type Search } from "../terraform/recovery";
+import { attributeText, type Search } from "../terraform/recovery";
 
 /** The two calls that spell their filters in the singular. */
 const WITH_ONE_FILTER = ["NatGateways", "FlowLogs"];
@@ -15,7 +15,7 @@ export async function describe<Item>(search: Search, list: string, filters: Reco
 
 /** Whether AWS answers with at least one item. `firstItem` is the path of some text in it. */
 export async function lists(search: Search, command: string, input: object, firstItem: string): Promise<boolean> {
-  return textAt(await search.aws(command, input), firstItem) !== undefined;
+  return attributeText(await search.aws(command, input), firstItem) !== undefined;
 }
 
 export type Tags = Readonly<Record<string, string>> | readonly { readonly Key: string; readonly Value: string }[];

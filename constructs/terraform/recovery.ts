@@ -77,7 +77,7 @@ export function lookup<const Key extends string>(definition: Lookup<Key>): Looku
 }
 
 /** The text at a path such as `vpc_config.0.vpc_id`. */
-export function textAt(values: unknown, path: string): string | undefined {
+export function attributeText(values: unknown, path: string): string | undefined {
   const steps = path.split(".").map((step) => (/^\d+$/.test(step) ? Number(step) : step));
   const value = valueAt(values, steps);
   return typeof value === "string" && value !== "" ? value : undefined;
@@ -85,7 +85,7 @@ export function textAt(values: unknown, path: string): string | undefined {
 
 /** Whether a name is the planned one, or one that Terraform would make from the planned prefix. */
 export function isNamed(name: string, planned: AnyMap, attribute: string): boolean {
-  const prefix = textAt(planned, `${attribute}_prefix`);
+  const prefix = attributeText(planned, `${attribute}_prefix`);
   if (prefix === undefined) return name === planned[attribute];
   return name.startsWith(prefix) && /^[0-9a-f]{26}$/.test(name.slice(prefix.length));
 }

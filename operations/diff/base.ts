@@ -8,10 +8,20 @@ import { isError, refusal } from "../../constructs/core/problem";
 import { localPathsOf } from "../../stacks/fleet/check";
 import { readFleetFile } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
-import { clusterNames, readFolder } from "./fleets";
+import {
+  attempt,
+  BrokenBase,
+  clusterNames,
+  compareSides,
+  isFolder,
+  open,
+  readFolder,
+  runApp,
+  type OpenedSide,
+  type Sides,
+} from "./sides";
 import { Commit } from "./git";
-import { Project, PROJECT_FILE } from "./project";
-import { attempt, BrokenBase, compare, isFolder, open, runApp, type Side, type Sides } from "./sources";
+import { CdktfProject, PROJECT_FILE } from "./project";
 import type { Stacks } from "./stacks";
 
 /** How many earlier versions are tried when the base cannot be synthesized. */
@@ -36,13 +46,13 @@ export class BaseComparison {
     if (!existsSync(given)) readFleetFile(given);
     const { commit, path } = Commit.holding(given, ref, join(scratch, "git"));
     this.base = commit;
-    if (Project.at(path)) this.folder = path;
+    if (CdktfProject.at(path)) this.folder = path;
     else {
       this.named = path;
       const isRead = (folder: string): boolean =>
         holds(commit.root, folder) &&
-        Project.at(folder) !== undefined &&
-        (new Project(folder).reads(path) || this.projectAt(commit, folder)?.reads(commit.placeOf(path)) === true);
+        CdktfProject.at(folder) !== undefined &&
+        (new CdktfProject(folder).reads(path) || this.projectAt(commit, folder)?.reads(commit.placeOf(path)) === true);
       this.folder = isFolder(path) ? undefined : [dirname(path), process.cwd()].find(isRead);
     }
     const lock = join(this.folder ?? dirname(path), "package-lock.json");
@@ -79,7 +89,7 @@ export class BaseComparison {
     if (result) return noting(result, "its errors were ignored.");
     if (passing && passing.before.size > 0) return passing;
     const blindSpot = `${why}. Everything is shown as new, and what this replaces or destroys is unknown: read the plan.`;
-    return { ...compare({}, this.head(true), this.scratch), blindSpot };
+    return { ...compareSides({}, this.head(true), this.scratch), blindSpot };
   }
 
   private against(commit: Commit, options: { ignoresRules?: boolean } = {}): Sides {
@@ -87,7 +97,7 @@ export class BaseComparison {
     const oldFolder = folder && this.formerFolder(commit, folder);
     const project = oldFolder === undefined ? undefined : this.projectAt(commit, oldFolder);
     const isRun =
-      folder !== undefined && [new Project(folder), ...(project ? [project] : [])].some((one) => !one.plainFleet);
+      folder !== undefined && [new CdktfProject(folder), ...(project ? [project] : [])].some((one) => !one.plainFleet);
     const fresh = this.head(isRun);
     const broken = <Result>(read: () => Result): Result => {
       const { result, error } = attempt(read);
@@ -95,10 +105,10 @@ export class BaseComparison {
       if (error) throw new BrokenBase(error.problems);
       return result as Result;
     };
-    let old: Side;
+    let old: OpenedSide;
     if (folder === undefined && isFolder(named)) old = { stacks: this.folderAt(commit, named) };
     else if (project === undefined || oldFolder === undefined) {
-      const file = this.named ?? resolve(folder ?? "", new Project(folder ?? "").likelyFleet);
+      const file = this.named ?? resolve(folder ?? "", new CdktfProject(folder ?? "").likelyFleet);
       const source = broken(() => this.fleetAt(commit, file));
       old = fresh.stacks
         ? { stacks: broken(() => this.stacksOfFleet(source)), source }
@@ -113,13 +123,13 @@ export class BaseComparison {
         isSourceUsed: fresh.isSourceUsed,
       };
     }
-    return { ...compare(old, fresh, this.scratch, options), notes: [...this.notes] };
+    return { ...compareSides(old, fresh, this.scratch, options), notes: [...this.notes] };
   }
 
   /** The checkout's side. */
-  private head(isRun: boolean): Side {
+  private head(isRun: boolean): OpenedSide {
     if (this.folder === undefined) return open(this.given, this.scratch);
-    const project = new Project(this.folder, shown(this.folder));
+    const project = new CdktfProject(this.folder, shown(this.folder));
     const file = isRun && this.named ? this.given : shown(resolve(this.folder, project.likelyFleet));
     if (!isRun) return open(file, this.scratch);
     const source = this.named ? readFleetFile(file) : attempt(() => readFleetFile(file)).result;
@@ -131,7 +141,7 @@ export class BaseComparison {
   }
 
   private stacksOfFleet(source: FleetSource): Stacks {
-    return compare({}, { source, isSourceUsed: true }, this.scratch).after;
+    return compareSides({}, { source, isSourceUsed: true }, this.scratch).after;
   }
 
   /** Where a project was, if it has moved. */
@@ -141,14 +151,14 @@ export class BaseComparison {
     return isMoved ? dirname(gone[0] ?? "") : folder;
   }
 
-  private projectAt(commit: Commit, folder: string): Project | undefined {
+  private projectAt(commit: Commit, folder: string): CdktfProject | undefined {
     for (const name of [PROJECT_FILE, "main.ts", "package.json"]) commit.copy(join(folder, name));
-    return Project.at(commit.placeOf(folder), this.label(commit, folder));
+    return CdktfProject.at(commit.placeOf(folder), this.label(commit, folder));
   }
 
-  private appAt(commit: Commit, folder: string, project: Project): Stacks {
+  private appAt(commit: Commit, folder: string, project: CdktfProject): Stacks {
     const copy = commit.copy(commit.root);
-    Project.install(folder, commit);
+    CdktfProject.install(folder, commit);
     // An app may write the path of its own folder, which is no change.
     const inCheckout = (json: AnyMap): AnyMap =>
       mapText(json, (text) => text.replaceAll(copy, () => commit.root)) as AnyMap;

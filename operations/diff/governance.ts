@@ -10,8 +10,8 @@ import { mergeLayers, origin } from "../../stacks/fleet/profiles";
 import { FIRST_WAVE } from "../../stacks/fleet/settings";
 import { clusterOfStack } from "../../stacks/output/folder";
 import type { Change } from "./change";
-import { layersIn, type FleetPair } from "./fleets";
-import { sealSecrets } from "./secrets";
+import { layersIn, type FleetPair } from "./sides";
+import { sealSecrets } from "./terraform/documents";
 
 /** A setting that needs a look whenever it is new or has another value. */
 interface Governing {

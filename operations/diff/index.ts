@@ -7,7 +7,7 @@ import { diffCapacity, type CapacityChange, type CapacityDiff } from "../capacit
 import { BaseComparison } from "./base";
 import { acknowledge, needsAcknowledging, targetOf, type Change } from "./change";
 import { withKeys, type FleetEdit } from "./keys";
-import { compare, open, type Baseline, type DiffSide, type Sides } from "./sources";
+import { compareSides, open, type Baseline, type DiffSide, type Sides } from "./sides";
 import { diffStacks } from "./stacks";
 
 /** The options of `diff`. */
@@ -64,7 +64,7 @@ export function diff(before: Baseline, after: DiffSide, options: DiffOptions = {
 
 function readSides(baseline: Baseline, side: DiffSide, scratch: string): Sides {
   if (typeof baseline === "string" || !("ref" in baseline))
-    return compare(open(baseline, scratch), open(side, scratch), scratch);
+    return compareSides(open(baseline, scratch), open(side, scratch), scratch);
   if (typeof side === "string") return new BaseComparison(baseline.ref, side, scratch).sides();
   throw refusal("diff/git", "A typed fleet has no version in git.", "Name its file, or compare two fleets.");
 }

@@ -7,7 +7,7 @@ import { reviewFleet } from "../../stacks/fleet/check";
 import type { FleetSource } from "../../stacks/fleet/read/source";
 import { clusterOfStack } from "../../stacks/output/folder";
 import type { Change } from "./change";
-import { synthesize, type FleetPair } from "./fleets";
+import { synthesize, type FleetPair } from "./sides";
 import { governanceEdits } from "./governance";
 import { diffStacks, worstFirst, type Stacks } from "./stacks";
 

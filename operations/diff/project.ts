@@ -16,7 +16,7 @@ const PLAIN_APP = /^node -r cdktf-keelson\/register (main\.ts|-r \.\/main\.ts -e
 const PLAIN_MAIN = /^import \{ runFleet \} from (["'])cdktf-keelson\/fleet\1;? runFleet\((?:(["'])([\w./-]+)\2)?\);?$/;
 const SHOWN_LINES = 30;
 
-export class Project {
+export class CdktfProject {
   private readonly config: AnyMap;
 
   /** `label` is what messages call the folder. */
@@ -27,8 +27,8 @@ export class Project {
     this.config = jsonIn(join(folder, PROJECT_FILE));
   }
 
-  static at(folder: string, label?: string): Project | undefined {
-    return existsSync(join(folder, PROJECT_FILE)) ? new Project(folder, label) : undefined;
+  static at(folder: string, label?: string): CdktfProject | undefined {
+    return existsSync(join(folder, PROJECT_FILE)) ? new CdktfProject(folder, label) : undefined;
   }
 
   /** The fleet file of an app that does nothing but synthesize it, as the one from `keelson init` does. */

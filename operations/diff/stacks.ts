@@ -4,7 +4,7 @@ import { shown } from "../../constructs/terraform/read/unknown";
 import { EFFECTS } from "../../constructs/terraform/resource-type";
 import type { Change } from "./change";
 import { FEATURES, kubernetesKind, resourceType } from "./known-types";
-import { labelOf } from "./kubernetes/objects";
+import { labelOf } from "./objects";
 import { StackComparison } from "./terraform/stack";
 
 /** Terraform JSON by the name of its stack. */

@@ -13,7 +13,7 @@ import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/read";
 import { FEATURES } from "../diff/known-types";
-import { asObjects, labelOf, objectFindings, objectsOf } from "../diff/kubernetes/objects";
+import { asObjects, labelOf, objectFindings, objectsOf } from "../diff/objects";
 import { printFleet } from "../fleet-printer";
 import { meaningOf, mismatches } from "./arguments";
 import { isData, type ClusterDraft } from "./draft";

@@ -5,7 +5,7 @@ import { refusal } from "../../constructs/core/problem";
 import { lookupOf } from "../../constructs/recovery";
 import {
   millisecondsOf,
-  textAt,
+  attributeText,
   type Clouds,
   type Found,
   type GoogleApi,
@@ -45,7 +45,7 @@ export class Finder {
     private readonly options: FinderOptions,
   ) {
     const holds: Search["holds"] = (type, value, path = "id") =>
-      value !== undefined && state.objects(type).some((object) => textAt(object, path) === value);
+      value !== undefined && state.objects(type).some((object) => attributeText(object, path) === value);
     this.search = {
       aws: (...question) => this.askOnce(question, () => clouds.aws(...question)),
       google: (...question) => this.askOnce(question, () => clouds.google(...question)),
@@ -99,13 +99,13 @@ export class Finder {
   private hasOtherAddress(type: string, { keys, optionalKeys = [] }: Lookup, values: AnyMap): boolean {
     // What is unset is null in a plan, and may be empty in the state.
     const identity = (object: AnyMap): string =>
-      [...keys.map((key) => textAt(object, key)), ...optionalKeys.map((key) => object[key] || "")].join("\n");
+      [...keys.map((key) => attributeText(object, key)), ...optionalKeys.map((key) => object[key] || "")].join("\n");
     return this.state.objects(type).some((object) => identity(object) === identity(values));
   }
 
   private async settled(change: PlannedChange, values: AnyMap, isMeant: (found: Found) => boolean): Promise<Found[]> {
     const lookup = lookupOf(change.type);
-    const keys = lookup?.keys.map((key) => [key, textAt(values, key) ?? ""] as const);
+    const keys = lookup?.keys.map((key) => [key, attributeText(values, key) ?? ""] as const);
     if (lookup === undefined || !keys?.every(([, value]) => value)) return [];
 
     const { timeout, onWait, answers, signal } = this.options;

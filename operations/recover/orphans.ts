@@ -1,7 +1,7 @@
 import { formatPath } from "../../constructs/core/path";
 import { refusal, type KeelsonError } from "../../constructs/core/problem";
 import { lookupOf } from "../../constructs/recovery";
-import { mapFew, textAt, type Found } from "../../constructs/terraform/recovery";
+import { mapFew, attributeText, type Found } from "../../constructs/terraform/recovery";
 import type { Finder } from "./finder";
 import type { Imports, Plan, PlannedChange } from "./scratch-plan";
 import type { State } from "./state";
@@ -82,7 +82,7 @@ export class OrphanScan {
 
     const refreshed = change.change.before;
     const stored = this.state.objects(change.type).find(({ id }) => id === refreshed?.id);
-    const wasCutShort = READ_BACK.some((path) => textAt(refreshed, path) && !textAt(stored, path));
+    const wasCutShort = READ_BACK.some((path) => attributeText(refreshed, path) && !attributeText(stored, path));
     if (wasCutShort && this.state.untaint(change.type, refreshed?.id)) this.note("untaint", change);
     else if (clashes || refreshed?.deletion_protection === true) throw tainted(change, this.tools);
   }
@@ -117,7 +117,7 @@ export class OrphanScan {
   }
 
   private note(action: Repair["action"], { address, change }: PlannedChange): void {
-    this.repairs.push({ action, address, id: textAt(change.before, "id") ?? "" });
+    this.repairs.push({ action, address, id: attributeText(change.before, "id") ?? "" });
   }
 }
 

@@ -3,7 +3,7 @@ import {
   isNamed,
   lookup,
   mapFew,
-  textAt,
+  attributeText,
   type Found,
   type Lookups,
   type Search,
@@ -52,7 +52,7 @@ export const eksLookups: Lookups = {
       return mapFew(named, async (nodegroupName) => {
         const input = { clusterName, nodegroupName };
         const { nodegroup } = await search.aws<{ nodegroup: EksObject }>("eks describe-nodegroup", input);
-        if (!nodegroup || textAt(nodegroup, "launchTemplate.id") !== template) return [];
+        if (!nodegroup || attributeText(nodegroup, "launchTemplate.id") !== template) return [];
         return [found(`${clusterName}:${nodegroupName}`, nodegroup, search.holds("aws_launch_template", template))];
       });
     },
@@ -179,7 +179,7 @@ export const eksLookups: Lookups = {
     async find({ cluster_name: clusterName, "oidc.0.identity_provider_config_name": name }, search) {
       const input = { clusterName, identityProviderConfig: { type: "oidc", name } };
       const answer = await search.aws("eks describe-identity-provider-config", input);
-      const status = textAt(answer, "identityProviderConfig.oidc.status");
+      const status = attributeText(answer, "identityProviderConfig.oidc.status");
       if (status === undefined) return [];
       return [{ id: `${clusterName}:${name}`, phase: phaseOf(status), isOnOurs: search.holds(CLUSTER, clusterName) }];
     },

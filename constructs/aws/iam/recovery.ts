@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap, mapValues } from "../../core/maps";
-import { IDEMPOTENT, lookup, textAt, type Lookups } from "../../terraform/recovery";
+import { IDEMPOTENT, lookup, attributeText, type Lookups } from "../../terraform/recovery";
 import { hasOnlyPlannedTags, lists, type Tags } from "../lookups";
 
 interface Role {
@@ -22,7 +22,7 @@ export const iamLookups: Lookups = {
         Role.RoleLastUsed?.LastUsedDate !== undefined ||
         (await lists(search, "iam list-attached-role-policies", { RoleName }, "AttachedPolicies.0.PolicyArn")) ||
         (await lists(search, "iam list-role-policies", { RoleName }, "PolicyNames.0"));
-      const trust: unknown = JSON.parse(textAt(planned, "assume_role_policy") ?? "null");
+      const trust: unknown = JSON.parse(attributeText(planned, "assume_role_policy") ?? "null");
       const trustsTheSame = isDeepStrictEqual(inOneForm(Role.AssumeRolePolicyDocument), inOneForm(trust));
       const isExact = trustsTheSame && hasOnlyPlannedTags(Role.Tags, planned);
       return [{ id: RoleName, madeAt: Role.CreateDate, isUsed, isExact }];

@@ -4,7 +4,7 @@ import {
   IDEMPOTENT,
   lookup,
   mapFew,
-  textAt,
+  attributeText,
   type Found,
   type Lookups,
   type Search,
@@ -106,9 +106,10 @@ export const vpcLookups: Lookups = {
     optionalKeys: ["destination_cidr_block", "destination_ipv6_cidr_block"],
     isUnique: true,
     async find({ route_table_id: table }, search, planned) {
-      const range = textAt(planned, "destination_cidr_block") ?? textAt(planned, "destination_ipv6_cidr_block");
+      const range =
+        attributeText(planned, "destination_cidr_block") ?? attributeText(planned, "destination_ipv6_cidr_block");
       const [target] = ["gateway_id", "nat_gateway_id", "egress_only_gateway_id"].flatMap(
-        (key) => textAt(planned, key) ?? [],
+        (key) => attributeText(planned, key) ?? [],
       );
       if (range === undefined || target === undefined) return [];
       const { Routes = [] } = await routeTable(search, table);

@@ -1,5 +1,13 @@
 import type { AnyMap } from "../../core/maps";
-import { earliest, IDEMPOTENT, lookup, textAt, type Found, type Lookups, type Search } from "../../terraform/recovery";
+import {
+  earliest,
+  IDEMPOTENT,
+  lookup,
+  attributeText,
+  type Found,
+  type Lookups,
+  type Search,
+} from "../../terraform/recovery";
 
 interface ComputeObject {
   readonly creationTimestamp: string;
@@ -35,7 +43,7 @@ export const gkeLookups: Lookups = {
       const id = `projects/${project}/global/networks/${name}`;
       const network = await search.google<ComputeObject>(COMPUTE, id);
       const { creationTimestamp: madeAt, subnetworks = [], peerings = [] } = network;
-      const isExact = textAt(network, "description") === textAt(planned, "description");
+      const isExact = attributeText(network, "description") === attributeText(planned, "description");
       return madeAt ? [{ id, madeAt, isExact, isUsed: subnetworks.length + peerings.length > 0 }] : [];
     },
   }),
@@ -99,7 +107,7 @@ export const gkeLookups: Lookups = {
     },
     // The provider removes a new cluster's temporary pool last, and does not go back to that after an interrupt.
     finish({ stored, refreshed, wasRepaired, planned }) {
-      const wasCutShort = wasRepaired || textAt(stored, "operation") !== undefined;
+      const wasCutShort = wasRepaired || attributeText(stored, "operation") !== undefined;
       if (stored.remove_default_node_pool !== true || !wasCutShort) return undefined;
       const isDefault = ({ name }: AnyMap): boolean => name === DEFAULT_POOL;
       const isWanted = planned("google_container_node_pool").some(isDefault);
@@ -129,9 +137,9 @@ export const gkeLookups: Lookups = {
       const topic = await search.google<{ name: string; labels: AnyMap }>(PUBSUB, id);
       if (topic.name === undefined) return [];
       const users = (await clustersIn(project, search)).filter(
-        (cluster) => textAt(cluster, "notificationConfig.pubsub.topic") === id,
+        (cluster) => attributeText(cluster, "notificationConfig.pubsub.topic") === id,
       );
-      const isExact = textAt(topic, "labels.managed-by") === textAt(planned, "labels.managed-by");
+      const isExact = attributeText(topic, "labels.managed-by") === attributeText(planned, "labels.managed-by");
       return [{ id, isExact, ...usedBy(users) }];
     },
   }),
@@ -165,8 +173,8 @@ function clusterId(project: string, location: string, name: string): string {
 
 /** An Autopilot cluster may have no pool yet, and names its nodes' account in the defaults for its pools. */
 function accountsOf(cluster: Partial<GkeCluster>): string[] {
-  const ofPools = (cluster.nodePools ?? []).map((pool) => textAt(pool, "config.serviceAccount"));
-  const ofDefaults = textAt(cluster, "autoscaling.autoprovisioningNodePoolDefaults.serviceAccount");
+  const ofPools = (cluster.nodePools ?? []).map((pool) => attributeText(pool, "config.serviceAccount"));
+  const ofDefaults = attributeText(cluster, "autoscaling.autoprovisioningNodePoolDefaults.serviceAccount");
   return [...ofPools, ofDefaults].filter((email) => email !== undefined);
 }
 

@@ -6,7 +6,7 @@ import { ignoredFields, type Block, type Configuration } from "../../../construc
 import type { KeptSetting, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
 import type { Finding } from "../change";
 import { resourceType } from "../known-types";
-import { sealSecrets } from "../secrets";
+import { sealSecrets } from "./documents";
 
 export function lifecycleFindings(earlier: Block | undefined, block: Block): Finding[] {
   const findings: Finding[] = [];

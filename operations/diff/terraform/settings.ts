@@ -2,7 +2,7 @@ import { win32 } from "node:path";
 import type { AnyMap } from "../../../constructs/core/maps";
 import type { Change, Verdict } from "../change";
 import { differences, formatSteps, isSame, keysOf, mapAt } from "../../../constructs/core/differences";
-import { sealSecrets } from "../secrets";
+import { sealSecrets } from "./documents";
 import { entriesOf } from "../../../constructs/terraform/read/configuration";
 import type { StackReader } from "../../../constructs/terraform/read/stack";
 

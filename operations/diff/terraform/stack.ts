@@ -28,12 +28,10 @@ import { withoutRecovery } from "../../without-recovery";
 import { withHazards, type Change, type Finding } from "../change";
 import { withGovernance } from "../governance";
 import { FEATURES, resourceType } from "../known-types";
-import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../kubernetes/objects";
-import { sealReferenced } from "../secrets";
-import { argoCdChanges, changedFiles } from "./assets";
+import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../objects";
+import { argoCdChanges, changedFiles, comparable, sealReferenced } from "./documents";
 import { nameClash, judgeGuarded, lifecycleFindings, preventsDestroy, replacedNewFirst, stoppedBy } from "./lifecycle";
 import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
-import { comparable } from "./documents";
 import { settingChanges } from "./settings";
 
 /** A finding with the edit that it is about. Hazards are asked for last, when every verdict in the stack is known. */

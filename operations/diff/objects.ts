@@ -1,11 +1,12 @@
-import { differences, formatSteps, isSame, listAt, mapAt, type Difference } from "../../../constructs/core/differences";
-import { groupBy, isMap, valueAt, type AnyMap } from "../../../constructs/core/maps";
-import { some } from "../../../constructs/core/wording";
-import type { KubernetesObject, ObjectEdit } from "../../../constructs/kubernetes/kind";
-import { valuesOf } from "../../../constructs/terraform/hazards";
-import type { Verdict } from "../../../constructs/terraform/resource-type";
-import { withHazards, type Finding } from "../change";
-import { kubernetesKind } from "../known-types";
+// Compares the Kubernetes objects that releases and Argo CD's files hold.
+import { differences, formatSteps, isSame, listAt, mapAt, type Difference } from "../../constructs/core/differences";
+import { groupBy, isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { some } from "../../constructs/core/wording";
+import type { KubernetesObject, ObjectEdit } from "../../constructs/kubernetes/kind";
+import { valuesOf } from "../../constructs/terraform/hazards";
+import type { Verdict } from "../../constructs/terraform/resource-type";
+import { withHazards, type Finding } from "./change";
+import { kubernetesKind } from "./known-types";
 
 const objectsByRelease = new WeakMap<AnyMap, readonly KubernetesObject[]>();
 

@@ -1,16 +1,124 @@
-// Two versions of a fleet file: the edits between them, and the clusters that those reach.
+// Turns the two sides of a comparison into stacks. Of two fleet files, only the clusters that an edit reaches are synthesized.
 import { createHash } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { byPosition, differences, isSame, mapAt, walk, type Splitter } from "../../constructs/core/differences";
 import { groupBy, isMap, valueAt } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/path";
+import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
 import { readSynthesized } from "../../constructs/terraform/read/folder";
-import { localPathsOf, type Fleet } from "../../stacks/fleet/check";
+import { localPathsOf, reviewFleet, type Fleet } from "../../stacks/fleet/check";
+import type { FleetInput } from "../../stacks/fleet/input";
 import { layersOf, type Layer } from "../../stacks/fleet/profiles";
+import { readFleetFile } from "../../stacks/fleet/read";
 import type { FleetSource } from "../../stacks/fleet/read/source";
+import { clusterOfStack } from "../../stacks/output/folder";
+import { CdktfProject } from "./project";
 import type { Stacks } from "./stacks";
-import { withAssets } from "./terraform/assets";
+import { withAssets } from "./terraform/documents";
+
+/** The path of a fleet file, a synthesized folder or a CDKTF project's folder, or a fleet as a typed object. */
+export type DiffSide = string | FleetInput;
+
+/** What to compare with: another side, or the same path at a git commit, branch or tag. */
+export type Baseline = DiffSide | { readonly ref: string };
+
+export interface Sides {
+  readonly before: Stacks;
+  readonly after: Stacks;
+  /** The fleets that the stacks come from, where both sides have one. */
+  readonly fleets?: FleetPair;
+  /** The new fleet file's warnings. */
+  readonly warnings: readonly Problem[];
+  readonly notes: readonly string[];
+  /** Why nothing is known of the old side, when that is so. */
+  readonly blindSpot?: string;
+}
+
+export interface OpenedSide {
+  /** What a folder holds, or an app wrote. */
+  readonly stacks?: Stacks;
+  readonly source?: FleetSource;
+  /** Whether the source's clusters count, where no stack stands for them. If not, it only names the edits. */
+  readonly isSourceUsed?: boolean;
+}
+
+/** In a larger fleet, checking every cluster would take longer than all the rest, so only the edited ones are. */
+const MOST_CHECKED = 100;
+
+export function open(side: DiffSide, scratch: string): OpenedSide {
+  if (typeof side !== "string") return { source: { data: side, folder: "." }, isSourceUsed: true };
+  if (!isFolder(side)) return { source: readFleetFile(side), isSourceUsed: true };
+  const project = CdktfProject.at(side);
+  if (project === undefined) return { stacks: readFolder(side) };
+  return {
+    stacks: runApp(project, scratch),
+    source: attempt(() => readFleetFile(join(side, project.likelyFleet))).result,
+  };
+}
+
+export function runApp(project: CdktfProject, scratch: string): Stacks {
+  const outdir = join(mkdtempSync(join(scratch, "app-")), "out");
+  project.synthesize(outdir);
+  return readFolder(outdir, "CDKTF_OUTDIR");
+}
+
+/** An old side that is wrong. With `--base`, it is no reason to stop. */
+export class BrokenBase extends KeelsonError {}
+
+export function compareSides(
+  old: OpenedSide,
+  fresh: OpenedSide,
+  scratch: string,
+  { ignoresRules = false } = {},
+): Sides {
+  const pair = old.source && fresh.source && { old: old.source, fresh: fresh.source };
+  const edited = pair && editedClusters(pair.old, pair.fresh);
+  const areBothUsed = old.isSourceUsed === true && fresh.isSourceUsed === true;
+  const written = new Set([old, fresh].flatMap(({ stacks }) => [...(stacks?.keys() ?? [])].map(clusterOfStack)));
+  const isCompared = (name: string): boolean => !areBothUsed || (edited?.has(name) === true && !written.has(name));
+
+  const stacksOf = ({ stacks, source, isSourceUsed }: OpenedSide, isOld: boolean): [Stacks, readonly Problem[]] => {
+    if (!source || !isSourceUsed) return [stacks ?? new Map(), []];
+    const only = clusterNames(source).filter(isCompared);
+    const isWholeChecked = !isOld && clusterNames(source).length <= MOST_CHECKED;
+    const { fleet, problems } = reviewFleet(source, isWholeChecked ? {} : { only });
+    const isFatal = ({ rule }: Problem): boolean => !(isOld && ignoresRules) || /^(schema|profile|file)\//.test(rule);
+    if (fleet === undefined || problems.filter(isError).some(isFatal))
+      throw new (isOld ? BrokenBase : KeelsonError)(problems);
+    try {
+      return [
+        new Map([
+          ...synthesize({ ...fleet, clusters: fleet.clusters.filter(({ name }) => isCompared(name)) }, scratch),
+          ...(stacks ?? []),
+        ]),
+        problems,
+      ];
+    } catch (error) {
+      // What a rule refuses may break a construct in any way.
+      if (isOld && problems.some(isError)) throw new BrokenBase(problems);
+      throw isOld && error instanceof KeelsonError ? new BrokenBase(error.problems) : error;
+    }
+  };
+  const [after, warnings] = stacksOf(fresh, false);
+  const [before] = stacksOf(old, true);
+  const fleets = pair && edited && { ...pair, edited, isWhole: areBothUsed && written.size === 0 };
+  return { before, after, fleets, warnings, notes: [] };
+}
+
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+/** The result of some work, or the refusal that it ends in. */
+export function attempt<Result>(work: () => Result, Refusal = KeelsonError): { result?: Result; error?: KeelsonError } {
+  try {
+    return { result: work() };
+  } catch (error) {
+    if (error instanceof Refusal) return { error };
+    throw error;
+  }
+}
 
 /** What differs for one cluster. */
 export interface ClusterEdits {
@@ -39,7 +147,7 @@ export function layersIn({ data }: FleetSource, name: string): Layer[] {
 }
 
 /** The clusters for which anything differs. The others need no synth. */
-export function editedClusters(old: FleetSource, fresh: FleetSource): Map<string, ClusterEdits> {
+function editedClusters(old: FleetSource, fresh: FleetSource): Map<string, ClusterEdits> {
   const byOwner = groupBy(editsBetween(old, fresh), ([section, name]) =>
     section === "clusters" || section === "profiles" ? `${section} ${name}` : "",
   );
