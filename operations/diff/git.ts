@@ -176,7 +176,7 @@ function git(cwd: string, args: readonly string[], failure: string, options?: ex
   throw refusal(
     "diff/git",
     `${failure} ${cause}`.trim(),
-    'Name a commit that this checkout has: a shallow one may need "git fetch". Or compareSides two files.',
+    'Name a commit that this checkout has: a shallow one may need "git fetch". Or compare two files.',
     { file: cwd },
   );
 }
