@@ -11,6 +11,20 @@ const AUTOPILOT_SCALING = {
   autoscalingProfile: "OPTIMIZE_UTILIZATION",
   resourceLimits: [{ resourceType: "cpu", maximum: "1000000000" }],
 };
+// What clusters of 1.34 and 1.35 report unasked, in the recordings of GoogleCloudPlatform/k8s-config-connector.
+const METRICS = "SYSTEM_COMPONENTS STORAGE HPA POD DAEMONSET DEPLOYMENT STATEFULSET CADVISOR KUBELET DCGM JOBSET";
+const CLUSTER_DEFAULTS = {
+  loggingConfig: { componentConfig: { enableComponents: ["SYSTEM_COMPONENTS", "WORKLOADS"] } },
+  monitoringConfig: {
+    componentConfig: { enableComponents: METRICS.split(" ") },
+    managedPrometheusConfig: { enabled: true },
+  },
+};
+const ADDON_DEFAULTS = { dnsCacheConfig: { enabled: true }, networkPolicyConfig: { disabled: true } };
+const NODE_DEFAULTS = {
+  diskType: "pd-balanced",
+  kubeletConfig: { insecureKubeletReadonlyPortEnabled: false, maxParallelImagePulls: 2 },
+};
 const LINKS = "https://www.googleapis.com/compute/v1/";
 
 /** GKE gives a regional cluster three zones. */
@@ -62,7 +76,13 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     const instanceGroupUrls = (pool.locations ?? state.cluster?.locations ?? []).map(
       (zone) => `projects/example-project/zones/${zone}/instanceGroupManagers/${pool.name}`,
     );
-    state.pools.set(pool.name, { ...pool, status: "RUNNING", instanceGroupUrls });
+    state.pools.set(pool.name, {
+      maxPodsConstraint: { maxPodsPerNode: "110" },
+      ...pool,
+      config: { ...NODE_DEFAULTS, ...pool.config },
+      status: "RUNNING",
+      instanceGroupUrls,
+    });
   };
   const addCluster = ({ nodeConfig, initialNodeCount, ...cluster }, location) => {
     if (state.cluster) return CONFLICT;
@@ -70,7 +90,9 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     addPool({ name: "default-pool", config: nodeConfig, initialNodeCount });
     const { network, subnetwork, networkConfig, locations = zonesOf(location) } = cluster;
     state.cluster = {
+      ...CLUSTER_DEFAULTS,
       ...cluster,
+      addonsConfig: { ...ADDON_DEFAULTS, ...cluster.addonsConfig },
       status: "RUNNING",
       createTime: new Date().toJSON(),
       location,

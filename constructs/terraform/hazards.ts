@@ -89,7 +89,7 @@ export function keptValues(attributes: unknown, { attribute }: KeptSetting, belo
 
 /** Whether a resource with these attributes would fail `defaultCondition`. */
 export function isInForce(attributes: unknown, setting: KeptSetting): boolean {
-  const { only = {}, has = {}, count, prefix = "" } = setting;
+  const { only = {}, has = {}, counts, prefix = "" } = setting;
   const texts = (path: string): string[] =>
     keptValues(attributes, setting, path)
       .map((value) => (isMap(value) ? JSON.stringify(value) : String(value)))
@@ -99,13 +99,13 @@ export function isInForce(attributes: unknown, setting: KeptSetting): boolean {
     own.length > 0 &&
     (Object.entries(only).some(([path, allowed]) => without(texts(path), [0, ...allowed]).length > 0) ||
       Object.entries(has).some(([path, needed]) => without(needed, texts(path)).length > 0) ||
-      own.length !== (count ?? own.length) ||
+      counts?.includes(own.length) === false ||
       own.some((text) => !text.startsWith(prefix)))
   );
 }
 
 /** The postcondition, in Terraform's syntax, that holds while a setting has its default. */
-export function defaultCondition({ attribute, only = {}, has = {}, count, prefix }: KeptSetting): string {
+export function defaultCondition({ attribute, only = {}, has = {}, counts, prefix }: KeptSetting): string {
   const self = (path: string): string => {
     const keys = `${attribute}.${path}`.split(".").filter(Boolean).join("[*].");
     return `flatten([self.${keys.replace(/\[\*\]\.(\d+)\[\*\]/, "[$1]")}])`;
@@ -117,7 +117,7 @@ export function defaultCondition({ attribute, only = {}, has = {}, count, prefix
     ...Object.entries(has).map(
       ([path, needed]) => `(length(${self("")}) == 0 || ${isSubset(list(needed), `compact(${self(path)})`)})`,
     ),
-    ...(count === undefined ? [] : [`length(self.${attribute}) == ${count}`]),
+    ...(counts === undefined ? [] : [`contains([${counts.join(", ")}], length(self.${attribute}))`]),
     ...(prefix === undefined ? [] : [`startswith(self.${attribute}, "${prefix}")`]),
   ];
   return `\${${parts.join(" && ")}}`;

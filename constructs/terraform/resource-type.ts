@@ -58,8 +58,8 @@ export interface KeptSetting {
   readonly only?: Readonly<Record<string, readonly (string | number | boolean)[]>>;
   /** The values that a default holds, where the cloud reports the attribute at all. */
   readonly has?: Readonly<Record<string, readonly string[]>>;
-  /** How many items a default has. */
-  readonly count?: number;
+  /** The numbers of items that a default may have. */
+  readonly counts?: readonly number[];
   /** How a default starts. */
   readonly prefix?: string;
   /** Whether it is put in `ignore_changes` meanwhile, because the provider would plan a removal that it cannot make. */

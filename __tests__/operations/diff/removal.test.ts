@@ -50,6 +50,11 @@ describe("removing a key whose setting stays", () => {
     expect(failuresOf(between(before, after))).toBe("");
   });
 
+  test("is a risk where the cloud would have chosen some value", () => {
+    const changes = between(eksCluster({ serviceCidr: "172.16.0.0/20" }), eksCluster());
+    expect(changes).toMatchObject([{ effect: "update", risk: expect.stringContaining("keeps the old value") }]);
+  });
+
   test("is not guarded where an app sets the attribute on the resource", () => {
     const lifecycleOf = (edit) => {
       const stack = testStack();

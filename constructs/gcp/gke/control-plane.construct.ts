@@ -37,7 +37,8 @@ export function clusterConfig(spec: NamedClusterSpec, place: Placement, nodes: N
       clusterSecondaryRangeName: place.podRange,
       servicesSecondaryRangeName: place.serviceRange,
       additionalPodRangesConfig: podRangeNames && { podRangeNames },
-      stackType: network.dualStack ? "IPV4_IPV6" : undefined,
+      // Stated either way: CDKTF drops an empty block, and the provider then keeps the whole of the last one.
+      stackType: network.dualStack ? "IPV4_IPV6" : "IPV4",
     },
     datapathProvider: network.datapath === "DATAPLANE_V2" ? "ADVANCED_DATAPATH" : "LEGACY_DATAPATH",
     // GKE may turn this on by itself and never off, and the provider would replace the cluster to get its `false` back.

@@ -70,17 +70,22 @@ export function keptByCluster({ enable_autopilot: autopilot, location, fleet }: 
   ];
   if (autopilot) {
     const gateway = switched("gateway_api_config", "features.gatewayApi", true);
-    return [...settings, { ...gateway, only: { channel: ["CHANNEL_STANDARD"] } }];
+    settings.push({ ...gateway, only: { channel: ["CHANNEL_STANDARD"] } }, zones([3, 4, 5, 6], "the region's zones"));
+  } else {
+    settings.push(
+      switched("addons_config.dns_cache_config", "features.nodeLocalDns", true),
+      switched("cluster_autoscaling", "autoProvisioning"),
+    );
+    // The provider leaves a zonal cluster's own zone out of the list.
+    if (!isToken(location))
+      settings.push(isZone(String(location)) ? zones([0], "its own zone alone") : zones([3], "three zones"));
   }
-  settings.push(
-    switched("addons_config.dns_cache_config", "features.nodeLocalDns", true),
-    switched("cluster_autoscaling", "autoProvisioning"),
-  );
-  if (isToken(location)) return settings;
-  // The provider leaves a zonal cluster's own zone out of the list.
-  const [count, usual] = isZone(String(location)) ? [0, "its own zone alone"] : [3, "three zones"];
+  return settings;
+}
+
+function zones(counts: readonly number[], usual: string): KeptSetting {
   const message = `The cluster keeps its nodes' zones. Write "zones" with ${usual} for the default, or with those that should stay.`;
-  return [...settings, { attribute: "node_locations", count, message }];
+  return { attribute: "node_locations", counts, message };
 }
 
 export function keptByNodePool(pool: AnyMap): KeptSetting[] {

@@ -46,30 +46,28 @@ export function judgeAttribute(edit: ResourceEdit): Verdict {
 }
 
 function inPlace({ block: { mode, type }, difference }: ResourceEdit): Verdict {
-  const cannotTell = (why: string): Verdict => ({
+  const risky = (why: string): Verdict => ({
     effect: "update",
     why,
     ...(!/^(tags|labels)\b/.test(fieldOf(difference.steps)) && { risk: why }),
   });
-  if (mode === "module") return cannotTell("Keelson cannot tell what a module makes of this change: read the plan.");
+  if (mode === "module") return risky("Keelson cannot tell what a module makes of this change: read the plan.");
   if (difference.steps[0] === "for_each" || difference.steps[0] === "count") {
     if (
       hasUnknown([difference.before, difference.after]) ||
       difference.before === undefined ||
       difference.after === undefined
     )
-      return cannotTell("Keelson cannot tell which instances this creates or destroys: read the plan.");
+      return risky("Keelson cannot tell which instances this creates or destroys: read the plan.");
   }
   const { replacedBy } = resourceType(type);
-  if (replacedBy === undefined)
-    return cannotTell(`Keelson cannot tell whether this replaces the ${type}: read the plan.`);
+  if (replacedBy === undefined) return risky(`Keelson cannot tell whether this replaces the ${type}: read the plan.`);
   const isKept = replacedBy.some(
     (entry) => entry.endsWith("?") && touches(difference, entry.slice(0, -1)) && unsets(difference, entry.slice(0, -1)),
   );
-  return {
-    effect: "update",
-    why: isKept ? "The provider keeps the old value, so nothing happens." : "Changed in place.",
-  };
+  const kept =
+    "The provider keeps the old value, which only a replacement would end. Write it back, so that the file says so.";
+  return isKept ? risky(kept) : { effect: "update", why: "Changed in place." };
 }
 
 export function isPlace(path: string): boolean {
