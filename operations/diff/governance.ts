@@ -23,7 +23,7 @@ interface Governing {
   readonly isUsual?: boolean;
 }
 
-const OWN_PROVIDER = /^((registry\.terraform\.io\/)?hashicorp\/)?(aws|google|helm|kubernetes|terraform)$/;
+const OWN_PROVIDER = /^((registry\.terraform\.io\/)?hashicorp\/)?(aws|google|helm|kubernetes|time|terraform)$/;
 const OWN_MODULE = "terraform-aws-modules/eks/aws//modules/karpenter";
 const OWN_LOGIN = /^(aws,eks,get-token|gke-gcloud-auth-plugin)(,|$)/;
 /** A kubeconfig can have an `exec`, and an AWS profile a `credential_process`. */

@@ -160,8 +160,8 @@ describe("what governs a deploy", () => {
     const none = fileOf(undefined);
     expect((await review(none, fileOf({ ...usual, ...external }))).risks).toContain("data.external.x clusters.prod");
     expect((await review(none, fileOf({ ...usual, ...exec }))).risks).toEqual(["provider.kubernetes clusters.prod"]);
-    const eks = { kind: "eks", existing: true, region: "eu-west-1", kubernetesVersion: "1.36", wave: 4 };
-    expect((await review(none, fileOf({ ...eks, releases: { web } }))).risks).toEqual([]);
+    const { risks } = await review(none, example(`${EKS}.yaml`));
+    expect(risks.filter((one) => /^(terraform|provider|module\.karpenter )/.test(one))).toEqual([]);
   });
 
   test("what stays as it is, or is made stricter, is none", async () => {
