@@ -1,18 +1,19 @@
 import type { Construct } from "constructs";
 import type { ClusterStack } from "./cluster-stack.construct";
 import type { CheckedCluster } from "./fleet/check-cluster";
-import { KINDS } from "./kinds";
+import type { ResolvedFleetCluster } from "./fleet/cluster-kind";
+import { resolveFleetCluster, type ClusterSpec } from "./kinds";
 
 /** Adds one checked cluster's stacks to an app, in the order that they deploy. Only its own cloud's bindings are loaded. */
 export function addClusterStacks(scope: Construct, cluster: CheckedCluster): ClusterStack[] {
-  const whole = KINDS[cluster.spec.kind]().withImplied?.(cluster) ?? cluster;
+  const whole = resolveFleetCluster(cluster);
   const stacks = addStacksOfKind(scope, whole);
   const { finishCluster } = require("./fleet/finish.construct") as typeof import("./fleet/finish.construct");
   finishCluster(stacks, whole);
   return stacks;
 }
 
-function addStacksOfKind(scope: Construct, cluster: CheckedCluster): ClusterStack[] {
+function addStacksOfKind(scope: Construct, cluster: ResolvedFleetCluster<ClusterSpec>): ClusterStack[] {
   const { spec } = cluster;
   switch (spec.kind) {
     case "eks":

@@ -1,64 +1,82 @@
 // What a checked cluster can run, and what it costs while it runs nothing.
-import type { Prices } from "../constructs/aws/prices";
-import {
-  inDoubt,
-  unknownSupply,
-  type ClusterCapacity,
-  type NodeSupply,
-} from "../constructs/kubernetes/scheduling/nodes";
+import { supportOf } from "../constructs/aws/eks/versions";
+import { LIST_PRICES, type Prices } from "../constructs/aws/prices";
+import { GATEWAY_SERVICES, isNewNetwork, type NewNetworkSpec } from "../constructs/aws/vpc/schema";
+import { isToken, known } from "../constructs/core/tokens";
+import { count } from "../constructs/core/wording";
+import { offerOf, type NodeProvider } from "../constructs/kubernetes/scheduling/nodes";
+import type { NewEksSpec } from "./eks/schema";
 import type { CheckedCluster } from "./fleet/check-cluster";
+import { resolveFleetCluster } from "./kinds";
 
-export function capacityOf(cluster: CheckedCluster, prices: Prices = {}): ClusterCapacity {
-  const own = ownCapacity(cluster, prices);
-  return {
-    ...own,
-    supplies: [
-      ...own.supplies.map((supply) => afterTransform(supply, cluster)),
-      ...poolsInManifests(cluster),
-      ...nodesInTerraform(cluster),
-    ],
-  };
+/** In dollars an hour. An item whose price is not known has none. */
+export interface FixedCost {
+  readonly item: string;
+  readonly hourly?: number;
 }
 
-function ownCapacity(cluster: CheckedCluster, prices: Prices): ClusterCapacity {
-  const { spec } = cluster;
-  switch (spec.kind) {
-    case "eks":
-      return (require("./eks/capacity") as typeof import("./eks/capacity")).eksCapacity(
-        { ...cluster, spec },
-        prices[spec.region],
-      );
-    case "gke":
-      return (require("./gke/capacity") as typeof import("./gke/capacity")).gkeCapacity(spec);
-    case "kubernetes":
-      return { supplies: [], isComplete: false, fixedCosts: [] };
-  }
+export interface ClusterCapacity {
+  readonly providers: readonly NodeProvider[];
+  /** Whether these are all. A cluster that Keelson did not make may have any other nodes. */
+  readonly isComplete: boolean;
+  readonly fixedCosts: readonly FixedCost[];
 }
 
-function poolsInManifests({ spec }: CheckedCluster): NodeSupply[] {
-  return Object.values(spec.manifests)
-    .flatMap(({ objects }) => objects)
-    .filter(({ apiVersion, kind }) => kind === "NodePool" && apiVersion.startsWith("karpenter.sh/"))
-    .map(({ kind, metadata }) =>
-      unknownSupply(kind, metadata.name, "is under manifests, where Keelson does not read it"),
-    );
+export function capacityOf(cluster: CheckedCluster, prices?: Prices): ClusterCapacity {
+  const { spec, resolved } = resolveFleetCluster(cluster, prices);
+  const providers = resolved.nodes();
+  const fixedCosts = spec.kind === "eks" && !spec.existing ? eksCosts(spec, providers) : [];
+  return { providers, isComplete: !resolved.platform.existing, fixedCosts };
 }
 
-const NODE_PARTS =
-  /^(nodeGroup|launchTemplate|nodePool|aws_eks_node_group|aws_launch_template|google_container_node_pool)(\.|$)/;
-const NODE_ARGUMENTS =
-  /"(labels|taint|instanceTypes?|machineType|userData|blockDeviceMappings|guestAccelerator|maxPodsPerNode)":/;
-
-function afterTransform(supply: NodeSupply, { spec: { transform = {} } }: CheckedCluster): NodeSupply {
-  const reshapes = Object.entries(transform).some(
-    ([key, settings]) => NODE_PARTS.test(key) && NODE_ARGUMENTS.test(JSON.stringify(settings)),
-  );
-  return reshapes && /^node (group|pool)$/.test(supply.kind) ? inDoubt(supply, "may be changed by transform") : supply;
+function eksCosts(spec: NewEksSpec, providers: readonly NodeProvider[]): FixedCost[] {
+  const groups = providers.filter(({ kind }) => kind === "node group");
+  return [...controlPlaneCosts(spec), ...networkCosts(spec), ...groups.flatMap((group) => groupCost(group, spec))];
 }
 
-const MAKES_NODES = /"(aws_eks_(node_group|fargate_profile)|aws_autoscaling_group|google_container_node_pool|module)":/;
+export function natZones({ nat, natZone, zones }: NewNetworkSpec): readonly string[] {
+  if (nat === "single") return natZone === undefined ? zones.toSorted().slice(0, 1) : [natZone];
+  return nat === "none" ? [] : zones;
+}
 
-function nodesInTerraform({ spec }: CheckedCluster): NodeSupply[] {
-  const mayMakeNodes = MAKES_NODES.test(JSON.stringify(spec.terraform ?? {}));
-  return mayMakeNodes ? [unknownSupply("key", "terraform", "may make nodes, which Keelson does not read")] : [];
+/** The services that get a VPC endpoint. */
+export function endpointsOf({ endpoints }: NewNetworkSpec): string[] {
+  return Object.keys(endpoints).filter((service) => endpoints[service]);
+}
+
+function controlPlaneCosts({ kubernetesVersion, support, controlPlaneTier = "standard" }: NewEksSpec): FixedCost[] {
+  const isExtended =
+    support !== "standard" && !isToken(kubernetesVersion) && supportOf(kubernetesVersion) !== "standard";
+  return [
+    { item: "control plane", hourly: LIST_PRICES.controlPlane },
+    ...(isExtended ? [{ item: `extended support for ${kubernetesVersion}`, hourly: LIST_PRICES.extendedSupport }] : []),
+    ...(controlPlaneTier === "standard" ? [] : [{ item: "provisioned control plane" }]),
+  ];
+}
+
+function networkCosts({ network }: NewEksSpec): FixedCost[] {
+  if (!isNewNetwork(network)) return [];
+  const gateways = natZones(network).length;
+  const endpoints = endpointsOf(network).filter((service) => !GATEWAY_SERVICES.includes(service)).length;
+  return [
+    {
+      item: `${count(gateways, "NAT gateway")} with a public address${gateways > 1 ? " each" : ""}`,
+      hourly: gateways * (LIST_PRICES.natGateway + LIST_PRICES.publicAddress),
+    },
+    {
+      item: `${count(endpoints, "interface endpoint")} in ${count(network.zones.length, "zone")}`,
+      hourly: endpoints * network.zones.length * LIST_PRICES.interfaceEndpoint,
+    },
+  ].filter(({ hourly }) => hourly > 0);
+}
+
+/** A group starts with its desired size, and launches the first of its types that EC2 can supply. */
+function groupCost(provider: NodeProvider, { nodeGroups }: NewEksSpec): FixedCost[] {
+  const { name, minNodes, machines } = provider;
+  if (minNodes === 0) return [];
+  const type = known(nodeGroups[name]?.instanceTypes[0]);
+  const machine = machines.find((one) => one.name === type);
+  const price = machine && offerOf(machine, provider)?.price;
+  const size = minNodes === undefined || type === undefined ? "" : `: ${minNodes} × ${type}`;
+  return [{ item: `node group ${name}${size}`, hourly: price && minNodes && price * minNodes }];
 }

@@ -1,5 +1,7 @@
-import type { ClusterKind } from "./fleet/cluster-kind";
+import type { Prices } from "../constructs/aws/prices";
+import { unlessEmpty } from "../constructs/core/maps";
 import type { EksClusterSpec } from "./eks/schema";
+import type { ClusterKind, FleetCluster, ResolvedFleetCluster } from "./fleet/cluster-kind";
 import type { GkeClusterSpec } from "./gke/schema";
 import type { KubernetesClusterSpec } from "./kubernetes/schema";
 
@@ -12,3 +14,17 @@ export const KINDS: Record<KindName, () => ClusterKind<ClusterSpec>> = {
   gke: () => (require("./gke/schema") as typeof import("./gke/schema")).gkeKind,
   kubernetes: () => (require("./kubernetes/schema") as typeof import("./kubernetes/schema")).kubernetesKind,
 };
+
+const resolved = new WeakMap<ClusterSpec, ResolvedFleetCluster<ClusterSpec>>();
+
+/** A cluster with all that Keelson derives of it. At the built-in prices, that is worked out once. */
+export function resolveFleetCluster(
+  cluster: FleetCluster<ClusterSpec>,
+  prices: Prices = {},
+): ResolvedFleetCluster<ClusterSpec> {
+  const kind = KINDS[cluster.spec.kind]();
+  if (unlessEmpty(prices)) return kind.resolve(cluster, prices);
+  const result = resolved.get(cluster.spec) ?? kind.resolve(cluster);
+  resolved.set(cluster.spec, result);
+  return result;
+}

@@ -8,11 +8,12 @@ import { isNewNetwork as isNewGkeNetwork, rangesOf } from "../constructs/gcp/gke
 import { factsOf as gkeFactsOf } from "../constructs/gcp/gke/schema";
 import type { KarpenterSpec } from "../constructs/karpenter/schema";
 import { workspaceName } from "../constructs/terraform/backend";
-import { endpointsOf, natZones } from "./eks/network";
-import type { EksClusterSpec } from "./eks/schema";
+import { endpointsOf, natZones } from "./capacity";
+import type { EksClusterSpec, NewEksSpec } from "./eks/schema";
 import type { CheckedCluster } from "./fleet/check-cluster";
 import { realName, type FleetCluster } from "./fleet/cluster-kind";
 import type { GkeClusterSpec } from "./gke/schema";
+import { resolveFleetCluster } from "./kinds";
 import { eksKubeconfigCommand, gkeKubeconfigCommand } from "./kubeconfig";
 
 /** A cluster's place, version, stacks and network. A value that only Terraform knows reads `(variable)`. */
@@ -74,8 +75,8 @@ export function shownText(text: string): string {
 }
 
 export function outlineOf(cluster: CheckedCluster): ClusterOutline {
-  const { name, spec, fleet } = cluster;
-  const existing = spec.kind === "kubernetes" || spec.existing === true;
+  const { name, spec, fleet, resolved } = resolveFleetCluster(cluster);
+  const { existing } = resolved.platform;
   const stacks = (existing ? ["addons"] : ["infra", "addons"]).map((role) => `${name}-${role}`);
   const cloud = fleet.backend?.cloud;
   return {
@@ -114,7 +115,7 @@ function eksDetails(cluster: FleetCluster<EksClusterSpec>): Details {
   };
 }
 
-function vpcOutline(cluster: FleetCluster<Exclude<EksClusterSpec, { existing: true }>>): NetworkOutline {
+function vpcOutline(cluster: FleetCluster<NewEksSpec>): NetworkOutline {
   const { network, nodeGroups } = cluster.spec;
   if (!isNewNetwork(network))
     return { title: `VPC ${shownText(network.vpcId)}`, ranges: [], zones: [], endpoints: [], publicGroups: [] };
@@ -129,7 +130,7 @@ function vpcOutline(cluster: FleetCluster<Exclude<EksClusterSpec, { existing: tr
         hasNat: tier === "public" && natZones(network).includes(zone),
       })),
     })),
-    endpoints: endpointsOf(cluster),
+    endpoints: endpointsOf(network),
     publicGroups: Object.keys(nodeGroups).filter((name) => nodeGroups[name]?.public),
   };
 }

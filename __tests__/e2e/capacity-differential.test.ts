@@ -109,12 +109,12 @@ needsKarpenter().describe(`${CASES} generated pools and pods, with seed ${SEED}`
   /** The command prints only the cheapest node for a pod, so the whole list comes from the scheduler behind it. */
   async function typesThatFit(fleet, file: string) {
     const { clusters } = openFleet(fleet);
-    const { supplies } = capacityOf(clusters[0]!, await pricesFor(clusters, { prices }));
+    const { providers } = capacityOf(clusters[0]!, await pricesFor(clusters, { prices }));
     const all = workloadsAt([file]);
     const daemons = all.filter(({ kind }) => kind === "DaemonSet");
     return (name: string) =>
       new Candidates(
-        supplies.find((one) => one.name === name)!,
+        providers.find((one) => one.name === name)!,
         daemons,
         new Map(),
       )

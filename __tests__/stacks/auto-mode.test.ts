@@ -213,9 +213,9 @@ test.each([
     auto({ ...OWN, builtInPools: [] }, { addons: { "metrics-server": {} } }),
   ],
   [
-    "auto-mode/no-pool",
+    "eks/addon-may-hang",
+    auto({ ...OWN, builtInPools: [] }, { eksAddons: { vendor_operator: {} } }),
     auto({ ...OWN, builtInPools: [] }, { eksAddons: { "metrics-server": {} } }),
-    auto({ builtInPools: ["system"] }, { eksAddons: { "metrics-server": {} } }),
   ],
   [
     "auto-mode/already-provided",

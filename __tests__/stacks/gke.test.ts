@@ -1,5 +1,5 @@
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
-import { addonsSchema, webhooksOf } from "../../constructs/addons";
+import { catalogue } from "../../constructs/addons";
 import { connectToGke, GkeCluster } from "../../constructs/exports/gcp";
 import { fleetOf, rulesFiredBy } from "../support/check";
 import { ACCOUNT_EMAIL, gkeCluster } from "../support/gke";
@@ -117,7 +117,7 @@ test("the webhook rule opens the ports of the add-ons that have one", () => {
   const addons = { "ingress-nginx": {}, "cert-manager": {}, "external-secrets": {}, "metrics-server": {} };
   const { resource } = synthStacks(fleetOf(gkeCluster()))["shop-infra"];
   const [{ ports }] = resource.google_compute_firewall.cluster_network_webhooks.allow;
-  const needed = webhooksOf(addonsSchema.parse(addons)).map(({ port }) => port);
+  const needed = Object.keys(addons).flatMap((name) => catalogue[name].webhookPorts);
   expect(new Set(needed)).toEqual(new Set([8443, 10250]));
   expect(ports).toEqual(expect.arrayContaining(needed.map(String)));
 });

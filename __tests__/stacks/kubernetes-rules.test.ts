@@ -9,7 +9,7 @@ test.each([undefined, "clusters/lab.yaml"])("the kubeconfig %s is not on Terrafo
   ]);
 });
 
-test("another backend, or a path that the workspace supplies, is fine", () => {
+test("another backend, or a path that the workspace providers, is fine", () => {
   expect(problemsOf(fleetOf({ kind: "kubernetes" }, { backend: { gcs: { bucket: "state" } } }))).toEqual([]);
   const cluster = { kind: "kubernetes", kubeconfig: { $variable: "kubeconfig" } };
   expect(problemsOf(fleetOf(cluster, { backend: cloud, variables }))).toEqual([]);

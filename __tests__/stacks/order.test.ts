@@ -1,5 +1,5 @@
+import { INERT, type Installable } from "../../constructs/kubernetes/installable";
 import { InstallOrder } from "../../constructs/kubernetes/order/install-order";
-import { STAGES, type Step } from "../../constructs/kubernetes/order/steps";
 import { eksWith, newEksWith, ZONE } from "../support/addons";
 import { fleetOf, problemsOf } from "../support/check";
 import { karpenterCluster } from "../support/karpenter";
@@ -63,7 +63,7 @@ test("roles do not wait for releases, so an upgrade of a chart leaves their plan
   }
 });
 
-test("a circle is one error, which names each link", () => {
+test("a cycle is one error, which names each link", () => {
   const cluster = eksWith(
     { "cert-manager": { dependsOn: ["web"] } },
     { releases: { web: { ...chart, dependsOn: ["issuer"] } }, manifests: { issuer } },
@@ -120,13 +120,14 @@ describe("many releases and groups", () => {
   });
 });
 
-const step = (key, stage, dependsOn): Step => ({
-  section: stage === "releases" || stage === "manifests" ? stage : "addons",
-  ...{ key, stage, dependsOn, namespace: "default", requires: [], serves: [], needs: [], adopt: false, objects: [] },
-});
+const STAGES = ["karpenter", "webhooks", "addons", "applications", "releases", "manifests"];
+const step = (key, stage, dependsOn) => ({ ...INERT, section: stage, path: [stage, key], key, stage, dependsOn });
 
 test("a chain of 20,000 is ordered without running out of stack", () => {
-  const order = new InstallOrder(Array.from({ length: 20_000 }, (_, n) => step(`r${n}`, "releases", [`r${n + 1}`])));
+  const order = new InstallOrder(
+    Array.from({ length: 20_000 }, (_, n) => step(`r${n}`, "releases", [`r${n + 1}`])),
+    STAGES,
+  );
   expect(order.phases[0]?.steps[0]?.key).toBe("r19999");
 });
 
@@ -137,16 +138,16 @@ test("in random orders, each step comes once, after what it depends on, and keep
     const steps = Array.from({ length: 9 }, (_, n) =>
       step(`s${n}`, STAGES[random(STAGES.length)], n > 0 && random(2) ? [`s${random(n)}`, `s${random(n)}`] : []),
     );
-    const order = new InstallOrder(steps);
+    const order = new InstallOrder(steps, STAGES);
     const listed = order.phases.flatMap((phase) => phase.steps);
-    expect([order.circles.length, listed.length, new Set(listed).size]).toEqual([0, 9, 9]);
+    expect([order.cycles.length, listed.length, new Set(listed).size]).toEqual([0, 9, 9]);
     const free = steps.filter(({ key }) => !steps.some(({ dependsOn }) => dependsOn.includes(key)));
     const pairs = [
       ...steps.flatMap((then) => then.dependsOn.map((key) => [order.named(key), then])),
       ...free.flatMap((then) =>
         steps.filter((one) => STAGES.indexOf(one.stage) < STAGES.indexOf(then.stage)).map((one) => [one, then]),
       ),
-    ] as [Step, Step][];
+    ] as [Installable, Installable][];
     expect(
       pairs.filter(([first, then]) => !order.comesBefore(first, then) || listed.indexOf(first) > listed.indexOf(then)),
     ).toEqual([]);

@@ -45,14 +45,14 @@ describe("a guard's Job", () => {
   const taint = { key: "dedicated", value: "system", effect: "NoSchedule" };
 
   test("may run on Karpenter's nodes, beside the load balancer controller", () => {
-    const nodeSelector = { "karpenter.sh/capacity-type": "on-demand" };
+    const nodeSelector = { "karpenter.sh/capacity-type": "spot" };
     const { spec } = jobOf(karpenterCluster({}, { addons: { [LBC]: { nodeSelector } } } as object)).spec.template;
     expect(spec.nodeSelector).toMatchObject(nodeSelector);
     expect(spec).not.toHaveProperty("affinity");
   });
 
-  test("tolerates a tainted system group, whatever the controller is given", () => {
-    const job = jobOf(newEksWith({ [LBC]: { tolerations: [] } }, system({ taints: [taint] }) as object));
+  test("tolerates a tainted system group, as the controller does", () => {
+    const job = jobOf(newEksWith({ [LBC]: {} }, system({ taints: [taint] }) as object));
     expect(job.spec.template.spec.tolerations).toContainEqual(expect.objectContaining(taint));
   });
 
@@ -109,8 +109,9 @@ describe("selecting a node group by its key", () => {
   });
 
   test("passes when another term or value may match", () => {
-    expect(found(affinity(term("system"), term("theirs")), {})).toEqual([]);
-    expect(found(affinity(term("system", "theirs")), {})).toEqual([]);
+    const nodeGroups = { ...system().nodeGroups, other: system({ name: "theirs" }).nodeGroups.system };
+    expect(found(affinity(term("system"), term("theirs")), { nodeGroups })).toEqual([]);
+    expect(found(affinity(term("system", "theirs")), { nodeGroups })).toEqual([]);
   });
 });
 

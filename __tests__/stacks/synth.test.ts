@@ -166,6 +166,6 @@ test("a release that takes the name of one of Keelson's own is refused", () => {
   });
   expect([ok, problems.map(({ message }) => message)]).toEqual([
     false,
-    [expect.stringMatching(/"karpenter-crd"[^]*transform`\.$/)],
+    ["This and karpenter would both own the release kube-system/karpenter-crd."],
   ]);
 });

@@ -45,7 +45,7 @@ export const VARIANTS: [string, object][] = [
 ];
 
 export function chosen(name, settings = {}) {
-  return chosenAddons(addonsSchema.parse({ [name]: settings }), "eks").find((one) => one.definition.name === name)!;
+  return chosenAddons(addonsSchema.parse({ [name]: settings })).find((one) => one.definition.name === name)!;
 }
 
 export function planOf(name, settings = {}, cluster = {}, wiring = {}) {

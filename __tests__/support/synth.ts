@@ -60,6 +60,7 @@ export function synthStack(stack) {
 
 /** The warnings that constructs put on a stack. */
 export function warningsOf(stack) {
+  for (const { node } of stack.node.findAll()) node.validate();
   return stack.node
     .findAll()
     .flatMap(({ node }) => node.metadata.filter(({ type }) => type === "@cdktf/warn").map(({ data }) => data));

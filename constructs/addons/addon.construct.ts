@@ -1,9 +1,10 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import type { AddonCluster } from "./definition";
-import { checkAddon } from "./rules";
+import { ANY_CLUSTER } from "../kubernetes/cluster";
+import type { Decided } from "../kubernetes/installable";
 import type { ComponentProps } from "../terraform/component.construct";
+import type { AddonCluster } from "./definition";
 import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
 
 export type AddonProps<
@@ -20,11 +21,11 @@ export type AddonProps<
 
 /** An add-on that needs nothing from AWS, on any cluster. On EKS, use `AwsAddon`. */
 export class Addon<Shape extends z.ZodRawShape = z.ZodRawShape> extends InstalledAddon {
-  constructor(scope: Construct, id: string, props: AddonProps<Shape, object>) {
+  /** A fleet's stacks give `decided`. */
+  constructor(scope: Construct, id: string, props: AddonProps<Shape, object>, decided?: Decided) {
     super(scope, id, props);
-    const { argoCd } = props;
-    const cluster = { platform: "kubernetes" as const, name: "default", ...props.cluster };
-    const addon = this.choose(props, (chosen) => checkAddon({ ...chosen, cluster, argoCd: argoCd?.spec }));
+    const { argoCd, cluster } = props;
+    const addon = this.resolve(props, ANY_CLUSTER, { name: "default", ...cluster }, decided);
     const companions = this.missingCompanions(addon).map(
       (definition) =>
         new Addon(this, definition.name, {
@@ -34,6 +35,6 @@ export class Addon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Installe
           dependsOn: this.installedFirst,
         }),
     );
-    this.install(addon, { cluster, dependsOn: companions, transform: props.transform?.release });
+    this.install(addon, { dependsOn: companions, transform: props.transform?.release });
   }
 }

@@ -3,17 +3,16 @@ import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import * as eks from "./on-eks";
-import { contextOf, IRSA_ANNOTATION, serviceAccountOf, statementsOf } from "./plan";
-import type { ChosenAddon } from "./plan";
-import { mapValues, unlessEmpty } from "../core/maps";
-import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
-import { checkAddon } from "./rules";
-import type { ComponentProps } from "../terraform/component.construct";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
-import type { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
-import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
 import { PodRole, type PodRoleConfigs } from "../aws/eks/pod-role.construct";
+import type { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
+import { mapValues, unlessEmpty } from "../core/maps";
+import type { Decided } from "../kubernetes/installable";
+import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
+import type { ComponentProps } from "../terraform/component.construct";
+import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
+import * as eks from "./on-eks";
+import { IRSA_ANNOTATION, serviceAccountOf, statementsOf, type ChosenAddon } from "./plan";
 
 export type AwsAddonProps<
   Shape extends z.ZodRawShape = z.ZodRawShape,
@@ -37,31 +36,27 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
   readonly queue?: InterruptionQueue;
   private readonly guard?: TeardownGuard;
 
-  constructor(scope: Construct, id: string, { accountId, addons, ...props }: AwsAddonProps<Shape, object>) {
+  /** A fleet's stacks give `decided`. */
+  constructor(
+    scope: Construct,
+    id: string,
+    { accountId, addons, ...props }: AwsAddonProps<Shape, object>,
+    decided?: Decided,
+  ) {
     const given = props as unknown as AwsAddonProps;
     super(scope, id, given);
     const { cluster, argoCd, transform = {} } = given;
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
-    const site = { facts: cluster.facts, identity: cluster.identity, accountId };
-    const foreseen = { ...eks.knownEksCluster(site), ...(addons && { addons }) };
-    const addon = this.choose(
-      props,
-      (chosen) => checkAddon({ ...chosen, cluster: foreseen, site, argoCd: argoCd?.spec }),
-      cluster,
-    );
+    const addon = this.resolve(props, cluster.facts, { accountId, ...(addons && { addons }) }, decided);
+    const site = addon.eks ?? cluster.facts;
+    cluster.serve?.(addon);
     const { partition, vpcId } = cluster;
-    const live = {
-      ...foreseen,
-      region: cluster.facts.region ?? cluster.region,
-      partition,
-      accountId: cluster.accountId,
-      vpcId,
-      vpcTags: undefined,
-    };
-    const context = contextOf(addon, live);
+    const region = cluster.facts.region ?? cluster.region;
+    const live = { region, partition, accountId: cluster.accountId, vpcId, vpcTags: undefined };
+    const { context } = addon;
 
     this.queue = this.queueFor(addon, cluster);
-    const identity = eks.grantedIdentity(addon, site);
+    const identity = addon.granted;
     const access =
       identity &&
       new PodRole(this, "role", {
@@ -71,7 +66,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
         roleArn: addon.settings.roleArn,
         permissionsBoundary: addon.settings.permissionsBoundary,
         naming: eks.roleNaming(addon, cluster.facts),
-        statements: [...statementsOf(addon, live), ...(this.queue?.consumerStatements ?? [])],
+        statements: [...statementsOf(addon, { ...addon.cluster, ...live }), ...(this.queue?.consumerStatements ?? [])],
         transform,
       });
     this.role = access?.role;
@@ -90,9 +85,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
     const supports = [cluster, ...companions, ...(access ? [access] : []), ...(this.queue ? [this.queue] : [])];
     const wiring = { role: access && { identity, arn: access.arn }, queueUrl: this.queue?.url };
     this.install(addon, {
-      ...(argoCd?.spec.output === "files"
-        ? { cluster: foreseen, wiring: eks.predictedWiring(addon, site) }
-        : { cluster: live, wiring }),
+      ...(argoCd?.spec.output === "files" ? { wiring: eks.predictedWiring(addon, site) } : { cluster: live, wiring }),
       accountAnnotation: eks.needsRole(addon) && eks.identityOf(addon, site) === "irsa" ? IRSA_ANNOTATION : undefined,
       dependsOn: supports,
       transform: transform.release,
@@ -103,7 +96,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
     this.guard = new TeardownGuard(this, "teardown", {
       leftovers,
       kubernetesVersion: cluster.facts.kubernetesVersion,
-      ...eks.guardPlacement(addon, site),
+      ...eks.guardPlacement(addon, site, addon),
       dependsOn: this.release ? [this.release] : [...this.installedFirst, ...supports],
       transform: { release: transform.teardownGuard },
     });

@@ -1,15 +1,16 @@
 import type * as z from "zod";
-import type { AnyMap } from "../core/maps";
-import type { PolicyStatement } from "../aws/fields";
 import type { FargateSelector } from "../aws/eks/facts";
+import type { PolicyStatement } from "../aws/fields";
+import type { Claim } from "../core/claim";
+import type { AnyMap } from "../core/maps";
 import type { Rule } from "../core/rule";
 import type { GoogleGrant } from "../gcp/gke/workload-identity";
 import type { Toleration } from "../kubernetes/fields";
 import type { ChartWorkload } from "../kubernetes/helm/chart-names";
 import type { ChartValueNames } from "../kubernetes/helm/chart-values";
+import type { ChartPod } from "../kubernetes/scheduling/placement";
 import type { Leftovers } from "../kubernetes/teardown/leftovers";
 import type { AddonSettings } from "./settings";
-import type { Claim } from "../core/claim";
 
 /** The kind of cluster that an add-on goes on. `aws` is a self-managed one on EC2. */
 export type AddonPlatform = "eks" | "aws" | "gke" | "kubernetes";
@@ -27,6 +28,8 @@ export interface AddonCluster {
   readonly isMonitored?: boolean;
   /** What a pod must tolerate to find any node. */
   readonly tolerations: readonly Toleration[];
+  /** Whether it has Windows nodes, which the add-on's pods must keep off. */
+  readonly windows?: boolean;
   /** On GKE, the cluster's project. */
   readonly project?: string;
   /** On GKE, whether it is an Autopilot cluster. */
@@ -137,8 +140,10 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
    * and its pods' annotations where those are not `podAnnotations` under the first of `pods`.
    */
   readonly serviceAccount?: { readonly name: string; readonly at: string; readonly podAnnotationsAt?: string };
-  /** The values under which `nodeSelector` and `tolerations` go, the service account's pods first; `""` is the top. @default [""] */
-  readonly pods?: readonly string[];
+  /** Its kinds of pod, the service account's first, each as the values that hold its `nodeSelector` and `tolerations`. @default [""] */
+  readonly pods?: readonly (string | ChartPod)[];
+  /** Whether its pods are large, and so stay off tainted groups where a pool without taints takes them. */
+  readonly avoidsSystemNodes?: boolean;
   readonly images?: readonly AddonImage[];
   /** The API groups whose CRDs it installs. */
   readonly apiGroups?: readonly string[];
@@ -209,7 +214,7 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   unservedApis?(context: AddonContext<OptionsOf<Shape>>): Readonly<Record<string, string>>;
   /** What it takes outside the cluster, and no other cluster of a fleet may. Paths start at its settings. */
   claims?(context: AddonContext<OptionsOf<Shape>>): Claim[];
-  /** What adoption compares with the cluster. Without it, nothing is checked before Helm takes the objects over. */
+  /** What adoption compares with the cluster, before Helm takes the objects over. */
   workloads?(context: AddonContext<OptionsOf<Shape>>): AddonWorkload[];
   /** What Argo CD must not count as drift. */
   ignoreDifferences?(context: AddonContext<OptionsOf<Shape>>): IgnoredDifference[];

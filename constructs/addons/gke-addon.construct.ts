@@ -4,11 +4,11 @@ import type * as z from "zod";
 import { A_GKE_CLUSTER, type IGkeCluster } from "../gcp/gke/cluster-ref.construct";
 import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
 import { WorkloadIdentity, type WorkloadIdentityConfigs } from "../gcp/gke/workload-identity.construct";
+import type { Decided } from "../kubernetes/installable";
 import type { ComponentProps } from "../terraform/component.construct";
 import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
 import { getsGoogleAccount, grantsOf } from "./on-gke";
-import { contextOf, serviceAccountOf, tolerationsForGroups, type KnownCluster } from "./plan";
-import { checkAddon } from "./rules";
+import { serviceAccountOf } from "./plan";
 
 export type GkeAddonProps<
   Shape extends z.ZodRawShape = z.ZodRawShape,
@@ -23,22 +23,14 @@ export class GkeAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
   /** The address of its Google service account, new or existing. */
   readonly googleServiceAccount?: string;
 
-  constructor(scope: Construct, id: string, props: GkeAddonProps<Shape, object>) {
+  /** A fleet's stacks give `decided`. */
+  constructor(scope: Construct, id: string, props: GkeAddonProps<Shape, object>, decided?: Decided) {
     const given = props as unknown as GkeAddonProps;
     super(scope, id, given);
     const { cluster, argoCd, transform } = given;
     this.requireObject("cluster", cluster, "facts", A_GKE_CLUSTER);
-    const { name = cluster.name, autopilot, taints } = cluster.facts;
-    const known: KnownCluster = {
-      platform: "gke",
-      name,
-      project: cluster.project,
-      autopilot,
-      existing: taints === undefined,
-      tolerations: tolerationsForGroups(taints ?? []),
-    };
-    const addon = this.choose(props, (chosen) => checkAddon({ ...chosen, cluster: known, argoCd: argoCd?.spec }));
-    const { namespace, releaseName } = contextOf(addon, known);
+    const addon = this.resolve(props, cluster.facts, {}, decided);
+    const { namespace, releaseName } = addon.plan;
     const email = addon.settings.googleServiceAccount;
     const identity = getsGoogleAccount(addon)
       ? new WorkloadIdentity(this, "identity", {
@@ -56,7 +48,6 @@ export class GkeAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
       (definition) => new GkeAddon(this, definition.name, { definition, cluster, argoCd }),
     );
     this.install(addon, {
-      cluster: known,
       wiring: { googleServiceAccount: argoCd?.spec.output === "files" ? identity?.predictedEmail : identity?.email },
       accountAnnotation:
         grantsOf(addon).length > 0 && addon.settings.identity !== "none" ? ACCOUNT_ANNOTATION : undefined,

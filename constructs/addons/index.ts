@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { mapValues, valueAt } from "../core/maps";
-import type { Path } from "../core/path";
-import { orderShape } from "../kubernetes/order/schema";
+import { mapValues } from "../core/maps";
+import type { HelmReleaseSpec } from "../kubernetes/helm/schema";
+import { orderShape, type ServedApi } from "../kubernetes/installable";
 import * as listed from "./catalogue";
 import type { AddonDefinition } from "./definition";
-import { contextOf, statementsOf, stepsTo, type ChosenAddon, type KnownCluster } from "./plan";
+import { statementsOf, type ChosenAddon, type KnownCluster } from "./plan";
 import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
 
 type Listed = (typeof listed)[keyof typeof listed];
@@ -35,8 +35,8 @@ export function addonsSchemaWith<More extends z.ZodRawShape>(
 export const addonsSchema = addonsSchemaWith(orderShape);
 export type AddonsSpec = z.output<typeof addonsSchema>;
 
-/** The listed add-ons and those that they require, each after what it waits for. */
-export function chosenAddons(addons: AddonsSpec, platform: KnownCluster["platform"]): ChosenAddon[] {
+/** The listed add-ons and those that they require. */
+export function chosenAddons(addons: AddonsSpec): ChosenAddon[] {
   const named = definitions.flatMap((definition) => {
     const settings = (addons as Record<string, AddonSettings | undefined>)[definition.name];
     return settings ? [{ definition, settings }] : [];
@@ -51,34 +51,7 @@ export function chosenAddons(addons: AddonsSpec, platform: KnownCluster["platfor
         }) as AddonSettings,
       })),
   );
-  const all = [...named, ...required];
-  const ordered = new Set<ChosenAddon>();
-  const place = (addon: ChosenAddon): void => {
-    const gates = all.filter((other) => other !== addon && other.definition.intercepts?.includes("Service"));
-    const awaited = [...neededNames(addon, platform), ...gates.map(({ definition }) => definition.name)];
-    for (const other of all) if (awaited.includes(other.definition.name)) place(other);
-    ordered.add(addon);
-  };
-  all.forEach(place);
-  return [...ordered];
-}
-
-/** The add-ons without which this one's install fails. */
-export function neededNames(addon: ChosenAddon, platform: KnownCluster["platform"]): string[] {
-  const { definition, settings } = addon;
-  return [
-    ...(definition.requires?.(settings) ?? []).map(({ name }) => name),
-    ...(definition.waitsFor?.(contextOf(addon, { platform })) ?? []),
-  ];
-}
-
-/** Whether an add-on installs the CRD of an object. */
-export function serves(
-  { apiGroups, apiKinds }: AddonDefinition,
-  object: { apiVersion: string; kind: string },
-): boolean {
-  const [group = ""] = object.apiVersion.split("/");
-  return apiGroups?.includes(group) === true && (apiKinds?.includes(object.kind) ?? true);
+  return [...named, ...required];
 }
 
 /** What keeps an add-on off a platform, if anything does. */
@@ -90,14 +63,10 @@ export function missingOn(addon: ChosenAddon, platform: KnownCluster["platform"]
   return statementsOf(addon, { platform }).length > 0 ? "role" : undefined;
 }
 
-/** The pod ports that a control plane must reach for these add-ons, each with the setting that gives it. */
-export function webhooksOf(addons: AddonsSpec): { name: string; port: number; path: Path }[] {
-  return chosenAddons(addons, "kubernetes").flatMap(({ definition, settings }) => {
-    const { name, webhookPorts = [], webhookPortAt = "" } = definition;
-    const at = ["values", ...stepsTo(webhookPortAt)];
-    const moved = webhookPortAt ? valueAt(settings, at) : undefined;
-    return webhookPorts.map((port, index) =>
-      index === 0 && moved ? { name, port: Number(moved), path: [name, ...at] } : { name, port, path: [name] },
-    );
-  });
+/** What a release serves, where its chart is one of the catalogue's. */
+export function servedByRelease({ chart, skipCrds }: HelmReleaseSpec): ServedApi[] {
+  const name = chart.slice(chart.lastIndexOf("/") + 1);
+  const definition = skipCrds ? undefined : definitions.find((one) => one.chart.name === name);
+  const { chartApiGroups, apiGroups = [], apiKinds: kinds } = definition ?? {};
+  return (chartApiGroups ?? apiGroups).map((group) => ({ group, kinds }));
 }

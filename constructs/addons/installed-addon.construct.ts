@@ -2,27 +2,34 @@ import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { TerraformProvider, TerraformStack, type ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { applicationObjects } from "./argo-cd/objects";
-import type { AddonContext, AddonDefinition } from "./definition";
-import { addonContribution } from "./on-cluster";
-import type { EksSite } from "./on-eks";
-import { contextOf, planAddon, serviceAccountOf, stepsTo } from "./plan";
-import type { AddonPlan, ChosenAddon, KnownCluster, Wiring } from "./plan";
-import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
+import { isEks } from "../aws/eks/facts";
 import { isMap, mergeValues, unlessEmpty, valueAt, withValue, type AnyMap } from "../core/maps";
 import { shorten } from "../core/names";
-import type { Problem } from "../core/problem";
-import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";
-import { dependablesOf, type ComponentProps, type Dependency } from "../terraform/component.construct";
-import { mirrorsOf } from "../kubernetes/mirrors.construct";
-import type { Transform } from "../terraform/transform";
+import { stepsTo } from "../core/path";
+import type { Platform } from "../kubernetes/cluster";
 import { installation } from "../kubernetes/helm/installation.construct";
-import { apiGroupsIn, registerOnCluster } from "../kubernetes/cluster-components.construct";
-import { MONITORING } from "../kubernetes/order/apis";
+import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";
+import { hasMonitoring, type Decided, type Placed } from "../kubernetes/installable";
+import { mirrorsOf } from "../kubernetes/mirrors.construct";
 import { partDependencies } from "../kubernetes/order/gate.construct";
-import type { ArgoCdProject } from "./argo-cd/project.construct";
-import { ArgoObjects } from "./argo-cd/objects.construct";
+import { dependablesOf, type ComponentProps, type Dependency } from "../terraform/component.construct";
 import { forget, PlanGuard } from "../terraform/lifecycle.construct";
+import type { Transform } from "../terraform/transform";
+import { applicationObjects } from "./argo-cd/objects";
+import { ArgoObjects } from "./argo-cd/objects.construct";
+import type { ArgoCdProject } from "./argo-cd/project.construct";
+import type { AddonCluster, AddonContext, AddonDefinition } from "./definition";
+import { addonCluster, resolveAddon, type ResolvedAddon } from "./installable";
+import {
+  contextOf,
+  planAddon,
+  serviceAccountOf,
+  type AddonPlan,
+  type ChosenAddon,
+  type KnownCluster,
+  type Wiring,
+} from "./plan";
+import { addonSchema, type AddonSchema, type AddonSettings } from "./settings";
 
 /** An add-on's settings as in a fleet file, with a project in place of `delivery`. */
 export type AddonSettingsProps<Shape extends z.ZodRawShape, Values extends object = Record<string, unknown>> = Omit<
@@ -40,8 +47,11 @@ export type AddonSettingsProps<Shape extends z.ZodRawShape, Values extends objec
 type CommonProps = Pick<AddonSettingsProps<z.ZodRawShape>, "definition" | "argoCd"> &
   Pick<ComponentProps, "dependsOn" | "providers"> & { readonly cluster?: object };
 
+type PlacedAddon = ResolvedAddon & Placed;
+
 interface Installation {
-  readonly cluster: KnownCluster;
+  /** What only Terraform knows of the cluster. */
+  readonly cluster?: Partial<AddonCluster>;
   readonly wiring?: Wiring;
   /** An annotation without which an existing service account is of no use. */
   readonly accountAnnotation?: string;
@@ -54,18 +64,16 @@ export abstract class InstalledAddon extends ArgoObjects {
   readonly definition: AddonDefinition;
   /** The releases among `dependsOn`. Its role and its queue do not wait for them. */
   protected readonly installedFirst: readonly ITerraformDependable[];
-  private readonly isMonitored: boolean;
   private readonly argoCd?: ArgoCdProject;
   private readonly companions: readonly AddonDefinition[];
 
   constructor(scope: Construct, id: string, { definition, argoCd, cluster, providers, dependsOn = [] }: CommonProps) {
     const { installed, others } = partDependencies(dependsOn);
-    super(scope, id, { cluster, providers, dependsOn: others });
+    super(scope, id, { cluster, providers, dependsOn: others }, dependsOn);
     this.installedFirst = installed;
     this.requireObject("definition", definition, "chart", "one of `catalogue`, or the result of `defineAddon`");
     this.definition = definition;
     this.argoCd = argoCd;
-    this.isMonitored = apiGroupsIn(dependsOn, { countsLate: argoCd !== undefined }).includes(MONITORING);
     this.companions = dependsOn.flatMap((one) => (one instanceof InstalledAddon ? [one.definition] : []));
   }
 
@@ -73,32 +81,34 @@ export abstract class InstalledAddon extends ArgoObjects {
     return this.release ? [this.release] : [...this.installedFirst, ...super.dependables];
   }
 
-  /** Parses the settings among the props. */
-  protected choose(props: object, check: (addon: ChosenAddon) => Problem[], eks?: EksSite): ChosenAddon {
-    const { definition, argoCd, cluster, ...input } = props as AnyMap;
-    const chosen = (settings: unknown): ChosenAddon => ({
-      definition: this.definition,
-      settings: settings as AddonSettings,
-    });
+  /** Parses the settings among the props, and places the add-on, unless a fleet has `decided` that. */
+  protected resolve(props: object, platform: Platform, given: Partial<KnownCluster>, decided?: Decided): PlacedAddon {
+    const { definition, argoCd, cluster: named, ...input } = props as AnyMap;
     const delivery = this.argoCd ? "argo-cd" : input.delivery;
-    const addon = chosen(
-      this.settings(
-        addonSchema(this.definition),
-        { ...input, delivery },
-        (spec) => check(chosen(spec)),
-        (spec) =>
-          registerOnCluster(
-            this,
-            addonContribution(chosen(spec), eks, this.argoCd?.spec),
-            (props as CommonProps).dependsOn,
-          ),
-      ),
-    );
+    const settings = this.settings(
+      addonSchema(this.definition),
+      { ...input, delivery },
+      this.problems,
+    ) as AddonSettings;
+    const cluster = {
+      ...addonCluster(platform),
+      addons: this.companions.map(({ name }) => name),
+      isMonitored: decided?.isMonitored ?? hasMonitoring(this.awaitedInstallables, this.argoCd !== undefined),
+      ...given,
+    };
+    const site = {
+      cluster,
+      eks: isEks(platform) ? { ...platform, accountId: cluster.accountId } : undefined,
+      argoCd: this.argoCd?.spec,
+      mirrors: mirrorsOf(this),
+    };
+    const addon = resolveAddon({ definition: this.definition, settings }, site);
+    const placed = decided ? addon.place(undefined, decided.placement) : this.joinPlaced(platform, addon);
     if (addon.settings.delivery === "argo-cd" && !this.argoCd) {
       const [message, fix] = ["An Application needs a project.", 'Give an ArgoCdProject as "argoCd" instead.'];
       this.refuse([{ rule: "schema/unknown-key", severity: "error", path: ["delivery"], message, fix }]);
     }
-    return addon;
+    return { ...addon, ...placed };
   }
 
   /** What the add-on requires and `dependsOn` does not hold. */
@@ -108,12 +118,8 @@ export abstract class InstalledAddon extends ArgoObjects {
     );
   }
 
-  protected install(addon: ChosenAddon, { wiring, transform, ...given }: Installation): void {
-    const cluster = {
-      addons: this.companions.map(({ name }) => name),
-      isMonitored: this.isMonitored,
-      ...given.cluster,
-    };
+  protected install(addon: PlacedAddon, { wiring, transform, ...given }: Installation): void {
+    const cluster = { ...addon.cluster, tolerations: addon.placement.tolerations, ...given.cluster };
     const plan = planAddon(addon, cluster, { ...wiring, mirrors: mirrorsOf(this) });
     const context = contextOf(addon, cluster);
     const meta = {

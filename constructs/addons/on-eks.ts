@@ -1,64 +1,44 @@
 // What an add-on needs from AWS, as far as synth can tell. The rules and the construct both read it.
-import { isToken, known } from "../core/tokens";
+import type { EksFacts } from "../aws/eks/facts";
+import { fargateTakes } from "../aws/eks/fargate";
 import type { Identity } from "../aws/fields";
 import { derivedName, derivedRoleName, type Naming } from "../aws/names";
 import { partitionFor, type Partition } from "../aws/partition";
-import { BUILT_IN_TAINTS } from "../aws/eks/auto-mode";
-import type { EksFacts } from "../aws/eks/facts";
-import { fargateTakes } from "../aws/eks/fargate";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
 import { valueAt } from "../core/maps";
-import { placementBeside, type Placement } from "../kubernetes/teardown/guard-objects";
-import type { AddonEvent } from "./definition";
-import {
-  contextOf,
-  planAddon,
-  stepsTo,
-  statementsOf,
-  tolerationsForGroups,
-  UNKNOWN,
-  type ChosenAddon,
-  type KnownCluster,
-  type Wiring,
-} from "./plan";
-
-/** An EKS cluster, without anything that Terraform must look up. */
-export interface EksSite {
-  readonly facts: EksFacts;
-  /** The cluster's own choice. */
-  readonly identity: Identity;
-  /** The account's ID, when the user gave it. */
-  readonly accountId?: string;
-}
+import { stepsTo } from "../core/path";
+import { known, UNKNOWN_TEXT } from "../core/tokens";
+import type { Placed } from "../kubernetes/installable";
+import { placementBeside, type GuardPlacement } from "../kubernetes/teardown/guard-objects";
+import type { AddonCluster, AddonEvent } from "./definition";
+import { contextOf, placesOf, statementsOf, type ChosenAddon, type Wiring } from "./plan";
 
 function knownPartition(facts: EksFacts): Pick<Partition, "id" | "dnsSuffix"> {
   const region = known(facts.region);
-  return region === undefined ? { id: UNKNOWN, dnsSuffix: UNKNOWN } : partitionFor(region);
+  return region === undefined ? { id: UNKNOWN_TEXT, dnsSuffix: UNKNOWN_TEXT } : partitionFor(region);
 }
 
-export function knownEksCluster({ facts, accountId }: EksSite): KnownCluster {
-  const groups = Object.values(facts.capacity?.nodeGroups ?? {}).filter(
-    ({ desired, isWindows }) => !isWindows && (isToken(desired) || desired > 0),
-  );
-  const builtIn = facts.capacity?.autoMode?.builtInPools ?? [];
+/** What a definition is told of an EKS cluster. */
+export function eksFactsFor(facts: EksFacts): Partial<AddonCluster> {
+  const { region, accountId, capacity, addresses, isolated, network, name } = facts;
   return {
-    platform: "eks",
-    name: facts.name,
-    kubernetesVersion: facts.kubernetesVersion,
-    existing: facts.capacity === undefined,
-    tolerations: tolerationsForGroups([
-      ...groups.map(({ taints }) => taints),
-      ...builtIn.map((pool) => BUILT_IN_TAINTS[pool]),
-    ]),
-    region: facts.region,
-    partition: knownPartition(facts).id,
-    accountId,
-    fargate: facts.capacity?.fargate,
-    ipFamily: facts.addresses?.ipFamily,
-    isolated: facts.isolated,
-    autoMode: facts.capacity?.autoMode !== undefined,
-    vpcTags: facts.network && { Name: facts.name },
+    ...{ region, accountId, isolated, partition: knownPartition(facts).id, ipFamily: addresses?.ipFamily },
+    ...{ fargate: capacity?.fargate, autoMode: capacity?.autoMode !== undefined, vpcTags: network && { Name: name } },
   };
+}
+
+/** Where an add-on's teardown guard runs: wherever its controller can. */
+export function guardPlacement(
+  addon: ChosenAddon,
+  facts: EksFacts,
+  { values, placement }: Omit<Placed, "pods">,
+): GuardPlacement {
+  const beside = placementBeside(valueAt(values, stepsTo(placesOf(addon.definition)[0] ?? "")), placement);
+  if (!runsOnFargate(addon, facts) || fargateTakes(facts, "kube-system")) return beside;
+  const context = contextOf(addon, { platform: "eks" });
+  const { namespace } = context;
+  const podLabels = fargateTakes(facts, namespace) ? undefined : addon.definition.workloads?.(context)[0]?.selector;
+  return { ...beside, podNamespace: namespace, podLabels };
 }
 
 export function eventsOf(addon: ChosenAddon): Record<string, AddonEvent> {
@@ -74,26 +54,14 @@ export function runsOnFargate(addon: ChosenAddon, facts: EksFacts): boolean {
   return fargateTakes(facts, context.namespace, addon.definition.workloads?.(context)[0]?.selector);
 }
 
-/** Where an add-on's teardown guard runs: wherever its controller can. */
-export function guardPlacement(addon: ChosenAddon, site: EksSite): Placement & { podNamespace?: string } {
-  const cluster = knownEksCluster(site);
-  const { namespace, values } = planAddon(addon, cluster);
-  const placement = placementBeside(valueAt(values, stepsTo(addon.definition.pods?.[0] ?? "")), cluster);
-  if (!runsOnFargate(addon, site.facts) || fargateTakes(site.facts, "kube-system")) return placement;
-  const podLabels = fargateTakes(site.facts, namespace)
-    ? undefined
-    : addon.definition.workloads?.(contextOf(addon, cluster))[0]?.selector;
-  return { ...placement, podNamespace: namespace, podLabels };
-}
-
-export function identityOf(addon: ChosenAddon, { facts, identity }: EksSite): Identity | "none" {
-  return addon.settings.identity ?? (runsOnFargate(addon, facts) ? "irsa" : identity);
+export function identityOf(addon: ChosenAddon, facts: EksFacts): Identity | "none" {
+  return addon.settings.identity ?? (runsOnFargate(addon, facts) ? "irsa" : facts.identity);
 }
 
 /** How Keelson gives the add-on a role, or `undefined` when it gives it none. */
-export function grantedIdentity(addon: ChosenAddon, site: EksSite): Identity | undefined {
+export function grantedIdentity(addon: ChosenAddon, facts: EksFacts): Identity | undefined {
   const { definition, settings } = addon;
-  const identity = identityOf(addon, site);
+  const identity = identityOf(addon, facts);
   if (identity === "none" || definition.serviceAccount === undefined) return undefined;
   // Under IRSA the role is an annotation on the service account, which is then someone else's to write.
   if (identity === "irsa" && settings.serviceAccount.existing) return undefined;
@@ -111,14 +79,15 @@ export function queueNaming({ definition, settings }: ChosenAddon, facts: EksFac
 }
 
 /** The role's ARN and the queue's URL as they will be, for files that are written before either exists. */
-export function predictedWiring(addon: ChosenAddon, site: EksSite): Wiring {
-  const { facts, accountId = UNKNOWN } = site;
+export function predictedWiring(addon: ChosenAddon, facts: EksFacts): Wiring {
+  const { accountId = UNKNOWN_TEXT } = facts;
   const { id: partition, dnsSuffix } = knownPartition(facts);
-  const identity = grantedIdentity(addon, site);
+  const identity = grantedIdentity(addon, facts);
   const arn =
-    addon.settings.roleArn ?? `arn:${partition}:iam::${accountId}:role/${roleNaming(addon, facts).name ?? UNKNOWN}`;
+    addon.settings.roleArn ??
+    `arn:${partition}:iam::${accountId}:role/${roleNaming(addon, facts).name ?? UNKNOWN_TEXT}`;
   return {
     role: identity && { identity, arn },
-    queueUrl: `https://sqs.${facts.region}.${dnsSuffix}/${accountId}/${queueNaming(addon, facts).name ?? UNKNOWN}`,
+    queueUrl: `https://sqs.${facts.region}.${dnsSuffix}/${accountId}/${queueNaming(addon, facts).name ?? UNKNOWN_TEXT}`,
   };
 }

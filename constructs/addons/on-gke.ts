@@ -1,10 +1,10 @@
 // What add-ons and workload roles need from Google Cloud. The rules and the constructs both read it.
 import { isToken } from "../core/tokens";
 import { readSecrets, type GoogleGrant } from "../gcp/gke/workload-identity";
-import type { AddonContext } from "./definition";
-import { contextOf, type ChosenAddon } from "./plan";
-import type { GkeWorkloadRoleSpec } from "./workload-roles/schema";
+import type { AddonCluster, AddonContext } from "./definition";
 import { CLOUD_DNS_ZONE } from "./option-fields";
+import { contextOf, type ChosenAddon, type Wiring } from "./plan";
+import type { GkeWorkloadRoleSpec } from "./workload-roles/schema";
 
 export function grantsOf(addon: ChosenAddon): GoogleGrant[] {
   return addon.definition.grants?.(contextOf(addon, { platform: "gke" })) ?? [];
@@ -15,6 +15,12 @@ export function getsGoogleAccount(addon: ChosenAddon): boolean {
   const { definition, settings } = addon;
   if (settings.identity === "none" || !definition.serviceAccount || settings.serviceAccount.existing) return false;
   return settings.googleServiceAccount !== undefined || grantsOf(addon).length > 0;
+}
+
+/** A new Google service account's address is known exactly when its project is, which is all that a rule asks of it. */
+export function predictedAccount(addon: ChosenAddon, { platform, project }: AddonCluster): Wiring {
+  const isBound = platform === "gke" && getsGoogleAccount(addon);
+  return { googleServiceAccount: isBound ? (addon.settings.googleServiceAccount ?? project) : undefined };
 }
 
 export function grantsOfRole({ roles, secrets, buckets }: GkeWorkloadRoleSpec): GoogleGrant[] {

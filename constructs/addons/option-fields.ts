@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { isToken } from "../core/tokens";
 import { text } from "../core/fields";
+import type { AnyMap } from "../core/maps";
+import { isToken } from "../core/tokens";
 import type { AddonSettings } from "./settings";
 
 /** A list that Keelson goes through at synth. Its entries may be tokens, but the whole of it may not. */
@@ -39,4 +40,9 @@ export const EVERY_TAINT = { operator: "Exists" } as const;
 /** Whether the user has arranged permissions beyond, or in place of, those of the definition. */
 export function hasOwnPermissions({ statements, roleArn, serviceAccount, identity }: AddonSettings): boolean {
   return statements.length > 0 || roleArn !== undefined || serviceAccount.existing || identity === "none";
+}
+
+/** A chart's default requests, among the `defaults` of its pod. */
+export function requesting(cpu: string, memory: string): AnyMap {
+  return { resources: { requests: { cpu, memory } } };
 }

@@ -1,27 +1,24 @@
 // Turns a definition and its settings into a chart with values. Every way of delivering an add-on starts here.
-import { mergeValues, valueAt, type AnyMap } from "../core/maps";
-import type { Identity, PolicyStatement } from "../aws/fields";
 import { fargateCovers } from "../aws/eks/fargate";
+import type { Identity, PolicyStatement } from "../aws/fields";
+import { mergeValues, valueAt, withValue, type AnyMap } from "../core/maps";
+import { stepsTo } from "../core/path";
+import { UNKNOWN_TEXT } from "../core/tokens";
 import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
-import { tolerationFor, type Taint, type Toleration } from "../kubernetes/fields";
+import type { Toleration } from "../kubernetes/fields";
+import type { Ordered } from "../kubernetes/installable";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
+import { OS } from "../kubernetes/scheduling/labels";
+import type { ChartPod } from "../kubernetes/scheduling/placement";
 import type { AddonChart, AddonCluster, AddonContext, AddonDefinition, AddonImage } from "./definition";
 import type { AddonSettings } from "./settings";
-
-/** Stands for what only an apply will know. Rules take it for a token, and it never reaches the output. */
-export const UNKNOWN = "${TfToken[unknown]}";
 
 export const IRSA_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 /** An add-on with its parsed settings. */
 export interface ChosenAddon {
   readonly definition: AddonDefinition;
-  readonly settings: AddonSettings & {
-    /** Only in a fleet file. */
-    readonly dependsOn?: readonly string[];
-  };
-  /** Its construct's path, where two copies of one add-on must be told apart. */
-  readonly key?: string;
+  readonly settings: Ordered<AddonSettings>;
 }
 
 /** What is known of a cluster. Whatever is left out counts as unknown. */
@@ -42,35 +39,20 @@ export interface AddonPlan {
   readonly values: AnyMap;
 }
 
+const UNKNOWN_CLUSTER: Omit<AddonCluster, "platform"> = {
+  ...{ name: UNKNOWN_TEXT, kubernetesVersion: UNKNOWN_TEXT, existing: true, addons: [], tolerations: [] },
+  ...{ region: UNKNOWN_TEXT, partition: UNKNOWN_TEXT, accountId: UNKNOWN_TEXT, vpcId: UNKNOWN_TEXT },
+};
+
 export function contextOf(
   { definition, settings }: ChosenAddon,
   cluster: KnownCluster,
-  { queueUrl = UNKNOWN, mirrors }: Wiring = {},
+  { queueUrl = UNKNOWN_TEXT, mirrors }: Wiring = {},
 ): AddonContext {
-  const { name = UNKNOWN, kubernetesVersion = UNKNOWN, existing = true, addons = [], tolerations = [] } = cluster;
-  const { platform, region = UNKNOWN, partition = UNKNOWN, accountId = UNKNOWN, vpcId = UNKNOWN, vpcTags } = cluster;
+  const given = Object.entries(cluster).filter(([, value]) => value !== undefined);
   return {
     options: settings,
-    cluster: {
-      platform,
-      name,
-      kubernetesVersion,
-      existing,
-      addons,
-      tolerations,
-      region,
-      partition,
-      accountId,
-      vpcId,
-      vpcTags,
-      fargate: cluster.fargate,
-      ipFamily: cluster.ipFamily,
-      isolated: cluster.isolated,
-      autoMode: cluster.autoMode,
-      isMonitored: cluster.isMonitored,
-      project: cluster.project,
-      autopilot: cluster.autopilot,
-    },
+    cluster: { ...UNKNOWN_CLUSTER, platform: cluster.platform, ...Object.fromEntries(given) },
     namespace: settings.namespace ?? definition.namespace,
     releaseName: settings.releaseName ?? definition.name,
     overrides: settings.values,
@@ -92,6 +74,7 @@ export function planAddon(addon: ChosenAddon, cluster: KnownCluster, wiring: Wir
     releaseName: context.releaseName,
     namespace: context.namespace,
     values: mergeValues(
+      ...(cluster.windows ? placesOf(definition).map((at) => nested(at, { nodeSelector: { [OS]: "linux" } })) : []),
       derived,
       cluster.isMonitored ? definition.scrapeValues?.(context) : undefined,
       fargateCovers(cluster.fargate ?? [], context.namespace) ? definition.fargateValues : undefined,
@@ -112,19 +95,17 @@ export function statementsOf(addon: ChosenAddon, cluster: KnownCluster): PolicyS
   return [...(addon.definition.statements?.(contextOf(addon, cluster)) ?? []), ...addon.settings.statements];
 }
 
-/** What a pod must tolerate to find a node, given the taints of each group: nothing, while one group is open to all. */
-export function tolerationsForGroups(groups: readonly (readonly Taint[])[]): Toleration[] {
-  const barriers = groups.map((taints) => taints.filter(({ effect }) => effect !== "PreferNoSchedule"));
-  if (barriers.some((taints) => taints.length === 0)) return [];
-  return [...new Map(barriers.flat().map((taint) => [JSON.stringify(taint), tolerationFor(taint)])).values()];
+export function podsOf({ pods = [""] }: AddonDefinition): ChartPod[] {
+  return pods.map((pod) => (typeof pod === "string" ? { at: pod } : pod));
 }
 
-export function stepsTo(path: string): string[] {
-  return path.split(".").filter(Boolean);
+/** The values under which `nodeSelector` and `tolerations` go. */
+export function placesOf(definition: AddonDefinition): string[] {
+  return [...new Set(podsOf(definition).map(({ at }) => at))];
 }
 
 function nested(path: string, value: unknown): AnyMap {
-  return stepsTo(path).reduceRight((inner, key) => ({ [key]: inner }), value) as AnyMap;
+  return withValue({}, stepsTo(path), value) as AnyMap;
 }
 
 function accountValues(addon: ChosenAddon, { role, googleServiceAccount }: Wiring): AnyMap[] {
@@ -142,7 +123,7 @@ function accountValues(addon: ChosenAddon, { role, googleServiceAccount }: Wirin
   if (role === undefined) return [account];
   // Credentials are wired into a pod when it starts, so another role or mechanism must restart it.
   const credentials = [role.identity, settings.roleArn ?? settings.roleName].filter(Boolean).join(" ");
-  const { podAnnotationsAt = `${definition.pods?.[0] ?? ""}.podAnnotations` } = definition.serviceAccount;
+  const { podAnnotationsAt = `${placesOf(definition)[0] ?? ""}.podAnnotations` } = definition.serviceAccount;
   return [account, nested(podAnnotationsAt, { "keelson/identity": credentials })];
 }
 
@@ -153,7 +134,7 @@ function schedulingValues(
 ): AnyMap[] {
   const { nodeSelector } = settings;
   if (nodeSelector === undefined && added.length === 0) return [];
-  return (definition.pods ?? [""]).map((at) => {
+  return placesOf(definition).map((at) => {
     const own = (valueAt(derived, [...stepsTo(at), "tolerations"]) ?? []) as Toleration[];
     return nested(at, {
       ...(nodeSelector && { nodeSelector }),

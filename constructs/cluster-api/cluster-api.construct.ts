@@ -1,10 +1,11 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { clusterApiSchema } from "./schema";
 import { mapValues } from "../core/maps";
-import { checkClusterApi } from "./rules";
-import { Component, type ComponentProps } from "../terraform/component.construct";
+import { InstalledComponent } from "../kubernetes/installed.construct";
+import type { ComponentProps } from "../terraform/component.construct";
+import { clusterApiInstallable } from "./rules";
+import { clusterApiSchema } from "./schema";
 import { ClusterCreateWorkflow } from "./workflows/create-workflow.construct";
 import { ClusterDeleteWorkflow } from "./workflows/delete-workflow.construct";
 import { ClusterRequest } from "./workflows/request.construct";
@@ -14,7 +15,7 @@ export type ClusterApiProps = z.input<typeof clusterApiSchema> &
   ComponentProps<{ status: ReleaseConfig; create: ReleaseConfig; delete: ReleaseConfig; request: ReleaseConfig }>;
 
 /** Lets a management cluster hand out AWS clusters: workflows that create, report and delete, and the first requests. */
-export class ClusterApi extends Component {
+export class ClusterApi extends InstalledComponent {
   /** The WorkflowTemplate that the others report through. */
   readonly statusReporter: ClusterStatusReporter;
   /** The create workflows, by template. */
@@ -26,11 +27,9 @@ export class ClusterApi extends Component {
 
   constructor(scope: Construct, id: string, props: ClusterApiProps) {
     super(scope, id, props);
-    const { namespace, images, statusReport, templates, clusters, deleteTimeout } = this.settings(
-      clusterApiSchema,
-      props,
-      checkClusterApi,
-    );
+    const spec = this.settings(clusterApiSchema, props, this.problems);
+    if (!this.isChecked) this.join({ installable: clusterApiInstallable(spec) });
+    const { namespace, images, statusReport, templates, clusters, deleteTimeout } = spec;
     const { transform = {} } = props;
 
     // This release makes the namespace, so the others wait for it.

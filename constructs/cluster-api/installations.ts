@@ -1,9 +1,24 @@
-// The charts that every new cluster needs before its nodes are ready: the cloud controller manager and Calico.
+// The charts of a new cluster: the cloud controller manager and Calico, which its nodes need, and then its add-ons.
+import { ADDON_STAGES, isAddon, resolveAddons } from "../addons/installable";
+import { instanceType } from "../aws/instance-types";
 import { mergeValues, type AnyMap } from "../core/maps";
-import { mirrored, type Mirrors } from "../kubernetes/mirrors";
-import { NAME_MARK } from "./names";
-import { CONTROL_PLANE_ROLE, minorOf, type ClusterTemplate } from "./template";
+import { hasToken, known } from "../core/tokens";
 import { compareVersions } from "../core/versions";
+import { ANY_CLUSTER, resolveCluster, type ResolvedCluster } from "../kubernetes/cluster";
+import { mirrored, type Mirrors } from "../kubernetes/mirrors";
+import { MIB } from "../kubernetes/quantity";
+import { OS } from "../kubernetes/scheduling/labels";
+import {
+  ABSENT,
+  commonLabel,
+  markUnknown,
+  oneOf,
+  UNKNOWN_LABEL,
+  type NodeProvider,
+} from "../kubernetes/scheduling/nodes";
+import { NAME_MARK, POOL_LABEL } from "./names";
+import type { ClusterTemplateSpec } from "./schema";
+import { CONTROL_PLANE_ROLE, minorOf, type ClusterTemplate, type MachinePool } from "./template";
 
 /** A chart that a workflow installs into the cluster that it made. */
 export interface Installation {
@@ -129,4 +144,80 @@ function mirroredImages(images: Mirrors["images"]): AnyMap {
 function atFirstSlash(name: string): [string, string] {
   const [host = "", ...path] = name.split("/");
   return [host, path.join("/")];
+}
+
+/** Labels that the kubelet and the cloud controller manager add. */
+const AUTOMATIC = /^(?!node-role\.)([^/]+\.)?(kubernetes\.io|k8s\.aws)\//;
+
+/** A cluster of this template, with its add-ons in their order. */
+export function resolveTemplate(template: ClusterTemplateSpec, images?: Mirrors["images"]): ResolvedCluster {
+  const { region, kubernetesVersion, controlPlane, machinePools } = template;
+  const tainted = {
+    labels: { [CONTROL_PLANE_ROLE]: "" },
+    taints: [{ key: CONTROL_PLANE_ROLE, effect: "NoSchedule" as const }],
+  };
+  const nodes = [
+    // An add-on goes there only where it asks to.
+    { ...machinesProvider("control plane", "machines", { ...controlPlane, ...tainted }), isSpeculative: true },
+    ...Object.entries(machinePools).map(([name, pool]) =>
+      machinesProvider("machine pool", name, { ...pool, labels: { ...pool.labels, [POOL_LABEL]: name } }),
+    ),
+  ];
+  const platform = {
+    ...ANY_CLUSTER,
+    kind: "aws",
+    name: NAME_MARK,
+    kubernetesVersion,
+    existing: false,
+    nodes: () => nodes,
+  };
+  const installables = resolveAddons(template.addons, platform, {
+    cluster: { region, isMonitored: false },
+    mirrors: { images },
+  });
+  return resolveCluster({ platform, installables, stages: ADDON_STAGES });
+}
+
+/** kubeadm reserves nothing for the kubelet. */
+function machinesProvider(
+  kind: string,
+  name: string,
+  pool: Pick<MachinePool, "instanceType" | "replicas" | "labels" | "taints">,
+): NodeProvider {
+  const { labels, taints, replicas } = pool;
+  const type = instanceType(pool.instanceType);
+  const basics = { kind, name, taints, capacityTypes: ["on-demand"], minNodes: known(replicas), needsAutoscaler: true };
+  if (type === undefined || hasToken([labels, taints])) return markUnknown(basics);
+  const capacity = { cpu: type.cpu * 1000, memory: type.memoryMiB * MIB, pods: 110 };
+  const own = new Map(Object.entries({ ...labels, [OS]: "linux" }).map(([key, value]) => [key, oneOf(value)]));
+  return {
+    ...basics,
+    machines: [{ ...type, capacity, allocatable: capacity }],
+    label: (key) => own.get(key) ?? commonLabel(key) ?? (AUTOMATIC.test(key) ? UNKNOWN_LABEL : ABSENT),
+    otherMachines: ({ requests }) =>
+      Object.keys(requests).every((one) => one in capacity) ? undefined : "may offer what the pod requests",
+  };
+}
+
+/** The CSI driver with what it needs, which others' volumes wait for, and then the rest. */
+export function addonInstallations(
+  template: ClusterTemplateSpec,
+  images: Mirrors["images"],
+): { storage: Installation[]; others: Installation[] } {
+  const addons = resolveTemplate(template, images)
+    .order.phases.flatMap(({ steps }) => steps)
+    .filter(isAddon);
+  const forStorage = addons.flatMap(({ definition, requires }) =>
+    definition.usesInstanceProfile ? [definition.name, ...requires] : [],
+  );
+  const all = addons.map(
+    ({ definition: { name }, settings: { timeout }, plan: { chart, releaseName, namespace }, values }) => ({
+      ...{ name, releaseName, namespace, values, timeout, wait: true },
+      ...{ repository: chart.repository, chart: chart.name, version: chart.version },
+    }),
+  );
+  return {
+    storage: all.filter(({ name }) => forStorage.includes(name)),
+    others: all.filter(({ name }) => !forStorage.includes(name)),
+  };
 }

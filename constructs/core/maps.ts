@@ -99,3 +99,9 @@ export function mapsAt(root: unknown, pattern: string): { path: string[]; map: A
   }
   return found;
 }
+
+/** A function that does its work when it is first called, and then keeps the result. */
+export function once<Result extends object>(work: () => Result): () => Result {
+  let result: Result | undefined;
+  return () => (result ??= work());
+}

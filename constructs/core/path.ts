@@ -17,3 +17,8 @@ export function formatPath(path: Path): string {
 export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
 }
+
+/** A path that is joined by dots, in which `""` is the top. */
+export function stepsTo(path: string): string[] {
+  return path.split(".").filter(Boolean);
+}

@@ -61,7 +61,11 @@ export function applyWaivers(problems: readonly Problem[], waivers: readonly Wai
       },
     ];
   });
-  return [...problems.filter((problem) => !waivers.some((waiver) => covers(waiver, problem))), ...unused];
+  return [...problems.filter((problem) => !isWaived(problem, waivers)), ...unused];
+}
+
+export function isWaived(problem: Problem, waivers: readonly Waiver[] = []): boolean {
+  return waivers.some((waiver) => covers(waiver, problem));
 }
 
 function covers(waiver: Waiver, { rule, path }: Problem): boolean {

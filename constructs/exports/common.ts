@@ -6,6 +6,7 @@ export { useMirrors } from "../kubernetes/mirrors.construct";
 export type { Transform, Transforms } from "../terraform/transform";
 export type { Finding, Rule } from "../core/rule";
 export type { ChartValueNames } from "../kubernetes/helm/chart-values";
+export type { ChartPod } from "../kubernetes/scheduling/placement";
 export type { Leftovers } from "../kubernetes/teardown/leftovers";
 export { catalogue } from "../addons";
 export {

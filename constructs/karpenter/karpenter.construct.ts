@@ -3,42 +3,40 @@ import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { Fn, type ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { HelmRelease } from "../kubernetes/helm/release.construct";
-import { Manifests } from "../kubernetes/helm/manifests.construct";
-import { apiGroupsIn, registerOnCluster } from "../kubernetes/cluster-components.construct";
-import { MONITORING } from "../kubernetes/order/apis";
-import { partDependencies } from "../kubernetes/order/gate.construct";
-import { checkKarpenter } from "./rules";
-import type { Identity } from "../aws/fields";
-import { derivedName } from "../aws/names";
+import { AssociationWait, type AssociationWaitConfig } from "../aws/eks/association-wait.construct";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
 import { ipv6CniStatements } from "../aws/eks/networking/vpc-cni";
+import type { Identity } from "../aws/fields";
 import { irsaTrust, podIdentityTrust, policyDocument } from "../aws/iam/policy";
-import { karpenterSchema, type KarpenterSpec } from "./schema";
+import { derivedName } from "../aws/names";
+import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
+import type { IInterruptionQueue } from "../aws/queue/queue-base.construct";
+import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
+import type { WithValues } from "../core/props";
+import type { KubernetesObject } from "../kubernetes/fields";
+import { Manifests } from "../kubernetes/helm/manifests.construct";
+import { HelmRelease } from "../kubernetes/helm/release.construct";
+import { hasMonitoring, type Decided } from "../kubernetes/installable";
+import { InstalledComponent } from "../kubernetes/installed.construct";
+import { mirrorsOf } from "../kubernetes/mirrors.construct";
+import { partDependencies } from "../kubernetes/order/gate.construct";
+import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
+import type { ComponentProps } from "../terraform/component.construct";
+import { forget } from "../terraform/lifecycle.construct";
+import type { Transform } from "../terraform/transform";
+import { karpenterInstallable } from "./installable";
+import { karpenterLeftovers } from "./leftovers";
+import { moduleConfig } from "./module-config.construct";
+import { KarpenterModule, type KarpenterModuleConfig } from "./module.construct";
 import { defaultSelectors, withPrefixes } from "./network";
 import { nodeOverlayObject } from "./node-overlays/schema";
 import { nodeClassObject, nodePoolObject } from "./node-pools/objects";
-import { controllerIdentity, controllerPodLabels, controllerTolerations, runsOnFargate } from "./placement";
+import { karpenterGuardPlacement } from "./placement";
+import { karpenterSchema, type KarpenterSpec } from "./schema";
 import { controllerValues, crdValues } from "./values";
 import { KARPENTER_CHARTS } from "./versions";
-import type { KubernetesObject } from "../kubernetes/fields";
-import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
-import { Component, type ComponentProps } from "../terraform/component.construct";
-import { forget } from "../terraform/lifecycle.construct";
-import type { Transform } from "../terraform/transform";
-import { mirrorsOf } from "../kubernetes/mirrors.construct";
-import { AssociationWait, type AssociationWaitConfig } from "../aws/eks/association-wait.construct";
-import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
-import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
-import type { IInterruptionQueue } from "../aws/queue/queue-base.construct";
-import { placementBeside } from "../kubernetes/teardown/guard-objects";
-import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
-import { karpenterLeftovers } from "./leftovers";
-import { karpenterContribution } from "./on-cluster";
-import { KarpenterModule, type KarpenterModuleConfig } from "./module.construct";
-import { moduleConfig } from "./module-config.construct";
 import { needsWindowsRole } from "./windows";
 import { WindowsNodes, type WindowsNodesParts } from "./windows-nodes.construct";
-import type { WithValues } from "../core/props";
 
 type Settings = z.input<typeof karpenterSchema>;
 
@@ -65,7 +63,7 @@ export type KarpenterProps<Values extends object = Record<string, unknown>> = Wi
   >;
 
 /** Karpenter with its IAM, its interruption queue, its CRDs, and its NodePools and node classes, in one apply. */
-export class Karpenter extends Component {
+export class Karpenter extends InstalledComponent {
   readonly controllerRoleName: string;
   readonly controllerRoleArn: string;
   readonly nodeRoleName: string;
@@ -83,9 +81,10 @@ export class Karpenter extends Component {
   /** The release that holds the NodePools. */
   readonly nodePools: Manifests;
 
-  constructor(scope: Construct, id: string, { cluster, ...props }: KarpenterProps<object>) {
+  /** A fleet's stacks give `resolved`. */
+  constructor(scope: Construct, id: string, { cluster, ...props }: KarpenterProps<object>, resolved?: Decided) {
     const { installed, others } = partDependencies(props.dependsOn);
-    super(scope, id, { ...props, cluster, dependsOn: others });
+    super(scope, id, { ...props, cluster, dependsOn: others }, props.dependsOn);
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const { transform = {}, interruptionQueue } = props;
     const givenQueue =
@@ -93,12 +92,15 @@ export class Karpenter extends Component {
     const spec = this.settings(
       karpenterSchema,
       givenQueue ? { ...props, interruptionQueue: {} } : props,
-      (karpenter) => checkKarpenter({ karpenter, cluster: cluster.facts, identity: cluster.identity }),
-      (karpenter) => registerOnCluster(this, karpenterContribution(karpenter, cluster), props.dependsOn),
+      this.problems,
     );
-    const identity = controllerIdentity(spec, cluster.facts, cluster.identity);
-    const tags = { ...cluster.tags, ...spec.tags };
     const mirrors = mirrorsOf(this);
+    const isMonitored = resolved?.isMonitored ?? hasMonitoring(this.awaitedInstallables, false);
+    const installable = karpenterInstallable(spec, cluster.facts, { isMonitored, mirrors });
+    const { placement } = resolved ?? this.joinPlaced(cluster.facts, installable);
+    const { identity } = installable;
+    cluster.serve?.(installable);
+    const tags = { ...cluster.tags, ...spec.tags };
 
     const queue = givenQueue ?? this.queueFor(spec, cluster, tags);
     queue?.addConsumer(this.node.path);
@@ -151,7 +153,8 @@ export class Karpenter extends Component {
         identity,
         roleArn: this.controllerRoleArn,
         queueName: queue?.name,
-        isMonitored: apiGroupsIn(props.dependsOn).includes(MONITORING),
+        isMonitored,
+        placement,
         mirrors,
       }),
       // The whole module, so that the policy, the association and the nodes' access all outlive the controller.
@@ -165,18 +168,13 @@ export class Karpenter extends Component {
       ],
       transform: { release: transform.controller },
     });
+    const guardPlacement = karpenterGuardPlacement(spec, cluster.facts, placement);
     const guard = new TeardownGuard(this, "teardown", {
       leftovers: karpenterLeftovers(version),
       kubernetesVersion: cluster.facts.kubernetesVersion,
       timeout: spec.teardownTimeout,
-      ...placementBeside(spec.values, {
-        tolerations: controllerTolerations(spec, cluster.facts),
-        nodeSelector: spec.nodeSelector,
-      }),
-      ...(runsOnFargate(spec, cluster.facts) && {
-        namespace,
-        podLabels: controllerPodLabels(spec),
-      }),
+      ...guardPlacement,
+      namespace: guardPlacement.podNamespace,
       dependsOn: [this.controller],
       transform: { release: transform.teardownGuard },
     });

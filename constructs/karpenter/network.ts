@@ -41,11 +41,6 @@ export function networkSettings(karpenter: KarpenterSpec, cluster: EksFacts): An
   };
 }
 
-/** The services that the controller calls from an isolated VPC. It finds the cluster in EKS, and images in SSM. */
-export function karpenterEndpoints({ interruptionQueue }: KarpenterSpec): string[] {
-  return ["ec2", "eks", "ssm", ...(interruptionQueue === false ? [] : ["sqs"])];
-}
-
 /**
  * Karpenter's settings for a cluster whose pods take addresses from prefixes. Karpenter would count single addresses, so
  * classes get a `maxPods`, and pools leave out Xen instances, which take no prefixes and could not hold that many.

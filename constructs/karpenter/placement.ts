@@ -1,13 +1,24 @@
 // Where the controller runs. It can never run on a node that it made itself.
-import { hasToken, isToken } from "../core/tokens";
+import type { EksFacts } from "../aws/eks/facts";
+import { fargateTakes } from "../aws/eks/fargate";
 import type { Identity } from "../aws/fields";
-import type { EksFacts, NodeGroupFacts } from "../aws/eks/facts";
-import { selectsPod } from "../aws/eks/fargate";
-import { tolerates, tolerationFor, type Taint, type Toleration } from "../kubernetes/fields";
+import { mergeValues, type AnyMap } from "../core/maps";
+import { known } from "../core/tokens";
+import { HOSTNAME, OS, ZONE } from "../kubernetes/scheduling/labels";
+import type { NodeProvider } from "../kubernetes/scheduling/nodes";
+import {
+  CHART_LABELS,
+  CRITICAL_ADDONS,
+  podOf,
+  tolerationsFor,
+  type ChartPod,
+  type Placement,
+} from "../kubernetes/scheduling/placement";
+import type { Workload } from "../kubernetes/scheduling/workloads";
+import { placementBeside, type GuardPlacement } from "../kubernetes/teardown/guard-objects";
+import { NODE_POOL } from "./model/labels";
 import type { KarpenterSpec } from "./schema";
 
-/** The chart's own toleration, which any list of ours replaces. */
-const CRITICAL_ADDONS: Toleration = { key: "CriticalAddonsOnly", operator: "Exists" };
 const POD_LABELS: Readonly<Record<string, string>> = {
   "app.kubernetes.io/name": "karpenter",
   "app.kubernetes.io/instance": "karpenter",
@@ -24,38 +35,53 @@ export function controllerReplicas({ replicas, values }: KarpenterSpec): { repli
     : { replicas, path: ["replicas"] };
 }
 
-export function runsOnFargate(karpenter: KarpenterSpec, { capacity }: EksFacts): boolean {
-  return (capacity?.fargate ?? []).some((selector) =>
-    selectsPod(selector, karpenter.namespace, controllerPodLabels(karpenter)),
-  );
+export function controllerIsOnFargate(karpenter: KarpenterSpec, cluster: EksFacts): boolean {
+  return fargateTakes(cluster, karpenter.namespace, controllerPodLabels(karpenter));
 }
 
-export function controllerIdentity(karpenter: KarpenterSpec, cluster: EksFacts, clusterIdentity: Identity): Identity {
-  return karpenter.identity ?? (runsOnFargate(karpenter, cluster) ? "irsa" : clusterIdentity);
+export function controllerIdentity(karpenter: KarpenterSpec, cluster: EksFacts): Identity {
+  return karpenter.identity ?? (controllerIsOnFargate(karpenter, cluster) ? "irsa" : cluster.identity);
 }
 
-/** The node groups that the controller's selector admits. A label that Kubernetes or EKS sets is taken to match. */
-export function candidateGroups({ nodeSelector }: KarpenterSpec, { capacity }: EksFacts): NodeGroupFacts[] {
-  const wanted = Object.entries(nodeSelector).filter(
-    ([key]) => !/(^|\.)(kubernetes\.io|k8s\.io|amazonaws\.com)\//.test(key),
-  );
-  return Object.values(capacity?.nodeGroups ?? {}).filter(
-    ({ labels, isWindows }) =>
-      !isWindows && (hasToken([labels, nodeSelector]) || wanted.every(([key, value]) => labels[key] === value)),
-  );
+const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
+/** The chart keeps the controller on Linux, off Karpenter's nodes, each replica on a node of its own, and spread over the zones. */
+const CONTROLLER: ChartPod = {
+  at: "",
+  resourcesAt: "controller.resources",
+  defaults: {
+    nodeSelector: { [OS]: "linux" },
+    topologySpreadConstraints: [{ topologyKey: ZONE, labelSelector: { matchLabels: POD_LABELS } }],
+    affinity: {
+      nodeAffinity: {
+        [REQUIRED]: { nodeSelectorTerms: [{ matchExpressions: [{ key: NODE_POOL, operator: "DoesNotExist" }] }] },
+      },
+      podAntiAffinity: { [REQUIRED]: [{ topologyKey: HOSTNAME, labelSelector: { matchLabels: POD_LABELS } }] },
+    },
+  },
+};
+
+export function controllerPod({ namespace }: KarpenterSpec, values: AnyMap): Workload | undefined {
+  return podOf(values, CONTROLLER, { name: "karpenter", namespace, podLabels: POD_LABELS, otherLabels: CHART_LABELS });
 }
 
-/** The controller's tolerations: the user's, and those of the tainted groups when the others cannot hold it. */
-export function controllerTolerations(karpenter: KarpenterSpec, cluster: EksFacts): Toleration[] {
+/** The chart's own toleration, the user's, and those of the tainted groups when the others cannot hold the controller. */
+export function controllerPlacement(karpenter: KarpenterSpec, nodes: readonly NodeProvider[] = []): Placement {
+  const { nodeSelector, values } = karpenter;
   const tolerations = [CRITICAL_ADDONS, ...karpenter.tolerations];
-  const barriers = ({ taints }: NodeGroupFacts): Taint[] =>
-    taints.filter((taint) => taint.effect !== "PreferNoSchedule" && !tolerates(tolerations, taint));
-  const size = ({ desired }: NodeGroupFacts): number => (isToken(desired) ? 1 : desired);
+  const replicas = known(controllerReplicas(karpenter).replicas) ?? 2;
+  const pod = controllerPod(karpenter, { ...mergeValues({ nodeSelector }, values), replicas, tolerations });
+  return { nodeSelector, tolerations: [...tolerations, ...((pod && tolerationsFor(pod, nodes)) ?? [])] };
+}
 
-  const groups = candidateGroups(karpenter, cluster).filter((group) => size(group) > 0);
-  const open = groups.filter((group) => barriers(group).length === 0).reduce((sum, group) => sum + size(group), 0);
-  const { replicas } = controllerReplicas(karpenter);
-  if (open >= (isToken(replicas) ? 2 : replicas)) return tolerations;
-  for (const group of groups) tolerations.push(...barriers(group).map(tolerationFor));
-  return tolerations;
+/** Where the teardown guard runs: wherever the controller can. */
+export function karpenterGuardPlacement(
+  karpenter: KarpenterSpec,
+  cluster: EksFacts,
+  placement: Placement,
+): GuardPlacement {
+  const onFargate = { podNamespace: karpenter.namespace, podLabels: controllerPodLabels(karpenter) };
+  return {
+    ...placementBeside(karpenter.values, placement),
+    ...(controllerIsOnFargate(karpenter, cluster) && onFargate),
+  };
 }

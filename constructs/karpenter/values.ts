@@ -1,10 +1,10 @@
-import { mergeValues, unlessEmpty, type AnyMap } from "../core/maps";
-import type { Identity } from "../aws/fields";
+import type { Placement } from "../kubernetes/scheduling/placement";
 import type { EksFacts } from "../aws/eks/facts";
+import type { Identity } from "../aws/fields";
+import { mergeValues, unlessEmpty, type AnyMap } from "../core/maps";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
-import type { KarpenterSpec } from "./schema";
 import { networkSettings } from "./network";
-import { controllerTolerations } from "./placement";
+import type { KarpenterSpec } from "./schema";
 import { isAtLeast, KARPENTER_IMAGE } from "./versions";
 
 // With a memory limit, Karpenter tunes its garbage collector to it. A CPU limit would only slow down scheduling.
@@ -18,12 +18,13 @@ interface Wiring {
   /** Whether the ServiceMonitor CRD is there first. */
   readonly isMonitored?: boolean;
   readonly mirrors: Mirrors;
+  readonly placement: Placement;
 }
 
 /** The values of the `karpenter` chart. */
 export function controllerValues(
   karpenter: KarpenterSpec,
-  { cluster, identity, roleArn, queueName, isMonitored, mirrors }: Wiring,
+  { cluster, identity, roleArn, queueName, isMonitored, mirrors, placement }: Wiring,
 ): AnyMap {
   const repository = mirrored(KARPENTER_IMAGE, mirrors.images);
   const derived = {
@@ -46,7 +47,7 @@ export function controllerValues(
     dnsPolicy: "Default",
     serviceMonitor: isMonitored ? { enabled: true } : undefined,
     nodeSelector: unlessEmpty(karpenter.nodeSelector),
-    tolerations: controllerTolerations(karpenter, cluster),
+    tolerations: placement.tolerations,
     controller: {
       resources: karpenter.resources ?? DEFAULT_RESOURCES,
       image: repository === KARPENTER_IMAGE ? undefined : { repository },

@@ -39,7 +39,7 @@ export interface ComponentProps<Configs = unknown> {
   readonly waivers?: readonly Waiver[];
 }
 
-interface Placement extends Pick<ComponentProps, "dependsOn" | "providers"> {
+export interface Position extends Pick<ComponentProps, "dependsOn" | "providers"> {
   readonly cluster?: object;
 }
 
@@ -69,7 +69,9 @@ export abstract class Component extends Construct {
   /** What this construct, or the one that made it, was told to wait for. */
   protected readonly prerequisites: readonly ITerraformDependable[];
 
-  constructor(scope: Construct, id: string, props: Placement = {}) {
+  protected waivers: readonly Waiver[] = [];
+
+  constructor(scope: Construct, id: string, props: Position = {}) {
     super(scope, id);
     this.names = scope instanceof Component ? [...scope.names, id] : [id];
     const inherited = scope instanceof Component ? scope.prerequisites : [];
@@ -85,37 +87,37 @@ export abstract class Component extends Construct {
     return this.node.findAll().filter(isManaged);
   }
 
+  /** Whether the rules are left to a parent that has run them. */
+  protected get isChecked(): boolean {
+    const { scope } = this.node;
+    return scope instanceof Component || scope instanceof CheckedScope;
+  }
+
   /**
-   * Parses this construct's settings and fills in their defaults. Malformed ones throw; what the rules find becomes
-   * validation errors and warnings. The rules are left to the parent where that has run them. `join` gives the rules that
-   * need the whole app, which run when it is validated.
+   * Parses this construct's settings and fills in their defaults. Malformed ones throw. What `check` finds once the app
+   * is whole becomes validation errors and warnings.
    */
   protected settings<Schema extends z.ZodType>(
     schema: Schema,
     props: object,
     check: (spec: z.output<Schema>) => Problem[] = () => [],
-    join?: (spec: z.output<Schema>) => () => Problem[],
   ): z.output<Schema> {
     const { dependsOn, providers, transform, waivers = [], ...input } = props as ComponentProps;
-    const { scope } = this.node;
-    const isChecked = scope instanceof Component || scope instanceof CheckedScope;
     const parsedWaivers = parseSpec(z.array(waiver), waivers);
     if (parsedWaivers.problems.length > 0) this.refuse(under(["waivers"], parsedWaivers.problems));
+    const { spec, problems } = review(schema, input, () => []);
+    if (problems.length > 0) this.refuse(problems);
+    if (this.isChecked) return spec;
 
-    let found: Problem[] = [];
-    const { spec, problems } = review(schema, input, (parsed) =>
-      isChecked ? [] : applyWaivers((found = check(parsed)), waivers).filter((problem) => found.includes(problem)),
-    );
-    if (problems.some(({ rule }) => rule.startsWith("schema/"))) this.refuse(problems);
-    if (isChecked) return spec;
-
-    this.warnOf(problems);
-    const later = join?.(spec);
+    this.waivers = waivers;
+    const warned = new Set<string>();
     this.node.addValidation({
       validate: () => {
-        // Only now can a waiver be called unused.
-        const all = applyWaivers([...found, ...(later?.() ?? [])], waivers);
-        this.warnOf(all.filter((problem) => !found.includes(problem)));
+        const all = review(schema, input, () => applyWaivers(check(spec), waivers)).problems;
+        for (const warning of all.filter((problem) => !isError(problem)).map((problem) => formatProblem(problem))) {
+          if (!warned.has(warning)) Annotations.of(this).addWarning(warning);
+          warned.add(warning);
+        }
         const errors = [...all.filter(isError), ...(App.of(this).hclOutput ? [HCL_REFUSAL] : [])];
         return errors.map((error) => formatProblem(error));
       },
@@ -133,12 +135,6 @@ export abstract class Component extends Construct {
   /** Stops at settings that nothing can be built from. */
   protected refuse(problems: readonly Problem[]): never {
     throw new KeelsonError(problems.map((problem) => ({ ...problem, file: this.node.path })));
-  }
-
-  private warnOf(problems: readonly Problem[]): void {
-    for (const warning of problems.filter((problem) => !isError(problem))) {
-      Annotations.of(this).addWarning(formatProblem(warning));
-    }
   }
 
   /**

@@ -47,3 +47,10 @@ export function protect(scope: Construct, identity: readonly string[], alias?: s
   const id = `${alias ? `${alias}-` : ""}apply-deletionProtection-false-first`;
   new PlanGuard(scope, id, { preventDestroy: true, triggers: identity });
 }
+
+/** Makes a look-up's stack wait for the one that makes the cluster, and share its protection where it has an `identity`. */
+export function followStack(lookUp: Construct, made: Construct, identity?: readonly string[]): void {
+  const stack = TerraformStack.of(lookUp);
+  stack.addDependency(TerraformStack.of(made));
+  if (identity) protect(stack, identity, lookUp.node.id === "cluster" ? undefined : lookUp.node.id);
+}

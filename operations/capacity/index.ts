@@ -3,8 +3,7 @@ import type { Prices } from "../../constructs/aws/prices";
 import { KeelsonError, refusal } from "../../constructs/core/problem";
 import { known } from "../../constructs/core/tokens";
 import { listOf } from "../../constructs/core/wording";
-import type { ClusterCapacity } from "../../constructs/kubernetes/scheduling/nodes";
-import { capacityOf } from "../../stacks/capacity";
+import { capacityOf, type ClusterCapacity } from "../../stacks/capacity";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";
@@ -89,11 +88,11 @@ export async function capacity(fleet: string | FleetInput, options: CapacityOpti
   const workloads = workloadsAt(options.workloads);
   const prices = await pricesFor(clusters, options);
   const surveyed = clusters.map((cluster) => ({ cluster, found: capacityOf(cluster, prices) }));
-  const supplies = surveyed.flatMap(({ cluster, found }) => poolsOf(cluster, found, prices));
+  const providers = surveyed.flatMap(({ cluster, found }) => poolsOf(cluster, found, prices));
   return {
     clusters: surveyed.map(({ cluster, found }) => costOf(cluster.name, found)),
-    pools: supplies.filter(({ kind }) => kind !== "node group"),
-    nodeGroups: supplies.filter(({ kind }) => kind === "node group"),
+    pools: providers.filter(({ kind }) => kind !== "node group"),
+    nodeGroups: providers.filter(({ kind }) => kind === "node group"),
     workloads: surveyed.flatMap(({ cluster, found }) => judge(cluster, found, workloads)),
     notes: [...priceNotes(clusters, prices), ...(workloads.length > 0 ? [verdicts().schedulingNote(workloads)] : [])],
   };
@@ -130,9 +129,11 @@ export async function pricesFor(clusters: readonly CheckedCluster[], options: Pr
   return prices;
 }
 
-export function poolsOf(cluster: CheckedCluster, { supplies }: ClusterCapacity, prices: Prices = {}): PoolCapacity[] {
+export function poolsOf(cluster: CheckedCluster, { providers }: ClusterCapacity, prices: Prices = {}): PoolCapacity[] {
   const hasSpotPrices = prices[regionOf(cluster) ?? ""]?.spot !== undefined;
-  return supplies.filter(({ claims }) => !claims).map((supply) => describePool(cluster.name, supply, hasSpotPrices));
+  return providers
+    .filter(({ claims }) => !claims)
+    .map((provider) => describePool(cluster.name, provider, hasSpotPrices));
 }
 
 export function costOf(name: string, { fixedCosts }: ClusterCapacity): ClusterCost {

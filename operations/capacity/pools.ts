@@ -1,7 +1,7 @@
 // A source of nodes as users read it: Kubernetes quantities, dollars, and what follows from its limits.
 import { mapValues } from "../../constructs/core/maps";
 import { formatAmount, type Resources } from "../../constructs/kubernetes/quantity";
-import { offerOf, type Machine, type NodeSupply } from "../../constructs/kubernetes/scheduling/nodes";
+import { offerOf, type Machine, type NodeProvider } from "../../constructs/kubernetes/scheduling/nodes";
 
 /** AWS's own figure for a month. */
 const HOURS_A_MONTH = 730;
@@ -52,12 +52,12 @@ export function monthly(hourly: number): number {
   return Math.round(hourly * HOURS_A_MONTH * 100) / 100;
 }
 
-export function describePool(cluster: string, supply: NodeSupply, hasSpotPrices: boolean): PoolCapacity {
-  const { kind, name, capacityTypes, zones, machines, funnel, doubt } = supply;
+export function describePool(cluster: string, provider: NodeProvider, hasSpotPrices: boolean): PoolCapacity {
+  const { kind, name, capacityTypes, zones, machines, funnel, doubt } = provider;
   const allowsSpot = capacityTypes.includes("spot");
   const spotPriceOf = (machine: Machine): number | undefined =>
     allowsSpot && hasSpotPrices ? offerOf(machine, { zones, capacityTypes: ["spot"] })?.price : undefined;
-  const most = mostHourly(supply);
+  const most = mostHourly(provider);
   return {
     cluster,
     kind,
@@ -69,7 +69,7 @@ export function describePool(cluster: string, supply: NodeSupply, hasSpotPrices:
       return spotPrice === undefined ? describeType(machine) : { ...describeType(machine), spotPrice };
     }),
     funnel,
-    spot: allowsSpot ? spotVariety(supply) : undefined,
+    spot: allowsSpot ? spotVariety(provider) : undefined,
     maxMonthlyCost: Number.isFinite(most) ? monthly(most) : null,
     unknown: doubt && `It ${doubt}.`,
   };
@@ -96,7 +96,7 @@ export function quantities(resources: Resources): Record<string, string> {
   return mapValues(resources, (amount, resource) => formatAmount(resource, amount));
 }
 
-function spotVariety({ machines, zones }: NodeSupply): PoolCapacity["spot"] {
+function spotVariety({ machines, zones }: NodeProvider): PoolCapacity["spot"] {
   const zonesOf = ({ offers }: Machine): number =>
     offers?.filter(({ zone = "", capacityType }) => capacityType === "spot" && (zones?.includes(zone) ?? true))
       .length ??
@@ -112,7 +112,7 @@ function spotVariety({ machines, zones }: NodeSupply): PoolCapacity["spot"] {
 }
 
 /** No mix of nodes costs more than the tightest limit, spent wholly on the type that is dearest for that resource. */
-function mostHourly({ machines, limits = {}, maxNodes, isPaused }: NodeSupply): number {
+function mostHourly({ machines, limits = {}, maxNodes, isPaused }: NodeProvider): number {
   if (isPaused) return 0;
   const priced = machines.filter(({ onDemandPrice }) => onDemandPrice !== undefined);
   if (priced.length === 0) return NaN;

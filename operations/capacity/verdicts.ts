@@ -1,19 +1,19 @@
 // Places workloads on a cluster. It is loaded only when there are some.
 import { count } from "../../constructs/core/wording";
-import type { ClusterCapacity } from "../../constructs/kubernetes/scheduling/nodes";
 import { Scheduler } from "../../constructs/kubernetes/scheduling/scheduler";
 import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
+import type { ClusterCapacity } from "../../stacks/capacity";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import type { WorkloadVerdict } from ".";
 import { quantities } from "./pools";
 import type { FoundWorkload } from "./workloads";
-import type { WorkloadVerdict } from ".";
 
 export function judge(
   cluster: CheckedCluster,
   found: ClusterCapacity,
   workloads: readonly FoundWorkload[],
 ): WorkloadVerdict[] {
-  const scheduler = new Scheduler(found.supplies, daemonSetsOf(cluster, workloads));
+  const scheduler = new Scheduler(found.providers, daemonSetsOf(cluster, workloads));
   return workloads
     .filter((one) => !isDaemonSet(one))
     .map((workload) => {
@@ -24,13 +24,13 @@ export function judge(
       const isOpen = schedulable === false && !found.isComplete;
       return {
         ...{ cluster: cluster.name, kind, name, namespace, file, line, requests: quantities(requests) },
-        schedulable: isOpen && found.supplies.length === 0 ? null : schedulable,
+        schedulable: isOpen && found.providers.length === 0 ? null : schedulable,
         why: isOpen
-          ? `${found.supplies.length > 0 ? `${why} ` : ""}The cluster may have nodes that the fleet file does not describe.`
+          ? `${found.providers.length > 0 ? `${why} ` : ""}The cluster may have nodes that the fleet file does not describe.`
           : why,
-        pools: fits.map(({ supply }) => supply.name),
+        pools: fits.map(({ provider }) => provider.name),
         cheapest: best && {
-          pool: best.supply.name,
+          pool: best.provider.name,
           instanceType: best.machine.name,
           price: best.offer.price ?? null,
           capacityType: best.offer.capacityType,

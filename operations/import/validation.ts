@@ -76,7 +76,7 @@ function validated<Spec>(draft: ImportDraft, blockSchema: z.ZodType<Spec>): { in
 /** What the rules find does not stop an import: the block is true to the files, and may be only a part. */
 function noteRules(draft: ImportDraft, { nodePools, nodeClasses, version }: KarpenterSpec): void {
   // The block has no cluster yet.
-  const cluster = { name: UNKNOWN_TEXT, kubernetesVersion: UNKNOWN_TEXT };
+  const cluster = { name: UNKNOWN_TEXT, kubernetesVersion: UNKNOWN_TEXT, identity: "pod-identity" as const };
   const warn = (path: Path, problem: Omit<Problem, "path" | "severity">): void =>
     draft.report(draft.originOf(path), { ...problem, severity: "warning" });
   for (const problem of checkNodePools({ nodePools, nodeClasses, karpenterVersion: version, cluster }))

@@ -1,12 +1,14 @@
-import { chosenAddons } from "../../constructs/addons";
-import { deliveryOf } from "../../constructs/addons/delivery";
-import { planAddon, serviceAccountOf } from "../../constructs/addons/plan";
-import { isMap, mapValues, mergeValues, type AnyMap } from "../../constructs/core/maps";
-import { factsOf } from "../../constructs/aws/eks/facts";
+import { isAddon } from "../../constructs/addons/installable";
+import { identityOf } from "../../constructs/addons/on-eks";
+import { serviceAccountOf } from "../../constructs/addons/plan";
+import { isMap, mapValues, mergeValues, withValue, type AnyMap } from "../../constructs/core/maps";
+import { isKarpenter } from "../../constructs/karpenter/installable";
 import { nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
-import { controllerIdentity } from "../../constructs/karpenter/placement";
+import type { Installable } from "../../constructs/kubernetes/installable";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import type { ResolvedFleetCluster } from "../../stacks/fleet/cluster-kind";
 import { asWritten } from "../../stacks/fleet/forms";
+import { resolveFleetCluster, type ClusterSpec } from "../../stacks/kinds";
 import type { Side } from "./compare";
 
 /** A cluster's settings after profiles and defaults, with variables as the file spells them. What is deployed is compared, not where or when. */
@@ -18,50 +20,33 @@ export function settingsOf(cluster: CheckedCluster): Side {
     return isMap(value) ? mapValues(value, spell) : value;
   };
   const { waivers, backend, wave, production, name, ...settings } = { name: "", ...cluster.spec };
-  const implied = mergeValues(impliedByContents(cluster), impliedByKind(cluster));
+  const implied = impliedBy(resolveFleetCluster(cluster));
   return { name: cluster.name, settings: spell(settings) as AnyMap, implied: spell(implied) as AnyMap };
 }
 
-function impliedByContents({ spec }: CheckedCluster): AnyMap {
-  const addons = chosenAddons(spec.addons, spec.kind).map((addon) => {
-    const { chart, namespace, releaseName } = planAddon(addon, { platform: spec.kind });
-    const identity = spec.kind === "eks" ? spec.identity : undefined;
-    const serviceAccount = { name: serviceAccountOf(addon) };
-    return [
-      addon.definition.name,
-      {
-        version: chart.version,
-        namespace,
-        releaseName,
-        serviceAccount,
-        identity,
-        delivery: deliveryOf(addon, spec.delivery),
-      },
-    ];
-  });
-  return {
-    addons: Object.fromEntries(addons),
-    releases: mapValues(spec.releases, (_, name) => ({ name })),
-    manifests: mapValues(spec.manifests, (_, name) => ({ name })),
+/** What the settings that a cluster leaves out come to. */
+function impliedBy({ name, spec, resolved: { platform, installed } }: ResolvedFleetCluster<ClusterSpec>): AnyMap {
+  const own = {
+    existing: platform.existing,
+    ...(spec.kind === "kubernetes" && { context: name }),
+    ...("nodeGroups" in spec && { nodeGroups: mapValues(spec.nodeGroups, ({ min }) => ({ desired: min })) }),
+    ...(spec.kind === "gke" && {
+      nodePools: mapValues(spec.nodePools, ({ autoscaling }) => ({ autoscaling: { initial: autoscaling?.min } })),
+    }),
   };
+  return mergeValues(own, ...installed.map((one) => withValue({}, one.path, impliedFor(one)) as AnyMap));
 }
 
-function impliedByKind({ name, spec }: CheckedCluster): AnyMap {
-  if (spec.kind === "kubernetes") return { existing: true, context: name };
-  if (spec.existing && spec.kind === "gke") return {};
-  if (spec.kind === "gke") {
-    return {
-      existing: false,
-      nodePools: mapValues(spec.nodePools, ({ autoscaling }) => ({ autoscaling: { initial: autoscaling?.min } })),
-    };
+function impliedFor(one: Installable): AnyMap | undefined {
+  if (isKarpenter(one)) {
+    const nodePools = mapValues(one.karpenter.nodePools, (pool, key) => nodePoolObject(key, pool).spec);
+    return { identity: one.identity, nodePools };
   }
-  const { karpenter } = spec;
+  if (!isAddon(one)) return one.key === undefined ? undefined : { name: one.name };
+  const { chart, namespace, releaseName } = one.plan;
   return {
-    existing: false,
-    nodeGroups: spec.existing ? {} : mapValues(spec.nodeGroups, ({ min }) => ({ desired: min })),
-    karpenter: karpenter && {
-      identity: controllerIdentity(karpenter, factsOf({ ...spec, name }), spec.identity),
-      nodePools: mapValues(karpenter.nodePools, (pool, key) => nodePoolObject(key, pool).spec),
-    },
+    ...{ version: chart.version, namespace, releaseName, serviceAccount: { name: serviceAccountOf(one) } },
+    identity: one.eks && identityOf(one, one.eks),
+    delivery: one.isDeferred ? "argo-cd" : "helm",
   };
 }

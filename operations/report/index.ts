@@ -1,6 +1,7 @@
-import { chosenAddons } from "../../constructs/addons";
+import { isAddon } from "../../constructs/addons/installable";
 import { capacityOf } from "../../stacks/capacity";
 import type { FleetInput } from "../../stacks/fleet/input";
+import { resolveFleetCluster } from "../../stacks/kinds";
 import { outlineOf, shownText, type ClusterOutline } from "../../stacks/outline";
 import { costOf, openFleet, poolsOf, priceNotes, pricesFor, type ClusterCost, type PriceOptions } from "../capacity";
 import type { PoolCapacity } from "../capacity/pools";
@@ -32,10 +33,12 @@ export async function report(fleet: string | FleetInput, options: PriceOptions =
         ...outlineOf(cluster),
         ...costOf(cluster.name, found),
         pools: poolsOf(cluster, found, prices),
-        addons: chosenAddons(cluster.spec.addons, cluster.spec.kind).map(({ definition, settings }) => ({
-          name: definition.name,
-          version: shownText(settings.version ?? definition.chart.version),
-        })),
+        addons: resolveFleetCluster(cluster)
+          .resolved.installed.filter(isAddon)
+          .map(({ definition, plan }) => ({
+            name: definition.name,
+            version: shownText(plan.chart.version),
+          })),
       };
     }),
     notes: priceNotes(clusters, prices),

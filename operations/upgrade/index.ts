@@ -116,7 +116,7 @@ function requireWay(cluster: CheckedCluster, to: string, source: FleetSource): s
 }
 
 function unfitAddons({ name, spec }: CheckedCluster, from: string, to: string, file: string): Problem[] {
-  return chosenAddons(spec.addons, spec.kind)
+  return chosenAddons(spec.addons)
     .map(({ definition }) => definition)
     .filter(({ newestKubernetes = to }) => minorsBehind(from, to) > 0 && minorsBehind(newestKubernetes, to) > 0)
     .map(({ name: addon, newestKubernetes, retired }) => ({

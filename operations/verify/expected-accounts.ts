@@ -1,13 +1,13 @@
-import { chosenAddons } from "../../constructs/addons";
+import { isAddon } from "../../constructs/addons/installable";
 import { identityOf, needsRole } from "../../constructs/addons/on-eks";
-import { contextOf, IRSA_ANNOTATION, serviceAccountOf } from "../../constructs/addons/plan";
+import { IRSA_ANNOTATION, serviceAccountOf } from "../../constructs/addons/plan";
 import { isMap, valueAt } from "../../constructs/core/maps";
 import { hasToken } from "../../constructs/core/tokens";
-import { factsOf } from "../../constructs/aws/eks/facts";
 import { emailOf } from "../../constructs/gcp/gke/workload-identity";
 import type { StackReader } from "../../constructs/terraform/read/stack";
 import { unknown } from "../../constructs/terraform/read/unknown";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import { resolveFleetCluster } from "../../stacks/kinds";
 import { fullName } from "../live/objects";
 import { isKnownText } from "./stack";
 
@@ -37,16 +37,24 @@ export function expectedAccounts(
 }
 
 /** The accounts that exist already and keep their own IRSA role, of which a stack says nothing. */
-function borrowedBy({ name: clusterName, spec }: CheckedCluster): ExpectedAccount[] {
-  if (spec.kind !== "eks") return [];
-  const site = { facts: factsOf({ ...spec, name: clusterName }), identity: spec.identity };
-  return chosenAddons(spec.addons, "eks").flatMap((addon) => {
-    const [{ namespace }, name] = [contextOf(addon, { platform: "eks" }), serviceAccountOf(addon)];
-    const isBorrowed = addon.settings.serviceAccount.existing && needsRole(addon) && identityOf(addon, site) === "irsa";
-    return isBorrowed && name !== undefined && !hasToken([namespace, name])
-      ? [{ namespace, name, roleArn: unknown() }]
-      : [];
-  });
+function borrowedBy(cluster: CheckedCluster): ExpectedAccount[] {
+  return resolveFleetCluster(cluster)
+    .resolved.installed.filter(isAddon)
+    .flatMap((addon) => {
+      const [
+        {
+          eks,
+          settings,
+          plan: { namespace },
+        },
+        name,
+      ] = [addon, serviceAccountOf(addon)];
+      const isBorrowed =
+        eks && settings.serviceAccount.existing && needsRole(addon) && identityOf(addon, eks) === "irsa";
+      return isBorrowed && name !== undefined && !hasToken([namespace, name])
+        ? [{ namespace, name, roleArn: unknown() }]
+        : [];
+    });
 }
 
 /** The accounts that a chart's values name and annotate. */

@@ -1,35 +1,34 @@
 // What can be put on a cluster of any kind.
 import * as z from "zod";
-import { addonsSchemaWith, chosenAddons } from "../../constructs/addons";
-import type { AddonPlatform } from "../../constructs/addons/definition";
-import { argoCdSchema } from "../../constructs/addons/delivery";
-import { knownEksCluster, type EksSite } from "../../constructs/addons/on-eks";
-import { contextOf, type KnownCluster } from "../../constructs/addons/plan";
+import { addonsSchemaWith, servedByRelease } from "../../constructs/addons";
+import { argoCdNamespace, argoCdSchema } from "../../constructs/addons/delivery";
+import { ADDON_STAGES, isAddon, resolveAddons, roleInstallable } from "../../constructs/addons/installable";
 import { delivery } from "../../constructs/addons/settings";
 import { workloadRoleKey, workloadRoleSchema } from "../../constructs/addons/workload-roles/schema";
-import { under, type Problem } from "../../constructs/core/problem";
-import { checkAddonSet } from "../../constructs/addons/rules";
-import { checkOrder } from "../../constructs/kubernetes/order/rules";
-import { orderShape } from "../../constructs/kubernetes/order/schema";
-import { earlierObjects } from "../../constructs/addons/on-cluster";
-import { checkManifests, checkRelease } from "../../constructs/kubernetes/helm/rules";
-import type { Identity } from "../../constructs/aws/fields";
-import type { EksFacts } from "../../constructs/aws/eks/facts";
-import type { KarpenterSpec } from "../../constructs/karpenter/schema";
-import type { NodeSource } from "../../constructs/addons/node-sources";
-import { helmReleaseSchema, manifestsSchema, releaseKey } from "../../constructs/kubernetes/helm/schema";
+import { EKS_STAGES } from "../../constructs/aws/eks/addons/placement";
+import { CLUSTER_API_STAGE, clusterApiInstallable } from "../../constructs/cluster-api/rules";
+import { clusterApiSchema } from "../../constructs/cluster-api/schema";
+import type { Claim } from "../../constructs/core/claim";
+import { mapAt } from "../../constructs/core/differences";
+import { valueAt } from "../../constructs/core/maps";
 import { waiver } from "../../constructs/core/waiver";
-import { checkManagementCluster, clusterApiShape } from "./cluster-api";
-import { installOrderOf } from "./order";
-import { realName, type FleetCluster } from "../fleet/cluster-kind";
-import { filesShape, valuesFilesShape } from "../fleet/includes";
+import { KARPENTER_STAGE } from "../../constructs/karpenter/installable";
+import {
+  resolveCluster,
+  type Connection,
+  type Platform,
+  type ResolvedCluster,
+} from "../../constructs/kubernetes/cluster";
+import { manifestsInstallable, releaseInstallable } from "../../constructs/kubernetes/helm/installables";
+import { helmReleaseSchema, manifestsSchema, releaseKey } from "../../constructs/kubernetes/helm/schema";
+import { orderShape, POOLS_STAGE, type Installable } from "../../constructs/kubernetes/installable";
+import type { FleetCluster } from "../fleet/cluster-kind";
 import { importsSchema } from "../fleet/imports";
+import { filesShape, valuesFilesShape } from "../fleet/includes";
 import { registriesSchema } from "../fleet/registries";
+import { deploymentShape } from "../fleet/settings";
 import { terraformSchema } from "../fleet/terraform";
 import { transformShape } from "../fleet/transform";
-import { deploymentShape } from "../fleet/settings";
-import type { Claim } from "../../constructs/core/claim";
-import { managedGroupsOf } from "../../constructs/addons/order";
 
 export const contentsShape = {
   /** Operators from the catalogue, each with its role. By default they come after Karpenter. @default {} */
@@ -51,7 +50,8 @@ export const contentsShape = {
   manifests: z
     .record(releaseKey, z.strictObject({ ...manifestsSchema.shape, ...filesShape, ...transformShape, ...orderShape }))
     .default({}),
-  ...clusterApiShape,
+  /** Makes this a management cluster, with Argo workflows that create and delete AWS clusters through Cluster API. */
+  clusterApi: clusterApiSchema.extend(transformShape).optional(),
   ...deploymentShape,
   /** Logins for private charts, by the registry's host. */
   registries: registriesSchema.optional(),
@@ -65,73 +65,54 @@ export const contentsShape = {
   /** Rules that do not apply to one setting of this cluster, each with a reason. @default [] */
   waivers: z.array(waiver).default([]),
 };
-export type ContentsSpec = z.output<z.ZodObject<typeof contentsShape>> & {
-  readonly kind: Exclude<AddonPlatform, "aws">;
-  readonly existing?: boolean;
-  readonly kubernetesVersion?: string;
-  readonly identity?: Identity;
-  readonly accountId?: string;
-  readonly project?: string;
-  readonly autopilot?: boolean;
-};
+export type ContentsSpec = z.output<z.ZodObject<typeof contentsShape>> & { readonly accountId?: string };
 
-/** What a cluster's kind tells the checks of its contents. */
-export interface Platform {
-  readonly eks?: EksFacts;
-  readonly karpenter?: KarpenterSpec;
-  /** Every source of nodes, for a cluster that Keelson makes. */
-  readonly nodes?: readonly NodeSource[];
-}
+/** The order that holds unless something must come earlier. */
+const STAGES = [
+  POOLS_STAGE,
+  KARPENTER_STAGE,
+  EKS_STAGES.dns,
+  EKS_STAGES.moved,
+  ...ADDON_STAGES,
+  EKS_STAGES.asked,
+  "releases",
+  "manifests",
+  CLUSTER_API_STAGE,
+];
 
-/** What synth knows of a cluster that is not on EKS. */
-export function knownCluster(cluster: FleetCluster<ContentsSpec>): KnownCluster {
-  const { spec } = cluster;
-  const { project, autopilot } = spec;
-  return {
-    platform: spec.kind,
-    name: realName(cluster),
-    project,
-    autopilot,
-    existing: spec.kind === "kubernetes" || spec.existing === true,
-  };
-}
-
-export function checkContents(fleetCluster: FleetCluster<ContentsSpec>, platform: Platform = {}): Problem[] {
-  const { spec, folder } = fleetCluster;
-  const { eks: facts, karpenter, nodes } = platform;
-  const hasKarpenter = karpenter !== undefined;
-  const site: EksSite | undefined = facts && {
-    facts,
-    identity: spec.identity ?? "pod-identity",
-    accountId: spec.accountId,
-  };
-  const cluster = site ? knownEksCluster(site) : knownCluster(fleetCluster);
-  const chosen = chosenAddons(spec.addons, spec.kind);
-  return [
-    ...checkAddonSet({ spec, cluster, site, hasKarpenter, nodes }),
-    ...Object.entries(spec.releases).flatMap(([id, release]) =>
-      under(["releases", id], checkRelease({ id, release, folder })),
+/** `ownOf` gives what only the cluster's own kind holds, beside these add-ons. */
+export function resolveContents<Kind extends Platform>(
+  { spec, fleet: { mirrors = {} }, folder }: FleetCluster<ContentsSpec>,
+  platform: Kind,
+  {
+    connection,
+    ownOf = () => [],
+  }: { connection?: Connection; ownOf?: (addons: readonly Installable[]) => Installable[] } = {},
+): ResolvedCluster<Kind> {
+  const argoCd = { ...spec.argoCd, namespace: argoCdNamespace(spec) };
+  const addons = resolveAddons(spec.addons, platform, { delivery: spec.delivery, argoCd, mirrors });
+  const installables = [
+    ...ownOf(addons),
+    ...addons,
+    ...Object.entries(spec.workloadRoles).map(([key, role]) => roleInstallable(key, role, platform)),
+    ...Object.entries(spec.releases).map(([key, release]) =>
+      releaseInstallable(key, release, { folder, mirrors, serves: servedByRelease(release) }),
     ),
-    ...Object.entries(spec.manifests).flatMap(([id, manifests]) =>
-      under(["manifests", id], checkManifests({ id, manifests, kubernetesVersion: spec.kubernetesVersion })),
-    ),
-    ...checkOrder({
-      order: installOrderOf(spec, { chosen, cluster, karpenter }),
-      managedGroups: managedGroupsOf(facts?.eksAddons),
-      earlier: earlierObjects(spec, { chosen, cluster, karpenter }),
-      existing: cluster.existing ?? true,
-    }),
-    ...checkManagementCluster(spec),
+    ...Object.entries(spec.manifests).map(([key, manifests]) => manifestsInstallable(key, manifests)),
+    ...(spec.clusterApi ? [clusterApiInstallable(spec.clusterApi)] : []),
   ];
+  const ownTypes = Object.values(spec.terraform ?? {}).flatMap((blocks) => [
+    ...Object.keys(mapAt(blocks, "resource")),
+    ...(valueAt(blocks, ["module"]) ? ["module"] : []),
+  ]);
+  return resolveCluster({ platform, installables, stages: STAGES, ownTypes, connection });
 }
 
 /** What the cluster's add-ons take outside it. */
-export function addonClaims(cluster: FleetCluster<ContentsSpec>): Claim[] {
-  const { addons, kind } = cluster.spec;
-  return chosenAddons(addons, kind).flatMap((addon) =>
-    (addon.definition.claims?.(contextOf(addon, knownCluster(cluster))) ?? []).map((claim) => ({
-      ...claim,
-      path: ["addons", addon.definition.name, ...claim.path],
-    })),
-  );
+export function addonClaims({ installed }: ResolvedCluster): Claim[] {
+  return installed
+    .filter(isAddon)
+    .flatMap(({ definition, context, path }) =>
+      (definition.claims?.(context) ?? []).map((claim) => ({ ...claim, path: [...path, ...claim.path] })),
+    );
 }

@@ -1,27 +1,37 @@
 import * as z from "zod";
-import { under, type Problem } from "../../constructs/core/problem";
-import { checkEks } from "../../constructs/aws/eks/rules";
-import { checkKarpenter } from "../../constructs/karpenter/rules";
+import { serviceAccountsOf } from "../../constructs/aws/eks/addons/known";
+import { lateAddonInstallable, whyDegraded } from "../../constructs/aws/eks/addons/placement";
+import { listedAddons, type EksAddonSpec, type EksAddonsSpec } from "../../constructs/aws/eks/addons/schema";
+import { autoModeOff, autoModeSchema } from "../../constructs/aws/eks/auto-mode";
+import { authOf, connectionShape } from "../../constructs/aws/eks/connection";
+import type { EksInstallable } from "../../constructs/aws/eks/facts";
+import { endpointsNeeded } from "../../constructs/aws/eks/networking/endpoints";
+import { eksPlatform } from "../../constructs/aws/eks/platform";
 import { clusterName, existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
-import { autoModeOff } from "../../constructs/aws/eks/auto-mode";
-import { connectionShape } from "../../constructs/aws/eks/connection";
-import { factsOf } from "../../constructs/aws/eks/facts";
-import { checkAutoMode } from "../../constructs/karpenter/auto-mode/rules";
+import type { Prices } from "../../constructs/aws/prices";
+import { isNewNetwork } from "../../constructs/aws/vpc/schema";
+import type { Claim } from "../../constructs/core/claim";
+import { autoModeInstallable } from "../../constructs/karpenter/auto-mode/nodes";
 import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
-import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { karpenterClaims } from "../../constructs/karpenter/claims";
-import { eksNodeSources } from "../../constructs/addons/node-sources";
-import { realName, type ClusterKind, type FleetCluster } from "../fleet/cluster-kind";
-import { orderShape } from "../../constructs/kubernetes/order/schema";
+import { karpenterInstallable } from "../../constructs/karpenter/installable";
+import { karpenterSchema } from "../../constructs/karpenter/schema";
+import { isWindowsClass } from "../../constructs/karpenter/windows";
+import { nodesOf } from "../../constructs/kubernetes/cluster";
+import { hasMonitoring, orderShape, type Installable } from "../../constructs/kubernetes/installable";
+import { runAccess } from "../bootstrap/access";
+import { contentsShape, resolveContents } from "../contents/schema";
+import {
+  realName,
+  runsRemotely,
+  type ClusterKind,
+  type FleetCluster,
+  type ResolvedFleetCluster,
+} from "../fleet/cluster-kind";
 import { valuesFilesShape } from "../fleet/includes";
+import { knownAtSynth } from "../fleet/settings";
 import { transformShape } from "../fleet/transform";
 import { clusterFacts } from "./facts";
-import { checkContents, contentsShape } from "../contents/schema";
-import { autoModeNodeSources, fleetAutoModeSchema } from "./auto-mode";
-import { checkEksContents } from "./rules";
-import { withImplied } from "./implied";
-import { knownAtSynth } from "../fleet/settings";
-import type { Claim } from "../../constructs/core/claim";
 
 const fleetShape = {
   /** A cluster on Amazon EKS. */
@@ -35,6 +45,9 @@ const fleetShape = {
     .optional(),
   ...contentsShape,
 };
+
+/** It holds what two constructs take: the cluster's settings, and the user's pools and classes. */
+const fleetAutoModeSchema = z.strictObject({ ...autoModeSchema.shape, ...autoModePoolsSchema.shape });
 
 export const newEksClusterSchema = z.strictObject({
   ...fleetShape,
@@ -56,16 +69,15 @@ export const existingEksClusterSchema = z.strictObject({
 
 export const eksClusterSchema = z.union([newEksClusterSchema, existingEksClusterSchema]);
 export type EksClusterSpec = z.output<typeof eksClusterSchema>;
+export type NewEksSpec = Exclude<EksClusterSpec, { existing: true }>;
 export type EksClusterInput = z.input<typeof eksClusterSchema>;
 
 export const eksKind: ClusterKind<EksClusterSpec> = {
   name: clusterName,
   schema: ({ existing }) => (existing === true ? existingEksClusterSchema : newEksClusterSchema),
   facts: clusterFacts,
-  productionRules: () => (require("./production/rules") as typeof import("./production/rules")).productionRules,
   upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
-  withImplied,
-  check,
+  resolve,
   claims,
 };
 
@@ -84,32 +96,69 @@ function claims(cluster: FleetCluster<EksClusterSpec>): Claim[] {
   ];
 }
 
-function check(cluster: FleetCluster<EksClusterSpec>): Problem[] {
-  const { spec, fleet } = cluster;
+function resolve(cluster: FleetCluster<EksClusterSpec>, prices: Prices = {}): ResolvedFleetCluster<EksClusterSpec> {
+  const { spec: given, fleet } = cluster;
+  const { karpenter, autoMode, accountId, transform } = given;
   const name = realName(cluster);
-  const { karpenter, autoMode, identity } = spec;
-  const facts = factsOf({ ...spec, name });
-  const isRemote = fleet.backend?.cloud !== undefined;
-  const hasCharts = Object.values(spec.addons).some(Boolean) || Object.values(spec.releases).some(({ wait }) => wait);
-  const awsProviderVersion = fleet.providerVersions.aws;
-  const nodes = facts.capacity && [
-    ...eksNodeSources(facts.capacity.nodeGroups, karpenter),
-    ...autoModeNodeSources(autoMode),
-  ];
-  const karpenterNodeRole = karpenter?.createAccessEntry === false ? undefined : karpenter?.nodeRoleArn;
-  return [
-    ...checkEks({
-      cluster: { ...spec, name },
-      fleet: { isRemote, hasCharts, addons: Object.keys(spec.addons), karpenterNodeRole },
-    }),
-    ...under(
-      ["karpenter"],
-      karpenter
-        ? checkKarpenter({ karpenter, cluster: facts, identity, awsProviderVersion, hasAutoMode: Boolean(autoMode) })
-        : [],
-    ),
-    ...under(["autoMode"], autoMode ? checkAutoMode({ autoMode, cluster: facts }) : []),
-    ...checkEksContents(cluster),
-    ...checkContents(cluster, { eks: facts, karpenter, nodes }),
-  ];
+  const windows = Object.values(karpenter?.nodeClasses ?? {}).some(isWindowsClass) || undefined;
+  const spec = given.existing
+    ? given
+    : {
+        ...given,
+        access: { ...runAccess(cluster), ...given.access },
+        windows: given.windows ?? windows,
+        eksAddons: { ...given.eksAddons, ...withOwnRoles(given) },
+      };
+  const facts = { accountId, ...(spec.existing && { windows }) };
+  const platform = eksPlatform({ ...spec, name }, { facts, transform, prices: prices[spec.region] });
+  const ownOf = (addons: readonly Installable[]): Installable[] => {
+    const site = {
+      isMonitored: hasMonitoring(addons, false),
+      mirrors: fleet.mirrors ?? {},
+      awsProviderVersion: fleet.providerVersions.aws,
+    };
+    const pools = [
+      ...(autoMode ? [autoModeInstallable(autoMode, platform)] : []),
+      ...(karpenter ? [karpenterInstallable(karpenter, platform, site)] : []),
+    ];
+    // CoreDNS is left out where a chart brings it, or where no pool takes it either.
+    const isWanted = ([addon, settings]: [string, EksAddonSpec]): boolean =>
+      addon !== "coredns" ||
+      settings.stack !== undefined ||
+      (!Object.values(spec.releases).some(({ chart }) => /(^|\/)coredns$/.test(chart)) &&
+        whyDegraded(addon, settings, nodesOf(platform.nodes(), () => pools).all()) === undefined);
+    return [
+      ...pools,
+      ...Object.entries(platform.lateAddons)
+        .filter(isWanted)
+        .map((entry) => lateAddonInstallable(...entry)),
+    ];
+  };
+  const isRemote = runsRemotely(cluster);
+  const resolved = resolveContents(cluster, platform, {
+    connection: { auth: authOf(spec, isRemote), isRemote },
+    ownOf,
+  });
+
+  if (spec.existing || !isNewNetwork(spec.network)) return { ...cluster, spec, resolved };
+  const needed = endpointsNeeded({ ...spec, name }, resolved.installed as readonly EksInstallable[]).map(
+    (service) => [service, true] as const,
+  );
+  const network = { ...spec.network, endpoints: { ...Object.fromEntries(needed), ...spec.network.endpoints } };
+  return { ...cluster, spec: { ...spec, network }, resolved };
+}
+
+/** A service account has one role, so an add-on gets none where a workload role is for its account. */
+function withOwnRoles({ eksAddons, workloadRoles }: NewEksSpec): EksAddonsSpec {
+  const taken = Object.entries(workloadRoles).map(
+    ([key, role]) => `${role.namespace}/${role.serviceAccount.name ?? key}`,
+  );
+  return Object.fromEntries(
+    listedAddons(eksAddons)
+      .filter(([, { identity, roleArn }]) => identity === undefined && roleArn === undefined)
+      .filter(([key, addon]) =>
+        serviceAccountsOf(key, addon).some((one) => taken.includes(`${one.namespace}/${one.name}`)),
+      )
+      .map(([key, addon]) => [key, { ...addon, identity: "none" }]),
+  );
 }

@@ -1,29 +1,29 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import type { Construct } from "constructs";
+import { LateEksAddon } from "../../constructs/aws/eks/addons/eks-addons.construct";
 import type { IEksCluster } from "../../constructs/aws/eks/cluster-ref";
 import { EksCluster } from "../../constructs/aws/eks/cluster.construct";
-import { DeployedEksCluster } from "../../constructs/aws/eks/existing-cluster.construct";
-import { AutoModePools } from "../../constructs/karpenter/auto-mode/pools.construct";
-import { Karpenter } from "../../constructs/karpenter/karpenter.construct";
-import { mapValues } from "../../constructs/core/maps";
-import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
 import { authOf, LONGEST_WAIT_WITH_TOKEN } from "../../constructs/aws/eks/connection";
-import { factsOf } from "../../constructs/aws/eks/facts";
-import { ClusterStack } from "../cluster-stack.construct";
-import { addContents, type ClusterContext } from "../contents/contents.construct";
-import { clusterPart, poolsPart } from "./auto-mode";
 import { connectToEks } from "../../constructs/aws/eks/connection.construct";
-import { networkOf } from "./isolation";
-import { realName, type FleetCluster } from "../fleet/cluster-kind";
+import { DeployedEksCluster, ExistingEksCluster } from "../../constructs/aws/eks/existing-cluster.construct";
+import type { EksPlatform } from "../../constructs/aws/eks/facts";
+import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
+import { mapValues } from "../../constructs/core/maps";
+import { AutoModePools } from "../../constructs/karpenter/auto-mode/pools.construct";
+import { isKarpenter } from "../../constructs/karpenter/installable";
+import { Karpenter } from "../../constructs/karpenter/karpenter.construct";
+import type { Installed } from "../../constructs/kubernetes/installable";
+import { CheckedScope, type Dependency } from "../../constructs/terraform/component.construct";
+import { ClusterStack } from "../cluster-stack.construct";
+import { addContents, decidedFor } from "../contents/contents.construct";
+import { realName, runsRemotely, type ResolvedFleetCluster } from "../fleet/cluster-kind";
 import { eksKubeconfigCommand } from "../kubeconfig";
 import { factSources } from "./facts";
-import type { EksClusterSpec } from "./schema";
-import { EksAddons } from "../../constructs/aws/eks/addons/eks-addons.construct";
-import { listedAddons } from "../../constructs/aws/eks/addons/schema";
+import type { EksClusterSpec, NewEksSpec } from "./schema";
 
-type NewCluster = FleetCluster<Exclude<EksClusterSpec, { existing: true }>>;
+type Cluster<Spec = EksClusterSpec> = ResolvedFleetCluster<Spec>;
 
-export function addEksStacks(scope: Construct, cluster: FleetCluster<EksClusterSpec>): ClusterStack[] {
+export function addEksStacks(scope: Construct, cluster: Cluster): ClusterStack[] {
   const { spec } = cluster;
   if (spec.existing) return [addAddonsStack(scope, cluster)];
   const infra = addInfraStack(scope, { ...cluster, spec });
@@ -32,7 +32,7 @@ export function addEksStacks(scope: Construct, cluster: FleetCluster<EksClusterS
   return [infra, addons];
 }
 
-function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
+function addInfraStack(scope: Construct, cluster: Cluster<NewEksSpec>): ClusterStack {
   const { spec } = cluster;
   const name = realName(cluster);
   const stack = new ClusterStack(scope, cluster, "infra");
@@ -44,10 +44,10 @@ function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
       name,
       region: spec.region,
       ...pick(spec, newClusterShape),
-      network: networkOf(cluster),
-      autoMode: clusterPart(spec.autoMode),
+      autoMode: spec.autoMode && { builtInPools: spec.autoMode.builtInPools, nodeRoleArn: spec.autoMode.nodeRoleArn },
       transform: spec.transform,
     }),
+    Object.keys(platformOf(cluster).lateAddons),
   );
   stack.offerFacts(factSources(eks));
 
@@ -88,9 +88,9 @@ function addInfraStack(scope: Construct, cluster: NewCluster): ClusterStack {
   return stack;
 }
 
-function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>): ClusterStack {
-  const { spec, fleet } = cluster;
-  const auth = authOf(spec, fleet.backend?.cloud !== undefined);
+function addAddonsStack(scope: Construct, cluster: Cluster): ClusterStack {
+  const { spec } = cluster;
+  const auth = authOf(spec, runsRemotely(cluster));
   const longestWait = auth === "token" ? LONGEST_WAIT_WITH_TOKEN : undefined;
   const stack = new ClusterStack(scope, cluster, "addons", { longestWait });
   addAwsProvider(stack, spec);
@@ -98,54 +98,56 @@ function addAddonsStack(scope: Construct, cluster: FleetCluster<EksClusterSpec>)
   stack.offerFacts(factSources(eks));
   connectToEks(stack, eks, { auth, assumeRole: stack.bind(spec.assumeRole) });
 
-  const pools = poolsPart(spec.autoMode);
-  const autoMode = pools && new AutoModePools(stack.checked, "auto-mode", { ...stack.bind(pools), cluster: eks });
-  addContents(stack, cluster, {
-    eks,
-    pools: autoMode && [autoMode],
-    karpenter: spec.karpenter,
-    managed: spec.existing ? [] : lateAddons(stack, eks, spec),
-    addKarpenter: (settings, dependsOn) => {
-      const karpenter = new Karpenter(stack.checked, "karpenter", { ...stack.bind(settings), cluster: eks, dependsOn });
-      for (const [name, { description, value }] of Object.entries(karpenter.outputs)) {
-        stack.addOutput(name, description, value);
-      }
-      return karpenter;
-    },
-  });
+  addContents(stack, cluster, { eks, add: (one, dependsOn) => addOwn(stack, spec, eks, one, dependsOn) });
   return stack;
 }
 
-/** The EKS add-ons of the second stack. CoreDNS needs only nodes, and the other operators need it. */
-function lateAddons(stack: ClusterStack, cluster: IEksCluster, spec: NewCluster["spec"]): ClusterContext["managed"] {
-  const late = listedAddons(spec.eksAddons).filter(([, addon]) => addon.stack === "addons");
-  if (late.length === 0) return [];
-  const props = stack.bind({ eksAddons: Object.fromEntries(late), transform: spec.transform });
-  const addons = new EksAddons(stack.checked, "eks-addons", { ...props, cluster });
-  return late
-    .toSorted(([a], [b]) => Number(b === "coredns") - Number(a === "coredns"))
-    .map(([name]) => ({
-      after: name === "coredns" ? ["karpenter"] : ["karpenter", "addons"],
-      add: (dependsOn) => addons.install(name, dependsOn),
-    }));
+function addOwn(
+  stack: ClusterStack,
+  spec: EksClusterSpec,
+  cluster: IEksCluster,
+  one: Installed,
+  dependsOn: readonly Dependency[],
+): Dependency | undefined {
+  if (isKarpenter(one)) {
+    const karpenter = new Karpenter(
+      stack.checked,
+      "karpenter",
+      { ...stack.bind(one.karpenter), cluster, dependsOn },
+      decidedFor(stack, one),
+    );
+    for (const [name, { description, value }] of Object.entries(karpenter.outputs))
+      stack.addOutput(name, description, value);
+    return karpenter;
+  }
+  if (one.section === "eksAddons") {
+    const { name = "", values } = one;
+    const props = { ...stack.bind({ name, transform: spec.transform }), cluster, dependsOn };
+    return new LateEksAddon(new CheckedScope(stack, `eks-addon-${name}`), "eks-addons", props, stack.bind(values));
+  }
+  const { nodePools = {}, nodeClasses = {}, timeout } = spec.autoMode || {};
+  if (Object.keys({ ...nodePools, ...nodeClasses }).length === 0) return undefined;
+  return new AutoModePools(stack.checked, "auto-mode", { ...stack.bind({ nodePools, nodeClasses, timeout }), cluster });
 }
 
-function findCluster(stack: ClusterStack, cluster: FleetCluster<EksClusterSpec>): IEksCluster {
+function platformOf({ resolved }: Cluster): EksPlatform {
+  return resolved.platform as EksPlatform;
+}
+
+function findCluster(stack: ClusterStack, cluster: Cluster): IEksCluster {
   const { spec } = cluster;
   const name = realName(cluster);
   const { region, kubernetesVersion, identity, tags, permissionsBoundary } = spec;
+  const facts = stack.bind(platformOf(cluster));
   if (spec.existing) {
     // Auto Mode's nodes have the agent built in, so there is no add-on to look up.
     const podIdentityAgent =
       spec.autoMode && spec.podIdentityAgent === "existing" ? "self-managed" : spec.podIdentityAgent;
-    return EksCluster.fromExisting(
-      stack.checked,
-      "cluster",
-      stack.bind({ name, region, ...pick(spec, existingClusterShape), podIdentityAgent, transform: spec.transform }),
-    );
+    const props = { name, region, ...pick(spec, existingClusterShape), podIdentityAgent, transform: spec.transform };
+    return new ExistingEksCluster(stack.checked, "cluster", stack.bind(props), facts);
   }
   const props = stack.bind({ name, region, kubernetesVersion, identity, tags, permissionsBoundary });
-  return new DeployedEksCluster(stack.checked, "cluster", props, stack.bind(factsOf({ ...spec, name })));
+  return new DeployedEksCluster(stack.checked, "cluster", props, facts);
 }
 
 function addAwsProvider(stack: ClusterStack, { region, accountId, assumeRole }: EksClusterSpec): void {

@@ -1,24 +1,25 @@
 import * as z from "zod";
+import type { UniqueNames } from "../../constructs/core/claim";
 import { mapsAt, type AnyMap } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
 import type { Path } from "../../constructs/core/path";
-import { isError, type Problem } from "../../constructs/core/problem";
-import { applyWaivers, review } from "../../constructs/core/review";
+import type { Problem } from "../../constructs/core/problem";
+import { applyWaivers, isWaived, review } from "../../constructs/core/review";
 import { runRules } from "../../constructs/core/rule";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
-import { KINDS, type ClusterSpec, type KindName } from "../kinds";
-import type { UniqueNames } from "../../constructs/core/claim";
+import { checkResolved } from "../../constructs/kubernetes/order/rules";
+import { addonClaims } from "../contents/schema";
+import { KINDS, resolveFleetCluster, type ClusterSpec, type KindName } from "../kinds";
 import { realName, type ClusterKind, type FleetCluster } from "./cluster-kind";
 import { Intrinsics } from "./forms";
-import { coerceUntypedScalars, withRawScalars } from "./scalars";
 import { fileListsIn, type Included } from "./includes";
-import { mergeLayers, locatedInLayers, origin, type Layer } from "./profiles";
+import { locatedInLayers, mergeLayers, origin, type Layer } from "./profiles";
 import type { FleetSource } from "./read/source";
 import { clusterRules } from "./rules";
+import { coerceUntypedScalars, withRawScalars } from "./scalars";
 import { settingsFor, type FleetSettings } from "./settings";
 import { localModules } from "./terraform";
 import { checkTransforms } from "./transform";
-import { addonClaims } from "../contents/schema";
 
 export type CheckedCluster = FleetCluster<ClusterSpec>;
 
@@ -87,16 +88,16 @@ export function checkCluster(
   const free = coerceUntypedScalars(source, layers, included.settings);
   const { spec, problems } = withRawScalars(source, layers, intrinsics.mark(free.coerced, []), (input) => {
     const reviewed = review(kind.schema(input as AnyMap), input, (parsed) => {
-      const cluster = clusterWith(parsed);
-      const shared = uniqueNames.reserve(name, [...(kind.claims?.(cluster) ?? []), ...addonClaims(cluster)]);
+      const given = clusterWith(parsed);
+      const { resolved } = resolveFleetCluster(given);
       const found = [
         ...free.problems,
-        ...kind.check(kind.withImplied?.(cluster) ?? cluster),
-        ...runRules(clusterRules, cluster),
-        ...shared,
-        ...(parsed.production ? runRules(kind.productionRules?.() ?? [], parsed) : []),
+        ...checkResolved(resolved, (problem) => isWaived(problem, parsed.waivers)),
+        ...(kind.check?.(given) ?? []),
+        ...runRules(clusterRules, { ...given, resolved }),
+        ...uniqueNames.reserve(name, [...(kind.claims?.(given) ?? []), ...addonClaims(resolved)]),
       ];
-      return applyWaivers([...found, ...checkWorkloads(cluster, found)], parsed.waivers);
+      return applyWaivers(found, parsed.waivers);
     });
     return { ...reviewed, problems: [...reviewed.problems, ...checkTransforms(input as AnyMap)] };
   });
@@ -108,16 +109,4 @@ export function checkCluster(
       ...included.problems.filter(({ file }) => file !== undefined),
     ],
   };
-}
-
-/** A pool that is refused takes no pods, so its workloads would only repeat that mistake. */
-function checkWorkloads(cluster: CheckedCluster, found: readonly Problem[]): Problem[] {
-  const { manifests, waivers } = cluster.spec;
-  if (Object.keys(manifests).length === 0 || applyWaivers(found, waivers).some(isError)) return [];
-  const { checkScheduling } =
-    require("../../constructs/kubernetes/scheduling/rules") as typeof import("../../constructs/kubernetes/scheduling/rules");
-  return checkScheduling({
-    manifests,
-    capacity: () => (require("../capacity") as typeof import("../capacity")).capacityOf(cluster),
-  });
 }

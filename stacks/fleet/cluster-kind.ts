@@ -1,10 +1,11 @@
 import type * as z from "zod";
+import type { Prices } from "../../constructs/aws/prices";
+import type { Claim } from "../../constructs/core/claim";
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
-import type { Claim } from "../../constructs/core/claim";
-import type { FleetSettings } from "./settings";
 import type { Step } from "../../constructs/core/upgrade";
-import type { Rule } from "../../constructs/core/rule";
+import type { Platform, ResolvedCluster } from "../../constructs/kubernetes/cluster";
+import type { FleetSettings } from "./settings";
 
 /** One cluster of a fleet, after profiles and defaults. */
 export interface FleetCluster<Spec> {
@@ -16,6 +17,16 @@ export interface FleetCluster<Spec> {
   readonly folder: string;
   /** Gives problems whose paths start at this cluster their whole path, file and line. */
   readonly locate?: (problems: readonly Problem[]) => Problem[];
+}
+
+/** Its `spec` has the settings that follow from its contents. */
+export interface ResolvedFleetCluster<Spec, Kind extends Platform = Platform> extends FleetCluster<Spec> {
+  readonly resolved: ResolvedCluster<Kind>;
+}
+
+/** Whether Terraform Cloud runs this cluster's plans. */
+export function runsRemotely({ fleet }: FleetCluster<unknown>): boolean {
+  return fleet.backend?.cloud !== undefined;
 }
 
 /** A cluster's name in its cloud. */
@@ -32,12 +43,10 @@ export interface ClusterKind<Spec> {
   schema(settings: AnyMap): z.ZodType<Spec>;
   /** What `$cluster` can name: text where the settings give it, and `undefined` where the stack does. */
   facts(setting: (key: string) => string | undefined): Readonly<Record<string, string | undefined>>;
-  /** The cluster with the settings that follow from its contents. Its rules and its stacks both see this one. */
-  withImplied?(cluster: FleetCluster<Spec>): FleetCluster<Spec>;
-  /** Runs the rules. Paths start at the cluster. */
-  check(cluster: FleetCluster<Spec>): Problem[];
-  /** The rules for a cluster with `production: true`. */
-  productionRules?(): readonly Rule<Spec>[];
+  /** Derives all that follows from the settings. Its rules, its stacks and every command read the result. */
+  resolve(cluster: FleetCluster<Spec>, prices?: Prices): ResolvedFleetCluster<Spec>;
+  /** The rules on keys that only a fleet file has. Paths start at the cluster. */
+  check?(cluster: FleetCluster<Spec>): Problem[];
   /** The next step of an upgrade. `next` is the minor version to move to, and is absent once the control plane is there. */
   upgradeStep?(cluster: FleetCluster<Spec>, next?: string): Step | undefined;
   /** The names that this cluster takes in its cloud, which no other cluster of the fleet may take. */

@@ -2,9 +2,9 @@ import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct
 import { connectToGke } from "../../constructs/gcp/gke/connection.construct";
 import { authOf } from "../../constructs/gcp/gke/schema";
 import type { ClusterStack } from "../cluster-stack.construct";
-import type { FleetCluster } from "../fleet/cluster-kind";
+import { runsRemotely, type FleetCluster } from "../fleet/cluster-kind";
 import { hasEphemeralClientConfig } from "../fleet/registries";
-import { runsRemotely, type GkeClusterSpec } from "./schema";
+import type { GkeClusterSpec } from "./schema";
 
 /** A token lasts an hour, and a release should give up before it does. */
 const LONGEST_WAIT_WITH_TOKEN = 50 * 60;

@@ -1,27 +1,23 @@
 import * as z from "zod";
-import {
-  checkAccess,
-  checkAddonPorts,
-  checkCluster,
-  checkGkeContents,
-  checkNodePools,
-} from "../../constructs/gcp/gke/rules";
+import { runRules } from "../../constructs/core/rule";
+import { gkeKey } from "../../constructs/gcp/fields";
+import { provisionsNodes } from "../../constructs/gcp/gke/compute";
+import { gkePlatform, poolInstallable } from "../../constructs/gcp/gke/platform";
+import { gkeLoginRules } from "../../constructs/gcp/gke/rules";
 import {
   accessShape,
+  addedPoolsShape,
+  authOf,
   clusterShape,
   existingClusterShape,
-  addedPoolsShape,
   requiredPools,
 } from "../../constructs/gcp/gke/schema";
-import { gkeKey } from "../../constructs/gcp/fields";
-import { chosenAddons, webhooksOf } from "../../constructs/addons";
-import { gkeNodeSources } from "../../constructs/addons/node-sources";
-import { realName, type ClusterKind, type FleetCluster } from "../fleet/cluster-kind";
+import type { Installable } from "../../constructs/kubernetes/installable";
+import { contentsShape, resolveContents } from "../contents/schema";
+import { realName, runsRemotely, type ClusterKind } from "../fleet/cluster-kind";
 import { hasEphemeralClientConfig } from "../fleet/registries";
-import { clusterFacts } from "./facts";
-import { checkContents, contentsShape } from "../contents/schema";
-import { provisionsNodes } from "../../constructs/gcp/gke/compute";
 import { knownAtSynth } from "../fleet/settings";
+import { clusterFacts } from "./facts";
 
 const kindShape = {
   /** A Google Kubernetes Engine cluster. */
@@ -55,21 +51,6 @@ export const gkeClusterSchema = z.union([newGkeClusterSchema, existingGkeCluster
 export type GkeClusterSpec = z.output<typeof gkeClusterSchema>;
 export type GkeClusterInput = z.input<typeof gkeClusterSchema>;
 
-/** Whether Terraform Cloud runs this cluster's plans. */
-export function runsRemotely({ fleet }: FleetCluster<unknown>): boolean {
-  return fleet.backend?.cloud !== undefined;
-}
-
-/** Each add-on's namespace, given or default. */
-function namespacesOf({ addons }: GkeClusterSpec): Record<string, { namespace: string }> {
-  return Object.fromEntries(
-    chosenAddons(addons, "gke").map(({ definition, settings }) => [
-      definition.name,
-      { namespace: settings.namespace ?? definition.namespace },
-    ]),
-  );
-}
-
 export const gkeKind: ClusterKind<GkeClusterSpec> = {
   name: gkeKey,
   schema: (settings) => {
@@ -77,7 +58,6 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
     return provisionsNodes(settings) ? newGkeClusterSchema : clusterWithPoolsSchema;
   },
   facts: clusterFacts,
-  productionRules: () => (require("./production/rules") as typeof import("./production/rules")).productionRules,
   // A new cluster's network and service account are named after it, and those names span the project.
   claims: (cluster) => {
     const { project, location, existing } = cluster.spec;
@@ -91,21 +71,16 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
     ];
   },
   upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
-  check: (cluster) => {
-    const { spec } = cluster;
-    return [
-      ...(spec.existing
-        ? checkNodePools(spec.nodePools, { location: spec.location, autopilot: spec.autopilot }, false)
-        : [...checkCluster(spec), ...checkAddonPorts({ ...spec, webhooks: webhooksOf(spec.addons) })]),
-      ...checkGkeContents({ ...spec, addons: namespacesOf(spec) }),
-      ...checkAccess({
-        ...spec,
-        isRemote: runsRemotely(cluster),
-        hasEphemeralToken: hasEphemeralClientConfig(cluster.fleet),
-      }),
-      ...checkContents(cluster, {
-        nodes: spec.existing || provisionsNodes(spec) ? undefined : gkeNodeSources(spec.nodePools),
-      }),
-    ];
+  check: ({ spec }) => runRules(gkeLoginRules, spec),
+  resolve: (cluster) => {
+    const { spec, fleet } = cluster;
+    const platform = gkePlatform({ ...spec, name: realName(cluster) }, spec.transform);
+    const isRemote = runsRemotely(cluster);
+    const auth = authOf(spec, isRemote);
+    const connection = { auth, isRemote, storesToken: auth === "token" && !hasEphemeralClientConfig(fleet) };
+    const added = Object.entries(spec.existing ? spec.nodePools : {});
+    const ownOf = (): Installable[] =>
+      added.map(([name, pool]) => poolInstallable(name, pool, platform, false, spec.transform));
+    return { ...cluster, resolved: resolveContents(cluster, platform, { connection, ownOf }) };
   },
 };

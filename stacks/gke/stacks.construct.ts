@@ -1,22 +1,22 @@
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import type { Construct } from "constructs";
+import { isAddon } from "../../constructs/addons/installable";
+import { grantsOf, grantsOfRole } from "../../constructs/addons/on-gke";
+import { ExistingGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { GkeCluster } from "../../constructs/gcp/gke/cluster.construct";
-import { clusterShape, type ClusterSpec } from "../../constructs/gcp/gke/schema";
-import { computeOf, nodeTaints } from "../../constructs/gcp/gke/compute";
+import type { NodePoolSpec } from "../../constructs/gcp/gke/node-pool";
+import { GkeNodePool } from "../../constructs/gcp/gke/node-pool.construct";
+import { clusterShape, type ClusterSpec, type GkePlatform } from "../../constructs/gcp/gke/schema";
+import { apisOfGrants } from "../../constructs/gcp/gke/workload-identity";
 import { ClusterStack } from "../cluster-stack.construct";
-import { addContents } from "../contents/contents.construct";
-import { realName, type FleetCluster } from "../fleet/cluster-kind";
+import { addContents, type ClusterContext } from "../contents/contents.construct";
+import { realName, type ResolvedFleetCluster } from "../fleet/cluster-kind";
 import { gkeKubeconfigCommand } from "../kubeconfig";
+import { connect, longestWaitOf } from "./connection.construct";
 import { factSources } from "./facts";
 import type { GkeClusterSpec } from "./schema";
-import { connect, longestWaitOf } from "./connection.construct";
-import { GkeNodePool } from "../../constructs/gcp/gke/node-pool.construct";
-import { ExistingGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
-import { apisOfGrants } from "../../constructs/gcp/gke/workload-identity";
-import { grantsOf, grantsOfRole } from "../../constructs/addons/on-gke";
-import { chosenAddons } from "../../constructs/addons";
 
-export function addGkeStacks(scope: Construct, cluster: FleetCluster<GkeClusterSpec>): ClusterStack[] {
+export function addGkeStacks(scope: Construct, cluster: ResolvedFleetCluster<GkeClusterSpec>): ClusterStack[] {
   const { spec } = cluster;
   if (spec.existing) return [addAddonsStack(scope, cluster)];
   const infra = addInfraStack(scope, { ...cluster, spec });
@@ -25,7 +25,10 @@ export function addGkeStacks(scope: Construct, cluster: FleetCluster<GkeClusterS
   return [infra, addons];
 }
 
-function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSpec & ClusterSpec>): ClusterStack {
+function addInfraStack(
+  scope: Construct,
+  fleetCluster: ResolvedFleetCluster<GkeClusterSpec & ClusterSpec>,
+): ClusterStack {
   const { spec } = fleetCluster;
   const name = realName(fleetCluster);
   const stack = new ClusterStack(scope, fleetCluster, "infra");
@@ -34,7 +37,7 @@ function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSp
   const cluster = new GkeCluster(stack.checked, "cluster", {
     name,
     ...stack.bind({ ...settings, transform: spec.transform }),
-    enableApis: apisToEnable(spec),
+    enableApis: apisToEnable(fleetCluster),
   });
   stack.offerFacts(factSources(cluster));
 
@@ -67,16 +70,19 @@ function addInfraStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSp
 }
 
 /** The second stack calls some APIs too, and the first turns them on. */
-function apisToEnable({ enableApis, addons, workloadRoles }: GkeClusterSpec & ClusterSpec): ClusterSpec["enableApis"] {
+function apisToEnable({
+  spec: { enableApis, workloadRoles },
+  resolved,
+}: ResolvedFleetCluster<GkeClusterSpec & ClusterSpec>): ClusterSpec["enableApis"] {
   if (enableApis === false) return false;
   const grants = [
-    ...chosenAddons(addons, "gke").flatMap(grantsOf),
+    ...resolved.installed.filter(isAddon).flatMap(grantsOf),
     ...Object.values(workloadRoles).flatMap(grantsOfRole),
   ];
   return [...(enableApis === true ? [] : enableApis), ...apisOfGrants(grants)];
 }
 
-function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterSpec>): ClusterStack {
+function addAddonsStack(scope: Construct, fleetCluster: ResolvedFleetCluster<GkeClusterSpec>): ClusterStack {
   const { spec } = fleetCluster;
   const name = realName(fleetCluster);
   const stack = new ClusterStack(scope, fleetCluster, "addons", { longestWait: longestWaitOf(fleetCluster) });
@@ -89,16 +95,19 @@ function addAddonsStack(scope: Construct, fleetCluster: FleetCluster<GkeClusterS
       name,
       ...stack.bind({ project, location, endpoint, autopilot, transform: spec.existing ? spec.transform : undefined }),
     },
-    spec.existing ? undefined : stack.bind(nodeTaints(computeOf(spec))),
+    // Of a cluster that the first stack makes, only these reach the second's output.
+    { ...(fleetCluster.resolved.platform as GkePlatform), ...stack.bind({ name, project, location }) },
   );
   stack.offerFacts(factSources(cluster));
   connect(stack, fleetCluster, cluster);
-  // They are in this stack, so that taking the last one out of the file destroys it, and leaves no stack behind.
-  const pools = Object.entries(spec.existing ? spec.nodePools : {}).map(
-    ([pool, settings]) =>
-      new GkeNodePool(stack.checked, `pool-${pool}`, { ...stack.bind(settings), name: pool, cluster }),
-  );
-  addContents(stack, fleetCluster, { gke: cluster, pools });
+  // Added pools are in this stack, so that taking the last one out of the file destroys it, and leaves no stack behind.
+  const add: ClusterContext["add"] = ({ name: pool = "" }) =>
+    new GkeNodePool(stack.checked, `pool-${pool}`, {
+      ...stack.bind(spec.nodePools[pool] as NodePoolSpec),
+      name: pool,
+      cluster,
+    });
+  addContents(stack, fleetCluster, { gke: cluster, add });
   return stack;
 }
 

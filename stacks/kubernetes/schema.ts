@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { literalName, someText } from "../../constructs/core/fields";
-import type { ClusterKind } from "../fleet/cluster-kind";
-import { checkContents, contentsShape } from "../contents/schema";
 import { runRules } from "../../constructs/core/rule";
+import { ANY_CLUSTER } from "../../constructs/kubernetes/cluster";
+import { contentsShape, resolveContents } from "../contents/schema";
+import type { ClusterKind } from "../fleet/cluster-kind";
 import { kubernetesClusterRules } from "./rules";
 
 export const kubernetesClusterSchema = z.strictObject({
@@ -22,5 +23,6 @@ export const kubernetesKind: ClusterKind<KubernetesClusterSpec> = {
   name: literalName(/^[A-Za-z0-9][\w-]{0,99}$/, "a name for a cluster", 'Use up to 100 letters, digits, "-" and "_".'),
   schema: () => kubernetesClusterSchema,
   facts: (setting) => ({ context: setting("context") ?? setting("name") }),
-  check: (cluster) => [...runRules(kubernetesClusterRules, cluster), ...checkContents(cluster)],
+  resolve: (cluster) => ({ ...cluster, resolved: resolveContents(cluster, { ...ANY_CLUSTER, name: cluster.name }) }),
+  check: (cluster) => runRules(kubernetesClusterRules, cluster),
 };

@@ -5,10 +5,13 @@ import { addClusterProviders } from "../../constructs/kubernetes/connection.cons
 import { PROJECT_FOLDER } from "../../constructs/terraform/backend.construct";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents } from "../contents/contents.construct";
-import type { FleetCluster } from "../fleet/cluster-kind";
+import type { ResolvedFleetCluster } from "../fleet/cluster-kind";
 import type { KubernetesClusterSpec } from "./schema";
 
-export function addKubernetesStacks(scope: Construct, cluster: FleetCluster<KubernetesClusterSpec>): ClusterStack[] {
+export function addKubernetesStacks(
+  scope: Construct,
+  cluster: ResolvedFleetCluster<KubernetesClusterSpec>,
+): ClusterStack[] {
   const stack = new ClusterStack(scope, cluster, "addons");
   const { kubeconfig, context = cluster.name } = cluster.spec;
   const isFromProject = !isToken(kubeconfig) && !/^([~/\\]|[A-Za-z]:)/.test(kubeconfig);

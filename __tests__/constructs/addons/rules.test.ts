@@ -1,4 +1,11 @@
-import { addonRules, addonSetRules, catalogueRules, workloadRoleRules } from "../../../constructs/addons/rules";
+import {
+  addonPodRules,
+  addonRules,
+  catalogueRules,
+  neighbourRules,
+  prerequisiteRules,
+  workloadRoleRules,
+} from "../../../constructs/addons/rules";
 import { ACCOUNT, eksWith, KEY, newEksWith, ROLE, ZONE } from "../../support/addons";
 import { fleetOf, problemsOf } from "../../support/check";
 import { gkeCluster } from "../../support/gke";
@@ -7,8 +14,14 @@ import { karpenterCluster, SPOT_POOL } from "../../support/karpenter";
 const LBC = "aws-load-balancer-controller";
 const HANDLER = "aws-node-termination-handler";
 const CA = "cluster-autoscaler";
+const LISTS = [addonRules, catalogueRules, neighbourRules, prerequisiteRules, addonPodRules, workloadRoleRules];
 const OURS = [
-  ...new Set([...addonRules, ...catalogueRules, ...addonSetRules, ...workloadRoleRules].map(({ name }) => name)),
+  ...new Set([
+    ...LISTS.flat().map(({ name }) => name),
+    "addons/two-owners",
+    "addons/node-group-name",
+    "karpenter/pool-in-manifests",
+  ]),
 ];
 
 const anyCluster = (addons, cluster = {}) => ({ kind: "kubernetes", addons, ...cluster });
@@ -327,6 +340,8 @@ test.each(CASES)("%s at %s", (rule, path, broken, valid) => {
 
 test("every rule has a case", () => {
   const inOtherFiles = [
+    "order/missing-crd",
+    "addons/incomplete-definition",
     "addons/built-into-auto-mode",
     "addons/unserved-api-version",
     "addons/node-group-name",

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { addonsSchema, catalogue, chosenAddons } from "../../../constructs/addons";
-import { stepsTo, tolerationsForGroups } from "../../../constructs/addons/plan";
+import { catalogue } from "../../../constructs/addons";
 import { isMap, mergeValues, valueAt } from "../../../constructs/core/maps";
+import { stepsTo } from "../../../constructs/core/path";
 import { karpenterValueNames } from "../../../constructs/karpenter/chart";
 import { unknownChartValues } from "../../../constructs/kubernetes/helm/chart-values";
 import { valueSections } from "../../../scripts/value-names/chart";
@@ -141,21 +141,6 @@ test.each([
   ["1.37", "v1.37.0"],
 ])("the autoscaler's image for Kubernetes %s is %s", (kubernetesVersion, tag) => {
   expect(planOf("cluster-autoscaler", {}, { kubernetesVersion }).values.image).toEqual({ tag });
-});
-
-test("taints are tolerated only when no group is open", () => {
-  expect(tolerationsForGroups([[TAINT], [TAINT]])).toEqual([{ ...TAINT, operator: "Equal" }]);
-  expect(tolerationsForGroups([[TAINT], []])).toEqual([]);
-  expect(tolerationsForGroups([[TAINT], [{ ...TAINT, effect: "PreferNoSchedule" }]])).toEqual([]);
-});
-
-test("add-ons come after the load balancer controller, and after what they require", () => {
-  const addons = addonsSchema.parse({ "aws-ebs-csi-driver": { snapshots: true }, "aws-load-balancer-controller": {} });
-  expect(chosenAddons(addons, "eks").map(({ definition }) => definition.name)).toEqual([
-    "aws-load-balancer-controller",
-    "snapshot-controller",
-    "aws-ebs-csi-driver",
-  ]);
 });
 
 test.each([

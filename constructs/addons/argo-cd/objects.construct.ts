@@ -1,19 +1,20 @@
 import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
-import { TerraformStack, TerraformVariable, Tokenization, DefaultTokenResolver, StringConcat } from "cdktf";
-import { sensitiveInApplication, type Project } from "./objects";
+import { DefaultTokenResolver, StringConcat, TerraformStack, TerraformVariable, Tokenization } from "cdktf";
 import { mapText } from "../../core/maps";
 import { formatProblem } from "../../core/problem";
-import { variablesIn } from "../../terraform/read/references";
-import { encode } from "../../terraform/text.construct";
 import { hasToken } from "../../core/tokens";
-import { unknownInFiles } from "../rules/unknown-in-files";
 import type { KubernetesObject } from "../../kubernetes/fields";
-import { CheckedScope, Component } from "../../terraform/component.construct";
-import { addStackFiles } from "../../terraform/stack-files.construct";
-import type { Transform } from "../../terraform/transform";
 import { installation } from "../../kubernetes/helm/installation.construct";
 import { OBJECTS_CHART } from "../../kubernetes/helm/objects-chart";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import { CheckedScope } from "../../terraform/component.construct";
 import { forget } from "../../terraform/lifecycle.construct";
+import { variablesIn } from "../../terraform/read/references";
+import { addStackFiles } from "../../terraform/stack-files.construct";
+import { encode } from "../../terraform/text.construct";
+import type { Transform } from "../../terraform/transform";
+import { unknownInFiles } from "../rules/unknown-in-files";
+import { sensitiveInApplication, type Project } from "./objects";
 
 const FOLDER = "argo-cd";
 
@@ -29,7 +30,7 @@ interface Parcel extends Pick<ReleaseConfig, "dependsOn" | "lifecycle"> {
 }
 
 /** A construct that hands objects to Argo CD: through a release in its namespace, or as a file to keep in git. */
-export abstract class ArgoObjects extends Component {
+export abstract class ArgoObjects extends InstalledComponent {
   /** The `helm_release` resource. Absent when the objects are written as files. */
   release?: Release;
 

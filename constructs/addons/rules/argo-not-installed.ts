@@ -1,32 +1,29 @@
-import { argoCdNamespace, deliveryOf } from "../delivery";
+import type { Rule } from "../../core/rule";
 import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
-import type { Rule } from "../../core/rule";
-import type { AddonSetSubject } from "./subject";
+import type { AddonSubject } from ".";
 
-export const argoNotInstalled: Rule<AddonSetSubject> = {
+export const argoNotInstalled: Rule<AddonSubject> = {
   name: "argo-cd/not-installed",
   severity: "error",
   summary: "Applications would go where no Argo CD reads them.",
-  *check({ spec, chosen, cluster }) {
-    const first = chosen.find((addon) => deliveryOf(addon, spec.delivery) === "argo-cd");
-    if (first === undefined) return;
-    if (spec.addons["argo-cd"]) {
-      const [installed, named] = [
-        argoCdNamespace({ ...spec, argoCd: { ...spec.argoCd, namespace: undefined } }),
-        argoCdNamespace(spec),
-      ];
-      if (installed === named || hasToken([installed, named])) return;
+  *check({ self, argoCd, settings, resolved: { installed, order, platform, isWhole } }) {
+    if (argoCd === undefined || self !== installed.find(({ isDeferred }) => isDeferred)) return;
+    const servers = installed.filter((one) => one.software.some((name) => /(^|\/)argo-cd$/.test(name)));
+    const { namespace = argoCd.namespace } = servers.find(({ section }) => section === "addons") ?? {};
+    const own = isWhole ? [] : self.path;
+    if (namespace !== argoCd.namespace && !hasToken([namespace, argoCd.namespace])) {
       yield {
-        path: ["argoCd", "namespace"],
-        message: `The argo-cd add-on runs in ${quote(installed)}, and would not see Applications in ${quote(named)}.`,
-        fix: "Remove this key: it follows the add-on.",
+        path: [...own, "argoCd", "namespace"],
+        message: `The argo-cd add-on runs in ${quote(namespace)}, and would not see Applications in ${quote(argoCd.namespace)}.`,
+        fix: isWhole ? "Remove this key: it follows the add-on." : "Give the ArgoCdProject that namespace.",
       };
-    } else if (!cluster.existing && spec.argoCd.output === "cluster") {
+    } else if (!platform.existing && argoCd.output === "cluster") {
+      if (servers.some((one) => !isWhole || order.mayComeBefore(one, self))) return;
       yield {
-        path: spec.delivery === "argo-cd" ? ["delivery"] : ["addons", first.definition.name, "delivery"],
+        path: isWhole ? [...(settings.delivery ? self.path : []), "delivery"] : [...own, "argoCd"],
         message: "A new cluster has no Argo CD, so its first apply would fail on the first Application.",
-        fix: 'Add "argo-cd: {}" under "addons", or use "delivery: helm".',
+        fix: 'Add the add-on "argo-cd", or let Helm deliver this one.',
       };
     }
   },

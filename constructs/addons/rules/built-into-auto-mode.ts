@@ -1,12 +1,12 @@
 import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import type { AddonSubject } from ".";
 
 export const builtIntoAutoMode: Rule<AddonSubject> = {
   name: "addons/built-into-auto-mode",
   severity: "error",
   summary: "EKS Auto Mode does by itself what an add-on is for, and runs all of the cluster's nodes.",
-  *check({ definition, site }) {
-    const { autoMode, nodeGroups = {}, fargate = [] } = site?.facts.capacity ?? {};
+  *check({ definition, eks }) {
+    const { autoMode, nodeGroups = {}, fargate = [] } = eks?.capacity ?? {};
     if (definition.builtIntoAutoMode === undefined || autoMode === undefined) return;
     if (Object.keys(nodeGroups).length > 0 || fargate.length > 0) return;
     yield {

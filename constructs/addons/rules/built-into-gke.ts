@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import type { AddonSubject } from ".";
 
 export const builtIntoGke: Rule<AddonSubject> = {
   name: "addons/built-into-gke",

@@ -1,37 +1,49 @@
-import { chosenAddons, definitions } from "..";
-import { deliveryOf } from "../delivery";
-import { contextOf } from "../plan";
-import { poolInManifests } from "../../karpenter/rules/pool-in-manifests";
-import { releaseWithoutNode } from "../../karpenter/rules/release-without-node";
+import type { EksFacts } from "../../aws/eks/facts";
 import { under, type Problem } from "../../core/problem";
 import { runRules, type Rule } from "../../core/rule";
+import type { ResolvedCluster } from "../../kubernetes/cluster";
+import type { Installed, InstalledSubject } from "../../kubernetes/installable";
+import type { ResolvedAddon } from "../installable";
+import type { WorkloadRoleSpec } from "../workload-roles/schema";
+import { definitions } from "..";
 import { alsoEksAddon } from "./also-eks-addon";
 import { argoNotInstalled } from "./argo-not-installed";
 import { builtIntoAutoMode } from "./built-into-auto-mode";
 import { builtIntoGke } from "./built-into-gke";
 import { cannotWait } from "./cannot-wait";
 import { invalidPolicy } from "./invalid-policy";
+import { missingCrd } from "./missing-crd";
 import { needsAws } from "./needs-aws";
-import { noNode } from "./no-node";
-import { nodeGroupName } from "./node-group-name";
+import { applicationMayNotRun, noNode } from "./no-node";
 import { otherClusterName } from "./other-cluster-name";
 import { podIdentityOnFargate } from "./pod-identity-on-fargate";
-import { podsMayNotRun } from "./pods-may-not-run";
 import { relaunchLoop } from "./relaunch-loop";
 import { retired } from "./retired";
 import { roleNotOnEks } from "./role-not-on-eks";
 import { roleSettingOfOtherCloud } from "./role-setting-of-other-cloud";
-import type { AddonSetSubject, AddonSubject, WorkloadRoleSubject } from "./subject";
 import { twoInterruptionHandlers } from "./two-interruption-handlers";
-import { twoOwners } from "./two-owners";
+import { unchecked } from "./unchecked";
 import { unknownInFiles } from "./unknown-in-files";
 import { unknownValue } from "./unknown-value";
+import { unservedApiVersion } from "./unserved-api-version";
 import { unusableGoogleAccount } from "./unusable-google-account";
 import { unusableRole } from "./unusable-role";
 import { unusedRoleSetting } from "./unused-role-setting";
 import { wiringOverridden } from "./wiring-overridden";
-import { unservedApiVersion } from "./unserved-api-version";
 
+/** One add-on in its cluster. */
+export type AddonSubject = ResolvedAddon & { readonly self: Installed; readonly resolved: ResolvedCluster };
+
+/** One workload role. Paths start at its settings. */
+export interface WorkloadRoleSubject {
+  readonly id: string;
+  readonly role: WorkloadRoleSpec;
+  /** Absent when the cluster is not on EKS. */
+  readonly facts?: EksFacts;
+  readonly isOnGke: boolean;
+}
+
+/** Their paths start at the add-on's settings. */
 export const addonRules: Rule<AddonSubject>[] = [
   needsAws,
   unusedRoleSetting,
@@ -45,62 +57,35 @@ export const addonRules: Rule<AddonSubject>[] = [
   retired,
   builtIntoGke,
   builtIntoAutoMode,
-];
-/** Those that the catalogue's definitions hold, for the reference. */
-export const catalogueRules = definitions.flatMap(({ rules = [] }) => rules);
-/** Those that compare add-ons and workload roles in the same way for constructs and for a fleet file. */
-export const componentRules: Rule<AddonSetSubject>[] = [
   twoInterruptionHandlers,
   relaunchLoop,
   alsoEksAddon,
-  twoOwners,
-  noNode,
-  nodeGroupName,
-  podsMayNotRun,
-  unservedApiVersion,
+  unchecked,
 ];
-export const addonSetRules: Rule<AddonSetSubject>[] = [
-  argoNotInstalled,
-  cannotWait,
-  ...componentRules,
-  releaseWithoutNode,
-  poolInManifests,
-];
+/** Those that the catalogue's definitions hold, for the reference. */
+export const catalogueRules = definitions.flatMap(({ rules = [] }) => rules);
+/** What an add-on means for the others. These paths, and the next, start where the installables' do. */
+export const neighbourRules: Rule<AddonSubject>[] = [cannotWait, unservedApiVersion];
+/** In an app these only warn, because another app may install what is lacking. */
+export const prerequisiteRules: Rule<AddonSubject>[] = [argoNotInstalled, missingCrd];
+export const addonPodRules: Rule<InstalledSubject>[] = [noNode, applicationMayNotRun];
 export const workloadRoleRules: Rule<WorkloadRoleSubject>[] = [roleNotOnEks, roleSettingOfOtherCloud, unusableRole];
 
-export function checkAddon(subject: AddonSubject): Problem[] {
-  return [...runRules(addonRules, subject), ...checkOwnRules(subject)];
+export function checkAddon({ self, cluster: resolved }: InstalledSubject<ResolvedAddon>): Problem[] {
+  const subject = { ...self, self, resolved };
+  const lacking = runRules(prerequisiteRules, subject);
+  return [
+    ...under(self.path, [...runRules(addonRules, subject), ...checkOwnRules(self)]),
+    ...runRules(neighbourRules, subject),
+    ...(resolved.isWhole ? lacking : lacking.map((problem) => ({ ...problem, severity: "warning" as const }))),
+  ];
 }
 
 /** The rules that hold however the chart is installed. */
-export function checkChartSettings(subject: AddonSubject): Problem[] {
-  return [...runRules([unknownValue, retired], subject), ...checkOwnRules(subject)];
+export function checkChartSettings(addon: ResolvedAddon): Problem[] {
+  return [...runRules([unknownValue, retired], addon), ...checkOwnRules(addon)];
 }
 
-function checkOwnRules(subject: AddonSubject): Problem[] {
-  const { definition, settings, cluster } = subject;
-  return runRules(definition.rules ?? [], { ...contextOf(subject, cluster), settings });
-}
-
-export function checkWorkloadRole(subject: WorkloadRoleSubject): Problem[] {
-  return runRules(workloadRoleRules, subject);
-}
-
-/** Every rule for a cluster's add-ons and workload roles. Paths start at the cluster. */
-export function checkAddonSet(subject: Omit<AddonSetSubject, "chosen">): Problem[] {
-  const { spec, cluster, site } = subject;
-  const chosen = chosenAddons(spec.addons, cluster.platform);
-  return [
-    ...chosen.flatMap((addon) => {
-      const argoCd = deliveryOf(addon, spec.delivery) === "argo-cd" ? spec.argoCd : undefined;
-      return under(["addons", addon.definition.name], checkAddon({ ...addon, cluster, site, argoCd }));
-    }),
-    ...Object.entries(spec.workloadRoles).flatMap(([id, role]) =>
-      under(
-        ["workloadRoles", id],
-        checkWorkloadRole({ id, role, facts: site?.facts, isOnGke: cluster.platform === "gke" }),
-      ),
-    ),
-    ...runRules(addonSetRules, { ...subject, chosen }),
-  ];
+function checkOwnRules({ definition, settings, context }: ResolvedAddon): Problem[] {
+  return runRules(definition.rules ?? [], { ...context, settings });
 }

@@ -1,6 +1,6 @@
-import { missingOn } from "..";
 import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import { missingOn } from "..";
+import type { AddonSubject } from ".";
 
 export const needsAws: Rule<AddonSubject> = {
   name: "addons/needs-aws",

@@ -1,23 +1,22 @@
-import { grantedIdentity } from "../on-eks";
-import { contextOf, stepsTo } from "../plan";
 import { valueAt } from "../../core/maps";
+import { stepsTo } from "../../core/path";
+import type { Rule } from "../../core/rule";
 import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
-import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import type { AddonSubject } from ".";
 
 export const otherClusterName: Rule<AddonSubject> = {
   name: "addons/other-cluster-name",
   severity: "error",
   summary: "A chart value names another cluster than the one that the add-on's role is limited to.",
   *check(addon) {
-    const { definition, settings, cluster, site } = addon;
+    const { definition, settings, cluster, eks } = addon;
     // The user's own role or statements may allow the other name.
-    if (!site || settings.roleArn !== undefined || settings.statements.length > 0) return;
-    const at = definition.clusterNameAt?.(contextOf(addon, cluster));
+    if (!eks || settings.roleArn !== undefined || settings.statements.length > 0) return;
+    const at = definition.clusterNameAt?.(addon.context);
     if (at === undefined) return;
     const value = valueAt(settings.values, stepsTo(at));
-    if (!value || value === cluster.name || hasToken([value, cluster.name]) || !grantedIdentity(addon, site)) return;
+    if (!value || value === cluster.name || hasToken([value, cluster.name]) || !addon.granted) return;
     // Some charts render the value as a template.
     if (typeof value === "string" && value.includes("{{")) return;
     yield {

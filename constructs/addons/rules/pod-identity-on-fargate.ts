@@ -1,14 +1,14 @@
-import { grantedIdentity, runsOnFargate } from "../on-eks";
 import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import { runsOnFargate } from "../on-eks";
+import type { AddonSubject } from ".";
 
 export const podIdentityOnFargate: Rule<AddonSubject> = {
   name: "addons/pod-identity-on-fargate",
   severity: "error",
   summary: "An add-on runs on Fargate, where Pod Identity does not work.",
   *check(addon) {
-    const { site } = addon;
-    if (site && runsOnFargate(addon, site.facts) && grantedIdentity(addon, site) === "pod-identity") yield NO_AGENT;
+    const { eks } = addon;
+    if (eks && runsOnFargate(addon, eks) && addon.granted === "pod-identity") yield NO_AGENT;
   },
 };
 

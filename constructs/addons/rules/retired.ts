@@ -1,7 +1,7 @@
 import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import type { ChosenAddon } from "../plan";
 
-export const retired: Rule<AddonSubject> = {
+export const retired: Rule<ChosenAddon> = {
   name: "addons/retired",
   severity: "warning",
   summary: "An add-on is retired upstream and gets no security fixes.",

@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/rule";
-import type { WorkloadRoleSubject } from "./subject";
+import type { WorkloadRoleSubject } from ".";
 
 export const roleNotOnEks: Rule<WorkloadRoleSubject> = {
   name: "workload-roles/not-on-eks",

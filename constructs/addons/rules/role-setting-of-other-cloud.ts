@@ -1,8 +1,8 @@
+import { fargateTakes } from "../../aws/eks/fargate";
 import type { Finding, Rule } from "../../core/rule";
 import { quote } from "../../core/wording";
 import { gkeWorkloadRoleSchema, googleShape } from "../workload-roles/schema";
-import type { WorkloadRoleSubject } from "./subject";
-import { fargateTakes } from "../../aws/eks/fargate";
+import type { WorkloadRoleSubject } from ".";
 
 const NEW_ROLE = ["statements", "policyArns", "roleName", "permissionsBoundary"];
 

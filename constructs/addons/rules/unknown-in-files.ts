@@ -1,23 +1,17 @@
-import { predictedWiring } from "../on-eks";
-import { getsGoogleAccount } from "../on-gke";
-import { planAddon } from "../plan";
 import { isMap, valueAt } from "../../core/maps";
 import { formatPath, type Path } from "../../core/path";
-import { isToken } from "../../core/tokens";
 import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import { isToken } from "../../core/tokens";
+import type { AddonSubject } from ".";
 
 export const unknownInFiles: Rule<AddonSubject> = {
   name: "argo-cd/unknown-in-files",
   severity: "error",
   summary: "An Application is written as a file, and one of its values is known only to Terraform.",
   *check(addon) {
-    const { argoCd, cluster, site, settings } = addon;
+    const { argoCd, eks, settings } = addon;
     if (argoCd?.output !== "files") return;
-    // A new Google service account's address is known exactly when its project is.
-    const isBound = cluster.platform === "gke" && getsGoogleAccount(addon);
-    const onGke = { googleServiceAccount: isBound ? (settings.googleServiceAccount ?? cluster.project) : undefined };
-    const plan = planAddon(addon, cluster, site ? predictedWiring(addon, site) : onGke);
+    const plan = { ...addon.plan, values: addon.self.values };
     for (const path of tokenPaths(plan, [])) {
       const isGiven = valueAt(settings, path) !== undefined;
       const needsAccount = /^(arn:|https:\/\/sqs\.)/.test(String(valueAt(plan, path)));
@@ -25,7 +19,7 @@ export const unknownInFiles: Rule<AddonSubject> = {
         path: isGiven ? path : [],
         message: `${formatPath(path)} is known only during an apply, so it cannot be written to a file at synth.`,
         fix:
-          !isGiven && needsAccount && site?.accountId === undefined
+          !isGiven && needsAccount && eks?.accountId === undefined
             ? 'Give the cluster its "accountId", from which this follows.'
             : `Write out ${formatPath(path)}, or set "delivery: helm" on this add-on.`,
       };

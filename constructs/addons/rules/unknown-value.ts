@@ -1,8 +1,8 @@
-import { unknownChartValues } from "../../kubernetes/helm/chart-values";
 import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import { unknownChartValues } from "../../kubernetes/helm/chart-values";
+import type { ChosenAddon } from "../plan";
 
-export const unknownValue: Rule<AddonSubject> = {
+export const unknownValue: Rule<ChosenAddon> = {
   name: "addons/unknown-value",
   severity: "warning",
   summary: "A chart value is not one that the chart reads, so Helm would drop it silently.",

@@ -1,6 +1,6 @@
 import type { Rule } from "../../core/rule";
 import { getsGoogleAccount } from "../on-gke";
-import type { AddonSubject } from "./subject";
+import type { AddonSubject } from ".";
 
 export const unusableGoogleAccount: Rule<AddonSubject> = {
   name: "addons/unusable-google-account",

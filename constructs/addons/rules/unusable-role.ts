@@ -1,10 +1,10 @@
-import { quote } from "../../core/wording";
 import { fargateTakes } from "../../aws/eks/fargate";
-import { DNS_SUBDOMAIN } from "../../kubernetes/fields";
-import { NO_AGENT } from "./pod-identity-on-fargate";
 import { policyFaults } from "../../aws/iam/policy-faults";
 import type { Rule } from "../../core/rule";
-import type { WorkloadRoleSubject } from "./subject";
+import { quote } from "../../core/wording";
+import { DNS_SUBDOMAIN } from "../../kubernetes/fields";
+import type { WorkloadRoleSubject } from ".";
+import { NO_AGENT } from "./pod-identity-on-fargate";
 
 export const unusableRole: Rule<WorkloadRoleSubject> = {
   name: "workload-roles/unusable",

@@ -1,7 +1,7 @@
-import { identityOf } from "../on-eks";
-import { quote } from "../../core/wording";
 import type { Finding, Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import { quote } from "../../core/wording";
+import { identityOf } from "../on-eks";
+import type { AddonSubject } from ".";
 
 const NEW_ROLE = ["roleName", "permissionsBoundary", "statements"] as const;
 
@@ -10,7 +10,7 @@ export const unusedRoleSetting: Rule<AddonSubject> = {
   severity: "error",
   summary: "A setting for a role or service account would have no effect.",
   *check(addon) {
-    const { definition, settings, site } = addon;
+    const { definition, settings, eks } = addon;
     const given = {
       roleName: settings.roleName !== undefined,
       statements: settings.statements.length > 0,
@@ -18,7 +18,7 @@ export const unusedRoleSetting: Rule<AddonSubject> = {
       roleArn: settings.roleArn !== undefined,
       serviceAccount: settings.serviceAccount.name !== undefined || settings.serviceAccount.existing,
     };
-    const identity = site ? identityOf(addon, site) : settings.identity;
+    const identity = eks ? identityOf(addon, eks) : settings.identity;
     const unused = (keys: readonly (keyof typeof given)[], why: string, or: string): Finding[] =>
       keys
         .filter((key) => given[key])

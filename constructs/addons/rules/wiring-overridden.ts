@@ -1,21 +1,21 @@
-import { grantedIdentity } from "../on-eks";
-import { getsGoogleAccount } from "../on-gke";
-import { contextOf, serviceAccountOf, stepsTo } from "../plan";
 import { valueAt } from "../../core/maps";
+import { stepsTo } from "../../core/path";
+import type { Rule } from "../../core/rule";
 import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
-import type { Rule } from "../../core/rule";
-import type { AddonSubject } from "./subject";
+import { getsGoogleAccount } from "../on-gke";
+import { serviceAccountOf } from "../plan";
+import type { AddonSubject } from ".";
 
 export const wiringOverridden: Rule<AddonSubject> = {
   name: "addons/wiring-overridden",
   severity: "error",
   summary: "A chart value moves the pods away from the service account that their role trusts.",
   *check(addon) {
-    const { definition, settings, cluster, site } = addon;
-    const hasRole = site ? grantedIdentity(addon, site) : cluster.platform === "gke" && getsGoogleAccount(addon);
+    const { definition, settings, cluster, eks } = addon;
+    const hasRole = eks ? addon.granted : cluster.platform === "gke" && getsGoogleAccount(addon);
     if (!definition.serviceAccount || !hasRole) return;
-    const { namespace } = contextOf(addon, cluster);
+    const { namespace } = addon.context;
     const wiring = [
       {
         at: [...stepsTo(definition.serviceAccount.at), "name"],

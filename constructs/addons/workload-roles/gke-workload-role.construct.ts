@@ -4,12 +4,11 @@ import type * as z from "zod";
 import { A_GKE_CLUSTER, type IGkeCluster } from "../../gcp/gke/cluster-ref.construct";
 import { ACCOUNT_ANNOTATION } from "../../gcp/gke/workload-identity";
 import { WorkloadIdentity, type WorkloadIdentityConfigs } from "../../gcp/gke/workload-identity.construct";
-import { registerOnCluster } from "../../kubernetes/cluster-components.construct";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { roleContribution } from "../on-cluster";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import type { ComponentProps } from "../../terraform/component.construct";
+import { roleInstallable } from "../installable";
 import { grantsOfRole } from "../on-gke";
-import { checkWorkloadRole } from "../rules";
-import { gkeWorkloadRoleSchema, workloadRoleSchema, type GkeWorkloadRoleSpec, type WorkloadRoleSpec } from "./schema";
+import { gkeWorkloadRoleSchema } from "./schema";
 import { addServiceAccount, slugOf } from "./service-account.construct";
 
 export type GkeWorkloadRoleProps = z.input<typeof gkeWorkloadRoleSchema> & {
@@ -18,7 +17,7 @@ export type GkeWorkloadRoleProps = z.input<typeof gkeWorkloadRoleSchema> & {
 } & ComponentProps<WorkloadIdentityConfigs & { serviceAccount: ReleaseConfig }>;
 
 /** A Google service account for your own pods on GKE, and the one Kubernetes service account that may act as it. */
-export class GkeWorkloadRole extends Component {
+export class GkeWorkloadRole extends InstalledComponent {
   /** The address of the Google service account. */
   readonly googleServiceAccount: string;
   readonly serviceAccountName: string;
@@ -26,19 +25,9 @@ export class GkeWorkloadRole extends Component {
   constructor(scope: Construct, id: string, { cluster, ...props }: GkeWorkloadRoleProps) {
     super(scope, id, { ...props, cluster });
     this.requireObject("cluster", cluster, "facts", A_GKE_CLUSTER);
-    const asRole = (spec: GkeWorkloadRoleSpec): WorkloadRoleSpec => ({
-      ...workloadRoleSchema.parse({ namespace: "default" }),
-      ...spec,
-    });
-    const spec = this.settings(
-      gkeWorkloadRoleSchema,
-      props,
-      (role) => checkWorkloadRole({ id, role: asRole(role), isOnGke: true }),
-      (role) => {
-        const serviceAccount = { ...role.serviceAccount, name: role.serviceAccount.name ?? id };
-        return registerOnCluster(this, roleContribution(id, asRole({ ...role, serviceAccount })), props.dependsOn);
-      },
-    );
+    const spec = this.settings(gkeWorkloadRoleSchema, props, this.problems);
+    const role = { ...spec, statements: [], policyArns: {} };
+    if (!this.isChecked) this.join({ platform: cluster.facts, installable: roleInstallable(id, role, cluster.facts) });
     const { namespace, serviceAccount } = spec;
     const { name = id } = serviceAccount;
     const identity = new WorkloadIdentity(this, "workload", {

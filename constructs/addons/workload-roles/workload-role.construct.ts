@@ -2,18 +2,16 @@ import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { roleContribution } from "../on-cluster";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";
+import { fargateTakes } from "../../aws/eks/fargate";
+import { PodRole, type PodRoleConfigs } from "../../aws/eks/pod-role.construct";
+import { madeRole } from "../../aws/iam/service-role.construct";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import type { ComponentProps } from "../../terraform/component.construct";
+import { roleInstallable, workloadRoleNaming } from "../installable";
 import { IRSA_ANNOTATION } from "../plan";
 import { workloadRoleSchema } from "./schema";
-import { registerOnCluster } from "../../kubernetes/cluster-components.construct";
-import { checkWorkloadRole } from "../rules";
-import { derivedRoleName } from "../../aws/names";
-import { fargateTakes } from "../../aws/eks/fargate";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";
-import { PodRole, type PodRoleConfigs } from "../../aws/eks/pod-role.construct";
 import { addServiceAccount } from "./service-account.construct";
-import { madeRole } from "../../aws/iam/service-role.construct";
 
 export type WorkloadRoleProps = z.input<typeof workloadRoleSchema> & {
   /** The cluster that the workload runs on. */
@@ -21,7 +19,7 @@ export type WorkloadRoleProps = z.input<typeof workloadRoleSchema> & {
 } & ComponentProps<PodRoleConfigs & { serviceAccount: ReleaseConfig }>;
 
 /** A role for your own pods, which trusts exactly one service account, and that service account. */
-export class WorkloadRole extends Component {
+export class WorkloadRole extends InstalledComponent {
   readonly roleArn: string;
   readonly serviceAccountName: string;
   private readonly ownRole?: IamRole;
@@ -30,20 +28,10 @@ export class WorkloadRole extends Component {
     super(scope, id, { ...props, cluster });
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const { facts } = cluster;
-    const derived = derivedRoleName(facts, `${id.replace(/[^\w-]+/g, "-")}-workload`);
-    const spec = this.settings(
-      workloadRoleSchema,
-      props,
-      (role) => checkWorkloadRole({ id, role, facts }),
-      (role) => {
-        const named = {
-          ...role,
-          roleName: role.roleArn === undefined ? (role.roleName ?? derived.name) : undefined,
-          serviceAccount: { ...role.serviceAccount, name: role.serviceAccount.name ?? id },
-        };
-        return registerOnCluster(this, roleContribution(id, named, cluster), props.dependsOn);
-      },
-    );
+    const spec = this.settings(workloadRoleSchema, props, this.problems);
+    const installable = roleInstallable(id, spec, facts);
+    if (!this.isChecked) this.join({ platform: facts, installable });
+    cluster.serve?.(installable);
     const { namespace, serviceAccount, statements, policyArns, roleName, roleArn, targetRoleArn } = spec;
     const { name = id } = serviceAccount;
     const implied = targetRoleArn === undefined ? cluster.identity : "pod-identity";
@@ -53,7 +41,7 @@ export class WorkloadRole extends Component {
       cluster,
       identity,
       serviceAccount: { namespace, name },
-      naming: roleName ? { name: roleName } : derived,
+      naming: roleName ? { name: roleName } : workloadRoleNaming(id, facts),
       roleArn,
       targetRoleArn,
       statements: targetRoleArn

@@ -14,6 +14,11 @@ export const BUILT_IN_TAINTS: Readonly<Record<BuiltInPool, readonly Taint[]>> = 
   system: [{ key: "CriticalAddonsOnly", effect: "NoSchedule" }],
 };
 
+export const BUILT_IN_ARCHITECTURES: Readonly<Record<BuiltInPool, readonly string[]>> = {
+  "general-purpose": ["amd64"],
+  system: ["amd64", "arm64"],
+};
+
 const builtInPools = validated(z.array(z.enum(BUILT_IN_POOLS)), (pools) =>
   new Set(pools).size < pools.length ? { message: "A pool is listed twice.", fix: "List each once." } : undefined,
 );

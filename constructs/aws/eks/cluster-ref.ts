@@ -1,14 +1,14 @@
 import type { ITerraformDependable } from "cdktf";
 import type { Identity } from "../fields";
-import type { EksFacts } from "./facts";
 import type { OidcProvider } from "../iam/policy";
+import type { AwsNeeds, EksPlatform } from "./facts";
 
 export const AN_EKS_CLUSTER = "an EksCluster, or the result of EksCluster.fromExisting";
 
 /** An EKS cluster that something can be put on, whether Keelson made it or found it. */
 export interface IEksCluster {
   /** What is known at synth. Derive names from `facts.name`. */
-  readonly facts: EksFacts;
+  readonly facts: EksPlatform;
   /** The cluster's name, as a token that makes its reader wait for the cluster. */
   readonly name: string;
   readonly arn: string;
@@ -34,6 +34,8 @@ export interface IEksCluster {
   oidcProvider(): OidcProvider;
   /** What a pod that uses Pod Identity must wait for. An existing cluster's agent is looked up or made on the first call. */
   podIdentityAgent(): ITerraformDependable[];
+  /** Gives a network without NAT that Keelson makes the endpoints that something needs. */
+  serve?(needs: AwsNeeds): void;
   /** What an access entry must wait for. It fails the plan when an existing cluster takes none. */
   accessEntriesEnabled(): ITerraformDependable[];
 }

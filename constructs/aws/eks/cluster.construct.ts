@@ -17,31 +17,31 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { familyOf } from "../../core/cidr";
 import { unlessEmpty } from "../../core/maps";
-import { checkEks } from "./rules";
+import type { ComponentProps } from "../../terraform/component.construct";
+import { guardKeptSettings } from "../../terraform/element.construct";
+import { followStack, protect } from "../../terraform/lifecycle.construct";
 import type { Identity } from "../fields";
-import { factsOf, type EksFacts } from "./facts";
-import { eksClusterPropsSchema, type NewClusterSpec } from "./schema";
-import { POD_IDENTITY_AGENT } from "./addons/known";
-import { needsResourceController } from "./windows";
+import type { OidcProvider } from "../iam/policy";
+import { madeRole, ServiceRole } from "../iam/service-role.construct";
 import { discoveryTags } from "../vpc/facts";
 import { isNewNetwork, type ExistingNetworkSpec } from "../vpc/schema";
+import { Vpc, type VpcParts } from "../vpc/vpc.construct";
+import { ClusterAccess, type AccessParts } from "./access.construct";
+import { POD_IDENTITY_AGENT } from "./addons/known";
 import { AUTO_MODE_CLUSTER_POLICIES, AUTO_MODE_NODE_ROLE, customTagStatements } from "./auto-mode";
-import { nodeEndpoints } from "./networking/endpoints";
+import type { IEksCluster } from "./cluster-ref";
+import { Compute, type ComputeParts } from "./compute.construct";
+import { DeployedEksCluster, ExistingEksCluster, type ExistingEksClusterProps } from "./existing-cluster.construct";
+import type { AwsNeeds, EksPlatform } from "./facts";
+import { keptByCluster } from "./hazards";
+import { LocatedCluster } from "./located-cluster.construct";
+import { endpointsNeeded } from "./networking/endpoints";
 import { HybridNodes, type HybridNodeParts } from "./networking/hybrid-nodes.construct";
 import { ingressOf } from "./networking/ingress";
 import { addressesOf } from "./networking/vpc-cni";
-import type { OidcProvider } from "../iam/policy";
-import type { ComponentProps } from "../../terraform/component.construct";
-import { protect } from "../../terraform/lifecycle.construct";
-import { guardKeptSettings } from "../../terraform/element.construct";
-import { keptByCluster } from "./hazards";
-import type { IEksCluster } from "./cluster-ref";
-import { Vpc, type VpcParts } from "../vpc/vpc.construct";
-import { ClusterAccess, type AccessParts } from "./access.construct";
-import { Compute, type ComputeParts } from "./compute.construct";
-import { ExistingEksCluster, type ExistingEksClusterProps } from "./existing-cluster.construct";
-import { LocatedCluster } from "./located-cluster.construct";
-import { madeRole, ServiceRole } from "../iam/service-role.construct";
+import { eksPlatform } from "./platform";
+import { eksClusterPropsSchema, type NewClusterSpec } from "./schema";
+import { needsResourceController } from "./windows";
 
 export type { ExistingEksClusterProps };
 
@@ -70,7 +70,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
     return new ExistingEksCluster(scope, id, props);
   }
 
-  readonly facts: EksFacts;
+  readonly facts: EksPlatform;
   readonly tags: Readonly<Record<string, string>>;
   readonly identity: Identity;
   readonly permissionsBoundary?: string;
@@ -104,29 +104,25 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   private readonly oidc: OidcProvider;
   private readonly ownRole?: ServiceRole;
   private readonly network: ExistingNetworkSpec;
+  private readonly served: AwsNeeds[] = [];
 
-  constructor(scope: Construct, id: string, props: EksClusterProps) {
+  /** A fleet's stacks name the EKS add-ons that come `late`. */
+  constructor(scope: Construct, id: string, props: EksClusterProps, late?: readonly string[]) {
     super(scope, id, props);
     const given = props.network instanceof Vpc ? props.network : undefined;
     const network = given?.ids ?? props.network;
-    const spec = (this.spec = this.settings(
-      eksClusterPropsSchema,
-      { ...props, network },
-      (cluster) => checkEks({ cluster, vpc: given?.layout }),
-      ({ region }) =>
-        () =>
-          this.checkProvider(region),
-    ));
+    const spec = (this.spec = this.settings(eksClusterPropsSchema, { ...props, network }, () => this.check()));
     const transform = (this.transform = props.transform ?? {});
     const { name, tags, deployers, access } = spec;
     const dependsOn = this.prerequisites;
-    this.facts = {
-      ...factsOf(spec),
+    const facts = {
       ...(given && { addresses: addressesOf(spec, given.layout) }),
       ...(given && isDiscoverable(given, name) && { network: given.facts }),
       // A transform may switch it on.
       ...(transform.cluster && { zonalShift: spec.zonalShift }),
     };
+    this.facts = eksPlatform(spec, { facts, vpc: given?.layout, transform, late });
+    if (!this.isChecked) this.join({ platform: this.facts });
     this.tags = tags;
     this.identity = spec.identity;
     this.permissionsBoundary = spec.permissionsBoundary;
@@ -193,6 +189,21 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
 
   accessEntriesEnabled(): ITerraformDependable[] {
     return [];
+  }
+
+  serve(needs: AwsNeeds): void {
+    this.served.push(needs);
+    for (const service of endpointsNeeded(this.spec, this.served)) this.vpc?.addEndpoint(service);
+  }
+
+  /** This cluster for a later stack, which then waits for this one. The later stack looks it up, and knows all that synth does. */
+  inStack(scope: Construct, id: string, props: Pick<ComponentProps, "providers"> = {}): IEksCluster {
+    const { name, region, kubernetesVersion, identity, tags, permissionsBoundary, deletionProtection } = this.spec;
+    const settings = { name, region, kubernetesVersion, identity, tags, permissionsBoundary };
+    const cluster = new DeployedEksCluster(scope, id, { ...settings, ...props }, this.facts);
+    cluster.serve = (needs) => this.serve(needs);
+    followStack(cluster, this, deletionProtection ? [name, ...(region ? [region] : [])] : undefined);
+    return cluster;
   }
 
   /** The group exists even with no logs. Otherwise EKS would make one that never expires and outlives the cluster. */
@@ -358,8 +369,7 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
   private prepareNetwork(): void {
     const { vpc, spec } = this;
     if (Object.values(spec.nodeGroups).some((group) => group.public)) vpc?.assignPublicAddresses();
-    if (!this.facts.isolated) return;
-    for (const service of nodeEndpoints(spec)) vpc?.addEndpoint(service);
+    this.serve({});
   }
 
   private subnetsIn(zones?: readonly string[], isPublic = false): string[] {

@@ -5,17 +5,17 @@ import type { IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import { Fn } from "cdktf";
 import type { Construct } from "constructs";
 import { mapValues, unlessEmpty, type AnyMap } from "../../core/maps";
+import { unscaled } from "../../kubernetes/scheduling/placement";
 import { Component, dependablesOf, type ComponentProps, type Dependency } from "../../terraform/component.construct";
 import { EC2_TRUST } from "../iam/policy";
 import { ServiceRole } from "../iam/service-role.construct";
 import { EksAddons, type EksAddonParts } from "./addons/eks-addons.construct";
-import { BEFORE_NODES, CORE_ADDONS } from "./addons/known";
-import { listedAddons } from "./addons/schema";
+import { BEFORE_NODES } from "./addons/known";
+import { addonsAfterNodes, placeEksAddon } from "./addons/placement";
 import type { IEksCluster } from "./cluster-ref";
-import { coreDnsPlacement } from "./core-dns";
-import { capacityOf, isAutoModeOnly } from "./facts";
-import { isWindows } from "./node-groups/images";
+import { isAutoModeOnly } from "./facts";
 import { cniConfiguration, ipv6CniStatements } from "./networking/vpc-cni";
+import { isWindows } from "./node-groups/images";
 import { NodeGroup, type NodeGroupParts } from "./node-groups/node-group.construct";
 import type { NodeGroupSpec } from "./node-groups/schema";
 import type { ClusterDetails } from "./node-groups/user-data";
@@ -68,13 +68,16 @@ export class Compute extends EksAddons {
     this.nodeGroups = mapValues(spec.nodeGroups, (group, name) => this.addNodeGroup(groups, name, group, needs));
     this.fargateProfiles = mapValues(spec.fargateProfiles, (profile, name) => this.addProfile(name, profile, needs));
     const capacity = [...Object.values(this.nodeGroups), ...Object.values(this.fargateProfiles)];
-    const listed = listedAddons(spec.eksAddons);
-    const later = listed.filter(([, { stack }]) => stack === "addons").map(([name]) => name);
-    // With nowhere to run, CoreDNS would stay degraded until the apply timed out.
-    const placement = later.includes("coredns") ? undefined : coreDnsPlacement(capacityOf(spec));
-    const dns = placement && isWanted("coredns") ? this.install("coredns", capacity, placement) : [];
-    for (const [name] of listed) {
-      if (!CORE_ADDONS.includes(name) && !later.includes(name)) this.install(name, [...capacity, ...dns]);
+    const nodes = unscaled(props.cluster.facts.nodes());
+    const { lateAddons } = props.cluster.facts;
+    let after: Dependency[] = capacity;
+    for (const [name, addon] of addonsAfterNodes(spec).sort(
+      ([a], [b]) => Number(b === "coredns") - Number(a === "coredns"),
+    )) {
+      if (!Object.hasOwn(lateAddons, name)) {
+        const made = this.install(name, after, placeEksAddon(name, addon, nodes));
+        if (name === "coredns") after = [...capacity, ...made];
+      } else if (addon.stack === undefined && (name !== "coredns" || addon.configuration)) this.refuseToRemove(name);
     }
   }
 

@@ -1,6 +1,7 @@
 import { DataKubernetesServerVersion } from "@cdktf/provider-kubernetes/lib/data-kubernetes-server-version";
 import { Fn, TerraformStack } from "cdktf";
 import { addClusterProviders, type ClusterProviders } from "../../kubernetes/connection.construct";
+import { ClusterConnection } from "../../kubernetes/installed.construct";
 import { protect } from "../../terraform/lifecycle.construct";
 import { aliasedProvider } from "../../terraform/providers.construct";
 import { expression } from "../../terraform/text.construct";
@@ -29,6 +30,7 @@ export function connectToEks(
     ...(auth === "token" ? { token: addToken(stack, cluster, alias) } : { exec: getToken(cluster, options) }),
   };
   const providers = addClusterProviders(stack, login, alias);
+  new ClusterConnection(stack, cluster.facts, { auth: auth ?? "exec" }, alias);
   // The Helm provider takes a cluster that does not answer for one without releases. This fails the plan instead.
   const isMadeHere = cluster instanceof EksCluster && TerraformStack.of(cluster) === stack;
   if (!isMadeHere && cluster instanceof EksCluster && cluster.cluster.lifecycle?.preventDestroy)

@@ -7,17 +7,17 @@ import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { unlessEmpty } from "../../core/maps";
-import { checkEks } from "./rules";
-import type { Identity } from "../fields";
-import { factsOf, type EksFacts } from "./facts";
-import { existingEksClusterPropsSchema, type ExistingClusterSpec } from "./schema";
-import { POD_IDENTITY_AGENT } from "./addons/known";
-import type { OidcProvider } from "../iam/policy";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { expression } from "../../terraform/text.construct";
-import type { IEksCluster } from "./cluster-ref";
+import type { Identity } from "../fields";
+import type { OidcProvider } from "../iam/policy";
 import { ClusterAccess, type AccessParts } from "./access.construct";
+import { POD_IDENTITY_AGENT } from "./addons/known";
+import type { IEksCluster } from "./cluster-ref";
+import type { AwsNeeds, EksPlatform } from "./facts";
 import { LocatedCluster } from "./located-cluster.construct";
+import { eksPlatform } from "./platform";
+import { existingEksClusterPropsSchema, type ExistingClusterSpec } from "./schema";
 
 interface ExistingClusterParts extends AccessParts {
   lookup: DataAwsEksClusterConfig;
@@ -30,7 +30,7 @@ export type ExistingEksClusterProps = z.input<typeof existingEksClusterPropsSche
 
 /** A cluster that is found by its name. */
 export class ExistingEksCluster extends LocatedCluster implements IEksCluster {
-  readonly facts: EksFacts;
+  readonly facts: EksPlatform;
   readonly tags: Readonly<Record<string, string>>;
   readonly identity: Identity;
   readonly permissionsBoundary?: string;
@@ -46,18 +46,12 @@ export class ExistingEksCluster extends LocatedCluster implements IEksCluster {
   private agent?: ITerraformDependable;
   private accessCheck?: ITerraformDependable;
 
-  constructor(scope: Construct, id: string, props: ExistingEksClusterProps, facts?: EksFacts) {
+  constructor(scope: Construct, id: string, props: ExistingEksClusterProps, facts?: EksPlatform) {
     super(scope, id, props);
-    const spec = (this.spec = this.settings(
-      existingEksClusterPropsSchema,
-      props,
-      (cluster) => checkEks({ cluster }),
-      ({ region }) =>
-        () =>
-          this.checkProvider(region),
-    ));
+    const spec = (this.spec = this.settings(existingEksClusterPropsSchema, props, () => this.check()));
     this.transform = props.transform;
-    this.facts = facts ?? factsOf(spec);
+    this.facts = facts ?? eksPlatform(spec);
+    if (facts === undefined) this.join({ platform: this.facts });
     this.tags = spec.tags;
     this.identity = spec.identity;
     this.permissionsBoundary = spec.permissionsBoundary;
@@ -114,6 +108,8 @@ export class ExistingEksCluster extends LocatedCluster implements IEksCluster {
 
 /** A cluster that Keelson made in another stack. What that stack always makes is not looked up again. */
 export class DeployedEksCluster extends ExistingEksCluster {
+  serve?: (needs: AwsNeeds) => void;
+
   override oidcProvider(): OidcProvider {
     const { issuer } = this;
     return { arn: `arn:${this.partition}:iam::${this.accountId}:oidc-provider/${issuer}`, issuer };

@@ -1,32 +1,16 @@
 import { mapValues } from "../../core/maps";
-import type { Taint } from "../../kubernetes/fields";
+import type { Platform } from "../../kubernetes/cluster";
+import type { Installable } from "../../kubernetes/installable";
+import type { Identity, PolicyStatement } from "../fields";
+import type { RegionPrices } from "../prices";
 import { networkFacts, type NetworkFacts } from "../vpc/facts";
 import { isNewNetwork } from "../vpc/schema";
-import { listedAddons } from "./addons/schema";
-import { isWindows } from "./node-groups/images";
+import { listedAddons, type EksAddonSpec } from "./addons/schema";
 import type { BuiltInPool } from "./auto-mode";
 import { isIsolatedCluster } from "./networking/endpoints";
 import { addressesOf, type AddressFacts } from "./networking/vpc-cni";
 import type { ExistingClusterSpec, NewClusterSpec } from "./schema";
 import { runsWindows } from "./windows";
-
-/** What synth knows of a managed node group. */
-export interface NodeGroupFacts {
-  readonly min: number;
-  readonly max: number;
-  /** The size that the group starts with. */
-  readonly desired: number;
-  readonly labels: Readonly<Record<string, string>>;
-  readonly taints: readonly Taint[];
-  /** The group's name in EKS, when the user fixed it. */
-  readonly name?: string;
-  /** Such a group takes no Linux pod. */
-  readonly isWindows?: boolean;
-  /** The ARN of the group's role, when the user gave one. */
-  readonly roleArn?: string;
-  /** What the user added to the nodes' start-up, which may set more labels. */
-  readonly userData?: unknown;
-}
 
 export interface FargateSelector {
   /** A namespace, which may hold the wildcards `*` and `?`. */
@@ -36,7 +20,8 @@ export interface FargateSelector {
 
 /** The compute that a cluster has without Karpenter: one entry for each way in which EKS runs pods. */
 export interface ComputeFacts {
-  readonly nodeGroups: Readonly<Record<string, NodeGroupFacts>>;
+  /** Each with its name in EKS and its role, where the user gave them. */
+  readonly nodeGroups: Readonly<Record<string, { readonly name?: string; readonly roleArn?: string }>>;
   readonly fargate: readonly FargateSelector[];
   readonly autoMode?: { readonly builtInPools: readonly BuiltInPool[] };
 }
@@ -46,6 +31,11 @@ export interface EksFacts {
   readonly name: string;
   readonly region?: string;
   readonly kubernetesVersion: string;
+  /** How pods get AWS credentials unless they say otherwise. */
+  readonly identity: Identity;
+  /** The account's ID, when the user gave it. */
+  readonly accountId?: string;
+  readonly production?: boolean;
   /** Absent for a cluster that Keelson did not make. */
   readonly capacity?: ComputeFacts;
   readonly addresses?: AddressFacts;
@@ -61,27 +51,6 @@ export interface EksFacts {
   readonly network?: NetworkFacts;
 }
 
-export function capacityOf(spec: NewClusterSpec): ComputeFacts {
-  return {
-    nodeGroups: mapValues(
-      spec.nodeGroups,
-      ({ min, max, desired = min, labels, taints, roleArn, userData, os, name }) => ({
-        ...(isWindows({ os }) && { isWindows: true }),
-        ...(name !== undefined && { name }),
-        min,
-        max,
-        desired,
-        labels,
-        taints,
-        roleArn,
-        userData,
-      }),
-    ),
-    fargate: Object.values(spec.fargateProfiles).flatMap(({ selectors }) => selectors),
-    autoMode: spec.autoMode ? { builtInPools: spec.autoMode.builtInPools } : undefined,
-  };
-}
-
 /** Whether Auto Mode runs every node. Those have their own CNI, kube-proxy, DNS and Pod Identity agent. */
 export function isAutoModeOnly({ autoMode, nodeGroups, fargateProfiles, remoteNetworks }: NewClusterSpec): boolean {
   return Boolean(autoMode) && Object.keys({ ...nodeGroups, ...fargateProfiles }).length === 0 && !remoteNetworks;
@@ -89,17 +58,48 @@ export function isAutoModeOnly({ autoMode, nodeGroups, fargateProfiles, remoteNe
 
 /** What synth knows of a cluster from its settings. */
 export function factsOf(spec: NewClusterSpec | ExistingClusterSpec): EksFacts {
-  const { name, region, kubernetesVersion, tags } = spec;
-  const common = { name, region, kubernetesVersion, isolated: isIsolatedCluster(spec) };
+  const { name, region, kubernetesVersion, identity, production, tags } = spec;
+  const common = { name, region, kubernetesVersion, identity, production, isolated: isIsolatedCluster(spec) };
   if (!("network" in spec)) return { ...common, addresses: addressesOf(spec) };
   const vpc = isNewNetwork(spec.network) ? spec.network : undefined;
   return {
     ...common,
     zonalShift: spec.zonalShift ?? false,
-    capacity: capacityOf(spec),
+    capacity: {
+      nodeGroups: mapValues(spec.nodeGroups, (group) => ({ name: group.name, roleArn: group.roleArn })),
+      fargate: Object.values(spec.fargateProfiles).flatMap(({ selectors }) => selectors),
+      autoMode: spec.autoMode ? { builtInPools: spec.autoMode.builtInPools } : undefined,
+    },
     addresses: addressesOf(spec, vpc),
     eksAddons: listedAddons(spec.eksAddons).map(([addon]) => addon),
     windows: runsWindows(spec),
     network: vpc && networkFacts({ ...vpc, name, tags }),
   };
+}
+
+/** An EKS cluster before anything is installed on it. */
+export interface EksPlatform extends EksFacts, Omit<Platform, keyof EksFacts> {
+  readonly kind: "eks";
+  /** The EKS add-ons that the first stack leaves out, because they ask for that or have no node there. */
+  readonly lateAddons: Readonly<Record<string, EksAddonSpec>>;
+  /** Prices to use in place of the built-in ones. */
+  readonly prices?: RegionPrices;
+}
+
+/** What something that is installed asks of AWS. */
+export interface AwsNeeds {
+  /** What its role allows, which tells the services that its pods call. */
+  readonly statements?: readonly PolicyStatement[];
+  /** More services that they call, by their endpoints' names. */
+  readonly endpoints?: readonly string[];
+  /** An existing role for its nodes, which gets an access entry. */
+  readonly nodeRoleArn?: string;
+  /** Whether it launches nodes that have no public address. */
+  readonly hasPrivateNodes?: boolean;
+}
+
+export type EksInstallable = Installable & AwsNeeds;
+
+export function isEks(platform: Platform): platform is EksPlatform {
+  return platform.kind === "eks";
 }

@@ -1,4 +1,9 @@
+import { hasToken } from "../../core/tokens";
 import { matchesWildcards } from "../../core/wildcards";
+import { GIB, MIB } from "../../kubernetes/quantity";
+import { ARCH, OS } from "../../kubernetes/scheduling/labels";
+import { ABSENT, oneOf, UNKNOWN_LABEL, type NodeProvider } from "../../kubernetes/scheduling/nodes";
+import type { Workload } from "../../kubernetes/scheduling/workloads";
 import type { EksFacts, FargateSelector } from "./facts";
 
 /** Whether a Fargate profile's selector takes a pod. */
@@ -29,4 +34,39 @@ export function fargateTakes(
 /** Whether Fargate takes any pod of a namespace, whatever labels that needs. */
 export function fargateCovers(selectors: readonly FargateSelector[], namespace: string): boolean {
   return selectors.some((selector) => selectsPod({ namespace: selector.namespace }, namespace, {}));
+}
+
+/** The largest pod that Fargate runs. It adds 256 MB to a pod's memory for the kubelet. */
+const LARGEST_POD = { cpu: 16_000, memory: 120 * GIB - 256 * MIB, "ephemeral-storage": 175 * GIB, pods: 1 };
+
+/** Fargate takes every pod that a profile selects, whatever else could run it. */
+export function fargateProvider(selectors: readonly FargateSelector[]): NodeProvider {
+  const own = new Map([
+    [OS, oneOf("linux")],
+    [ARCH, oneOf("amd64")],
+    ["eks.amazonaws.com/compute-type", oneOf("fargate")],
+  ]);
+  const size = { arch: "amd64", cpu: 16, memoryMiB: 120 * 1024, capacity: LARGEST_POD, allocatable: LARGEST_POD };
+  return {
+    kind: "Fargate",
+    name: "profile",
+    machines: [{ name: "Fargate", ...size }],
+    taints: [],
+    label: (key) => own.get(key) ?? (/(kubernetes\.io|k8s\.aws|amazonaws\.com)\//.test(key) ? UNKNOWN_LABEL : ABSENT),
+    capacityTypes: ["on-demand"],
+    launchesToFit: true,
+    claims: (pod) => {
+      if (selectors.some((selector) => selectsPod(selector, pod.namespace, pod.podLabels))) return true;
+      return selectors.some((selector) => maySelect(selector, pod)) ? undefined : false;
+    },
+    refuses: ({ usesHost }) =>
+      usesHost ? "runs no pod that is privileged, or that uses the host's network or ports" : undefined,
+  };
+}
+
+function maySelect(selector: FargateSelector, { namespace, podLabels, otherLabels }: Workload): boolean {
+  if (hasToken([selector, namespace])) return true;
+  const mayHave = (key: string): boolean => !Object.hasOwn(podLabels, key) && (otherLabels?.test(key) ?? false);
+  const labels = Object.fromEntries(Object.entries(selector.labels ?? {}).filter(([key]) => !mayHave(key)));
+  return selectsPod({ ...selector, labels }, namespace, podLabels);
 }

@@ -10,20 +10,20 @@ import {
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { Fn } from "cdktf";
 import { unlessEmpty } from "../../core/maps";
-import { known } from "../../core/tokens";
-import type { EksFacts } from "./facts";
-import { partitionOf } from "../partition";
-import type { OidcProvider } from "../iam/policy";
-import { Component } from "../../terraform/component.construct";
-import type { Transform } from "../../terraform/transform";
-import { defaultProvider } from "../../terraform/providers.construct";
 import type { Problem } from "../../core/problem";
 import { runRules } from "../../core/rule";
+import { known } from "../../core/tokens";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import { defaultProvider } from "../../terraform/providers.construct";
+import type { Transform } from "../../terraform/transform";
+import type { OidcProvider } from "../iam/policy";
+import { partitionOf } from "../partition";
+import type { EksPlatform } from "./facts";
 import { providerRules } from "./rules";
 
 /** What a new and an existing cluster share: where they are, and how they are reached. Each look-up is added when it is first read. */
-export abstract class LocatedCluster extends Component {
-  abstract readonly facts: EksFacts;
+export abstract class LocatedCluster extends InstalledComponent {
+  abstract readonly facts: EksPlatform;
   abstract readonly tags: Readonly<Record<string, string>>;
   protected abstract readonly cluster: EksCluster | DataAwsEksCluster;
 
@@ -69,9 +69,10 @@ export abstract class LocatedCluster extends Component {
   }
 
   /** Call it once the app is whole: the default provider may be added after the cluster. */
-  protected checkProvider(region?: string): Problem[] {
+  protected check(): Problem[] {
     const provider = (this.cluster.provider ?? defaultProvider(this, "aws")) as AwsProvider | undefined;
-    return runRules(providerRules, { region, providerRegion: this.cluster.regionInput ?? provider?.region });
+    const providerRegion = this.cluster.regionInput ?? provider?.region;
+    return [...this.problems(), ...runRules(providerRules, { region: this.facts.region, providerRegion })];
   }
 
   protected addOidcProvider(transform?: Transform<IamOpenidConnectProviderConfig>): OidcProvider {

@@ -167,6 +167,8 @@ const constructShape = {
   name: clusterName,
   /** The provider's region. It goes into role names, so that two regions can each have a cluster of this name. */
   region: region.optional(),
+  /** Whether the production rules hold for it and for all that is on it. @default false */
+  production: z.boolean().default(false),
 };
 
 export const eksClusterPropsSchema = z.strictObject({ ...constructShape, ...newClusterShape });

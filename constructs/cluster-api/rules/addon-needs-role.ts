@@ -1,13 +1,13 @@
-import { missingOn } from "../../addons";
-import { addonsOf, type ClusterTemplateSpec } from "../schema";
+import { chosenAddons, missingOn } from "../../addons";
 import type { Rule } from "../../core/rule";
+import type { ClusterTemplateSpec } from "../schema";
 
 export const addonNeedsRole: Rule<ClusterTemplateSpec> = {
   name: "cluster-api/addon-needs-role",
   severity: "error",
   summary: "A template has an add-on that needs an IAM role, which a Cluster API cluster cannot give it.",
   *check(template) {
-    for (const addon of addonsOf(template)) {
+    for (const addon of chosenAddons(template.addons)) {
       const { name, runsOn, usesInstanceProfile } = addon.definition;
       const isKeptAway = addon.settings.identity === "none" && runsOn === "aws" && !usesInstanceProfile;
       if (missingOn(addon, "aws") === undefined && !isKeptAway) continue;

@@ -1,12 +1,13 @@
-import { addonsOf, type ClusterTemplateSpec } from "../schema";
+import { chosenAddons } from "../../addons";
 import type { Rule } from "../../core/rule";
+import type { ClusterTemplateSpec } from "../schema";
 
 export const addonSetting: Rule<ClusterTemplateSpec> = {
   name: "cluster-api/addon-setting",
   severity: "error",
   summary: "An add-on in a template has a setting that the workflow would not act on.",
   *check(template) {
-    for (const { definition, settings } of addonsOf(template)) {
+    for (const { definition, settings } of chosenAddons(template.addons)) {
       if (!Object.hasOwn(template.addons, definition.name)) continue;
       const idle = {
         delivery: settings.delivery === "argo-cd",

@@ -1,8 +1,12 @@
-import { addonsOf, clusterOf, type ClusterApiSpec, type ClusterTemplateSpec } from "../schema";
-import { under, type Problem } from "../../core/problem";
-import type { StatusReport } from "../workflows/schema";
+import { argoWorkflows } from "../../addons/catalogue/argo-workflows";
+import { isAddon, type ResolvedAddon } from "../../addons/installable";
 import { checkChartSettings } from "../../addons/rules";
+import { under, type Problem } from "../../core/problem";
 import { runRules, type Rule } from "../../core/rule";
+import { INERT, type Installable } from "../../kubernetes/installable";
+import { resolveTemplate } from "../installations";
+import type { ClusterApiSpec, ClusterTemplateSpec } from "../schema";
+import type { StatusReport } from "../workflows/schema";
 import { addonHasNoNode } from "./addon-has-no-node";
 import { addonNeedsRole } from "./addon-needs-role";
 import { addonSetting } from "./addon-setting";
@@ -19,7 +23,6 @@ import { poolSize } from "./pool-size";
 import { rangeSize } from "./range-size";
 import { reportTarget } from "./report-target";
 import { reservedLabel } from "./reserved-label";
-import type { ControllerSubject } from "./subject";
 import { tagNotAscii } from "./tag-not-ascii";
 import { tokenInClear } from "./token-in-clear";
 import { unknownInstanceType } from "./unknown-instance-type";
@@ -27,6 +30,12 @@ import { unknownTemplate } from "./unknown-template";
 import { unsupportedVersion } from "./unsupported-version";
 import { workflowsTooLate } from "./workflows-too-late";
 import { workflowsUnwatched } from "./workflows-unwatched";
+
+/** The add-on that runs the workflows of a namespace. Paths start at its settings. */
+export interface ControllerSubject {
+  readonly namespace: string;
+  readonly argo: ResolvedAddon;
+}
 
 export const clusterTemplateRules: Rule<ClusterTemplateSpec>[] = [
   unsupportedVersion,
@@ -42,21 +51,26 @@ export const clusterTemplateRules: Rule<ClusterTemplateSpec>[] = [
   rangeSize,
   addonNeedsRole,
   addonSetting,
-  addonHasNoNode,
-  kubeletCertificates,
 ];
+export const templateAddonRules = [addonHasNoNode, kubeletCertificates];
 export const statusReportRules: Rule<StatusReport>[] = [reportTarget, passwordInUrl, tokenInClear];
 export const clusterApiRules: Rule<ClusterApiSpec>[] = [noReceiver, unknownTemplate, nameTooLong];
 export const workflowControllerRules: Rule<ControllerSubject>[] = [workflowsUnwatched, workflowsTooLate];
 
 export function checkCreateWorkflow(template: ClusterTemplateSpec): Problem[] {
-  const cluster = clusterOf(template);
+  const cluster = resolveTemplate(template);
   return [
     ...runRules(clusterTemplateRules, template),
     // The add-ons' other rules concern roles and Argo CD, which a template cannot have.
-    ...addonsOf(template).flatMap((addon) =>
-      under(["addons", addon.definition.name], checkChartSettings({ ...addon, cluster })),
-    ),
+    ...cluster.installed
+      .filter(isAddon)
+      .flatMap((self) =>
+        under(self.path, [
+          ...runRules([addonHasNoNode], { self, cluster }),
+          ...runRules([kubeletCertificates], self),
+          ...checkChartSettings(self),
+        ]),
+      ),
   ];
 }
 
@@ -74,6 +88,20 @@ export function checkClusterApi(spec: ClusterApiSpec): Problem[] {
   ];
 }
 
-export function checkWorkflowController(subject: ControllerSubject): Problem[] {
-  return runRules(workflowControllerRules, subject);
+/** It comes after everything else on a cluster, since any release may be what installs Argo or Cluster API. */
+export const CLUSTER_API_STAGE = "cluster-api";
+
+/** Argo Workflows need not be among the cluster's add-ons: something else may have installed it. */
+export function clusterApiInstallable(spec: ClusterApiSpec): Installable {
+  return {
+    ...INERT,
+    ...{ section: "clusterApi", path: ["clusterApi"], stage: CLUSTER_API_STAGE },
+    check: ({ self, cluster }) => [
+      ...under(self.path, checkClusterApi(spec)),
+      ...cluster.installed
+        .filter(isAddon)
+        .filter(({ definition }) => definition === argoWorkflows)
+        .flatMap((argo) => runRules(workflowControllerRules, { namespace: spec.namespace, argo }, argo.path)),
+    ],
+  };
 }

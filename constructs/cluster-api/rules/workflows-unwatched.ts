@@ -1,27 +1,31 @@
-import { argoWorkflows, watchLimits } from "../../addons/catalogue/argo-workflows";
+import { watchLimits } from "../../addons/catalogue/argo-workflows";
+import type { Rule } from "../../core/rule";
 import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
-import type { ControllerSubject } from "./subject";
-import type { Rule } from "../../core/rule";
-
-const VALUES = ["addons", argoWorkflows.name, "values"];
+import type { ControllerSubject } from ".";
 
 export const workflowsUnwatched: Rule<ControllerSubject> = {
   name: "cluster-api/workflows-unwatched",
   severity: "error",
   summary: "Argo Workflows is set up to pass over the workflows of Cluster API, which would never start.",
-  *check({ namespace, argo: { values, namespace: own = argoWorkflows.namespace } }) {
+  *check({
+    namespace,
+    argo: {
+      settings: { values },
+      plan: { namespace: own },
+    },
+  }) {
     const { toNamespace, toInstance } = watchLimits(values);
     if (toNamespace && own !== namespace && !hasToken([own, namespace])) {
       yield {
-        path: [...VALUES, ...toNamespace],
+        path: ["values", ...toNamespace],
         message: `Argo Workflows would watch only ${quote(own)}, so the workflows in ${quote(namespace)} would never start.`,
         fix: `Remove this value, or set the add-on's "namespace" to ${quote(namespace)}.`,
       };
     }
     if (toInstance) {
       yield {
-        path: [...VALUES, ...toInstance],
+        path: ["values", ...toInstance],
         message:
           "Argo Workflows would run only workflows that carry its instance ID, and those of Cluster API carry none.",
         fix: "Remove this value, or waive this if another controller without an ID watches their namespace.",

@@ -1,19 +1,33 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import * as z from "zod";
-import { addonInstallations, clusterTemplateSchema } from "../schema";
+import { secondsOf } from "../../core/fields";
 import type { AnyMap } from "../../core/maps";
-import { checkCreateWorkflow } from "../rules";
-import { calicoInstallations, cloudControllerInstallation, type Installation } from "../installations";
+import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import { mirrored } from "../../kubernetes/mirrors";
+import { mirrorsOf } from "../../kubernetes/mirrors.construct";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { CHART_NAME, chartPatches, chartValues } from "../chart";
+import {
+  addonInstallations,
+  calicoInstallations,
+  cloudControllerInstallation,
+  type Installation,
+} from "../installations";
 import { clusterName, createWorkflowName, longestClusterName, templateName } from "../names";
 import { clusterObjects, GROUPS, KINDS, nodeLabels } from "../objects";
+import { checkCreateWorkflow } from "../rules";
+import { clusterTemplateSchema } from "../schema";
 import { placeShape, reportingShape, type Images } from "./schema";
-import { secondsOf } from "../../core/fields";
-import { mirrored } from "../../kubernetes/mirrors";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { mirrorsOf } from "../../kubernetes/mirrors.construct";
-import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import {
+  APPLY_OBJECTS,
+  CHECK_CREATE,
+  INSTALL_CLUSTER_CHART,
+  INSTALL_IN_WORKLOAD,
+  WAIT_FOR_CONTROL_PLANE,
+  WAIT_FOR_NODES,
+  WAIT_UNTIL_AVAILABLE,
+} from "./scripts/create";
 import {
   access,
   allow,
@@ -26,15 +40,6 @@ import {
   WORKLOAD_MOUNT,
   type Script,
 } from "./steps.construct";
-import {
-  CHECK_CREATE,
-  APPLY_OBJECTS,
-  WAIT_FOR_CONTROL_PLANE,
-  WAIT_UNTIL_AVAILABLE,
-  WAIT_FOR_NODES,
-  INSTALL_CLUSTER_CHART,
-  INSTALL_IN_WORKLOAD,
-} from "./scripts/create";
 
 const schema = z.strictObject({
   /** The template's name. The WorkflowTemplate is `create-cluster-` and this. Defaults to the construct's ID. */

@@ -1,13 +1,15 @@
-import { Fn, Token, type ITerraformDependable, type TerraformResource, type IResolvable } from "cdktf";
 import {
   DataGoogleContainerCluster,
   type DataGoogleContainerClusterConfig,
 } from "@cdktf/provider-google/lib/data-google-container-cluster";
+import { Fn, Token, type IResolvable, type ITerraformDependable, type TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { namedExistingClusterSchema, type EndpointSpec, type GkeFacts } from "./schema";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import type { ComponentProps } from "../../terraform/component.construct";
 import type { Timeouts } from "../fields";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { gkePlatform } from "./platform";
+import { namedExistingClusterSchema, type EndpointSpec, type GkePlatform } from "./schema";
 
 /** What a cluster that Keelson made gives each of its pools. */
 export interface NodeDefaults {
@@ -21,7 +23,7 @@ export interface NodeDefaults {
 /** A GKE cluster that something can be put on, whether Keelson made it or found it. */
 export interface IGkeCluster {
   /** What is known at synth. */
-  readonly facts: GkeFacts;
+  readonly facts: GkePlatform;
   /** The cluster's name. For one that Keelson makes, it is a token that makes its reader wait for the cluster. */
   readonly name: string;
   readonly project: string;
@@ -69,8 +71,8 @@ export type ExistingGkeClusterProps = z.input<typeof namedExistingClusterSchema>
   ComponentProps<{ cluster: DataGoogleContainerClusterConfig }>;
 
 /** A cluster that is looked up by name, and never changed. */
-export class ExistingGkeCluster extends Component implements IGkeCluster {
-  readonly facts: GkeFacts;
+export class ExistingGkeCluster extends InstalledComponent implements IGkeCluster {
+  readonly facts: GkePlatform;
   readonly name: string;
   readonly project: string;
   readonly location: string;
@@ -81,10 +83,11 @@ export class ExistingGkeCluster extends Component implements IGkeCluster {
   readonly privateNodes: IResolvable;
   readonly workloadPool: string;
 
-  /** A fleet gives `taints` for a cluster that its other stack makes. */
-  constructor(scope: Construct, id: string, props: ExistingGkeClusterProps, taints?: GkeFacts["taints"]) {
+  /** `facts` are those of a cluster that another stack makes. */
+  constructor(scope: Construct, id: string, props: ExistingGkeClusterProps, facts?: GkePlatform) {
     super(scope, id, props);
-    const { name, project, location, endpoint, autopilot } = this.settings(namedExistingClusterSchema, props);
+    const spec = this.settings(namedExistingClusterSchema, props, this.problems);
+    const { name, project, location, endpoint } = spec;
     const cluster = this.add(
       DataGoogleContainerCluster,
       "",
@@ -92,7 +95,8 @@ export class ExistingGkeCluster extends Component implements IGkeCluster {
       props.transform?.cluster,
     );
     const connection = connectionOf(cluster, endpoint);
-    this.facts = { name, location, autopilot, taints };
+    this.facts = facts ?? gkePlatform(spec);
+    if (facts === undefined) this.join({ platform: this.facts });
     // Not the data source's: when Terraform puts off reading it, the plan would replace every pool.
     this.name = name;
     this.project = project;

@@ -5,28 +5,30 @@ import { Fn } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { mapValues } from "../../core/maps";
-import { checkCluster } from "./rules";
-import { namedClusterSchema, factsOf, requiredPools, type GkeFacts, type NamedClusterSpec } from "./schema";
-import { Component, dependablesOf, type ComponentProps } from "../../terraform/component.construct";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import { dependablesOf, type ComponentProps } from "../../terraform/component.construct";
 import { guardKeptSettings } from "../../terraform/element.construct";
+import { followStack } from "../../terraform/lifecycle.construct";
 import { applyTransform, type Transform } from "../../terraform/transform";
 import {
   connectionOf,
   ExistingGkeCluster,
   zonesOf,
+  type ExistingGkeClusterProps,
   type IGkeCluster,
   type NodeDefaults,
-  type ExistingGkeClusterProps,
 } from "./cluster-ref.construct";
+import { provisionsNodes, type autoProvisioningSchema } from "./compute";
 import { clusterConfig } from "./control-plane.construct";
+import { apisOfFeatures } from "./features";
+import { GkeFeatures, type FeatureConfigs } from "./features.construct";
 import { keptByCluster } from "./hazards";
 import { GkeIam, type IamConfigs } from "./iam.construct";
 import { nodeTag } from "./names.construct";
 import { GkeNetwork, type NetworkConfigs } from "./network.construct";
 import { GkeNodePool } from "./node-pool.construct";
-import { provisionsNodes, computeOf, nodeTaints, type autoProvisioningSchema } from "./compute";
-import { apisOfFeatures } from "./features";
-import { GkeFeatures, type FeatureConfigs } from "./features.construct";
+import { gkePlatform } from "./platform";
+import { namedClusterSchema, requiredPools, type GkePlatform, type NamedClusterSpec } from "./schema";
 
 interface ClusterConfigs extends NetworkConfigs, IamConfigs, FeatureConfigs {
   cluster: ContainerClusterConfig;
@@ -44,7 +46,7 @@ export type GkeAutoClusterProps = z.input<typeof namedClusterSchema> &
   ({ readonly autopilot: true } | { readonly autoProvisioning: z.input<typeof autoProvisioningSchema> });
 
 /** A VPC-native GKE cluster, Standard or Autopilot, with its network and its nodes' identity. */
-export class GkeCluster extends Component implements IGkeCluster {
+export class GkeCluster extends InstalledComponent implements IGkeCluster {
   /** Looks up a cluster that exists, to put pools or releases on it. */
   static fromExisting(scope: Construct, id: string, props: ExistingGkeClusterProps): IGkeCluster {
     return new ExistingGkeCluster(scope, id, props);
@@ -64,7 +66,7 @@ export class GkeCluster extends Component implements IGkeCluster {
   readonly workloadPool: string;
   /** The Pub/Sub topic of `notifications`. */
   readonly notificationTopic?: string;
-  readonly facts: GkeFacts;
+  readonly facts: GkePlatform;
   readonly name: string;
   readonly project: string;
   readonly location: string;
@@ -74,11 +76,12 @@ export class GkeCluster extends Component implements IGkeCluster {
   readonly zoneCount: number;
   readonly privateNodes: boolean;
   readonly nodeDefaults: NodeDefaults;
+  private readonly spec: NamedClusterSpec;
 
   constructor(scope: Construct, id: string, props: GkeClusterProps | GkeAutoClusterProps) {
     super(scope, id, props);
     const schema: z.ZodType<NamedClusterSpec> = provisionsNodes(props) ? namedClusterSchema : clusterWithPoolsSchema;
-    const spec = this.settings(schema, props, checkCluster);
+    const spec = (this.spec = this.settings(schema, props, this.problems));
     const { project, timeouts } = spec;
     const { transform } = props;
 
@@ -111,7 +114,8 @@ export class GkeCluster extends Component implements IGkeCluster {
     );
     guardKeptSettings(this.cluster, keptByCluster);
     const connection = connectionOf(this.cluster, spec.endpoint);
-    this.facts = { ...factsOf(spec), name: spec.name, taints: nodeTaints(computeOf(spec)) };
+    this.facts = gkePlatform(spec, transform);
+    if (!this.isChecked) this.join({ platform: this.facts });
     this.name = this.cluster.name;
     this.project = project;
     this.location = spec.location;
@@ -132,6 +136,19 @@ export class GkeCluster extends Component implements IGkeCluster {
           transform: { nodePool: (config) => applyTransform(config, name, transform?.nodePool) },
         }),
     );
+  }
+
+  /** This cluster for a later stack, which then waits for this one. The later stack looks it up, and knows all that synth does. */
+  inStack(scope: Construct, id: string, props: Pick<ComponentProps, "providers"> = {}): IGkeCluster {
+    const { name, project, location, endpoint, autopilot, deletionProtection } = this.spec;
+    const cluster = new ExistingGkeCluster(
+      scope,
+      id,
+      { name, project, location, endpoint, autopilot, ...props },
+      this.facts,
+    );
+    followStack(cluster, this, deletionProtection ? [name, project, location] : undefined);
+    return cluster;
   }
 
   private enableApis(

@@ -1,11 +1,8 @@
-// Where a GKE cluster's nodes come from. Rules and stacks ask here, and do not read the cluster's keys themselves.
+// The nodes that GKE provisions by itself.
 import * as z from "zod";
-import type { Taint } from "../../kubernetes/fields";
-import { isArm } from "../machines";
-import { diskSize, type NodePoolSpec } from "./node-pool";
-import type { ClusterSpec } from "./schema";
 import { wholeNumber } from "../../core/fields";
 import { acceleratorType } from "../fields";
+import { diskSize } from "./node-pool";
 
 export const autoProvisioningSchema = z.strictObject({
   /** The most that the cluster may have, counting the nodes of `nodePools` too. */
@@ -30,17 +27,6 @@ export const autoProvisioningSchema = z.strictObject({
     .prefault({}),
 });
 
-export interface Compute {
-  /** The pools that the cluster names. */
-  readonly pools: Readonly<Record<string, NodePoolSpec>>;
-  /** Whether GKE makes nodes for any pending pod, as Autopilot and node auto-provisioning do. */
-  readonly provisions: boolean;
-}
-
-export function computeOf(spec: ClusterSpec): Compute {
-  return { pools: spec.nodePools, provisions: provisionsNodes(spec) };
-}
-
 /** It also takes settings that have not been parsed, since the answer decides their schema. */
 export function provisionsNodes(settings: { autopilot?: unknown; autoProvisioning?: unknown }): boolean {
   return Boolean(settings.autopilot) || Boolean(settings.autoProvisioning);
@@ -50,22 +36,4 @@ export function provisionsNodes(settings: { autopilot?: unknown; autoProvisionin
 export function otherPoolsPrefix(spec: { existing: boolean; autoProvisioning?: unknown }): string | undefined {
   if (spec.existing) return "";
   return spec.autoProvisioning ? "nap-" : undefined;
-}
-
-export const ARM_TAINT: Taint = { key: "kubernetes.io/arch", value: "arm64", effect: "NoSchedule" };
-const GPU_TAINT: Taint = { key: "nvidia.com/gpu", value: "present", effect: "NoSchedule" };
-
-/** The taints of each kind of node that the cluster can have, with those that GKE adds by itself. */
-export function nodeTaints(compute: Compute): Taint[][] {
-  const pools = Object.values(compute.pools);
-  // GKE taints GPU nodes only in a cluster that has others.
-  const taintsGpus = pools.some(({ gpu }) => gpu === undefined);
-  const named = pools
-    .filter(({ count }) => count !== 0)
-    .map(({ taints, machineType, gpu }) => [
-      ...taints,
-      ...(isArm(machineType) ? [ARM_TAINT] : []),
-      ...(gpu && taintsGpus ? [GPU_TAINT] : []),
-    ]);
-  return compute.provisions ? [...named, []] : named;
 }

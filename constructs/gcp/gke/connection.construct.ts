@@ -4,6 +4,7 @@ import { Fn, TerraformStack } from "cdktf";
 import { hasEphemeralToken } from "../../core/constraints";
 import { mapAt } from "../../core/differences";
 import { addClusterProviders, type ClusterProviders } from "../../kubernetes/connection.construct";
+import { ClusterConnection } from "../../kubernetes/installed.construct";
 import { protect } from "../../terraform/lifecycle.construct";
 import { aliasedProvider, defaultProvider } from "../../terraform/providers.construct";
 import { encode, expression } from "../../terraform/text.construct";
@@ -38,8 +39,14 @@ export function connectToGke(
   if (cluster.cluster?.lifecycle?.preventDestroy && TerraformStack.of(cluster.cluster) !== stack)
     protect(stack, [cluster.project, cluster.location], alias);
   const server = { host, clusterCaCertificate: certificateAuthority && Fn.base64decode(certificateAuthority) };
-  if (account === undefined && auth !== "token") return addClusterProviders(stack, { ...server, exec: PLUGIN }, alias);
-  const token = account === undefined ? addOwnToken(stack, cluster, options) : addTokenOf(stack, cluster, options);
+  const isEphemeral = options.ephemeralToken ?? mayBeEphemeral(stack, cluster);
+  const way = account === undefined ? (auth ?? "exec") : "impersonate";
+  new ClusterConnection(stack, cluster.facts, { auth: way, storesToken: way === "token" && !isEphemeral }, alias);
+  if (way === "exec") return addClusterProviders(stack, { ...server, exec: PLUGIN }, alias);
+  const token =
+    account === undefined
+      ? addOwnToken(stack, cluster, { ...options, ephemeralToken: isEphemeral })
+      : addTokenOf(stack, cluster, options);
   return addClusterProviders(stack, { ...server, token }, alias);
 }
 
@@ -68,10 +75,7 @@ function addOwnToken(
   { ephemeralToken, alias = "cluster" }: GkeConnectionOptions,
 ): string {
   const provider = aliasedProvider(cluster, stack, "google");
-  // An app asks for another version than its binding's with an override, which CDKTF has no getter for.
-  const asked = mapAt(Reflect.get(stack, "rawOverrides"), "terraform", "required_providers", "google").version;
-  const bound = (provider ?? defaultProvider(stack, "google"))?.terraformGeneratorMetadata?.providerVersion;
-  if (ephemeralToken ?? hasEphemeralToken(typeof asked === "string" ? asked : bound)) {
+  if (ephemeralToken) {
     const address = `ephemeral.google_client_config.${alias}`;
     stack.addOverride(address, provider ? { provider: provider.fqn } : {});
     return expression(`${address}.access_token`);
@@ -79,4 +83,11 @@ function addOwnToken(
   const client = new DataGoogleClientConfig(stack, `${alias}-client`, { provider });
   client.overrideLogicalId(alias);
   return client.accessToken;
+}
+
+function mayBeEphemeral(stack: TerraformStack, cluster: IGkeCluster): boolean {
+  // An app asks for another version than its binding's with an override, which CDKTF has no getter for.
+  const asked = mapAt(Reflect.get(stack, "rawOverrides"), "terraform", "required_providers", "google").version;
+  const provider = aliasedProvider(cluster, stack, "google") ?? defaultProvider(stack, "google");
+  return hasEphemeralToken(typeof asked === "string" ? asked : provider?.terraformGeneratorMetadata?.providerVersion);
 }

@@ -1,31 +1,32 @@
 import {
   ContainerNodePool,
   type ContainerNodePoolConfig,
-  type ContainerNodePoolUpgradeSettings,
   type ContainerNodePoolNodeConfig,
+  type ContainerNodePoolUpgradeSettings,
 } from "@cdktf/provider-google/lib/container-node-pool";
 import { Fn, Op, TerraformStack, Token } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { hasToken, isToken } from "../../core/tokens";
-import { checkNodePool } from "./rules";
 import { secondsOf } from "../../core/fields";
-import { poolZoneCount } from "./schema";
+import { unlessEmpty } from "../../core/maps";
+import { hasToken, isToken } from "../../core/tokens";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import type { ComponentProps } from "../../terraform/component.construct";
+import { argumentsOf, guardKeptSettings } from "../../terraform/element.construct";
 import { timeouts } from "../fields";
+import { A_GKE_CLUSTER, type IGkeCluster, type NodeDefaults } from "./cluster-ref.construct";
+import { keptByNodePool } from "./hazards";
 import {
   initialPerZone,
   namedNodePoolSchema,
-  SURGE_DEFAULTS,
   SSH_KEY_LABEL,
-  type NodePoolSpec,
+  SURGE_DEFAULTS,
   type nodePoolSchema,
+  type NodePoolSpec,
   type UpgradeSpec,
 } from "./node-pool";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { argumentsOf, guardKeptSettings } from "../../terraform/element.construct";
-import { keptByNodePool } from "./hazards";
-import { A_GKE_CLUSTER, type IGkeCluster, type NodeDefaults } from "./cluster-ref.construct";
-import { unlessEmpty } from "../../core/maps";
+import { poolInstallable } from "./platform";
+import { poolZoneCount } from "./schema";
 
 export type GkeNodePoolProps = z.input<typeof nodePoolSchema> &
   ComponentProps<{ nodePool: ContainerNodePoolConfig }> & {
@@ -47,7 +48,7 @@ function setByGke({ localSsds }: NodePoolSpec): string[] {
 }
 
 /** A node pool of a GKE cluster. Its counts are totals over all of its zones. */
-export class GkeNodePool extends Component {
+export class GkeNodePool extends InstalledComponent {
   /** The `google_container_node_pool` resource. */
   readonly nodePool: ContainerNodePool;
   /** The name of the pool's SSH key, if it has one. */
@@ -58,9 +59,9 @@ export class GkeNodePool extends Component {
     const { cluster, name = id, ...rest } = props;
     this.requireObject("cluster", cluster, "facts", A_GKE_CLUSTER);
     const { facts, nodeDefaults } = cluster;
-    const spec = this.settings(namedNodePoolSchema, { name, ...rest }, (pool) =>
-      checkNodePool({ name, pool, cluster: facts, inheritsServiceAccount: nodeDefaults !== undefined }),
-    );
+    const spec = this.settings(namedNodePoolSchema, { name, ...rest }, this.problems);
+    const installable = poolInstallable(name, spec, facts, nodeDefaults !== undefined, props.transform);
+    if (!this.isChecked) this.join({ platform: facts, installable });
     const zones = spec.zones ?? facts.zones;
     const zoneCount = poolZoneCount(spec, facts) ?? (zones ? Fn.lengthOf(Fn.distinct([...zones])) : cluster.zoneCount);
     this.sshKeyName = spec.sshKey?.name;

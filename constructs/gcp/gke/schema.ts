@@ -1,26 +1,26 @@
 import * as z from "zod";
 import { cidr } from "../../core/cidr";
-import { list, text, literalName } from "../../core/fields";
+import { list, literalName, text } from "../../core/fields";
+import type { Platform } from "../../kubernetes/cluster";
 import {
   gkeKey,
   gkeName,
+  iamRole,
+  isZone,
   kmsKey,
   location,
   projectId,
   resourceLabels,
   serviceAccountEmail,
   timeouts,
-  zones,
-  isZone,
   zoneCountOf,
-  iamRole,
+  zones,
 } from "../fields";
-import { maintenanceSchema } from "./maintenance";
-import { networkSchema, additionalPodRanges, isNewNetwork, POD_RANGE } from "./network";
-import { nodePoolSchema, type NodePoolSpec } from "./node-pool";
-import { featuresShape } from "./features";
 import { autoProvisioningSchema } from "./compute";
-import type { Taint } from "../../kubernetes/fields";
+import { featuresShape } from "./features";
+import { maintenanceSchema } from "./maintenance";
+import { additionalPodRanges, isNewNetwork, networkSchema, POD_RANGE } from "./network";
+import { nodePoolSchema, type NodePoolSpec } from "./node-pool";
 
 const endpoint = z.strictObject({
   /** Whether the API server has a public address. Without one, Terraform connects to the private address. @default true */
@@ -122,6 +122,8 @@ export const existingClusterShape = {
 const nameShape = {
   /** The cluster's name. */
   name: gkeName,
+  /** Whether the production rules hold for it. @default false */
+  production: z.boolean().default(false),
 };
 
 export const namedClusterSchema = z.strictObject({ ...nameShape, ...clusterShape });
@@ -158,8 +160,6 @@ export interface GkeFacts {
   readonly confidentialNodes?: boolean;
   /** The names of the secondary ranges for pods. */
   readonly podRanges?: readonly string[];
-  /** The taints of each kind of node. */
-  readonly taints?: readonly (readonly Taint[])[];
 }
 
 export function factsOf(spec: ClusterSpec): GkeFacts {
@@ -178,4 +178,15 @@ export function factsOf(spec: ClusterSpec): GkeFacts {
 /** How many zones a pool is in, or `undefined` where only Terraform will know. */
 export function poolZoneCount(pool: Pick<NodePoolSpec, "zones">, cluster: GkeFacts): number | undefined {
   return pool.zones === undefined ? cluster.zoneCount : zoneCountOf(cluster.location, pool.zones);
+}
+
+/** A GKE cluster before anything is installed on it. */
+export interface GkePlatform extends GkeFacts, Platform {
+  readonly kind: "gke";
+  readonly name: string;
+  readonly project: string;
+}
+
+export function isGke(platform: Platform): platform is GkePlatform {
+  return platform.kind === "gke";
 }

@@ -14,10 +14,11 @@ import { ServiceRole } from "../../aws/iam/service-role.construct";
 import { podSubnetTags } from "../../aws/vpc/facts";
 import { unlessEmpty } from "../../core/maps";
 import { Manifests } from "../../kubernetes/helm/manifests.construct";
-import { Component, type ComponentProps, type Dependency } from "../../terraform/component.construct";
+import { InstalledComponent } from "../../kubernetes/installed.construct";
+import type { ComponentProps, Dependency } from "../../terraform/component.construct";
 import { defaultSelectors } from "../network";
+import { autoModeInstallable } from "./nodes";
 import { autoModeClassObject, autoModePoolObject } from "./objects";
-import { checkAutoMode } from "./rules";
 import { autoModePoolsSchema } from "./schema";
 
 export interface AutoModePoolsParts {
@@ -34,7 +35,7 @@ export interface AutoModePoolsProps extends z.input<typeof autoModePoolsSchema>,
 }
 
 /** Your own NodePools and NodeClasses on an EKS Auto Mode cluster, with a role that lets their nodes join. */
-export class AutoModePools extends Component {
+export class AutoModePools extends InstalledComponent {
   /** The role of the classes that name none. */
   readonly nodeRole?: IamRole;
   /** The release that holds the NodeClasses. */
@@ -47,7 +48,8 @@ export class AutoModePools extends Component {
     this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
     const { facts } = cluster;
     const { transform = {} } = props;
-    const spec = this.settings(autoModePoolsSchema, props, (autoMode) => checkAutoMode({ autoMode, cluster: facts }));
+    const spec = this.settings(autoModePoolsSchema, props, this.problems);
+    if (!this.isChecked) this.join({ platform: facts, installable: autoModeInstallable(spec, facts) });
 
     // EKS owns the access entry of the built-in pools' role, and deletes it with them, so these classes get another role.
     const needsRole = Object.values(spec.nodeClasses).some(({ role, instanceProfile }) => !role && !instanceProfile);

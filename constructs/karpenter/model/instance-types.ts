@@ -3,7 +3,7 @@ import { instanceTable, instanceType, type InstanceType } from "../../aws/instan
 import type { Test } from "../../kubernetes/scheduling/labels";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { ARCH, awsLabel, CPU, FAMILY, INSTANCE_TYPE, MAKER, MEMORY, SIZE } from "./labels";
-import { allows, allowsAbsence, areContradictory, soundConditions, valuesLeft, type Condition } from "./requirements";
+import { allows, allowsAbsence, areContradictory, validRequirements, valuesLeft, type Condition } from "./requirements";
 
 export type Conditions = ReadonlyMap<string, readonly Condition[]>;
 type Tests = ReadonlyMap<string, readonly Test[]>;
@@ -107,7 +107,7 @@ export interface Choice {
 
 /** A pool's conditions on the instance type. There are none to reason with where some contradict each other. */
 export function instanceConditions(pool: NodePoolSpec): Conditions | undefined {
-  const all = [...soundConditions(pool)].filter(
+  const all = [...validRequirements(pool)].filter(
     ([key]) => key === ARCH || key === INSTANCE_TYPE || key.startsWith(awsLabel("instance-")),
   );
   return all.some(([key, conditions]) => areContradictory(key, conditions)) ? undefined : new Map(all);

@@ -76,7 +76,7 @@ export const AUTO_MODE_EXPIRY = "336h";
  * The name under which this model knows a label. Karpenter treats the deprecated names as the same label, and the nodes
  * of an Auto Mode class carry Karpenter's AWS labels in their own domain.
  */
-export function presentName(key: string, classGroup?: string): string {
+export function normalizeLabel(key: string, classGroup?: string): string {
   const [domain, name = ""] = key.split("/");
   if (classGroup === AUTO_MODE_GROUP && domain === AUTO_MODE_GROUP && LABELS.has(awsLabel(name))) return awsLabel(name);
   return stableName(key);

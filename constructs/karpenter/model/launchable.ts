@@ -12,18 +12,17 @@ import {
   cheapestFirst,
   chosenWithin,
   commonLabel,
-  inDoubt,
-  hiddenByTokens,
+  markUnknown,
   offerOf,
   oneOf,
   refuseLinuxPod,
   someValue,
+  speculativeProvider,
   UNKNOWN_LABEL,
-  unknownSupply,
   type Machine,
   type MachineLabel,
   type NodeLabel,
-  type NodeSupply,
+  type NodeProvider,
 } from "../../kubernetes/scheduling/nodes";
 import type { LabelTests, Workload } from "../../kubernetes/scheduling/workloads";
 import type { NodeClassSpec } from "../node-pools/class-schema";
@@ -39,8 +38,8 @@ import {
   FAMILY,
   INSTANCE_TYPE,
   NODE_POOL,
+  normalizeLabel,
   OS,
-  presentName,
   REGION,
   ZONE,
 } from "./labels";
@@ -49,7 +48,7 @@ import {
   allowsAbsence,
   conditionsOf,
   describe,
-  soundConditions,
+  validRequirements,
   valuesLeft,
   type Condition,
 } from "./requirements";
@@ -83,20 +82,22 @@ function isAutoMode({ template }: NodePoolSpec): boolean {
   return String(template.spec.nodeClassRef.group) === AUTO_MODE_GROUP;
 }
 
-export function poolSupply(
+export function poolProvider(
   name: string,
   pool: NodePoolSpec,
   nodeClass: NodeClassSpec | undefined,
   context: LaunchContext,
-): NodeSupply {
+): NodeProvider {
   const { template, limits: givenLimits = {}, replicas } = pool;
   const { cluster, settings = {} } = context;
-  if (nodeClass === undefined) return unknownSupply("NodePool", name, "has a node class that Keelson does not know");
-  if ([template.spec.requirements, nodeClass, nodeClass.kubelet].some(isToken)) return hiddenByTokens("NodePool", name);
+  if (nodeClass === undefined)
+    return speculativeProvider("NodePool", name, "has a node class that Keelson does not know");
+  if ([template.spec.requirements, nodeClass, nodeClass.kubelet].some(isToken))
+    return markUnknown({ kind: "NodePool", name, isSpeculative: true });
   const sizing = { ...sizingOf(nodeClass, context), mostPods: isAutoMode(pool) ? AUTO_MODE_PODS : undefined };
-  if (hasToken(sizing)) return hiddenByTokens("NodePool", name);
+  if (hasToken(sizing)) return markUnknown({ kind: "NodePool", name, isSpeculative: true });
 
-  const conditions = soundConditions(pool);
+  const conditions = validRequirements(pool);
   const left = (key: string, values: readonly string[]): string[] =>
     values.filter((value) => allows(conditions.get(key) ?? [], value));
   const classZones = zonesOf(nodeClass, cluster);
@@ -130,7 +131,7 @@ export function poolSupply(
   const minValues = conditionsOf(pool).flatMap(({ written, minValues: least }) =>
     least ? [[written, least] as const] : [],
   );
-  const supply: NodeSupply = {
+  const provider: NodeProvider = {
     kind: "NodePool",
     name,
     ...sift(machinesOf(sizing, context.prices), steps),
@@ -150,14 +151,14 @@ export function poolSupply(
     refuses: sizing.family.startsWith("Windows") ? refuseLinuxPod : undefined,
     otherMachines: (workload, term) =>
       unlistedTypes(conditions, term) ??
-      (nodeClass.instanceStorePolicy && unlistedStorage(supply.machines, workload, term)),
+      (nodeClass.instanceStorePolicy && unlistedStorage(provider.machines, workload, term)),
   };
   const { labels } = template.metadata ?? {};
   const isKnown = !hasToken([labels, template.spec.requirements, template.spec.taints, givenLimits, replicas]);
-  return isKnown ? supply : inDoubt(supply);
+  return isKnown ? provider : markUnknown(provider);
 }
 
-function sift(all: readonly Machine[], steps: readonly Step[]): Pick<NodeSupply, "machines" | "funnel"> {
+function sift(all: readonly Machine[], steps: readonly Step[]): Pick<NodeProvider, "machines" | "funnel"> {
   let machines = all;
   const funnel = steps.flatMap(([by, keeps]) => {
     const { length } = machines;
@@ -254,12 +255,12 @@ function unlistedStorage(
   return found && `may launch ${found.name}, whose instance store is not NVMe and has no size in Keelson's table`;
 }
 
-interface Reach extends Pick<NodeSupply, "zones" | "capacityTypes"> {
+interface Reach extends Pick<NodeProvider, "zones" | "capacityTypes"> {
   readonly region?: string;
   readonly conditions: Conditions;
 }
 
-function labelsOf(name: string, pool: NodePoolSpec, nodeClass: NodeClassSpec, reach: Reach): NodeSupply["label"] {
+function labelsOf(name: string, pool: NodePoolSpec, nodeClass: NodeClassSpec, reach: Reach): NodeProvider["label"] {
   const { region, zones, capacityTypes, conditions } = reach;
   const { group, name: className } = pool.template.spec.nodeClassRef;
   const build = WINDOWS_BUILDS[familyOf(nodeClass) ?? ""];
@@ -304,7 +305,8 @@ function labelsOf(name: string, pool: NodePoolSpec, nodeClass: NodeClassSpec, re
     return { meets: (asked) => isChosen(asked) || (allowsAbsence(tests) && meets(asked, undefined)), shown };
   };
   return (written) => {
-    if (!own.has(written)) own.set(written, own.get(presentName(written, group)) ?? find(presentName(written, group)));
+    if (!own.has(written))
+      own.set(written, own.get(normalizeLabel(written, group)) ?? find(normalizeLabel(written, group)));
     return own.get(written) ?? ABSENT;
   };
 }

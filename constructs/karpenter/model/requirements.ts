@@ -3,7 +3,7 @@ import type { Path } from "../../core/path";
 import { hasToken, isToken, known } from "../../core/tokens";
 import { allows, describe, isWholeNumber, type Test } from "../../kubernetes/scheduling/labels";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
-import { LABELS, presentName } from "./labels";
+import { LABELS, normalizeLabel } from "./labels";
 
 export { allows, describe, isWholeNumber };
 
@@ -11,7 +11,7 @@ export const REQUIREMENTS: Path = ["template", "spec", "requirements"];
 
 /** A requirement, or a label of the template, which Karpenter reads as `In` with one value. */
 export interface Condition extends Test {
-  /** The label's `presentName`. */
+  /** The label's `normalizeLabel`. */
   readonly key: string;
   /** The label as the pool spells it. */
   readonly written: string;
@@ -24,7 +24,7 @@ export interface Condition extends Test {
 /** The conditions whose key is known. Their values may hold tokens. */
 export function conditionsOf({ template }: NodePoolSpec): Condition[] {
   const names = (written: string): Pick<Condition, "key" | "written"> => ({
-    key: presentName(written, template.spec.nodeClassRef.group),
+    key: normalizeLabel(written, template.spec.nodeClassRef.group),
     written,
   });
   const labels = Object.entries(template.metadata?.labels ?? {}).map(([key, value]): Condition => {
@@ -58,7 +58,7 @@ export function holdsText(key: string): boolean {
  * The conditions to reason with, by label. One that holds a token, or that another rule refuses, is left out: that
  * only widens the pool, so whatever is impossible without it is impossible with it.
  */
-export function soundConditions(pool: NodePoolSpec): Map<string, Condition[]> {
+export function validRequirements(pool: NodePoolSpec): Map<string, Condition[]> {
   const byKey = new Map<string, Condition[]>();
   for (const condition of conditionsOf(pool).filter(isSound)) {
     byKey.set(condition.key, [...(byKey.get(condition.key) ?? []), condition]);

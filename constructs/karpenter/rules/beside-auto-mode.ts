@@ -5,8 +5,8 @@ export const besideAutoMode: Rule<KarpenterSubject> = {
   name: "karpenter/beside-auto-mode",
   severity: "error",
   summary: "Karpenter is installed on a cluster where Auto Mode runs it already.",
-  *check({ cluster, hasAutoMode = cluster.capacity?.autoMode !== undefined }) {
-    if (!hasAutoMode) return;
+  *check({ cluster, resolved }) {
+    if (!cluster.capacity?.autoMode && !resolved.installed.some(({ section }) => section === "autoMode")) return;
     yield {
       path: [],
       message: "Auto Mode runs Karpenter and owns its CRDs, so the karpenter-crd chart could not be installed.",

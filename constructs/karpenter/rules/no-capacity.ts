@@ -1,49 +1,63 @@
-import { hasToken } from "../../core/tokens";
-import { candidateGroups, controllerReplicas, runsOnFargate } from "../placement";
+import { unlessEmpty, valueAt } from "../../core/maps";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import { pendingIn } from "../../kubernetes/cluster";
+import type { Installable, InstalledSubject } from "../../kubernetes/installable";
+import { unscaled, whyPending } from "../../kubernetes/scheduling/placement";
+import type { Workload } from "../../kubernetes/scheduling/workloads";
+import { controllerReplicas } from "../placement";
+import type { KarpenterSpec } from "../schema";
 
-/** How many nodes the controller's groups start with and can reach, or `undefined` where that cannot be told. */
-export function controllerNodes({
-  karpenter,
-  cluster,
-}: KarpenterSubject): { desired: number; max: number } | undefined {
-  const { values, namespace } = karpenter;
-  const { replicas } = controllerReplicas(karpenter);
-  const groups = candidateGroups(karpenter, cluster);
-  const isPlacedByValues =
-    "affinity" in values || "nodeSelector" in values || ("replicas" in values && values.replicas !== replicas);
-  if (cluster.capacity === undefined || isPlacedByValues || runsOnFargate(karpenter, cluster)) return undefined;
-  if (hasToken([replicas, namespace, cluster.capacity.fargate, groups.map(({ desired, max }) => [desired, max])]))
-    return undefined;
-  return {
-    desired: groups.reduce((sum, { desired }) => sum + desired, 0),
-    max: groups.reduce((sum, { max }) => sum + max, 0),
-  };
+type ControllerSubject = InstalledSubject<Installable & { readonly karpenter: KarpenterSpec }>;
+
+/** Why the replicas would not all run even with each group that has nodes at its largest. */
+function whyNeverAll(subject: ControllerSubject, pod: Workload): string | undefined {
+  const grown = subject.cluster.platform.nodes().flatMap((one) => (one.minNodes === 0 ? unscaled([one]) : one));
+  return pendingIn(subject, pod) && whyPending(pod, grown);
 }
 
-export const noCapacity: Rule<KarpenterSubject> = {
+export const noCapacity: Rule<ControllerSubject> = {
   name: "karpenter/no-capacity",
   severity: "error",
-  summary: "The node groups can never hold all of the controller's replicas.",
+  summary: "The node groups and Fargate can never hold all of the controller's replicas, or its teardown guard.",
   *check(subject) {
-    const nodes = controllerNodes(subject);
-    const { nodeSelector } = subject.karpenter;
-    const { replicas, path } = controllerReplicas(subject.karpenter);
-    if (nodes === undefined || replicas === 0) return;
-    if (nodes.desired === 0) {
-      const isSelective = Object.keys(nodeSelector).length > 0;
-      yield {
-        path: isSelective ? ["nodeSelector"] : [],
-        message: `Karpenter cannot run on nodes that it makes, and no node group ${isSelective ? "with these labels " : ""}starts with a node.`,
-        fix: `Add a node group with "min: ${replicas}", or a Fargate profile for its namespace.`,
-      };
-    } else if (nodes.max < replicas) {
-      yield {
-        path,
-        message: `${replicas} replicas need a node each, and the node groups hold at most ${nodes.max}, so one would be pending for ever.`,
-        fix: `Set "replicas: ${nodes.max}", or let the node groups have ${replicas} nodes.`,
-      };
+    const { karpenter, pods, values } = subject.self;
+    for (const { workload } of pods) {
+      const { replicas, kind } = workload;
+      const why = pendingIn(subject, { ...workload, replicas: 1 });
+      const whyNotAll = why ?? whyNeverAll(subject, workload);
+      if (whyNotAll === undefined) continue;
+      const given = ["nodeSelector", "resources"].find((key) => unlessEmpty(valueAt(karpenter, [key]) as object));
+      const byValues = ["nodeSelector", "affinity", "tolerations", "controller"].find(
+        (key) => key in karpenter.values && values[key],
+      );
+      yield why
+        ? {
+            path: given ? [given] : byValues ? ["values", byValues] : [],
+            message: `${kind === "Job" ? "The teardown guard" : "Karpenter"} cannot run on nodes that Karpenter makes, and would stay pending. ${why}`,
+            fix: `Correct its placement or its requests, or add a node group with "min: ${replicas}" or a Fargate profile that takes it.`,
+          }
+        : {
+            path: controllerReplicas(karpenter).path,
+            message: `A replica would be pending for ever. ${whyNotAll}`,
+            fix: `Set fewer "replicas", or let the node groups have ${replicas} nodes.`,
+          };
+      return;
     }
+  },
+};
+
+export const pendingReplica: Rule<ControllerSubject> = {
+  name: "karpenter/pending-replica",
+  severity: "warning",
+  summary: "The node groups start with fewer nodes than the controller has replicas.",
+  *check(subject) {
+    const { karpenter, pods } = subject.self;
+    const why = pods[0] && !whyNeverAll(subject, pods[0].workload) && pendingIn(subject, pods[0].workload);
+    if (!why) return;
+    yield {
+      path: controllerReplicas(karpenter).path,
+      message: `${why} Karpenter does not grow a node group.`,
+      fix: `Raise a group's "min", or set fewer "replicas".`,
+    };
   },
 };

@@ -1,5 +1,5 @@
-import { runsOnFargate } from "../placement";
 import type { Rule } from "../../core/rule";
+import { controllerIsOnFargate } from "../placement";
 import type { KarpenterSubject } from "./subject";
 
 export const podIdentityOnFargate: Rule<KarpenterSubject> = {
@@ -7,7 +7,7 @@ export const podIdentityOnFargate: Rule<KarpenterSubject> = {
   severity: "error",
   summary: "The controller runs on Fargate, where Pod Identity does not work.",
   *check({ karpenter, cluster }) {
-    if (karpenter.identity !== "pod-identity" || !runsOnFargate(karpenter, cluster)) return;
+    if (karpenter.identity !== "pod-identity" || !controllerIsOnFargate(karpenter, cluster)) return;
     yield {
       path: ["identity"],
       message:

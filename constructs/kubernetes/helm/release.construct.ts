@@ -3,15 +3,15 @@ import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { unlessEmpty } from "../../core/maps";
-import { checkRelease } from "./rules";
-import { mirrored } from "../mirrors";
-import { chartSource, helmReleaseSchema, type HelmReleaseSpec } from "./schema";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { copyIntoStack } from "../../terraform/local-folder.construct";
-import { mirrorsOf } from "../mirrors.construct";
-import { installation } from "./installation.construct";
-import { registerOnCluster, lateAddonsIn } from "../cluster-components.construct";
 import type { WithValues } from "../../core/props";
+import type { ComponentProps } from "../../terraform/component.construct";
+import { copyIntoStack } from "../../terraform/local-folder.construct";
+import { InstalledComponent } from "../installed.construct";
+import { mirrored } from "../mirrors";
+import { mirrorsOf } from "../mirrors.construct";
+import { releaseInstallable } from "./installables";
+import { installation } from "./installation.construct";
+import { chartSource, helmReleaseSchema, type HelmReleaseSpec } from "./schema";
 
 export type HelmReleaseProps<Values extends object = Record<string, unknown>> = WithValues<
   z.input<typeof helmReleaseSchema>,
@@ -20,26 +20,15 @@ export type HelmReleaseProps<Values extends object = Record<string, unknown>> = 
   ComponentProps<{ release: ReleaseConfig }>;
 
 /** Installs a Helm chart from an https repository, an OCI registry or a local folder. */
-export class HelmRelease extends Component {
+export class HelmRelease extends InstalledComponent {
   /** The `helm_release` resource. */
   readonly release: Release;
 
   constructor(scope: Construct, id: string, props: HelmReleaseProps<object>) {
     super(scope, id, props);
-    const spec = this.settings(
-      helmReleaseSchema,
-      props,
-      (release) => checkRelease({ id, release, folder: "." }),
-      (release) =>
-        registerOnCluster(
-          this,
-          {
-            section: "releases",
-            spec: { name: id, ...release, dependsOn: lateAddonsIn(props.dependsOn) },
-          },
-          props.dependsOn,
-        ),
-    );
+    const spec = this.settings(helmReleaseSchema, props, this.problems);
+    if (!this.isChecked)
+      this.join({ installable: releaseInstallable(id, spec, { folder: ".", mirrors: mirrorsOf(this) }) });
     this.release = this.add(
       Release,
       "",

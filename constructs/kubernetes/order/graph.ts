@@ -31,10 +31,10 @@ export class Graph<Node> {
     return reach(this.later, nodes, admits);
   }
 
-  /** The nodes, each after what it waits for, and the circles that prevent that. In a circle each waits for the next. */
-  sort(nodes: readonly Node[]): { sorted: Node[]; circles: Node[][] } {
+  /** The nodes, each after what it waits for, and the cycles that prevent that. In a cycle each waits for the next. */
+  sort(nodes: readonly Node[]): { sorted: Node[]; cycles: Node[][] } {
     const sorted = new Set<Node>();
-    const circles: Node[][] = [];
+    const cycles: Node[][] = [];
     const trail: { node: Node; rest: Iterator<Node> }[] = [];
     const depths = new Map<Node, number>();
     // Circles that share a node are reported one at a time, so the trail up to here starts no other.
@@ -47,7 +47,7 @@ export class Graph<Node> {
         depths.set(node, trail.length);
         trail.push({ node, rest: this.before(node).values() });
       } else if (depth >= reported) {
-        circles.push(trail.slice(depth).map((one) => one.node));
+        cycles.push(trail.slice(depth).map((one) => one.node));
         reported = trail.length;
       }
     };
@@ -64,7 +64,7 @@ export class Graph<Node> {
         reported = Math.min(reported, trail.length);
       }
     }
-    return { sorted: [...sorted], circles };
+    return { sorted: [...sorted], cycles };
   }
 }
 

@@ -1,81 +1,90 @@
 import { groupBy } from "../../core/maps";
+import { isNamespace, type Installable, type NeededApi } from "../installable";
 import { Graph } from "./graph";
-import { isNamespace, STAGES, type NeededApi, type Order, type Stage, type Step } from "./steps";
 
-/** Steps that may run side by side, except where one awaits another. All of them wait for the phases before. */
-export interface Phase {
-  /** Unique in its order: a stage, and the key of a step that divides that stage. */
+/** What may run side by side, except where one awaits another. All of it waits for the phases before. */
+export interface Phase<One> {
+  /** Unique in its order: a stage, and the key of what divides that stage. */
   readonly name: readonly string[];
   /** Each after those that it awaits. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly One[];
 }
 
 /**
- * One order for all that is installed on a cluster. `dependsOn` and an add-on's needs are binding. What else is known of
- * CRDs and namespaces counts wherever it makes no circle, and the stages decide the rest.
+ * One order for all that is installed on a cluster. In an app it is what `dependsOn` says. With a fleet file's `stages`,
+ * what an add-on needs is binding too, what else is known of CRDs and namespaces counts wherever it makes no cycle, and
+ * the stages decide the rest.
  */
-export class InstallOrder implements Order {
-  readonly circles: readonly (readonly Step[])[];
-  readonly phases: readonly Phase[];
-  private readonly graph = new Graph<Step>();
-  private readonly byKey: ReadonlyMap<string, readonly Step[]>;
-  private readonly servers: ReadonlyMap<string, readonly { step: Step }[]>;
-  private readonly phaseOf = new Map<Step, number>();
+export class InstallOrder<One extends Installable = Installable> {
+  /** In a cycle, each is bound to wait for the next. */
+  readonly cycles: readonly (readonly One[])[];
+  readonly phases: readonly Phase<One>[] = [];
+  private readonly graph = new Graph<One>();
+  private readonly byKey: ReadonlyMap<string | undefined, readonly One[]>;
+  private readonly servers: ReadonlyMap<string, readonly { step: One }[]>;
+  private readonly phaseOf = new Map<One, number>();
+  private readonly uncertain: ReadonlySet<One>;
 
-  constructor(readonly steps: readonly Step[]) {
+  constructor(
+    private readonly steps: readonly One[],
+    private readonly stages?: readonly string[],
+  ) {
     this.byKey = groupBy(steps, ({ key }) => key);
     const served = steps.flatMap((step) =>
       step.serves.flatMap(({ group, kinds = ["*"] }) => kinds.map((kind) => ({ step, api: `${group}/${kind}` }))),
     );
     this.servers = groupBy(served, ({ api }) => api);
-
     this.addBinding();
-    this.circles = this.graph.sort(steps).circles;
+    this.cycles = this.graph.sort(steps).cycles;
+    this.uncertain = this.graph.allAfter(steps.filter(({ awaitsUnknown }) => awaitsUnknown));
+    if (stages === undefined) return;
+
     const early = this.graph.allBefore(steps.filter(({ section }) => section === "releases"));
     this.addCrdsFirst();
     this.addNamespacesFirst(early);
-
-    const phases = this.divide(early);
+    const phases = this.divide(stages, early);
     phases.forEach((phase, index) => phase.steps.forEach((step) => this.phaseOf.set(step, index)));
     const sorted = groupBy(this.graph.sort(steps).sorted, (step) => this.phaseOf.get(step));
     this.phases = phases.map(({ name }, index) => ({ name, steps: sorted.get(index) ?? [] }));
   }
 
-  named(key: string): Step | undefined {
+  /** What `dependsOn` means by a key. */
+  named(key: string): One | undefined {
     return this.byKey.get(key)?.[0];
   }
 
-  /** What a step waits for besides the phases before its own. */
-  awaitedBy(step: Step): Step[] {
+  /** What something waits for besides the phases before its own. */
+  awaitedBy(step: One): One[] {
     return [...this.graph.before(step)];
   }
 
-  comesBefore(first: Step, then: Step): boolean {
-    const [its, other] = [this.phaseOf.get(first) ?? 0, this.phaseOf.get(then) ?? 0];
-    if (its !== other) return its < other;
-    return first !== then && this.graph.allBefore([then], (step) => this.phaseOf.get(step) === its).has(first);
+  comesBefore(first: One, then: One): boolean {
+    const phaseOf = (step: One): number => this.phaseOf.get(step) ?? -1;
+    const its = phaseOf(first);
+    if (its !== phaseOf(then)) return its < phaseOf(then);
+    return first !== then && this.graph.allBefore([then], (step) => phaseOf(step) === its).has(first);
   }
 
-  mayComeBefore(first: Step, then: Step): boolean {
-    return (
-      this.comesBefore(first, then) ||
-      then.needs.some((need) => first.section === "addons" && this.serversOf(need).includes(first))
-    );
+  /** Whether it does, or is meant to, or synth cannot tell. */
+  mayComeBefore(first: One, then: One): boolean {
+    if (this.graph.before(then).has(first) || this.comesBefore(first, then)) return true;
+    return this.uncertain.has(then) && !this.comesBefore(then, first);
   }
 
-  serversOf({ group, kind }: Pick<NeededApi, "group" | "kind">): Step[] {
+  /** What is known to install the CRD of a kind. */
+  serversOf({ group, kind }: Pick<NeededApi, "group" | "kind">): One[] {
     return [kind, "*"].flatMap((one) => this.servers.get(`${group}/${one}`) ?? []).map(({ step }) => step);
   }
 
   private addBinding(): void {
+    const named = (keys: readonly string[]): One[] => keys.flatMap((key) => this.named(key) ?? []);
     for (const step of this.steps) {
-      const addons = [
-        ...step.requires.flatMap((key) => this.named(key) ?? []),
-        ...step.needs.flatMap((need) => (need.isOptional ? [] : this.serversOf(need))),
-      ].filter((one) => one.section === "addons" && one !== step);
-      for (const first of [...step.dependsOn.flatMap((key) => this.named(key) ?? []), ...addons]) {
-        this.graph.add(first, step);
-      }
+      const required = named(step.requires).filter(({ section }) => section === step.section);
+      const servers = step.needs
+        .flatMap((need) => (need.isOptional ? [] : this.serversOf(need)))
+        .filter(({ serves }) => serves.some(({ isBinding }) => isBinding));
+      const implied = this.stages ? [...required, ...servers].filter((one) => one !== step) : [];
+      for (const first of [...named(step.dependsOn), ...implied]) this.graph.add(first, step);
     }
   }
 
@@ -97,7 +106,7 @@ export class InstallOrder implements Order {
   }
 
   /** A group that holds a Namespace comes before the releases and manifests that go in it. */
-  private addNamespacesFirst(early: ReadonlySet<Step>): void {
+  private addNamespacesFirst(early: ReadonlySet<One>): void {
     const holders = this.steps.filter(({ objects }) => objects.some(isNamespace));
     if (holders.length === 0) return;
     const uses = this.steps
@@ -122,40 +131,33 @@ export class InstallOrder implements Order {
    * A step runs in the first stage that waits for it. One that was pulled forward still waits for all of that stage
    * that does not wait for it, since it may need their CRDs. Manifests that a release names in `dependsOn` do not.
    */
-  private divide(early: ReadonlySet<Step>): Phase[] {
-    const placed = new Set<Step>();
-    return STAGES.flatMap((stage) => {
+  private divide(stages: readonly string[], early: ReadonlySet<One>): Phase<One>[] {
+    const placed = new Set<One>();
+    return stages.flatMap((stage) => {
       const own = this.steps.filter((step) => step.stage === stage);
       const members = this.graph.allBefore(own, (step) => !placed.has(step));
       for (const step of members) placed.add(step);
 
       const pulled = this.steps
         .filter((step) => members.has(step) && step.stage !== stage && !(stage === "releases" && early.has(step)))
-        .sort((a, b) => STAGES.indexOf(b.stage) - STAGES.indexOf(a.stage));
-      const fromLast: Phase[] = [];
+        .sort((a, b) => stages.indexOf(b.stage ?? "") - stages.indexOf(a.stage ?? ""));
+      const fromLast: Phase<One>[] = [];
       for (const step of pulled) {
         const after = this.graph.allAfter([step], (one) => members.has(one));
         if (after.size === 0) continue;
         for (const one of after) members.delete(one);
         after.delete(step);
-        fromLast.push(
-          { name: [stage, "after", step.key], steps: [...after] },
-          { name: [stage, step.key], steps: [step] },
-        );
+        const { key = "" } = step;
+        fromLast.push({ name: [stage, "after", key], steps: [...after] }, { name: [stage, key], steps: [step] });
       }
       return [{ name: [stage], steps: [...members] }, ...fromLast.reverse()].filter(({ steps }) => steps.length > 0);
     });
   }
 }
 
-function isApplication(stage: Stage): boolean {
-  return stage === "applications" || stage === "webhook-applications";
-}
-
 /** Whether waiting for a CRD's server does any good, and no harm. */
-function mayAwait(then: Step, first: Step): boolean {
-  // Argo CD installs in its own time.
-  if (isApplication(first.stage)) return isApplication(then.stage);
-  // A release's pods may need the nodes that Karpenter launches.
-  return then.section !== "karpenter" || first.section !== "releases";
+function mayAwait(then: Installable, first: Installable): boolean {
+  if (first.isDeferred) return then.isDeferred;
+  // A release's pods may need the nodes that the other brings.
+  return then.nodes === undefined || first.section !== "releases";
 }

@@ -1,25 +1,25 @@
 // Holds one pod against one source of nodes.
 import { some } from "../../core/wording";
-import { tolerates } from "../fields";
+import { tolerates, type Taint } from "../fields";
 import { combine, formatAmount, type Resources } from "../quantity";
 import { describe, meets, ZONE } from "./labels";
-import { lowestPrice, offerOf, type Machine, type MachineLabel, type NodeSupply, type Offer } from "./nodes";
+import { lowestPrice, offerOf, type Machine, type MachineLabel, type NodeProvider, type Offer } from "./nodes";
 import type { LabelTests, Workload } from "./workloads";
 
-/** The cheapest node of a supply that a pod fits on. */
+/** The cheapest node of a provider that a pod fits on. */
 export interface Fit {
-  readonly supply: NodeSupply;
+  readonly provider: NodeProvider;
   readonly machine: Machine;
   readonly offer: Offer;
   /** The zones in which the pod may run there, where they are known. */
   readonly zones?: readonly string[];
 }
 
-/** Reasons follow the supply's name in a sentence. That of a refusal is costly, and seldom wanted. */
+/** Reasons follow the provider's name in a sentence. That of a refusal is costly, and seldom wanted. */
 export type Outcome = { readonly fit: Fit } | { readonly doubt: string } | { readonly refusal: () => string };
 
-/** What is left to decide for each machine, once a pod's term is not ruled out for the whole supply. */
-interface Admission extends Pick<NodeSupply, "zones" | "capacityTypes"> {
+/** What is left to decide for each machine, once a pod's term is not ruled out for the whole provider. */
+interface Admission extends Pick<NodeProvider, "zones" | "capacityTypes"> {
   readonly onMachines: readonly MachineTests[];
   readonly doubt?: string;
 }
@@ -56,24 +56,24 @@ interface Needs {
   readonly all: readonly (readonly [resource: string, amount: number])[];
 }
 
-/** A supply's machines, less what the DaemonSets take of each. */
+/** A provider's machines, less what the DaemonSets take of each. */
 export class Candidates {
   private readonly nodes: readonly Node[];
   private readonly matches = new Map<string, Matching>();
   private readonly daemons: readonly { readonly daemon: Workload; readonly admissions: readonly Admission[] }[];
 
-  /** `verdicts` is a cache that all supplies share, as their machines and their pods' selectors are mostly the same. */
+  /** `verdicts` is a cache that all providers share, as their machines and their pods' selectors are mostly the same. */
   constructor(
-    readonly supply: NodeSupply,
+    readonly provider: NodeProvider,
     daemonSets: readonly Workload[],
     private readonly verdicts: Map<string, Map<string, boolean>>,
   ) {
-    this.daemons = (supply.claims ? [] : daemonSets)
+    this.daemons = (provider.claims ? [] : daemonSets)
       .map((daemon) => ({ daemon, admissions: this.admissionsOf(daemon) }))
       .filter(({ admissions }) => admissions.length > 0);
     const choosy = this.daemons.filter(({ admissions }) => admissions.every(({ onMachines }) => onMachines.length > 0));
     const sums = new Map<string, Resources>();
-    this.nodes = supply.machines.map((machine) => {
+    this.nodes = provider.machines.map((machine) => {
       let id = "";
       for (const daemon of choosy) id += runsOn(machine, daemon) ? "+" : "-";
       let taken = sums.get(id);
@@ -87,19 +87,20 @@ export class Candidates {
   }
 
   try(workload: Workload, term: readonly LabelTests[]): Outcome {
-    const { supply } = this;
+    const { provider } = this;
+    if (provider.unknown && !provider.refuses?.(workload)) return { doubt: provider.unknown };
     const admission = this.admit(workload, term);
     if (typeof admission === "function") return { refusal: admission };
 
     const needs = needsOf(workload);
     const fit = this.cheapest(needs, admission);
     if (fit === undefined) {
-      const doubt = supply.otherMachines?.(workload, term) ?? this.closeCall(needs, admission);
+      const doubt = provider.otherMachines?.(workload, term) ?? this.closeCall(needs, admission);
       return doubt ? { doubt } : { refusal: () => this.whyNoMachine(needs, admission) };
     }
     const lack = this.lackOfVariety(needs, admission);
     if (lack) return { refusal: () => lack };
-    const doubt = admission.doubt ?? supply.doubt ?? this.portClash(workload) ?? this.mixedFit(needs, admission);
+    const doubt = admission.doubt ?? provider.doubt ?? this.portClash(workload) ?? this.mixedFit(needs, admission);
     return doubt ? { doubt } : { fit };
   }
 
@@ -121,23 +122,21 @@ export class Candidates {
   }
 
   private admit(workload: Workload, term: readonly LabelTests[]): Admission | (() => string) {
-    const { supply } = this;
-    const implied = supply.impliedTolerations?.(workload);
-    const tolerations = implied ? [...workload.tolerations, ...implied] : workload.tolerations;
-    const refusal = supply.refuses?.(workload);
+    const { provider } = this;
+    const refusal = provider.refuses?.(workload);
     if (refusal) return () => refusal;
-    const taint = supply.taints.find((one) => one.effect !== "PreferNoSchedule" && !tolerates(tolerations, one));
+    const [taint] = untolerated(provider, workload);
     if (taint) {
       const { key, value, effect } = taint;
       return () => `has the taint ${key}${value ? `=${value}` : ""}:${effect}, which the pod does not tolerate`;
     }
 
-    let { zones, capacityTypes } = supply;
+    let { zones, capacityTypes } = provider;
     let doubt: string | undefined;
     const onMachines: MachineTests[] = [];
     for (const wanted of term) {
       const { key, tests } = wanted;
-      const label = supply.label(key);
+      const label = provider.label(key);
       if ("of" in label) {
         const id = `${label.id} ${wanted.id}`;
         if (!this.verdicts.has(id)) this.verdicts.set(id, new Map());
@@ -148,7 +147,7 @@ export class Candidates {
       if (isMet === false) return () => mismatch(wanted, label.shown);
       if (isMet === undefined) doubt = `may or may not have nodes with ${describe(tests)}`;
       if (key === ZONE) zones = zones?.filter((zone) => meets(tests, zone));
-      if (key === supply.capacityTypeLabel) capacityTypes = capacityTypes.filter((type) => meets(tests, type));
+      if (key === provider.capacityTypeLabel) capacityTypes = capacityTypes.filter((type) => meets(tests, type));
     }
     return { onMachines, zones, capacityTypes, doubt };
   }
@@ -181,21 +180,21 @@ export class Candidates {
       const offer = offerOf(machine, admission) ?? {};
       const price = offer.price ?? Number.MAX_VALUE;
       if (price >= bestPrice) continue;
-      best = { supply: this.supply, machine, offer, zones: admission.zones };
+      best = { provider: this.provider, machine, offer, zones: admission.zones };
       bestPrice = price;
     }
     return best;
   }
 
   private closeCall(needs: Needs, admission: Admission): string | undefined {
-    if (this.supply.launchesToFit) return undefined;
+    if (this.provider.launchesToFit) return undefined;
     const isClose = this.nodes.some((node) => holds(node, needs, admission, node.machine.memoryMargin?.[1] ?? 0));
     return isClose ? "has so nearly the memory that the pod requests that only a real node can tell" : undefined;
   }
 
   private lackOfVariety(needs: Needs, admission: Admission): string | undefined {
-    for (const [key, least] of this.supply.minValues ?? []) {
-      const label = this.supply.label(key);
+    for (const [key, least] of this.provider.minValues ?? []) {
+      const label = this.provider.label(key);
       if (!("of" in label)) continue;
       const values = new Set<string>();
       const isVaried = this.nodes.some((node) => {
@@ -217,7 +216,7 @@ export class Candidates {
   }
 
   private mixedFit(needs: Needs, admission: Admission): string | undefined {
-    if (this.supply.launchesToFit) return undefined;
+    if (this.provider.launchesToFit) return undefined;
     const others = this.nodes.filter((node) => !holds(node, needs, admission)).map(({ machine }) => machine.name);
     return others.length > 0 ? `may launch ${some(others)}, on which the pod does not fit` : undefined;
   }
@@ -234,7 +233,7 @@ export class Candidates {
   }
 
   private whyNoMachine(needs: Needs, admission: Admission): string {
-    const { isPaused, funnel } = this.supply;
+    const { isPaused, funnel } = this.provider;
     if (isPaused) return "is set to have no nodes";
     if (this.nodes.length === 0)
       return `can launch no instance type${funnel?.length ? `, after ${funnel.at(-1)?.by}` : ""}`;
@@ -265,6 +264,13 @@ export class Candidates {
     }
     return "has no matching node that is large enough for its DaemonSets";
   }
+}
+
+/** The taints that keep a pod off a provider's nodes. */
+export function untolerated({ taints, impliedTolerations }: NodeProvider, workload: Workload): Taint[] {
+  if (taints.length === 0) return [];
+  const tolerations = [...workload.tolerations, ...(impliedTolerations?.(workload) ?? [])];
+  return taints.filter((taint) => taint.effect !== "PreferNoSchedule" && !tolerates(tolerations, taint));
 }
 
 function runningMost(nodes: readonly Node[], resource: "cpu" | "memory"): number[] {

@@ -1,4 +1,5 @@
 // Where a cluster's nodes come from, in terms that are the same for Karpenter, node groups and GKE.
+import { isMap } from "../../core/maps";
 import { some } from "../../core/wording";
 import type { Taint, Toleration } from "../fields";
 import type { Resources } from "../quantity";
@@ -44,7 +45,7 @@ export interface MachineLabel {
 }
 
 /** A NodePool, a node group, a GKE pool, or any other source of nodes. */
-export interface NodeSupply {
+export interface NodeProvider {
   /** What its users call such a thing, such as `NodePool` or `node group`. */
   readonly kind: string;
   readonly name: string;
@@ -61,6 +62,8 @@ export interface NodeSupply {
   readonly launchesToFit?: boolean;
   readonly minNodes?: number;
   readonly maxNodes?: number;
+  /** Whether it stays at `minNodes` until an autoscaler runs in the cluster. */
+  readonly needsAutoscaler?: boolean;
   /** The most `capacity` that its nodes may add up to. */
   readonly limits?: Resources;
   /** Whether it is set to have no nodes for now. */
@@ -69,25 +72,20 @@ export interface NodeSupply {
   readonly minValues?: ReadonlyMap<string, number>;
   /** The steps that led from all instance types to `machines`. */
   readonly funnel?: readonly { readonly by: string; readonly removed: number; readonly left: number }[];
-  /** Why a pod that seems to fit may not. Like every reason here, it follows the supply's name in a sentence. */
+  /** Why a pod that seems to fit may not. Like every reason here, it follows the provider's name in a sentence. */
   readonly doubt?: string;
+  /** Why no answer about a pod is sure, unless it `refuses` the pod. */
+  readonly unknown?: string;
+  /** Whether it may have no nodes at all, so that no pod is placed in the hope of them. */
+  readonly isSpeculative?: boolean;
   /** Why a pod that fits none of `machines` may fit all the same. */
   otherMachines?(workload: Workload, term: readonly LabelTests[]): string | undefined;
   /** The tolerations that the cluster gives a pod by itself. */
   impliedTolerations?(workload: Workload): Toleration[];
   /** Why it takes no such pod, whatever its nodes are like. */
   refuses?(workload: Workload): string | undefined;
-  /** For a supply that takes some pods away from all others, and runs no DaemonSet. */
-  claims?(workload: Workload): boolean;
-}
-
-/** What a cluster can run, and what it costs while it runs nothing. */
-export interface ClusterCapacity {
-  readonly supplies: readonly NodeSupply[];
-  /** Whether these are all. A cluster that Keelson did not make may have any other nodes. */
-  readonly isComplete: boolean;
-  /** In dollars an hour. An item whose price is not known has none. */
-  readonly fixedCosts: readonly { readonly item: string; readonly hourly?: number }[];
+  /** For a provider that takes some pods away from all others, and runs no DaemonSet. `undefined` is "perhaps". */
+  claims?(workload: Workload): boolean | undefined;
 }
 
 export function oneOf(...values: readonly (string | undefined)[]): NodeLabel {
@@ -101,7 +99,7 @@ export function oneOf(...values: readonly (string | undefined)[]): NodeLabel {
 export const ABSENT: NodeLabel = oneOf(undefined);
 export const UNKNOWN_LABEL: NodeLabel = { meets: () => undefined, shown: "a value that is not known" };
 
-/** A label to which the supply gives any value that passes both its own tests and the pod's. */
+/** A label to which the provider gives any value that passes both its own tests and the pod's. */
 export function chosenWithin(own: readonly Test[], shown: string): NodeLabel {
   const meetsBoth = (both: readonly Test[]): boolean => tellingValues(both).some((value) => allows(both, value));
   return { meets: (tests) => meetsBoth([...own, ...tests]), shown };
@@ -133,36 +131,23 @@ export function commonLabel(key: string): NodeLabel | MachineLabel | undefined {
   return DISCOVERED.test(key) ? UNKNOWN_LABEL : MACHINE_LABELS.get(key);
 }
 
-/** A source of nodes of which nothing can be said but why. */
-export function unknownSupply(kind: string, name: string, why: string): NodeSupply {
-  return {
-    kind,
-    name,
-    machines: [],
-    taints: [],
-    capacityTypes: [],
-    label: () => UNKNOWN_LABEL,
-    doubt: why,
-    otherMachines: () => why,
-  };
-}
-
 const TOKENS = "has settings that only Terraform knows";
 
-/** Keeps a supply's machines for the lists, and makes every answer about a pod "unknown". */
-export function inDoubt(
-  { kind, name, machines, funnel, capacityTypes, minNodes }: NodeSupply,
+/** Keeps a provider's machines for the lists and its taints for placement, and makes every answer about a pod "unknown". */
+export function markUnknown(
+  given: Pick<NodeProvider, "kind" | "name"> & Partial<NodeProvider>,
   why = TOKENS,
-): NodeSupply {
-  return { ...unknownSupply(kind, name, why), machines, funnel, capacityTypes, minNodes };
+): NodeProvider {
+  const { zones, limits, maxNodes, isPaused, ...kept } = given;
+  return { machines: [], taints: [], capacityTypes: [], ...kept, label: () => UNKNOWN_LABEL, doubt: why, unknown: why };
 }
 
-/** For a supply of which not even the machines are known. */
-export function hiddenByTokens(kind: string, name: string): NodeSupply {
-  return unknownSupply(kind, name, TOKENS);
+/** Nodes that something outside Keelson's sight may add. */
+export function speculativeProvider(kind: string, name: string, why: string): NodeProvider {
+  return markUnknown({ kind, name, isSpeculative: true }, why);
 }
 
-/** For a supply whose nodes run before any pod asks: a device plugin or the kernel may give them more resources. */
+/** For a provider whose nodes run before any pod asks: a device plugin or the kernel may give them more resources. */
 export function unlistedResource({ requests }: Workload): string | undefined {
   const listed =
     /^(cpu|memory|pods|ephemeral-storage|(nvidia|amd)\.com\/gpu|aws\.amazon\.com\/neuron(core)?|vpc\.amazonaws\.com\/.*)$/;
@@ -189,7 +174,7 @@ export function cheapestFirst(machines: readonly Machine[]): Machine[] {
 /** The cheapest way to get a machine in one of these zones, as one of these capacity types. */
 export function offerOf(
   { offers, onDemandPrice }: Machine,
-  { zones, capacityTypes }: Pick<NodeSupply, "zones" | "capacityTypes">,
+  { zones, capacityTypes }: Pick<NodeProvider, "zones" | "capacityTypes">,
 ): Offer | undefined {
   if (offers === undefined) return { price: onDemandPrice };
   return offers.find(
@@ -214,4 +199,19 @@ export function reservedCpu(cpus: number): number {
     [4000, 0.005],
     [Infinity, 0.0025],
   ]);
+}
+
+const NODE_PARTS =
+  /^(nodeGroup|launchTemplate|nodePool|aws_eks_node_group|aws_launch_template|google_container_node_pool)(\.|$)/;
+const NODE_ARGUMENTS =
+  /^(labels|taint|instanceTypes?|machineType|userData|blockDeviceMappings|guestAccelerator|maxPodsPerNode)$/;
+
+/** Providers as they are after a `transform`, which may change their labels, taints or sizes. */
+export function afterTransform(providers: readonly NodeProvider[], transform: object = {}): readonly NodeProvider[] {
+  const reshapes = (value: unknown): boolean =>
+    typeof value === "function" ||
+    ((isMap(value) || Array.isArray(value)) &&
+      Object.entries(value).some(([key, item]) => NODE_ARGUMENTS.test(key) || reshapes(item)));
+  const isReshaped = Object.entries(transform).some(([part, settings]) => NODE_PARTS.test(part) && reshapes(settings));
+  return isReshaped ? providers.map((one) => markUnknown(one, "may be changed by transform")) : providers;
 }

@@ -1,19 +1,19 @@
 // Decides whether a workload can run on a cluster, as if it were the only one there beside the DaemonSets.
 import { groupBy } from "../../core/maps";
 import { count, some } from "../../core/wording";
-import { Candidates, type Fit } from "./candidates";
-import type { NodeSupply } from "./nodes";
+import { Candidates, type Fit, type Outcome } from "./candidates";
+import type { NodeProvider } from "./nodes";
 import type { Workload } from "./workloads";
 
-export interface Placement {
+export interface Verdict {
   /** `undefined` where it depends on something that is not known or not modelled. */
   readonly schedulable: boolean | undefined;
   readonly why: string;
-  /** For each supply that can take a pod, its cheapest node that fits. The cheapest comes first. */
+  /** For each provider that can take a pod, its cheapest node that fits. The cheapest comes first. */
   readonly fits: readonly Fit[];
 }
 
-type Reason = readonly [supply: NodeSupply, reason: string];
+type Reason = readonly [provider: NodeProvider, reason: string];
 
 /** More would bury the answer in a cluster of many pools. */
 const REASONS_SHOWN = 6;
@@ -22,32 +22,34 @@ export class Scheduler {
   private readonly all: readonly Candidates[];
   private readonly zones: ReadonlySet<string>;
 
-  constructor(supplies: readonly NodeSupply[], daemonSets: readonly Workload[] = []) {
+  constructor(providers: readonly NodeProvider[], daemonSets: readonly Workload[] = []) {
     const verdicts = new Map<string, Map<string, boolean>>();
-    this.all = supplies.map((supply) => new Candidates(supply, daemonSets, verdicts));
-    this.zones = new Set(supplies.flatMap(({ zones = [] }) => zones));
+    this.all = providers.map((provider) => new Candidates(provider, daemonSets, verdicts));
+    this.zones = new Set(providers.flatMap(({ zones = [] }) => zones));
   }
 
-  place(workload: Workload): Placement {
-    const claimant = this.all.find(({ supply }) => supply.claims?.(workload));
+  place(workload: Workload): Verdict {
+    const claimant = this.all.find(({ provider }) => provider.claims?.(workload));
     const fits = new Map<Candidates, Fit>();
     const everyFit: Fit[] = [];
-    const doubts: Reason[] = [];
-    const refusals: (readonly [NodeSupply, () => string])[] = [];
-    for (const candidates of claimant ? [claimant] : this.all.filter(({ supply }) => !supply.claims)) {
+    const doubts: Reason[] = this.all
+      .filter(({ provider }) => !claimant && provider.claims && provider.claims(workload) === undefined)
+      .map(({ provider }) => [provider, "may select the pod by a label or a namespace that is not known"]);
+    const refusals: (readonly [NodeProvider, () => string])[] = [];
+    for (const candidates of claimant ? [claimant] : this.all.filter(({ provider }) => !provider.claims)) {
       for (const term of workload.terms) {
         const outcome = candidates.try(workload, term);
         if ("fit" in outcome) {
           const earlier = fits.get(candidates);
           if (earlier === undefined || byPrice(outcome.fit, earlier) < 0) fits.set(candidates, outcome.fit);
           everyFit.push(outcome.fit);
-        } else if ("doubt" in outcome) doubts.push([candidates.supply, outcome.doubt]);
-        else refusals.push([candidates.supply, outcome.refusal]);
+        } else if ("doubt" in outcome) doubts.push([candidates.provider, outcome.doubt]);
+        else refusals.push([candidates.provider, outcome.refusal]);
       }
     }
 
     const cheapest = [...fits.values()].sort(byPrice);
-    const answer = (schedulable: boolean | undefined, why: string): Placement => ({ schedulable, why, fits: cheapest });
+    const answer = (schedulable: boolean | undefined, why: string): Verdict => ({ schedulable, why, fits: cheapest });
     const { unmodelled, isPlacedOtherwise } = workload;
     if (isPlacedOtherwise || (unmodelled.length > 0 && fits.size + doubts.length > 0)) {
       return answer(undefined, `It uses ${unmodelled.join(" and ")}, which Keelson does not model.`);
@@ -58,7 +60,7 @@ export class Scheduler {
       if (doubts.length > 0) return answer(undefined, sentences(doubts));
       return answer(
         false,
-        sentences(refusals.map(([supply, why]) => [supply, why()])) || "The cluster has no nodes for it.",
+        sentences(refusals.map(([provider, why]) => [provider, why()])) || noProvider(this.all, workload),
       );
     }
 
@@ -66,9 +68,11 @@ export class Scheduler {
     const most = mostReplicas(workload, fits, zones);
     if (most < workload.replicas) {
       const apart = workload.onePer ? `, as each needs a ${workload.onePer} of its own` : "";
-      const why = `There is room for at most ${most} of its ${workload.replicas} replicas in ${names(cheapest.map(({ supply }) => supply))}${apart}.`;
+      const why = `There is room for at most ${most} of its ${workload.replicas} replicas in ${names(cheapest.map(({ provider }) => provider))}${apart}.`;
       return doubts.length > 0 ? answer(undefined, `${why} ${sentences(doubts)}`) : answer(false, why);
     }
+    const shut = doubts.length === 0 ? this.shutZone(workload, zonesOf(everyFit)) : undefined;
+    if (shut) return answer(false, shut);
     if (workload.onePer === "zone" && workload.replicas > 1 && zones === undefined) {
       return answer(
         undefined,
@@ -78,8 +82,33 @@ export class Scheduler {
     if (workload.hasClaim && zones !== undefined && zones.size < this.zones.size) {
       return answer(undefined, `It can run only in ${some([...zones])}, and its volume may be in another zone.`);
     }
-    return answer(true, `It fits ${names(cheapest.map(({ supply }) => supply))}.`);
+    return answer(true, `It fits ${names(cheapest.map(({ provider }) => provider))}.`);
   }
+
+  /** A zone in which the pod selects nodes and cannot run holds no replica, which caps every other zone. */
+  private shutZone(workload: Workload, open?: ReadonlySet<string>): string | undefined {
+    const { zoneSkew, replicas, terms } = workload;
+    if (zoneSkew === undefined || open === undefined || replicas <= open.size * zoneSkew) return undefined;
+    const probe: Workload = { ...workload, requests: { pods: 1 }, tolerations: [{ operator: "Exists" }] };
+    const shut = this.all.find((candidates) => {
+      const { zones = [], minNodes = 0 } = candidates.provider;
+      // A group fills its zones evenly.
+      const inOpen = zones.filter((zone) => open.has(zone)).length;
+      const isOutside = (outcome: Outcome): boolean =>
+        "fit" in outcome && (outcome.fit.zones ?? []).some((zone) => !open.has(zone));
+      return minNodes > inOpen && terms.some((term) => isOutside(candidates.try(probe, term)));
+    });
+    return (
+      shut &&
+      `Its topology spread counts the zone of the ${names([shut.provider])}, where it cannot run, so only ${open.size * zoneSkew} of its ${replicas} replicas are placed.`
+    );
+  }
+}
+
+function noProvider(all: readonly Candidates[], { namespace }: Workload): string {
+  const others =
+    all.length > 0 ? `, and no ${names(all.map(({ provider }) => provider))} selects it in "${namespace}"` : "";
+  return `The cluster has no nodes for it${others}.`;
 }
 
 function byPrice(a: Fit, b: Fit): number {
@@ -95,7 +124,7 @@ function mostReplicas(workload: Workload, fits: ReadonlyMap<Candidates, unknown>
   const { replicas, onePer, requests } = workload;
   let most = 0;
   for (const candidates of fits.keys()) {
-    const { maxNodes = Infinity, limits = {} } = candidates.supply;
+    const { maxNodes = Infinity, limits = {} } = candidates.provider;
     const perNode = (): number => (onePer ? 1 : Math.max(...candidates.fitting(workload).map(({ pods }) => pods)));
     const byLimits = Object.entries(requests).map(([resource, amount]) =>
       Math.floor((limits[resource] ?? Infinity) / amount),
@@ -106,19 +135,19 @@ function mostReplicas(workload: Workload, fits: ReadonlyMap<Candidates, unknown>
   return onePer === "zone" ? Math.min(most, zones?.size ?? most) : most;
 }
 
-function names(supplies: readonly NodeSupply[]): string {
-  return [...groupBy(supplies, ({ kind }) => kind)]
+function names(providers: readonly NodeProvider[]): string {
+  return [...groupBy(providers, ({ kind }) => kind)]
     .map(([kind, all]) => `${kind}${all.length > 1 ? "s" : ""} ${some(all.map(({ name }) => name))}`)
     .join(" and ");
 }
 
-/** Says each reason once, with all the supplies that it holds for. */
+/** Says each reason once, with all the providers that it holds for. */
 function sentences(reasons: readonly Reason[]): string {
   const groups = [...groupBy(reasons, ([, reason]) => reason)];
   const shown = groups.slice(0, REASONS_SHOWN).map(([reason, all]) => {
-    const supplies = [...new Set(all.map(([supply]) => supply))];
-    const others = supplies.length > 1 ? ` The same holds for the ${names(supplies.slice(1))}.` : "";
-    return `The ${names(supplies.slice(0, 1))} ${reason}.${others}`;
+    const providers = [...new Set(all.map(([provider]) => provider))];
+    const others = providers.length > 1 ? ` The same holds for the ${names(providers.slice(1))}.` : "";
+    return `The ${names(providers.slice(0, 1))} ${reason}.${others}`;
   });
   const rest = groups.length - shown.length;
   return [...shown, ...(rest > 0 ? [`The others have ${count(rest, "more reason")}.`] : [])].join(" ");

@@ -32,6 +32,8 @@ export interface Workload {
   /** The pods that must run at once. */
   readonly replicas: number;
   readonly podLabels: Readonly<Record<string, string>>;
+  /** The keys of more labels that it may have, for a pod of a chart that Keelson has not rendered. */
+  readonly otherLabels?: RegExp;
   /** What one pod takes of a node, its own place among the node's `pods` included. */
   readonly requests: Resources;
   /** A node must meet all of any one term. */
@@ -42,6 +44,8 @@ export interface Workload {
   readonly usesHost: boolean;
   /** Where its replicas must not meet each other. */
   readonly onePer?: "node" | "zone";
+  /** How many more of its replicas one zone may have than any other zone whose nodes it selects, tainted or not. */
+  readonly zoneSkew?: number;
   /** Whether it mounts a claim whose volume may already be in some zone. */
   readonly hasClaim: boolean;
   /** What it uses that is not modelled, and that may keep it off a node that seems to fit. */
@@ -84,12 +88,13 @@ const container = z.object({
   securityContext: z.object({ privileged: z.boolean().optional() }).optional(),
 });
 
+const labelSelector = z.object({ matchLabels: texts, matchExpressions: listOf(expression) }).prefault({});
 const podTerms = z
   .object({
     requiredDuringSchedulingIgnoredDuringExecution: listOf(
       z.object({
         topologyKey: z.string(),
-        labelSelector: z.object({ matchLabels: texts, matchExpressions: listOf(expression) }).prefault({}),
+        labelSelector,
       }),
     ),
   })
@@ -121,7 +126,14 @@ const podSchema = z.object({
     }),
   ),
   topologySpreadConstraints: listOf(
-    z.object({ topologyKey: z.string(), whenUnsatisfiable: z.string().optional(), minDomains: z.number().default(1) }),
+    z.object({
+      topologyKey: z.string(),
+      whenUnsatisfiable: z.string().optional(),
+      minDomains: z.number().default(1),
+      maxSkew: z.number().default(1),
+      nodeTaintsPolicy: z.string().optional(),
+      labelSelector,
+    }),
   ),
   volumes: listOf(z.object({ persistentVolumeClaim: z.unknown().optional() })),
   hostNetwork: z.boolean().default(false),
@@ -188,6 +200,13 @@ export function readWorkload(object: unknown, namespace = "default"): { workload
     hostPorts,
     usesHost: pod.hostNetwork || hostPorts.length > 0 || pod.containers.some((one) => one.securityContext?.privileged),
     onePer: onePer ?? (hostPorts.length > 0 ? "node" : undefined),
+    zoneSkew: pod.topologySpreadConstraints.find(
+      (one) =>
+        isRequiredSpread(one) &&
+        stableName(one.topologyKey) === ZONE &&
+        one.nodeTaintsPolicy !== "Honor" &&
+        selects(one.labelSelector, podLabels),
+    )?.maxSkew,
     hasClaim: pod.volumes.some(({ persistentVolumeClaim }) => persistentVolumeClaim !== undefined),
     unmodelled: [...placedBy, ...unmodelledIn(pod, isAboutOthers)],
     isPlacedOtherwise: placedBy.length > 0,
@@ -286,20 +305,24 @@ function hostPortsOf({ containers, hostNetwork }: Pod): string[] {
     });
 }
 
+function selects(
+  { matchLabels, matchExpressions }: z.output<typeof labelSelector>,
+  labels: Workload["podLabels"],
+): boolean {
+  return (
+    Object.keys(matchLabels).length + matchExpressions.length > 0 &&
+    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
+    matchExpressions.every((test) => meets([test], labels[test.key]))
+  );
+}
+
 /** Anti-affinity among a workload's own replicas is modelled. Any other depends on pods that only the cluster knows. */
 function antiAffinityOf(
   { affinity }: Pod,
   labels: Workload["podLabels"],
 ): Pick<Workload, "onePer"> & { isAboutOthers: boolean } {
-  const scopes = affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution.map(
-    ({ topologyKey, labelSelector }) => {
-      const { matchLabels, matchExpressions } = labelSelector;
-      const isOwn =
-        Object.keys(matchLabels).length + matchExpressions.length > 0 &&
-        Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
-        matchExpressions.every((test) => meets([test], labels[test.key]));
-      return isOwn ? stableName(topologyKey) : "";
-    },
+  const scopes = affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution.map((term) =>
+    selects(term.labelSelector, labels) ? stableName(term.topologyKey) : "",
   );
   return {
     onePer: scopes.includes(ZONE) ? "zone" : scopes.includes(HOSTNAME) ? "node" : undefined,

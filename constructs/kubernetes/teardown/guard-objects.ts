@@ -1,33 +1,41 @@
 import { isMap, valueAt, type AnyMap } from "../../core/maps";
+import type { Path } from "../../core/path";
 import { isToken } from "../../core/tokens";
-import type { Leftovers } from "./leftovers";
+import type { Toleration } from "../fields";
+import type { Placed } from "../installable";
+import { CRITICAL_ADDONS, distinct, type Placement } from "../scheduling/placement";
+import { readWorkload } from "../scheduling/workloads";
+import { KUBECTL_IMAGE, type Leftovers } from "./leftovers";
 
 /** Where the guard's pod may run. Give it the place of the controller that it guards. */
-export interface Placement {
-  readonly tolerations?: readonly object[];
-  readonly nodeSelector?: Readonly<Record<string, string>>;
+export interface GuardPlacement extends Placement {
+  /** Where the Job runs, for a Fargate profile that takes only that namespace. */
+  readonly podNamespace?: string;
   /** For a Fargate profile that selects by label. */
   readonly podLabels?: Readonly<Record<string, string>>;
 }
 
-/** The usual taint of a system node group, which an existing cluster may have without Keelson's knowing. */
-const CRITICAL_ADDONS = { key: "CriticalAddonsOnly", operator: "Exists" };
-
-/** A placement that also follows the `tolerations` and `nodeSelector` among a controller's chart values. */
-export function placementBeside(values: unknown, { tolerations = [], nodeSelector }: Placement): Placement {
+/** A placement that also follows a controller's chart values. An existing cluster may have a system group without Keelson's knowing. */
+export function placementBeside(values: unknown, { tolerations, nodeSelector }: Placement): Placement {
   const [given, selected] = [valueAt(values, ["tolerations"]), valueAt(values, ["nodeSelector"])];
-  const all = [
-    CRITICAL_ADDONS,
-    ...[tolerations, given].flatMap((list) => (Array.isArray(list) && !isToken(list) ? (list as object[]) : [])),
-  ];
+  const lists = [tolerations, given].filter((list) => Array.isArray(list) && !isToken(list)) as Toleration[][];
   const labels = Object.entries({ ...nodeSelector, ...(isMap(selected) && !isToken(selected) && selected) });
   return {
-    tolerations: [...new Map(all.map((one) => [JSON.stringify(one), one])).values()],
+    tolerations: distinct([CRITICAL_ADDONS, ...lists.flat()]),
     nodeSelector: Object.fromEntries(labels.filter(([, value]) => value !== null)) as Record<string, string>,
   };
 }
 
-interface GuardSettings extends Placement {
+/** The guard's pod, for the scheduler. */
+export function guardPods(leftovers: Leftovers, placement: GuardPlacement, path: Path): Placed["pods"] {
+  const namespace = placement.podNamespace ?? "kube-system";
+  const template = pod({ ...placement, leftovers, namespace, image: KUBECTL_IMAGE, waitSeconds: 0 });
+  const job = { apiVersion: "batch/v1", kind: "Job", metadata: { name: leftovers.releaseName }, spec: { template } };
+  const { workload } = readWorkload(job, namespace);
+  return workload ? [{ workload, path }] : [];
+}
+
+interface GuardSettings extends GuardPlacement {
   readonly leftovers: Leftovers;
   readonly namespace: string;
   readonly image: string;
@@ -94,7 +102,7 @@ function pod({ leftovers, image, waitSeconds, tolerations, nodeSelector, podLabe
           nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [elsewhere] } },
         },
       }),
-      ...(tolerations?.length && { tolerations }),
+      ...(tolerations.length && { tolerations }),
       securityContext: { runAsNonRoot: true, runAsUser: NOBODY, seccompProfile: { type: "RuntimeDefault" } },
       containers: [
         {

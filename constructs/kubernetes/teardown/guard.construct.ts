@@ -2,12 +2,12 @@ import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import { compareVersions } from "../../core/versions";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { installation } from "../helm/installation.construct";
 import { Manifests } from "../helm/manifests.construct";
 import { mirrored } from "../mirrors";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { mirrorsOf } from "../mirrors.construct";
-import { guardObjects, type Placement } from "./guard-objects";
+import { guardObjects, type GuardPlacement } from "./guard-objects";
 import { KUBECTL_IMAGE, type Leftovers } from "./leftovers";
 
 /** The Kubernetes project has published this image with every release since 1.28. */
@@ -16,14 +16,12 @@ const KUBECTL = { image: KUBECTL_IMAGE, oldest: "1.28", fallback: "1.34" };
 /** The Job gives up this much sooner than Helm, whose own time-out would not show the Job's name. */
 const HEAD_START_SECONDS = 15;
 
-export interface TeardownGuardProps extends Placement, ComponentProps<{ release: ReleaseConfig }> {
+export interface TeardownGuardProps extends GuardPlacement, ComponentProps<{ release: ReleaseConfig }> {
   readonly leftovers: Leftovers;
   /** Chooses the version of kubectl. */
   readonly kubernetesVersion?: string;
   /** Changing it removes the old guard, which waits as on a destroy. @default "kube-system" */
   readonly namespace?: string;
-  /** Where the Job runs, for a Fargate profile that takes only that namespace. @default `namespace` */
-  readonly podNamespace?: string;
   /** How long one destroy waits. @default the leftovers' own */
   readonly timeout?: string;
 }

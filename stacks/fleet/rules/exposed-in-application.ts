@@ -1,18 +1,17 @@
-import { chosenAddons } from "../../../constructs/addons";
-import { deliveryOf } from "../../../constructs/addons/delivery";
-import { planAddon } from "../../../constructs/addons/plan";
 import { sensitiveInApplication } from "../../../constructs/addons/argo-cd/objects";
+import { isAddon, type ResolvedAddon } from "../../../constructs/addons/installable";
 import { unknownInFiles } from "../../../constructs/addons/rules/unknown-in-files";
 import { isMap } from "../../../constructs/core/maps";
 import { formatPath, type Path } from "../../../constructs/core/path";
 import type { Rule } from "../../../constructs/core/rule";
 import { isToken } from "../../../constructs/core/tokens";
+import type { Installed } from "../../../constructs/kubernetes/installable";
 import { variablesIn } from "../../../constructs/terraform/read/references";
-import { knownCluster, type ContentsSpec } from "../../contents/schema";
-import type { FleetCluster } from "../cluster-kind";
+import type { ContentsSpec } from "../../contents/schema";
+import type { ResolvedFleetCluster } from "../cluster-kind";
 import { partsOf, referenceOf } from "../forms";
 
-type Cluster = FleetCluster<ContentsSpec>;
+type Cluster = ResolvedFleetCluster<ContentsSpec>;
 
 export const exposedInApplication: Rule<Cluster> = {
   name: sensitiveInApplication.rule,
@@ -21,7 +20,7 @@ export const exposedInApplication: Rule<Cluster> = {
   *check(cluster) {
     const { spec, fleet } = cluster;
     if (spec.argoCd.output === "files") return;
-    const plans = byArgo(cluster).map((addon) => planAddon(addon, knownCluster(cluster)));
+    const plans = byArgo(cluster).map(({ plan, values }) => ({ ...plan, values }));
     // Some settings reach only a role's policy.
     const written = JSON.stringify(plans.length > 0 && [plans, spec.argoCd]);
     for (const { path, token } of tokensIn({ addons: spec.addons, argoCd: spec.argoCd }, [])) {
@@ -51,8 +50,8 @@ export const unknownInProjectFile: Rule<Cluster> = {
   },
 };
 
-function byArgo({ spec }: Cluster): ReturnType<typeof chosenAddons> {
-  return chosenAddons(spec.addons, spec.kind).filter((addon) => deliveryOf(addon, spec.delivery) === "argo-cd");
+function byArgo({ resolved }: Cluster): Installed<ResolvedAddon>[] {
+  return resolved.installed.filter(isAddon).filter(({ isDeferred }) => isDeferred);
 }
 
 function tokensIn(value: unknown, path: Path): { path: Path; token: unknown }[] {

@@ -1,17 +1,18 @@
 import type { Problem } from "../../../constructs/core/problem";
-import { bootstrapRules } from "../../bootstrap/rules";
-import { providerTaken } from "./provider-taken";
-import { unknownParityCluster } from "./unknown-parity-cluster";
 import { runRules, type Rule } from "../../../constructs/core/rule";
-import { namesDifferByCase } from "./names-differ-by-case";
+import { bootstrapRules } from "../../bootstrap/rules";
 import type { ContentsSpec } from "../../contents/schema";
-import type { FleetCluster } from "../cluster-kind";
+import type { ResolvedFleetCluster } from "../cluster-kind";
 import { exposedInApplication, unknownInProjectFile } from "./exposed-in-application";
 import { exposedPassword } from "./exposed-password";
 import { localModule } from "./local-module";
+import { namesDifferByCase } from "./names-differ-by-case";
 import { noInfraStack } from "./no-infra-stack";
 import { noLogin } from "./no-login";
+import { providerTaken } from "./provider-taken";
+import { sensitiveDeployer } from "./sensitive-deployer";
 import type { ClusterSubject, FleetSubject } from "./subject";
+import { unknownParityCluster } from "./unknown-parity-cluster";
 import { danglingReference } from "./unknown-reference";
 import { unsupportedProvider } from "./unsupported-provider";
 import { variableDefault } from "./variable-default";
@@ -23,7 +24,8 @@ export const fleetRules: Rule<FleetSubject>[] = [
   unknownParityCluster,
 ];
 
-export const clusterRules: Rule<ClusterSubject & FleetCluster<ContentsSpec>>[] = [
+export const clusterRules: Rule<ClusterSubject & ResolvedFleetCluster<ContentsSpec>>[] = [
+  sensitiveDeployer,
   exposedInApplication,
   unknownInProjectFile,
   noInfraStack,

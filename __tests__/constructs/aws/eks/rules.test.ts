@@ -123,7 +123,8 @@ describe.each(CASES)("%s at %s (%#)", (...[rule, path, broken, valid, settings])
 
 test("every rule has a case", () => {
   const names = [...networkRules, ...eksRules, ...newEksClusterRules].map(({ name }) => name);
-  expect(new Set(CASES.map(([rule]) => rule))).toEqual(new Set(names));
+  const inOtherFiles = ["auto-mode/no-pool", "eks/ebs-without-nodes", "eks/no-device-plugin"];
+  expect(new Set([...CASES.map(([rule]) => rule), ...inOtherFiles])).toEqual(new Set(names));
 });
 
 test("a misspelt instance type gets the nearest name", () => {

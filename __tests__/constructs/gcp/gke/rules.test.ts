@@ -1,8 +1,9 @@
 import {
   gkeAccessRules,
-  gkeAddonRules,
   gkeClusterRules,
-  gkeContentsRules,
+  gkeInstalledRules,
+  gkeLoginRules,
+  gkeNodeRules,
   gkeNodePoolRules,
 } from "../../../../constructs/gcp/gke/rules";
 import { fleetOf, problemsOf, rulesFiredBy } from "../../../support/check";
@@ -175,7 +176,14 @@ describe.each(CASES)("gke/%s at %s", (name, path, invalid, valid) => {
 });
 
 test("every rule that a fleet file can meet has a case", () => {
-  const untested = [...gkeClusterRules, ...gkeNodePoolRules, ...gkeAddonRules, ...gkeAccessRules, ...gkeContentsRules]
+  const untested = [
+    ...gkeClusterRules,
+    ...gkeNodePoolRules,
+    ...gkeNodeRules,
+    ...gkeAccessRules,
+    ...gkeLoginRules,
+    ...gkeInstalledRules,
+  ]
     .map(({ name }) => name)
     .filter((name) => !CASES.some(([tested]) => `gke/${tested}` === name));
   expect(untested).toEqual(["gke/pool-on-autopilot"]);

@@ -359,7 +359,9 @@ describe.each(Object.entries(CASES))("karpenter/%s", (rule, pairs) => {
 });
 
 test("every rule has its cases", () => {
-  const names = new Set([...nodePoolRules, ...nodeClassRules].map(({ name }) => name));
+  const names = new Set(
+    [...nodePoolRules, ...nodeClassRules].map(({ name }) => name).filter((name) => name.startsWith("karpenter/")),
+  );
   expect(new Set(Object.keys(CASES).map((rule) => `karpenter/${rule}`))).toEqual(names);
 });
 

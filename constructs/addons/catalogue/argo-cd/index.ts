@@ -1,5 +1,5 @@
 import { selectorOf } from "../../../kubernetes/helm/chart-names";
-import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
 import { selfDelivery } from "./rules";
 
@@ -17,7 +17,17 @@ export const argoCd = defineAddon({
   summary: "Syncs Applications from git and chart repositories. It always arrives by Helm.",
   chart: { repository: "https://argoproj.github.io/argo-helm", name: "argo-cd", version: "10.1.1" },
   namespace: "argocd",
-  pods: ["global"],
+  pods: [
+    "controller",
+    "server",
+    "repoServer",
+    "applicationSet",
+    "notifications",
+    "dex",
+    "redis",
+    "redisSecretInit",
+  ].map((own) => ({ at: "global", own })),
+  avoidsSystemNodes: true,
   images: [
     { name: "quay.io/argoproj/argocd", at: "global.image.repository" },
     { name: "ghcr.io/dexidp/dex", at: "dex.image.repository" },

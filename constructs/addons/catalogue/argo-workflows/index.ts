@@ -1,6 +1,6 @@
 import { valueAt, type AnyMap } from "../../../core/maps";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
 
 const NAME = "argo-workflows";

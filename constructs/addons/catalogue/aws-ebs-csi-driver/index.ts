@@ -2,9 +2,9 @@ import * as z from "zod";
 import { keyArn, type PolicyStatement } from "../../../aws/fields";
 import { objectName } from "../../../kubernetes/fields";
 import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonCluster, type AddonWorkload } from "../../definition";
-import { actions } from "../../option-fields";
+import { actions, requesting } from "../../option-fields";
 import { snapshotController } from "../snapshot-controller";
 import { keyElsewhere } from "./rules";
 
@@ -60,7 +60,7 @@ export const awsEbsCsiDriver = defineAddon({
   runsOn: "aws",
   usesInstanceProfile: true,
   serviceAccount: { name: "ebs-csi-controller-sa", at: "controller.serviceAccount" },
-  pods: ["controller"],
+  pods: [{ at: "controller", defaults: { replicaCount: 2, ...requesting("10m", "40Mi") } }],
   images: [
     { name: `public.ecr.aws/ebs-csi-driver/${NAME}`, at: "image.repository" },
     ...Object.entries(SIDECARS).map(([key, path]) => ({

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { text } from "../../../core/fields";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonContext } from "../../definition";
 import { actions, EVERY_TAINT } from "../../option-fields";
 import { otherLogGroup } from "./rules";

@@ -1,7 +1,7 @@
 import type { PolicyStatement } from "../../../aws/fields";
 import { shortName, soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import type { Leftovers } from "../../../kubernetes/teardown/leftovers";
-import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { defineAddon, type AddonCluster } from "../../definition";
 import { actions } from "../../option-fields";
 
@@ -31,6 +31,7 @@ export const awsLoadBalancerController = defineAddon({
   runsOn: "aws",
   serviceAccount: { name: NAME, at: "serviceAccount" },
   images: [{ name: `public.ecr.aws/eks/${NAME}`, at: "image.repository" }],
+  pods: [{ at: "", defaults: { replicaCount: 2 } }],
   apiGroups: ["elbv2.k8s.aws", "gateway.k8s.aws", "aga.k8s.aws"],
   intercepts: ["Service", "Ingress"],
   webhookPorts: [9443],

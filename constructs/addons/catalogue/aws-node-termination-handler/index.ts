@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonEvent } from "../../definition";
 import { actions } from "../../option-fields";
 

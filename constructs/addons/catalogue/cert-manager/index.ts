@@ -1,11 +1,11 @@
 import { valueAt } from "../../../core/maps";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
-import { defineAddon } from "../../definition";
-import { hostedZoneArns, dnsZones } from "../../option-fields";
-import { zonesOf } from "../../on-gke";
-import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
 import { editDnsZones } from "../../../gcp/gke/workload-identity";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";
+import { defineAddon } from "../../definition";
+import { zonesOf } from "../../on-gke";
+import { dnsZones, hostedZoneArns } from "../../option-fields";
+import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
 
 const NAME = "cert-manager";
 const HELPERS = ["webhook", "cainjector", "startupapicheck"];

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { valueAt } from "../../../core/maps";
 import { isToken } from "../../../core/tokens";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
 import { actions } from "../../option-fields";
 import { AUTOSCALER_RELEASES } from "./releases";

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { unlessEmpty } from "../../../core/maps";
-import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { GATEWAY_API } from "../../../kubernetes/order/apis";
 import type { Rule } from "../../../core/rule";
+import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { GATEWAY_API } from "../../../kubernetes/installable";
 import { defineAddon, type AddonRuleSubject } from "../../definition";
+import { requesting } from "../../option-fields";
 import { loadBalancerAnnotations } from "../aws-load-balancer-controller/annotations";
 
 const NAME = "envoy-gateway";
@@ -38,7 +39,16 @@ export const envoyGateway = defineAddon({
     /** Who can reach a Gateway's load balancer on AWS or GKE, unless an EnvoyProxy of yours applies. @default "internal" */
     scheme: z.enum(["internal", "internet-facing"]).default("internal"),
   },
-  pods: ["deployment.pod", "certgen.job", "config.envoyGateway.envoyProxy.provider.kubernetes.envoyDeployment.pod"],
+  pods: [
+    {
+      at: "deployment.pod",
+      resourcesAt: "deployment.envoyGateway.resources",
+      replicasAt: "deployment.replicas",
+      defaults: requesting("100m", "256Mi"),
+    },
+    "certgen.job",
+    "config.envoyGateway.envoyProxy.provider.kubernetes.envoyDeployment.pod",
+  ],
   images: [{ name: "docker.io/envoyproxy/gateway", at: "deployment.envoyGateway.image.repository" }],
   apiGroups: [GATEWAY_API, "gateway.networking.x-k8s.io", "gateway.envoyproxy.io"],
   webhookPorts: [9443],

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { someText } from "../../../core/fields";
-import { soleDeployment } from "../../../kubernetes/helm/chart-names";
-import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
-import { defineAddon, type AddonContext } from "../../definition";
-import { actions, hostedZoneArns, dnsZones } from "../../option-fields";
-import { noDnsProvider, zonesInTwoProjects } from "./rules";
-import { zonesOf } from "../../on-gke";
-import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
-import { editDnsZones, splitName } from "../../../gcp/gke/workload-identity";
 import type { AnyMap } from "../../../core/maps";
+import { editDnsZones, splitName } from "../../../gcp/gke/workload-identity";
+import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { SERVICE_MONITOR } from "../../../kubernetes/installable";
+import { defineAddon, type AddonContext } from "../../definition";
+import { zonesOf } from "../../on-gke";
+import { actions, dnsZones, hostedZoneArns } from "../../option-fields";
+import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
+import { noDnsProvider, zonesInTwoProjects } from "./rules";
 
 const NAME = "external-dns";
 

@@ -1,12 +1,12 @@
 import { keyArn } from "../../../aws/fields";
 import { text } from "../../../core/fields";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
-import { defineAddon } from "../../definition";
-import { actions, entries } from "../../option-fields";
-import { byCloud } from "../../on-gke";
-import { readSecrets, SECRET_NAME } from "../../../gcp/gke/workload-identity";
 import { valueAt } from "../../../core/maps";
+import { readSecrets, SECRET_NAME } from "../../../gcp/gke/workload-identity";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
+import { defineAddon } from "../../definition";
+import { byCloud } from "../../on-gke";
+import { actions, entries } from "../../option-fields";
 
 const NAME = "external-secrets";
 const ARN_OR_LONE_TOKEN = /^arn:|^\$\{TfToken\[[^\]]*\]\}$/;

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { valueAt } from "../../../core/maps";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
+import { requesting } from "../../option-fields";
 import { awsLoadBalancerController } from "../aws-load-balancer-controller";
 import { loadBalancerAnnotations } from "../aws-load-balancer-controller/annotations";
 import { unenforcedScheme, unstatedScheme } from "./rules";
@@ -27,7 +28,11 @@ export const ingressNginx = defineAddon({
     scheme: z.enum(["internal", "internet-facing"]).optional(),
   },
   serviceAccount: { name: NAME, at: "serviceAccount" },
-  pods: ["controller", "controller.admissionWebhooks.patch", "defaultBackend"],
+  pods: [
+    { at: "controller", defaults: requesting("100m", "90Mi") },
+    "controller.admissionWebhooks.patch",
+    { at: "defaultBackend", defaults: { enabled: false } },
+  ],
   images: Object.entries(IMAGES).map(([at, path]) => ({
     name: `registry.k8s.io/${path}`,
     at: `${at}.image`,

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { arn } from "../../../aws/fields";
-import { CERTIFICATE, POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { CERTIFICATE, POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
-import { entries } from "../../option-fields";
+import { entries, requesting } from "../../option-fields";
 
 const NAME = "keda";
 const IMAGES = { keda: "keda", metricsApiServer: "keda-metrics-apiserver", webhooks: "keda-admission-webhooks" };
@@ -28,6 +28,14 @@ export const keda = defineAddon({
     at: `image.${key}.repository`,
     registryAt: `image.${key}.registry`,
   })),
+  pods: Object.entries({ operator: "operator", metricsServer: "metricServer", webhooks: "webhooks" }).map(
+    ([own, sized]) => ({
+      at: "",
+      own,
+      resourcesAt: `resources.${sized}`,
+      defaults: requesting("100m", "100Mi"),
+    }),
+  ),
   apiGroups: ["keda.sh", "eventing.keda.sh"],
   apiNeeds: [
     ...SCRAPED.flatMap((part) => [

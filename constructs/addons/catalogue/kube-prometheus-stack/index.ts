@@ -3,7 +3,7 @@ import { text } from "../../../core/fields";
 import { isMap, valueAt, type AnyMap } from "../../../core/maps";
 import { objectName, quantity } from "../../../kubernetes/fields";
 import { fullName, selectorOf } from "../../../kubernetes/helm/chart-names";
-import { CERTIFICATE, MONITORING } from "../../../kubernetes/order/apis";
+import { CERTIFICATE, MONITORING } from "../../../kubernetes/installable";
 import { defineAddon, type AddonContext } from "../../definition";
 import { prometheusOperatorCrds } from "../prometheus-operator-crds";
 
@@ -55,6 +55,7 @@ export const kubePrometheusStack = defineAddon({
     "grafana",
     "kube-state-metrics",
   ],
+  avoidsSystemNodes: true,
   images: Object.entries(IMAGES).map(([at, name]) => ({ name, at: `${at}.repository`, registryAt: `${at}.registry` })),
   chartApiGroups: [MONITORING],
   apiNeeds: [{ ...CERTIFICATE, when: ["prometheusOperator.admissionWebhooks.certManager.enabled"] }],

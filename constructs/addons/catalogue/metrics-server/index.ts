@@ -1,7 +1,8 @@
 import { hasToken } from "../../../core/tokens";
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
-import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
+import { requesting } from "../../option-fields";
 
 const NAME = "metrics-server";
 const KUBELET_TRUST = /--kubelet-(insecure-tls(?!=false)|certificate-authority)/;
@@ -18,6 +19,7 @@ export const metricsServer = defineAddon({
   ],
   webhookPorts: [10250],
   webhookPortAt: "containerPort",
+  pods: [{ at: "", defaults: requesting("100m", "200Mi") }],
   fargateValues: { containerPort: 10251 },
   builtIntoGke: "serves the metrics API itself, and Helm stops at objects that it finds there already",
   refusesKubelets: ({ overrides: { args, defaultArgs } }) =>

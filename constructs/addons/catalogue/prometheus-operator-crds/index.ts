@@ -1,4 +1,4 @@
-import { MONITORING } from "../../../kubernetes/order/apis";
+import { MONITORING } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
 
 const NAME = "prometheus-operator-crds";

@@ -1,7 +1,7 @@
-import { soleDeployment } from "../../../kubernetes/helm/chart-names";
-import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/order/apis";
 import { valueAt } from "../../../core/maps";
 import type { Rule } from "../../../core/rule";
+import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonRuleSubject } from "../../definition";
 
 const NAME = "snapshot-controller";

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { keyArn, region, type PolicyStatement } from "../../../aws/fields";
 import { text } from "../../../core/fields";
 import { soleDeployment } from "../../../kubernetes/helm/chart-names";
-import { SERVICE_MONITOR } from "../../../kubernetes/order/apis";
+import { SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonCluster } from "../../definition";
 import { actions } from "../../option-fields";
 import { noBackupLocation } from "./rules";

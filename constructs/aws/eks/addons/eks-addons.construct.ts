@@ -1,17 +1,22 @@
 import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-addon-version";
 import { EksAddon, type EksAddonConfig } from "@cdktf/provider-aws/lib/eks-addon";
 import type { IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
+import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import * as z from "zod";
 import { mergeValues, unlessEmpty, type AnyMap } from "../../../core/maps";
-import { Component, dependablesOf, type Dependency } from "../../../terraform/component.construct";
+import { quote } from "../../../core/wording";
+import { InstalledComponent } from "../../../kubernetes/installed.construct";
+import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
 import { guardKeptSettings } from "../../../terraform/element.construct";
 import { applyTransform, type Transforms } from "../../../terraform/transform";
 import type { Identity } from "../../fields";
 import { irsaTrust, podIdentityTrust } from "../../iam/policy";
 import { ServiceRole } from "../../iam/service-role.construct";
-import type { IEksCluster } from "../cluster-ref";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../cluster-ref";
 import { keptByAddon } from "../hazards";
 import { CORE_ADDONS, identityOf, KNOWN_ADDONS, serviceAccountsOf } from "./known";
+import { lateAddonInstallable } from "./placement";
 import { eksAddonSchema, type EksAddonSpec, type EksAddonsSpec } from "./schema";
 
 export interface EksAddonParts {
@@ -24,10 +29,12 @@ export interface EksAddonsProps {
   readonly eksAddons: EksAddonsSpec;
   readonly transform?: Transforms<EksAddonParts>;
   readonly dependsOn?: readonly Dependency[];
+  /** What the add-ons wait for, and their roles do not. */
+  readonly after?: readonly Dependency[];
 }
 
 /** Installs EKS's own add-ons, each with its role. The caller says what each comes after. */
-export class EksAddons extends Component {
+export class EksAddons extends InstalledComponent {
   readonly addons: Record<string, EksAddon> = {};
 
   constructor(
@@ -35,7 +42,7 @@ export class EksAddons extends Component {
     id: string,
     private readonly addonProps: EksAddonsProps,
   ) {
-    super(scope, id, addonProps);
+    super(scope, id, addonProps, addonProps.after);
   }
 
   /** Returns the add-on, or nothing for one that is turned off. `defaults` lie under the user's configuration. */
@@ -44,7 +51,7 @@ export class EksAddons extends Component {
     const spec = eksAddons[name] ?? eksAddonSchema.parse({});
     if (spec === false) return [];
     const values = spec.configuration ? mergeValues(defaults, spec.configuration) : unlessEmpty(defaults);
-    const identity = identityOf(name, spec, cluster);
+    const identity = identityOf(name, spec, cluster.facts);
     const role = identity && spec.roleArn === undefined ? this.addRole(name, spec, identity) : undefined;
     const roleArn = spec.roleArn ?? role?.role.arn ?? "";
     const usesAgent = identity === "pod-identity";
@@ -75,6 +82,15 @@ export class EksAddons extends Component {
     return [(this.addons[name] = addon)];
   }
 
+  /**
+   * For an add-on that has moved to the second stack by itself. Where this stack's state still holds it, the plan fails
+   * instead of removing it from under running pods.
+   */
+  protected refuseToRemove(name: string): void {
+    const config = { clusterName: this.addonProps.cluster.name, addonName: name };
+    this.add(EksAddon, name, { ...config, count: 0, lifecycle: { preventDestroy: true } });
+  }
+
   private versionOf(addonName: string, { version }: EksAddonSpec): string | undefined {
     if (version !== "latest" && version !== "default") return version;
     // The version as written, not the cluster's attribute, so that the plan shows what will be installed.
@@ -97,5 +113,40 @@ export class EksAddons extends Component {
       transform: (config) => applyTransform(config, name, transform?.addonRole),
       dependsOn: this.prerequisites,
     });
+  }
+}
+
+export interface LateEksAddonProps extends ComponentProps<EksAddonParts> {
+  /** A cluster that Keelson makes. */
+  readonly cluster: IEksCluster;
+  /** The add-on's key under the cluster's `eksAddons`, or `coredns`. */
+  readonly name: string;
+}
+
+/** An EKS add-on that its cluster leaves out: one with `stack: "addons"`, or one that only a pool in `dependsOn` has nodes for. */
+export class LateEksAddon extends EksAddons {
+  /** The `aws_eks_addon` resource. */
+  readonly addon: EksAddon;
+
+  /** A fleet's stacks give the `configuration` that follows from the add-on's place. */
+  constructor(scope: Construct, id: string, { dependsOn = [], ...props }: LateEksAddonProps, configuration?: AnyMap) {
+    const { cluster, name, transform, waivers } = props;
+    const spec = cluster?.facts?.lateAddons[name];
+    super(scope, id, { ...props, eksAddons: spec ? { [name]: { ...spec, stack: "addons" } } : {}, after: dependsOn });
+    this.requireObject("cluster", cluster, "facts", AN_EKS_CLUSTER);
+    this.settings(z.strictObject({}), { transform, waivers }, this.problems);
+    if (spec === undefined) {
+      const [message, fix] = [
+        `The cluster leaves out no add-on ${quote(name)}.`,
+        'List it under "eksAddons", with stack: "addons".',
+      ];
+      this.refuse([{ rule: "eks/addon-in-wrong-stack", severity: "error", path: ["name"], message, fix }]);
+    }
+    const values = configuration ?? this.joinPlaced(cluster.facts, lateAddonInstallable(name, spec)).values;
+    this.addon = this.install(name, [cluster, ...dependsOn], values)[0] as EksAddon;
+  }
+
+  override get dependables(): ITerraformDependable[] {
+    return [this.addon];
   }
 }

@@ -1,5 +1,7 @@
-// What is known of EKS's own add-ons, from the EKS user guide and each driver's install guide.
+// What is known of EKS's own add-ons, from the EKS user guide, each driver's install guide, and the configuration schemas
+// that EKS's DescribeAddonConfiguration gave in August 2026.
 import { isToken } from "../../../core/tokens";
+import { CRITICAL_ADDONS, type ChartPod } from "../../../kubernetes/scheduling/placement";
 import type { Identity } from "../../fields";
 import type { ServiceAccountRef } from "../../iam/policy";
 import type { EksFacts } from "../facts";
@@ -22,6 +24,10 @@ interface KnownAddon {
   readonly needsOwnPolicy?: true;
   /** A catalogue add-on that must be running first. */
   readonly needs?: string;
+  /** Its Deployments, without which it stays degraded. An add-on of DaemonSets alone has none. */
+  readonly pods: readonly ChartPod[];
+  /** Where they run. @default "kube-system" */
+  readonly namespace?: string;
   /** The configuration values that EKS takes only as strings. `*` is any key. */
   readonly textValues?: readonly string[];
 }
@@ -29,25 +35,54 @@ interface KnownAddon {
 const inKubeSystem = (...names: string[]): ServiceAccountRef[] =>
   names.map((name) => ({ namespace: "kube-system", name }));
 
+const DRIVER_TOLERATIONS = [CRITICAL_ADDONS, { effect: "NoExecute", operator: "Exists", tolerationSeconds: 300 }];
+const pods = (tolerations: readonly object[], ...paths: string[]): ChartPod[] =>
+  paths.map((at) => ({ at, defaults: { tolerations } }));
+const DAEMON_SETS = `kube-proxy ${POD_IDENTITY_AGENT} aws-guardduty-agent aws-network-flow-monitoring-agent
+  aws-secrets-store-csi-driver-provider eks-node-monitoring-agent fluent-bit prometheus-node-exporter`.split(/\s+/);
+
 export const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
-  adot: { needs: "cert-manager" },
+  ...Object.fromEntries(DAEMON_SETS.map((name) => [name, { pods: [] }])),
+  adot: { needs: "cert-manager", namespace: "opentelemetry-operator-system", pods: pods([], "") },
+  "aws-privateca-connector-for-kubernetes": { namespace: "aws-privateca-issuer", pods: pods([CRITICAL_ADDONS], "") },
+  "cert-manager": { namespace: "cert-manager", pods: pods([CRITICAL_ADDONS], "", "cainjector", "webhook") },
+  coredns: {
+    pods: pods([CRITICAL_ADDONS, { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }], ""),
+  },
+  "external-dns": { namespace: "external-dns", pods: pods([CRITICAL_ADDONS], "") },
+  "kube-state-metrics": { namespace: "kube-state-metrics", pods: pods([CRITICAL_ADDONS], "") },
+  "metrics-server": { pods: pods([CRITICAL_ADDONS], "") },
+  "snapshot-controller": { pods: pods(DRIVER_TOLERATIONS, "") },
   "amazon-cloudwatch-observability": {
     serviceAccounts: [{ namespace: "amazon-cloudwatch", name: "cloudwatch-agent" }],
     policies: ["CloudWatchAgentServerPolicy", "AWSXrayWriteOnlyAccess"],
+    namespace: "amazon-cloudwatch",
+    pods: pods([], "manager"),
   },
   "aws-ebs-csi-driver": {
     serviceAccounts: inKubeSystem("ebs-csi-controller-sa"),
     policies: ["service-role/AmazonEBSCSIDriverPolicy"],
+    pods: pods(DRIVER_TOLERATIONS, "controller"),
   },
   "aws-efs-csi-driver": {
     serviceAccounts: inKubeSystem("efs-csi-controller-sa"),
     policies: ["service-role/AmazonEFSCSIDriverPolicy"],
+    pods: pods([CRITICAL_ADDONS, { key: "efs.csi.aws.com/agent-not-ready", operator: "Exists" }], "controller"),
   },
-  "aws-fsx-csi-driver": { serviceAccounts: inKubeSystem("fsx-csi-controller-sa"), policies: ["AmazonFSxFullAccess"] },
-  "aws-mountpoint-s3-csi-driver": { serviceAccounts: inKubeSystem("s3-csi-driver-sa"), needsOwnPolicy: true },
+  "aws-fsx-csi-driver": {
+    serviceAccounts: inKubeSystem("fsx-csi-controller-sa"),
+    policies: ["AmazonFSxFullAccess"],
+    pods: pods(DRIVER_TOLERATIONS, "controller"),
+  },
+  "aws-mountpoint-s3-csi-driver": {
+    serviceAccounts: inKubeSystem("s3-csi-driver-sa"),
+    needsOwnPolicy: true,
+    pods: pods([], "controller"),
+  },
   // It runs on the host's network, and so has the node's role unless it is given one.
   "vpc-cni": {
     serviceAccounts: inKubeSystem("aws-node"),
+    pods: [],
     textValues: ["env.*", "init.env.*", "enableNetworkPolicy", "enableWindowsIpam", "enableWindowsPrefixDelegation"],
   },
 };
@@ -61,16 +96,12 @@ export function hasOwnPermissions({ policyArns, statements }: EksAddonSpec): boo
 }
 
 /** How an add-on's pods get their role, or `undefined` when they have none. */
-export function identityOf(
-  name: string,
-  spec: EksAddonSpec,
-  cluster: { readonly facts: EksFacts; readonly identity: Identity },
-): Identity | undefined {
+export function identityOf(name: string, spec: EksAddonSpec, facts: EksFacts): Identity | undefined {
   if (spec.identity === "none") return undefined;
   if (spec.roleArn !== undefined) return spec.identity ?? "irsa";
   if (!hasOwnPermissions(spec) && KNOWN_ADDONS[name]?.policies === undefined) return undefined;
   const isOnFargate = serviceAccountsOf(name, spec).some(
-    ({ namespace }) => !isToken(namespace) && fargateTakes(cluster.facts, namespace),
+    ({ namespace }) => !isToken(namespace) && fargateTakes(facts, namespace),
   );
-  return spec.identity ?? (isOnFargate ? "irsa" : cluster.identity);
+  return spec.identity ?? (isOnFargate ? "irsa" : facts.identity);
 }

@@ -1,6 +1,8 @@
 // The VPC endpoints that a cluster without NAT needs, by the short names of their services.
 import type { PolicyStatement } from "../../fields";
 import { isIsolated } from "../../vpc/schema";
+import { listedAddons } from "../addons/schema";
+import type { AwsNeeds } from "../facts";
 import type { ExistingClusterSpec, NewClusterSpec } from "../schema";
 
 /** For a node to get its addresses and pull images from ECR, whose layers are in S3, and for its pods to get credentials. */
@@ -35,10 +37,25 @@ export function hasOnlyPublicNodes({ nodeGroups, fargateProfiles, autoMode }: Ne
   );
 }
 
-/** What any node in a private subnet needs, with the cluster's EKS add-ons on it. */
-export function nodeEndpoints({ eksAddons }: NewClusterSpec): string[] {
-  const listed = Object.entries(FOR_EKS_ADDONS).filter(([name]) => Boolean(eksAddons[name]));
-  return [...FOR_NODES, ...listed.flatMap(([, services]) => services)];
+/** Whether any pod may run where there is no way to the internet. Every node group may be public, and a pool's nodes not. */
+export function hasIsolatedNodes(spec: NewClusterSpec | ExistingClusterSpec, installed: readonly AwsNeeds[]): boolean {
+  if (isIsolatedCluster(spec)) return true;
+  return "network" in spec && isIsolated(spec.network) && installed.some(({ hasPrivateNodes }) => hasPrivateNodes);
+}
+
+/** The services that need an endpoint, for the nodes and all that is on them. */
+export function endpointsNeeded(spec: NewClusterSpec, installed: readonly AwsNeeds[]): string[] {
+  if (!hasIsolatedNodes(spec, installed)) return [];
+  const needs = [
+    ...listedAddons(spec.eksAddons).map(([name, { statements }]) => ({ endpoints: FOR_EKS_ADDONS[name], statements })),
+    ...installed,
+  ];
+  const called = needs.flatMap(({ statements = [] }) => servicesCalledUnder(statements));
+  return [
+    ...FOR_NODES,
+    ...needs.flatMap(({ endpoints = [] }) => endpoints),
+    ...called.flatMap((prefix) => BY_IAM_PREFIX.get(prefix) ?? []),
+  ];
 }
 
 /** The services that a role's pods call themselves. */
@@ -53,9 +70,4 @@ export function servicesCalledUnder(statements: readonly PolicyStatement[]): str
 function isForAnotherService({ actions, conditions }: PolicyStatement): boolean {
   const isForKey = actions.every((action) => action.startsWith("kms:"));
   return isForKey && (conditions !== undefined || actions.some((action) => action.includes("WithoutPlaintext")));
-}
-
-/** The endpoints for what a role allows, as far as they are known. */
-export function endpointsFor(statements: readonly PolicyStatement[]): string[] {
-  return servicesCalledUnder(statements).flatMap((prefix) => BY_IAM_PREFIX.get(prefix) ?? []);
 }

@@ -24,6 +24,8 @@ export interface AddressFacts {
   readonly prefixDelegation?: boolean;
   /** Whether pods have subnets of their own, so that a node's first interface holds none. Absent likewise. */
   readonly customNetworking?: boolean;
+  /** Whether the VPC CNI is left out, for another. */
+  readonly hasOwnCni?: boolean;
   /** The `maxPods` for a node whose limit EKS does not set: one of Karpenter's, or one with a custom image. */
   readonly maxPods?: number;
 }
@@ -40,6 +42,7 @@ export function addressesOf(
     ipFamily,
     vpc: [vpc?.cidr, vpc?.podCidr].flatMap((range) => known(range) ?? []),
     services: known(spec.serviceCidr),
+    hasOwnCni: spec.eksAddons["vpc-cni"] === false,
     customNetworking: hasPodSubnets(spec) || isOn(spec, CUSTOM_NETWORKING),
     // Switched on by hand, prefixes leave `maxPods` to the user too: a new default would roll the nodes.
     ...(ipFamily === "ipv6" || spec.prefixDelegation ? prefixes : { prefixDelegation: isOn(spec, PREFIX_DELEGATION) }),

@@ -50,3 +50,13 @@ export function dataDeviceOf(group: Pick<NodeGroupSpec, "os">): string {
   if (isWindows(group)) return "/dev/sda1";
   return group.os === "bottlerocket" ? "/dev/xvdb" : "/dev/xvda";
 }
+
+/**
+ * The labels of a group's nodes. NVIDIA's device plugin selects `nvidia.com/gpu.present`, which AL2023 sets by itself only
+ * from Kubernetes 1.35. It is given on every version, because EKS would take a label that a group loses off its nodes.
+ */
+export function labelsOf({ labels, os, instanceTypes }: NodeGroupSpec): NodeGroupSpec["labels"] {
+  const hasGpus =
+    os === "al2023" && !isToken(labels) && instanceTypes.every((type) => acceleratorOf(type) === "NVIDIA");
+  return hasGpus ? { "nvidia.com/gpu.present": "true", ...labels } : labels;
+}

@@ -1,8 +1,9 @@
 import { isMap, valueAt } from "../../../core/maps";
 import type { Path } from "../../../core/path";
-import type { Finding } from "../../../core/rule";
+import type { Finding, Rule } from "../../../core/rule";
 import { hasToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
+import type { Installable } from "../../../kubernetes/installable";
 import type { EksFacts } from "../facts";
 
 const LABEL = "eks.amazonaws.com/nodegroup";
@@ -51,3 +52,11 @@ function namesIn(term: unknown): unknown[][] {
     .filter((one) => valueAt(one, ["key"]) === LABEL && valueAt(one, ["operator"]) === "In")
     .map((one) => [valueAt(one, ["values"])].flat());
 }
+
+export const nodeGroupName: Rule<{ readonly self: Installable; readonly facts: EksFacts }> = {
+  name: "addons/node-group-name",
+  severity: "error",
+  summary:
+    "An add-on, a release or a manifest selects a node group by its key, which is not the name that EKS puts on the nodes.",
+  check: ({ self, facts }) => selectorsByGroupKey(facts, self.freeForm),
+};

@@ -1,15 +1,14 @@
 import { AutoscalingGroupTagA } from "@cdktf/provider-aws/lib/autoscaling-group-tag";
-import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/eks-node-group";
+import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { conditional, Fn, Op, ref, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../../core/maps";
 import { isToken } from "../../../core/tokens";
 import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
-import { namePrefixOf } from "./schema";
-import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage } from "./images";
+import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage, labelsOf } from "./images";
 import { LaunchedGroup, type LaunchProps, type LaunchTemplateParts } from "./launch-template.construct";
-import type { NodeGroupSpec } from "./schema";
+import { namePrefixOf, type NodeGroupSpec } from "./schema";
 
 export interface NodeGroupParts extends LaunchTemplateParts {
   nodeGroup: EksNodeGroupConfig;
@@ -64,7 +63,7 @@ export class NodeGroup extends LaunchedGroup {
             ? { maxUnavailablePercentage: parseInt(maxUnavailable) }
             : { maxUnavailable },
         nodeRepairConfig: { enabled: spec.repair },
-        labels: unlessEmpty(spec.labels),
+        labels: unlessEmpty(labelsOf(spec)),
         taint: unlessEmpty(spec.taints.map(({ key, value, effect }) => ({ key, value, effect: EFFECTS[effect] }))),
         tags: unlessEmpty({ ...cluster.tags, ...spec.tags }),
         timeouts: spec.timeouts,
@@ -79,7 +78,7 @@ export class NodeGroup extends LaunchedGroup {
       this.keyed(transform?.nodeGroup),
     );
     if (template && !hasCustomImage(spec)) this.holdPins(props, own);
-    if (isToken(spec.min) || spec.min === 0) this.describeToAutoscaler(spec);
+    if (isToken(spec.min) || spec.min === 0) this.describeToAutoscaler({ ...spec, labels: labelsOf(spec) });
   }
 
   /**

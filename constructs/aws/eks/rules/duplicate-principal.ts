@@ -6,10 +6,11 @@ export const duplicatePrincipal: Rule<EksSubject> = {
   name: "eks/duplicate-principal",
   severity: "error",
   summary: "One role or user would get two access entries, and EKS takes one.",
-  *check({ cluster, fleet }) {
+  *check({ cluster, resolved }) {
     const groups = "nodeGroups" in cluster ? Object.entries(cluster.nodeGroups) : [];
     const owners = new Map(groups.map(([name, { roleArn }]) => [roleArn, `the role of the node group ${quote(name)}`]));
-    if (fleet?.karpenterNodeRole) owners.set(fleet.karpenterNodeRole, "the role of Karpenter's nodes");
+    for (const { nodeRoleArn } of resolved.installed)
+      if (nodeRoleArn) owners.set(nodeRoleArn, "the role of Karpenter's nodes");
     if ("network" in cluster) {
       owners.set(cluster.remoteNetworks?.roleArn, "the role of the hybrid nodes");
       if (cluster.autoMode) owners.set(cluster.autoMode.nodeRoleArn, "the role of Auto Mode's nodes");

@@ -5,8 +5,8 @@ export const execInRemoteRun: Rule<EksSubject> = {
   name: "eks/exec-in-remote-run",
   severity: "warning",
   summary: "The cluster is reached through the AWS CLI, which Terraform Cloud's runners lack.",
-  *check({ cluster, fleet }) {
-    if (!fleet?.isRemote || cluster.auth !== "exec") return;
+  *check({ resolved: { connection } }) {
+    if (!connection?.isRemote || connection.auth !== "exec") return;
     yield {
       path: ["auth"],
       message: '"exec" runs the AWS CLI, which Terraform Cloud\'s own runners do not have.',

@@ -6,10 +6,10 @@ export const runnerOutsideNetwork: Rule<NewClusterSubject> = {
   name: "eks/runner-outside-network",
   severity: "warning",
   summary: "Whatever runs Terraform may not reach the API server, which the second stack needs.",
-  *check({ cluster: { endpoint, securityGroupIds }, fleet }) {
+  *check({ cluster: { endpoint, securityGroupIds }, resolved: { connection } }) {
     const { allowedCidrs = ["0.0.0.0/0"], privateCidrs } = endpoint;
-    if (fleet === undefined || !endpoint.private) return;
-    if (fleet.isRemote && !(endpoint.public && (hasToken(allowedCidrs) || allowedCidrs.includes("0.0.0.0/0")))) {
+    if (connection === undefined || !endpoint.private) return;
+    if (connection.isRemote && !(endpoint.public && (hasToken(allowedCidrs) || allowedCidrs.includes("0.0.0.0/0")))) {
       yield {
         path: ["endpoint", endpoint.public ? "allowedCidrs" : "public"],
         message: "Terraform Cloud's own runners call from changing public addresses, and would not reach the endpoint.",

@@ -1,27 +1,23 @@
 import type { Path } from "../../../core/path";
-import { isToken } from "../../../core/tokens";
-import type { AccessSpec } from "../access";
-import type { ExistingClusterSpec, NewClusterSpec } from "../schema";
-import type { ConnectionSpec } from "../connection";
-import type { NewNetworkSpec } from "../../vpc/schema";
-import type { NodeGroupSpec } from "../node-groups/schema";
 import type { Finding } from "../../../core/rule";
+import { isToken } from "../../../core/tokens";
+import type { ResolvedCluster } from "../../../kubernetes/cluster";
+import { unscaled } from "../../../kubernetes/scheduling/placement";
+import type { NewNetworkSpec } from "../../vpc/schema";
+import type { AccessSpec } from "../access";
+import { whyDegraded } from "../addons/placement";
+import { eksAddonSchema } from "../addons/schema";
+import type { ConnectionSpec } from "../connection";
+import type { AwsNeeds, EksPlatform } from "../facts";
+import type { NodeGroupSpec } from "../node-groups/schema";
+import type { ExistingClusterSpec, NewClusterSpec } from "../schema";
 
 export interface EksSubject<Cluster = NewClusterSpec | ExistingClusterSpec> {
+  /** In a fleet file, it also says which account it is in. */
   readonly cluster: Cluster & Partial<ConnectionSpec>;
   /** The network, when Keelson makes it. */
   readonly vpc?: NewNetworkSpec;
-  /** What only a fleet file tells. */
-  readonly fleet?: {
-    /** Whether Terraform Cloud runs the stacks. */
-    readonly isRemote: boolean;
-    /** Whether the second stack installs a chart, and so waits for pods. */
-    readonly hasCharts: boolean;
-    /** The names of the catalogue add-ons that the second stack installs. */
-    readonly addons: readonly string[];
-    /** An existing role for Karpenter's nodes, which gets an access entry of its own. */
-    readonly karpenterNodeRole?: string;
-  };
+  readonly resolved: ResolvedCluster<EksPlatform, AwsNeeds>;
 }
 
 export type NewClusterSubject = EksSubject<NewClusterSpec>;
@@ -45,4 +41,23 @@ export function principalsOf({ deployers, access }: AccessSpec): { arn: string; 
       path: ["access", name, "principalArn"],
     })),
   ].filter(({ arn }) => !isToken(arn));
+}
+
+export function isInstalledLate({ installed }: ResolvedCluster, addon: string): boolean {
+  return installed.some(({ section, name }) => section === "eksAddons" && name === addon);
+}
+
+/** Whether the cluster starts with nowhere to run CoreDNS, however that is configured. */
+export function hasNoRoomForDns({ platform }: ResolvedCluster): boolean {
+  return whyDegraded("coredns", eksAddonSchema.parse({}), unscaled(platform.nodes())) !== undefined;
+}
+
+/** Whether charts are to be installed on a cluster that starts with no node and no Fargate. */
+export function lacksCapacity({ cluster, resolved }: NewClusterSubject): boolean {
+  const hasCharts = resolved.installed.some(
+    ({ section, waits }) => section === "addons" || (section === "releases" && waits),
+  );
+  return (
+    hasCharts && !cluster.autoMode && Object.keys(cluster.fargateProfiles).length === 0 && hasNoRoomForDns(resolved)
+  );
 }

@@ -1,6 +1,7 @@
-import { under, type Problem } from "../../../core/problem";
-import { factsOf, type ClusterSpec, type GkeFacts } from "../schema";
+import { isError, type Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
+import type { ResolvedCluster } from "../../../kubernetes/cluster";
+import { factsOf, type AccessSpec, type ClusterSpec, type NamedClusterSpec } from "../schema";
 import { broadNodeRole } from "./broad-node-role";
 import { channelNeedsAutomation } from "./channel-needs-automation";
 import { controlPlaneRange } from "./control-plane-range";
@@ -26,6 +27,7 @@ import { maintenanceTooRare } from "./maintenance-too-rare";
 import { maintenanceTooShort } from "./maintenance-too-short";
 import { managedNamespace } from "./managed-namespace";
 import { metricsNeedPrometheus } from "./metrics-need-prometheus";
+import { noDeletionProtection } from "./no-deletion-protection";
 import { noNodePools } from "./no-node-pools";
 import { noPoolForSystemPods } from "./no-pool-for-system-pods";
 import { noServiceAccount } from "./no-service-account";
@@ -35,6 +37,7 @@ import { nobodyToImpersonate } from "./nobody-to-impersonate";
 import { nodeOpenToAll } from "./node-open-to-all";
 import { notConfidential } from "./not-confidential";
 import { notOnAutopilot } from "./not-on-autopilot";
+import { openEndpoint } from "./open-endpoint";
 import { overlappingRanges } from "./overlapping-ranges";
 import { pluginOnRemoteRunner } from "./plugin-on-remote-runner";
 import { podRangeNameTaken } from "./pod-range-name-taken";
@@ -48,15 +51,16 @@ import { reservedLabel } from "./reserved-label";
 import { rolesOnExistingAccount } from "./roles-on-existing-account";
 import { sameSecondaryRange } from "./same-secondary-range";
 import { sharedVpcNeedsRange } from "./shared-vpc-needs-range";
+import { singleZone } from "./single-zone";
 import { sshUnreachable } from "./ssh-unreachable";
-import type { AccessSubject, AddonsSubject, ContentsSubject, NodePoolSubject } from "./subject";
+import type { AccessSubject, GkeInstalledSubject, NodePoolSubject } from "./subject";
 import { tokenInState } from "./token-in-state";
 import { topicElsewhere } from "./topic-elsewhere";
 import { unevenCount } from "./uneven-count";
 import { unevenInitialSize } from "./uneven-initial-size";
-import { unknownZone } from "./unknown-zone";
 import { unknownMachineType } from "./unknown-machine-type";
 import { unknownPodRange } from "./unknown-pod-range";
+import { unknownZone } from "./unknown-zone";
 import { unsignedGpuDriver } from "./unsigned-gpu-driver";
 import { unusableRange } from "./unusable-range";
 import { unusedNetworkTag } from "./unused-network-tag";
@@ -67,7 +71,6 @@ import { zoneElsewhere } from "./zone-elsewhere";
 
 export const gkeClusterRules: Rule<ClusterSpec>[] = [
   noNodePools,
-  noPoolForSystemPods,
   zoneElsewhere,
   overlappingRanges,
   controlPlaneRange,
@@ -125,43 +128,20 @@ export const gkeNodePoolRules: Rule<NodePoolSubject>[] = [
   kubeletMismatch,
   unknownPodRange,
 ];
-export const gkeAddonRules: Rule<AddonsSubject>[] = [webhookPortClosed];
-export const gkeContentsRules: Rule<ContentsSubject>[] = [managedNamespace];
-export const gkeAccessRules: Rule<AccessSubject>[] = [
-  nobodyToImpersonate,
-  tokenInState,
-  pluginOnRemoteRunner,
-  endpointOutOfReach,
-];
+export const gkeInstalledRules: Rule<GkeInstalledSubject>[] = [webhookPortClosed, managedNamespace];
+export const gkeNodeRules: Rule<ResolvedCluster>[] = [noPoolForSystemPods];
+export const gkeAccessRules: Rule<AccessSubject>[] = [tokenInState, pluginOnRemoteRunner, endpointOutOfReach];
+/** On keys that only a fleet file has. */
+export const gkeLoginRules: Rule<AccessSpec>[] = [nobodyToImpersonate];
+/** For a cluster with `production: true`. */
+export const productionRules: Rule<ClusterSpec>[] = [openEndpoint, singleZone, noDeletionProtection];
 
-export function checkCluster(spec: ClusterSpec): Problem[] {
+export function checkCluster(spec: NamedClusterSpec, resolved: ResolvedCluster): Problem[] {
+  const cluster = factsOf(spec);
   // On Autopilot, one rule refuses all the pools together.
-  const pools = spec.autopilot ? [] : checkNodePools(spec.nodePools ?? {}, factsOf(spec), true);
-  return [...runRules(gkeClusterRules, spec), ...pools];
-}
-
-export function checkNodePools(
-  pools: ClusterSpec["nodePools"],
-  cluster: GkeFacts,
-  inheritsServiceAccount: boolean,
-): Problem[] {
-  return Object.entries(pools).flatMap(([name, pool]) =>
-    under(["nodePools", name], checkNodePool({ name, pool, cluster, inheritsServiceAccount })),
+  const pools = Object.entries(spec.autopilot ? {} : (spec.nodePools ?? {})).flatMap(([name, pool]) =>
+    runRules(gkeNodePoolRules, { name, pool, cluster, inheritsServiceAccount: true }, ["nodePools", name]),
   );
-}
-
-export function checkNodePool(subject: NodePoolSubject): Problem[] {
-  return runRules(gkeNodePoolRules, subject);
-}
-
-export function checkAddonPorts(subject: AddonsSubject): Problem[] {
-  return runRules(gkeAddonRules, subject);
-}
-
-export function checkAccess(subject: AccessSubject): Problem[] {
-  return runRules(gkeAccessRules, subject);
-}
-
-export function checkGkeContents(subject: ContentsSubject): Problem[] {
-  return runRules(gkeContentsRules, subject);
+  const own = runRules([...gkeClusterRules, ...(spec.production ? productionRules : [])], spec);
+  return [...own, ...(pools.some(isError) ? [] : runRules(gkeNodeRules, resolved)), ...pools];
 }

@@ -1,6 +1,6 @@
-import type { ClusterSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
-import { computeOf } from "../compute";
+import { provisionsNodes } from "../compute";
+import type { ClusterSpec } from "../schema";
 
 export const noNodePools: Rule<ClusterSpec> = {
   name: "gke/no-node-pools",
@@ -8,8 +8,7 @@ export const noNodePools: Rule<ClusterSpec> = {
   summary:
     "Unless GKE provisions its nodes, a cluster has only the pools that it names, so without one nothing can run.",
   *check(spec) {
-    const { pools, provisions } = computeOf(spec);
-    if (provisions || Object.keys(pools).length > 0) return;
+    if (provisionsNodes(spec) || Object.keys(spec.nodePools).length > 0) return;
     yield {
       path: ["nodePools"],
       message: "This cluster names no pool. GKE's default pool is removed, so it would have no nodes.",

@@ -1,20 +1,27 @@
-import { isToken } from "../../../core/tokens";
-import type { ClusterSpec } from "../schema";
-import { ARM_TAINT, computeOf, nodeTaints } from "../compute";
-import type { Taint } from "../../../kubernetes/fields";
 import type { Rule } from "../../../core/rule";
+import type { ResolvedCluster } from "../../../kubernetes/cluster";
+import type { Toleration } from "../../../kubernetes/fields";
+import { barePod, whyPending } from "../../../kubernetes/scheduling/placement";
+import { ARM_TAINT } from "../nodes";
 
 const TOLERATED = ["components.gke.io/gke-managed-components", "CriticalAddonsOnly", ARM_TAINT.key];
 
-export const noPoolForSystemPods: Rule<ClusterSpec> = {
+export const noPoolForSystemPods: Rule<ResolvedCluster> = {
   name: "gke/no-pool-for-system-pods",
   severity: "warning",
   summary: "Cluster DNS and GKE's other system pods need a pool that has nodes and lets them in.",
-  *check(spec) {
-    const taintLists = nodeTaints(computeOf(spec));
-    const repels = ({ key, effect }: Taint): boolean =>
-      effect !== "PreferNoSchedule" && !isToken(key) && !TOLERATED.includes(key);
-    if (Object.keys(spec.nodePools).length === 0 || taintLists.some((taints) => !taints.some(repels))) return;
+  *check(cluster) {
+    const tolerations = TOLERATED.map((key): Toleration => ({ key, operator: "Exists" }));
+    const dns = { ...barePod({ name: "kube-dns", namespace: "kube-system", podLabels: {} }), tolerations };
+    const all = cluster.nodes();
+    if (
+      all.length === 0 ||
+      whyPending(
+        dns,
+        all.filter(({ isPaused }) => !isPaused),
+      ) === undefined
+    )
+      return;
     yield {
       path: ["nodePools"],
       message:

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
-import type { AccessSubject } from "./subject";
+import type { AccessSpec } from "../schema";
 
-export const nobodyToImpersonate: Rule<AccessSubject> = {
+export const nobodyToImpersonate: Rule<AccessSpec> = {
   name: "gke/nobody-to-impersonate",
   severity: "error",
   summary: "Logging in by impersonation needs a service account.",

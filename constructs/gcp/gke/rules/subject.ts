@@ -1,6 +1,7 @@
-import type { Path } from "../../../core/path";
-import type { AccessSpec, ClusterSpec, EndpointSpec, GkeFacts } from "../schema";
+import type { Connection } from "../../../kubernetes/cluster";
+import type { Installable } from "../../../kubernetes/installable";
 import type { NodePoolSpec } from "../node-pool";
+import type { ClusterSpec, EndpointSpec, GkeFacts } from "../schema";
 
 export interface NodePoolSubject {
   readonly name: string;
@@ -10,24 +11,16 @@ export interface NodePoolSubject {
   readonly inheritsServiceAccount: boolean;
 }
 
-/** A cluster that a fleet makes, with what goes on it. */
-export interface AddonsSubject extends ClusterSpec {
-  /** The pod ports that the control plane calls, each with its add-on and its setting's path below `addons`. */
-  readonly webhooks: readonly { readonly name: string; readonly port: number; readonly path: Path }[];
+/** One thing on a cluster. Paths start at its settings. */
+export interface GkeInstalledSubject {
+  readonly self: Installable;
+  readonly autopilot: boolean;
+  /** The settings of a cluster that Keelson makes. */
+  readonly made?: ClusterSpec;
 }
 
-/** How a fleet's second stack reaches its cluster. */
-export interface AccessSubject extends AccessSpec {
+/** How Terraform reaches a cluster. */
+export interface AccessSubject extends Connection {
   readonly endpoint: EndpointSpec;
   readonly authorizedNetworks?: readonly string[];
-  /** Whether Terraform Cloud runs the plan. */
-  readonly isRemote: boolean;
-  /** Whether `auth: token` comes from an ephemeral resource. */
-  readonly hasEphemeralToken?: boolean;
-}
-
-/** What a fleet puts on a cluster, new or existing. */
-export interface ContentsSubject extends Record<"addons" | "workloadRoles" | "releases", object> {
-  readonly autopilot?: boolean;
-  readonly manifests: Readonly<Record<string, { readonly objects: readonly unknown[] }>>;
 }

@@ -12,12 +12,14 @@ import { invalidSelectorTerm } from "./class/invalid-selector-term";
 import { invalidTag } from "./class/invalid-tag";
 import { invalidUserData } from "./class/invalid-user-data";
 import { invalidVolume } from "./class/invalid-volume";
+import { latestImage } from "./class/latest-image";
 import { metadataDisabled } from "./class/metadata-disabled";
 import { missingSelector } from "./class/missing-selector";
 import { noMatchingSubnet } from "./class/no-matching-subnet";
 import { noSuchImage } from "./class/no-such-image";
 import { nodeMayNotJoin } from "./class/node-may-not-join";
 import { publicAddress } from "./class/public-address";
+import { reservedBeyondDisk } from "./class/reserved-beyond-disk";
 import { roleNeedsIam } from "./class/role-needs-iam";
 import { wrongAmiFamily } from "./class/wrong-ami-family";
 import { wrongDataDevice } from "./class/wrong-data-device";
@@ -44,10 +46,10 @@ import { unknownCapacityType } from "./pool/unknown-capacity-type";
 import { unknownInstanceType } from "./pool/unknown-instance-type";
 import { unknownLimit } from "./pool/unknown-limit";
 import { unknownNodeClass } from "./pool/unknown-node-class";
+import { unlimitedPool } from "./pool/unlimited-pool";
 import { unreachableMinValues } from "./pool/unreachable-min-values";
 import { zoneOutsideNetwork } from "./pool/zone-outside-network";
 import type { ClassSubject, NodePoolsSubject, PoolSubject } from "./subject";
-import { reservedBeyondDisk } from "./class/reserved-beyond-disk";
 
 export const nodePoolRules: Rule<PoolSubject>[] = [
   nameTooLong,
@@ -75,6 +77,7 @@ export const nodePoolRules: Rule<PoolSubject>[] = [
   unknownNodeClass,
   unreachableMinValues,
   zoneOutsideNetwork,
+  unlimitedPool,
 ];
 
 export const nodeClassRules: Rule<ClassSubject>[] = [
@@ -100,6 +103,7 @@ export const nodeClassRules: Rule<ClassSubject>[] = [
   roleNeedsIam,
   wrongAmiFamily,
   wrongDataDevice,
+  latestImage,
 ];
 
 export function checkNodePools(subject: NodePoolsSubject): Problem[] {

@@ -1,16 +1,19 @@
-import type { Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import type { Rule } from "../../../core/rule";
+import type { InstalledSubject } from "../../installable";
 import { adoptWithAtomic } from "./adopt-with-atomic";
 import { chartNotFound } from "./chart-not-found";
 import { crdBesideItsObjects } from "./crd-beside-its-objects";
 import { duplicateObject } from "./duplicate-object";
 import { invalidName } from "./invalid-name";
 import { literalSecret } from "./literal-secret";
+import { notText } from "./not-text";
+import { podsMayNotRun } from "./pods-may-not-run";
 import { recordTooLarge } from "./record-too-large";
+import { removedApi } from "./removed-api";
 import type { ManifestsSubject, ReleaseSubject } from "./subject";
 import { uncopyableChart } from "./uncopyable-chart";
 import { unpinnedChart } from "./unpinned-chart";
-import { removedApi } from "./removed-api";
+import { unschedulable } from "./unschedulable";
 
 export const releaseRules: Rule<ReleaseSubject>[] = [
   invalidName,
@@ -27,12 +30,7 @@ export const manifestsRules: Rule<ManifestsSubject>[] = [
   literalSecret,
   removedApi,
   recordTooLarge,
+  notText,
 ];
 
-export function checkRelease(subject: ReleaseSubject): Problem[] {
-  return runRules(releaseRules, subject);
-}
-
-export function checkManifests(subject: ManifestsSubject): Problem[] {
-  return runRules(manifestsRules, subject);
-}
+export const helmPodRules: Rule<InstalledSubject>[] = [podsMayNotRun, unschedulable];

@@ -1,36 +1,41 @@
 import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
-import { pathOf, type Order, type Step } from "../steps";
-import type { OrderSubject } from "./subject";
+import type { ResolvedCluster } from "../../cluster";
+import type { Installed } from "../../installable";
+import { InstallOrder } from "../install-order";
 
 const MOST_LINKS = 8;
 
-export const dependencyCycle: Rule<OrderSubject> = {
+export const dependencyCycle: Rule<ResolvedCluster> = {
   name: "order/dependency-cycle",
   severity: "error",
   summary: "Karpenter, add-ons, releases or manifests wait for each other.",
   *check({ order }) {
-    for (const circle of order.circles) {
-      const links = circle.map((step, index) => ({ step, next: circle[(index + 1) % circle.length] ?? step }));
-      const written = links.findIndex(({ step, next }) => step.dependsOn.includes(next.key));
+    for (const cycle of order.cycles) {
+      const links = cycle.map((step, index) => ({ step, next: cycle[(index + 1) % cycle.length] ?? step }));
+      const written = links.findIndex(({ step, next }) => isNamedBy(step, next));
       const told = [...links.slice(Math.max(written, 0)), ...links.slice(0, Math.max(written, 0))];
       const [first] = told;
       if (first === undefined) continue;
       const words = told.slice(0, MOST_LINKS).map(({ step, next }) => reason(order, step, next));
       yield {
-        path: [...pathOf(first.step), ...(written < 0 ? [] : ["dependsOn"])],
+        path: [...first.step.path, ...(written < 0 ? [] : ["dependsOn"])],
         message: `${quote(first.step.key)} ends up waiting for itself: it ${words.join(", which ")}${told.length > MOST_LINKS ? ", and so on" : ""}.`,
         fix:
           written < 0
             ? "Turn off the value that needs one of these CRDs."
-            : 'Remove one "dependsOn" entry from the circle.',
+            : 'Remove one "dependsOn" entry from the cycle.',
       };
     }
   },
 };
 
-function reason(order: Order, step: Step, next: Step): string {
-  if (step.dependsOn.includes(next.key)) return `depends on ${quote(next.key)}`;
+function isNamedBy({ dependsOn }: Installed, { key }: Installed): boolean {
+  return dependsOn.some((name) => name === key);
+}
+
+function reason(order: InstallOrder<Installed>, step: Installed, next: Installed): string {
+  if (isNamedBy(step, next)) return `depends on ${quote(next.key)}`;
   const need = step.needs.find((one) => order.serversOf(one).includes(next));
   return need ? `needs the ${need.kind} CRD of ${quote(next.key)}` : `needs ${quote(next.key)}`;
 }

@@ -1,27 +1,43 @@
-import type { Problem } from "../../../core/problem";
+import type { Path } from "../../../core/path";
+import { isError, under, type Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
+import type { ResolvedCluster } from "../../cluster";
 import { dependencyCycle } from "./dependency-cycle";
 import { duplicateRelease } from "./duplicate-release";
-import { missingCrd } from "./missing-crd";
 import { namespaceExists } from "./namespace-exists";
 import { namespaceGoesEarly } from "./namespace-goes-early";
+import { ownedTwice } from "./owned-twice";
 import { secondController } from "./second-controller";
-import type { OrderSubject } from "./subject";
 import { twoOwners } from "./two-owners";
 import { unknownDependency } from "./unknown-dependency";
 
-export const orderRules: Rule<OrderSubject>[] = [
+/** The rules that compare all that is installed. Their paths start where the installables' do. */
+export const orderRules: Rule<ResolvedCluster>[] = [
   unknownDependency,
   dependencyCycle,
-  missingCrd,
   duplicateRelease,
+  ownedTwice,
+  secondController,
   twoOwners,
   namespaceExists,
   namespaceGoesEarly,
 ];
-/** Only constructs can break these. */
-export const componentRules = [secondController];
 
-export function checkOrder(subject: OrderSubject): Problem[] {
-  return runRules(orderRules, subject);
+/** Every rule about one cluster. `at` is where its own settings stand. */
+export function checkResolved(
+  cluster: ResolvedCluster,
+  isWaived: (problem: Problem) => boolean,
+  at: Path = [],
+): Problem[] {
+  const { platform, installed } = cluster;
+  const found = [
+    ...under(at, platform.check(cluster)),
+    ...installed.flatMap((self) => [
+      ...self.check({ self, cluster }),
+      ...under(self.path, platform.checkInstalled(cluster, self)),
+    ]),
+    ...runRules(orderRules, cluster),
+  ];
+  if (found.some((problem) => isError(problem) && !isWaived(problem))) return found;
+  return [...found, ...installed.flatMap((self) => runRules(self.podRules, { self, cluster }, self.path))];
 }

@@ -1,9 +1,9 @@
-import { quote } from "../../../core/wording";
 import type { Rule } from "../../../core/rule";
+import { quote } from "../../../core/wording";
+import type { ResolvedCluster } from "../../cluster";
 import { heldNamespaces, KEEP } from "./held-namespaces";
-import type { OrderSubject } from "./subject";
 
-export const namespaceExists: Rule<OrderSubject> = {
+export const namespaceExists: Rule<ResolvedCluster> = {
   name: "manifests/namespace-exists",
   severity: "error",
   summary: "A group holds a Namespace that is made before the group's objects, so Helm would refuse it.",
@@ -18,7 +18,7 @@ export const namespaceExists: Rule<OrderSubject> = {
             ? `Move the Namespace to a group of its own, with no "namespace" and no "dependsOn".`
             : `Set "adopt: true" on this group, and annotate the Namespace with "${KEEP}: keep".${makerKey ? ` Or give ${makerKey} "dependsOn: [${group.key}]".` : ""}`,
         };
-      } else if (maker === undefined && group.namespace === name && !(group.adopt && subject.existing)) {
+      } else if (maker === undefined && group.namespace === name && !(group.adopt && subject.platform.existing)) {
         yield {
           path,
           message: `Helm needs ${quote(name)} for this group's own record before it makes the objects, so the install would fail.`,

@@ -1,9 +1,9 @@
-import { quote } from "../../../core/wording";
 import type { Rule } from "../../../core/rule";
+import { quote } from "../../../core/wording";
+import type { ResolvedCluster } from "../../cluster";
 import { heldNamespaces, KEEP } from "./held-namespaces";
-import type { OrderSubject } from "./subject";
 
-export const namespaceGoesEarly: Rule<OrderSubject> = {
+export const namespaceGoesEarly: Rule<ResolvedCluster> = {
   name: "manifests/namespace-goes-early",
   severity: "warning",
   summary: "A group adopts a Namespace, and its removal would delete it under something that came earlier.",

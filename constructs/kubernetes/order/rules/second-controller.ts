@@ -1,21 +1,21 @@
-import { formatPath, type Path } from "../../../core/path";
+import { groupBy } from "../../../core/maps";
+import { formatPath } from "../../../core/path";
 import type { Rule } from "../../../core/rule";
+import type { ResolvedCluster } from "../../cluster";
 
-export const secondController: Rule<readonly { name: string; path: Path }[]> = {
+export const secondController: Rule<ResolvedCluster> = {
   name: "addons/second-controller",
   severity: "error",
   summary: "Two constructs put Karpenter, or Cluster Autoscaler, on one cluster.",
-  *check(controllers) {
-    const firsts = new Map<string, Path>();
-    for (const { name, path } of controllers) {
-      const first = firsts.get(name);
-      if (first === undefined) firsts.set(name, path);
-      else
+  *check({ installed }) {
+    for (const [name, [first, ...others]] of groupBy(installed, ({ singleton }) => singleton)) {
+      for (const { path } of name === undefined ? [] : others) {
         yield {
           path,
-          message: `${formatPath(first)} puts ${name} on this cluster too, and the two would work against each other.`,
+          message: `${formatPath(first.path)} puts ${name} on this cluster too, and the two would work against each other.`,
           fix: "Remove one. A single controller serves all of a cluster's pools.",
         };
+      }
     }
   },
 };

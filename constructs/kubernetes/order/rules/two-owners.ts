@@ -1,8 +1,8 @@
+import type { Rule } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import type { Rule } from "../../../core/rule";
-import type { Step } from "../steps";
-import type { EarlierObject, OrderSubject } from "./subject";
+import type { ResolvedCluster } from "../../cluster";
+import type { MadeObject } from "../../installable";
 
 /** Common kinds without a namespace. Any other kind is taken to have one, which can only hide a clash. */
 const CLUSTER_SCOPED = new Set([
@@ -23,19 +23,20 @@ const CLUSTER_SCOPED = new Set([
   "storage.k8s.io/StorageClass",
 ]);
 
-function identityOf({ group, kind, namespace, name }: EarlierObject): string {
+function identityOf({ group, kind, namespace, name }: MadeObject): string {
   const type = `${group}/${kind}`;
   return [type, CLUSTER_SCOPED.has(type) ? "" : namespace, name].join("/");
 }
 
-export const twoOwners: Rule<Pick<OrderSubject, "earlier"> & { order: { steps: readonly Step[] } }> = {
+export const twoOwners: Rule<ResolvedCluster> = {
   name: "manifests/two-owners",
   severity: "error",
   summary: "A group holds an object that another group, an add-on, a workload role or Karpenter makes too.",
-  *check({ order: { steps }, earlier }) {
+  *check({ installed }) {
     // A namespace that is made along the way has no owner, and can be adopted.
-    const owners = new Map(earlier.filter(({ kind }) => kind !== "Namespace").map((one) => [identityOf(one), one]));
-    for (const step of steps) {
+    const made = installed.flatMap(({ makes }) => makes).filter(({ kind }) => kind !== "Namespace");
+    const owners = new Map(made.map((one) => [identityOf(one), one]));
+    for (const step of installed) {
       const maker = `the group ${quote(step.key)}`;
       for (const [index, { apiVersion, kind, metadata }] of step.objects.entries()) {
         const { name, namespace = step.namespace } = metadata;
@@ -46,7 +47,7 @@ export const twoOwners: Rule<Pick<OrderSubject, "earlier"> & { order: { steps: r
         if (owner === undefined) owners.set(identity, object);
         else if (owner.maker !== maker) {
           yield {
-            path: ["manifests", step.key, "objects", index, "metadata", "name"],
+            path: [...step.path, "objects", index, "metadata", "name"],
             message: `The ${kind} ${quote(name)} is also made by ${owner.maker}, and an object can belong to only one release.`,
             fix: `Rename or remove this one${owner.optOut ? `, or ${owner.optOut}` : ""}.`,
           };

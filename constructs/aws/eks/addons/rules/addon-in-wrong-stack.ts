@@ -1,26 +1,28 @@
 import type { Rule } from "../../../../core/rule";
 import { quote } from "../../../../core/wording";
+import { isInstalledLate, type NewClusterSubject } from "../../rules/subject";
 import { BEFORE_NODES, KNOWN_ADDONS } from "../known";
 import { listedAddons } from "../schema";
-import type { NewClusterSubject } from "../../rules/subject";
 
 export const addonInWrongStack: Rule<NewClusterSubject> = {
   name: "eks/addon-in-wrong-stack",
   severity: "error",
   summary: "An EKS add-on would be installed before what it needs, or after what needs it.",
-  *check({ cluster: { eksAddons }, fleet }) {
+  *check({ cluster: { eksAddons }, resolved }) {
     for (const [name, { stack }] of listedAddons(eksAddons)) {
       const path = ["eksAddons", name];
       const { needs } = KNOWN_ADDONS[name] ?? {};
-      if (stack === "addons" && (fleet === undefined || BEFORE_NODES.includes(name))) {
+      const isEarly = BEFORE_NODES.includes(name);
+      const needed = resolved.installed.some(({ section, software }) => section === "addons" && software[0] === needs);
+      if (stack === "addons" && (isEarly || !isInstalledLate(resolved, name))) {
         yield {
           path: [...path, "stack"],
-          message: fleet
+          message: isEarly
             ? "Nodes need this add-on from their start, and they are in the first stack."
-            : "Only a fleet file has a second stack.",
-          fix: "Remove the key.",
+            : "Nothing in this app installs the add-on.",
+          fix: isEarly ? "Remove the key." : "Add a LateEksAddon for it, or remove the key.",
         };
-      } else if (stack === undefined && needs !== undefined && fleet?.addons.includes(needs)) {
+      } else if (stack === undefined && needs !== undefined && needed) {
         yield {
           path,
           message: `This add-on needs ${quote(needs)}, which is installed one stack later, so a first apply would fail.`,

@@ -1,5 +1,6 @@
 import type { Rule } from "../../../../core/rule";
 import type { NewClusterSubject } from "../../rules/subject";
+import { addonHasNoNode, addonMayHang } from "./addon-has-no-node";
 import { addonInWrongStack } from "./addon-in-wrong-stack";
 import { addonVersionSkew } from "./addon-version-skew";
 import { invalidAddonConfiguration } from "./invalid-addon-configuration";
@@ -9,6 +10,8 @@ import { unusableAddonRole } from "./unusable-addon-role";
 
 export const eksAddonRules: Rule<NewClusterSubject>[] = [
   addonInWrongStack,
+  addonHasNoNode,
+  addonMayHang,
   addonVersionSkew,
   invalidAddonConfiguration,
   nodesWithoutCni,

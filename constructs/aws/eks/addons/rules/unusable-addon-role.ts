@@ -1,17 +1,16 @@
 import type { Rule } from "../../../../core/rule";
-import { identityOf, POD_IDENTITY_AGENT, serviceAccountsOf } from "../known";
-import { factsOf } from "../../facts";
-import { listedAddons } from "../schema";
 import type { NewClusterSubject } from "../../rules/subject";
+import { identityOf, POD_IDENTITY_AGENT, serviceAccountsOf } from "../known";
+import { listedAddons } from "../schema";
 
 export const unusableAddonRole: Rule<NewClusterSubject> = {
   name: "eks/unusable-addon-role",
   severity: "error",
   summary: "An EKS add-on's role cannot reach its pods.",
-  *check({ cluster }) {
+  *check({ cluster, resolved }) {
     for (const [name, addon] of listedAddons(cluster.eksAddons)) {
       const path = ["eksAddons", name];
-      const identity = identityOf(name, addon, { facts: factsOf(cluster), identity: cluster.identity });
+      const identity = identityOf(name, addon, resolved.platform);
       // EKS puts an existing IRSA role on the add-on's service account, whatever its name.
       if (identity === undefined || (identity === "irsa" && addon.roleArn !== undefined)) continue;
       if (serviceAccountsOf(name, addon).length === 0) {

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../../core/rule";
-import { areContradictory, describe, REQUIREMENTS, soundConditions } from "../../../model/requirements";
+import { areContradictory, describe, REQUIREMENTS, validRequirements } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 
 export const contradictoryRequirements: Rule<PoolSubject> = {
@@ -7,7 +7,7 @@ export const contradictoryRequirements: Rule<PoolSubject> = {
   severity: "error",
   summary: "No value of a label meets all of a pool's requirements and labels.",
   *check({ pool }) {
-    for (const [key, conditions] of soundConditions(pool)) {
+    for (const [key, conditions] of validRequirements(pool)) {
       if (!areContradictory(key, conditions)) continue;
       yield {
         path: conditions.at(-1)?.path ?? REQUIREMENTS,

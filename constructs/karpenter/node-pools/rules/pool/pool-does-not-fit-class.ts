@@ -2,7 +2,7 @@ import { known } from "../../../../core/tokens";
 import { quote } from "../../../../core/wording";
 import type { NodeClassSpec } from "../../class-schema";
 import type { Finding, Rule } from "../../../../core/rule";
-import { REQUIREMENTS, soundConditions, valuesLeft } from "../../../model/requirements";
+import { REQUIREMENTS, validRequirements, valuesLeft } from "../../../model/requirements";
 import { choiceOf, instanceConditions, narrowsInstances, valuesAmong } from "../../../model/instance-types";
 import { ARCH, CAPACITY_TYPE, OS } from "../../../model/labels";
 import { familyOf, type PoolSubject } from "../subject";
@@ -13,7 +13,7 @@ export const poolDoesNotFitClass: Rule<PoolSubject> = {
   summary: "A pool wants an operating system, an architecture or reserved capacity that its node class cannot give.",
   *check({ pool, nodeClass }) {
     if (nodeClass === undefined) return;
-    const sound = soundConditions(pool);
+    const sound = validRequirements(pool);
     const family = familyOf(nodeClass);
     const isWindows = family?.startsWith("Windows");
     const { name } = pool.template.spec.nodeClassRef;

@@ -1,7 +1,7 @@
 import { isToken } from "../../../../core/tokens";
 import { quote } from "../../../../core/wording";
 import type { Rule } from "../../../../core/rule";
-import { allows, conditionsOf, soundConditions, valuesLeft } from "../../../model/requirements";
+import { allows, conditionsOf, validRequirements, valuesLeft } from "../../../model/requirements";
 import { choiceOf, instanceConditions, valuesAmong } from "../../../model/instance-types";
 import { ZONE } from "../../../model/labels";
 import type { PoolSubject } from "../subject";
@@ -12,7 +12,7 @@ export const unreachableMinValues: Rule<PoolSubject> = {
   severity: "error",
   summary: "`minValues` asks for more different values than the requirements leave.",
   *check({ pool, nodeClass, cluster }) {
-    const sound = soundConditions(pool);
+    const sound = validRequirements(pool);
     const onInstances = instanceConditions(pool);
     const amongInstances = (key: string): string[] | undefined => {
       const choice = onInstances?.has(key) ? choiceOf(onInstances) : undefined;

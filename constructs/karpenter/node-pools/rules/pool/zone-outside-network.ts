@@ -6,7 +6,7 @@ import {
   areContradictory,
   describe,
   REQUIREMENTS,
-  soundConditions,
+  validRequirements,
   valuesLeft,
 } from "../../../model/requirements";
 import { REGION, ZONE } from "../../../model/labels";
@@ -18,7 +18,7 @@ export const zoneOutsideNetwork: Rule<PoolSubject> = {
   severity: "error",
   summary: "A pool allows only zones or regions that the cluster's subnets are not in.",
   *check({ pool, nodeClass, cluster }) {
-    const sound = soundConditions(pool);
+    const sound = validRequirements(pool);
     const region = known(cluster.region);
     const zones = zonesOf(nodeClass, cluster);
     const inRegion = (zone: string): boolean =>

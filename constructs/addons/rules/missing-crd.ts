@@ -1,0 +1,26 @@
+import type { Rule } from "../../core/rule";
+import type { AddonDefinition } from "../definition";
+import { definitions } from "..";
+import type { AddonSubject } from ".";
+
+export const missingCrd: Rule<AddonSubject> = {
+  name: "order/missing-crd",
+  severity: "error",
+  summary:
+    "An add-on's values ask for a custom resource, and nothing that comes before it on a new cluster has the CRD.",
+  *check({ self, definition, resolved: { platform, installed, order } }) {
+    for (const need of platform.existing ? [] : self.needs.filter(({ isOptional }) => !isOptional)) {
+      const isManaged = ({ name, apiGroups }: AddonDefinition): boolean =>
+        platform.software?.includes(name) === true && apiGroups?.includes(need.group) === true;
+      // Only Helm knows what a release holds.
+      const mayServe = [...order.serversOf(need), ...installed.filter(({ section }) => section === "releases")];
+      if (definitions.some(isManaged) || mayServe.some((one) => one === self || order.mayComeBefore(one, self)))
+        continue;
+      yield {
+        path: [...self.path, ...need.path],
+        message: `This makes a ${need.kind}, and nothing installs the CRDs of ${need.group} before ${definition.name}, so the first apply would fail.`,
+        fix: 'Add the add-on that has them, or name the release that has them in this add-on\'s "dependsOn".',
+      };
+    }
+  },
+};

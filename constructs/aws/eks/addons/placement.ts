@@ -1,0 +1,122 @@
+// Where EKS's own add-ons run. One whose Deployment finds no node stays degraded until the apply times out.
+import { mergeValues, withValue, type AnyMap } from "../../../core/maps";
+import { stepsTo, type Path } from "../../../core/path";
+import type { Finding } from "../../../core/rule";
+import type { Toleration } from "../../../kubernetes/fields";
+import { INERT } from "../../../kubernetes/installable";
+import type { NodeProvider } from "../../../kubernetes/scheduling/nodes";
+import {
+  CHART_LABELS,
+  podOf,
+  tolerationsFor,
+  whyPending,
+  type ChartPod,
+} from "../../../kubernetes/scheduling/placement";
+import type { Workload } from "../../../kubernetes/scheduling/workloads";
+import { isAutoModeOnly, type EksInstallable } from "../facts";
+import type { NewClusterSpec } from "../schema";
+import { BEFORE_NODES, KNOWN_ADDONS } from "./known";
+import { eksAddonSchema, listedAddons, type EksAddonSpec, type EksAddonsSpec } from "./schema";
+
+const DNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
+
+export function eksAddonPods(name: string, configuration: AnyMap): Workload[] {
+  return (KNOWN_ADDONS[name]?.pods ?? []).flatMap((pod) => podIn(name, configuration, pod) ?? []);
+}
+
+function podIn(name: string, configuration: AnyMap, pod: ChartPod): Workload | undefined {
+  const { namespace = "kube-system" } = KNOWN_ADDONS[name] ?? {};
+  const labels = name === "coredns" ? { podLabels: DNS_LABELS } : { podLabels: {}, otherLabels: CHART_LABELS };
+  return podOf(configuration, pod, { name, namespace, ...labels });
+}
+
+/** An add-on's configuration, with what lets its pods start on these nodes. A list of tolerations replaces the add-on's own. */
+export function placeEksAddon(
+  name: string,
+  { configuration = {} }: EksAddonSpec,
+  nodes: readonly NodeProvider[],
+): AnyMap {
+  const derived = (KNOWN_ADDONS[name]?.pods ?? []).map((pod) => {
+    const workload = podIn(name, configuration, pod);
+    const added = workload && tolerationsFor(workload, nodes);
+    if (workload === undefined) return undefined;
+    if (name === "coredns" && added === undefined && nodes.some(({ claims }) => claims && claims(workload) !== false))
+      return { computeType: "fargate" };
+    // CoreDNS states its own wherever it depends on them.
+    const needed = name === "coredns" ? tolerationsFor({ ...workload, tolerations: [] }, nodes) : added;
+    if (!needed?.length) return undefined;
+    const tolerations = [...(pod.defaults?.tolerations as Toleration[]), ...(added ?? [])];
+    return withValue({}, [...stepsTo(pod.at), "tolerations"], tolerations) as AnyMap;
+  });
+  return mergeValues(...derived, configuration);
+}
+
+/** Why an add-on would stay degraded on these nodes. */
+export function whyDegraded(name: string, spec: EksAddonSpec, nodes: readonly NodeProvider[]): string | undefined {
+  const configuration = placeEksAddon(name, spec, nodes);
+  // CoreDNS keeps off Fargate unless it is told otherwise.
+  const offered =
+    name === "coredns" && !/^fargate$/i.test(String(configuration.computeType))
+      ? nodes.filter(({ claims }) => !claims)
+      : nodes;
+  return eksAddonPods(name, configuration)
+    .map((pod) => whyPending(pod, offered))
+    .find(Boolean);
+}
+
+/** The add-ons that come after the nodes. Auto Mode's nodes have DNS built in. */
+export function addonsAfterNodes(spec: NewClusterSpec): [name: string, spec: EksAddonSpec][] {
+  const dns: EksAddonsSpec = isAutoModeOnly(spec) ? {} : { coredns: eksAddonSchema.parse({}) };
+  return listedAddons({ ...dns, ...spec.eksAddons }).filter(([name]) => !BEFORE_NODES.includes(name));
+}
+
+/** Those that wait for the second stack, because they ask for it or because no node of the first takes them. */
+export function lateAddonsOf(
+  spec: NewClusterSpec,
+  nodes: readonly NodeProvider[],
+  decided?: readonly string[],
+): Record<string, EksAddonSpec> {
+  const isLate = (name: string, addon: EksAddonSpec): boolean =>
+    addon.stack === undefined ? whyDegraded(name, addon, nodes) !== undefined : addon.stack === "addons";
+  return Object.fromEntries(
+    addonsAfterNodes(spec).filter(([name, addon]) => decided?.includes(name) ?? isLate(name, addon)),
+  );
+}
+
+/** Their places in a fleet file's order. CoreDNS needs only nodes, and all else needs it. One that asks for the second stack may need an operator. */
+export const EKS_STAGES = { dns: "dns", moved: "early-eks-addons", asked: "eks-addons" };
+
+export function lateAddonInstallable(name: string, spec: EksAddonSpec): EksInstallable {
+  return {
+    ...INERT,
+    section: "eksAddons",
+    path: ["eksAddons", name],
+    name,
+    stage: EKS_STAGES[name === "coredns" ? "dns" : spec.stack === "addons" ? "asked" : "moved"],
+    waits: true,
+    place: (nodes) => ({ ...INERT.place(), values: placeEksAddon(name, spec, nodes?.all() ?? []) }),
+    podRules: [
+      {
+        ...DEGRADED,
+        *check({ self }) {
+          const why = self.nodesAtHand && whyDegraded(name, spec, self.nodesAtHand.all());
+          if (why !== undefined) yield degraded([], why);
+        },
+      },
+    ],
+  };
+}
+
+export const DEGRADED = {
+  name: "eks/addon-has-no-node",
+  severity: "error",
+  summary: "No node takes the pods of an EKS add-on, so it would stay degraded until the apply timed out.",
+} as const;
+
+export function degraded(
+  path: Path,
+  why: string,
+  fix = 'Correct its "configuration", or give the cluster nodes that take it.',
+): Finding {
+  return { path, message: `This add-on would stay degraded until the apply timed out. ${why}`, fix };
+}

@@ -1,0 +1,91 @@
+// An EKS cluster as a platform: its facts, its first nodes and its rules.
+import { once } from "../../core/maps";
+import type { ResolvedCluster } from "../../kubernetes/cluster";
+import { ARCH, OS } from "../../kubernetes/scheduling/labels";
+import {
+  ABSENT,
+  afterTransform,
+  commonLabel,
+  oneOf,
+  speculativeProvider,
+  UNKNOWN_LABEL,
+  type NodeProvider,
+} from "../../kubernetes/scheduling/nodes";
+import { unscaled } from "../../kubernetes/scheduling/placement";
+import type { RegionPrices } from "../prices";
+import type { NewNetworkSpec } from "../vpc/schema";
+import { lateAddonsOf } from "./addons/placement";
+import { BUILT_IN_ARCHITECTURES, BUILT_IN_TAINTS, type BuiltInPool } from "./auto-mode";
+import { factsOf, type EksFacts, type EksPlatform } from "./facts";
+import { fargateProvider } from "./fargate";
+import { groupProvider } from "./node-groups/nodes";
+import { checkEks, checkOnEks } from "./rules";
+import type { EksSubject } from "./rules/subject";
+import type { ExistingClusterSpec, NewClusterSpec } from "./schema";
+
+interface Surroundings {
+  /** What synth knows better than the settings tell, as for a network that is a construct of its own. */
+  readonly facts?: Partial<EksFacts>;
+  readonly vpc?: NewNetworkSpec;
+  readonly transform?: object;
+  readonly prices?: RegionPrices;
+  /** The EKS add-ons that come late, where that is decided already. */
+  readonly late?: readonly string[];
+}
+
+export function eksPlatform(spec: NewClusterSpec | ExistingClusterSpec, around: Surroundings = {}): EksPlatform {
+  const { vpc, prices, late } = around;
+  const facts = { ...factsOf(spec), ...around.facts };
+  const made = "network" in spec ? spec : undefined;
+  const nodes = once(() => (made ? initialNodes(made, facts, around) : []));
+  const subject = (cluster: ResolvedCluster): EksSubject => ({
+    cluster: spec,
+    vpc,
+    resolved: cluster as EksSubject["resolved"],
+  });
+  return {
+    ...facts,
+    kind: "eks",
+    existing: made === undefined,
+    software: facts.eksAddons,
+    nodeResourceTypes: ["aws_eks_node_group", "aws_eks_fargate_profile", "aws_autoscaling_group"],
+    lateAddons: made ? lateAddonsOf(made, unscaled(nodes()), late) : {},
+    prices,
+    nodes,
+    check: (cluster) => checkEks(subject(cluster)),
+    checkInstalled: (cluster, self) => checkOnEks(subject(cluster), self),
+  };
+}
+
+function initialNodes(spec: NewClusterSpec, facts: EksFacts, { transform, prices }: Surroundings): NodeProvider[] {
+  const { fargate = [], autoMode } = facts.capacity ?? {};
+  const groups = Object.entries(spec.nodeGroups).map(([name, group]) => groupProvider(name, group, facts, prices));
+  return [
+    ...afterTransform(groups, transform),
+    ...(autoMode?.builtInPools.map(builtInProvider) ?? []),
+    ...(fargate.length > 0 ? [fargateProvider(fargate)] : []),
+    ...(spec.remoteNetworks
+      ? [speculativeProvider("network", "of hybrid nodes", "has machines that only its owner knows")]
+      : []),
+  ];
+}
+
+/** A built-in pool of Auto Mode by its taints and labels alone. The cluster's own pools bring one with its instance types. */
+function builtInProvider(name: BuiltInPool): NodeProvider {
+  const own = new Map([
+    [OS, oneOf("linux")],
+    [ARCH, oneOf(...BUILT_IN_ARCHITECTURES[name])],
+    ["karpenter.sh/nodepool", oneOf(name)],
+  ]);
+  const isAutomatic = (key: string): boolean => /(kubernetes\.io|k8s\.aws|amazonaws\.com|karpenter\.sh)\//.test(key);
+  return {
+    kind: "NodePool",
+    name,
+    machines: [],
+    taints: BUILT_IN_TAINTS[name],
+    capacityTypes: ["on-demand"],
+    launchesToFit: true,
+    label: (key) => own.get(key) ?? (isAutomatic(key) || commonLabel(key) ? UNKNOWN_LABEL : ABSENT),
+    otherMachines: () => "launches instance types that Auto Mode chooses",
+  };
+}

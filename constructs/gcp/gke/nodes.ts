@@ -1,0 +1,126 @@
+// GKE's node pools as sources of nodes. The reservations are those of Google's page "About GKE node sizing".
+import { hasToken, isToken, known } from "../../core/tokens";
+import { tolerationFor, type Taint } from "../../kubernetes/fields";
+import { GIB, MIB } from "../../kubernetes/quantity";
+import { ARCH, OS, REGION, ZONE } from "../../kubernetes/scheduling/labels";
+import {
+  ABSENT,
+  banded,
+  commonLabel,
+  markUnknown,
+  oneOf,
+  reservedCpu,
+  someValue,
+  UNKNOWN_LABEL,
+  unlistedResource,
+  type Machine,
+  type NodeLabel,
+  type NodeProvider,
+} from "../../kubernetes/scheduling/nodes";
+import type { LabelTests } from "../../kubernetes/scheduling/workloads";
+import { knownRegionOf } from "../fields";
+import { builtInGpus, familyOf, isArm, machineOf } from "../machines";
+import { DEFAULT_PODS_PER_NODE, type NodePoolSpec } from "./node-pool";
+import type { GkeFacts } from "./schema";
+
+const KIND = "node pool";
+const SET_BY_GOOGLE = /(^|\.)(google\.com|gke\.io)\/|^node\.kubernetes\.io\//;
+const SHARED_CORE = /^e2-(micro|small|medium)$/;
+const SHARED_CORE_RESERVATION = 1060;
+const MEMORY_BANDS = [
+  [4096, 0.25],
+  [8192, 0.2],
+  [16_384, 0.1],
+  [131_072, 0.06],
+  [Infinity, 0.02],
+] as const;
+/** Google's formula starts from the machine's memory, of which the kernel keeps some. This much is doubtful. */
+const KERNEL_SHARE = 0.05;
+
+export const ARM_TAINT: Taint = { key: "kubernetes.io/arch", value: "arm64", effect: "NoSchedule" };
+const GPU_TAINT: Taint = { key: "nvidia.com/gpu", value: "present", effect: "NoSchedule" };
+
+/** GKE taints GPU nodes only in a cluster that `hasOthers`. */
+export function gkePoolProvider(name: string, pool: NodePoolSpec, cluster: GkeFacts, hasOthers = true): NodeProvider {
+  const { machineType, spot, gpu, count, autoscaling, nodeLabels, disk, maxPodsPerNode, localSsds } = pool;
+  const added = [...(isArm(machineType) ? [ARM_TAINT] : []), ...(gpu && hasOthers ? [GPU_TAINT] : [])];
+  const basics = {
+    kind: KIND,
+    name,
+    taints: [...(isToken(pool.taints) ? [] : pool.taints), ...added],
+    isSpeculative: count === 0,
+  };
+  if (hasToken([machineType, spot, gpu, disk.sizeGb, maxPodsPerNode, localSsds])) return markUnknown(basics);
+  const machine = gkeMachine(pool);
+  if (machine === undefined)
+    return markUnknown(basics, `has ${machineType}, which Keelson's table of machine types lacks`);
+
+  const region = knownRegionOf(cluster.location);
+  const zones = hasToken(pool.zones ?? cluster.zones) ? undefined : (pool.zones ?? cluster.zones);
+  const labels = Object.keys(nodeLabels).length > 0 ? nodeLabels : { "node-pool": name };
+  const own = new Map<string, NodeLabel>([
+    ...Object.entries(labels).map(([key, value]) => [key, oneOf(value)] as const),
+    [OS, oneOf("linux")],
+    [REGION, region ? oneOf(region) : someValue()],
+    [ZONE, zones ? oneOf(...zones) : someValue(region)],
+    ["cloud.google.com/gke-nodepool", oneOf(name)],
+    ["cloud.google.com/gke-spot", oneOf(spot ? "true" : undefined)],
+    ["cloud.google.com/machine-family", oneOf(familyOf(machineType))],
+    ["cloud.google.com/gke-accelerator", gpu ? oneOf(gpu.type) : builtInGpus(machineType) ? someValue() : ABSENT],
+  ]);
+  const provider: NodeProvider = {
+    ...basics,
+    machines: count === 0 ? [] : [machine],
+    label: (key) => own.get(key) ?? commonLabel(key) ?? (SET_BY_GOOGLE.test(key) ? UNKNOWN_LABEL : ABSENT),
+    zones,
+    capacityTypes: [spot ? "spot" : "on-demand"],
+    minNodes: known(count ?? autoscaling?.min),
+    maxNodes: known(count ?? autoscaling?.max),
+    isPaused: count === 0,
+    otherMachines: unlistedResource,
+    // GKE adds this toleration to a workload that asks for Arm.
+    impliedTolerations: ({ terms }) => (terms.flat().some(asksForArm) ? [tolerationFor(ARM_TAINT)] : []),
+  };
+  return hasToken([nodeLabels, pool.taints]) ? markUnknown(provider) : provider;
+}
+
+function asksForArm({ key, tests }: LabelTests): boolean {
+  return key === ARCH && tests.some(({ operator, values }) => operator === "In" && values.includes("arm64"));
+}
+
+function gkeMachine({
+  machineType,
+  gpu,
+  disk,
+  maxPodsPerNode = DEFAULT_PODS_PER_NODE,
+  localSsds,
+}: NodePoolSpec): Machine | undefined {
+  const size = machineOf(machineType);
+  if (size === undefined) return undefined;
+  const memoryMiB = Math.round(size.memoryGb * 1024);
+  const gpus = gpu?.count ?? builtInGpus(machineType);
+  const storage = (localSsds ? localSsds * 375 : disk.sizeGb) * GIB;
+  const capacity = {
+    cpu: size.cpus * 1000,
+    memory: memoryMiB * MIB,
+    "ephemeral-storage": storage,
+    pods: maxPodsPerNode,
+    ...(gpus && { "nvidia.com/gpu": gpus }),
+  };
+  const reservedMiB = memoryMiB < 1024 ? 255 : banded(memoryMiB, MEMORY_BANDS);
+  const reservedStorage = storage / 10 + Math.min(storage / 2, 6 * GIB + 0.35 * storage, 100 * GIB);
+  return {
+    name: machineType,
+    arch: isArm(machineType) ? "arm64" : "amd64",
+    cpu: size.cpus,
+    memoryMiB,
+    capacity,
+    allocatable: {
+      ...capacity,
+      cpu: capacity.cpu - (SHARED_CORE.test(machineType) ? SHARED_CORE_RESERVATION : reservedCpu(size.cpus)),
+      memory: (memoryMiB - reservedMiB - 100) * MIB,
+      "ephemeral-storage": Math.floor((storage - reservedStorage) / GIB) * GIB,
+    },
+    memoryMargin: [capacity.memory * KERNEL_SHARE, 0],
+  };
+}

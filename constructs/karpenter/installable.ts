@@ -1,0 +1,109 @@
+// Karpenter as one of the things on a cluster.
+import type { EksInstallable, EksPlatform } from "../aws/eks/facts";
+import type { Identity } from "../aws/fields";
+import { mapAt } from "../core/differences";
+import { once, valueAt } from "../core/maps";
+import { under } from "../core/problem";
+import { runRules } from "../core/rule";
+import { UNKNOWN_TEXT } from "../core/tokens";
+import { INERT, madeNamespace, SERVICE_MONITOR, type Installable, type Ordered } from "../kubernetes/installable";
+import { mirrored, type Mirrors } from "../kubernetes/mirrors";
+import type { NodeProvider } from "../kubernetes/scheduling/nodes";
+import { guardPods } from "../kubernetes/teardown/guard-objects";
+import { KUBECTL_IMAGE } from "../kubernetes/teardown/leftovers";
+import { karpenterLeftovers } from "./leftovers";
+import { poolProvider } from "./model/launchable";
+import { networkSettings, withPrefixes } from "./network";
+import { controllerIdentity, controllerPlacement, controllerPod, karpenterGuardPlacement } from "./placement";
+import { checkKarpenter, karpenterManifestRules, karpenterPodRules } from "./rules";
+import type { KarpenterSpec } from "./schema";
+import { controllerValues } from "./values";
+import { KARPENTER_CHARTS, KARPENTER_IMAGE } from "./versions";
+
+export const KARPENTER_STAGE = "karpenter";
+
+/** What Karpenter's surroundings decide. */
+export interface KarpenterSite {
+  /** Whether the ServiceMonitor CRD is there first. */
+  readonly isMonitored: boolean;
+  readonly mirrors: Mirrors;
+  /** A fleet's constraint on the aws provider. Without one, the binding's pinned version holds. */
+  readonly awsProviderVersion?: string;
+}
+
+export interface KarpenterInstallable extends EksInstallable {
+  readonly karpenter: KarpenterSpec;
+  readonly identity: Identity;
+}
+
+export function isKarpenter<One extends Installable>(one: One): one is One & KarpenterInstallable {
+  return one.section === "karpenter";
+}
+
+export function karpenterInstallable(
+  karpenter: Ordered<KarpenterSpec>,
+  cluster: EksPlatform,
+  site: KarpenterSite,
+): KarpenterInstallable {
+  const { namespace, adopt, values, dependsOn = [], nodePools, nodeClasses, interruptionQueue } = karpenter;
+  const { isMonitored, mirrors, awsProviderVersion } = site;
+  const identity = controllerIdentity(karpenter, cluster);
+  const scraping = ["serviceMonitor", "enabled"];
+  const maker = 'the cluster\'s "karpenter"';
+  const image = valueAt(values, ["controller", "image", "repository"]) ?? mirrored(KARPENTER_IMAGE, mirrors.images);
+  return {
+    ...INERT,
+    ...{ section: "karpenter", path: ["karpenter"], key: "karpenter", stage: KARPENTER_STAGE, singleton: "Karpenter" },
+    ...{ karpenter, identity, namespace, dependsOn, adopt, isMonitored, waits: true },
+    serves: [{ group: "karpenter.sh" }, { group: "karpenter.k8s.aws" }],
+    // Its chart leaves the ServiceMonitor out when the CRD is not there.
+    needs:
+      (valueAt(values, scraping) ?? isMonitored)
+        ? [{ ...SERVICE_MONITOR, isOptional: true, path: ["values", ...scraping] }]
+        : [],
+    makes: [
+      madeNamespace(namespace, maker),
+      ...Object.keys(nodePools).map((name) => ({ group: "karpenter.sh", kind: "NodePool", name, maker })),
+      ...Object.keys(nodeClasses).map((name) => ({ group: "karpenter.k8s.aws", kind: "EC2NodeClass", name, maker })),
+    ],
+    owns: ["karpenter", "karpenter-crd"].map((release) => ({ what: `the release ${namespace}/${release}`, path: [] })),
+    chart: mirrored(KARPENTER_CHARTS, mirrors.charts),
+    // It finds the cluster in EKS, and images in SSM.
+    endpoints: ["ec2", "eks", "ssm", ...(interruptionQueue === false ? [] : ["sqs"])],
+    nodeRoleArn: karpenter.createAccessEntry === false ? undefined : karpenter.nodeRoleArn,
+    hasPrivateNodes: Object.values(nodeClasses).some((nodeClass) => !nodeClass.associatePublicIPAddress),
+    nodes: once(() => karpenterProviders(karpenter, cluster)),
+    images: () => [String(image), mirrored(KUBECTL_IMAGE, mirrors.images)].map((address) => ({ address, path: [] })),
+    place(nodes, placement = controllerPlacement(karpenter, nodes?.initial)) {
+      const queueName = interruptionQueue === false ? undefined : UNKNOWN_TEXT;
+      const wiring = { cluster, identity, roleArn: UNKNOWN_TEXT, queueName, isMonitored, mirrors, placement };
+      const final = controllerValues(karpenter, wiring);
+      const workload = nodes && controllerPod(karpenter, final);
+      const guard = karpenterGuardPlacement(karpenter, cluster, placement);
+      const pods = workload
+        ? [{ workload, path: [] }, ...guardPods(karpenterLeftovers(karpenter.version), guard, [])]
+        : [];
+      return { placement, values: final, pods };
+    },
+    check: ({ self, cluster: resolved }) => [
+      ...under(self.path, checkKarpenter({ karpenter, cluster, resolved, awsProviderVersion })),
+      ...runRules(karpenterManifestRules, resolved),
+    ],
+    podRules: karpenterPodRules,
+  };
+}
+
+function karpenterProviders(karpenter: KarpenterSpec, cluster: EksPlatform): NodeProvider[] {
+  const { nodePools, nodeClasses, nodeOverlays } = withPrefixes(karpenter, cluster);
+  const settings = { ...networkSettings(karpenter, cluster), ...mapAt(karpenter.values, "settings") };
+  const added = Object.values(nodeOverlays).flatMap(({ capacity = {} }) => Object.keys(capacity));
+  return Object.entries(nodePools).map(([name, pool]) => {
+    const nodeClass = nodeClasses[pool.template?.spec?.nodeClassRef?.name];
+    const provider = poolProvider(name, pool, nodeClass, { cluster, settings, prices: cluster.prices });
+    const otherMachines: NodeProvider["otherMachines"] = (workload, term) => {
+      const resource = added.find((one) => one in workload.requests);
+      return resource ? `may get ${resource} from a NodeOverlay` : provider.otherMachines?.(workload, term);
+    };
+    return added.length > 0 ? { ...provider, otherMachines } : provider;
+  });
+}

@@ -1,0 +1,31 @@
+import type { Rule } from "../../core/rule";
+import { listOf } from "../../core/wording";
+import type { Installable, InstalledSubject } from "../../kubernetes/installable";
+import { choiceOf, instanceConditions, narrowsInstances } from "../model/instance-types";
+import { CPU } from "../model/labels";
+import { REQUIREMENTS } from "../model/requirements";
+import type { KarpenterSpec } from "../schema";
+
+export const poolLaunchesNothing: Rule<InstalledSubject<Installable & { readonly karpenter: KarpenterSpec }>> = {
+  name: "karpenter/pool-launches-nothing",
+  severity: "error",
+  summary: "A pool's node class rules out every instance type that the pool allows.",
+  *check({ self }) {
+    for (const [name, pool] of Object.entries(self.karpenter.nodePools)) {
+      const conditions = instanceConditions(pool);
+      if (!conditions || !narrowsInstances(conditions)) continue;
+      const { matches, isClosed } = choiceOf(conditions);
+      if (!isClosed || matches.length === 0 || matches.some((facts) => facts(CPU) === undefined)) continue;
+      const { machines, funnel = [], unknown } = self.nodes?.().find((one) => one.name === name) ?? {};
+      if (machines?.length !== 0 || unknown || /^(limits|replicas)/.test(funnel.at(-1)?.by ?? "")) continue;
+      yield {
+        path: ["nodePools", name, ...REQUIREMENTS],
+        message: `No instance type is left after ${listOf(
+          funnel.map(({ by }) => by),
+          "and",
+        )}, so this pool would never launch a node.`,
+        fix: "Allow other instance types, or name another class.",
+      };
+    }
+  },
+};

@@ -1,0 +1,135 @@
+// A cluster with all that Keelson derives of it. A fleet file and an app's constructs both come to this, and rules read it.
+import { once } from "../core/maps";
+import type { Problem } from "../core/problem";
+import { isToken } from "../core/tokens";
+import { INERT, type Installable, type Installed, type InstalledSubject, type NodesAtHand } from "./installable";
+import { InstallOrder } from "./order/install-order";
+import { speculativeProvider, type NodeProvider } from "./scheduling/nodes";
+import { unscaled, whyPending } from "./scheduling/placement";
+import type { Workload } from "./scheduling/workloads";
+
+/** What synth knows of a cluster before anything is installed on it. Any of its text may be a token. */
+export interface Platform {
+  /** The kind of cluster, such as `eks`. */
+  readonly kind: string;
+  readonly name?: string;
+  /** The least that it runs. */
+  readonly kubernetesVersion?: string;
+  /** Whether something else made it, so that it may hold anything and have any nodes. */
+  readonly existing: boolean;
+  /** Whether the production rules hold. */
+  readonly production?: boolean;
+  /** Whether it has Windows nodes, which the scheduler would give any pod. */
+  readonly windows?: boolean;
+  /** The names of the software that the cloud installs on it. */
+  readonly software?: readonly string[];
+  /** The Terraform resource types by which a user's own code may add nodes. */
+  readonly nodeResourceTypes?: readonly string[];
+  /** The sources of nodes that it starts with. */
+  nodes(): readonly NodeProvider[];
+  /** Its rules. Their paths start at its settings. */
+  check(cluster: ResolvedCluster): Problem[];
+  /** Its rules on one thing that is installed. Their paths start at that thing's settings. */
+  checkInstalled(cluster: ResolvedCluster, self: Installed): Problem[];
+}
+
+/** A cluster of which nothing is known. */
+export const ANY_CLUSTER: Platform = {
+  kind: "kubernetes",
+  existing: true,
+  nodes: () => [],
+  check: () => [],
+  checkInstalled: () => [],
+};
+
+/** How Terraform logs in to the API server. */
+export interface Connection {
+  /** `exec` runs a program. */
+  readonly auth: string;
+  /** Whether Terraform Cloud runs the plan. */
+  readonly isRemote: boolean;
+  /** Whether a token stays in the plan and the state. */
+  readonly storesToken?: boolean;
+}
+
+interface ClusterInput<Kind extends Platform> {
+  readonly platform: Kind;
+  readonly installables: readonly Installable[];
+  /** The stages of a fleet file's order. In an app only `dependsOn` counts, and another app may install more. */
+  readonly stages?: readonly string[];
+  /** The resource types in Terraform code of the user's own, with `module` for a module. */
+  readonly ownTypes?: readonly string[];
+  readonly connection?: Connection;
+}
+
+/** `Needs` is what the things on it may ask of its cloud. */
+export interface ResolvedCluster<Kind extends Platform = Platform, Needs = unknown> {
+  readonly platform: Kind;
+  /** All that is put on it, as it was listed. `order` says what comes first. */
+  readonly installed: readonly (Installed & Needs)[];
+  readonly order: InstallOrder<Installed>;
+  readonly connection?: Connection;
+  /** Whether these are all that Keelson puts on it. */
+  readonly isWhole: boolean;
+  /** Every source of nodes, once all is installed. */
+  nodes(): readonly NodeProvider[];
+}
+
+const OWN_NODES = speculativeProvider("key", "terraform", "may make nodes, which Keelson does not read");
+
+export function resolveCluster<Kind extends Platform>(input: ClusterInput<Kind>): ResolvedCluster<Kind> {
+  const { platform, stages, connection, ownTypes = [] } = input;
+  const hasOwnNodes = ownTypes.some((type) => type === "module" || platform.nodeResourceTypes?.includes(type));
+  const installed: Installed[] = input.installables.map((one) => ({ ...one, ...INERT.place() }));
+  const order = new InstallOrder(installed, stages);
+  const own = once(() => [...platform.nodes(), ...(hasOwnNodes ? [OWN_NODES] : [])]);
+  const sources = installed.filter((one) => one.nodes ?? isAutoscaler(one));
+
+  for (const one of installed) {
+    const notAfter = (): Installable[] => sources.filter((source) => source !== one && !order.comesBefore(one, source));
+    const nodesAtHand = platform.existing ? undefined : nodesOf(own(), notAfter);
+    Object.assign(one, { nodesAtHand }, one.place(nodesAtHand));
+  }
+  const nodes = once(() => {
+    const isScaled = sources.some(isAutoscaler);
+    const doubt = "starts with no nodes, and the cluster has no autoscaler to add any";
+    const isEmpty = ({ needsAutoscaler, minNodes }: NodeProvider): boolean =>
+      needsAutoscaler === true && minNodes === 0;
+    return withNodesOf(sources, own()).map((one) =>
+      !isScaled && isEmpty(one) ? { ...one, doubt: one.doubt ?? doubt } : one,
+    );
+  });
+  return { platform, installed, order, connection, isWhole: stages !== undefined, nodes };
+}
+
+/** The nodes of a cluster on which only these things are installed. */
+export function nodesOf(own: readonly NodeProvider[], installed: () => readonly Installable[]): NodesAtHand {
+  const initial = unscaled(own);
+  const all = (): NodeProvider[] => {
+    const sources = installed();
+    return withNodesOf(sources, sources.some(isAutoscaler) ? own : initial);
+  };
+  return { initial, all: once(all) };
+}
+
+function isAutoscaler({ software }: Installable): boolean {
+  return software.some((name) => name.endsWith("cluster-autoscaler"));
+}
+
+function withNodesOf(sources: readonly Installable[], own: readonly NodeProvider[]): NodeProvider[] {
+  const all = [...own, ...sources.flatMap((source) => source.nodes?.() ?? [])];
+  return [...new Map(all.map((one) => [`${one.kind} ${one.name}`, one])).values()];
+}
+
+/** Why a pod of something would stay pending. One that the apply waits for has only the nodes that exist by then. */
+export function pendingIn({ self, cluster }: InstalledSubject, pod: Workload, waits = self.waits): string | undefined {
+  const { nodesAtHand } = self;
+  if (nodesAtHand === undefined || whyPending(pod, nodesAtHand.initial) === undefined) return undefined;
+  return whyPending(pod, waits ? nodesAtHand.all() : cluster.nodes());
+}
+
+/** Whether anything on the cluster may be the software that a pattern names. A GitOps controller installs what Keelson cannot see. */
+export function mayRun({ platform, installed }: ResolvedCluster, pattern: RegExp): boolean {
+  const mayBe = (name: string): boolean => isToken(name) || pattern.test(name) || /argo-?cd|flux/.test(name);
+  return platform.existing || [platform, ...installed].some(({ software = [] }) => software.some(mayBe));
+}

@@ -1,0 +1,30 @@
+// Only a warning: a chart may have no pods, and what Argo CD delivers can wait for nodes that come later.
+import type { Rule } from "../../../core/rule";
+import { pendingIn } from "../../cluster";
+import type { InstalledSubject } from "../../installable";
+import { barePod } from "../../scheduling/placement";
+
+export const podsMayNotRun: Rule<InstalledSubject> = {
+  name: "addons/pods-may-not-run",
+  severity: "warning",
+  summary: "A release, or an add-on that Argo CD delivers, has nowhere to run its pods on a new cluster.",
+  *check(subject) {
+    const { name = "", namespace = "", nodesAtHand } = subject.self;
+    // A cluster with no source of nodes at all is another rule's to report.
+    if (!nodesAtHand?.initial.length) return;
+    const anyPod = barePod({ name, namespace, podLabels: {}, otherLabels: /./ });
+    const why = pendingIn(subject, { ...anyPod, tolerations: [{ operator: "Exists" }] });
+    if (why === undefined) return;
+    yield {
+      path: ["namespace"],
+      message: `Any pod of this chart would stay pending. ${why}`,
+      fix: pendingFix(subject),
+    };
+  },
+};
+
+export function pendingFix({ self: { namespace, nodesAtHand } }: InstalledSubject): string {
+  return nodesAtHand?.all().every(({ claims }) => claims)
+    ? `Add { namespace: ${namespace} } to a Fargate profile's "selectors", or add a node group.`
+    : 'Change its "nodeSelector", "tolerations" or requests, or give the cluster nodes that take it.';
+}

@@ -1,0 +1,196 @@
+// One thing that is put on a cluster, in terms that are the same for an operator, a release and a group of manifests.
+import * as z from "zod";
+import { literalName } from "../core/fields";
+import type { AnyMap } from "../core/maps";
+import type { Path } from "../core/path";
+import type { Problem } from "../core/problem";
+import type { Rule } from "../core/rule";
+import type { ResolvedCluster } from "./cluster";
+import type { KubernetesObject } from "./fields";
+import type { NodeProvider } from "./scheduling/nodes";
+import type { Placement } from "./scheduling/placement";
+import type { Workload } from "./scheduling/workloads";
+
+/** The kinds of an API group that something installs the CRDs of. Without `kinds`, all of them. */
+export interface ServedApi {
+  readonly group: string;
+  readonly kinds?: readonly string[];
+  /** Whether it must come before what needs it, whatever `dependsOn` says. */
+  readonly isBinding?: boolean;
+}
+
+/** A kind whose CRD must be there first. */
+export interface NeededApi {
+  readonly group: string;
+  readonly kind: string;
+  /** Whether the install works without it, and only leaves something out. */
+  readonly isOptional?: boolean;
+  /** The setting that asks for it. */
+  readonly path: Path;
+}
+
+/** An object that a chart or Helm makes along the way. */
+export interface MadeObject {
+  /** The API group, which is empty for the core one. */
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  /** What makes it, as words for a message. */
+  readonly maker: string;
+  /** How to keep the maker from making it. */
+  readonly optOut?: string;
+}
+
+/** An image or a chart repository, after the mirrors, and the setting that brings it. */
+export interface Pull {
+  readonly address: string;
+  readonly path: Path;
+}
+
+/** The nodes that exist when something is installed. */
+export interface NodesAtHand {
+  /** Those that the cluster starts with. */
+  readonly initial: readonly NodeProvider[];
+  /** With those of all that does not wait for it. Listing a pool's instance types takes time, so ask only when needed. */
+  all(): readonly NodeProvider[];
+}
+
+/** What follows from the nodes at hand. */
+export interface Placed {
+  readonly placement: Placement;
+  /** Its chart's final values. What only an apply will know is a token. */
+  readonly values: AnyMap;
+  /** The pods that it needs a node for, each with the setting that places it. */
+  readonly pods: readonly { readonly workload: Workload; readonly path: Path }[];
+}
+
+/** What a fleet's resolved cluster has decided for a construct, which would otherwise go by its `dependsOn`. */
+export interface Decided {
+  readonly placement: Placement;
+  readonly isMonitored: boolean;
+}
+
+/** Paths in its lists start at its settings. */
+export interface Installable {
+  /** The key of a cluster under which a fleet file holds it. */
+  readonly section: string;
+  /** Where its settings stand: in a fleet file's cluster, or as a construct's path. */
+  readonly path: Path;
+  /** What `dependsOn` calls it. */
+  readonly key?: string;
+  /** Its place in a fleet file's order. Without one, it waits for nothing there. */
+  readonly stage?: string;
+  readonly namespace?: string;
+  /** Its Helm release, where that is not named after its key. */
+  readonly name?: string;
+  readonly adopt: boolean;
+  /** Whether the apply waits for its pods. */
+  readonly waits: boolean;
+  /** Whether a GitOps controller installs it, some time after the apply has handed it over. */
+  readonly isDeferred: boolean;
+  readonly dependsOn: readonly string[];
+  /** Whether it waits for something else too, which may wait for anything. */
+  readonly awaitsUnknown: boolean;
+  /** The keys of what it cannot be installed without, where the cluster has that. */
+  readonly requires: readonly string[];
+  readonly serves: readonly ServedApi[];
+  readonly needs: readonly NeededApi[];
+  /** Its manifests. Only Helm knows a chart's objects. */
+  readonly objects: readonly KubernetesObject[];
+  readonly makes: readonly MadeObject[];
+  /** What nothing else may have, such as `the role shop-web`. */
+  readonly owns: readonly { readonly what: string; readonly path: Path }[];
+  /** The name of its controller, when a cluster can have only one. */
+  readonly singleton?: string;
+  /** The names that tell which software it is. */
+  readonly software: readonly string[];
+  /** The pod ports that the control plane calls. */
+  readonly webhooks: readonly { readonly port: number; readonly path: Path }[];
+  /** The parts of its settings that users write freely, in which they may select nodes. */
+  readonly freeForm: AnyMap;
+  /** Where its chart comes from. */
+  readonly chart?: string;
+  /** Whether the Prometheus Operator's CRDs are there first, so that it gets its ServiceMonitors. */
+  readonly isMonitored: boolean;
+  /** The sources of nodes that it brings. One takes the place of the cluster's own of the same kind and name. */
+  nodes?(): readonly NodeProvider[];
+  /** The images that synth can see. */
+  images(): readonly Pull[];
+  /** `nodes` is absent on a cluster that may have any. A construct has `decided` its placement when it was made. */
+  place(nodes?: NodesAtHand, decided?: Placement): Placed;
+  /** Its rules. These paths start where `path` does. */
+  check(subject: InstalledSubject): Problem[];
+  /** The rules that ask the scheduler. They run only when no other rule refuses the cluster, as they would repeat it. */
+  readonly podRules: readonly Rule<InstalledSubject>[];
+}
+
+/** An installable in its cluster. */
+export type Installed<Kind extends Installable = Installable> = Kind & Placed & { readonly nodesAtHand?: NodesAtHand };
+
+/** The subject of a rule whose paths start at one installable's settings. */
+export interface InstalledSubject<Kind extends Installable = Installable> {
+  readonly self: Installed<Kind>;
+  readonly cluster: ResolvedCluster;
+}
+
+/** What an installable has that does nothing. */
+export const INERT: Omit<Installable, "section" | "path"> = {
+  ...{ adopt: false, waits: false, isDeferred: false, awaitsUnknown: false, isMonitored: false },
+  ...{
+    dependsOn: [],
+    requires: [],
+    serves: [],
+    needs: [],
+    objects: [],
+    makes: [],
+    owns: [],
+    software: [],
+    webhooks: [],
+  },
+  freeForm: {},
+  podRules: [],
+  images: () => [],
+  place: () => ({ placement: { tolerations: [] }, values: {}, pods: [] }),
+  check: () => [],
+};
+
+/** The stage of the node pools that everything on a cluster waits for. */
+export const POOLS_STAGE = "pools";
+
+/** What gives anything in a fleet file its place in the order. */
+export const orderShape = {
+  /** What must come first: `karpenter`, or the keys of this cluster's add-ons, releases and manifests. @default [] */
+  dependsOn: z.array(literalName(/./, "a key", "Write the key itself.")).default([]),
+};
+
+/** Settings as a fleet file has them. A construct's `dependsOn` holds objects, and is not among its settings. */
+export type Ordered<Spec> = Spec & { readonly dependsOn?: readonly string[] };
+
+export function isNamespace({ apiVersion, kind }: KubernetesObject): boolean {
+  return apiVersion === "v1" && kind === "Namespace";
+}
+
+export function madeNamespace(name: string, maker: string): MadeObject {
+  return { group: "", kind: "Namespace", name, maker };
+}
+
+// Kinds that many charts can render, and whose CRDs come from elsewhere.
+export const MONITORING = "monitoring.coreos.com";
+export const GATEWAY_API = "gateway.networking.k8s.io";
+
+export const SERVICE_MONITOR = { group: MONITORING, kind: "ServiceMonitor" };
+export const POD_MONITOR = { group: MONITORING, kind: "PodMonitor" };
+export const PROMETHEUS_RULE = { group: MONITORING, kind: "PrometheusRule" };
+export const CERTIFICATE = { group: "cert-manager.io", kind: "Certificate" };
+export const HTTP_ROUTE = { group: GATEWAY_API, kind: "HTTPRoute" };
+
+/** Whether one of these brings the Prometheus Operator's CRDs in time. What is deferred is in time only for what is too. */
+export function hasMonitoring(
+  installed: readonly Pick<Installable, "serves" | "isDeferred">[],
+  isDeferred: boolean,
+): boolean {
+  return installed.some(
+    (one) => one.serves.some((api) => api.isBinding && api.group === MONITORING) && (isDeferred || !one.isDeferred),
+  );
+}

@@ -1,0 +1,29 @@
+import { groupBy } from "../../../core/maps";
+import { formatPath } from "../../../core/path";
+import type { Rule } from "../../../core/rule";
+import { hasToken } from "../../../core/tokens";
+import type { ResolvedCluster } from "../../cluster";
+import type { Installed } from "../../installable";
+
+export const ownedTwice: Rule<ResolvedCluster> = {
+  name: "addons/two-owners",
+  severity: "error",
+  summary: "Two add-ons, workload roles or releases claim one release, service account or role name.",
+  *check({ installed }) {
+    const claims = installed.flatMap((owner) =>
+      owner.owns.map(({ what, path }) => ({ what, owner, path: [...owner.path, ...path] })),
+    );
+    const isPlain = ({ section }: Installed): boolean => section === "releases" || section === "manifests";
+    for (const [what, [first, ...others]] of groupBy(claims, (claim) => claim.what)) {
+      for (const { owner, path } of hasToken(what) ? [] : others) {
+        // Two releases of one name, and two entries of one key, are another rule's to report.
+        if (isPlain(owner) && (isPlain(first.owner) || owner.key === first.owner.key)) continue;
+        yield {
+          path,
+          message: `This and ${formatPath(first.path)} would both own ${what}.`,
+          fix: 'Give one of them another name. For more permissions, add "statements" to the first.',
+        };
+      }
+    }
+  },
+};

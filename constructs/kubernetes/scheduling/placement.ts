@@ -1,0 +1,149 @@
+// The pods of a chart, and what they need in order to find a node.
+import { Scheduler } from "./scheduler";
+import { isMap, mapValues, mergeValues, valueAt, type AnyMap } from "../../core/maps";
+import { stepsTo } from "../../core/path";
+import { hasToken, isToken } from "../../core/tokens";
+import { tolerationFor, type Toleration } from "../fields";
+import { untolerated } from "./candidates";
+import type { NodeProvider } from "./nodes";
+import { readWorkload, type Workload } from "./workloads";
+
+/** Where a chart's pods may run. */
+export interface Placement {
+  readonly tolerations: readonly Toleration[];
+  readonly nodeSelector?: Readonly<Record<string, string>>;
+}
+
+/** The usual taint of a system node group. */
+export const CRITICAL_ADDONS: Toleration = { key: "CriticalAddonsOnly", operator: "Exists" };
+
+/** One kind of pod that a chart runs, by where its values stand. Value paths are joined by dots, and `""` is the top. */
+export interface ChartPod {
+  /** Where `nodeSelector` and `tolerations` go. */
+  readonly at: string;
+  /** The component's own values, where several components share `at`. What they give replaces what is shared. */
+  readonly own?: string;
+  /** Its `resources`, where they are not among its values. */
+  readonly resourcesAt?: string;
+  /** Its number of replicas, where that is not `replicaCount` or `replicas` among its values. */
+  readonly replicasAt?: string;
+  /** The chart's defaults for its values, as far as they bear on scheduling. */
+  readonly defaults?: AnyMap;
+}
+
+/** The keys of the labels that charts put on their pods by convention. */
+export const CHART_LABELS =
+  /^(app\.kubernetes\.io\/|helm\.sh\/|eks\.amazonaws\.com\/|(app|chart|heritage|release|name|component)$)/;
+
+type PodIdentity = Pick<Workload, "name" | "namespace" | "podLabels" | "otherLabels">;
+
+/** A pod of which nothing is known but its name, so that it asks for nothing. */
+export function barePod(identity: PodIdentity): Workload {
+  const unconstrained = { terms: [[]], tolerations: [], hostPorts: [], unmodelled: [] };
+  const plain = { usesHost: false, hasClaim: false, isPlacedOtherwise: false };
+  return { kind: "Deployment", replicas: 1, requests: { pods: 1 }, ...unconstrained, ...plain, ...identity };
+}
+
+/** The pod that a chart makes of these values, unless they turn it off. */
+export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Workload | undefined {
+  const { at, own = at, resourcesAt, replicasAt, defaults } = pod;
+  const read = (path?: string): unknown => (path === undefined ? undefined : valueAt(values, stepsTo(path)));
+  const mapAt = (path: string): AnyMap => {
+    const map = read(path);
+    return isMap(map) ? map : {};
+  };
+  const { nodeSelector, tolerations, affinity } = mapAt(at);
+  const elsewhere = { resources: read(resourcesAt), replicaCount: read(replicasAt) };
+  const given = mergeValues(defaults, own === at ? {} : { nodeSelector, tolerations, affinity });
+  const all = mergeValues(own === at ? given : omit(given, mapAt(own)), mapAt(own), elsewhere);
+  const switches = [
+    all,
+    ...stepsTo(own)
+      .map((_, end, steps) => mapAt(steps.slice(0, end).join(".")))
+      .slice(1),
+  ];
+  const replicas = all.replicaCount ?? all.replicas ?? 1;
+  const isOff = switches.some(({ enabled, create }) => enabled === false || create === false);
+  if (isOff || replicas === 0 || all.kind === "DaemonSet") return undefined;
+
+  const labels = { ...identity.podLabels, ...(isMap(all.podLabels) && all.podLabels) };
+  const spec = {
+    containers: [{ resources: all.resources }],
+    nodeSelector: all.nodeSelector,
+    tolerations: all.tolerations,
+    // Argo CD's `global.affinity` has a shape of its own.
+    affinity: mapValues(isMap(all.affinity) ? all.affinity : {}, (part) => (isMap(part) ? part : undefined)),
+    topologySpreadConstraints: all.topologySpreadConstraints,
+    hostNetwork: all.hostNetwork === true,
+  };
+  const object = {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    spec: { replicas, template: { metadata: { labels }, spec } },
+  };
+  const { workload } = readWorkload(object);
+  if (workload && ![read(at), read(own), all.affinity, replicas].some(isToken))
+    return { ...workload, ...identity, podLabels: workload.podLabels };
+  return { ...(workload ?? barePod(identity)), ...identity, unmodelled: [UNREAD], isPlacedOtherwise: true };
+}
+
+const UNREAD = "values that Keelson cannot read";
+
+/** Without the placement that a component gives for itself, which a chart takes whole. */
+function omit(shared: AnyMap, own: AnyMap): AnyMap {
+  const isReplaced = (key: string): boolean => /^(nodeSelector|affinity)$/.test(key) && isMap(own[key]);
+  return Object.fromEntries(Object.entries(shared).filter(([key]) => !isReplaced(key)));
+}
+
+/**
+ * What a pod must also tolerate: nothing while it can run as it is, and else the taints of all the nodes that it selects.
+ * Size plays no part, so that a large pod is refused and not moved to nodes that are kept for something else. Gives
+ * `undefined` where it selects no node.
+ */
+export function tolerationsFor(pod: Workload, providers: readonly NodeProvider[]): Toleration[] | undefined {
+  const terms = hasToken(pod.terms) ? [[]] : pod.terms;
+  const probe: Workload = {
+    ...barePod({ name: pod.name, namespace: pod.namespace, podLabels: {} }),
+    terms,
+    tolerations: [{ operator: "Exists" }],
+  };
+  const selected = providers.filter(
+    (one) => !one.claims && !one.isSpeculative && new Scheduler([one]).place(probe).schedulable !== false,
+  );
+  if (selected.length === 0) return undefined;
+  const open = selected.filter((one) => untolerated(one, pod).length === 0);
+  const room = open.reduce((sum, { maxNodes = 1 }) => sum + maxNodes, 0);
+  if (room >= (pod.onePer === "node" ? pod.replicas : 1)) return [];
+  return distinct(selected.flatMap((one) => untolerated(one, pod).map(tolerationFor)));
+}
+
+export function distinct(tolerations: readonly Toleration[]): Toleration[] {
+  return [...new Map(tolerations.map((one) => [JSON.stringify(one), one])).values()];
+}
+
+/** Providers as they are while no autoscaler runs. */
+export function unscaled(providers: readonly NodeProvider[]): NodeProvider[] {
+  return providers.map((one) => {
+    if (!one.needsAutoscaler || one.minNodes === undefined) return one;
+    if (one.minNodes > 0) return { ...one, maxNodes: one.minNodes };
+    return { ...one, refuses: () => "starts with no nodes, and nothing adds any in time" };
+  });
+}
+
+/** Why a pod would stay pending, where that is sure. Nodes that are paused may come back. */
+export function whyPending(pod: Workload, providers: readonly NodeProvider[]): string | undefined {
+  const { schedulable, why } = new Scheduler(providers).place(pod);
+  return schedulable === false && !providers.some(({ isPaused }) => isPaused) ? why : undefined;
+}
+
+/** A pod with the replicas of all that want the same nodes and at least as much of them, since those run at once. */
+export function withRivals(pod: Workload, all: readonly Workload[]): Workload {
+  const placeOf = ({ terms, tolerations, namespace, kind }: Workload): string =>
+    JSON.stringify([terms, tolerations, namespace, kind]);
+  const isRival = (other: Workload): boolean =>
+    !other.isPlacedOtherwise &&
+    Object.entries(pod.requests).every(([resource, amount]) => (other.requests[resource] ?? 0) >= amount) &&
+    placeOf(other) === placeOf(pod);
+  const rivals = pod.onePer || pod.zoneSkew ? [] : all.filter((other) => other !== pod && isRival(other));
+  return { ...pod, replicas: rivals.reduce((sum, { replicas }) => sum + replicas, pod.replicas) };
+}
