@@ -1,6 +1,7 @@
 import { TerraformOutput, TerraformStack, type TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
-import { valueAt, type AnyMap } from "../constructs/core/maps";
+import { mapAt } from "../constructs/core/differences";
+import { valueAt, mapValues, type AnyMap } from "../constructs/core/maps";
 import { KeelsonError, refusal, type Problem } from "../constructs/core/problem";
 import { TERRAFORM_VERSIONS } from "../constructs/core/versions";
 import { quote } from "../constructs/core/wording";
@@ -16,7 +17,7 @@ import { realName, type FleetCluster } from "./fleet/cluster-kind";
 import { createElement, transformAll } from "../constructs/terraform/element.construct";
 import { Binder, type FactSources } from "./fleet/forms.construct";
 import { addImports } from "./fleet/imports";
-import { danglingReferences, PlainTerraform } from "./fleet/terraform.construct";
+import { danglingReferences, PlainTerraform, resolved } from "./fleet/terraform.construct";
 import { ClusterTransforms } from "./fleet/transform.construct";
 
 export type StackRole = "infra" | "addons";
@@ -38,6 +39,7 @@ export class ClusterStack extends TerraformStack {
   private readonly fleet: FleetSettings;
   private readonly binder: Binder;
   private readonly plain?: PlainTerraform;
+  private readonly imports: Record<string, string>;
 
   constructor(
     scope: Construct,
@@ -60,6 +62,7 @@ export class ClusterStack extends TerraformStack {
       const place = ["region", "project", "location"].flatMap((key) => valueAt(cluster.spec, [key]) ?? []);
       protect(this, this.bind([realName(cluster), ...place.map(String)]));
     }
+    this.imports = mapValues(mapAt(cluster.spec, "imports", role), (id) => encode(this.bind(String(id))));
     if (valueAt(cluster.spec, ["terraform", role])) this.plain = new PlainTerraform(this, cluster, role, this.binder);
   }
 
@@ -125,7 +128,7 @@ export class ClusterStack extends TerraformStack {
         this.addOverride(`terraform.required_providers.${name}.version`, version);
     }
     const json = super.toTerraform() as AnyMap;
-    addImports(json, (valueAt(this.cluster.spec, ["imports", this.role]) ?? {}) as Record<string, string>);
+    addImports(json, resolved(this, this.imports));
     const clashes = this.plain?.addTo(json) ?? [];
     refuseAny(this.cluster, [...clashes, ...danglingReferences(json, this.binder.wanted, this.role)]);
     return json;

@@ -1,6 +1,6 @@
 // What `keelson migrate` knows of a feature. Each has a `migration.ts`, listed in constructs/migration.ts.
 import { isSame, listAt, mapAt, valuesAt } from "../core/differences";
-import { isMap, mapText, mapValues, type AnyMap } from "../core/maps";
+import { isMap, mapText, mapLeaves, type AnyMap } from "../core/maps";
 import type { Path } from "../core/path";
 import type { Block } from "./arguments";
 
@@ -116,15 +116,15 @@ export function textsAt(values: unknown, field: string): string[] {
 export type Leaf = string | number;
 
 /** Changes each number, and each text that is not empty, inside a value. */
-export function mapLeaves(value: unknown, change: (leaf: Leaf, path: Path) => unknown, path: Path = []): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, change, [...path, index]));
-  if (isMap(value)) return mapValues(value, (item, key) => mapLeaves(item, change, [...path, key]));
-  return typeof value === "number" || (typeof value === "string" && value !== "") ? change(value, path) : value;
+export function mapScalars(value: unknown, change: (leaf: Leaf, path: Path) => unknown): unknown {
+  return mapLeaves(value, (leaf, path) =>
+    typeof leaf === "number" || (typeof leaf === "string" && leaf !== "") ? change(leaf, path) : leaf,
+  );
 }
 
 export function leavesOf(value: unknown): [Path, Leaf][] {
   const leaves: [Path, Leaf][] = [];
-  mapLeaves(value, (leaf, path) => leaves.push([path, leaf]));
+  mapScalars(value, (leaf, path) => leaves.push([path, leaf]));
   return leaves;
 }
 

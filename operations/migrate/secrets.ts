@@ -4,7 +4,7 @@ import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import { MASK, maskSecrets } from "../../constructs/core/masking";
 import { fieldOf, isWithin } from "../../constructs/core/differences";
 import { formatPath, type Path } from "../../constructs/core/path";
-import { isMarked, leavesOf, mapLeaves, type Leaf, type StateResource } from "../../constructs/terraform/migration";
+import { isMarked, leavesOf, mapScalars, type Leaf, type StateResource } from "../../constructs/terraform/migration";
 import { knownParts, unknown } from "../../constructs/terraform/read/unknown";
 import { migratedType, type State, type StoredResource } from "./state";
 
@@ -79,7 +79,7 @@ export class Secrets {
       leavesOf(values).flatMap(([path, leaf]) => (isMarked(sensitive, ...path) ? keyOf(path, leaf) : [])),
     );
     const masked = maskSecrets(all);
-    return mapLeaves(all, (leaf, path) => {
+    return mapScalars(all, (leaf, path) => {
       const isFree =
         path.some((key) => FREE_TEXT.test(String(key))) || freeValues.some((field) => isWithin(fieldOf(path), field));
       const isSensitive =
@@ -118,7 +118,7 @@ export function withVariables(
   value: unknown,
   nameOf: (id: string, type: SecretVariable["type"], path: Path) => string,
 ): unknown {
-  return mapLeaves(value, (leaf, path) => {
+  return mapScalars(value, (leaf, path) => {
     if (typeof leaf !== "string") return leaf;
     const parts = leaf.split(PLACEHOLDER).flatMap((part, index): unknown[] => {
       if (index % 2 === 0) return part === "" ? [] : [part];

@@ -4,7 +4,7 @@ import { quote } from "../../constructs/core/wording";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";
-import type { IntendedDifference } from "../../stacks/fleet/parity";
+import type { IntendedDifference } from "../../stacks/fleet/settings";
 import { loadClusters } from "../live/clusters";
 import type { Access } from "../live/connect";
 import { compare, type SettingDifference, type Side } from "./compare";

@@ -1,5 +1,5 @@
 import { formatPath, type Path } from "../../constructs/core/path";
-import type { IntendedDifference } from "../../stacks/fleet/parity";
+import type { IntendedDifference } from "../../stacks/fleet/settings";
 
 /** The declarations that hold between two clusters. */
 export function declaredFor(all: readonly IntendedDifference[], names: readonly string[]): IntendedDifference[] {

@@ -1,6 +1,6 @@
 // `imports`: objects that exist already, for the next apply to take over.
 import * as z from "zod";
-import { literalName } from "../../constructs/core/fields";
+import { literalName, text } from "../../constructs/core/fields";
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
 
 const address = literalName(
@@ -8,7 +8,7 @@ const address = literalName(
   "a resource's address",
   'Write one such as "aws_eks_cluster.cluster".',
 );
-const ids = z.record(address, literalName(/^\S(.*\S)?$/, "an import ID", "Write the ID that the provider documents."));
+const ids = z.record(address, text(/^\S(.*\S)?$/, "an import ID", "Write the ID that the provider documents."));
 
 export const importsSchema = z.strictObject({
   /** Import IDs by address, in the stack that makes the cluster. */
@@ -24,6 +24,6 @@ export function addImports(json: AnyMap, imports: Readonly<Record<string, string
       const [first = "", name = ""] = to.split(/[.[]/);
       return valueAt(json, first === "module" ? ["module", name] : ["resource", first, name]) !== undefined;
     })
-    .map(([to, id]) => ({ to, id: id.replace(/([$%])\{/g, "$1$1{") }));
+    .map(([to, id]) => ({ to, id }));
   if (blocks.length > 0) json.import = [json.import ?? [], blocks].flat();
 }

@@ -1,5 +1,5 @@
 import { quote, suggest } from "../../../constructs/core/wording";
-import type { IntendedDifference } from "../parity";
+import type { IntendedDifference } from "../settings";
 import type { Rule } from "../../../constructs/core/rule";
 
 interface ParitySubject {
