@@ -184,3 +184,18 @@ test("a variable in the wrong place is named as one, not by its placeholder", ()
     "This must be known at synth, so it cannot be a variable or a token.",
   ]);
 });
+
+test.each([
+  {
+    kind: "gke",
+    project: "example-project",
+    location: "europe-west4",
+    network: { cidr: "10.40.0.0/20" },
+    autoProvisioning: { limits: { cpu: 100 }, disk: { type: "pd-balanced" } },
+  },
+  { kind: "kubernetes", clusterApi: { templates: { standard: { region: "eu-west-1" } } } },
+])("no rule speaks of a value that is missing, in a $kind cluster", (cluster) => {
+  const problems = problemsOf(fleetOf(cluster));
+  expect(problems.map(({ rule }) => rule)).toContain("schema/missing-key");
+  expect(problems.filter(({ message, fix }) => /undefined|NaN|TfToken/.test(message + fix))).toEqual([]);
+});

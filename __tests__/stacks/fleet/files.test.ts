@@ -120,6 +120,12 @@ describe("a group's files", () => {
       ["all/Kustomization:3 file/kustomization"],
     ],
     ["an unlisted file", { "all/kustomization.yml": "resources: []" }, ["all/kustomization.yml:1 file/kustomization"]],
+    ["a number for text", { "all/b.yaml": `${configMap("b")}data:\n  port: 80` }, ["all/b.yaml:6 manifests/not-text"]],
+    [
+      "a number in a custom resource",
+      { "all/b.yaml": "apiVersion: a.example/v1\nkind: B\nmetadata: { name: b }\nargs: [1]" },
+      [],
+    ],
     ["a plain list", { "all/kustomization.yaml": "resources: [a.yaml]" }, []],
     ["an encrypted Secret", { "all/b.yaml": `${configMap("b")}${SOPS}` }, ["all/b.yaml:5 file/encrypted"]],
     [

@@ -47,7 +47,11 @@ export const danglingReference: Rule<ClusterSubject> = {
       const isCode = code.some((prefix) => startsWith(path, prefix));
       for (const address of addressesIn(leaf, path, isCode)) {
         const isInAddons = ONLY_IN_ADDONS.test(String(path[0])) || !hasInfraStack(spec);
-        const roles = path[0] === "terraform" ? [String(path[1])] : isInAddons ? ["addons"] : ["infra", "addons"];
+        const roles = /^(terraform|imports)$/.test(String(path[0]))
+          ? [String(path[1])]
+          : isInAddons
+            ? ["addons"]
+            : ["infra", "addons"];
         if (roles.some((role) => definedIn(role).includes(address) || mayBeKeelsons(address, spec.kind, role)))
           continue;
         const [role = ""] = roles;
