@@ -179,6 +179,18 @@ test("in plain Terraform, a joined $ leaves the next part a reference", () => {
   expect(json.output.price.value).toBe('US${"$"}${var.price}$');
 });
 
+test("an import ID may hold a form, beside text that stays text", () => {
+  const imports = { addons: { "helm_release.web": { $join: ["${a}/", { $variable: "release" }] } } };
+  const json = synthStacks(fleetOf({ ...lab({}), imports }, { variables: { release: {} } }))["shop-addons"];
+  expect(json.import).toEqual([{ to: "helm_release.web", id: "$${a}/${var.release}" }]);
+  expect(Object.keys(json.variable)).toEqual(["release"]);
+});
+
+test("dependsOn takes no form", () => {
+  const cluster = { kind: "kubernetes", addons: { "metrics-server": { dependsOn: { $terraform: 'tolist(["a"])' } } } };
+  expect(problemsOf(fleetOf(cluster))).toMatchObject([{ message: expect.stringContaining("known at synth") }]);
+});
+
 test("a message names a form as it was written", () => {
   const object = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: { $variable: "name" } } };
   const cluster = { kind: "kubernetes", manifests: { all: { objects: [object, object] } } };
