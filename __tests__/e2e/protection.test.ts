@@ -2,6 +2,7 @@
 import { gkeCluster, gkePool } from "../support/gke";
 import { startGkeApi } from "./gke-api";
 import { awsInventory, kubernetesInventory, Project, startAws, startKubernetes } from "./rig";
+import { GOOGLE_PROVIDER_VERSION } from "./rig/programs";
 
 const REGION = "eu-west-1";
 const group = (name) => ({ objects: [{ apiVersion: "v1", kind: "ServiceAccount", metadata: { name } }] });
@@ -82,7 +83,12 @@ test.concurrent("on EKS", async () => {
 test.concurrent("on GKE, where it is the default", async () => {
   const cluster = await startKubernetes();
   const google = await startGkeApi(cluster);
-  const settings = gkeCluster({ auth: "token", nodePools: { general: gkePool(), spare: gkePool() } });
+  // cdktf asks the registry for any version that is not the one installed.
+  const settings = gkeCluster({
+    auth: "token",
+    providerVersions: { google: GOOGLE_PROVIDER_VERSION },
+    nodePools: { general: gkePool(), spare: gkePool() },
+  });
   const infra = await expectProtection({
     env: { ...google.env, GOOGLE_OAUTH_ACCESS_TOKEN: cluster.token },
     settings,

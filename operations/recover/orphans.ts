@@ -45,8 +45,10 @@ export class OrphanScan {
       const finder = this.tools.finderFor(plan);
       const changes = plan.changes.filter((change) => change.deposed === undefined && this.tools.isCovered(change));
       const known = this.repairs.length;
+      // Tainted objects that stay so, and that an apply cannot replace.
+      const stuck: PlannedChange[] = [];
 
-      if (changes.some(isPending)) for (const change of changes) await this.finishRecorded(change, finder);
+      if (changes.some(isPending)) for (const change of changes) await this.finishRecorded(change, finder, stuck);
       const found = await mapFew(changes.filter(this.mayExist, this), async (change) => {
         const object = await finder.unrecorded(change);
         return object ? [{ change, object }] : [];
@@ -57,6 +59,7 @@ export class OrphanScan {
 
       // Only now, because an object may prove to be ours by one that is found later.
       if (finder.inTheWay.size > 0) throw notOurs(finder.inTheWay, this.tools);
+      if (stuck[0]) throw tainted(stuck[0], this.tools);
       for (const change of changes.filter(({ address }) => this.imports.has(address))) {
         if (creates(change) && lookupOf(change.type)?.isUnique) throw misfit(change);
         this.state.copyFrom(plan.refreshed, change, {
@@ -68,7 +71,7 @@ export class OrphanScan {
   }
 
   /** Waits for an object that is in the state, and keeps it if only its making was cut short. Any other taint stays. */
-  private async finishRecorded(change: PlannedChange, finder: Finder): Promise<void> {
+  private async finishRecorded(change: PlannedChange, finder: Finder, stuck: PlannedChange[]): Promise<void> {
     const lookup = lookupOf(change.type);
     const isAwaited = lookup?.isSlow && (isPending(change) || lookup.blocksOthers);
     const found = isAwaited ? await finder.recorded(change) : undefined;
@@ -82,9 +85,14 @@ export class OrphanScan {
 
     const refreshed = change.change.before;
     const stored = this.state.objects(change.type).find(({ id }) => id === refreshed?.id);
-    const wasCutShort = READ_BACK.some((path) => attributeText(refreshed, path) && !attributeText(stored, path));
+    const signs = READ_BACK.filter((path) => attributeText(refreshed, path));
+    // A type that has none of them, such as a route table's association, goes by the others that were interrupted.
+    const wasCutShort =
+      signs.length > 0
+        ? signs.some((path) => !attributeText(stored, path))
+        : this.repairs.some(({ action }) => action === "untaint");
     if (wasCutShort && this.state.untaint(change.type, refreshed?.id)) this.note("untaint", change);
-    else if (clashes || refreshed?.deletion_protection === true) throw tainted(change, this.tools);
+    else if (clashes || refreshed?.deletion_protection === true) stuck.push(change);
   }
 
   /** A new object, or a replacement that comes before the old one goes. */

@@ -276,6 +276,14 @@ describe("an EKS cluster", () => {
       await expect(survey(changes, reports("ACTIVE"), byHand)).rejects.toThrow("terraform untaint aws_eks_cluster.it");
   });
 
+  test("that was interrupted speaks for a tainted object which shows nothing by itself", async () => {
+    const link = change("aws_route_table_association", { id: "link" }, NEW_FIRST, TAINTED);
+    const linked = resource(link.type, { id: "link" }, { status: "tainted" });
+    await expect(survey([link], {}, { held: [linked] })).rejects.toThrow("recover/tainted");
+    const { repairs } = await survey([link, ...tainted(NEW_FIRST)], reports("ACTIVE"), { held: [linked, ...held] });
+    expect(repairs).toEqual(["untaint shop", "untaint link"]);
+  });
+
   test("that someone else made during the killed run is refused", async () => {
     const answers = { "eks describe-cluster": { cluster: { status: "ACTIVE", roleArn: "theirs", createdAt: LATER } } };
     await expect(survey([change("aws_eks_cluster", cluster)], answers, { since: START })).rejects.toThrow(
