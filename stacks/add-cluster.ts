@@ -1,4 +1,5 @@
 import type { Construct } from "constructs";
+import { KeelsonError } from "../constructs/core/problem";
 import type { ClusterStack } from "./cluster-stack.construct";
 import type { CheckedCluster } from "./fleet/check-cluster";
 import type { ResolvedFleetCluster } from "./fleet/cluster-kind";
@@ -8,8 +9,15 @@ import { resolveFleetCluster, type ClusterSpec } from "./kinds";
 export function addClusterStacks(scope: Construct, cluster: CheckedCluster): ClusterStack[] {
   const whole = resolveFleetCluster(cluster);
   const stacks = addStacksOfKind(scope, whole);
-  const { finishCluster } = require("./fleet/finish.construct") as typeof import("./fleet/finish.construct");
-  finishCluster(stacks, whole);
+  // These need all of the cluster's resources to be there.
+  const addons = stacks.at(-1);
+  if (addons && whole.spec.registries) {
+    const { logInToRegistries } =
+      require("./fleet/registries.construct") as typeof import("./fleet/registries.construct");
+    logInToRegistries(addons, whole);
+  }
+  const unmatched = addons?.transforms.unmatched() ?? [];
+  if (unmatched.length > 0) throw new KeelsonError(whole.locate?.(unmatched) ?? unmatched);
   return stacks;
 }
 

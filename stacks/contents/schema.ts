@@ -23,11 +23,10 @@ import { manifestsInstallable, releaseInstallable } from "../../constructs/kuber
 import { helmReleaseSchema, manifestsSchema, releaseKey } from "../../constructs/kubernetes/helm/schema";
 import { orderShape, POOLS_STAGE, type Installable } from "../../constructs/kubernetes/installable";
 import type { FleetCluster } from "../fleet/cluster-kind";
-import { importsSchema } from "../fleet/imports";
+import { importsSchema, terraformSchema } from "../fleet/terraform";
 import { filesShape, valuesFilesShape } from "../fleet/includes";
 import { registriesSchema } from "../fleet/registries";
 import { deploymentShape } from "../fleet/settings";
-import { terraformSchema } from "../fleet/terraform";
 import { transformShape } from "../fleet/transform";
 
 export const contentsShape = {

@@ -24,7 +24,7 @@ export const invalidAddonConfiguration: Rule<NewClusterSubject> = {
         yield {
           path: ["eksAddons", name, "configuration", ...path],
           message: "EKS takes this value only as text, and would refuse it after the control plane is built.",
-          fix: `Write ${quote(String(value))}, with the quotes.`,
+          fix: `Write ${quote(JSON.stringify(value))}, with the quotes.`,
         };
       }
     }
