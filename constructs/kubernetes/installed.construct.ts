@@ -3,10 +3,11 @@ import { Construct, type IConstruct } from "constructs";
 import { groupBy } from "../core/maps";
 import type { Problem } from "../core/problem";
 import { isWaived } from "../core/review";
+import { runRules } from "../core/rule";
 import { Component, type Dependency, type Position } from "../terraform/component.construct";
 import { ANY_CLUSTER, nodesOf, resolveCluster, type Connection, type Platform } from "./cluster";
 import type { Installable, NodesAtHand, Placed } from "./installable";
-import { checkResolved } from "./order/rules";
+import { appRules, checkResolved } from "./order/rules";
 
 /** What a construct is to its cluster: the cluster itself, something on it, or the way in. */
 interface Part {
@@ -64,6 +65,10 @@ export abstract class InstalledComponent extends Component {
     );
   }
 
+  private get isCluster(): boolean {
+    return !this.isChecked && !this.part?.installable && !this.part?.connection;
+  }
+
   /** The construct that the user made, which reports for its parts. */
   private get owner(): InstalledComponent {
     const { scope } = this.node;
@@ -89,7 +94,10 @@ export abstract class InstalledComponent extends Component {
       );
     const clusters = groupBy(members, (one) => one.part?.platform ?? homes.get(TerraformStack.of(one)) ?? one);
     const problems = [...clusters.values()].flatMap((cluster) => InstalledComponent.checkCluster(cluster, ownTypes));
-    return groupBy(problems, ({ path }) => path[0]);
+    const platforms = members.flatMap((one) =>
+      one.isCluster && one.part?.platform ? { ...one.part.platform, path: [one.node.path] } : [],
+    );
+    return groupBy([...problems, ...runRules(appRules, platforms)], ({ path }) => path[0]);
   }
 
   private static checkCluster(members: readonly InstalledComponent[], ownTypes: readonly string[]): Problem[] {
@@ -120,10 +128,7 @@ export abstract class InstalledComponent extends Component {
     });
 
     // A rule that fails has no path, and the cluster, or else the first construct, reports it.
-    const at = [
-      (members.find(({ part, isChecked }) => !isChecked && !part?.installable && !part?.connection) ?? members[0])?.node
-        .path ?? "",
-    ];
+    const at = [(members.find(({ isCluster }) => isCluster) ?? members[0])?.node.path ?? ""];
     const waivers = new Map(members.map(({ node, waivers: own }) => [node.path, own]));
     const waived = ({ path: [owner, ...path], ...problem }: Problem): boolean =>
       isWaived({ ...problem, path }, waivers.get(String(owner)));

@@ -2,6 +2,7 @@ import type { Path } from "../../../core/path";
 import { isError, under, type Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
 import type { ResolvedCluster } from "../../cluster";
+import { clusterMadeHere } from "./cluster-made-here";
 import { dependencyCycle } from "./dependency-cycle";
 import { duplicateRelease } from "./duplicate-release";
 import { namespaceExists } from "./namespace-exists";
@@ -22,6 +23,9 @@ export const orderRules: Rule<ResolvedCluster>[] = [
   namespaceExists,
   namespaceGoesEarly,
 ];
+
+/** They compare the clusters of one app. */
+export const appRules = [clusterMadeHere];
 
 /** Every rule about one cluster. `at` is where its own settings stand. */
 export function checkResolved(
