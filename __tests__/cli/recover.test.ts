@@ -6,7 +6,7 @@ import { App } from "cdktf";
 import { Construct } from "constructs";
 import { lockIn } from "../../operations/recover/backend";
 import { LOOKUPS } from "../../constructs/recovery";
-import { isCovered, readStacks, State } from "../../operations/recover/state";
+import { isCovered, readStacks, StackState } from "../../operations/recover/state";
 import { Vpc } from "../../constructs/exports/aws";
 import { keelson } from "../support/cli";
 import { example, scratchFolder, synthStacks, testStack } from "../support/synth";
@@ -52,8 +52,8 @@ test("stacks are taken in the order of an apply", () => {
 
 test("a state keeps numbers that JavaScript would round, and goes up by one version", () => {
   const text = (serial) => `{"version":4,"serial":${serial},"lineage":"a","resources":[],"id":9007199254740993}`;
-  expect(new State(text(7)).nextVersion()).toBe(text(8));
-  expect(() => new State('{"version":5}')).toThrow("recover/state-format");
+  expect(new StackState(text(7)).nextVersion()).toBe(text(8));
+  expect(() => new StackState('{"version":5}')).toThrow("recover/state-format");
 });
 
 test("a lock's time is read in its own zone, and its kind of run", () => {

@@ -1,6 +1,8 @@
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import {
+  App,
+  TerraformAsset,
   TerraformModule,
   TerraformResource,
   TerraformStack,
@@ -8,6 +10,8 @@ import {
   type TerraformElement,
 } from "cdktf";
 import { Construct } from "constructs";
+import { hashFiles, holds, listFolder, NOT_OF_A_CHART } from "../core/local-folder";
+import { refusal } from "../core/problem";
 import { OWNED_FILE } from "./read/folder";
 
 type Content = string | { readonly copyOf: string };
@@ -63,4 +67,21 @@ export function addStackFiles(scope: Construct, folder: string, files: Readonly<
   const holder = StackFiles.of(scope);
   for (const [name, content] of Object.entries(files)) holder.files.set(`assets/${folder}/${name}`, content);
   return `./assets/${folder}`;
+}
+
+/**
+ * Copies a folder or an archive into the scope's stack, and returns the path that Terraform finds it at. The path holds
+ * a hash, so that any edit shows in the plan.
+ */
+export function copyIntoStack(scope: Construct, id: string, source: string, leftOut = NOT_OF_A_CHART): string {
+  const path = resolve(source);
+  if (holds(path, resolve(App.of(scope).outdir))) {
+    const message = "The output folder lies inside this one, which would be copied into itself.";
+    throw refusal("file/unwritable", message, "Write the output elsewhere.", { file: source });
+  }
+  if (!statSync(path).isDirectory()) return `./${new TerraformAsset(scope, id, { path }).path}`;
+  // Where a TerraformAsset would put it, which can leave nothing out.
+  const { files } = listFolder(path, (name) => leftOut.test(name));
+  const folder = `${TerraformStack.of(scope).getLogicalId(new Construct(scope, id).node)}/${hashFiles(path, files)}`;
+  return addStackFiles(scope, folder, Object.fromEntries(files.map((file) => [file, { copyOf: join(path, file) }])));
 }

@@ -3,7 +3,7 @@ import type { Verdict } from "../../constructs/terraform/resource-type";
 export { EFFECTS, type Effect, type Verdict } from "../../constructs/terraform/resource-type";
 
 /** A verdict on one value of a resource, or with an empty path on all of it. */
-export interface Finding extends Verdict {
+export interface ResourceFinding extends Verdict {
   /** The attribute or field that changes. It is empty for a whole resource. */
   readonly path: string;
   /** The old value, if there was one. */
@@ -17,7 +17,7 @@ export interface Finding extends Verdict {
 }
 
 /** One changed value of a stack, or one resource that comes or goes. */
-export interface Change extends Finding {
+export interface Change extends ResourceFinding {
   /** The name of the stack. */
   readonly stack: string;
   /** The address that Terraform's plan shows. */

@@ -8,7 +8,7 @@ export const FEATURES: readonly ResourceTypes[] = RESOURCE_TYPES;
 export const resourceType: (type: string) => ResourceType = lookUp(FEATURES.map(({ resources }) => resources));
 
 /** All that the features know of a kind with its API group. */
-export const kubernetesKind: (type: string) => KubernetesKind = lookUp(FEATURES.map(({ kinds }) => kinds));
+export const objectKind: (type: string) => KubernetesKind = lookUp(FEATURES.map(({ kinds }) => kinds));
 
 function lookUp<Facts extends object>(
   tables: readonly (Readonly<Record<string, Facts>> | undefined)[],

@@ -5,8 +5,8 @@ import { some } from "../../constructs/core/wording";
 import type { KubernetesObject, ObjectEdit } from "../../constructs/kubernetes/kind";
 import { valuesOf } from "../../constructs/terraform/hazards";
 import type { Verdict } from "../../constructs/terraform/resource-type";
-import { withHazards, type Finding } from "./change";
-import { kubernetesKind } from "./known-types";
+import { withHazards, type ResourceFinding } from "./change";
+import { objectKind } from "./known-types";
 
 const objectsByRelease = new WeakMap<AnyMap, readonly KubernetesObject[]>();
 
@@ -22,7 +22,7 @@ export function asObjects(bodies: readonly unknown[], defaultNamespace?: unknown
   return bodies.filter(isMap).map((body) => {
     const [kind, metadata] = [String(body.kind), mapAt(body, "metadata")];
     const type = [kind, ...String(body.apiVersion).split("/").slice(0, -1)].join(".");
-    const namespace = kubernetesKind(type).isClusterScoped
+    const namespace = objectKind(type).isClusterScoped
       ? undefined
       : String(metadata.namespace ?? defaultNamespace ?? "default");
     return { type, kind, name: String(metadata.name), namespace, body };
@@ -48,7 +48,7 @@ export function lossOfObjects(release: AnyMap): string {
 
 function lossOf(object: KubernetesObject): string | undefined {
   if (isKept(object)) return undefined;
-  const { loss } = kubernetesKind(object.type);
+  const { loss } = objectKind(object.type);
   return typeof loss === "function" ? loss(object) : loss;
 }
 
@@ -62,7 +62,7 @@ export function objectFindings(
   freshes: readonly KubernetesObject[],
   neighbours: ObjectEdit["neighbours"],
   deliveredBy = "Helm",
-): Finding[] {
+): ResourceFinding[] {
   const nameOf = ({ type, name }: KubernetesObject): string => `${type} ${name}`;
   const identityOf = (object: KubernetesObject): string => `${nameOf(object)} ${object.namespace}`;
   const twins = new Map(freshes.map((fresh) => [identityOf(fresh), fresh]));
@@ -72,7 +72,7 @@ export function objectFindings(
     nameOf,
   );
 
-  const findings = olds.flatMap((old): Finding[] => {
+  const findings = olds.flatMap((old): ResourceFinding[] => {
     const fresh = twins.get(identityOf(old));
     if (fresh !== undefined) {
       return differences(old.body, fresh.body).map((difference) =>
@@ -83,7 +83,7 @@ export function objectFindings(
     if (moved === undefined)
       return [about(old, { steps: [], before: old.body, after: undefined }, judgeRemoval(old, deliveredBy))];
     const why =
-      kubernetesKind(old.type).move?.(old) ?? "An object cannot move to another namespace, so it is made anew there.";
+      objectKind(old.type).move?.(old) ?? "An object cannot move to another namespace, so it is made anew there.";
     const difference = { steps: ["metadata", "namespace"], before: old.namespace, after: moved.namespace };
     return [about(moved, difference, withHazards({ effect: "replace", why }, judgeCreation(moved, neighbours)))];
   });
@@ -95,7 +95,7 @@ export function objectFindings(
   return [...findings, ...creations];
 }
 
-function about(object: KubernetesObject, { steps, before, after }: Difference, verdict: Verdict): Finding {
+function about(object: KubernetesObject, { steps, before, after }: Difference, verdict: Verdict): ResourceFinding {
   const label = labelOf(object);
   const path = formatSteps(["_", ...steps]).replace("_", () => label);
   return { type: object.type, object: label, path, before, after, ...verdict };
@@ -103,7 +103,7 @@ function about(object: KubernetesObject, { steps, before, after }: Difference, v
 
 function judgeCreation(fresh: KubernetesObject, neighbours: ObjectEdit["neighbours"]): Verdict {
   const difference = { steps: [], before: undefined, after: fresh.body };
-  const risk = kubernetesKind(fresh.type).risk?.({ old: { ...fresh, body: {} }, fresh, difference, neighbours });
+  const risk = objectKind(fresh.type).risk?.({ old: { ...fresh, body: {} }, fresh, difference, neighbours });
   return withHazards({ effect: "create", why: "A new object." }, { risk });
 }
 
@@ -111,11 +111,11 @@ function judgeRemoval(object: KubernetesObject, deliveredBy: string): Verdict {
   if (isKept(object))
     return { effect: "destroy", why: "Helm lets go of the object. It stays, and nothing manages it." };
   const why = `${deliveredBy} deletes the object. ${lossOf(object) ?? ""}`.trim();
-  return kubernetesKind(object.type).removal ?? { effect: "destroy", why };
+  return objectKind(object.type).removal ?? { effect: "destroy", why };
 }
 
 function judgeEdit(edit: ObjectEdit): Verdict {
-  const { judge, fails, risk } = kubernetesKind(edit.fresh.type);
+  const { judge, fails, risk } = objectKind(edit.fresh.type);
   const verdict = judge?.(edit) ?? { effect: "update", why: "The object is changed in place." };
   return withHazards(verdict, { fails: immutableField(edit) ?? fails?.(edit), risk: risk?.(edit) });
 }
@@ -124,7 +124,7 @@ function immutableField(edit: ObjectEdit): string | undefined {
   const { type, kind, body } = edit.fresh;
   // Helm makes a hook anew for every run.
   if ("helm.sh/hook" in mapAt(body, "metadata", "annotations")) return undefined;
-  const { immutable = [], defaults = {} } = kubernetesKind(type);
+  const { immutable = [], defaults = {} } = objectKind(type);
   const field = immutable.find((one) => {
     const [before, after] = valuesOf(edit, one).map((values) => (values.length > 0 ? values : listAt(defaults, one)));
     return !isSame(before, after);

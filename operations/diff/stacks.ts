@@ -3,7 +3,7 @@ import type { AnyMap } from "../../constructs/core/maps";
 import { shown } from "../../constructs/terraform/read/unknown";
 import { EFFECTS } from "../../constructs/terraform/resource-type";
 import type { Change } from "./change";
-import { FEATURES, kubernetesKind, resourceType } from "./known-types";
+import { FEATURES, objectKind, resourceType } from "./known-types";
 import { labelOf } from "./objects";
 import { StackComparison } from "./terraform/stack";
 
@@ -23,7 +23,7 @@ export function diffStacks(before: Stacks, after: Stacks): Change[] {
 /** Puts what fails first, and then orders by effect. Within one it puts clusters first and then nodes, ahead of the many parts that follow them. */
 export function worstFirst(a: Change, b: Change): number {
   const weight = ({ type = "", object }: Change): number =>
-    [undefined, "nodes", "cluster"].indexOf((object === undefined ? resourceType : kubernetesKind)(type).holds);
+    [undefined, "nodes", "cluster"].indexOf((object === undefined ? resourceType : objectKind)(type).holds);
   const fails = (change: Change): number => Number(change.fails !== undefined);
   return fails(b) - fails(a) || EFFECTS.indexOf(a.effect) - EFFECTS.indexOf(b.effect) || weight(b) - weight(a);
 }

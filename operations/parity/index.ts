@@ -1,4 +1,4 @@
-import { formatPath } from "../../constructs/core/path";
+import { formatPath, type Path } from "../../constructs/core/path";
 import { refusal } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 import type { Fleet } from "../../stacks/fleet/check";
@@ -7,9 +7,7 @@ import type { FleetInput } from "../../stacks/fleet/input";
 import type { IntendedDifference } from "../../stacks/fleet/settings";
 import { loadClusters } from "../live/clusters";
 import type { Access } from "../live/connect";
-import { compare, type SettingDifference, type Side } from "./compare";
-import { covers, declaredFor } from "./intended";
-import { settingsOf } from "./settings";
+import { compare, settingsOf, type SettingDifference, type Side } from "./settings";
 
 export interface ParityOptions extends Access {
   /** Compares the running clusters' CRDs, Helm releases and Argo CD Applications, instead of the file. */
@@ -80,4 +78,25 @@ async function inventories(fleet: Fleet, [a, b]: Two<CheckedCluster>, options: P
 function isStale(declared: IntendedDifference, differences: readonly SettingDifference[], isLive: boolean): boolean {
   if (declared.clusters?.length !== 2 || /^live\b/.test(declared.path) !== isLive) return false;
   return !differences.some(({ path }) => covers(declared, path));
+}
+
+/** The declarations that hold between two clusters. */
+function declaredFor(all: readonly IntendedDifference[], names: readonly string[]): IntendedDifference[] {
+  return all.filter(({ clusters }) => {
+    if (clusters === undefined) return true;
+    const isListed = (name: string): boolean => clusters.includes(name);
+    return clusters.length === 1 ? names.some(isListed) : names.every(isListed);
+  });
+}
+
+/** Whether a declared path is this path or one of its parents. */
+function covers({ path: declared }: IntendedDifference, path: Path): boolean {
+  const steps = [...declared.matchAll(/\[("(?:[^"\\]|\\.)*")\]|\[([^\]]*)\]|([^.[]+)/g)].map(
+    ([, quoted, index, plain]) => quoted?.slice(1, -1).replace(/\\(.)/g, "$1") ?? index ?? plain ?? "",
+  );
+  if (steps.length === 0 || steps.length > path.length) return declared === formatPath(path);
+  return steps.every((step, index) => {
+    const pattern = step.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*");
+    return new RegExp(`^${pattern}$`).test(String(path[index]));
+  });
 }

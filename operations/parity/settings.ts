@@ -1,15 +1,19 @@
+// Two clusters' settings after profiles and defaults, and where they differ.
 import { isAddon } from "../../constructs/addons/installable";
 import { identityOf } from "../../constructs/addons/on-eks";
 import { serviceAccountOf } from "../../constructs/addons/plan";
-import { isMap, mapValues, mergeValues, withValue, type AnyMap } from "../../constructs/core/maps";
+import { isSame, walk, type Splitter } from "../../constructs/core/differences";
+import { isMap, mapText, mapValues, mergeValues, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
+import { maskSecrets } from "../../constructs/core/masking";
+import type { Path } from "../../constructs/core/path";
 import { isKarpenter } from "../../constructs/karpenter/installable";
 import { nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
 import type { Installable } from "../../constructs/kubernetes/installable";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { ResolvedFleetCluster } from "../../stacks/fleet/cluster-kind";
 import { asWritten } from "../../stacks/fleet/forms";
+import { isInChartValues } from "../../stacks/fleet/profiles";
 import { resolveFleetCluster, type ClusterSpec } from "../../stacks/kinds";
-import type { Side } from "./compare";
 
 /** A cluster's settings after profiles and defaults, with variables as the file spells them. What is deployed is compared, not where or when. */
 export function settingsOf(cluster: CheckedCluster): Side {
@@ -49,4 +53,117 @@ function impliedFor(one: Installable): AnyMap | undefined {
     identity: one.eks && identityOf(one, one.eks),
     delivery: one.isDeferred ? "argo-cd" : "helm",
   };
+}
+
+export interface Side {
+  /** The cluster's name. */
+  readonly name: string;
+  readonly settings: AnyMap;
+  /** What a setting that is left out comes to. It counts only where the other side states that setting. */
+  readonly implied?: AnyMap;
+}
+
+/** One setting that differs. Its values are masked, and `undefined` where a cluster lacks the setting. */
+export interface SettingDifference {
+  readonly path: Path;
+  readonly a: unknown;
+  readonly b: unknown;
+}
+
+/** A value beside the same value with its secrets hidden. */
+interface Value {
+  readonly real: unknown;
+  readonly shown: unknown;
+  readonly implied?: unknown;
+}
+
+type Key = Path[number];
+/** The keys under which the two sides hold one setting. */
+type Pair = readonly [a: Key | undefined, b: Key | undefined];
+
+/** Lists whose order means nothing, and whose entries are told apart by `entryKeyOf`. */
+const UNORDERED = /^(requirements|taints|startupTaints|tolerations|objects)$/;
+const NAME_MARK = "\0";
+
+/** One difference for each setting that differs, and none where each side only has its own name in the same place. */
+export function compare(a: Side, b: Side): SettingDifference[] {
+  const [blankA, blankB] = [withoutName(a.name), withoutName(b.name)];
+  const isAlike = (left: unknown, right: unknown): boolean =>
+    isSame(left, right) || isSame(blankA(left), blankB(right));
+
+  const pair = (left: readonly (readonly [Key, unknown])[], right: readonly (readonly [Key, unknown])[]): Pair[] => {
+    const free = new Map(right);
+    const take = (fits: (other: unknown) => boolean): Key | undefined => {
+      const step = [...free].find(([, other]) => fits(other))?.[0];
+      if (step !== undefined) free.delete(step);
+      return step;
+    };
+    const exact = left.map(([, identity]) => take((other) => other === identity));
+    const pairs = left.map(([step, identity], index): Pair => [
+      step,
+      exact[index] ?? take((other) => isAlike(identity, other)),
+    ]);
+    return [...pairs, ...[...free.keys()].map((step): Pair => [undefined, step])];
+  };
+
+  const partsOf = (left: unknown, right: unknown, path: Path): Pair[] | undefined => {
+    const isOneSided = (left === undefined || right === undefined) && Object.keys(left ?? right ?? {}).length > 0;
+    // Each chart value is a setting of its own. Elsewhere, a pool or an add-on that one side lacks is one difference.
+    const [mapA, mapB] = isOneSided && isInChartValues(path) ? [left ?? {}, right ?? {}] : [left, right];
+    const keysOf = (map: AnyMap): [string, string][] =>
+      Object.keys(map).flatMap((key) => (map[key] === undefined ? [] : [[key, key]]));
+    if (isSettings(mapA) && isSettings(mapB)) return pair(keysOf(mapA), keysOf(mapB));
+    if (!Array.isArray(left) || !Array.isArray(right) || ![...left, ...right].every(isSettings)) return undefined;
+    if (UNORDERED.test(String(path.at(-1))))
+      return pair([...left.map(entryKeyOf).entries()], [...right.map(entryKeyOf).entries()]);
+    return left.length === right.length ? left.map((_, index) => [index, index]) : undefined;
+  };
+
+  const split: Splitter<Value> = ({ steps, before: left, after: right }) => {
+    const path = steps as Path;
+    if (isAlike(comparable(left.real, path), comparable(right.real, path))) return [];
+    return partsOf(left.real, right.real, path)?.map(([keyA, keyB]) => ({
+      steps: [...path, keyA ?? keyB ?? ""],
+      before: inside(left, keyA ?? keyOf(keyB)),
+      after: inside(right, keyB ?? keyOf(keyA)),
+    }));
+  };
+  const found = walk({ steps: [], before: whole(a), after: whole(b) }, split);
+  return found.map(({ steps, before, after }) => ({ path: steps as Path, a: before.shown, b: after.shown }));
+}
+
+function whole({ settings, implied }: Side): Value {
+  return { real: settings, shown: maskSecrets(settings), implied };
+}
+
+function inside({ real, shown, implied }: Value, step: Key | undefined): Value {
+  if (step === undefined) return { real: undefined, shown: undefined };
+  const [stated, fallback] = [valueAt(real, [step]), valueAt(implied, [step])];
+  if (stated === undefined && !isSettings(fallback)) return { real: fallback, shown: fallback };
+  return { real: stated, shown: valueAt(shown, [step]), implied: fallback };
+}
+
+/** A map's key can be looked up on the side that lacks it. A place in a list cannot. */
+function keyOf(step: Key | undefined): string | undefined {
+  return typeof step === "string" ? step : undefined;
+}
+
+function isSettings(value: unknown): value is AnyMap {
+  return isMap(value) && !Object.hasOwn(value, "$variable");
+}
+
+function entryKeyOf(entry: AnyMap): string {
+  const metadata = isMap(entry.metadata) ? entry.metadata : {};
+  return JSON.stringify([entry.key, entry.kind, metadata.namespace, metadata.name]);
+}
+
+/** A requirement's values are a set. */
+function comparable(value: unknown, path: Path): unknown {
+  return Array.isArray(value) && path.at(-1) === "values" && path.at(-3) === "requirements" ? value.toSorted() : value;
+}
+
+function withoutName(name: string): (value: unknown) => unknown {
+  // A cluster's name holds only letters, digits, "-" and "_".
+  const asWord = new RegExp(`(?<![A-Za-z0-9])${name}(?![A-Za-z0-9])`, "g");
+  return (value) => mapText(value, (text) => text.replace(asWord, NAME_MARK));
 }

@@ -4,7 +4,7 @@ import { valueAt } from "../../constructs/core/maps";
 import type { KeelsonError } from "../../constructs/core/problem";
 import { shellWord } from "../../constructs/core/wording";
 import { complaint, runProgram, type Outcome, type ProgramOptions } from "../live/program";
-import { State, type Stack } from "./state";
+import { StackState, type Stack } from "./state";
 
 /** The lock of a run that has not ended, or was killed. */
 export interface Lock {
@@ -49,14 +49,14 @@ export class StateBackend {
     await terraform(["init", "-no-color", "-upgrade"], this.place);
   }
 
-  async pull(): Promise<State> {
+  async pull(): Promise<StackState> {
     const text = (await terraform(["state", "pull", "-no-color"], this.place)).trim();
     // For no state, some backends print nothing, and some one without a lineage.
-    return new State(text && (JSON.parse(text) as { lineage?: string }).lineage ? text : "");
+    return new StackState(text && (JSON.parse(text) as { lineage?: string }).lineage ? text : "");
   }
 
   /** A killed run's lock stays until the state is written, so that no other run can start in between. */
-  async push(state: State, lock: Lock | undefined): Promise<void> {
+  async push(state: StackState, lock: Lock | undefined): Promise<void> {
     const args = ["state", "push", "-no-color", `-lock=${!lock?.blocks}`, "-"];
     await terraform(args, { ...this.place, input: state.nextVersion() });
   }

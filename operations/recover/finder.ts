@@ -15,7 +15,7 @@ import {
 import { ASK_FOR_RIGHTS, awsCli, type AwsSettings } from "../live/aws";
 import { complaint } from "../live/program";
 import type { PlannedChange } from "./scratch-plan";
-import type { State } from "./state";
+import type { StackState } from "./state";
 
 export interface FinderOptions {
   /** When the killed run started. */
@@ -41,7 +41,7 @@ export class Finder {
 
   constructor(
     clouds: Clouds,
-    private readonly state: State,
+    private readonly state: StackState,
     private readonly options: FinderOptions,
   ) {
     const holds: Search["holds"] = (type, value, path = "id") =>

@@ -4,7 +4,7 @@ import { lookupOf } from "../../constructs/recovery";
 import { StateBackend, terraformLine, type Lock } from "./backend";
 import { connectClouds, Finder, type FinderOptions } from "./finder";
 import { ScratchPlan, type VariableOptions } from "./scratch-plan";
-import { isCovered, readStacks, type Stack, type State } from "./state";
+import { isCovered, readStacks, type Stack, type StackState } from "./state";
 import { isPending, OrphanScan, type Repair } from "./orphans";
 
 export interface RecoverOptions extends VariableOptions {
@@ -101,7 +101,7 @@ async function recoverStack(stack: Stack, settings: RecoverySettings): Promise<S
   const isAskedFor = since !== undefined && !isEarly;
 
   let lock: Lock | undefined;
-  let state: State;
+  let state: StackState;
   try {
     await backend.init();
     lock = await backend.lock();
@@ -140,7 +140,7 @@ function excused(error: unknown, wasKilled: boolean): StackOutcome {
 
 async function scanForOrphans(
   stack: Stack,
-  state: State,
+  state: StackState,
   settings: RecoverySettings,
   lock?: Lock,
 ): Promise<StackOutcome> {

@@ -4,7 +4,7 @@ import { lookupOf } from "../../constructs/recovery";
 import { mapFew, attributeText, type Found } from "../../constructs/terraform/recovery";
 import type { Finder } from "./finder";
 import type { Imports, Plan, PlannedChange } from "./scratch-plan";
-import type { State } from "./state";
+import type { StackState } from "./state";
 
 export interface Repair {
   /** `import`, `import-tainted`, `untaint`, or one that only a certain type needs, such as `remove-default-pool`. */
@@ -15,7 +15,7 @@ export interface Repair {
 }
 
 interface Tools {
-  plan(state: State, imports: Imports): Promise<Plan>;
+  plan(state: StackState, imports: Imports): Promise<Plan>;
   finderFor(plan: Plan): Finder;
   isCovered(change: PlannedChange): boolean;
   /** A Terraform command on this stack, as a line for the user. */
@@ -34,7 +34,7 @@ export class OrphanScan {
   private readonly imports = new Map<string, Found & { readonly type: string }>();
 
   constructor(
-    private readonly state: State,
+    private readonly state: StackState,
     private readonly tools: Tools,
   ) {}
 

@@ -17,7 +17,7 @@ import type { Path } from "../../constructs/core/path";
 import { scratchFolders } from "../../stacks/output/transaction";
 import { terraform } from "./backend";
 import type { ProviderSettings } from "./finder";
-import { State, type InstanceAddress, type Stack } from "./state";
+import { StackState, type InstanceAddress, type Stack } from "./state";
 
 /** One entry of a JSON plan's `resource_changes`. */
 export interface PlannedChange extends InstanceAddress {
@@ -37,7 +37,7 @@ export interface PlannedChange extends InstanceAddress {
 export interface Plan {
   readonly changes: readonly PlannedChange[];
   /** The state as the cloud has it now, with the imports. */
-  readonly refreshed: State;
+  readonly refreshed: StackState;
   readonly providers: ProviderSettings;
 }
 
@@ -95,7 +95,7 @@ export class ScratchPlan {
     rmSync(this.scratch, { recursive: true, force: true });
   }
 
-  async plan(state: State, imports: Imports): Promise<Plan> {
+  async plan(state: StackState, imports: Imports): Promise<Plan> {
     const { encode } =
       require("../../constructs/terraform/text.construct") as typeof import("../../constructs/terraform/text.construct");
     const blocks = [...imports].map(([to, id]) => ({ to, id: encode(id) }));
@@ -117,7 +117,7 @@ export class ScratchPlan {
     });
     return {
       changes: (json.resource_changes ?? []).filter(({ mode }) => mode === "managed"),
-      refreshed: new State(tfstate && strFromU8(tfstate)),
+      refreshed: new StackState(tfstate && strFromU8(tfstate)),
       providers: valueAt(json, ["output_changes", OURS, "after"]) ?? {},
     };
   }

@@ -74,7 +74,7 @@ export interface InstanceAddress {
 const FORMAT = "4";
 
 /** A Terraform state. What is not edited stays as it was, down to numbers that JavaScript would round. */
-export class State {
+export class StackState {
   private readonly file: StateFile;
 
   /** With no text, the state of a stack that has none yet. */
@@ -119,7 +119,7 @@ export class State {
     if (index >= 0) instances.splice(index, 1);
   }
 
-  copyFrom(other: State, place: InstanceAddress, { isTainted = false } = {}): void {
+  copyFrom(other: StackState, place: InstanceAddress, { isTainted = false } = {}): void {
     const source = other.resource(place);
     const instance = source?.instances.find((one) => isAt(one, place));
     if (!source || !instance) throw new Error(`Terraform's plan does not hold the imported ${place.type}.`);

@@ -1,6 +1,6 @@
 // The decisions, with Terraform's plan and the clouds' answers given. __tests__/e2e/recover*.test.ts has the real programs.
 import { Finder } from "../../../operations/recover/finder";
-import { State } from "../../../operations/recover/state";
+import { StackState } from "../../../operations/recover/state";
 import { OrphanScan } from "../../../operations/recover/orphans";
 
 const [EARLIER, START, LATER] = ["2026-03-01T09:00:00Z", "2026-03-01T10:00:00Z", "2026-03-01T10:01:00Z"];
@@ -15,7 +15,7 @@ const resource = (type, attributes, more = {}, name = "it") => ({
   name,
   instances: [{ attributes, ...more }],
 });
-const stateOf = (resources) => new State(JSON.stringify({ version: 4, serial: 1, lineage: "one", resources }));
+const stateOf = (resources) => new StackState(JSON.stringify({ version: 4, serial: 1, lineage: "one", resources }));
 const change = (type, values, actions = ["create"], more = {}) => ({
   type,
   name: "it",
@@ -45,7 +45,7 @@ async function survey(changes, answers, { held = [], since = undefined, timeout 
         answers: remembered,
       }),
     async plan(current, imports) {
-      const refreshed = new State(current.nextVersion());
+      const refreshed = new StackState(current.nextVersion());
       const planned = changes.map((one) => {
         const id = imports.get(one.address);
         if (id) refreshed.copyFrom(stateOf([resource(one.type, { ...one.change.after, id })]), one);

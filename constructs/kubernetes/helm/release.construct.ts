@@ -5,7 +5,7 @@ import type * as z from "zod";
 import { unlessEmpty } from "../../core/maps";
 import type { WithValues } from "../../core/props";
 import type { ComponentProps } from "../../terraform/component.construct";
-import { copyIntoStack } from "../../terraform/local-folder.construct";
+import { copyIntoStack } from "../../terraform/stack-files.construct";
 import { InstalledComponent } from "../installed.construct";
 import { mirrored } from "../mirrors";
 import { mirrorsOf } from "../mirrors.construct";

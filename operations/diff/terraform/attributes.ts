@@ -4,7 +4,7 @@ import type { AnyMap } from "../../../constructs/core/maps";
 import { some } from "../../../constructs/core/wording";
 import { causesOf, hasUnknown, withoutCauses } from "../../../constructs/terraform/read/unknown";
 import { attributes, type Place, type ResourceEdit, type Verdict } from "../../../constructs/terraform/resource-type";
-import { isDestructive, type Finding } from "../change";
+import { isDestructive, type ResourceFinding } from "../change";
 import { resourceType } from "../known-types";
 
 /** What most often identifies a resource of a type that no feature describes. */
@@ -80,7 +80,7 @@ function losesInstances({ steps, before, after }: Difference): boolean {
 }
 
 /** A replacement, when a resource's place changes. A place that was not stated, and is now, is taken to be the same. */
-export function judgeMove(before: Place, after: Place): Finding | undefined {
+export function judgeMove(before: Place, after: Place): ResourceFinding | undefined {
   for (const path of ["account", "region", "project", "cluster"] as const) {
     const [old, fresh] = [before[path], after[path]];
     if (old === undefined || fresh === undefined || isSame(old, fresh)) continue;
@@ -90,7 +90,7 @@ export function judgeMove(before: Place, after: Place): Finding | undefined {
 }
 
 /** Calls out the findings on a resource that let someone do more than before. */
-export function flagWiderIam<One extends Finding>(
+export function flagWiderIam<One extends ResourceFinding>(
   type: string,
   before: AnyMap | undefined,
   after: AnyMap | undefined,

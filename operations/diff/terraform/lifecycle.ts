@@ -4,12 +4,12 @@ import type { AnyMap } from "../../../constructs/core/maps";
 import { defaultCondition, isInForce, keptValues } from "../../../constructs/terraform/hazards";
 import { ignoredFields, type Block, type Configuration } from "../../../constructs/terraform/read/configuration";
 import type { KeptSetting, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
-import type { Finding } from "../change";
+import type { ResourceFinding } from "../change";
 import { resourceType } from "../known-types";
 import { sealSecrets } from "./documents";
 
-export function lifecycleFindings(earlier: Block | undefined, block: Block): Finding[] {
-  const findings: Finding[] = [];
+export function lifecycleFindings(earlier: Block | undefined, block: Block): ResourceFinding[] {
+  const findings: ResourceFinding[] = [];
   if (earlier && preventsDestroy(earlier) && !preventsDestroy(block)) {
     const risk = "Terraform may now destroy it.";
     findings.push({ effect: "update", path: "lifecycle.prevent_destroy", before: true, after: false, why: risk, risk });

@@ -25,7 +25,7 @@ import { StackReader } from "../../../constructs/terraform/read/stack";
 import { causesOf, pending, unknown } from "../../../constructs/terraform/read/unknown";
 import type { Place, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
 import { withoutRecovery } from "../../without-recovery";
-import { withHazards, type Change, type Finding } from "../change";
+import { withHazards, type Change, type ResourceFinding } from "../change";
 import { withGovernance } from "../governance";
 import { FEATURES, resourceType } from "../known-types";
 import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../objects";
@@ -35,7 +35,7 @@ import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
 import { settingChanges } from "./settings";
 
 /** A finding with the edit that it is about. Hazards are asked for last, when every verdict in the stack is known. */
-interface Judged extends Finding {
+interface Judged extends ResourceFinding {
   readonly edit?: ResourceEdit;
 }
 
@@ -81,7 +81,7 @@ export class StackComparison implements StackContents {
       ({ configuration }) => Object.keys(configuration.json).length > 0,
     );
     // A guard stands for no object, so it matters only when it stops the plan.
-    const at = (block: Block, findings: Finding[]): Omit<Change, "stack">[] =>
+    const at = (block: Block, findings: ResourceFinding[]): Omit<Change, "stack">[] =>
       findings
         .filter(({ fails }) => fails !== undefined || !isPlanGuard(block))
         .map((finding) => ({ address: block.address, type: block.type, ...finding }));
@@ -128,7 +128,7 @@ export class StackComparison implements StackContents {
     return flagWiderIam(block.type, before, after, findings);
   }
 
-  private withHazards(block: Block): Finding[] {
+  private withHazards(block: Block): ResourceFinding[] {
     const earlier = this.earlier.get(block.address);
     const findings = this.findings(block);
     const isReplaced = findings.some(({ effect }) => effect === "replace");
@@ -159,7 +159,7 @@ export class StackComparison implements StackContents {
   }
 
   /** What becomes of the objects that a release carries. */
-  private inObjects(block: Block): Finding[] {
+  private inObjects(block: Block): ResourceFinding[] {
     const earlier = this.earlier.get(block.address);
     const findings = objectFindings(
       earlier ? objectsOf(attributesOf(this.old, earlier)) : [],
@@ -215,8 +215,8 @@ export class StackComparison implements StackContents {
     return (byPosition({ steps: [], before, after }) ?? []).filter((one) => !isSame(one.before, one.after));
   }
 
-  private triggers({ config }: Block): Finding[] {
-    return listAt(config, "lifecycle", "replace_triggered_by").flatMap((trigger): Finding[] => {
+  private triggers({ config }: Block): ResourceFinding[] {
+    return listAt(config, "lifecycle", "replace_triggered_by").flatMap((trigger): ResourceFinding[] => {
       const code = String(trigger).replace(/^\$\{(.*)\}$/, "$1");
       const whole = this.reader.configuration.blocks.get(code);
       const hasFired = whole
@@ -237,12 +237,12 @@ export class StackComparison implements StackContents {
     return flagWiderIam(block.type, undefined, after, [created]);
   }
 
-  private removal(block: Block): Finding[] {
+  private removal(block: Block): ResourceFinding[] {
     const before = attributesOf(this.old, block);
     const { configuration } = this.reader;
     if (isForgotten(block.address, configuration))
       return [{ effect: "update", path: "", before, why: "Terraform forgets it, and it keeps running." }];
-    const gone: Finding = { effect: "destroy", path: "", before, why: "No longer in the configuration." };
+    const gone: ResourceFinding = { effect: "destroy", path: "", before, why: "No longer in the configuration." };
     const orphaned =
       "Its stack is gone. Destroy the stack first, or this keeps running, and costing, outside Terraform.";
     const hasStack = Object.keys(configuration.json).length > 0;
@@ -318,7 +318,7 @@ function attributesOf(resolver: StackReader, block: Block): AnyMap {
 }
 
 /** A finding that deletes a resource, with what goes with it. */
-function withLosses<One extends Finding>(finding: One, { type }: Block, attributes: AnyMap): One {
+function withLosses<One extends ResourceFinding>(finding: One, { type }: Block, attributes: AnyMap): One {
   const { loss = "" } = resourceType(type);
   return { ...finding, why: sentences(finding.why, loss, describeObjects(attributes), lossOfObjects(attributes)) };
 }
