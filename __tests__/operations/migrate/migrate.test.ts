@@ -424,10 +424,10 @@ describe("the state file", () => {
 
 test("imports become import blocks, except for resources that are gone", () => {
   const json = { resource: { aws_vpc: { main: {} } }, module: { karpenter: {} }, import: [{ to: "own.one", id: "1" }] };
-  addImports(json, { "aws_vpc.main": "${id}", "aws_vpc.gone": "x", "module.karpenter.aws_iam_role.node[0]": "n" });
+  addImports(json, { "aws_vpc.main": "vpc-0a", "aws_vpc.gone": "x", "module.karpenter.aws_iam_role.node[0]": "n" });
   expect(json.import).toEqual([
     { to: "own.one", id: "1" },
-    { to: "aws_vpc.main", id: "$${id}" },
+    { to: "aws_vpc.main", id: "vpc-0a" },
     { to: "module.karpenter.aws_iam_role.node[0]", id: "n" },
   ]);
 });
