@@ -1,4 +1,5 @@
 import { createServer } from "node:http";
+import { withValue } from "../../constructs/core/maps";
 import { bodyOf, listen, type Kubernetes } from "./rig";
 
 const OPERATION = { name: "operation", status: "DONE" };
@@ -24,6 +25,13 @@ const ADDON_DEFAULTS = { dnsCacheConfig: { enabled: true }, networkPolicyConfig:
 const NODE_DEFAULTS = {
   diskType: "pd-balanced",
   kubeletConfig: { insecureKubeletReadonlyPortEnabled: false, maxParallelImagePulls: 2 },
+};
+/** Where in a cluster each field of an update goes. */
+const UPDATES = {
+  additionalPodRangesConfig: ["ipAllocationPolicy", "additionalPodRangesConfig"],
+  desiredBinaryAuthorization: ["binaryAuthorization"],
+  desiredCostManagementConfig: ["costManagementConfig"],
+  desiredGatewayApiConfig: ["networkConfig", "gatewayApiConfig"],
 };
 const LINKS = "https://www.googleapis.com/compute/v1/";
 
@@ -56,7 +64,10 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
   };
   const addComputeObject = (path, object) => {
     const network = objects.get(/projects\/.*/.exec(object.network)?.[0]);
-    if (path.includes("subnetworks")) network.subnetworks = [path];
+    if (path.includes("subnetworks")) {
+      network.subnetworks = [path];
+      object.stackType ??= "IPV4_ONLY";
+    }
     return addObject(path, { ...object, selfLink: LINKS + path, creationTimestamp: new Date().toJSON() });
   };
   // Compute Engine keeps a network or subnet for as long as anything is in it.
@@ -73,7 +84,8 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
   };
 
   const addPool = (pool) => {
-    const instanceGroupUrls = (pool.locations ?? state.cluster?.locations ?? []).map(
+    const locations = pool.locations ?? state.cluster?.locations ?? [];
+    const instanceGroupUrls = locations.map(
       (zone) => `projects/example-project/zones/${zone}/instanceGroupManagers/${pool.name}`,
     );
     state.pools.set(pool.name, {
@@ -81,6 +93,7 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
       ...pool,
       config: { ...NODE_DEFAULTS, ...pool.config },
       status: "RUNNING",
+      locations,
       instanceGroupUrls,
     });
   };
@@ -110,10 +123,11 @@ export async function startGkeApi(kubernetes: Pick<Kubernetes, "server" | "ca" |
     state.pools.clear();
     return OPERATION;
   };
-  // The provider can send more pod ranges only as an update.
-  const updateCluster = ({ additionalPodRangesConfig, ...others }) => {
-    if (Object.keys(others).length > 0) return { error: { code: 400, message: `no stand-in: ${Object.keys(others)}` } };
-    return Object.assign(state.cluster.ipAllocationPolicy, { additionalPodRangesConfig }) && OPERATION;
+  const updateCluster = (update) => {
+    const unknown = Object.keys(update).filter((key) => !UPDATES[key]);
+    if (unknown.length > 0) return { error: { code: 400, message: `no stand-in: ${unknown}` } };
+    for (const [key, value] of Object.entries(update)) state.cluster = withValue(state.cluster, UPDATES[key], value);
+    return OPERATION;
   };
   const enable = (...names) => {
     for (const name of names) state.services.add(name);

@@ -34,6 +34,8 @@ export interface MigratedType {
   readonly defaults?: AnyMap;
   /** The attributes that Keelson may change in place. All others get the state's value, if need be through `transform`. */
   readonly rewrites?: readonly string[];
+  /** The blocks that Keelson writes even when they are off. Where the cloud reports none, the first apply sends one. */
+  readonly stated?: readonly string[];
   /** The attributes that only steer Terraform, and that no cloud knows. */
   readonly local?: readonly string[];
   /** The attributes where users put any text, and so perhaps a secret that has no mark. */

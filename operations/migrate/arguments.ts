@@ -65,7 +65,7 @@ export interface Mismatch {
 }
 
 export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mismatch[] {
-  const { cleared = [], defaults = {}, rewrites = [], local = [] } = migratedType(block.type);
+  const { cleared = [], defaults = {}, rewrites = [], stated = [], local = [] } = migratedType(block.type);
   const { replacedBy = [], inPlace = {}, judge, kept } = resourceType(block.type);
   const config = stack.attributes(block);
   // A setting that no key took over would stop the first plan.
@@ -79,11 +79,14 @@ export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mi
   const skipped = [...local, ...ignoredFields(block), "timeouts", "id"];
 
   const wanted = ({ steps, after }: Difference): unknown => after ?? defaults[fieldOf(steps)];
+  const isSentAsOff = ({ steps, before, after }: Difference): boolean =>
+    isZero(before) && ![undefined, before].includes(after) && stated.some((one) => isWithin(fieldOf(steps), one));
   const split: Splitter = (pair) => {
     const [{ steps, before }, after, field] = [pair, wanted(pair), fieldOf(pair.steps)];
     if (steps.length === 0) return byPosition(pair);
     const [, shape] = argumentsAlong(block.type, steps).at(-1) ?? [];
     if (shape === undefined || skipped.some((one) => isWithin(field, one))) return [];
+    if (isSentAsOff(pair)) return undefined;
     const isReset = reset.some((one) => isWithin(field, one));
     if (after === undefined && !isReset && !reset.some((one) => isWithin(one, field))) return [];
     if (isMap(shape) && !isZero(before) && (after !== undefined || !isReset))
@@ -104,7 +107,7 @@ export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mi
       .map((one) => one.replace("?", ""))
       .some((one) => (isWithin(field, one) || isWithin(one, field)) && !inPlace[one]?.(difference));
     const verdict = judge?.({ block, before: values, after: config, difference, stack, earlier: stack });
-    const isRewritten = isInModule(block) || rewrites.some((one) => isWithin(field, one));
+    const isRewritten = isInModule(block) || isSentAsOff(found) || rewrites.some((one) => isWithin(field, one));
     const isRewrite = isRewritten && !isInModule(block);
     return {
       field,

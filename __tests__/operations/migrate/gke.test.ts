@@ -14,6 +14,9 @@ const cluster = (more = {}) =>
     ip_allocation_policy: [{ cluster_secondary_range_name: "pods", stack_type: "IPV4" }],
     release_channel: [{ channel: "REGULAR" }],
     enable_shielded_nodes: true,
+    binary_authorization: [{ evaluation_mode: "DISABLED" }],
+    cost_management_config: [{ enabled: false }],
+    gateway_api_config: [{ channel: "CHANNEL_DISABLED" }],
     remove_default_node_pool: true,
     ...more,
   });
@@ -87,4 +90,12 @@ test("a setting that would stop the first plan is kept, under its key or in a tr
   });
   expect(shop.transform[POOL].nodeConfig.kubeletConfig).toEqual({ cpuManagerPolicy: "static" });
   expect(moves.flatMap(({ changes }) => changes)).toEqual([]);
+});
+
+test("a feature that GKE does not report is sent as off, and one that no key can say is kept", () => {
+  const features = { cost_management_config: [], gateway_api_config: [{ channel: "CHANNEL_EXPERIMENTAL" }] };
+  const { shop, moves } = migrated([cluster(features), pool()]);
+  expect(moves.flatMap(({ changes }) => changes)).toEqual(["cost_management_config"]);
+  const kept = shop.transform["google_container_cluster.cluster"];
+  expect([kept.gatewayApiConfig, kept.costManagementConfig]).toEqual([{ channel: "CHANNEL_EXPERIMENTAL" }, undefined]);
 });

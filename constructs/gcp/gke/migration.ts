@@ -38,6 +38,7 @@ export const gkeMigration: Migration = {
         ...attributes("enable_private_endpoint private_endpoint_subnetwork", "private_cluster_config"),
       ],
       defaults: { enable_shielded_nodes: true, "ip_allocation_policy.stack_type": "IPV4" },
+      stated: attributes("binary_authorization cost_management_config gateway_api_config"),
       // The provider fills it with the pools that exist.
       local: ["node_pool"],
     },
@@ -102,15 +103,6 @@ function migrateCluster(draft: Draft): void {
   const authorized = blockAt(values, "master_authorized_networks_config");
   const evaluation = textAt(values, "binary_authorization.evaluation_mode");
   const addon = (name: string): unknown => blockAt(values, "addons_config", name).enabled;
-  // GKE reports nothing for these two while they are off.
-  draft.amend(draft.cluster, {
-    ...(!values.enable_autopilot && {
-      gateway_api_config: [{ channel: textAt(values, "gateway_api_config.channel") ?? "CHANNEL_DISABLED" }],
-    }),
-    ...(!blockAt(values, "binary_authorization").enabled && {
-      binary_authorization: [{ evaluation_mode: evaluation ?? "DISABLED" }],
-    }),
-  });
   const settings = {
     ...locate(draft),
     zones: isSame(zones, [location]) ? undefined : zones,
