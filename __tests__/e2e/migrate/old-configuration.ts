@@ -93,7 +93,9 @@ export async function takeOver(old: OldConfiguration, env: NodeJS.ProcessEnv) {
       ...moves.map(({ to }) => to).filter(isRelease),
       ...result.additions.map(({ address }) => address),
     ];
-    expect(doing("create").filter((address) => !foreseen.includes(address))).toEqual([]);
+    // Deletion protection's guard exists in the state alone.
+    const made = doing("create").filter((address) => !address.startsWith("terraform_data."));
+    expect(made.filter((address) => !foreseen.includes(address))).toEqual([]);
     await project.stack(name).run(["apply", "-no-color", "-parallelism=30", file]);
   }
   return { result, planned, fleet, project, stacks, removedTf: join(out, "removed.tf") };
