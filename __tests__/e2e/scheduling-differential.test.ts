@@ -1,21 +1,24 @@
 // `keelson check` against the real kube-scheduler. A fleet file goes in, and only the problems and the stacks are read.
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import pLimit from "p-limit";
 import { stringify } from "yaml";
 import { chosen } from "../support/addons";
-import { keelson, type Kubernetes, needs, Project, startKubernetes, waitFor } from "./rig";
+import {
+  ADDONS,
+  checkClusters,
+  FITS,
+  generateClusters,
+  NO_CAPACITY,
+  NO_NODE,
+  PENDING,
+} from "../support/scheduling-generator";
+import { type Kubernetes, needs, Project, startKubernetes, waitFor } from "./rig";
 import { register } from "./rig/karpenter/nodes";
-import { ADDONS, generateClusters } from "./scheduling/clusters";
-import { chartOf, fargateNodes, groupNodes, podsOf, poolNodes } from "./scheduling/output";
+import { chartOf, fargateNodes, groupNodes, podsOf, poolNodes } from "./scheduling-output";
 
 const SEED = Number(process.env.KEELSON_SEED ?? 1);
-const CLUSTERS = 120;
-const [FITS, NO_CAPACITY, PENDING, NO_NODE] = [
-  "fits",
-  "karpenter/no-capacity",
-  "karpenter/pending-replica",
-  "addons/no-node",
-];
+const RECORD = join(__dirname, "../support/scheduling-verdicts.json");
 const PODS = "/api/v1/namespaces/default/pods";
 
 const charts = Object.entries(ADDONS).map(([name, [options]]) => chosen(name, options).definition.chart);
@@ -60,48 +63,32 @@ async function schedule(cluster: Kubernetes, trials: Trial[]) {
   }
 }
 
-needs({ sources }).describe(`${CLUSTERS} generated clusters, with seed ${SEED}`, () => {
-  const clusters = generateClusters(SEED, CLUSTERS);
+needs({ sources }).describe(`120 generated clusters, with seed ${SEED}`, () => {
+  const clusters = generateClusters(SEED);
   let releases;
 
   beforeAll(async () => {
-    const project = new Project();
-    writeFileSync(project.fleetFile, JSON.stringify({ version: 1, clusters }, null, 1));
-    const checked = await keelson(["check", project.fleetFile, "--format=json"], { allowFailure: true });
-    const { problems } = JSON.parse(checked.stdout);
-    const problemsAt = (path: string) =>
-      problems.filter((problem) => `${problem.path}.`.startsWith(`clusters.${path}.`));
-
-    // A refused cluster has stacks only once its errors are waived.
-    const waived = Object.entries(clusters).map(([name, settings]) => {
-      const waivers = problemsAt(name)
-        .filter(({ severity }) => severity === "error")
-        .map(({ rule, path }) => ({ rule, path: path.split(".")[2], reason: "To see its pods." }));
-      return [name, { ...settings, waivers }];
-    });
-    await project.synth(JSON.stringify({ version: 1, clusters: Object.fromEntries(waived) }, null, 1));
-
+    const { fleet, said } = checkClusters(clusters);
+    const project = await new Project().synth(fleet);
     releases = [];
     const trials: Trial[] = [];
-    for (const [name, settings] of Object.entries(clusters)) {
+    for (const id of Object.keys(said)) {
+      const [name, release] = id.split(" ");
       const [infra, addons] = ["infra", "addons"].map((stack) => project.stack(`${name}-${stack}`).config);
-      for (const release of [...(settings.karpenter ? ["karpenter"] : []), ...Object.keys(settings.addons)]) {
-        const isKarpenter = release === "karpenter";
-        const { namespace, pods } = await podsOf(addons, release);
-        const trialOn = (nodes) => trials[trials.push({ nodes, pods, refusals: [] }) - 1];
-        const fargate = fargateNodes(infra, namespace, pods.length);
-        const groups = groupNodes(infra, "desired_size");
-        const windows = groups.filter(({ os }) => os === "windows");
-        const found = problemsAt(`${name}.${isKarpenter ? "" : "addons."}${release}`).map(({ rule }) => rule);
-        releases.push({
-          name,
-          release,
-          said: (isKarpenter ? [NO_CAPACITY, PENDING] : [NO_NODE]).find((rule) => found.includes(rule)) ?? FITS,
-          atFirst: trialOn(fargate ?? [...groups, ...(isKarpenter ? [] : poolNodes(addons, 3))]),
-          atMost: isKarpenter && trialOn(fargate ?? groupNodes(infra, "max_size")),
-          onWindows: !fargate && windows.length > 0 && trialOn(windows),
-        });
-      }
+      const isKarpenter = release === "karpenter";
+      const { namespace, pods } = await podsOf(addons, release);
+      const trialOn = (nodes) => trials[trials.push({ nodes, pods, refusals: [] }) - 1];
+      const fargate = fargateNodes(infra, namespace, pods.length);
+      const groups = groupNodes(infra, "desired_size");
+      const windows = groups.filter(({ os }) => os === "windows");
+      releases.push({
+        id,
+        cluster: clusters[name],
+        said: said[id],
+        atFirst: trialOn(fargate ?? [...groups, ...(isKarpenter ? [] : poolNodes(addons, 3))]),
+        atMost: isKarpenter && trialOn(fargate ?? groupNodes(infra, "max_size")),
+        onWindows: !fargate && windows.length > 0 && trialOn(windows),
+      });
     }
     await schedule(await startKubernetes({ controllers: false, scheduler: true }), trials);
   });
@@ -117,9 +104,9 @@ needs({ sources }).describe(`${CLUSTERS} generated clusters, with seed ${SEED}`,
       .filter((one) => one.said !== verdictOf(one))
       .map((one) =>
         [
-          `${one.name} ${one.release}: check says ${one.said}, and the scheduler ${verdictOf(one)}`,
+          `${one.id}: check says ${one.said}, and the scheduler ${verdictOf(one)}`,
           ...one.atFirst.refusals.slice(0, 1),
-          stringify(clusters[one.name], { collectionStyle: "flow", lineWidth: 0 }),
+          stringify(one.cluster, { collectionStyle: "flow", lineWidth: 0 }),
         ].join("\n"),
       );
     expect(disagreements.join("\n\n")).toBe("");
@@ -129,13 +116,15 @@ needs({ sources }).describe(`${CLUSTERS} generated clusters, with seed ${SEED}`,
     const tried = releases.filter(({ onWindows }) => onWindows);
     const landed = tried.filter(({ onWindows: { pods, refusals } }) => refusals.length < pods.length);
     expect(tried.length).toBeGreaterThan(10);
-    expect(landed.map(({ name, release }) => `${name} ${release}`)).toEqual([]);
+    expect(landed.map(({ id }) => id)).toEqual([]);
   });
 
-  test("every verdict occurs", () => {
-    const verdicts = releases.map(verdictOf);
-    const tally = [FITS, NO_CAPACITY, PENDING, NO_NODE].map((one) => [one, verdicts.filter((it) => it === one).length]);
-    process.stdout.write(`Seed ${SEED}: ${JSON.stringify(Object.fromEntries(tally))}\n`);
-    expect(tally.filter(([, count]) => count === 0)).toEqual([]);
+  // The unit test `pod-placement` replays them. They depend on the tolerations that synth derives.
+  test("every verdict occurs, and those of seed 1 are as recorded (KEELSON_RECORD=1 records them)", () => {
+    const verdicts = Object.fromEntries(releases.map((one) => [one.id, verdictOf(one)]));
+    expect(new Set(Object.values(verdicts))).toEqual(new Set([FITS, NO_CAPACITY, PENDING, NO_NODE]));
+    if (SEED !== 1) return;
+    if (process.env.KEELSON_RECORD) writeFileSync(RECORD, `${JSON.stringify(verdicts, null, 2)}\n`);
+    expect(verdicts).toEqual(JSON.parse(readFileSync(RECORD, "utf8")));
   });
 });

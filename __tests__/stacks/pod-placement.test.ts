@@ -1,6 +1,7 @@
 import { eksWith, newEksWith } from "../support/addons";
-import { fleetOf, problemsOf } from "../support/check";
+import { fleetOf, problemsOf, rulesFiredBy } from "../support/check";
 import { karpenterCluster } from "../support/karpenter";
+import { checkClusters, generateClusters } from "../support/scheduling-generator";
 import { synthStacks, valuesOf } from "../support/synth";
 
 const LBC = "aws-load-balancer-controller";
@@ -74,6 +75,45 @@ describe("a guard's Job", () => {
     } as object);
     expect(jobOf(cluster).metadata.namespace).toBe("ingress");
     expect(stackOf(cluster).resource.helm_release[`${LBC}_teardown_hook`].namespace).toBe("kube-system");
+  });
+});
+
+describe("check agrees with kube-scheduler", () => {
+  const EBS = "aws-ebs-csi-driver";
+  const needing = (cpu) => ({ resources: { requests: { cpu } } });
+
+  test("on the verdicts that the real one gave for 120 generated clusters", () => {
+    expect(checkClusters(generateClusters(1)).said).toEqual(require("../support/scheduling-verdicts.json"));
+  });
+
+  test("that the EBS controller's sidecars request what it does, unless they have requests of their own", () => {
+    const fired = (sidecars) =>
+      rulesFiredBy(newEksWith({ [EBS]: { values: { controller: needing("600m"), sidecars } } }));
+    expect(fired({})).toContain("addons/no-node");
+    expect(fired({ attacher: needing("10m") })).not.toContain("addons/no-node");
+  });
+
+  test("that the EBS controller tolerates what its chart does", () => {
+    const large = { instanceTypes: ["m7g.4xlarge"], min: 1, max: 1, taints: [{ key: "a", effect: "NoExecute" }] };
+    const nodeGroups = { ...system().nodeGroups, large };
+    const cluster = newEksWith({ [EBS]: { values: { controller: needing("1") } } }, { nodeGroups } as object);
+    expect(rulesFiredBy(cluster)).not.toContain("addons/no-node");
+  });
+
+  test("that a Fargate node has no label of a node group", () => {
+    const fargateProfiles = { all: { selectors: [{ namespace: "kube-system" }] } };
+    const fired = (nodeSelector) => rulesFiredBy(karpenterCluster({ nodeSelector }, { fargateProfiles } as object));
+    expect(fired({ "eks.amazonaws.com/capacityType": "ON_DEMAND" })).toContain("karpenter/no-capacity");
+    expect(fired({ "eks.amazonaws.com/compute-type": "fargate" })).toEqual([]);
+  });
+
+  test.each([
+    [2, 2, ["karpenter/no-capacity"]],
+    [2, 4, ["karpenter/pending-replica"]],
+    [4, 4, []],
+  ])("that one zone of two has half of a group of %d to %d nodes", (min, max, rules) => {
+    const karpenter = { nodeSelector: { "topology.kubernetes.io/zone": "eu-west-1a" } };
+    expect(rulesFiredBy(newEksWith({}, { ...system({ min, max }), karpenter } as object))).toEqual(rules);
   });
 });
 

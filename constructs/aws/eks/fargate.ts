@@ -52,7 +52,8 @@ export function fargateProvider(selectors: readonly FargateSelector[]): NodeProv
     name: "profile",
     machines: [{ name: "Fargate", ...size }],
     taints: [],
-    label: (key) => own.get(key) ?? (/(kubernetes\.io|k8s\.aws|amazonaws\.com)\//.test(key) ? UNKNOWN_LABEL : ABSENT),
+    // The other labels of `eks.amazonaws.com` belong to node groups and Auto Mode.
+    label: (key) => own.get(key) ?? (/(kubernetes\.io|k8s\.aws)\//.test(key) ? UNKNOWN_LABEL : ABSENT),
     capacityTypes: ["on-demand"],
     launchesToFit: true,
     claims: (pod) => {

@@ -2,17 +2,16 @@ import { unlessEmpty, valueAt } from "../../core/maps";
 import type { Rule } from "../../core/rule";
 import { pendingIn } from "../../kubernetes/cluster";
 import type { Installable, InstalledSubject } from "../../kubernetes/installable";
-import { unscaled, whyPending } from "../../kubernetes/scheduling/placement";
+import { whyPending } from "../../kubernetes/scheduling/placement";
 import type { Workload } from "../../kubernetes/scheduling/workloads";
 import { controllerReplicas } from "../placement";
 import type { KarpenterSpec } from "../schema";
 
 type ControllerSubject = InstalledSubject<Installable & { readonly karpenter: KarpenterSpec }>;
 
-/** Why the replicas would not all run even with each group that has nodes at its largest. */
+/** Why the replicas would not all run even with each group at its largest. */
 function whyNeverAll(subject: ControllerSubject, pod: Workload): string | undefined {
-  const grown = subject.cluster.platform.nodes().flatMap((one) => (one.minNodes === 0 ? unscaled([one]) : one));
-  return pendingIn(subject, pod) && whyPending(pod, grown);
+  return pendingIn(subject, pod) && whyPending(pod, subject.cluster.platform.nodes());
 }
 
 export const noCapacity: Rule<ControllerSubject> = {
@@ -52,8 +51,9 @@ export const pendingReplica: Rule<ControllerSubject> = {
   summary: "The node groups start with fewer nodes than the controller has replicas.",
   *check(subject) {
     const { karpenter, pods } = subject.self;
-    const why = pods[0] && !whyNeverAll(subject, pods[0].workload) && pendingIn(subject, pods[0].workload);
-    if (!why) return;
+    const pod = pods[0]?.workload;
+    const why = pod && pendingIn(subject, pod);
+    if (!why || pendingIn(subject, { ...pod, replicas: 1 }) || whyNeverAll(subject, pod)) return;
     yield {
       path: controllerReplicas(karpenter).path,
       message: `${why} Karpenter does not grow a node group.`,

@@ -1,6 +1,6 @@
 // The pods of a chart, and what they need in order to find a node.
 import { Scheduler } from "./scheduler";
-import { isMap, mapValues, mergeValues, valueAt, type AnyMap } from "../../core/maps";
+import { isMap, mapValues, mergeValues, unlessEmpty, valueAt, type AnyMap } from "../../core/maps";
 import { stepsTo } from "../../core/path";
 import { hasToken, isToken } from "../../core/tokens";
 import { tolerationFor, type Toleration } from "../fields";
@@ -25,6 +25,8 @@ export interface ChartPod {
   readonly own?: string;
   /** Its `resources`, where they are not among its values. */
   readonly resourcesAt?: string;
+  /** The `resources` of its other containers, which get the first one's unless they are given. */
+  readonly sidecarsAt?: readonly string[];
   /** Its number of replicas, where that is not `replicaCount` or `replicas` among its values. */
   readonly replicasAt?: string;
   /** The chart's defaults for its values, as far as they bear on scheduling. */
@@ -46,7 +48,7 @@ export function barePod(identity: PodIdentity): Workload {
 
 /** The pod that a chart makes of these values, unless they turn it off. */
 export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Workload | undefined {
-  const { at, own = at, resourcesAt, replicasAt, defaults } = pod;
+  const { at, own = at, resourcesAt, sidecarsAt = [], replicasAt, defaults } = pod;
   const read = (path?: string): unknown => (path === undefined ? undefined : valueAt(values, stepsTo(path)));
   const mapAt = (path: string): AnyMap => {
     const map = read(path);
@@ -68,7 +70,9 @@ export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Wor
 
   const labels = { ...identity.podLabels, ...(isMap(all.podLabels) && all.podLabels) };
   const spec = {
-    containers: [{ resources: all.resources }],
+    containers: [all.resources, ...sidecarsAt.map((path) => unlessEmpty(mapAt(path)) ?? all.resources)].map(
+      (resources) => ({ resources }),
+    ),
     nodeSelector: all.nodeSelector,
     tolerations: all.tolerations,
     // Argo CD's `global.affinity` has a shape of its own.

@@ -65,7 +65,7 @@ export class Scheduler {
     }
 
     const zones = workload.onePer === "zone" || workload.hasClaim ? zonesOf(everyFit) : undefined;
-    const most = mostReplicas(workload, fits, zones);
+    const most = mostReplicas(workload, [...fits.keys()], everyFit, zones);
     if (most < workload.replicas) {
       const apart = workload.onePer ? `, as each needs a ${workload.onePer} of its own` : "";
       const why = `There is room for at most ${most} of its ${workload.replicas} replicas in ${names(cheapest.map(({ provider }) => provider))}${apart}.`;
@@ -120,11 +120,17 @@ function zonesOf(fits: readonly Fit[]): Set<string> | undefined {
 }
 
 /** An upper bound on the replicas that can run at once. It stops counting once there is room for all. */
-function mostReplicas(workload: Workload, fits: ReadonlyMap<Candidates, unknown>, zones?: ReadonlySet<string>): number {
+function mostReplicas(
+  workload: Workload,
+  fitting: readonly Candidates[],
+  fits: readonly Fit[],
+  zones?: ReadonlySet<string>,
+): number {
   const { replicas, onePer, requests } = workload;
   let most = 0;
-  for (const candidates of fits.keys()) {
-    const { maxNodes = Infinity, limits = {} } = candidates.provider;
+  for (const candidates of fitting) {
+    const { limits = {} } = candidates.provider;
+    const maxNodes = nodesWithin(candidates.provider, fits);
     const perNode = (): number => (onePer ? 1 : Math.max(...candidates.fitting(workload).map(({ pods }) => pods)));
     const byLimits = Object.entries(requests).map(([resource, amount]) =>
       Math.floor((limits[resource] ?? Infinity) / amount),
@@ -133,6 +139,14 @@ function mostReplicas(workload: Workload, fits: ReadonlyMap<Candidates, unknown>
     if (most >= replicas) break;
   }
   return onePer === "zone" ? Math.min(most, zones?.size ?? most) : most;
+}
+
+/** A group spreads its nodes evenly, so a pod that selects some of its zones gets their share. A pool that scales itself may not. */
+function nodesWithin(provider: NodeProvider, fits: readonly Fit[]): number {
+  const { zones, minNodes, maxNodes = Infinity, needsAutoscaler } = provider;
+  const open = zonesOf(fits.filter((fit) => fit.provider === provider));
+  const isEven = (needsAutoscaler ?? minNodes === maxNodes) && zones?.length && open?.size;
+  return isEven ? Math.min(maxNodes, Math.ceil(maxNodes / zones.length) * open.size) : maxNodes;
 }
 
 function names(providers: readonly NodeProvider[]): string {

@@ -3,6 +3,7 @@ import { keyArn, type PolicyStatement } from "../../../aws/fields";
 import { objectName } from "../../../kubernetes/fields";
 import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
+import { CRITICAL_ADDONS } from "../../../kubernetes/scheduling/placement";
 import { defineAddon, type AddonCluster, type AddonWorkload } from "../../definition";
 import { actions, requesting } from "../../option-fields";
 import { snapshotController } from "../snapshot-controller";
@@ -60,7 +61,17 @@ export const awsEbsCsiDriver = defineAddon({
   runsOn: "aws",
   usesInstanceProfile: true,
   serviceAccount: { name: "ebs-csi-controller-sa", at: "controller.serviceAccount" },
-  pods: [{ at: "controller", defaults: { replicaCount: 2, ...requesting("10m", "40Mi") } }],
+  pods: [
+    {
+      at: "controller",
+      sidecarsAt: ["provisioner", "attacher", "resizer"].map((name) => `sidecars.${name}.resources`),
+      defaults: {
+        replicaCount: 2,
+        tolerations: [CRITICAL_ADDONS, { operator: "Exists", effect: "NoExecute" }],
+        ...requesting("10m", "40Mi"),
+      },
+    },
+  ],
   images: [
     { name: `public.ecr.aws/ebs-csi-driver/${NAME}`, at: "image.repository" },
     ...Object.entries(SIDECARS).map(([key, path]) => ({

@@ -1,9 +1,9 @@
 // The Nodes and Pods that a cluster's stacks would bring, read from the stacks and the real charts alone.
 import { parse } from "yaml";
-import { valuesOf } from "../../support/synth";
-import { run, sourcePath } from "../rig";
-import { EFFECTS } from "../rig/karpenter/nodes";
-import { INSTANCE_TYPES, ZONES } from "./clusters";
+import { INSTANCE_TYPES, ZONES } from "../support/scheduling-generator";
+import { valuesOf } from "../support/synth";
+import { run, sourcePath } from "./rig";
+import { EFFECTS } from "./rig/karpenter/nodes";
 
 /** What the kubelet of EKS's images leaves to pods. The kernel's share of the memory is Karpenter's estimate. */
 function nodeOf(type: string, labels: object) {

@@ -1,5 +1,13 @@
 // Seeded EKS clusters, as a fleet file has them. In many, Karpenter or an add-on has nowhere to run.
 import fc from "fast-check";
+import { problemsOf } from "./check";
+
+export const [FITS, NO_CAPACITY, PENDING, NO_NODE] = [
+  "fits",
+  "karpenter/no-capacity",
+  "karpenter/pending-replica",
+  "addons/no-node",
+];
 
 /** Architecture, CPUs, MiB and pods, from EC2's DescribeInstanceTypes. */
 export const INSTANCE_TYPES: Record<string, [string, number, number, number]> = {
@@ -145,7 +153,30 @@ const cluster = fc
   }));
 
 /** By name. JSON drops the keys that were not chosen. */
-export function generateClusters(seed: number, count: number) {
-  const clusters = fc.sample(cluster, { seed, numRuns: count, unbiased: true });
+export function generateClusters(seed: number) {
+  const clusters = fc.sample(cluster, { seed, numRuns: 120, unbiased: true });
   return JSON.parse(JSON.stringify(Object.fromEntries(clusters.map((one, index) => [`c${index}`, one]))));
+}
+
+/** What `check` says of each release, such as `c1 karpenter`, and the fleet with the waivers that let synth write it. */
+export function checkClusters(clusters) {
+  const fleet = { version: 1, clusters: structuredClone(clusters) };
+  const said: Record<string, string> = {};
+  for (const [name, settings] of Object.entries(fleet.clusters)) {
+    // One error can hide another, so each is waived in turn.
+    const seen = [];
+    for (let round = 0; round < 5; round++) {
+      const problems = problemsOf({ version: 1, clusters: { [name]: settings } });
+      const errors = problems.filter(({ severity }) => severity === "error");
+      seen.push(...problems);
+      if (errors.length === 0) break;
+      const waivers = errors.map(({ rule, path }) => ({ rule, path: path.split(".")[2], reason: "To see its pods." }));
+      settings.waivers = [...(settings.waivers ?? []), ...waivers];
+    }
+    for (const release of [...(settings.karpenter ? ["karpenter"] : []), ...Object.keys(settings.addons)]) {
+      const rules = seen.filter(({ path }) => path.split(".").slice(2, 4).includes(release)).map(({ rule }) => rule);
+      said[`${name} ${release}`] = [NO_CAPACITY, PENDING, NO_NODE].find((rule) => rules.includes(rule)) ?? FITS;
+    }
+  }
+  return { fleet, said };
 }
