@@ -137,3 +137,25 @@ describe("the production rules", () => {
     );
   });
 });
+
+test("an internal scheme that no controller reads is refused, in manifests and in values", () => {
+  const AWS = "service.beta.kubernetes.io/aws-load-balancer";
+  const scheme = { [`${AWS}-scheme`]: "internal" };
+  const service = (annotations, type = "LoadBalancer") => {
+    const spec = { type, ports: [{ port: 80 }] };
+    return {
+      manifests: {
+        web: { objects: [{ apiVersion: "v1", kind: "Service", metadata: { name: "web", annotations }, spec }] },
+      },
+    };
+  };
+  const chart = { releases: { one: { ...release("web").releases.one, values: { service: { annotations: scheme } } } } };
+  for (const broken of [service(scheme), chart])
+    expect(rulesFiredBy(cluster(broken))).toEqual(["eks/internal-service-is-public"]);
+  for (const valid of [
+    service({ ...scheme, [`${AWS}-internal`]: "true" }),
+    service(scheme, "ClusterIP"),
+    { ...chart, addons: { "aws-load-balancer-controller": {} } },
+  ])
+    expect(rulesFiredBy(cluster(valid))).toEqual([]);
+});

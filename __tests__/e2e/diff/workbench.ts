@@ -123,7 +123,8 @@ export class Workbench {
     const body = {
       resource:
         resource &&
-        mapValues(resource, (ofType, type) =>
+        // Terraform's own type holds only guards here, which `diff` does not list.
+        mapValues({ ...resource, terraform_data: undefined }, (ofType, type) =>
           type === "helm_release" ? mapValues(ofType, (release) => this.withLocalChart(release)) : ofType,
         ),
       data: Object.keys(lookUps).length > 0 ? lookUps : undefined,

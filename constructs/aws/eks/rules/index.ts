@@ -1,6 +1,6 @@
 import { under, type Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
-import type { Installable } from "../../../kubernetes/installable";
+import type { Installed } from "../../../kubernetes/installable";
 import { checkNetwork } from "../../vpc/rules";
 import { isNewNetwork } from "../../vpc/schema";
 import { eksAddonRules } from "../addons/rules";
@@ -25,6 +25,7 @@ import { execInRemoteRun } from "./exec-in-remote-run";
 import { extendedSupport } from "./extended-support";
 import { foreignArn } from "./foreign-arn";
 import { imageMismatch } from "./image-mismatch";
+import { internalServiceIsPublic } from "./internal-service-is-public";
 import { invalidAccess } from "./invalid-access";
 import { invalidDisk } from "./invalid-disk";
 import { invalidNodeLabel } from "./invalid-node-label";
@@ -92,6 +93,8 @@ export const providerRules = [providerRegion];
 /** For a cluster with `production: true`. */
 export const productionRules: Rule<NewClusterSpec>[] = [openEndpoint, singleZone, noDeletionProtection, noAuditLog];
 export const installedRules = [nodeGroupName];
+/** Auto Mode has a load balancer controller built in. */
+export const withoutAutoModeRules = [internalServiceIsPublic];
 export const isolationRules: Rule<IsolatedSubject>[] = [
   unreachableImage,
   unreachableChart,
@@ -119,12 +122,13 @@ export function checkEks(subject: EksSubject): Problem[] {
 }
 
 /** EKS's rules on one thing that is installed. */
-export function checkOnEks({ cluster, resolved }: EksSubject, self: Installable): Problem[] {
+export function checkOnEks({ cluster, resolved }: EksSubject, self: Installed): Problem[] {
   const isNew = "network" in cluster;
   const subject = { self, facts: resolved.platform, isPrivate: isNew && !cluster.endpoint.public };
   return [
     ...runRules(installedRules, subject),
     ...(hasIsolatedNodes(cluster, resolved.installed) ? runRules(isolationRules, subject) : []),
+    ...(isNew && !cluster.autoMode ? runRules(withoutAutoModeRules, { cluster: resolved, self }) : []),
     ...(isNew ? runRules([ebsWithoutNodes], { cluster, resolved, self }) : []),
   ];
 }

@@ -1,0 +1,36 @@
+import { isMap, valueAt } from "../../../core/maps";
+import type { Path } from "../../../core/path";
+import type { Rule } from "../../../core/rule";
+import { mayRun } from "../../../kubernetes/cluster";
+import type { InstalledSubject } from "../../../kubernetes/installable";
+
+const AWS = "service.beta.kubernetes.io/aws-load-balancer";
+
+export const internalServiceIsPublic: Rule<InstalledSubject> = {
+  name: "eks/internal-service-is-public",
+  severity: "error",
+  summary: "A Service asks for an internal load balancer with an annotation that nothing on the cluster reads.",
+  *check({ self: { objects, values }, cluster }) {
+    if (!cluster.isWhole || mayRun(cluster, /load-?balancer|\b(alb|lbc)\b/)) return;
+    for (const path of unreadSchemes({ objects, values }, [])) {
+      yield {
+        path,
+        message: "Only the load balancer controller reads this. Without it, the load balancer faces the internet.",
+        fix: `Add the annotation ${AWS}-internal: "true", or the add-on aws-load-balancer-controller.`,
+      };
+    }
+  },
+};
+
+function unreadSchemes(value: unknown, path: Path): Path[] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => unreadSchemes(item, [...path, index]));
+  if (!isMap(value)) return [];
+  // EKS's own controller makes no load balancer for a Service of another type, or of a class.
+  const service = value.kind === "Service" ? value.spec : value;
+  const type = valueAt(service, ["type"]) ?? (value.kind === "Service" ? "ClusterIP" : undefined);
+  if (type === "ClusterIP" || type === "NodePort" || valueAt(service, ["loadBalancerClass"])) return [];
+  if (value[`${AWS}-scheme`] !== "internal")
+    return Object.entries(value).flatMap(([key, item]) => unreadSchemes(item, [...path, key]));
+  const isLeftAlone = /^(external|nlb-ip)$/.test(String(value[`${AWS}-type`]));
+  return isLeftAlone || String(value[`${AWS}-internal`] ?? false) !== "false" ? [] : [[...path, `${AWS}-scheme`]];
+}
