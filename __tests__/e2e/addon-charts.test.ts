@@ -1,7 +1,7 @@
 // Renders each real chart with the values that Keelson derives.
 import { parseAllDocuments } from "yaml";
 import { definitions } from "../../constructs/addons";
-import { neededApis } from "../../constructs/addons/order";
+import { neededApis } from "../../constructs/addons/installable";
 import { contextOf, IRSA_ANNOTATION } from "../../constructs/addons/plan";
 import { chosen, KEY, planOf, QUEUE_URL, ROLE, SHOP, VARIANTS, ZONE } from "../support/addons";
 import { needs, run, sourcePath } from "./rig";
@@ -104,7 +104,7 @@ for (const [name, options] of VARIANTS) {
         const kinds = (list) => [...new Set(list.map(({ kind }) => kind))].filter((kind) => /Monitor$/.test(`${kind}`));
         expect(monitors.length > 0).toBe(isMonitored && addon.definition.scrapeValues !== undefined);
         // The order must know of each kind that is rendered.
-        expect(kinds(neededApis(addon, { ...SHOP, isMonitored }))).toEqual(kinds(monitors));
+        expect(kinds(neededApis(addon, planOf(name, options, { isMonitored }).values))).toEqual(kinds(monitors));
         for (const { metadata } of monitors)
           expect(metadata.namespace ?? addon.definition.namespace).toBe(addon.definition.namespace);
       }

@@ -202,7 +202,7 @@ function servedBy({ apiGroups = [], apiKinds: kinds }: AddonDefinition): ServedA
 }
 
 /** The kinds that an add-on needs with the values that it will get. A value that only Terraform knows counts as on. */
-function neededApis({ definition, settings }: ChosenAddon, values: AnyMap): NeededApi[] {
+export function neededApis({ definition, settings }: ChosenAddon, values: AnyMap): NeededApi[] {
   return (definition.apiNeeds ?? []).flatMap(({ when = [], group, kind, isOptional }) => {
     const switches = when.map((condition) => switchOf(condition, values));
     if (!switches.every(({ isOn }) => isOn)) return [];

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withoutRecovery } from "../../../operations/without-recovery";
-import { mapValues } from "../../../constructs/core/maps";
+import { mapValues, unlessEmpty } from "../../../constructs/core/maps";
 import { PROVIDER_VERSIONS } from "../../../constructs/core/versions";
 import { makeChart, tempFolder, Terraform } from "../rig";
 import { karpenterModule } from "../rig/modules";
@@ -120,13 +120,14 @@ export class Workbench {
   /** A stack without what needs a cluster or Google: provider settings, look-ups, preconditions and the real charts. */
   private asModule({ resource, data = {}, module, locals, variable, moved, removed }: Scene["json"]) {
     const lookUps = Object.fromEntries(Object.entries(data).filter(([type]) => type.startsWith("aws_")));
+    // Terraform's own type holds only guards here, which `diff` does not list.
+    const { terraform_data: _guards, ...objects } = resource ?? {};
     const body = {
-      resource:
-        resource &&
-        // Terraform's own type holds only guards here, which `diff` does not list.
-        mapValues({ ...resource, terraform_data: undefined }, (ofType, type) =>
+      resource: unlessEmpty(
+        mapValues(objects, (ofType, type) =>
           type === "helm_release" ? mapValues(ofType, (release) => this.withLocalChart(release)) : ofType,
         ),
+      ),
       data: Object.keys(lookUps).length > 0 ? lookUps : undefined,
       module: module && mapValues(module, ({ version, ...call }) => ({ ...call, source: this.linkModule(version) })),
       locals,
@@ -135,8 +136,10 @@ export class Workbench {
       removed,
     };
     return JSON.parse(
-      // One refused destroy would fail the plan of every scene.
-      JSON.stringify(body, (key, value) => (["precondition", "prevent_destroy"].includes(key) ? undefined : value))
+      // One refusal would fail the plan of every scene.
+      JSON.stringify(body, (key, value) =>
+        ["precondition", "postcondition", "prevent_destroy"].includes(key) ? undefined : value,
+      )
         .replace(/\$\{data\.google_project\.[\w-]+\.number\}/g, "123456789012")
         .replace(/data\.helm_template\.[\w-]+\.manifest/g, "null"),
     );

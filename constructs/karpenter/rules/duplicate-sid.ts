@@ -23,6 +23,7 @@ export const TAKEN_SIDS = [
   "AllowUnscopedInstanceProfileListAction",
   "AllowAPIServerEndpointDiscovery",
   "AllowInterruptionQueueKey",
+  "AllowSpotRoleCreation",
   "AllowNewerRegionalReadActions",
   "AllowPlacementGroupAccess",
   "AllowZonalShiftStatusReadOnly",
