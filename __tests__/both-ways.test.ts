@@ -3,10 +3,10 @@ import { readdirSync } from "node:fs";
 import { App, Testing } from "cdktf";
 import fc from "fast-check";
 import { isMap, mergeValues } from "../constructs/core/maps";
-import { formatPath } from "../constructs/core/path";
+import { formatPath } from "../constructs/core/problem";
 import { addClusterStacks } from "../stacks";
-import { reviewFleet } from "../stacks/fleet/check";
-import { readFleetFile } from "../stacks/fleet/read";
+import { checkFleetWithErrors } from "../stacks/fleet/check";
+import { readFleetFile } from "../stacks/fleet/source";
 import { asApp } from "./support/as-app";
 import { NODE_CLASS } from "./support/karpenter";
 import { example } from "./support/synth";
@@ -81,7 +81,7 @@ const cases = readdirSync(example(""))
   .filter((file) => file.endsWith(".yaml"))
   .flatMap((file, seed) => {
     const source = { data: withoutTransforms(readFleetFile(example(file)).data), folder: example("") };
-    return reviewFleet(source).fleet!.clusters.flatMap(({ name, spec }, index) => {
+    return checkFleetWithErrors(source).fleet!.clusters.flatMap(({ name, spec }, index) => {
       const edits = EDITS.map((edit) => edit(spec)).filter(Boolean);
       const picks = fc.sample(fc.shuffledSubarray(edits, { minLength: 1, maxLength: 2 }), {
         seed: seed * 100 + index,
@@ -112,7 +112,7 @@ const seen = new Set();
 
 test.each(cases)("$name of $file with $edit", ({ name, source, edit }) => {
   const data = mergeValues(source.data, { clusters: { [name]: edit } });
-  const { fleet, problems } = reviewFleet({ ...source, data }, { only: [name] });
+  const { fleet, problems } = checkFleetWithErrors({ ...source, data }, { only: [name] });
   expect(problems.filter(({ rule }) => rule.startsWith("schema/"))).toEqual([]);
   const [checked] = fleet!.clusters;
   const { app, paths } = asApp(checked);

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { formatProblem } from "../constructs/core/problem";
 import { checkFleet } from "../stacks/fleet/check";
-import { parseFleet } from "../stacks/fleet/read";
+import { parseFleet } from "../stacks/fleet/source";
 import { keelson } from "./support/cli";
 import { PAGES, ROOT, snippets } from "./support/snippets";
 import { example, scratchFile, synthApp, synthStacks } from "./support/synth";

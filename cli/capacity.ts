@@ -2,10 +2,9 @@ import type { Command } from "commander";
 import { groupBy } from "../constructs/core/maps";
 import { count, printable } from "../constructs/core/wording";
 import type { CapacityOptions, CapacityResult, ClusterCost, WorkloadVerdict } from "../operations/capacity";
-import { dollars, hourlyPrice } from "../operations/capacity/money";
-import type { PoolCapacity } from "../operations/capacity/pools";
-import { command, formatOption, EXIT, priceOptions, withPriceOptions } from "./command";
-import { colorsFor, printJson, table, stdout, type Colors } from "./print";
+import { dollars, hourlyPrice, type PoolCapacity } from "../operations/capacity/pools";
+import { command, EXIT, formatOption, priceOptions, withPriceOptions } from "./command";
+import { colorsFor, printJson, stdout, table, type Colors } from "./print";
 
 interface Options extends CapacityOptions {
   readonly all?: boolean;

@@ -20,7 +20,7 @@ export function checkCommand(): Command {
 }
 
 function check(file: string, { format, strict }: Options): void {
-  const { loadFleet } = require("../stacks/fleet/load") as typeof import("../stacks/fleet/load");
+  const { loadFleet } = require("../stacks/fleet/check") as typeof import("../stacks/fleet/check");
   const { fleet, problems } = loadFleet(file);
   if (format === "json") printJson(problemsAsJson(problems));
   else if (format === "github") stdout.write(problems.map((problem) => `${githubAnnotation(problem)}\n`).join(""));

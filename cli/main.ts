@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { describeUnexpected, knownProblems } from "../stacks/failure";
+import { describeUnexpected, knownProblems } from "../stacks/synth";
 import { EXIT } from "./command";
 import { printProblems } from "./print";
 

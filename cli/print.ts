@@ -1,7 +1,6 @@
 // How results and problems are printed.
 import { createColors } from "picocolors";
-import { formatPath } from "../constructs/core/path";
-import { formatProblem, isError, type Problem } from "../constructs/core/problem";
+import { formatPath, formatProblem, isError, type Problem } from "../constructs/core/problem";
 import { count, printable } from "../constructs/core/wording";
 
 export type Colors = ReturnType<typeof createColors>;

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import { printable } from "../constructs/core/wording";
 import type { PriceOptions } from "../operations/capacity";
-import type { FleetReport } from "../operations/report";
-import { fleetTable } from "../operations/report/columns";
+import { fleetTable, type FleetReport } from "../operations/report";
 import { command, formatOption, priceOptions, withPriceOptions } from "./command";
-import { printJson, table, stdout } from "./print";
+import { printJson, stdout, table } from "./print";
 
 interface Options extends PriceOptions {
   readonly format: "text" | "json" | "html";

@@ -1,5 +1,5 @@
 // What a checked cluster can run, and what it costs while it runs nothing.
-import { supportOf } from "../constructs/aws/eks/versions";
+import { supportOf } from "../constructs/aws/eks/fields";
 import { LIST_PRICES, type Prices } from "../constructs/aws/prices";
 import { GATEWAY_SERVICES, isNewNetwork, type NewNetworkSpec } from "../constructs/aws/vpc/schema";
 import { isToken, known } from "../constructs/core/tokens";

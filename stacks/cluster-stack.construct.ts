@@ -15,7 +15,7 @@ import { Backend } from "../constructs/terraform/backend.construct";
 import { protect } from "../constructs/terraform/lifecycle.construct";
 import { realName, type FleetCluster } from "./fleet/cluster-kind";
 import { createElement, transformAll } from "../constructs/terraform/element.construct";
-import { Binder, type FactSources } from "./fleet/forms.construct";
+import { Binder, type FactSources } from "./fleet/intrinsics.construct";
 import { addImports } from "./fleet/terraform";
 import { danglingReferences, PlainTerraform, resolved } from "./fleet/terraform.construct";
 import { ClusterTransforms } from "./fleet/transform.construct";

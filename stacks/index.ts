@@ -3,6 +3,6 @@ export { addClusterStacks } from "./add-cluster";
 export type { CheckOptions, CheckResult, Fleet } from "./fleet/check";
 export type { CheckedCluster } from "./fleet/check-cluster";
 export type { ClusterInput, FleetInput, ValueForm, VariableReference } from "./fleet/input";
-export { loadFleet } from "./fleet/load";
+export { loadFleet } from "./fleet/check";
 export { runFleet, synthFleet, type SynthOptions, type SynthResult } from "./synth";
 export type { ClusterStack } from "./cluster-stack.construct";

@@ -1,11 +1,11 @@
 // A checked cluster in a few facts, for a report. It holds no free value, so no secret can reach one.
-import { EKS_VERSIONS } from "../constructs/aws/eks/versions";
+import { EKS_VERSIONS } from "../constructs/aws/eks/fields";
 import { INTERRUPTION_EVENTS } from "../constructs/aws/queue/schema";
 import { isNewNetwork } from "../constructs/aws/vpc/schema";
 import { subnetRange, tiersOf } from "../constructs/aws/vpc/subnets";
 import { hasToken, known } from "../constructs/core/tokens";
-import { isNewNetwork as isNewGkeNetwork, rangesOf } from "../constructs/gcp/gke/network";
-import { factsOf as gkeFactsOf } from "../constructs/gcp/gke/schema";
+import { isNewGkeNetwork, rangesOf } from "../constructs/gcp/gke/network";
+import { gkeFactsOf } from "../constructs/gcp/gke/schema";
 import type { KarpenterSpec } from "../constructs/karpenter/schema";
 import { workspaceName } from "../constructs/terraform/backend";
 import { endpointsOf, natZones } from "./capacity";

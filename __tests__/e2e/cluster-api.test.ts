@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { parse, stringify } from "yaml";
-import { clusterTemplateSchema } from "../../constructs/cluster-api/schema";
+import { clusterTemplateSchema } from "../../constructs/cluster-api/template";
 import { calicoInstallations } from "../../constructs/cluster-api/installations";
 import { clusterTemplate } from "../support/cluster-api";
 import { Argo } from "./cluster-api/argo";

@@ -4,7 +4,7 @@ import { TAKEN_SIDS } from "../../constructs/karpenter/rules/duplicate-sid";
 import { INLINE_POLICY_LIMIT } from "../../constructs/aws/fields";
 import { policySize } from "../../constructs/aws/iam/policy";
 import { karpenterSchema } from "../../constructs/karpenter/schema";
-import { controllerPolicySize } from "../../constructs/karpenter/policy-size";
+import { controllerPolicySize } from "../../constructs/karpenter/permissions";
 import { ACCOUNT, needs, Project, startAws, startKubernetes } from "./rig";
 
 const SOURCES = ["modules/karpenter-21.11.0", "modules/karpenter-21.19.0"];

@@ -2,10 +2,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { formatPath } from "../../constructs/core/path";
-import { isError } from "../../constructs/core/problem";
+import { formatPath, isError } from "../../constructs/core/problem";
 import { checkNodePools, nodeClassRules, nodePoolRules } from "../../constructs/karpenter/node-pools/rules";
-import { review } from "../../constructs/core/review";
+import { parseAndValidate } from "../../constructs/core/rule";
 import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { nodeClassObject, nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
 import { classSpecs, poolSpecs } from "../support/node-pool-generator";
@@ -88,7 +87,7 @@ describe.each([
       const disagreements: object[] = [];
 
       const compare = async (kind, spec) => {
-        const errors = review(karpenterSchema, kind.settings(spec), (parsed) =>
+        const errors = parseAndValidate(karpenterSchema, kind.settings(spec), (parsed) =>
           checkNodePools({ ...parsed, karpenterVersion: version, cluster: CLUSTER }),
         ).problems.filter(isError);
         const { status, body } = await kubernetes.request(

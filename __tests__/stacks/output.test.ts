@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { App, TerraformOutput, TerraformStack } from "cdktf";
 import { addClusterStacks, loadFleet, synthFleet } from "../../stacks";
-import { knownProblems } from "../../stacks/failure";
+import { knownProblems } from "../../stacks/synth";
 import { scratchFile, scratchFolder } from "../support/synth";
 
 const ROOT = join(__dirname, "../..");

@@ -10,8 +10,8 @@ import * as keelson from "../../constructs";
 import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
 import * as gke from "../../constructs/gcp/gke/schema";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
-import { factSources as eksFacts } from "../../stacks/eks/facts";
-import { Binder } from "../../stacks/fleet/forms.construct";
+import { factSources as eksFacts } from "../../stacks/eks/schema";
+import { Binder } from "../../stacks/fleet/intrinsics.construct";
 import { resolveFleetCluster } from "../../stacks/kinds";
 
 const pick = (spec, shape) => Object.fromEntries(Object.keys(shape).map((key) => [key, spec[key]]));
@@ -60,7 +60,7 @@ export function asApp(checked) {
           "cluster",
           first.bind({ name, production, ...pick(spec, gke.clusterShape) }),
         )
-      : keelson.GkeCluster.fromExisting(stack, "cluster", bind({ name, ...pick(spec, gke.existingClusterShape) }));
+      : keelson.GkeCluster.fromExisting(stack, "cluster", bind({ name, ...pick(spec, gke.existingGkeShape) }));
     cluster = first ? own.inStack(stack, "cluster") : own;
     const { auth, storesToken } = resolved.connection;
     const login =

@@ -1,6 +1,6 @@
-import { formatPath } from "../../constructs/core/path";
+import { formatPath } from "../../constructs/core/problem";
 import { checkFleet } from "../../stacks/fleet/check";
-import { parseFleet } from "../../stacks/fleet/read";
+import { parseFleet } from "../../stacks/fleet/source";
 
 /** The problems of a fleet, given as YAML or as an object, with their paths as text. */
 export function problemsOf(fleet) {

@@ -1,5 +1,5 @@
 import { checkNodePools } from "../../constructs/karpenter/node-pools/rules";
-import { review } from "../../constructs/core/review";
+import { parseAndValidate } from "../../constructs/core/rule";
 import { karpenterSchema } from "../../constructs/karpenter/schema";
 
 export const MADE_NETWORK = {
@@ -19,7 +19,7 @@ export function reviewPool({ name = "main", pool = {}, node = {}, labels, nodeCl
     nodeClasses: { default: { amiSelectorTerms: [{ alias: "al2023@latest" }], ...nodeClass } },
   };
   const facts = { name: "shop", region: "eu-west-1", kubernetesVersion: "1.34", ...MADE_CLUSTER, ...cluster };
-  return review(karpenterSchema, settings, (spec) =>
+  return parseAndValidate(karpenterSchema, settings, (spec) =>
     checkNodePools({ ...spec, karpenterVersion: spec.version, cluster: facts }),
   ).problems;
 }

@@ -3,15 +3,15 @@ import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/cluster-ref";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/facts";
 import { PodRole, type PodRoleConfigs } from "../aws/eks/pod-role.construct";
 import type { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
 import { mapValues, unlessEmpty } from "../core/maps";
 import type { Decided } from "../kubernetes/installable";
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
 import type { ComponentProps } from "../terraform/component.construct";
-import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
-import * as eks from "./on-eks";
+import { InstalledAddon, type AddonSettingsProps } from "./addon.construct";
+import * as eks from "./identity";
 import { IRSA_ANNOTATION, serviceAccountOf, statementsOf, type ChosenAddon } from "./plan";
 
 export type AwsAddonProps<

@@ -6,8 +6,8 @@ import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
 import { WorkloadIdentity, type WorkloadIdentityConfigs } from "../gcp/gke/workload-identity.construct";
 import type { Decided } from "../kubernetes/installable";
 import type { ComponentProps } from "../terraform/component.construct";
-import { InstalledAddon, type AddonSettingsProps } from "./installed-addon.construct";
-import { getsGoogleAccount, grantsOf } from "./on-gke";
+import { InstalledAddon, type AddonSettingsProps } from "./addon.construct";
+import { getsGoogleAccount, grantsOf } from "./identity";
 import { serviceAccountOf } from "./plan";
 
 export type GkeAddonProps<

@@ -3,7 +3,7 @@ import { isEks, type EksFacts, type EksInstallable } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
 import { derivedRoleName, type Naming } from "../aws/names";
 import { unlessEmpty, valueAt, type AnyMap } from "../core/maps";
-import { stepsTo } from "../core/path";
+import { stepsTo } from "../core/problem";
 import { runRules } from "../core/rule";
 import { isToken } from "../core/tokens";
 import { quote } from "../core/wording";
@@ -25,15 +25,20 @@ import {
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import { barePod, CHART_LABELS, podOf, tolerationsFor } from "../kubernetes/scheduling/placement";
 import type { Workload } from "../kubernetes/scheduling/workloads";
-import { guardPods } from "../kubernetes/teardown/guard-objects";
-import { KUBECTL_IMAGE } from "../kubernetes/teardown/leftovers";
+import { guardPods, KUBECTL_IMAGE } from "../kubernetes/teardown/guard";
 import { chosenAddons, type AddonsSpec } from ".";
 import type { Project } from "./argo-cd/objects";
 import { argoCd as argoCdAddon } from "./catalogue/argo-cd";
 import type { AddonCluster, AddonContext, AddonDefinition, AddonPlatform } from "./definition";
-import { deliveryOf } from "./delivery";
-import { eksFactsFor, eventsOf, grantedIdentity, guardPlacement, predictedWiring, roleNaming } from "./on-eks";
-import { predictedAccount } from "./on-gke";
+import {
+  eksFactsFor,
+  eventsOf,
+  grantedIdentity,
+  guardPlacement,
+  predictedAccount,
+  predictedWiring,
+  roleNaming,
+} from "./identity";
 import {
   contextOf,
   planAddon,
@@ -46,7 +51,7 @@ import {
   type Wiring,
 } from "./plan";
 import { addonPodRules, checkAddon, workloadRoleRules } from "./rules";
-import type { Delivery } from "./settings";
+import { deliveryOf, type Delivery } from "./settings";
 import type { WorkloadRoleSpec } from "./workload-roles/schema";
 
 /** A webhook's add-on leads, since it refuses Services while it starts. Argo CD's follow Helm's. */

@@ -2,7 +2,7 @@
 import { fargateCovers } from "../aws/eks/fargate";
 import type { Identity, PolicyStatement } from "../aws/fields";
 import { mergeValues, valueAt, withValue, type AnyMap } from "../core/maps";
-import { stepsTo } from "../core/path";
+import { stepsTo } from "../core/problem";
 import { UNKNOWN_TEXT } from "../core/tokens";
 import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
 import type { Toleration } from "../kubernetes/fields";

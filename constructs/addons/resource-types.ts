@@ -1,5 +1,5 @@
 import { fieldOf, listAt, type Difference } from "../core/differences";
-import type { KubernetesObject, ResourceTypes } from "../kubernetes/kind";
+import type { StoredObject, ResourceTypes } from "../kubernetes/resource-types";
 import { changes } from "../terraform/resource-type";
 
 const FIXED_IN_STORAGE_CLASS = /^values\.storageClasses\.(parameters|reclaimPolicy|volumeBindingMode)\b/;
@@ -40,7 +40,7 @@ function exposure({ difference: { steps, before, after } }: { readonly differenc
     : undefined;
 }
 
-function lossOfApplication({ body }: KubernetesObject): string {
+function lossOfApplication({ body }: StoredObject): string {
   const cascades = listAt(body, "metadata", "finalizers").some((name) =>
     String(name).startsWith("resources-finalizer."),
   );

@@ -1,6 +1,6 @@
 // Bottlerocket's user data, which is TOML, for node groups and Karpenter's node classes alike.
 import { isMap, valueAt, type AnyMap } from "../core/maps";
-import type { Path } from "../core/path";
+import type { Path } from "../core/problem";
 import type { Finding } from "../core/rule";
 import { quote } from "../core/wording";
 

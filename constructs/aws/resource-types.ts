@@ -1,9 +1,9 @@
 import { valuesAt } from "../core/differences";
 import type { AnyMap } from "../core/maps";
 import { some } from "../core/wording";
-import type { ResourceTypes } from "../kubernetes/kind";
+import type { ResourceTypes } from "../kubernetes/resource-types";
 import { deletionProtection, growthOf, newRanges, turnedOff } from "../terraform/hazards";
-import { attributes, changes, type Place, type ResourceEdit } from "../terraform/resource-type";
+import { attributes, changes, type ResourcePlace, type ResourceEdit } from "../terraform/resource-type";
 
 /** AWS resources and data sources that no region holds. */
 const GLOBAL =
@@ -51,7 +51,7 @@ function ingressRisk(edit: ResourceEdit): string | undefined {
   return admitted ? `The security group admits ${admitted} on port ${String(after.from_port ?? "any")}.` : undefined;
 }
 
-function place({ region }: AnyMap, provider: AnyMap, type: string): Place {
+function place({ region }: AnyMap, provider: AnyMap, type: string): ResourcePlace {
   return {
     account: type === "aws_partition" ? undefined : accountOf(provider),
     region: GLOBAL.test(type) ? undefined : (region ?? provider.region),

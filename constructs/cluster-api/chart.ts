@@ -5,7 +5,7 @@ import {
   awsCluster,
   clusterNetwork,
   controlPlaneMachine,
-  KINDS,
+  CLUSTER_API_KINDS,
   kubeletArguments,
   launchTemplate,
   objectLabels,
@@ -63,7 +63,7 @@ export function chartPatches(name: string, template: ClusterTemplate): Patch[] {
     // From 0.11.2 it brings a cloud controller manager for Kubernetes 1.28, under names that all clusters share.
     patch({ kind: "ClusterResourceSet" }, { $patch: "delete" }),
     patch({ kind: "ConfigMap", name: "cloud-controller-manager-addon" }, { $patch: "delete" }),
-    ...KINDS.map((kind) => patch({ kind }, { metadata: { labels: objectLabels(name, kind) } })),
+    ...CLUSTER_API_KINDS.map((kind) => patch({ kind }, { metadata: { labels: objectLabels(name, kind) } })),
     patch({ kind: "Cluster" }, { spec: { clusterNetwork: { services: clusterNetwork(template).services } } }),
     patch({ kind: "AWSCluster" }, { spec: { partition, additionalTags, controlPlaneLoadBalancer } }),
     patch(

@@ -5,7 +5,7 @@ import { mapValues } from "../core/maps";
 import { InstalledComponent } from "../kubernetes/installed.construct";
 import type { ComponentProps } from "../terraform/component.construct";
 import { clusterApiInstallable } from "./rules";
-import { clusterApiSchema } from "./schema";
+import { clusterApiSchema } from "./template";
 import { ClusterCreateWorkflow } from "./workflows/create-workflow.construct";
 import { ClusterDeleteWorkflow } from "./workflows/delete-workflow.construct";
 import { ClusterRequest } from "./workflows/request.construct";

@@ -17,8 +17,13 @@ import {
   type NodeProvider,
 } from "../kubernetes/scheduling/nodes";
 import { NAME_MARK, POOL_LABEL } from "./names";
-import type { ClusterTemplateSpec } from "./schema";
-import { CONTROL_PLANE_ROLE, minorOf, type ClusterTemplate, type MachinePool } from "./template";
+import {
+  CONTROL_PLANE_ROLE,
+  minorOf,
+  type ClusterTemplate,
+  type ClusterTemplateSpec,
+  type MachinePool,
+} from "./template";
 
 /** A chart that a workflow installs into the cluster that it made. */
 export interface Installation {

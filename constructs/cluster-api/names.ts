@@ -21,7 +21,7 @@ export const CHART_RELEASE_PREFIX = "capi-";
 export const LABEL_LIMIT = 63;
 const POOL_INFIX = "-mp-";
 
-export const clusterName = literalName(
+export const workloadClusterName = literalName(
   /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/,
   "a name for a Cluster API cluster",
   'Use up to 63 lower-case letters, digits and "-". Start with a letter, and end with a letter or digit.',

@@ -2,7 +2,7 @@
 import { unlessEmpty, type AnyMap } from "../core/maps";
 import { shortHash } from "../core/names";
 import { isToken, known } from "../core/tokens";
-import { partitionOf } from "../aws/partition";
+import { partitionOf } from "../aws/names";
 import type { KubernetesObject } from "../kubernetes/fields";
 import { calicoIngressRules } from "./installations";
 import {
@@ -27,7 +27,7 @@ export const GROUPS = {
   AWSMachinePool: "infrastructure.cluster.x-k8s.io",
 } as const;
 export type Kind = keyof typeof GROUPS;
-export const KINDS = Object.keys(GROUPS) as Kind[];
+export const CLUSTER_API_KINDS = Object.keys(GROUPS) as Kind[];
 
 export function pluralOf(kind: Kind): string {
   return `${kind.toLowerCase()}s`;

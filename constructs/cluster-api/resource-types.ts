@@ -1,5 +1,5 @@
 import { mapAt } from "../core/differences";
-import type { KubernetesKind, KubernetesObject, ObjectEdit, ResourceTypes } from "../kubernetes/kind";
+import type { KubernetesKind, StoredObject, ObjectEdit, ResourceTypes } from "../kubernetes/resource-types";
 import { dropsToZero, minorStepOf } from "../terraform/hazards";
 import { changes, type Verdict } from "../terraform/resource-type";
 import { createWorkflowName } from "./names";
@@ -67,7 +67,7 @@ export const clusterApiTypes: ResourceTypes = {
 };
 
 /** Says something only of the Workflow by which `ClusterRequest` has a cluster made. */
-function ofClusterRequest(sentence: string): (workflow: KubernetesObject) => string | undefined {
+function ofClusterRequest(sentence: string): (workflow: StoredObject) => string | undefined {
   return ({ body }) =>
     String(mapAt(body, "spec", "workflowTemplateRef").name).startsWith(createWorkflowName("")) ? sentence : undefined;
 }
@@ -108,10 +108,10 @@ function judgeClusterApi(edit: ObjectEdit): Verdict {
   return { effect: "update", why: "Changed in place. Running machines stay." };
 }
 
-function followsLaunchTemplate(pool: KubernetesObject): boolean {
+function followsLaunchTemplate(pool: StoredObject): boolean {
   return "awsLaunchTemplate" in mapAt(pool.body, "spec") && !hasRefreshOff(pool);
 }
 
-function hasRefreshOff({ body }: KubernetesObject): boolean {
+function hasRefreshOff({ body }: StoredObject): boolean {
   return mapAt(body, "spec", "refreshPreferences").disable === true;
 }

@@ -1,11 +1,12 @@
 import * as z from "zod";
-import type { Path } from "../core/path";
+import { addonsSchema } from "../addons";
 import { region, tags } from "../aws/fields";
 import { cidr } from "../core/cidr";
 import { freeMap, literalName, someText, text, wholeNumber } from "../core/fields";
+import type { Path } from "../core/problem";
 import { labels, objectName, taint } from "../kubernetes/fields";
-import { poolName } from "./names";
-import { deadline } from "./workflows/schema";
+import { poolName, templateName, workloadClusterName } from "./names";
+import { deadline, deletionShape, placeShape, statusReportSchema } from "./workflows/schema";
 
 const ami = text(/^ami-([0-9a-f]{8}|[0-9a-f]{17})$/, "an AMI's ID", 'Write one such as "ami-0123456789abcdef0".');
 const instanceType = text(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, "an instance type", 'Write one such as "m6i.large".');
@@ -150,3 +151,29 @@ export function machineGroups(template: ClusterTemplate): { path: Path; machines
     ...Object.entries(template.machinePools).map(([name, machines]) => ({ path: ["machinePools", name], machines })),
   ];
 }
+
+// The settings of Cluster API.
+
+export const clusterTemplateSchema = z.strictObject({
+  ...templateShape,
+  /** The add-ons of each cluster. Of those that call AWS, only the EBS CSI driver can run there. @default {} */
+  addons: addonsSchema.default({}),
+});
+export type ClusterTemplateSpec = z.output<typeof clusterTemplateSchema>;
+
+export const declaredClusterSchema = z.strictObject({
+  /** The entry of `templates` to make the cluster from. */
+  template: templateName,
+});
+
+export const clusterApiSchema = z.strictObject({
+  ...placeShape,
+  /** Where the workflows report a cluster's status. Without it, they only log it. */
+  statusReport: statusReportSchema.optional(),
+  /** Kinds of cluster by name. Each becomes the WorkflowTemplate `create-cluster-NAME`. @default {} */
+  templates: z.record(templateName, clusterTemplateSchema).default({}),
+  /** Clusters by name, each requested once. Taking one out does not delete it: the delete workflow does. @default {} */
+  clusters: z.record(workloadClusterName, declaredClusterSchema).default({}),
+  ...deletionShape,
+});
+export type ClusterApiSpec = z.output<typeof clusterApiSchema>;

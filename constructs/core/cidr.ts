@@ -58,12 +58,12 @@ function addressOf(range: string): bigint {
   return address.toByteArray().reduce((sum, byte) => sum * 256n + BigInt(byte), 0n);
 }
 
-export function familyOf(range: string): IpFamily {
+export function ipFamilyOf(range: string): IpFamily {
   return range.includes(":") ? "ipv6" : "ipv4";
 }
 
 export function parseRange(value: string): Range {
-  const family = familyOf(value);
+  const family = ipFamilyOf(value);
   const [, prefix] = parseCIDR(value);
   const size = 2 ** (FAMILIES[family].bits - prefix);
   const address = addressOf(value);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap, unlessEmpty, valueAt, type AnyMap } from "./maps";
-import { formatPath } from "./path";
+import { formatPath } from "./problem";
 
 /** A map's key, a list's index, or the name of a list's item. */
 export type PathSegment = string | number | { readonly item: string };

@@ -1,6 +1,6 @@
 // The building blocks of every schema. Each lets a token through, and says how to mend what it refuses.
 import * as z from "zod";
-import type { Path } from "./path";
+import type { Path } from "./problem";
 import { isToken } from "./tokens";
 import { quote } from "./wording";
 
@@ -85,3 +85,14 @@ export const exactVersion = text(
   "an exact version",
   'Write all three numbers, such as "1.14.1", with no "v" and no range.',
 );
+
+/** One entry of a prop that is a map. */
+export type EntryOf<Entries> = NonNullable<Entries>[keyof NonNullable<Entries>];
+
+/** One item of a prop that is a list. */
+export type ItemOf<Items> = NonNullable<Items> extends readonly (infer Item)[] ? Item : never;
+
+/** Props whose chart values have a type of their own. TypeScript takes no interface for a `Record<string, unknown>`. */
+export type WithValues<Props extends { values?: unknown }, Values> = {
+  [Key in keyof Props]: Key extends "values" ? Values : Props[Key];
+};

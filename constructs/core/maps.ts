@@ -1,4 +1,4 @@
-import type { Path } from "./path";
+import type { Path } from "./problem";
 import { isResolvable } from "./tokens";
 
 export type AnyMap = Record<string, unknown>;

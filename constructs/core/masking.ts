@@ -1,7 +1,7 @@
 // Hides what looks like a secret before any command prints it.
 // Compare first and mask afterwards, or a change is lost.
 import { isMap, mapValues, valueAt, type AnyMap } from "./maps";
-import type { Path } from "./path";
+import type { Path } from "./problem";
 
 export const MASK = "(masked)";
 

@@ -1,7 +1,6 @@
 import type * as z from "zod";
 import { isMap, withValue } from "./maps";
-import type { Path } from "./path";
-import type { Problem } from "./problem";
+import type { Path, Problem } from "./problem";
 import { isToken, UNKNOWN_NUMBER, UNKNOWN_TEXT } from "./tokens";
 import { listOf, quote, suggest } from "./wording";
 import { NEEDED_AT_SYNTH } from "./fields";

@@ -1,3 +1,6 @@
+// What a feature tells `keelson upgrade`.
+import type { Path } from "./problem";
+
 /** The provider versions that the prebuilt bindings pin. `providerVersions` overrides them. */
 export const PROVIDER_VERSIONS = {
   aws: "6.25.0",
@@ -33,4 +36,39 @@ export function minorsBehind(version: string, other: string): number {
 /** The Kubernetes version after this one: `1.35` for `1.34.2`. */
 export function nextMinor(version: string): string {
   return `1.${(numbersOf(version)[1] ?? 0) + 1}`;
+}
+
+/** Whether some version meets both a Terraform constraint, such as `~> 6.25`, and an npm-style range. */
+export function constraintAdmits(constraint: string, range: string): boolean {
+  const intersects = require("semver/ranges/intersects") as typeof import("semver/ranges/intersects");
+  return intersects(constraint.split(",").map(asRange).join(" "), range);
+}
+
+/** Whether every google provider within a constraint can give its own access token without storing it. */
+export function hasEphemeralToken(google: string | undefined): boolean {
+  return google !== undefined && !constraintAdmits(google, "<7.10.0");
+}
+
+function asRange(term: string): string {
+  const [, operator = "=", version = "0"] = /^\s*([=!<>~]+)?\s*(\S+)/.exec(term) ?? [];
+  const [major, minor, patch] = version.split(".");
+  const padded = `${major}.${minor ?? 0}.${patch ?? 0}`;
+  // Leaving out single versions never empties a range that is worth having.
+  if (operator === "!=") return ">=0.0.0";
+  if (operator !== "~>") return operator + padded;
+  return patch === undefined ? `>=${padded} <${Number(major) + 1}.0.0` : `~${version}`;
+}
+
+/** One edit of a cluster's settings, to be followed by one apply. */
+export interface PlannedStep {
+  readonly why: string;
+  /** Paths start at the feature's settings. `undefined` removes a key. */
+  readonly edits: readonly (readonly [path: Path, value: string | undefined])[];
+  readonly rollsNodes?: boolean;
+  /** What Keelson cannot do or know at this step. */
+  readonly notes?: readonly string[];
+}
+
+export function stepUnder(prefix: Path, step: PlannedStep | undefined): PlannedStep | undefined {
+  return step && { ...step, edits: step.edits.map(([path, value]) => [[...prefix, ...path], value]) };
 }

@@ -12,8 +12,7 @@ import {
 } from "js-yaml";
 import { decode, tooLarge, LIMITS } from "./files";
 import { isMap } from "./maps";
-import type { Path } from "./path";
-import { KeelsonError, refusal } from "./problem";
+import { KeelsonError, refusal, type Path } from "./problem";
 import { quote } from "./wording";
 
 /**

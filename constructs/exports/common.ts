@@ -1,13 +1,13 @@
 // What the package exports beside the constructs of a cloud or of Kubernetes.
 export { formatProblem, KeelsonError, type Problem, type Severity } from "../core/problem";
-export type { Waiver } from "../core/waiver";
+export type { Waiver } from "../core/rule";
 export type { ComponentProps, Dependency } from "../terraform/component.construct";
 export { useMirrors } from "../kubernetes/mirrors.construct";
 export type { Transform, Transforms } from "../terraform/transform";
 export type { Finding, Rule } from "../core/rule";
-export type { ChartValueNames } from "../kubernetes/helm/chart-values";
+export type { ChartValueNames } from "../kubernetes/helm/chart";
 export type { ChartPod } from "../kubernetes/scheduling/placement";
-export type { Leftovers } from "../kubernetes/teardown/leftovers";
+export type { Leftovers } from "../kubernetes/teardown/guard";
 export { catalogue } from "../addons";
 export {
   defineAddon,

@@ -1,3 +1,6 @@
+import type { EntryOf } from "../core/fields";
+import type { GkeClusterProps } from "../gcp/gke/cluster.construct";
+
 export { GkeCluster, type GkeAutoClusterProps, type GkeClusterProps } from "../gcp/gke/cluster.construct";
 export type { IGkeCluster } from "../gcp/gke/cluster-ref.construct";
 export type { ExistingGkeClusterProps } from "../gcp/gke/cluster-ref.construct";
@@ -6,4 +9,16 @@ export type { GoogleGrant } from "../gcp/gke/workload-identity";
 export { GkeAddon, type GkeAddonProps } from "../addons/gke-addon.construct";
 export { GkeWorkloadRole, type GkeWorkloadRoleProps } from "../addons/workload-roles/gke-workload-role.construct";
 export { connectToGke, type GkeConnectionOptions } from "../gcp/gke/connection.construct";
-export type * from "../gcp/gke/props";
+
+// Names for the nested props of `GkeCluster`, for programs that build them apart.
+
+/** The prop `network`: a new one, or one that you have. */
+export type GkeNetworkProps = GkeClusterProps["network"];
+/** An entry of `nodePools`. */
+export type GkePoolProps = EntryOf<GkeClusterProps["nodePools"]>;
+/** The prop `endpoint`. */
+export type GkeEndpointProps = NonNullable<GkeClusterProps["endpoint"]>;
+/** The prop `maintenance`. */
+export type GkeMaintenanceProps = NonNullable<GkeClusterProps["maintenance"]>;
+/** The prop `autoProvisioning`. */
+export type GkeAutoProvisioningProps = Exclude<GkeClusterProps["autoProvisioning"], false | undefined>;

@@ -1,5 +1,10 @@
+import type * as z from "zod";
+import type { ItemOf } from "../core/fields";
+import type { toleration } from "../kubernetes/fields";
+import type { ManifestsProps } from "../kubernetes/helm/release.construct";
+
 export { HelmRelease, type HelmReleaseProps } from "../kubernetes/helm/release.construct";
-export { Manifests, type ManifestsProps } from "../kubernetes/helm/manifests.construct";
+export { Manifests, type ManifestsProps } from "../kubernetes/helm/release.construct";
 export { ReleaseRecovery, type ReleaseRecoveryProps } from "../kubernetes/recovery/release-recovery.construct";
 export { ClusterApi, type ClusterApiProps } from "../cluster-api/cluster-api.construct";
 export {
@@ -18,4 +23,10 @@ export {
 export { Addon, type AddonProps } from "../addons/addon.construct";
 export { ArgoCdProject, type ArgoCdProjectProps } from "../addons/argo-cd/project.construct";
 export type { ClusterProviders } from "../kubernetes/connection.construct";
-export type * from "../kubernetes/props";
+
+// Names for the nested props that several constructs share, for programs that build them apart.
+
+/** One of the `objects` of `Manifests`. */
+export type KubernetesObjectProps = ItemOf<ManifestsProps["objects"]>;
+/** One of `tolerations`. */
+export type TolerationProps = z.input<typeof toleration>;

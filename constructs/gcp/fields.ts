@@ -33,7 +33,7 @@ export const location = text(
   'Write a region such as "asia-east1", or a zone such as "asia-east1-a".',
 );
 
-export const zones = list(text(ZONE, "a Google Cloud zone", 'Write one such as "asia-east1-a".'), { min: 1 });
+export const gkeZones = list(text(ZONE, "a Google Cloud zone", 'Write one such as "asia-east1-a".'), { min: 1 });
 
 export function isZone(place: string): boolean {
   return ZONE.test(place);
@@ -121,7 +121,7 @@ export function includesPort(ports: readonly Port[], wanted: number): boolean {
   });
 }
 
-export const timeouts = z.strictObject({
+export const gkeTimeouts = z.strictObject({
   /** How long Terraform waits for creation. @default "1h" */
   create: duration.default("1h"),
   /** How long Terraform waits for a change, which may replace every node in turn. @default "3h" */
@@ -129,4 +129,4 @@ export const timeouts = z.strictObject({
   /** How long Terraform waits for deletion, which drains the nodes first. @default "2h" */
   delete: duration.default("2h"),
 });
-export type Timeouts = z.output<typeof timeouts>;
+export type Timeouts = z.output<typeof gkeTimeouts>;

@@ -2,26 +2,26 @@
 import { isToken } from "../core/tokens";
 import { MACHINE_TYPES } from "./catalogue.generated";
 
-export interface Machine {
+export interface MachineType {
   readonly cpus: number;
   readonly memoryGb: number;
 }
 
 /** `e2` for `e2-standard-4`, or `undefined` for a token. A custom type without a family is an N1. */
-export function familyOf(machineType: string): string | undefined {
+export function machineFamilyOf(machineType: string): string | undefined {
   return isToken(machineType) ? undefined : machineType.replace(/^custom-/, "n1-").split("-")[0];
 }
 
 const ARM_FAMILIES = ["t2a", "c4a", "n4a"];
 
 export function isArm(machineType: string): boolean {
-  return ARM_FAMILIES.includes(familyOf(machineType) ?? "");
+  return ARM_FAMILIES.includes(machineFamilyOf(machineType) ?? "");
 }
 
-let predefined: Map<string, Machine> | undefined;
+let predefined: Map<string, MachineType> | undefined;
 
 /** The predefined machine types, by name. */
-export function machineTypes(): ReadonlyMap<string, Machine> {
+export function machineTypes(): ReadonlyMap<string, MachineType> {
   return (predefined ??= new Map(
     MACHINE_TYPES.split("\n").map((line) => {
       const [name = "", cpus, memoryGb] = line.split(" ");
@@ -35,7 +35,7 @@ export function isCustom(machineType: string): boolean {
 }
 
 /** The size of a predefined or custom machine type, where it is known. */
-export function machineOf(machineType: string): Machine | undefined {
+export function machineOf(machineType: string): MachineType | undefined {
   const [, cpus, memoryMb] = /(?:^|-)custom-(\d+)-(\d+)(?:-ext)?$/.exec(machineType) ?? [];
   return cpus === undefined
     ? machineTypes().get(machineType)
@@ -47,7 +47,7 @@ const G2_GPUS: Partial<Record<string, number>> = { "g2-standard-24": 2, "g2-stan
 /** How many GPUs come with a machine type that has a fixed number. */
 export function builtInGpus(machineType: string): number | undefined {
   if (!machineTypes().has(machineType)) return undefined;
-  if (familyOf(machineType) === "g2") return G2_GPUS[machineType] ?? 1;
+  if (machineFamilyOf(machineType) === "g2") return G2_GPUS[machineType] ?? 1;
   const [, count] = /gpu-(\d+)g\b/.exec(machineType) ?? [];
   return count === undefined ? undefined : Number(count);
 }

@@ -1,6 +1,6 @@
 import type { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { selectorOf } from "../kubernetes/helm/chart-names";
+import { selectorOf } from "../kubernetes/helm/chart";
 import { AdoptionCheck } from "../kubernetes/helm/adoption-check.construct";
 
 const NAME = "karpenter";

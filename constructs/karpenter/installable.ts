@@ -1,24 +1,43 @@
 // Karpenter as one of the things on a cluster.
 import type { EksInstallable, EksPlatform } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
+import { parseQueueReference } from "../aws/queue/schema";
 import { mapAt } from "../core/differences";
 import { once, valueAt } from "../core/maps";
+import type { Claim } from "../core/names";
 import { under } from "../core/problem";
 import { runRules } from "../core/rule";
-import { UNKNOWN_TEXT } from "../core/tokens";
+import { isToken, UNKNOWN_TEXT } from "../core/tokens";
 import { INERT, madeNamespace, SERVICE_MONITOR, type Installable, type Ordered } from "../kubernetes/installable";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import type { NodeProvider } from "../kubernetes/scheduling/nodes";
-import { guardPods } from "../kubernetes/teardown/guard-objects";
-import { KUBECTL_IMAGE } from "../kubernetes/teardown/leftovers";
-import { karpenterLeftovers } from "./leftovers";
+import { guardPods, KUBECTL_IMAGE, type Leftovers } from "../kubernetes/teardown/guard";
 import { poolProvider } from "./model/launchable";
-import { networkSettings, withPrefixes } from "./network";
 import { controllerIdentity, controllerPlacement, controllerPod, karpenterGuardPlacement } from "./placement";
 import { checkKarpenter, karpenterManifestRules, karpenterPodRules } from "./rules";
 import type { KarpenterSpec } from "./schema";
-import { controllerValues } from "./values";
-import { KARPENTER_CHARTS, KARPENTER_IMAGE } from "./versions";
+import { controllerValues, networkSettings, withPrefixes } from "./values";
+import { isAtLeast, KARPENTER_CHARTS, KARPENTER_IMAGE } from "./versions";
+
+/** Every kind of the `karpenter-crd` chart, with the version that brought it. */
+const KINDS = [
+  { group: "karpenter.sh", resource: "nodepools", since: "1.0.0" },
+  { group: "karpenter.sh", resource: "nodeclaims", since: "1.0.0" },
+  { group: "karpenter.k8s.aws", resource: "ec2nodeclasses", since: "1.0.0" },
+  { group: "karpenter.sh", resource: "nodeoverlays", since: "1.7.0" },
+  { group: "autoscaling.x-k8s.io", resource: "capacitybuffers", since: "1.14.0" },
+];
+
+/** A node class holds an instance profile, a NodePool could still launch a node, and the rest would go with their CRDs. */
+export function karpenterLeftovers(version: string): Leftovers {
+  return {
+    releaseName: "karpenter-teardown",
+    refusal: "karpenter-nodes-remain-run-again-when-they-are-gone",
+    kinds: KINDS.filter(({ since }) => isToken(version) || isAtLeast(version, since)),
+    nodeLabel: "karpenter.sh/nodepool",
+    defaultTimeout: "10m",
+  };
+}
 
 export const KARPENTER_STAGE = "karpenter";
 
@@ -106,4 +125,22 @@ function karpenterProviders(karpenter: KarpenterSpec, cluster: EksPlatform): Nod
     };
     return added.length > 0 ? { ...provider, otherMachines } : provider;
   });
+}
+
+/** The names that a user fixed for Karpenter's parts. A profile easily gives the same one to two clusters. */
+export function karpenterClaims(
+  karpenter: KarpenterSpec,
+  { account = "", region }: { account?: string; region: string },
+): Claim[] {
+  const { controllerRoleName, nodeRoleName, interruptionQueue: queue } = karpenter;
+  const claim = (what: string, name: string | undefined, scope: string, ...path: string[]): Claim[] =>
+    name === undefined ? [] : [{ what, name, scope, path: ["karpenter", ...path] }];
+  const regional = `${account} ${region}`;
+  return [
+    ...claim("the IAM role", controllerRoleName, account, "controllerRoleName"),
+    ...claim("the IAM role", nodeRoleName, account, "nodeRoleName"),
+    ...(typeof queue === "string"
+      ? claim("the queue", parseQueueReference(queue)?.name, regional, "interruptionQueue")
+      : claim("the queue", queue ? queue.name : undefined, regional, "interruptionQueue", "name")),
+  ];
 }

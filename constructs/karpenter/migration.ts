@@ -3,7 +3,7 @@ import { roleWith, takeRole } from "../aws/iam/migration";
 import { takeQueue } from "../aws/queue/migration";
 import { mapAt } from "../core/differences";
 import { unlessEmpty, mapValues, withoutValue, type AnyMap } from "../core/maps";
-import { chartOf, manifestsOn, valuesOf, versionOf } from "../kubernetes/helm/migration";
+import { chartOf, manifestsOn, releaseValues, versionOf } from "../kubernetes/helm/migration";
 import {
   asCode,
   commonest,
@@ -36,7 +36,7 @@ function migrateKarpenter(draft: Draft): void {
   const crds = releases.filter((one) => chartOf(one) === "karpenter-crd");
   if (release.values.name !== "karpenter")
     draft.leave(release, 'Keelson names this release "karpenter", and would start a second controller beside it.');
-  const values = valuesOf(draft, release);
+  const values = releaseValues(draft, release);
   if (values === undefined || !draft.take(release, ["karpenter"])) {
     for (const one of crds) draft.leave(one, "Karpenter's controller stays, and its CRDs with it.");
     return;

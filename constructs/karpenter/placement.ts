@@ -15,8 +15,8 @@ import {
   type Placement,
 } from "../kubernetes/scheduling/placement";
 import type { Workload } from "../kubernetes/scheduling/workloads";
-import { placementBeside, type GuardPlacement } from "../kubernetes/teardown/guard-objects";
-import { NODE_POOL } from "./model/labels";
+import { placementBeside, type GuardPlacement } from "../kubernetes/teardown/guard";
+import { NODE_POOL } from "./model/requirements";
 import type { KarpenterSpec } from "./schema";
 
 const POD_LABELS: Readonly<Record<string, string>> = {

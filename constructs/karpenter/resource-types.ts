@@ -1,13 +1,70 @@
 // What an edit of Karpenter's objects does to its nodes. model/drift.ts knows what Karpenter compares.
 import { asSets, fieldOf, isSame, listAt, mapAt, touches, type Difference } from "../core/differences";
 import { valueAt, type AnyMap } from "../core/maps";
+import { compareVersions } from "../core/versions";
 import { some } from "../core/wording";
-import type { Consequence, KubernetesObject, ObjectEdit, ResourceTypes, StackContents } from "../kubernetes/kind";
+import { amountOf } from "../kubernetes/quantity";
+import type { Consequence, ObjectEdit, ResourceTypes, StackContents, StoredObject } from "../kubernetes/resource-types";
+import { added, attributeValues, isNew, turnedOff } from "../terraform/hazards";
 import type { ResourceEdit, Verdict } from "../terraform/resource-type";
-import { classRisk, controllerDowngrade, controllerTooLate, isController, poolRisk, staticSwitch } from "./hazards";
 import { aliasIn, hashedClass, hashedTemplate, narrowedLabels, UNHASHED_CLASS_FIELDS } from "./model/drift";
 import { karpenterModule } from "./model/module";
 import { NODE_CLASS_KIND } from "./node-pools/pool-schema";
+import { isAtLeast, OLDEST_KARPENTER } from "./versions";
+
+// The edits of Karpenter and its objects that will fail, or that a reviewer should look at.
+
+export function isController(release: AnyMap): boolean {
+  return /(^|\/)karpenter$/.test(String(release.chart));
+}
+
+export function controllerDowngrade(edit: ResourceEdit): string | undefined {
+  const [from = "", to = ""] = attributeValues(edit, "version").map(([version]) => String(version));
+  const isLower =
+    isController(edit.block.config) && [from, to].every((one) => /^\d+\./.test(one)) && compareVersions(to, from) < 0;
+  return isLower ? `Karpenter goes back from ${from} to ${to}, whose CRDs drop any field that is newer.` : undefined;
+}
+
+/** The controller is a stack later than the control plane, so its old version runs on the new Kubernetes for a while. */
+export function controllerTooLate(edit: ResourceEdit, kubernetesVersion: string): string | undefined {
+  const from = String(attributeValues(edit, "version")[0][0]);
+  if (!isController(edit.block.config) || !/^\d+\./.test(from)) return undefined;
+  if (isAtLeast(from, OLDEST_KARPENTER[kubernetesVersion] ?? "0")) return undefined;
+  return `Karpenter ${from} does not support Kubernetes ${kubernetesVersion}, and runs on it until the second stack is applied. Raise Karpenter first: "keelson upgrade" lists the steps.`;
+}
+
+export function staticSwitch(edit: ObjectEdit): string | undefined {
+  const [before, after] = attributeValues(edit, "spec.replicas");
+  if (isNew(edit) || before.length === after.length) return undefined;
+  return "The API server refuses to add replicas to a NodePool, or to remove them. Give the pool a new name.";
+}
+
+export function poolRisk(edit: ObjectEdit): string | undefined {
+  if (isNew(edit)) return undefined;
+  const becomesZero = (field: string): boolean => added(edit, field).some((value) => amountOf(value) === 0);
+  if (becomesZero("spec.replicas")) return "The pool goes to zero nodes.";
+  const limit = ["cpu", "memory", "nodes"].find((resource) => becomesZero(`spec.limits.${resource}`));
+  return limit && `With limits.${limit} at 0, the pool launches no node, not even to replace one.`;
+}
+
+export function classRisk(edit: ObjectEdit): string | undefined {
+  const gets = (field: string, value: string): boolean => added(edit, `spec.${field}`).includes(value);
+  if (gets("metadataOptions.httpTokens", "optional")) return "Instance metadata answers without a token (IMDSv1).";
+  if (gets("associatePublicIPAddress", "true")) return "The nodes get public addresses.";
+  const hopLimit = ["spec", "metadataOptions", "httpPutResponseHopLimit"];
+  if (
+    added(edit, hopLimit.join(".")).some((hops) => Number(hops) > 1) &&
+    Number(valueAt(edit.old.body, hopLimit) ?? 1) === 1
+  ) {
+    return "Every pod can reach instance metadata, and take the node's role.";
+  }
+  // Without mappings of its own, a class has encrypted disks.
+  const unencrypted = "The nodes' disks are no longer encrypted, unless the account encrypts by default.";
+  if (gets("blockDeviceMappings.ebs.encrypted", "false")) return unencrypted;
+  return valueAt(edit.fresh.body, ["spec", "blockDeviceMappings"]) === undefined
+    ? undefined
+    : turnedOff(edit, { "spec.blockDeviceMappings.ebs.encrypted": unencrypted });
+}
 
 const OVERLAY_EDIT: Verdict = {
   effect: "update",
@@ -121,7 +178,7 @@ function runsKarpenterOn(cluster: unknown, { reader }: StackContents): boolean {
 }
 
 /** An alias names the image for the cluster's Kubernetes version, so an upgrade drifts nodes with no edit to the class. */
-function judgeUpgrade(object: KubernetesObject, neighbours: readonly KubernetesObject[]): Verdict | undefined {
+function judgeUpgrade(object: StoredObject, neighbours: readonly StoredObject[]): Verdict | undefined {
   const pools = object.kind === NODE_CLASS_KIND ? poolsOf(object, neighbours) : [];
   if (pools.length === 0) return undefined;
   if (!aliasIn(mapAt(object.body, "spec"))) {
@@ -147,16 +204,16 @@ function judgeControllerUpgrade(release: AnyMap, { steps, before, after }: Diffe
   return undefined;
 }
 
-function poolsOf(nodeClass: KubernetesObject, objects: readonly KubernetesObject[]): KubernetesObject[] {
+function poolsOf(nodeClass: StoredObject, objects: readonly StoredObject[]): StoredObject[] {
   return objects.filter((object) => object.kind === "NodePool" && uses(object, nodeClass));
 }
 
-function uses(pool: KubernetesObject, nodeClass: KubernetesObject): boolean {
+function uses(pool: StoredObject, nodeClass: StoredObject): boolean {
   const { name, kind = NODE_CLASS_KIND } = mapAt(pool.body, "spec", "template", "spec", "nodeClassRef");
   return name === nodeClass.name && kind === nodeClass.kind;
 }
 
-function drift(why: string, pools: readonly KubernetesObject[]): Verdict {
+function drift(why: string, pools: readonly StoredObject[]): Verdict {
   const held = pools.filter(({ body }) => listAt(body, "spec", "disruption", "budgets").some(forbidsDrift));
   return {
     effect: "rolls-nodes",

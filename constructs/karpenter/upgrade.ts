@@ -1,9 +1,8 @@
 // How Karpenter and its images follow an upgrade of Kubernetes.
-import { EKS_VERSIONS } from "../aws/eks/versions";
-import type { Path } from "../core/path";
+import { EKS_VERSIONS } from "../aws/eks/fields";
+import type { Path } from "../core/problem";
 import { isToken } from "../core/tokens";
-import type { Step } from "../core/upgrade";
-import { minorsBehind } from "../core/versions";
+import { minorsBehind, type PlannedStep } from "../core/versions";
 import { quote } from "../core/wording";
 import type { NodeClassSpec } from "./node-pools/class-schema";
 import type { KarpenterSpec } from "./schema";
@@ -29,7 +28,7 @@ export function predates(alias: string, kubernetesVersion: string): boolean {
 }
 
 /** What must change before the control plane moves to `next`. The controller is a stack later, so it cannot move with it. */
-export function stepBefore(karpenter: KarpenterSpec, next: string): Step | undefined {
+export function stepBefore(karpenter: KarpenterSpec, next: string): PlannedStep | undefined {
   const { version } = karpenter;
   if (!isToken(version) && !isAtLeast(version, OLDEST_KARPENTER[next] ?? "0")) {
     const notes = ["Read Karpenter's upgrade guide for the versions in between."];
@@ -50,7 +49,7 @@ export function stepBefore(karpenter: KarpenterSpec, next: string): Step | undef
 }
 
 /** Moves an image that is selected by a name with an older version in it. */
-export function stepAfter(karpenter: KarpenterSpec, current: string): Step | undefined {
+export function stepAfter(karpenter: KarpenterSpec, current: string): PlannedStep | undefined {
   for (const { term, path } of termsOf(karpenter).filter(({ term }) => canMove(term))) {
     if (minorsBehind(versionInName(term) ?? current, current) <= 0) continue;
     const key = term.ssmParameter === undefined ? "name" : "ssmParameter";

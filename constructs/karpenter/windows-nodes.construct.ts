@@ -1,15 +1,14 @@
 import { EksAccessEntry, type EksAccessEntryConfig } from "@cdktf/provider-aws/lib/eks-access-entry";
 import type { IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import type { Construct } from "constructs";
-import type { IEksCluster } from "../aws/eks/cluster-ref";
-import { WINDOWS_NODE_POLICIES } from "../aws/eks/windows";
+import { WINDOWS_NODE_POLICIES, type IEksCluster } from "../aws/eks/facts";
 import { EC2_TRUST } from "../aws/iam/policy";
 import { ServiceRole } from "../aws/iam/service-role.construct";
 import { unlessEmpty } from "../core/maps";
 import { Component } from "../terraform/component.construct";
 import type { Transforms } from "../terraform/transform";
+import { WINDOWS_ROLE } from "./node-pools/rules/subject";
 import type { KarpenterSpec } from "./schema";
-import { WINDOWS_ROLE } from "./windows";
 
 export interface WindowsNodesParts {
   windowsNodeRole: IamRoleConfig;

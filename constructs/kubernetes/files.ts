@@ -1,7 +1,6 @@
 // Files of Kubernetes objects or chart values, as every command reads them.
 import { isMap, valueAt } from "../core/maps";
-import type { Path } from "../core/path";
-import { refusal } from "../core/problem";
+import { refusal, type Path } from "../core/problem";
 import { parseYamlDocuments, type YamlDocument } from "../core/yaml";
 
 export const KUSTOMIZATION_FILE = /(^|[/\\])(kustomization\.ya?ml|Kustomization)$/;

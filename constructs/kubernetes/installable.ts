@@ -2,8 +2,7 @@
 import * as z from "zod";
 import { literalName } from "../core/fields";
 import type { AnyMap } from "../core/maps";
-import type { Path } from "../core/path";
-import type { Problem } from "../core/problem";
+import type { Path, Problem } from "../core/problem";
 import type { Rule } from "../core/rule";
 import type { ResolvedCluster } from "./cluster";
 import type { KubernetesObject } from "./fields";

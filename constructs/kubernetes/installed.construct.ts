@@ -2,8 +2,7 @@ import { CloudBackend, RemoteBackend, TerraformModule, TerraformResource, Terraf
 import { Construct, type IConstruct } from "constructs";
 import { groupBy } from "../core/maps";
 import type { Problem } from "../core/problem";
-import { isWaived } from "../core/review";
-import { runRules } from "../core/rule";
+import { isWaived, runRules } from "../core/rule";
 import { Component, type Dependency, type Position } from "../terraform/component.construct";
 import { ANY_CLUSTER, nodesOf, resolveCluster, type Connection, type Platform } from "./cluster";
 import type { Installable, NodesAtHand, Placed } from "./installable";

@@ -3,7 +3,7 @@ import { listAt, mapAt } from "../core/differences";
 import { some } from "../core/wording";
 import { isNew } from "../terraform/hazards";
 import { changes } from "../terraform/resource-type";
-import type { KubernetesObject, ObjectEdit } from "./kind";
+import type { StoredObject, ObjectEdit } from "./resource-types";
 
 const BUILT_IN_WRITERS = ["cluster-admin", "admin", "edit"];
 const ESCALATING_VERBS = ["bind", "escalate", "impersonate"];
@@ -43,14 +43,14 @@ export function roleRisk(edit: ObjectEdit): string | undefined {
     : undefined;
 }
 
-function subjectsOf({ body }: KubernetesObject): string[] {
+function subjectsOf({ body }: StoredObject): string[] {
   return listAt(body, "subjects").map((subject) => {
     const { kind, namespace, name } = mapAt(subject);
     return `${String(kind)} ${[namespace, name].filter(Boolean).join("/")}`;
   });
 }
 
-function permissionsOf({ body }: KubernetesObject): Permission[] {
+function permissionsOf({ body }: StoredObject): Permission[] {
   return listAt(body, "rules").flatMap((rule) => {
     const all = (key: string, ...fallback: string[]): string[] =>
       listAt(rule, key).length > 0 ? listAt(rule, key).map(String) : fallback;

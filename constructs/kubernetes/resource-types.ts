@@ -1,8 +1,91 @@
-import { mapAt, valuesAt } from "../core/differences";
-import { added, isNew, newRanges, valuesOf } from "../terraform/hazards";
-import { attributes, changes, type Place } from "../terraform/resource-type";
-import type { ObjectEdit, ResourceTypes } from "./kind";
+import { mapAt, valuesAt, type Difference } from "../core/differences";
+import type { AnyMap } from "../core/maps";
+import { added, attributeValues, isNew, newRanges } from "../terraform/hazards";
+import type { ModuleModel } from "../terraform/read/configuration";
+import type { StackReader } from "../terraform/read/stack";
+import {
+  attributes,
+  changes,
+  type ResourceEdit,
+  type ResourcePlace,
+  type ResourceType,
+  type Verdict,
+} from "../terraform/resource-type";
 import { bindingRisk, roleRisk } from "./rbac";
+
+// What operations know of a kind of Kubernetes object. Each feature describes its own in a `resource-types.ts`.
+
+export interface StoredObject {
+  /** The kind with its API group, as `NodePool.karpenter.sh`. */
+  readonly type: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly body: AnyMap;
+}
+
+/** One difference between two versions of an object. A new object has one, with no steps and an empty `old.body`. */
+export interface ObjectEdit {
+  readonly old: StoredObject;
+  readonly fresh: StoredObject;
+  readonly difference: Difference;
+  /** All objects of the stack. */
+  readonly neighbours: () => readonly StoredObject[];
+}
+
+/** Every member is optional, and a function that has nothing to say gives `undefined`. */
+export interface KubernetesKind {
+  readonly isClusterScoped?: true;
+  /** The verdict on an edit, where it is more than "The object is changed in place". */
+  readonly judge?: (edit: ObjectEdit) => Verdict | undefined;
+  /** The fields that the API server lets no one change. */
+  readonly immutable?: readonly string[];
+  /** By field of `immutable`, what the API server takes it to be when it is left out. */
+  readonly defaults?: AnyMap;
+  /** Why else the API server or a webhook will refuse an edit. */
+  readonly fails?: (edit: ObjectEdit) => string | undefined;
+  /** Why a reviewer should look at an edit, or at a new object. */
+  readonly risk?: (edit: ObjectEdit) => string | undefined;
+  /** What goes when the object does. */
+  readonly loss?: string | ((object: StoredObject) => string | undefined);
+  /** The verdict on deleting it, where that destroys nothing. */
+  readonly removal?: Verdict;
+  /** What comes of moving it to another namespace. */
+  readonly move?: (object: StoredObject) => string | undefined;
+  /** As for a resource type. */
+  readonly holds?: ResourceType["holds"];
+}
+
+/** A stack after a change, with its objects and the address of the release that carries each. */
+export interface StackContents {
+  readonly name: string;
+  readonly reader: StackReader;
+  readonly editsInPlace: readonly ResourceEdit[];
+  readonly objects: () => readonly { readonly address: string; readonly object: StoredObject }[];
+}
+
+/** What an edit of a resource does to an object that was not edited. */
+export interface Consequence extends Verdict {
+  readonly stack: string;
+  readonly address: string;
+  /** Absent where it is the release itself that follows. */
+  readonly object?: StoredObject;
+  /** The object's field that follows the edit. */
+  readonly field: string;
+}
+
+/**
+ * All that one feature knows. A key may hold a `*`, as in `google_*_iam_member` or `*.cluster.x-k8s.io`. Several entries
+ * may describe one type, also from different features: the first that has something to say is heard.
+ */
+export interface ResourceTypes {
+  readonly resources?: Readonly<Record<string, ResourceType>>;
+  /** By kind and API group, as `NodePool.karpenter.sh`. */
+  readonly kinds?: Readonly<Record<string, KubernetesKind>>;
+  readonly modules?: readonly ModuleModel[];
+  /** What an edit in place does to objects, which may be in another stack. */
+  readonly consequences?: (edit: ResourceEdit, stacks: readonly StackContents[]) => Consequence[];
+}
 
 const POD_SECURITY = "pod-security.kubernetes.io/enforce";
 /** From the loosest to the strictest. */
@@ -96,12 +179,12 @@ function serviceFails(edit: ObjectEdit): string | undefined {
 function serviceRisk(edit: ObjectEdit): string | undefined {
   const [type] = added(edit, "spec.type").filter((one) => ["LoadBalancer", "NodePort"].includes(one));
   if (type !== undefined) return `As a ${type} Service it can be reached from outside the cluster.`;
-  const [before, after] = valuesOf(edit, "spec.loadBalancerSourceRanges");
+  const [before, after] = attributeValues(edit, "spec.loadBalancerSourceRanges");
   if (isNew(edit) || before.length === 0) return undefined;
   const ranges = after.length === 0 ? "any address" : newRanges(edit, "spec.loadBalancerSourceRanges");
   return ranges && `The load balancer is opened to ${ranges}.`;
 }
 
-function clusterOf(access: unknown): Place {
+function clusterOf(access: unknown): ResourcePlace {
   return { cluster: ["host", "config_context", "config_path"].flatMap((key) => valuesAt(access, [key]))[0] };
 }

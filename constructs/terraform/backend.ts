@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { list, validated, someText, text } from "../core/fields";
+import { list, someText, text, validated } from "../core/fields";
 import { shorten } from "../core/names";
 import { compareVersions, TERRAFORM_VERSIONS } from "../core/versions";
 
@@ -129,4 +129,24 @@ const WORKSPACE_NAME_LIMIT = 90;
 
 export function workspaceName(stackName: string, { workspacePrefix = "" }: CloudSpec): string {
   return shorten(workspacePrefix + stackName, WORKSPACE_NAME_LIMIT);
+}
+
+// Terraform Cloud's side of dynamic provider credentials: what a run's identity token says of it.
+
+export const RUN_PHASES = ["plan", "apply"] as const;
+export type RunPhase = (typeof RUN_PHASES)[number];
+
+/** Workspaces of one project, which a cloud is to trust. */
+export interface Workspaces {
+  /** The host that issues their tokens. */
+  readonly hostname: string;
+  readonly organization: string;
+  /** Absent for the organization's default project. */
+  readonly project?: string;
+  readonly names: readonly string[];
+}
+
+/** The `sub` claim of each workspace's tokens. The default project can be renamed, so `*` stands for its name. */
+export function subjectsOf({ organization, project = "*", names }: Workspaces, phase: RunPhase): string[] {
+  return names.map((name) => `organization:${organization}:project:${project}:workspace:${name}:run_phase:${phase}`);
 }

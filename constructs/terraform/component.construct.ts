@@ -13,12 +13,10 @@ import {
 import { Construct } from "constructs";
 import * as z from "zod";
 import { valueAt, type AnyMap } from "../core/maps";
-import { formatProblem, isError, KeelsonError, under, type Problem } from "../core/problem";
-import { applyWaivers, review } from "../core/review";
 import { parseSpec } from "../core/parse";
-import { waiver, type Waiver } from "../core/waiver";
-import { addressOf, claimAddress } from "./address.construct";
-import { createElement, droppedArguments, type ElementClass } from "./element.construct";
+import { formatProblem, isError, KeelsonError, under, type Problem } from "../core/problem";
+import { applyWaivers, parseAndValidate, waiver, type Waiver } from "../core/rule";
+import { addressOf, claimAddress, createElement, droppedArguments, type ElementClass } from "./element.construct";
 import { exactJson } from "./exact-json";
 import { providerArgument, useProviders } from "./providers.construct";
 import { encode, expression } from "./text.construct";
@@ -105,7 +103,7 @@ export abstract class Component extends Construct {
     const { dependsOn, providers, transform, waivers = [], ...input } = props as ComponentProps;
     const parsedWaivers = parseSpec(z.array(waiver), waivers);
     if (parsedWaivers.problems.length > 0) this.refuse(under(["waivers"], parsedWaivers.problems));
-    const { spec, problems } = review(schema, input, () => []);
+    const { spec, problems } = parseAndValidate(schema, input, () => []);
     if (problems.length > 0) this.refuse(problems);
     if (this.isChecked) return spec;
 
@@ -113,7 +111,7 @@ export abstract class Component extends Construct {
     const warned = new Set<string>();
     this.node.addValidation({
       validate: () => {
-        const all = review(schema, input, () => applyWaivers(check(spec), waivers)).problems;
+        const all = parseAndValidate(schema, input, () => applyWaivers(check(spec), waivers)).problems;
         for (const warning of all.filter((problem) => !isError(problem)).map((problem) => formatProblem(problem))) {
           if (!warned.has(warning)) Annotations.of(this).addWarning(warning);
           warned.add(warning);

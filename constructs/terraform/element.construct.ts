@@ -1,12 +1,55 @@
-import { Lazy, TerraformDataSource, TerraformModule, TerraformProvider } from "cdktf";
-import type { Postcondition, TerraformElement, TerraformResource } from "cdktf";
+import {
+  Lazy,
+  TerraformDataSource,
+  TerraformModule,
+  TerraformProvider,
+  TerraformStack,
+  type Postcondition,
+  type TerraformElement,
+  type TerraformResource,
+} from "cdktf";
 import type { Construct } from "constructs";
 import { mapAt } from "../core/differences";
 import { isMap, valueAt, type AnyMap } from "../core/maps";
-import type { Problem } from "../core/problem";
-import { argumentTable, checkArguments } from "./arguments";
+import { shortHash } from "../core/names";
+import { refusal, type Problem } from "../core/problem";
 import { defaultCondition, keptValues } from "./hazards";
 import type { KeptSetting } from "./resource-type";
+import { recordOwned } from "./stack-files.construct";
+import { argumentTable, checkArguments } from "./transform";
+
+const owners = new WeakMap<TerraformStack, Map<string, string>>();
+
+/**
+ * Joins names into a Terraform name. `_` parts them, so a name that holds one, or anything that Terraform refuses,
+ * gets a hash to keep it apart from its neighbours. Addresses are in users' state: never change the method.
+ */
+export function addressOf(names: readonly string[]): string {
+  const address = names
+    .map((name) => (/^[A-Za-z0-9-]+$/.test(name) ? name : `${name.replace(/[^A-Za-z0-9-]+/g, "-")}-${shortHash(name)}`))
+    .join("_");
+  return /^[A-Za-z]/.test(address) ? address : `_${address}`;
+}
+
+/** Gives an element its address. CDKTF would silently merge two elements that share one. */
+export function claimAddress(element: TerraformElement, address: string): void {
+  const stack = TerraformStack.of(element);
+  const taken = owners.get(stack) ?? new Map<string, string>();
+  owners.set(stack, taken);
+
+  const key = `${element.constructor.name} ${address}`;
+  const owner = taken.get(key);
+  if (owner !== undefined) {
+    throw refusal(
+      "keelson/duplicate-address",
+      `${element.node.path} and ${owner} would both be named "${address}" in Terraform. An address comes from a construct's own ID, not from its parents.`,
+      "Give one of the two constructs another ID.",
+    );
+  }
+  taken.set(key, element.node.path);
+  element.overrideLogicalId(address);
+  recordOwned(element);
+}
 
 export type ElementClass<Config, Element> = new (scope: Construct, id: string, config: Config) => Element;
 

@@ -12,7 +12,7 @@ type Edit = { readonly difference: Difference } & (
 );
 
 /** A field's values before and after an edit of a resource or an object. Both are empty if the edit leaves it alone. */
-export function valuesOf(edit: Edit, field: string): [before: unknown[], after: unknown[]] {
+export function attributeValues(edit: Edit, field: string): [before: unknown[], after: unknown[]] {
   if (!touches(edit.difference, field)) return [[], []];
   const [before, after] = "fresh" in edit ? [edit.old.body, edit.fresh.body] : [edit.before, edit.after];
   return [valuesAt(before, field.split(".")), valuesAt(after, field.split("."))];
@@ -24,13 +24,13 @@ export function isNew({ difference }: Edit): boolean {
 
 /** The values that a field gets. */
 export function added(edit: Edit, field: string): string[] {
-  const [before, after] = valuesOf(edit, field);
+  const [before, after] = attributeValues(edit, field);
   return without(after, before);
 }
 
 /** The values that a field loses. `removed(edit, "encrypted").includes("true")` says that a switch is turned off. */
 export function removed(edit: Edit, field: string): string[] {
-  const [before, after] = valuesOf(edit, field);
+  const [before, after] = attributeValues(edit, field);
   return without(before, after);
 }
 
@@ -41,12 +41,12 @@ function without(values: readonly unknown[], others: readonly unknown[]): string
 
 /** By how much a number grows. It is `NaN` where a side is missing or unknown. */
 export function growthOf(edit: Edit, field: string): number {
-  const [[before], [after]] = valuesOf(edit, field);
+  const [[before], [after]] = attributeValues(edit, field);
   return Number(after) - Number(before);
 }
 
 export function dropsToZero(edit: Edit, field: string): boolean {
-  const [before, after] = valuesOf(edit, field);
+  const [before, after] = attributeValues(edit, field);
   return before.length > 0 && before[0] !== 0 && after[0] === 0;
 }
 
@@ -58,7 +58,7 @@ export function turnedOff(edit: Edit, sentences: Readonly<Record<string, string>
 /** The ranges that an allow-list gains and did not cover before, as a list for a sentence. */
 export function newRanges(edit: Edit, field: string): string | undefined {
   const isRange = (text: string): boolean => anyCidr.safeParse(text).success;
-  const old = valuesOf(edit, field)[0].map(String).filter(isRange);
+  const old = attributeValues(edit, field)[0].map(String).filter(isRange);
   const isCovered = (range: string): boolean =>
     isRange(range) ? rangeHolding(old, range) !== undefined : old.includes("0.0.0.0/0");
   const fresh = added(edit, field).filter((range) => !isCovered(range));
@@ -67,7 +67,7 @@ export function newRanges(edit: Edit, field: string): string | undefined {
 
 /** How many minor versions of Kubernetes a field moves up. It is `NaN` where a side is missing or unknown. */
 export function minorStepOf(edit: Edit, field: string): number {
-  const [from = NaN, to = NaN] = valuesOf(edit, field).map(([version]) =>
+  const [from = NaN, to = NaN] = attributeValues(edit, field).map(([version]) =>
     Number(/^v?1\.(\d+)/.exec(String(version))?.[1]),
   );
   return to - from;

@@ -1,8 +1,8 @@
 // What `keelson migrate` knows of a feature. Each has a `migration.ts`, listed in constructs/migration.ts.
 import { isSame, listAt, mapAt, valuesAt } from "../core/differences";
 import { isMap, mapText, mapLeaves, type AnyMap } from "../core/maps";
-import type { Path } from "../core/path";
-import type { Block } from "./arguments";
+import type { Path } from "../core/problem";
+import type { BlockSchema } from "./transform";
 
 /** One instance of a resource or data source in a Terraform state. */
 export interface StateResource {
@@ -48,7 +48,7 @@ export interface MigratedType {
   /** How to write one that stays in the old configuration as a block of its own. */
   readonly block?: {
     /** For a type that Keelson never makes, its arguments. */
-    readonly arguments?: Block;
+    readonly arguments?: BlockSchema;
     /** Arguments that conflict with others, or that other resources manage. */
     readonly omit?: readonly string[];
     /** Arguments that must be written even when they are 0 or false. */

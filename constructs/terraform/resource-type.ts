@@ -40,7 +40,7 @@ export interface ResourceEdit {
 }
 
 /** Where a resource lives. The same configuration in another place is another resource. */
-export interface Place {
+export interface ResourcePlace {
   readonly account?: unknown;
   readonly region?: unknown;
   readonly project?: unknown;
@@ -99,7 +99,7 @@ export interface ResourceType {
   /** Other ways in which a version allows more than the one before. A missing version is `undefined`. */
   readonly gains?: (before: AnyMap | undefined, after: AnyMap | undefined) => [attribute: string, gain: string][];
   /** Where it lives, from its attributes and its provider's settings. */
-  readonly place?: (attributes: AnyMap, provider: AnyMap, type: string) => Place;
+  readonly place?: (attributes: AnyMap, provider: AnyMap, type: string) => ResourcePlace;
   /** The attributes that it takes from its provider's settings, where `judge` has something to say of them. */
   readonly inherits?: (provider: AnyMap) => AnyMap;
   /** Computed attributes that get a new value when an edit rolls nodes, such as a launch template's version. */

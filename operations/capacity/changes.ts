@@ -2,12 +2,11 @@
 import { isSame, mapAt } from "../../constructs/core/differences";
 import { count, some } from "../../constructs/core/wording";
 import { capacityOf } from "../../stacks/capacity";
-import { reviewFleet } from "../../stacks/fleet/check";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import { checkFleetWithErrors } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import type { FleetSource } from "../../stacks/fleet/source";
 import { costOf, judge, poolsOf, workloadsAt, type ClusterCost, type WorkloadVerdict } from ".";
-import { dollars } from "./money";
-import type { LaunchableType, PoolCapacity } from "./pools";
+import { dollars, type LaunchableType, type PoolCapacity } from "./pools";
 
 /** What an edit does to one pool's capacity, or to a cluster's fixed cost. */
 export interface CapacityChange {
@@ -60,7 +59,7 @@ export function diffCapacity(
 
 function clustersOf(source: FleetSource, names: readonly string[]): Map<string, CheckedCluster> | undefined {
   const own = mapAt(source.data, "clusters");
-  const { fleet, problems } = reviewFleet(source, { only: names.filter((name) => Object.hasOwn(own, name)) });
+  const { fleet, problems } = checkFleetWithErrors(source, { only: names.filter((name) => Object.hasOwn(own, name)) });
   if (fleet === undefined || problems.some(({ rule }) => /^(schema|profile|file)\//.test(rule))) return undefined;
   return new Map(fleet.clusters.map((cluster) => [cluster.name, cluster]));
 }

@@ -4,10 +4,9 @@ import { KeelsonError, refusal } from "../../constructs/core/problem";
 import { known } from "../../constructs/core/tokens";
 import { listOf } from "../../constructs/core/wording";
 import { capacityOf, type ClusterCapacity } from "../../stacks/capacity";
-import type { Fleet } from "../../stacks/fleet/check";
+import { loadFleet, type Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";
-import { loadFleet } from "../../stacks/fleet/load";
 import { describePool, monthly, type PoolCapacity } from "./pools";
 import type { FoundWorkload } from "./workloads";
 
@@ -156,7 +155,7 @@ export function judge(
   found: ClusterCapacity,
   workloads: readonly FoundWorkload[],
 ): WorkloadVerdict[] {
-  return workloads.length === 0 ? [] : verdicts().judge(cluster, found, workloads);
+  return workloads.length === 0 ? [] : verdicts().placeWorkloads(cluster, found, workloads);
 }
 
 export function priceNotes(clusters: readonly CheckedCluster[], prices: Prices): string[] {

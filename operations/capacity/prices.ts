@@ -1,13 +1,13 @@
 // A region's own prices and offerings: from AWS, through its command line, or from a file that was saved earlier.
 import { statSync } from "node:fs";
 import * as z from "zod";
-import { partitionOf } from "../../constructs/aws/partition";
+import { partitionOf } from "../../constructs/aws/names";
 import type { Prices, RegionPrices } from "../../constructs/aws/prices";
 import { replaceFile } from "../../constructs/core/files";
 import { groupBy, valueAt } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
 import { KeelsonError, refusal } from "../../constructs/core/problem";
-import { readFleetFile } from "../../stacks/fleet/read";
+import { readFleetFile } from "../../stacks/fleet/source";
 
 const price = z.number().nonnegative();
 const fileSchema = z.strictObject({
@@ -123,7 +123,7 @@ async function onDemandPrices(region: string): Promise<RegionPrices["onDemand"]>
 
 /** One list of an answer. The command line fetches every page. */
 async function list<Item>(region: string, command: string, input: object, key: string): Promise<Item[]> {
-  const { awsCli } = require("../live/aws") as typeof import("../live/aws");
+  const { awsCli } = require("../live/program") as typeof import("../live/program");
   const answer = await awsCli({ region }, { area: "capacity", to: "read prices" })<Record<string, Item[]>>(
     command,
     input,

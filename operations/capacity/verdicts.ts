@@ -8,7 +8,7 @@ import type { WorkloadVerdict } from ".";
 import { quantities } from "./pools";
 import type { FoundWorkload } from "./workloads";
 
-export function judge(
+export function placeWorkloads(
   cluster: CheckedCluster,
   found: ClusterCapacity,
   workloads: readonly FoundWorkload[],

@@ -3,11 +3,10 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { nameOfInput, readInput } from "../../constructs/core/files";
 import { valueAt } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import { KeelsonError, refusal, type Path, type Problem } from "../../constructs/core/problem";
 import { isKustomization, objectPaths } from "../../constructs/kubernetes/files";
 import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import type { FleetSource } from "../../stacks/fleet/source";
 import { parseYamlDocuments } from "../../constructs/core/yaml";
 
 export interface FoundWorkload extends Workload {

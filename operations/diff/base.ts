@@ -6,8 +6,7 @@ import { holds } from "../../constructs/core/local-folder";
 import { mapText, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { isError, refusal } from "../../constructs/core/problem";
 import { localPathsOf } from "../../stacks/fleet/check";
-import { readFleetFile } from "../../stacks/fleet/read";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import { readFleetFile, type FleetSource } from "../../stacks/fleet/source";
 import {
   attempt,
   BrokenBase,

@@ -2,7 +2,7 @@
 // over, and the programs that a plan runs with the deploy's credentials before anyone has approved it.
 import { isSame, keysOf, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
 import { groupBy, type AnyMap } from "../../constructs/core/maps";
-import { startsWith, type Path } from "../../constructs/core/path";
+import { startsWith, type Path } from "../../constructs/core/problem";
 import { entriesOf, providerOf } from "../../constructs/terraform/read/configuration";
 import type { StackReader } from "../../constructs/terraform/read/stack";
 import { withoutCauses } from "../../constructs/terraform/read/unknown";

@@ -2,9 +2,9 @@
 // feature has to say which keys lead to which resources.
 import { groupBy, valueAt, withValue } from "../../constructs/core/maps";
 import { maskedAt } from "../../constructs/core/masking";
-import { formatPath, startsWith, type Path } from "../../constructs/core/path";
-import { reviewFleet } from "../../stacks/fleet/check";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import { formatPath, startsWith, type Path } from "../../constructs/core/problem";
+import { checkFleetWithErrors } from "../../stacks/fleet/check";
+import type { FleetSource } from "../../stacks/fleet/source";
 import { clusterOfStack } from "../../stacks/output/folder";
 import type { Change } from "./change";
 import { synthesize, type FleetPair } from "./sides";
@@ -118,7 +118,7 @@ class Trials {
   /** Half of a change need not be valid, so a trial ignores the rules, and may still not synthesize. */
   private stacksOf(source: FleetSource, name: string): Stacks | undefined {
     this.left -= 1;
-    const { fleet, problems } = reviewFleet(source, { only: [name] });
+    const { fleet, problems } = checkFleetWithErrors(source, { only: [name] });
     if (fleet?.clusters.length !== 1 || problems.some(({ rule }) => rule.startsWith("schema/"))) return undefined;
     try {
       return synthesize(fleet, this.scratch);

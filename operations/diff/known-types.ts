@@ -1,4 +1,4 @@
-import type { KubernetesKind, ResourceTypes } from "../../constructs/kubernetes/kind";
+import type { KubernetesKind, ResourceTypes } from "../../constructs/kubernetes/resource-types";
 import { RESOURCE_TYPES } from "../../constructs/resource-types";
 import type { ResourceType } from "../../constructs/terraform/resource-type";
 

@@ -2,23 +2,23 @@
 import { differences, formatSteps, isSame, listAt, mapAt, type Difference } from "../../constructs/core/differences";
 import { groupBy, isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { some } from "../../constructs/core/wording";
-import type { KubernetesObject, ObjectEdit } from "../../constructs/kubernetes/kind";
-import { valuesOf } from "../../constructs/terraform/hazards";
+import type { StoredObject, ObjectEdit } from "../../constructs/kubernetes/resource-types";
+import { attributeValues } from "../../constructs/terraform/hazards";
 import type { Verdict } from "../../constructs/terraform/resource-type";
 import { withHazards, type ResourceFinding } from "./change";
 import { objectKind } from "./known-types";
 
-const objectsByRelease = new WeakMap<AnyMap, readonly KubernetesObject[]>();
+const objectsByRelease = new WeakMap<AnyMap, readonly StoredObject[]>();
 
 /** The objects of a release of Keelson's own chart. Any other resource has none. */
-export function objectsOf(release: AnyMap): readonly KubernetesObject[] {
+export function objectsOf(release: AnyMap): readonly StoredObject[] {
   if (!String(release.chart).endsWith("/keelson-objects")) return [];
   const objects = objectsByRelease.get(release) ?? asObjects(listAt(release, "values", "objects"), release.namespace);
   objectsByRelease.set(release, objects);
   return objects;
 }
 
-export function asObjects(bodies: readonly unknown[], defaultNamespace?: unknown): KubernetesObject[] {
+export function asObjects(bodies: readonly unknown[], defaultNamespace?: unknown): StoredObject[] {
   return bodies.filter(isMap).map((body) => {
     const [kind, metadata] = [String(body.kind), mapAt(body, "metadata")];
     const type = [kind, ...String(body.apiVersion).split("/").slice(0, -1)].join(".");
@@ -29,7 +29,7 @@ export function asObjects(bodies: readonly unknown[], defaultNamespace?: unknown
   });
 }
 
-export function labelOf({ kind, namespace, name }: KubernetesObject): string {
+export function labelOf({ kind, namespace, name }: StoredObject): string {
   return `${kind}[${namespace === undefined ? "" : `${namespace}/`}${name}]`;
 }
 
@@ -46,25 +46,25 @@ export function lossOfObjects(release: AnyMap): string {
   return [...new Set(objectsOf(release).flatMap((object) => lossOf(object) ?? []))].join(" ");
 }
 
-function lossOf(object: KubernetesObject): string | undefined {
+function lossOf(object: StoredObject): string | undefined {
   if (isKept(object)) return undefined;
   const { loss } = objectKind(object.type);
   return typeof loss === "function" ? loss(object) : loss;
 }
 
-function isKept({ body }: KubernetesObject): boolean {
+function isKept({ body }: StoredObject): boolean {
   return valueAt(body, ["metadata", "annotations", "helm.sh/resource-policy"]) === "keep";
 }
 
 /** Compares objects by identity, so that their order does not count. */
 export function objectFindings(
-  olds: readonly KubernetesObject[],
-  freshes: readonly KubernetesObject[],
+  olds: readonly StoredObject[],
+  freshes: readonly StoredObject[],
   neighbours: ObjectEdit["neighbours"],
   deliveredBy = "Helm",
 ): ResourceFinding[] {
-  const nameOf = ({ type, name }: KubernetesObject): string => `${type} ${name}`;
-  const identityOf = (object: KubernetesObject): string => `${nameOf(object)} ${object.namespace}`;
+  const nameOf = ({ type, name }: StoredObject): string => `${type} ${name}`;
+  const identityOf = (object: StoredObject): string => `${nameOf(object)} ${object.namespace}`;
   const twins = new Map(freshes.map((fresh) => [identityOf(fresh), fresh]));
   const known = new Set(olds.map(identityOf));
   const added = groupBy(
@@ -95,19 +95,19 @@ export function objectFindings(
   return [...findings, ...creations];
 }
 
-function about(object: KubernetesObject, { steps, before, after }: Difference, verdict: Verdict): ResourceFinding {
+function about(object: StoredObject, { steps, before, after }: Difference, verdict: Verdict): ResourceFinding {
   const label = labelOf(object);
   const path = formatSteps(["_", ...steps]).replace("_", () => label);
   return { type: object.type, object: label, path, before, after, ...verdict };
 }
 
-function judgeCreation(fresh: KubernetesObject, neighbours: ObjectEdit["neighbours"]): Verdict {
+function judgeCreation(fresh: StoredObject, neighbours: ObjectEdit["neighbours"]): Verdict {
   const difference = { steps: [], before: undefined, after: fresh.body };
   const risk = objectKind(fresh.type).risk?.({ old: { ...fresh, body: {} }, fresh, difference, neighbours });
   return withHazards({ effect: "create", why: "A new object." }, { risk });
 }
 
-function judgeRemoval(object: KubernetesObject, deliveredBy: string): Verdict {
+function judgeRemoval(object: StoredObject, deliveredBy: string): Verdict {
   if (isKept(object))
     return { effect: "destroy", why: "Helm lets go of the object. It stays, and nothing manages it." };
   const why = `${deliveredBy} deletes the object. ${lossOf(object) ?? ""}`.trim();
@@ -126,7 +126,9 @@ function immutableField(edit: ObjectEdit): string | undefined {
   if ("helm.sh/hook" in mapAt(body, "metadata", "annotations")) return undefined;
   const { immutable = [], defaults = {} } = objectKind(type);
   const field = immutable.find((one) => {
-    const [before, after] = valuesOf(edit, one).map((values) => (values.length > 0 ? values : listAt(defaults, one)));
+    const [before, after] = attributeValues(edit, one).map((values) =>
+      values.length > 0 ? values : listAt(defaults, one),
+    );
     return !isSame(before, after);
   });
   return (

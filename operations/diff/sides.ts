@@ -4,14 +4,12 @@ import { mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { byPosition, differences, isSame, mapAt, walk, type Splitter } from "../../constructs/core/differences";
 import { groupBy, isMap, valueAt } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
+import { isError, KeelsonError, type Path, type Problem } from "../../constructs/core/problem";
 import { readSynthesized } from "../../constructs/terraform/read/folder";
-import { localPathsOf, reviewFleet, type Fleet } from "../../stacks/fleet/check";
+import { localPathsOf, checkFleetWithErrors, type Fleet } from "../../stacks/fleet/check";
 import type { FleetInput } from "../../stacks/fleet/input";
 import { layersOf, type Layer } from "../../stacks/fleet/profiles";
-import { readFleetFile } from "../../stacks/fleet/read";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import { readFleetFile, type FleetSource } from "../../stacks/fleet/source";
 import { clusterOfStack } from "../../stacks/output/folder";
 import { CdktfProject } from "./project";
 import type { Stacks } from "./stacks";
@@ -82,7 +80,7 @@ export function compareSides(
     if (!source || !isSourceUsed) return [stacks ?? new Map(), []];
     const only = clusterNames(source).filter(isCompared);
     const isWholeChecked = !isOld && clusterNames(source).length <= MOST_CHECKED;
-    const { fleet, problems } = reviewFleet(source, isWholeChecked ? {} : { only });
+    const { fleet, problems } = checkFleetWithErrors(source, isWholeChecked ? {} : { only });
     const isFatal = ({ rule }: Problem): boolean => !(isOld && ignoresRules) || /^(schema|profile|file)\//.test(rule);
     if (fleet === undefined || problems.filter(isError).some(isFatal))
       throw new (isOld ? BrokenBase : KeelsonError)(problems);

@@ -1,7 +1,6 @@
 import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
-import { startsWith, type Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import { startsWith, type Path, type Problem } from "../../constructs/core/problem";
+import type { FleetSource } from "../../stacks/fleet/source";
 import type { SourceNode } from "./source-node";
 
 /** The note for a setting that is lost. */

@@ -1,6 +1,5 @@
 import { groupBy, mergeValues, type AnyMap } from "../../constructs/core/maps";
-import { formatPath } from "../../constructs/core/path";
-import { isError, type Problem } from "../../constructs/core/problem";
+import { formatPath, isError, type Problem } from "../../constructs/core/problem";
 import { count, quote, some } from "../../constructs/core/wording";
 import { printFleet } from "../fleet-printer";
 import { addValues, isChartValues, sortValues, importReleases } from "./release";

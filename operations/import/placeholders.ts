@@ -1,6 +1,6 @@
 // The placeholders of envsubst, Flux, Terraform, Helm, Kustomize and tutorials. Each is filled or refused.
 import { isMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
+import type { Path } from "../../constructs/core/problem";
 import { listOf } from "../../constructs/core/wording";
 import type { ImportDraft } from "./draft";
 import { SourceNode } from "./source-node";

@@ -1,9 +1,9 @@
 // Karpenter's Helm release, whichever tool declares it, and its chart's values.
 import { mapAt } from "../../constructs/core/differences";
 import { isMap, mergeValues, unlessEmpty, valueAt, type AnyMap } from "../../constructs/core/maps";
-import { formatPath, type Path } from "../../constructs/core/path";
+import { formatPath, type Path } from "../../constructs/core/problem";
 import { quote, nearest } from "../../constructs/core/wording";
-import { karpenterValueNames } from "../../constructs/karpenter/chart";
+import { karpenterValueNames } from "../../constructs/karpenter/values";
 import { convertChartValues } from "../../constructs/karpenter/chart-values";
 import { isAtLeast, KARPENTER_CHARTS, KARPENTER_VERSION } from "../../constructs/karpenter/versions";
 import { setPath } from "../../constructs/kubernetes/helm/schema";

@@ -1,6 +1,6 @@
 import { isMap, valueAt } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import type { Path } from "../../constructs/core/problem";
+import type { FleetSource } from "../../stacks/fleet/source";
 
 /** A value in one of the user's files, which remembers where it stands. It may be of any type, or absent. */
 export class SourceNode {

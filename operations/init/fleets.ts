@@ -1,5 +1,5 @@
 // The first fleet file of a project.
-import { NEWEST_VERSION } from "../../constructs/aws/eks/versions";
+import { NEWEST_VERSION } from "../../constructs/aws/eks/fields";
 
 export const TEMPLATES = ["eks", "eks-existing", "eks-auto", "gke", "gke-autopilot"] as const;
 export type TemplateName = (typeof TEMPLATES)[number];

@@ -5,7 +5,7 @@ import { createFile, replaceFile } from "../../constructs/core/files";
 import { withValue, type AnyMap } from "../../constructs/core/maps";
 import { isError, KeelsonError } from "../../constructs/core/problem";
 import { checkFleet } from "../../stacks/fleet/check";
-import { parseFleet } from "../../stacks/fleet/read";
+import { parseFleet } from "../../stacks/fleet/source";
 import { projectFiles } from "./files";
 import { fleetText, type FleetChoices } from "./fleets";
 import { isOutside, outsideTarball, ownSource, parsePackage, refuseCdktf, withKeelson } from "./package-json";

@@ -1,4 +1,4 @@
-import { field, type KubernetesObject, type ObjectType } from "./objects";
+import { field, type LiveObject, type ObjectType } from "./objects";
 import { ApiError, type Send } from "./request";
 
 const PAGE_SIZE = "250";
@@ -34,13 +34,13 @@ export class Api {
     return document;
   }
 
-  async get(type: ObjectType, place: Place & { readonly name: string }): Promise<KubernetesObject | undefined> {
+  async get(type: ObjectType, place: Place & { readonly name: string }): Promise<LiveObject | undefined> {
     const path = await this.pathOf(type, place);
     if (path === undefined) return undefined;
-    return (await this.send("GET", path).catch(unlessMissing)) as KubernetesObject | undefined;
+    return (await this.send("GET", path).catch(unlessMissing)) as LiveObject | undefined;
   }
 
-  async list(type: ObjectType, { namespace, ...selectors }: Selection = {}): Promise<KubernetesObject[]> {
+  async list(type: ObjectType, { namespace, ...selectors }: Selection = {}): Promise<LiveObject[]> {
     const path = await this.pathOf(type, { namespace });
     if (path === undefined) return [];
     const items = await this.pages(path, { ...selectors, limit: PAGE_SIZE }).catch((error: unknown) => {
@@ -52,16 +52,16 @@ export class Api {
   }
 
   /** Gives the object as the server stored it. */
-  async create(object: KubernetesObject): Promise<KubernetesObject> {
+  async create(object: LiveObject): Promise<LiveObject> {
     const path = await this.servedPathOf(object, { namespace: object.metadata.namespace });
-    return (await this.send("POST", path, object)) as KubernetesObject;
+    return (await this.send("POST", path, object)) as LiveObject;
   }
 
-  async patch(object: KubernetesObject, change: object): Promise<void> {
+  async patch(object: LiveObject, change: object): Promise<void> {
     await this.send("PATCH", await this.servedPathOf(object, object.metadata), change);
   }
 
-  async delete(object: KubernetesObject): Promise<void> {
+  async delete(object: LiveObject): Promise<void> {
     await this.send("DELETE", await this.servedPathOf(object, object.metadata)).catch(unlessMissing);
   }
 
@@ -70,12 +70,12 @@ export class Api {
     return resources?.find((resource) => resource.kind === kind && !resource.name.includes("/"));
   }
 
-  private async pages(path: string, query: Record<string, string>): Promise<KubernetesObject[]> {
-    const pages: KubernetesObject[][] = [];
+  private async pages(path: string, query: Record<string, string>): Promise<LiveObject[]> {
+    const pages: LiveObject[][] = [];
     let next = "";
     do {
       const page = await this.send("GET", `${path}?${new URLSearchParams({ ...query, continue: next })}`);
-      pages.push(field<KubernetesObject[]>(page, "items") ?? []);
+      pages.push(field<LiveObject[]>(page, "items") ?? []);
       next = field<string>(page, "metadata.continue") ?? "";
     } while (next !== "");
     return pages.flat();

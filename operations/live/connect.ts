@@ -1,15 +1,17 @@
 import { definitions } from "../../constructs/addons";
-import { refusal } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
 import { secondsOf } from "../../constructs/core/fields";
-import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { maskText } from "../../constructs/core/masking";
-import { Api } from "./api";
-import { anotherCluster, chooseContext, howToConnect, type Choice } from "./context";
-import { kubeconfigFiles, loadKubeconfig } from "./kubeconfig";
-import { containersOf, field, titleOf, TYPES, variableOf, type KubernetesObject } from "./objects";
-import { ApiError, sender } from "./request";
+import { KeelsonError, refusal } from "../../constructs/core/problem";
+import { quote } from "../../constructs/core/wording";
+import { loadFleet, type Fleet } from "../../stacks/fleet/check";
+import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { realName } from "../../stacks/fleet/cluster-kind";
+import type { FleetInput } from "../../stacks/fleet/input";
+import { Api } from "./api";
+import { anotherCluster, chooseContext, howToConnect, type ContextChoice } from "./context";
+import { kubeconfigFiles, loadKubeconfig } from "./kubeconfig";
+import { containersOf, field, titleOf, TYPES, variableOf, type LiveObject } from "./objects";
+import { ApiError, sender } from "./request";
 
 /** How to reach running clusters. */
 export interface Access {
@@ -27,7 +29,7 @@ export interface ChosenContext {
   readonly server: string;
 }
 
-export interface Connection {
+export interface LiveConnection {
   readonly api: Api;
   readonly context: string;
   readonly server: string;
@@ -41,7 +43,7 @@ export async function connect(
   names: readonly string[],
   access: Access,
   wanted?: string,
-): Promise<Connection> {
+): Promise<LiveConnection> {
   const config = await loadKubeconfig(kubeconfigFiles(cluster, access.kubeconfig));
   const all = config.contexts.flatMap((context) => {
     const server = config.getCluster(context.cluster)?.server;
@@ -63,7 +65,7 @@ export async function connect(
 }
 
 /** Kubernetes does not know its own name, but the controllers that call AWS are told it. */
-async function askCluster(api: Api, cluster: CheckedCluster, { context, evidence }: Choice): Promise<void> {
+async function askCluster(api: Api, cluster: CheckedCluster, { context, evidence }: ContextChoice): Promise<void> {
   const workloads = cluster.spec.kind === "eks" ? await systemWorkloads(api) : [];
   const witnesses = workloads.filter((workload) => clusterNameIn(workload) !== undefined);
   if (witnesses.some((workload) => clusterNameIn(workload) === realName(cluster))) return;
@@ -76,7 +78,7 @@ async function askCluster(api: Api, cluster: CheckedCluster, { context, evidence
   }
 }
 
-async function systemWorkloads(api: Api): Promise<KubernetesObject[]> {
+async function systemWorkloads(api: Api): Promise<LiveObject[]> {
   const lists = [TYPES.deployment, TYPES.daemonSet].map((type) =>
     api.list(type, { namespace: "kube-system" }).catch((error: unknown) => {
       if (error instanceof ApiError) return [];
@@ -86,10 +88,24 @@ async function systemWorkloads(api: Api): Promise<KubernetesObject[]> {
   return (await Promise.all(lists)).flat();
 }
 
-function clusterNameIn(workload: KubernetesObject): string | undefined {
+function clusterNameIn(workload: LiveObject): string | undefined {
   const { name } = workload.metadata;
   if (name === "karpenter" || name === "aws-node") return variableOf(workload, "CLUSTER_NAME") || undefined;
   const addon = definitions.find((one) => one.clusterNameArgument && name.includes(one.name));
   const words = containersOf(workload).flatMap(({ command, args }) => [...(command ?? []), ...(args ?? [])]);
   return addon?.clusterNameArgument?.exec(words.join(" "))?.[1];
+}
+
+/** Loads the named clusters of a file, in that order. Errors stop it; warnings are left to `keelson check`. */
+export function loadClusters<const Names extends readonly string[]>(
+  file: string | FleetInput,
+  names: Names,
+): { fleet: Fleet; clusters: { [Index in keyof Names]: CheckedCluster } } {
+  const { fleet, problems } = loadFleet(file, { only: names });
+  if (fleet === undefined) throw new KeelsonError(problems);
+  const clusters = names.map((name) => fleet.clusters.find((cluster) => cluster.name === name));
+  const pattern = names.find((_, index) => clusters[index] === undefined);
+  if (pattern !== undefined)
+    throw refusal("fleet/unknown-cluster", `${quote(pattern)} is a pattern.`, "Name one cluster.");
+  return { fleet, clusters: clusters as { [Index in keyof Names]: CheckedCluster } };
 }

@@ -19,7 +19,7 @@ export interface Contexts {
   readonly current?: string;
 }
 
-export interface Choice {
+export interface ContextChoice {
   readonly context: Context;
   /** `cloud`: the cloud's own tools wrote it for this cluster. `user`: a name or a flag says so. `none`: it is just current. */
   readonly evidence: "cloud" | "user" | "none";
@@ -47,7 +47,7 @@ export function chooseContext(
   names: readonly string[],
   contexts: Contexts,
   wanted?: string,
-): Choice {
+): ContextChoice {
   const { name, spec } = cluster;
   const inFile = spec.kind === "kubernetes" ? known(spec.context ?? name) : undefined;
   const chosen = wanted ?? inFile;

@@ -4,7 +4,7 @@ import type { AnyMap } from "../../constructs/core/maps";
 import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { RECOVERY_CHART } from "../../constructs/kubernetes/recovery/chart";
 import type { Api } from "./api";
-import { field, fullName, titleOf, TYPES, type KubernetesObject } from "./objects";
+import { field, namespacedName, titleOf, TYPES, type LiveObject } from "./objects";
 
 export interface LiveRelease {
   readonly name: string;
@@ -25,11 +25,11 @@ export async function liveReleases(api: Api, namespace?: string): Promise<LiveRe
     labelSelector: "owner=helm,status!=superseded",
     fieldSelector: "type=helm.sh/release.v1",
   });
-  const revisionOf = ({ metadata }: KubernetesObject): number => Number(metadata.labels?.version);
+  const revisionOf = ({ metadata }: LiveObject): number => Number(metadata.labels?.version);
   const newest = new Map(
     records
       .sort((a, b) => revisionOf(a) - revisionOf(b))
-      .map((record) => [fullName({ ...record.metadata, name: record.metadata.labels?.name ?? "" }), record]),
+      .map((record) => [namespacedName({ ...record.metadata, name: record.metadata.labels?.name ?? "" }), record]),
   );
   return [...newest.values()]
     .map(decode)
@@ -37,12 +37,12 @@ export async function liveReleases(api: Api, namespace?: string): Promise<LiveRe
 }
 
 /** The workloads that a release's chart rendered. */
-export function workloadsOf({ manifest, namespace }: LiveRelease): KubernetesObject[] {
+export function workloadsOf({ manifest, namespace }: LiveRelease): LiveObject[] {
   // Only these documents are parsed: a chart's CRDs can be megabytes.
   return manifest
     .split(/^---.*$/m)
     .filter((text) => /^(kind| +"kind"): *["']?(Deployment|DaemonSet|StatefulSet)\b/m.test(text))
-    .flatMap((text) => parseAppliedYaml(text) as KubernetesObject[])
+    .flatMap((text) => parseAppliedYaml(text) as LiveObject[])
     .filter((object) => field(object, "apiVersion") === "apps/v1")
     .map((object) => ({
       ...object,
@@ -50,7 +50,7 @@ export function workloadsOf({ manifest, namespace }: LiveRelease): KubernetesObj
     }));
 }
 
-function decode(record: KubernetesObject): LiveRelease {
+function decode(record: LiveObject): LiveRelease {
   const { namespace = "", labels } = record.metadata;
   const release = unpack(field<string>(record, "data.release") ?? "");
   return {

@@ -6,7 +6,7 @@ export interface ObjectType {
   readonly kind: string;
 }
 
-export interface KubernetesObject extends ObjectType, AnyMap {
+export interface LiveObject extends ObjectType, AnyMap {
   readonly metadata: {
     readonly name: string;
     readonly namespace?: string;
@@ -18,7 +18,7 @@ export interface KubernetesObject extends ObjectType, AnyMap {
   };
 }
 
-export interface Condition {
+export interface StatusCondition {
   readonly type: string;
   readonly status?: string;
   readonly reason?: string;
@@ -57,12 +57,12 @@ export function isOfType(object: ObjectType, ...types: ObjectType[]): boolean {
 }
 
 /** `kube-system/karpenter`, or the bare name where there is no namespace. */
-export function fullName({ namespace, name }: { readonly namespace?: string; readonly name: string }): string {
+export function namespacedName({ namespace, name }: { readonly namespace?: string; readonly name: string }): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
-export function titleOf({ kind, metadata }: KubernetesObject): string {
-  return `${kind} ${fullName(metadata)}`;
+export function titleOf({ kind, metadata }: LiveObject): string {
+  return `${kind} ${namespacedName(metadata)}`;
 }
 
 /** The value at a dotted path, taken to have the type that the API gives it. */
@@ -70,19 +70,19 @@ export function field<Value>(object: unknown, path: string): Value | undefined {
   return (valueAt(object, path.split(".")) ?? undefined) as Value | undefined;
 }
 
-export function conditionsOf(object: KubernetesObject): Condition[] {
-  return field<Condition[]>(object, "status.conditions") ?? [];
+export function statusConditionsOf(object: LiveObject): StatusCondition[] {
+  return field<StatusCondition[]>(object, "status.conditions") ?? [];
 }
 
-export function describeCondition({ type, status, reason, message }: Condition): string {
+export function describeCondition({ type, status, reason, message }: StatusCondition): string {
   return `${type}${status ? ` is ${status}` : ""}${reason ? ` (${reason})` : ""}${message ? `: ${maskText(message)}` : ""}`;
 }
 
-export function containersOf(workload: KubernetesObject): Container[] {
+export function containersOf(workload: LiveObject): Container[] {
   return field<Container[]>(workload, "spec.template.spec.containers") ?? [];
 }
 
-export function variableOf(workload: KubernetesObject, name: string): string | undefined {
+export function variableOf(workload: LiveObject, name: string): string | undefined {
   return containersOf(workload)
     .flatMap(({ env }) => env ?? [])
     .findLast((variable) => variable.name === name)?.value;

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import execa from "execa";
-import { refusal, type KeelsonError } from "../../constructs/core/problem";
 import { maskText } from "../../constructs/core/masking";
+import { refusal, type KeelsonError } from "../../constructs/core/problem";
+import type { Clouds } from "../../constructs/terraform/recovery";
 
-export interface Outcome {
+export interface ProgramResult {
   readonly ok: boolean;
   readonly stdout: string;
   readonly stderr: string;
@@ -30,7 +31,7 @@ export async function runProgram(
   args: string[],
   purpose: Purpose,
   options: ProgramOptions,
-): Promise<Outcome> {
+): Promise<ProgramResult> {
   const { signal, input = "", ...place } = options;
   signal?.throwIfAborted();
   const result = await execa(name, args, { ...place, input, reject: false, cleanup: false, maxBuffer: Infinity });
@@ -49,4 +50,61 @@ export async function runProgram(
 export function complaint(rule: string, what: string, words: string, fix: string): KeelsonError {
   const lines = maskText(stripVTControlCharacters(words)).split(/\r?\n/);
   return refusal(rule, [`${what}:`, ...lines.filter((line) => line.trim())].join("\n    "), fix);
+}
+
+/** Whom Terraform's AWS provider acts as. */
+export interface AwsSettings {
+  readonly region?: string;
+  readonly profile?: string;
+  readonly assume_role?: AssumedRole | AssumedRole[];
+}
+
+interface AssumedRole {
+  readonly role_arn?: string;
+  readonly external_id?: string;
+  readonly session_name?: string;
+}
+
+export type AwsCli = Clouds["aws"];
+type Call = <Answer>(env: NodeJS.ProcessEnv, command: string, input?: object) => Promise<Partial<Answer>>;
+
+const NOT_IN_AWS =
+  /\((NoSuchEntity|ResourceNotFoundException|QueueDoesNotExist|AWS\.SimpleQueueService\.NonExistentQueue)\)/;
+export const ASK_FOR_RIGHTS = "Run this with the credentials that apply the stack, and the right to make that call.";
+
+/** Calls the AWS CLI as the provider would call AWS. An answer is empty where there is no such object. */
+export function awsCli(settings: AwsSettings, purpose: Purpose, signal?: AbortSignal): AwsCli {
+  const call: Call = async (env, command, input = {}) => {
+    // As JSON, no name is taken for a flag, for the CLI's shorthand or for a file to read.
+    const args = [...command.split(" "), "--cli-input-json", JSON.stringify(input), "--output", "json"];
+    const { ok, stdout, stderr } = await runProgram("aws", args, purpose, { env, signal });
+    if (ok) return JSON.parse(stdout || "{}") as object;
+    if (NOT_IN_AWS.test(stderr)) return {};
+    throw complaint(`${purpose.area}/look-up-failed`, `aws ${command} failed`, stderr, ASK_FOR_RIGHTS);
+  };
+  let identity: Promise<NodeJS.ProcessEnv> | undefined;
+  return async (command, input) => call(await (identity ??= identityOf(settings, purpose, call)), command, input);
+}
+
+/** The environment in which the AWS CLI is who the provider is. */
+async function identityOf(
+  { region, profile, assume_role = [] }: AwsSettings,
+  { area }: Purpose,
+  call: Call,
+): Promise<NodeJS.ProcessEnv> {
+  const place = region ? { AWS_REGION: region, AWS_DEFAULT_REGION: region } : {};
+  // For the provider a profile comes before keys in the environment, and for the CLI after them.
+  let keys: NodeJS.ProcessEnv = profile ? { AWS_PROFILE: profile, AWS_ACCESS_KEY_ID: undefined } : {};
+  for (const { role_arn, external_id, session_name = `keelson-${area}` } of [assume_role].flat()) {
+    if (!role_arn) continue;
+    const input = { RoleArn: role_arn, ExternalId: external_id, RoleSessionName: session_name };
+    type Answer = { Credentials: Record<"AccessKeyId" | "SecretAccessKey" | "SessionToken", string> };
+    const { Credentials } = await call<Answer>({ ...place, ...keys }, "sts assume-role", input);
+    keys = {
+      AWS_ACCESS_KEY_ID: Credentials?.AccessKeyId,
+      AWS_SECRET_ACCESS_KEY: Credentials?.SecretAccessKey,
+      AWS_SESSION_TOKEN: Credentials?.SessionToken,
+    };
+  }
+  return { ...place, ...keys };
 }

@@ -12,7 +12,7 @@ import {
   type Splitter,
 } from "../../constructs/core/differences";
 import { isMap, mapValues, withValue, type AnyMap } from "../../constructs/core/maps";
-import { argumentTable, type Block as Arguments, type Shape } from "../../constructs/terraform/arguments";
+import { argumentTable, type BlockSchema as Arguments, type Shape } from "../../constructs/terraform/transform";
 import { isInForce } from "../../constructs/terraform/hazards";
 import { asCode } from "../../constructs/terraform/migration";
 import { ignoredFields, type Block } from "../../constructs/terraform/read/configuration";

@@ -7,7 +7,7 @@ import type { AnyMap } from "../../constructs/core/maps";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
 import { withoutDefaults } from "../../constructs/terraform/migration";
 import { checkFleet } from "../../stacks/fleet/check";
-import { parseFleet } from "../../stacks/fleet/read";
+import { parseFleet } from "../../stacks/fleet/source";
 import { printFleet } from "../fleet-printer";
 import { Inventory, isData } from "./draft";
 import { reconcile, type Addition, type Move, type Reconciled } from "./reconcile";

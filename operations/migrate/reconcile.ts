@@ -1,17 +1,16 @@
 // Synthesizes a draft and compares it with the state, until the first apply would replace nothing and roll no node.
 import { isSame, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
 import { mergeValues, type AnyMap } from "../../constructs/core/maps";
-import { formatPath } from "../../constructs/core/path";
-import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
+import { formatPath, isError, KeelsonError, type Problem } from "../../constructs/core/problem";
 import { some } from "../../constructs/core/wording";
-import type { KubernetesObject } from "../../constructs/kubernetes/kind";
+import type { StoredObject } from "../../constructs/kubernetes/resource-types";
 import { MIGRATIONS } from "../../constructs/migration";
 import { textAt, type StateResource } from "../../constructs/terraform/migration";
 import { configurationOf, isPlanGuard, type Block } from "../../constructs/terraform/read/configuration";
 import { StackReader } from "../../constructs/terraform/read/stack";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { checkFleet } from "../../stacks/fleet/check";
-import { parseFleet } from "../../stacks/fleet/read";
+import { parseFleet } from "../../stacks/fleet/source";
 import { FEATURES } from "../diff/known-types";
 import { asObjects, labelOf, objectFindings, objectsOf } from "../diff/objects";
 import { printFleet } from "../fleet-printer";
@@ -209,7 +208,7 @@ class MatchedStack {
   }
 
   /** What a release of Keelson's own chart holds. */
-  kubernetesObjects(block: Block): readonly KubernetesObject[] {
+  kubernetesObjects(block: Block): readonly StoredObject[] {
     const release = this.reader.attributes(block);
     return objectsOf({ ...release, values: listAt(release, "values")[0] });
   }

@@ -1,7 +1,7 @@
 // removed.tf: how the old configuration lets go of what moved, and keeps the rest.
 import { listAt, mapAt } from "../../constructs/core/differences";
 import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
-import type { Block } from "../../constructs/terraform/arguments";
+import type { BlockSchema } from "../../constructs/terraform/transform";
 import { asCode, type StateResource } from "../../constructs/terraform/migration";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { argumentOf, innerBlock, isZero, shapeOf } from "./arguments";
@@ -84,13 +84,13 @@ function freeName({ address, type }: StateResource, taken: Set<string>): string 
 
 function resourceBody(
   { type, values, provider }: StateResource,
-  shape: Block,
+  shape: BlockSchema,
   declare: (value: unknown) => unknown,
 ): string[] {
   const { omit = [], required = [], ignoreChanges = [] } = migratedType(type).block ?? {};
   const ignored = new Set(ignoreChanges);
 
-  function body(block: Block, attributes: AnyMap, above: readonly string[]): string[] {
+  function body(block: BlockSchema, attributes: AnyMap, above: readonly string[]): string[] {
     const [plain, nested]: [[string, string][], string[]] = [[], []];
     for (const [attribute, value] of Object.entries(attributes)) {
       const field = [...above, attribute].join(".");

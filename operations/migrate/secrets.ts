@@ -3,7 +3,7 @@
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import { MASK, maskSecrets } from "../../constructs/core/masking";
 import { fieldOf, isWithin } from "../../constructs/core/differences";
-import { formatPath, type Path } from "../../constructs/core/path";
+import { formatPath, type Path } from "../../constructs/core/problem";
 import { isMarked, leavesOf, mapScalars, type Leaf, type StateResource } from "../../constructs/terraform/migration";
 import { knownParts, unknown } from "../../constructs/terraform/read/unknown";
 import { migratedType, type State, type StoredResource } from "./state";

@@ -2,8 +2,7 @@
 import { listAt, mapAt } from "../../constructs/core/differences";
 import { decodeBytes, readInput } from "../../constructs/core/files";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import { refusal, type KeelsonError } from "../../constructs/core/problem";
+import { refusal, type Path, type KeelsonError } from "../../constructs/core/problem";
 import { MIGRATIONS } from "../../constructs/migration";
 import type { MigratedType, StateResource } from "../../constructs/terraform/migration";
 

@@ -1,13 +1,11 @@
-import { formatPath, type Path } from "../../constructs/core/path";
-import { refusal } from "../../constructs/core/problem";
+import { formatPath, refusal, type Path } from "../../constructs/core/problem";
 import { quote } from "../../constructs/core/wording";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";
 import type { IntendedDifference } from "../../stacks/fleet/settings";
-import { loadClusters } from "../live/clusters";
-import type { Access } from "../live/connect";
-import { compare, settingsOf, type SettingDifference, type Side } from "./settings";
+import { loadClusters, type Access } from "../live/connect";
+import { compare, settingsOf, type SettingDifference, type Side } from "./sides";
 
 export interface ParityOptions extends Access {
   /** Compares the running clusters' CRDs, Helm releases and Argo CD Applications, instead of the file. */
@@ -60,7 +58,7 @@ export async function parity(
 
 async function inventories(fleet: Fleet, [a, b]: Two<CheckedCluster>, options: ParityOptions): Promise<Two<Side>> {
   const { connect } = require("../live/connect") as typeof import("../live/connect");
-  const { inventoryOf } = require("./inventory") as typeof import("./inventory");
+  const { inventoryOf } = require("./sides") as typeof import("./sides");
   const first = await connect(a, fleet.names, options, options.contextA);
   const second = await connect(b, fleet.names, options, options.contextB);
   if (first.server === second.server && a !== b) {

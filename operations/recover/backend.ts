@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { valueAt } from "../../constructs/core/maps";
 import type { KeelsonError } from "../../constructs/core/problem";
 import { shellWord } from "../../constructs/core/wording";
-import { complaint, runProgram, type Outcome, type ProgramOptions } from "../live/program";
+import { complaint, runProgram, type ProgramResult, type ProgramOptions } from "../live/program";
 import { StackState, type Stack } from "./state";
 
 /** The lock of a run that has not ended, or was killed. */
@@ -118,7 +118,7 @@ export function terraformLine(folder: string, args: readonly string[]): string {
   return [program(), `-chdir=${relative(".", folder)}`, ...args].map(shellWord).join(" ");
 }
 
-function tryTerraform(args: string[], options: ProgramOptions): Promise<Outcome> {
+function tryTerraform(args: string[], options: ProgramOptions): Promise<ProgramResult> {
   return runProgram(
     program(),
     args,
@@ -133,6 +133,6 @@ export async function terraform(args: string[], options: ProgramOptions): Promis
   throw terraformFailure(args[0] === "state" ? `state ${args[1]}` : `${args[0]}`, outcome);
 }
 
-function terraformFailure(command: string, { stderr }: Outcome): KeelsonError {
+function terraformFailure(command: string, { stderr }: ProgramResult): KeelsonError {
   return complaint("recover/terraform-failed", `terraform ${command} failed`, stderr, "Mend that, and run this again.");
 }

@@ -4,16 +4,15 @@ import type { AnyMap } from "../../constructs/core/maps";
 import { refusal } from "../../constructs/core/problem";
 import { lookupOf } from "../../constructs/recovery";
 import {
-  millisecondsOf,
   attributeText,
+  millisecondsOf,
   type Clouds,
   type Found,
   type GoogleApi,
   type Lookup,
   type Search,
 } from "../../constructs/terraform/recovery";
-import { ASK_FOR_RIGHTS, awsCli, type AwsSettings } from "../live/aws";
-import { complaint } from "../live/program";
+import { ASK_FOR_RIGHTS, awsCli, complaint, type AwsSettings } from "../live/program";
 import type { PlannedChange } from "./scratch-plan";
 import type { StackState } from "./state";
 

@@ -1,5 +1,4 @@
-import { formatPath } from "../../constructs/core/path";
-import { refusal, type KeelsonError } from "../../constructs/core/problem";
+import { formatPath, refusal, type KeelsonError } from "../../constructs/core/problem";
 import { lookupOf } from "../../constructs/recovery";
 import { mapFew, attributeText, type Found } from "../../constructs/terraform/recovery";
 import type { Finder } from "./finder";

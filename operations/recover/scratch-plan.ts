@@ -13,7 +13,7 @@ import {
 import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
+import type { Path } from "../../constructs/core/problem";
 import { scratchFolders } from "../../stacks/output/transaction";
 import { terraform } from "./backend";
 import type { ProviderSettings } from "./finder";

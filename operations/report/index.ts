@@ -4,7 +4,7 @@ import type { FleetInput } from "../../stacks/fleet/input";
 import { resolveFleetCluster } from "../../stacks/kinds";
 import { outlineOf, shownText, type ClusterOutline } from "../../stacks/outline";
 import { costOf, openFleet, poolsOf, priceNotes, pricesFor, type ClusterCost, type PriceOptions } from "../capacity";
-import type { PoolCapacity } from "../capacity/pools";
+import { dollars, type PoolCapacity } from "../capacity/pools";
 
 /** One cluster of a report. */
 export interface ClusterReport extends ClusterOutline, ClusterCost {
@@ -42,5 +42,37 @@ export async function report(fleet: string | FleetInput, options: PriceOptions =
       };
     }),
     notes: priceNotes(clusters, prices),
+  };
+}
+
+// The table of the fleet, which the terminal and the page both show.
+
+/** By heading, a cluster's entries in that column. */
+const COLUMNS: Readonly<Record<string, (cluster: ClusterReport) => readonly string[]>> = {
+  Kind: ({ kind, existing }) => [existing && kind !== "kubernetes" ? `${kind}, existing` : kind],
+  Location: ({ location }) => (location ? [location] : []),
+  Version: ({ kubernetesVersion, releaseChannel }) =>
+    [kubernetesVersion ?? (releaseChannel ? `${releaseChannel.toLowerCase()} channel` : [])].flat(),
+  "Support ends": ({ support }) => (support ? [support.standardEnds, `extended ${support.extendedEnds}`] : []),
+  Wave: ({ wave }) => (wave === null ? [] : [String(wave)]),
+  Pools: ({ pools }) => pools.map(({ name }) => name),
+  "Add-ons": ({ addons, karpenter }) => [
+    ...(karpenter ? [`karpenter ${karpenter.version}`] : []),
+    ...addons.map(({ name, version }) => `${name} ${version}`),
+  ],
+  Stacks: ({ stacks, workspaces }) => (workspaces.length > 0 ? [] : stacks),
+  Workspaces: ({ workspaces }) => workspaces,
+  "Fixed/month": ({ fixedCosts, fixedMonthlyCost }) => {
+    if (fixedMonthlyCost === 0) return [];
+    return [`${fixedCosts.some(({ monthly }) => monthly === null) ? "over " : ""}${dollars(fixedMonthlyCost)}`];
+  },
+};
+
+/** The headings, and for each cluster its cells, of the columns in which any cluster has something. */
+export function fleetTable(clusters: readonly ClusterReport[]): { headings: string[]; rows: (readonly string[])[][] } {
+  const used = Object.entries(COLUMNS).filter(([, cell]) => clusters.some((cluster) => cell(cluster).length > 0));
+  return {
+    headings: used.map(([heading]) => heading),
+    rows: clusters.map((cluster) => used.map(([, cell]) => cell(cluster))),
   };
 }

@@ -15,11 +15,9 @@ import {
 import { mapAt } from "../../constructs/core/differences";
 import { replaceFile } from "../../constructs/core/files";
 import { isMap, valueAt, withValue, mapLeaves, type AnyMap } from "../../constructs/core/maps";
-import { formatPath, startsWith, type Path } from "../../constructs/core/path";
-import { KeelsonError, refusal } from "../../constructs/core/problem";
+import { formatPath, startsWith, KeelsonError, refusal, type Path } from "../../constructs/core/problem";
 import { layersOf, mergeLayers, origin, type Layer } from "../../stacks/fleet/profiles";
-import { parseFleet } from "../../stacks/fleet/read";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import { parseFleet, type FleetSource } from "../../stacks/fleet/source";
 
 function layersIn(data: unknown, name: string, own = valueAt(data, ["clusters", name]) as AnyMap): Layer[] {
   return layersOf({ at: ["clusters", name], settings: own }, mapAt(data, "profiles")).layers;

@@ -1,18 +1,22 @@
 import { chosenAddons } from "../../constructs/addons";
 import { valueAt } from "../../constructs/core/maps";
-import { formatPath, type Path } from "../../constructs/core/path";
-import { isError, refusal, type KeelsonError, type Problem } from "../../constructs/core/problem";
+import {
+  formatPath,
+  isError,
+  refusal,
+  type Path,
+  type KeelsonError,
+  type Problem,
+} from "../../constructs/core/problem";
 import { known } from "../../constructs/core/tokens";
-import type { Step } from "../../constructs/core/upgrade";
-import { minorsBehind, nextMinor } from "../../constructs/core/versions";
+import { minorsBehind, nextMinor, type PlannedStep } from "../../constructs/core/versions";
 import { quote } from "../../constructs/core/wording";
-import { reviewFleet } from "../../stacks/fleet/check";
+import { checkFleetWithErrors } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
-import { readFleetFile } from "../../stacks/fleet/read";
-import type { FleetSource } from "../../stacks/fleet/read/source";
+import { readFleetFile, type FleetSource } from "../../stacks/fleet/source";
 import { KINDS } from "../../stacks/kinds";
 import { mergedSettings, withEdit, rewriteFile } from "./edit";
-import { loadClusters } from "../live/clusters";
+import { loadClusters } from "../live/connect";
 
 export interface UpgradeOptions {
   /** The Kubernetes version to reach, such as `1.36`. */
@@ -59,13 +63,13 @@ export function upgrade(
   let cluster: CheckedCluster | undefined = loadClusters(file, [name]).clusters[0];
   const from = requireWay(cluster, to, original);
 
-  const taken: { step: Step; before: FleetSource; after: FleetSource }[] = [];
+  const taken: { step: PlannedStep; before: FleetSource; after: FleetSource }[] = [];
   const blockers = new Map<string, Problem>();
   for (let source = original, step; cluster && (step = nextStep(cluster, to));) {
     const after = step.edits.reduce((all, [path, value]) => withEdit(all, name, path, value), source);
     taken.push({ step, before: source, after });
     source = after;
-    const { fleet, problems } = reviewFleet(source, { only: [name] });
+    const { fleet, problems } = checkFleetWithErrors(source, { only: [name] });
     cluster = fleet?.clusters[0];
     for (const problem of problems.filter(isError)) {
       const key = `${problem.rule} ${formatPath(problem.path)}`;
@@ -89,7 +93,7 @@ function versionOf({ spec }: CheckedCluster): string | undefined {
   return "kubernetesVersion" in spec ? known(spec.kubernetesVersion) : undefined;
 }
 
-function nextStep(cluster: CheckedCluster, to: string): Step | undefined {
+function nextStep(cluster: CheckedCluster, to: string): PlannedStep | undefined {
   const current = versionOf(cluster) ?? to;
   return KINDS[cluster.spec.kind]().upgradeStep?.(
     cluster,
@@ -132,7 +136,7 @@ function unfitAddons({ name, spec }: CheckedCluster, from: string, to: string, f
 }
 
 function described(
-  { step, before, after }: { step: Step; before: FleetSource; after: FleetSource },
+  { step, before, after }: { step: PlannedStep; before: FleetSource; after: FleetSource },
   name: string,
 ): UpgradeStep {
   const valueIn = ({ data }: FleetSource, path: Path): unknown => valueAt(mergedSettings(data, name), path) ?? null;

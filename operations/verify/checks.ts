@@ -7,7 +7,7 @@ import { count } from "../../constructs/core/wording";
 import { ACCOUNT_ANNOTATION } from "../../constructs/gcp/gke/workload-identity";
 import { admits } from "../../constructs/terraform/read/unknown";
 import type { LiveRelease } from "../live/helm";
-import { field, fullName, titleOf, TYPES, type KubernetesObject } from "../live/objects";
+import { field, namespacedName, titleOf, TYPES, type LiveObject } from "../live/objects";
 import { drift } from "./drift";
 import type { ExpectedRelease } from "./expected";
 import {
@@ -66,7 +66,9 @@ function judgePool(pool: unknown, size: number): CheckVerdict {
 
 export const releases: Check = (target) =>
   each(target.expected.releases, (expected) =>
-    findingFor("release", fullName(expected), async () => compareRelease(expected, await target.release(expected))),
+    findingFor("release", namespacedName(expected), async () =>
+      compareRelease(expected, await target.release(expected)),
+    ),
   );
 
 function compareRelease(expected: ExpectedRelease, live: LiveRelease | undefined): CheckVerdict {
@@ -85,9 +87,7 @@ function compareRelease(expected: ExpectedRelease, live: LiveRelease | undefined
     // The objects that the file does name are compared with the live ones, which says more than their release can.
     const total = field<unknown[]>(expected.values, "objects")?.length;
     const kept = new Set(expected.objects.map(titleOf));
-    const left = (field<KubernetesObject[]>(live.values, "objects") ?? [])
-      .map(titleOf)
-      .filter((title) => !kept.has(title));
+    const left = (field<LiveObject[]>(live.values, "objects") ?? []).map(titleOf).filter((title) => !kept.has(title));
     const hasLeft = left.length > 0 && total === expected.objects.length;
     return hasLeft ? failed("It holds objects that have left the file.", REAPPLY, left) : ok(running);
   }
@@ -97,7 +97,7 @@ function compareRelease(expected: ExpectedRelease, live: LiveRelease | undefined
 
 export const serviceAccounts: Check = ({ api, expected }) =>
   each(expected.accounts, ({ roleArn, googleServiceAccount, ...place }) =>
-    findingFor("service-account", fullName(place), async () => {
+    findingFor("service-account", namespacedName(place), async () => {
       const live = await api.get(TYPES.serviceAccount, place);
       if (live === undefined) return failed("It is missing, so no pod gets its role.", "Apply the file.");
       const annotation = googleServiceAccount === undefined ? IRSA_ANNOTATION : ACCOUNT_ANNOTATION;

@@ -1,6 +1,6 @@
 import { byPosition, differences, walk, type Splitter } from "../../constructs/core/differences";
 import { isMap } from "../../constructs/core/maps";
-import { formatPath, type Path } from "../../constructs/core/path";
+import { formatPath, type Path } from "../../constructs/core/problem";
 import { secondsOf } from "../../constructs/core/fields";
 import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { amountOf } from "../../constructs/kubernetes/quantity";

@@ -3,22 +3,22 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isAddon } from "../../constructs/addons/installable";
-import { identityOf, needsRole } from "../../constructs/addons/on-eks";
+import { identityOf, needsRole } from "../../constructs/addons/identity";
 import { IRSA_ANNOTATION, serviceAccountOf } from "../../constructs/addons/plan";
 import { valuesAt } from "../../constructs/core/differences";
 import { isMap, mergeValues, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { hasToken } from "../../constructs/core/tokens";
 import { parseYamlDocuments } from "../../constructs/core/yaml";
-import { otherPoolsPrefix } from "../../constructs/gcp/gke/compute";
+import { otherPoolsPrefix } from "../../constructs/gcp/gke/schema";
 import { emailOf } from "../../constructs/gcp/gke/workload-identity";
-import { OBJECTS_CHART } from "../../constructs/kubernetes/helm/objects-chart";
+import { OBJECTS_CHART } from "../../constructs/kubernetes/helm/chart";
 import { chartSource, setPath } from "../../constructs/kubernetes/helm/schema";
 import type { StackReader } from "../../constructs/terraform/read/stack";
 import { unknown } from "../../constructs/terraform/read/unknown";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { resolveFleetCluster } from "../../stacks/kinds";
-import { field, fullName, type KubernetesObject } from "../live/objects";
+import { field, namespacedName, type LiveObject } from "../live/objects";
 import { chartValuesOf, isKnownText, isLocalApplication, readStack } from "./stack";
 
 export interface ExpectedRelease {
@@ -31,13 +31,13 @@ export interface ExpectedRelease {
   /** A map, unless only Terraform knows them. */
   readonly values: AnyMap | string;
   /** The plain objects that it carries, if that is its job. Their values may have unknown parts. */
-  readonly objects?: readonly KubernetesObject[];
+  readonly objects?: readonly LiveObject[];
 }
 
 export interface Expected {
   readonly releases: readonly ExpectedRelease[];
   /** The objects that synth writes as files, for Argo CD to take from git. */
-  readonly fromGit: readonly KubernetesObject[];
+  readonly fromGit: readonly LiveObject[];
   readonly accounts: readonly ExpectedAccount[];
   /** The GKE pools that Keelson makes. */
   readonly gkePools: readonly AnyMap[];
@@ -130,14 +130,14 @@ function chartOf({ chart, version }: AnyMap, folder: string): Pick<ExpectedRelea
   return { chart: text("name"), version: text("version") };
 }
 
-function objectsIn(folder: string): KubernetesObject[] {
+function objectsIn(folder: string): LiveObject[] {
   return (existsSync(folder) ? readdirSync(folder) : [])
     .flatMap((file) => parseYamlDocuments(readFileSync(join(folder, file)), file, "applied"))
     .map(({ data }) => data)
     .filter(isNamed);
 }
 
-function isNamed(object: unknown): object is KubernetesObject {
+function isNamed(object: unknown): object is LiveObject {
   const namespace = field(object, "metadata.namespace") ?? "";
   const names = ["apiVersion", "kind", "metadata.name"].map((path) => field(object, path));
   return [...names, namespace].every(isKnownText);
@@ -161,7 +161,7 @@ interface Chart {
 function expectedAccounts(cluster: CheckedCluster, stack: StackReader, charts: readonly Chart[]): ExpectedAccount[] {
   // The later ones know more.
   const all = [...borrowedBy(cluster), ...grantedIn(stack), ...boundIn(stack), ...charts.flatMap(annotatedBy)];
-  return [...new Map(all.map((account) => [fullName(account), account])).values()];
+  return [...new Map(all.map((account) => [namespacedName(account), account])).values()];
 }
 
 /** The accounts that exist already and keep their own IRSA role, of which a stack says nothing. */

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { Api } from "../live/api";
-import type { Connection } from "../live/connect";
+import type { LiveConnection } from "../live/connect";
 import { liveReleases, type LiveRelease } from "../live/helm";
-import { field, titleOf, type KubernetesObject } from "../live/objects";
+import { field, titleOf, type LiveObject } from "../live/objects";
 import { ApiError } from "../live/request";
 import type { Expected, ExpectedRelease } from "./expected";
 
@@ -32,8 +32,8 @@ export interface VerifyTarget {
   readonly version: string;
   release(expected: ExpectedRelease): Promise<LiveRelease | undefined>;
   /** The plain objects of all releases and files, each with the namespace that it lands in. */
-  objects(): Promise<KubernetesObject[]>;
-  object(wanted: KubernetesObject): Promise<KubernetesObject | undefined>;
+  objects(): Promise<LiveObject[]>;
+  object(wanted: LiveObject): Promise<LiveObject | undefined>;
 }
 
 export type Check = (target: VerifyTarget) => Promise<VerifyFinding[]>;
@@ -85,10 +85,14 @@ export async function each<Item>(
   return (await Promise.all(items.map((item) => limit(find, item)))).flat();
 }
 
-export function verifyTarget(cluster: CheckedCluster, expected: Expected, { api, version }: Connection): VerifyTarget {
+export function verifyTarget(
+  cluster: CheckedCluster,
+  expected: Expected,
+  { api, version }: LiveConnection,
+): VerifyTarget {
   const releasesIn = once((namespace: string) => liveReleases(api, namespace), String);
 
-  const placed = async (object: KubernetesObject, home: string): Promise<KubernetesObject> => {
+  const placed = async (object: LiveObject, home: string): Promise<LiveObject> => {
     const isNamespaced = (await api.resourceOf(object))?.namespaced;
     const namespace = isNamespaced ? object.metadata.namespace || home : undefined;
     return { ...object, metadata: { ...object.metadata, namespace } };
@@ -105,7 +109,7 @@ export function verifyTarget(cluster: CheckedCluster, expected: Expected, { api,
         ...expected.fromGit,
       ]),
     object: once(
-      (wanted: KubernetesObject) => api.get(wanted, wanted.metadata),
+      (wanted: LiveObject) => api.get(wanted, wanted.metadata),
       (wanted) => `${wanted.apiVersion} ${titleOf(wanted)}`,
     ),
   };

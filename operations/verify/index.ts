@@ -1,16 +1,15 @@
 import { mirrored } from "../../constructs/kubernetes/mirrors";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import type { FleetInput } from "../../stacks/fleet/input";
-import { awsCli, type AwsSettings } from "../live/aws";
-import { loadClusters } from "../live/clusters";
-import { connect, type Access } from "../live/connect";
+import { connect, loadClusters, type Access } from "../live/connect";
+import { awsCli, type AwsSettings } from "../live/program";
 import { runChecks } from "./checks";
-import { karpenterQueue } from "./workloads";
 import { interruptionTest, type InterruptionResult } from "./drills/interruption";
 import { scaleTest, type ScaleResult } from "./drills/scale";
 import { choosePool, PAUSE_IMAGE } from "./drills/workload";
 import { expectedOn, type Expected } from "./expected";
 import { verifyTarget, type Status, type VerifyFinding } from "./finding";
+import { karpenterQueue } from "./workloads";
 
 export interface VerifyOptions extends Access {
   /** The kubeconfig's context. By default, the one that leads to this cluster. */

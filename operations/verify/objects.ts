@@ -3,13 +3,13 @@ import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
 import { unknown } from "../../constructs/terraform/read/unknown";
 import { groupPath, type Api } from "../live/api";
 import {
-  conditionsOf,
+  statusConditionsOf,
   describeCondition,
   field,
   isOfType,
   titleOf,
   TYPES,
-  type KubernetesObject,
+  type LiveObject,
   type ObjectType,
 } from "../live/objects";
 import { isKnownText, withValuesParsed } from "./stack";
@@ -60,16 +60,12 @@ export const strayPoolsAndClasses: Check = async (target) => {
   );
 };
 
-function isMeantToStay(object: KubernetesObject): boolean {
+function isMeantToStay(object: LiveObject): boolean {
   const isHook = object.metadata.annotations?.["helm.sh/hook"] !== undefined;
   return !isHook && field(object, "spec.ttlSecondsAfterFinished") === undefined;
 }
 
-async function compareObject(
-  api: Api,
-  wanted: KubernetesObject,
-  live: KubernetesObject | undefined,
-): Promise<CheckVerdict> {
+async function compareObject(api: Api, wanted: LiveObject, live: LiveObject | undefined): Promise<CheckVerdict> {
   if (live === undefined)
     return failed("It is missing.", 'Apply the file, or put its release back with "helm rollback".');
   if (live.metadata.deletionTimestamp)
@@ -98,15 +94,15 @@ async function compareObject(
 }
 
 /** The server moves a Secret's `stringData` into `data`. */
-function asStored(object: KubernetesObject): AnyMap {
+function asStored(object: LiveObject): AnyMap {
   if (!isOfType(object, TYPES.secret)) return object;
   const { stringData, data, ...rest } = object;
   const encode = (text: unknown): unknown => (isKnownText(text) ? Buffer.from(text).toString("base64") : unknown());
   return { ...rest, data: { ...(isMap(data) && data), ...(isMap(stringData) && mapValues(stringData, encode)) } };
 }
 
-function readinessOf(live: KubernetesObject): CheckVerdict | undefined {
-  const conditions = conditionsOf(live);
+function readinessOf(live: LiveObject): CheckVerdict | undefined {
+  const conditions = statusConditionsOf(live);
   if (isOfType(live, TYPES.application)) {
     const [sync, health] = ["sync", "health"].map((part) => field<string>(live, `status.${part}.status`) ?? "Unknown");
     if (sync === "Synced" && health === "Healthy") return ok("Synced and Healthy");

@@ -5,7 +5,7 @@ import { karpenterModule } from "../../constructs/karpenter/model/module";
 import { configurationOf, type Block } from "../../constructs/terraform/read/configuration";
 import { StackReader } from "../../constructs/terraform/read/stack";
 import { hasUnknown, knownParts, unknown } from "../../constructs/terraform/read/unknown";
-import { field, isOfType, TYPES, type KubernetesObject } from "../live/objects";
+import { field, isOfType, TYPES, type LiveObject } from "../live/objects";
 import { withoutRecovery } from "../without-recovery";
 
 /** The attributes that end in `/NAME`. */
@@ -36,21 +36,21 @@ export function withEllipses(value: unknown): unknown {
 }
 
 /** Whether an object is an Argo CD Application for the cluster that holds it. */
-export function isLocalApplication(object: KubernetesObject): boolean {
+export function isLocalApplication(object: LiveObject): boolean {
   const { server, name } = field<{ server?: unknown; name?: unknown }>(object, "spec.destination") ?? {};
   return isOfType(object, TYPES.application) && (server === "https://kubernetes.default.svc" || name === "in-cluster");
 }
 
 /** The Application with the chart values that it holds as text made a structure, so that each is compared and masked. */
-export function withValuesParsed(application: KubernetesObject): KubernetesObject {
+export function withValuesParsed(application: LiveObject): LiveObject {
   const text = field<unknown>(application, "spec.source.helm.values");
   const [values] = isKnownText(text) ? parseAppliedYaml(text) : [];
   return values === undefined
     ? application
-    : (mergeValues(application, { spec: { source: { helm: { values } } } }) as KubernetesObject);
+    : (mergeValues(application, { spec: { source: { helm: { values } } } }) as LiveObject);
 }
 
-export function chartValuesOf(application: KubernetesObject): unknown {
+export function chartValuesOf(application: LiveObject): unknown {
   return (
     field(application, "spec.source.helm.valuesObject") ??
     field(withValuesParsed(application), "spec.source.helm.values")

@@ -4,7 +4,7 @@ import type { AddonDefinition } from "../../constructs/addons/definition";
 import { admits, isUnknown } from "../../constructs/terraform/read/unknown";
 import { workloadsOf } from "../live/helm";
 import {
-  conditionsOf,
+  statusConditionsOf,
   containersOf,
   describeCondition,
   field,
@@ -12,7 +12,7 @@ import {
   titleOf,
   TYPES,
   variableOf,
-  type KubernetesObject,
+  type LiveObject,
 } from "../live/objects";
 import { ApiError } from "../live/request";
 import { chartValuesOf, isLocalApplication, withEllipses } from "./stack";
@@ -35,7 +35,7 @@ const WORKLOADS = [TYPES.deployment, TYPES.daemonSet, TYPES.statefulSet];
 /** A workload that the file leads to. */
 export interface ExpectedWorkload {
   /** As its chart rendered it, or just its name where Argo CD did the rendering. */
-  readonly wanted: KubernetesObject;
+  readonly wanted: LiveObject;
   readonly chart?: string;
   readonly values: unknown;
 }
@@ -90,7 +90,7 @@ export const controllers: Check = async (target) =>
     findingFor("controller", titleOf(wanted), async () => compareWorkload(wanted, await target.object(wanted))),
   );
 
-export function compareWorkload(wanted: KubernetesObject, live: KubernetesObject | undefined): CheckVerdict {
+export function compareWorkload(wanted: LiveObject, live: LiveObject | undefined): CheckVerdict {
   if (live === undefined) return failed("It is missing.", RESTORE);
   const status = field<Record<string, number | undefined>>(live, "status") ?? {};
   const [desired = 0, ready = 0, updated = 0] =
@@ -104,7 +104,7 @@ export function compareWorkload(wanted: KubernetesObject, live: KubernetesObject
   const tally = `${ready} of ${desired} ready`;
   const { name, namespace, generation = 0 } = live.metadata;
   const look = `See "kubectl describe ${live.kind.toLowerCase()} ${name} -n ${namespace}", and its pods.`;
-  const conditions = conditionsOf(live)
+  const conditions = statusConditionsOf(live)
     .filter(({ type, status: value }) => value === (type === "ReplicaFailure" ? "True" : "False"))
     .map(describeCondition);
   if (ready < desired) return failed(`Only ${tally}.`, look, conditions);
@@ -207,7 +207,7 @@ export const operators: Check = (target) =>
     return findings.length > 0 ? findings : [{ check, subject: "all workloads", ...ok("none installed by hand") }];
   });
 
-function operatorIn(workload: KubernetesObject): string | undefined {
+function operatorIn(workload: LiveObject): string | undefined {
   const running = containersOf(workload).map(({ image = "" }) => stemOf(image));
   return OPERATORS.find(({ image }) => image !== undefined && running.includes(stemOf(image)))?.chart;
 }
@@ -218,7 +218,7 @@ function stemOf(image: string): string | undefined {
 }
 
 /** GKE's own components, and EKS add-ons. */
-function belongsToCloud(workload: KubernetesObject): boolean {
+function belongsToCloud(workload: LiveObject): boolean {
   const writers = field<{ manager?: string }[]>(workload, "metadata.managedFields") ?? [];
   return (
     "addonmanager.kubernetes.io/mode" in (workload.metadata.labels ?? {}) ||
@@ -226,11 +226,11 @@ function belongsToCloud(workload: KubernetesObject): boolean {
   );
 }
 
-function applicationOf({ metadata }: KubernetesObject): string | undefined {
+function applicationOf({ metadata }: LiveObject): string | undefined {
   return metadata.annotations?.["argocd.argoproj.io/tracking-id"]?.split(":")[0];
 }
 
-function originOf(workload: KubernetesObject): string {
+function originOf(workload: LiveObject): string {
   const release = workload.metadata.annotations?.["meta.helm.sh/release-name"];
   const application = applicationOf(workload);
   if (application !== undefined) return `by the Application "${application}"`;

@@ -1,6 +1,6 @@
 // The arguments of every binding that the source imports, and the resource behind each entry of a `transform`.
 import ts from "typescript";
-import type { Block, Shape } from "../../constructs/terraform/arguments";
+import type { BlockSchema, Shape } from "../../constructs/terraform/transform";
 import { ENTRIES } from "./api";
 import { alternativesOf, checker, exportsOf, program, resolved } from "./types";
 
@@ -13,7 +13,7 @@ function isMetaArgument({ declarations = [] }: ts.Symbol): boolean {
   );
 }
 
-function blockOf(type: ts.Type): Block {
+function blockOf(type: ts.Type): BlockSchema {
   const own = type.getProperties().filter((property) => !isMetaArgument(property));
   return Object.fromEntries(own.map((property) => [property.name, shapeOf(checker.getTypeOfSymbol(property))]));
 }
@@ -26,7 +26,7 @@ function shapeOf(union: ts.Type): Shape {
   if (type.flags & BooleanLike) return "boolean";
   if (checker.isArrayType(type)) {
     const item = shapeOf(type.getNumberIndexType() ?? type);
-    return typeof item === "object" && !Array.isArray(item) ? [item as Block] : "array";
+    return typeof item === "object" && !Array.isArray(item) ? [item as BlockSchema] : "array";
   }
   if (!(type.flags & (ObjectType | Intersection))) return "any";
   return type.getStringIndexType() ? "object" : blockOf(type);

@@ -1,12 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { UNUSED_WAIVER } from "../../constructs/core/review";
-import type { Rule } from "../../constructs/core/rule";
+import { UNUSED_WAIVER, type Rule } from "../../constructs/core/rule";
 import { SCHEMA_RULES } from "../../constructs/core/parse";
 import { DEPARTED_STACK } from "../../stacks/output/folder";
-import { SHARED_NAME } from "../../constructs/core/claim";
+import { SHARED_NAME } from "../../constructs/core/names";
 import { AMBIGUOUS_VALUE, TRAILING_ZERO } from "../../stacks/fleet/scalars";
-import { FORM_REFUSALS } from "../../stacks/fleet/forms";
+import { FORM_REFUSALS } from "../../stacks/fleet/intrinsics";
 import { code, page, table } from "./markdown";
 import { ROOT } from "./types";
 

@@ -1,7 +1,7 @@
 // The one thing that `bootstrap` changes in a cluster's own stacks: its roles get access entries.
 import type { AccessSpec } from "../../constructs/aws/eks/access";
 import { RUN_ACCESS, runRoleArn, type RunRoleOwner } from "../../constructs/aws/terraform-cloud/roles";
-import { RUN_PHASES, type RunPhase } from "../../constructs/terraform/workspaces";
+import { RUN_PHASES, type RunPhase } from "../../constructs/terraform/backend";
 import type { EksClusterSpec } from "../eks/schema";
 import type { FleetCluster } from "../fleet/cluster-kind";
 

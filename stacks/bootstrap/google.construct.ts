@@ -2,7 +2,7 @@ import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { groupBy } from "../../constructs/core/maps";
 import { poolId, runRoles, type RunAccountOwner } from "../../constructs/gcp/terraform-cloud/accounts";
 import { FederatedProject, RunAccount, TerraformCloudPool } from "../../constructs/gcp/terraform-cloud/trust.construct";
-import { RUN_PHASES } from "../../constructs/terraform/workspaces";
+import { RUN_PHASES } from "../../constructs/terraform/backend";
 import type { Member } from "./members";
 import type { BootstrapStack } from "./stack.construct";
 

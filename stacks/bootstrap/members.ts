@@ -3,15 +3,19 @@ import { AWS_PERMISSIONS } from "../../constructs/aws/terraform-cloud/policies";
 import { mapAt } from "../../constructs/core/differences";
 import type { AnyMap } from "../../constructs/core/maps";
 import { under, type Problem } from "../../constructs/core/problem";
-import { applyWaivers } from "../../constructs/core/review";
-import { runRules } from "../../constructs/core/rule";
+import { applyWaivers, runRules } from "../../constructs/core/rule";
 import { listOf } from "../../constructs/core/wording";
 import { gkePermissions } from "../../constructs/gcp/gke/deploy-permissions";
 import { karpenterModule } from "../../constructs/karpenter/model/module";
-import { bootstrapSchema, workspaceName, type BootstrapSpec, type CloudSpec } from "../../constructs/terraform/backend";
+import {
+  bootstrapSchema,
+  workspaceName,
+  type BootstrapSpec,
+  type CloudSpec,
+  type Workspaces,
+} from "../../constructs/terraform/backend";
 import { configurationOf } from "../../constructs/terraform/read/configuration";
 import { StackReader } from "../../constructs/terraform/read/stack";
-import type { Workspaces } from "../../constructs/terraform/workspaces";
 import type { CheckedCluster } from "../fleet/check-cluster";
 import { bootstrapRules } from "./rules";
 import { storedToken } from "./rules/stored-token";

@@ -6,7 +6,7 @@ import { App, type IManifest } from "cdktf";
 import { awsRunVariables } from "../../constructs/aws/terraform-cloud/roles";
 import { groupBy } from "../../constructs/core/maps";
 import { googleRunVariables } from "../../constructs/gcp/terraform-cloud/accounts";
-import { addressOf } from "../../constructs/terraform/address.construct";
+import { addressOf } from "../../constructs/terraform/element.construct";
 import { DEFAULT_HOSTNAME, workspaceName } from "../../constructs/terraform/backend";
 import { CloudProject, CloudWorkspace } from "../../constructs/terraform/workspaces.construct";
 import type { FleetSettings } from "../fleet/settings";

@@ -1,17 +1,16 @@
 // What can be put on a cluster of any kind.
 import * as z from "zod";
 import { addonsSchemaWith, servedByRelease } from "../../constructs/addons";
-import { argoCdNamespace, argoCdSchema } from "../../constructs/addons/delivery";
 import { ADDON_STAGES, isAddon, resolveAddons, roleInstallable } from "../../constructs/addons/installable";
-import { delivery } from "../../constructs/addons/settings";
+import { argoCdNamespace, argoCdSchema, delivery } from "../../constructs/addons/settings";
 import { workloadRoleKey, workloadRoleSchema } from "../../constructs/addons/workload-roles/schema";
 import { EKS_STAGES } from "../../constructs/aws/eks/addons/placement";
 import { CLUSTER_API_STAGE, clusterApiInstallable } from "../../constructs/cluster-api/rules";
-import { clusterApiSchema } from "../../constructs/cluster-api/schema";
-import type { Claim } from "../../constructs/core/claim";
+import { clusterApiSchema } from "../../constructs/cluster-api/template";
 import { mapAt } from "../../constructs/core/differences";
 import { valueAt } from "../../constructs/core/maps";
-import { waiver } from "../../constructs/core/waiver";
+import type { Claim } from "../../constructs/core/names";
+import { waiver } from "../../constructs/core/rule";
 import { KARPENTER_STAGE } from "../../constructs/karpenter/installable";
 import {
   resolveCluster,
@@ -23,10 +22,10 @@ import { manifestsInstallable, releaseInstallable } from "../../constructs/kuber
 import { helmReleaseSchema, manifestsSchema, releaseKey } from "../../constructs/kubernetes/helm/schema";
 import { orderShape, POOLS_STAGE, type Installable } from "../../constructs/kubernetes/installable";
 import type { FleetCluster } from "../fleet/cluster-kind";
-import { importsSchema, terraformSchema } from "../fleet/terraform";
 import { filesShape, valuesFilesShape } from "../fleet/includes";
 import { registriesSchema } from "../fleet/registries";
 import { deploymentShape } from "../fleet/settings";
+import { importsSchema, terraformSchema } from "../fleet/terraform";
 import { transformShape } from "../fleet/transform";
 
 export const contentsShape = {

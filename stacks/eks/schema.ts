@@ -1,22 +1,33 @@
 import * as z from "zod";
-import { serviceAccountsOf } from "../../constructs/aws/eks/addons/known";
 import { lateAddonInstallable, whyDegraded } from "../../constructs/aws/eks/addons/placement";
-import { listedAddons, type EksAddonSpec, type EksAddonsSpec } from "../../constructs/aws/eks/addons/schema";
+import {
+  listedAddons,
+  serviceAccountsOf,
+  type EksAddonSpec,
+  type EksAddonsSpec,
+} from "../../constructs/aws/eks/addons/schema";
 import { autoModeOff, autoModeSchema } from "../../constructs/aws/eks/auto-mode";
-import { authOf, connectionShape } from "../../constructs/aws/eks/connection";
-import type { EksInstallable } from "../../constructs/aws/eks/facts";
+import type { EksInstallable, IEksCluster } from "../../constructs/aws/eks/facts";
 import { endpointsNeeded } from "../../constructs/aws/eks/networking/endpoints";
 import { eksPlatform } from "../../constructs/aws/eks/platform";
-import { clusterName, existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
+import {
+  authOf,
+  clusterName,
+  connectionShape,
+  existingClusterShape,
+  newClusterShape,
+} from "../../constructs/aws/eks/schema";
+import { partitionOf } from "../../constructs/aws/names";
 import type { Prices } from "../../constructs/aws/prices";
 import { isNewNetwork } from "../../constructs/aws/vpc/schema";
-import type { Claim } from "../../constructs/core/claim";
+import { mapValues } from "../../constructs/core/maps";
+import type { Claim } from "../../constructs/core/names";
+import { known } from "../../constructs/core/tokens";
 import { autoModeInstallable } from "../../constructs/karpenter/auto-mode/nodes";
 import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
-import { karpenterClaims } from "../../constructs/karpenter/claims";
-import { karpenterInstallable } from "../../constructs/karpenter/installable";
+import { karpenterClaims, karpenterInstallable } from "../../constructs/karpenter/installable";
+import { isWindowsClass } from "../../constructs/karpenter/node-pools/rules/subject";
 import { karpenterSchema } from "../../constructs/karpenter/schema";
-import { isWindowsClass } from "../../constructs/karpenter/windows";
 import { nodesOf } from "../../constructs/kubernetes/cluster";
 import { hasMonitoring, orderShape, type Installable } from "../../constructs/kubernetes/installable";
 import { runAccess } from "../bootstrap/access";
@@ -29,9 +40,38 @@ import {
   type ResolvedFleetCluster,
 } from "../fleet/cluster-kind";
 import { valuesFilesShape } from "../fleet/includes";
+import type { FactSources } from "../fleet/intrinsics.construct";
 import { knownAtSynth } from "../fleet/settings";
 import { transformShape } from "../fleet/transform";
-import { clusterFacts } from "./facts";
+
+// What `$cluster` can name on EKS.
+
+const LOOKED_UP: Record<string, (cluster: IEksCluster) => string> = {
+  accountId: (cluster) => cluster.accountId,
+  partition: (cluster) => cluster.partition,
+  arn: (cluster) => cluster.arn,
+  endpoint: (cluster) => cluster.endpoint,
+  certificateAuthority: (cluster) => cluster.certificateAuthority,
+  vpcId: (cluster) => cluster.vpcId,
+  securityGroupId: (cluster) => cluster.securityGroupId,
+  oidcProviderArn: (cluster) => cluster.oidcProvider().arn,
+  oidcIssuer: (cluster) => cluster.oidcProvider().issuer,
+};
+
+export const clusterFacts: ClusterKind<unknown>["facts"] = (setting) => {
+  const [region, kubernetesVersion] = [setting("region"), setting("kubernetesVersion")];
+  return {
+    ...mapValues(LOOKED_UP, () => undefined),
+    region,
+    accountId: setting("accountId") ?? known(setting("assumeRole"))?.split(":")[4],
+    partition: region && known(region) && partitionOf(region),
+    ...(kubernetesVersion && { kubernetesVersion }),
+  };
+};
+
+export function factSources(cluster: IEksCluster): FactSources {
+  return mapValues(LOOKED_UP, (read) => () => read(cluster));
+}
 
 const fleetShape = {
   /** A cluster on Amazon EKS. */

@@ -1,13 +1,16 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import type { Construct } from "constructs";
 import { LateEksAddon } from "../../constructs/aws/eks/addons/eks-addons.construct";
-import type { IEksCluster } from "../../constructs/aws/eks/cluster-ref";
 import { EksCluster } from "../../constructs/aws/eks/cluster.construct";
-import { authOf, LONGEST_WAIT_WITH_TOKEN } from "../../constructs/aws/eks/connection";
 import { connectToEks } from "../../constructs/aws/eks/connection.construct";
-import { DeployedEksCluster, ExistingEksCluster } from "../../constructs/aws/eks/existing-cluster.construct";
-import type { EksPlatform } from "../../constructs/aws/eks/facts";
-import { existingClusterShape, newClusterShape } from "../../constructs/aws/eks/schema";
+import type { EksPlatform, IEksCluster } from "../../constructs/aws/eks/facts";
+import { DeployedEksCluster, ExistingEksCluster } from "../../constructs/aws/eks/located-cluster.construct";
+import {
+  authOf,
+  existingClusterShape,
+  LONGEST_WAIT_WITH_TOKEN,
+  newClusterShape,
+} from "../../constructs/aws/eks/schema";
 import { mapValues } from "../../constructs/core/maps";
 import { AutoModePools } from "../../constructs/karpenter/auto-mode/pools.construct";
 import { isKarpenter } from "../../constructs/karpenter/installable";
@@ -18,8 +21,7 @@ import { ClusterStack } from "../cluster-stack.construct";
 import { addContents, decidedFor } from "../contents/contents.construct";
 import { realName, runsRemotely, type ResolvedFleetCluster } from "../fleet/cluster-kind";
 import { eksKubeconfigCommand } from "../kubeconfig";
-import { factSources } from "./facts";
-import type { EksClusterSpec, NewEksSpec } from "./schema";
+import { factSources, type EksClusterSpec, type NewEksSpec } from "./schema";
 
 type Cluster<Spec = EksClusterSpec> = ResolvedFleetCluster<Spec>;
 

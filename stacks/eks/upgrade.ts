@@ -1,12 +1,12 @@
 import { catchUpStep, controlPlaneStep } from "../../constructs/aws/eks/upgrade";
-import { stepUnder, type Step } from "../../constructs/core/upgrade";
+import { stepUnder, type PlannedStep } from "../../constructs/core/versions";
 import { quote } from "../../constructs/core/wording";
 import { classesLeftBehind, followsControlPlane, stepAfter, stepBefore } from "../../constructs/karpenter/upgrade";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import type { EksClusterSpec } from "./schema";
 
 /** Finishes the last move of the control plane, prepares the next, and then makes it. */
-export function upgradeStep({ name, spec }: FleetCluster<EksClusterSpec>, next?: string): Step | undefined {
+export function upgradeStep({ name, spec }: FleetCluster<EksClusterSpec>, next?: string): PlannedStep | undefined {
   const { karpenter } = spec;
   const behind =
     (spec.existing ? undefined : catchUpStep({ ...spec, name })) ??
@@ -15,7 +15,7 @@ export function upgradeStep({ name, spec }: FleetCluster<EksClusterSpec>, next?:
   const first = stepUnder(["karpenter"], karpenter && stepBefore(karpenter, next));
   if (first !== undefined) return first;
 
-  const step: Step = spec.existing
+  const step: PlannedStep = spec.existing
     ? {
         why: `Upgrade the cluster to ${next} with the tool that manages it, then say so here.`,
         edits: [[["kubernetesVersion"], next]],

@@ -1,20 +1,18 @@
 import * as z from "zod";
-import type { UniqueNames } from "../../constructs/core/claim";
+import type { UniqueNames } from "../../constructs/core/names";
 import { mapsAt, type AnyMap } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
-import type { Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
-import { applyWaivers, isWaived, review } from "../../constructs/core/review";
-import { runRules } from "../../constructs/core/rule";
+import type { Path, Problem } from "../../constructs/core/problem";
+import { applyWaivers, isWaived, parseAndValidate, runRules } from "../../constructs/core/rule";
 import { chartSource } from "../../constructs/kubernetes/helm/schema";
 import { checkResolved } from "../../constructs/kubernetes/order/rules";
 import { addonClaims } from "../contents/schema";
 import { KINDS, resolveFleetCluster, type ClusterSpec, type KindName } from "../kinds";
 import { realName, type ClusterKind, type FleetCluster } from "./cluster-kind";
-import { Intrinsics } from "./forms";
+import { Intrinsics } from "./intrinsics";
 import { fileListsIn, type Included } from "./includes";
 import { locatedInLayers, mergeLayers, origin, type Layer } from "./profiles";
-import type { FleetSource } from "./read/source";
+import type { FleetSource } from "./source";
 import { clusterRules } from "./rules";
 import { coerceUntypedScalars, withRawScalars } from "./scalars";
 import { settingsFor, type FleetSettings } from "./settings";
@@ -87,7 +85,7 @@ export function checkCluster(
 
   const free = coerceUntypedScalars(source, layers, included.settings);
   const { spec, problems } = withRawScalars(source, layers, intrinsics.mark(free.coerced, []), (input) => {
-    const reviewed = review(kind.schema(input as AnyMap), input, (parsed) => {
+    const reviewed = parseAndValidate(kind.schema(input as AnyMap), input, (parsed) => {
       const given = clusterWith(parsed);
       const { resolved } = resolveFleetCluster(given);
       const found = [

@@ -4,18 +4,18 @@ import * as z from "zod";
 import { mapAt } from "../../constructs/core/differences";
 import { listFolder, NOT_OF_A_CHART, NOT_OF_A_MODULE, repositoryOf } from "../../constructs/core/local-folder";
 import { isMap, type AnyMap } from "../../constructs/core/maps";
-import { isError, type Problem } from "../../constructs/core/problem";
-import { review } from "../../constructs/core/review";
-import { matchesWildcards } from "../../constructs/core/wildcards";
+import { matchesWildcards, UniqueNames } from "../../constructs/core/names";
+import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
+import { parseAndValidate } from "../../constructs/core/rule";
 import { quote, listOf, suggest } from "../../constructs/core/wording";
 import { checkCluster, mergeCluster, pathsIn, type CheckedCluster, type MergedCluster } from "./check-cluster";
-import { UniqueNames } from "../../constructs/core/claim";
 import { SizeBudget, Includes } from "./includes";
+import type { FleetInput } from "./input";
 import { layersOf, located, locatedInLayers } from "./profiles";
-import type { FleetSource } from "./read/source";
 import { checkFleetSettings } from "./rules";
 import { withRawScalars } from "./scalars";
 import { fleetSettingsSchema, FORMAT_VERSION, FIRST_WAVE, type FleetSettings } from "./settings";
+import { readFleetFile, type FleetSource } from "./source";
 
 /** A fleet that has passed every schema and rule. */
 export interface Fleet {
@@ -44,19 +44,21 @@ const fileSchema = z.strictObject({
 
 /** Finds all of a fleet's problems at once, offline. */
 export function checkFleet(source: FleetSource, options: CheckOptions = {}): CheckResult {
-  const { fleet, problems } = reviewFleet(source, options);
+  const { fleet, problems } = checkFleetWithErrors(source, options);
   return problems.some(isError) ? { problems } : { fleet, problems };
 }
 
 /** Like `checkFleet`, but it gives the fleet beside errors too, as a best effort. */
-export function reviewFleet(source: FleetSource, options: CheckOptions = {}): CheckResult {
+export function checkFleetWithErrors(source: FleetSource, options: CheckOptions = {}): CheckResult {
   const unusable = checkFormat(source.data);
   if (unusable) return { problems: located(source, [unusable]) };
 
   // A key such as `x-defaults` is a place to define anchors, as in Compose files.
   const topLevel = Object.fromEntries(Object.entries(source.data as AnyMap).filter(([key]) => !/^(x-|\.)/.test(key)));
   const top = withRawScalars(source, [{ at: [], settings: topLevel }], topLevel, (data) =>
-    review(fileSchema, data, (file) => checkFleetSettings({ ...file, clusterNames: Object.keys(file.clusters) })),
+    parseAndValidate(fileSchema, data, (file) =>
+      checkFleetSettings({ ...file, clusterNames: Object.keys(file.clusters) }),
+    ),
   );
   const { $schema, profiles: allProfiles, clusters: allClusters, ...given } = top.spec;
   const settings = withoutMalformed(given, top.problems);
@@ -232,4 +234,14 @@ export function select(
 
 function refused(message: string, fix: string): Problem {
   return { rule: "fleet/unknown-cluster", severity: "error", path: ["clusters"], message, fix };
+}
+
+/** Reads and checks a fleet file, or the same data as a typed object. It reports bad input and never throws for it. */
+export function loadFleet(fleet: string | FleetInput, options: CheckOptions = {}): CheckResult {
+  try {
+    return checkFleet(typeof fleet === "string" ? readFleetFile(fleet) : { data: fleet, folder: "." }, options);
+  } catch (error) {
+    if (error instanceof KeelsonError) return { problems: error.problems };
+    throw error;
+  }
 }

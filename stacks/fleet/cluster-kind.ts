@@ -1,9 +1,9 @@
 import type * as z from "zod";
 import type { Prices } from "../../constructs/aws/prices";
-import type { Claim } from "../../constructs/core/claim";
+import type { Claim } from "../../constructs/core/names";
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
-import type { Step } from "../../constructs/core/upgrade";
+import type { PlannedStep } from "../../constructs/core/versions";
 import type { Platform, ResolvedCluster } from "../../constructs/kubernetes/cluster";
 import type { FleetSettings } from "./settings";
 
@@ -48,7 +48,7 @@ export interface ClusterKind<Spec> {
   /** The rules on keys that only a fleet file has. Paths start at the cluster. */
   check?(cluster: FleetCluster<Spec>): Problem[];
   /** The next step of an upgrade. `next` is the minor version to move to, and is absent once the control plane is there. */
-  upgradeStep?(cluster: FleetCluster<Spec>, next?: string): Step | undefined;
+  upgradeStep?(cluster: FleetCluster<Spec>, next?: string): PlannedStep | undefined;
   /** The names that this cluster takes in its cloud, which no other cluster of the fleet may take. */
   claims?(cluster: FleetCluster<Spec>): Claim[];
 }

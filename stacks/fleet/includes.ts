@@ -8,8 +8,15 @@ import { readBytes, LIMITS } from "../../constructs/core/files";
 import { listFolder, holds } from "../../constructs/core/local-folder";
 import { isMap, mapsAt, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
-import { startsWith, type Path } from "../../constructs/core/path";
-import { KeelsonError, under, refusal, type Problem, type Severity } from "../../constructs/core/problem";
+import {
+  startsWith,
+  KeelsonError,
+  under,
+  refusal,
+  type Path,
+  type Problem,
+  type Severity,
+} from "../../constructs/core/problem";
 import { quote, listOf } from "../../constructs/core/wording";
 import {
   isKustomization,
@@ -18,9 +25,9 @@ import {
   objectPaths,
   parseKubernetesFile,
 } from "../../constructs/kubernetes/files";
-import type { Intrinsics } from "./forms";
+import type { Intrinsics } from "./intrinsics";
 import { mergeAt } from "./profiles";
-import type { FleetSource } from "./read/source";
+import type { FleetSource } from "./source";
 
 const paths = z.array(literalName(/^.+$/, "a path", "Write a path from the fleet file's folder."));
 

@@ -1,11 +1,10 @@
 // Merges a cluster from its profiles, and finds where in the file a merged value came from.
 import { LIMITS } from "../../constructs/core/files";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
+import type { Path, Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
-import { formOf, withFormsNamed } from "./forms";
-import type { FleetSource } from "./read/source";
+import { formOf, withFormsNamed } from "./intrinsics";
+import type { FleetSource } from "./source";
 
 /** One of the maps that a cluster is merged from, and where it stands in the file. */
 export interface Layer {

@@ -2,13 +2,12 @@
 import type { Issue } from "../../constructs/core/fields";
 import { valueAt, mapLeaves, isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
 import { typesExpectedBy } from "../../constructs/core/parse";
-import { formatPath, type Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
+import { formatPath, type Path, type Problem } from "../../constructs/core/problem";
 import { NO, YES } from "../../constructs/core/yaml";
 import { isAlwaysText } from "../../constructs/kubernetes/helm/rules/not-text";
-import { retyped } from "./forms";
+import { retyped } from "./intrinsics";
 import { isInChartValues, origin, type Layer } from "./profiles";
-import type { FleetSource } from "./read/source";
+import type { FleetSource } from "./source";
 
 /**
  * Parses, and parses again where a value has only one reading as the type it should have. So `1.30` is not 1.3, an

@@ -2,11 +2,10 @@ import { resolve } from "node:path";
 import { DefaultTokenResolver, StringConcat, Tokenization, type TerraformStack } from "cdktf";
 import { NOT_OF_A_MODULE } from "../../constructs/core/local-folder";
 import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
+import type { Path, Problem } from "../../constructs/core/problem";
 import { copyIntoStack } from "../../constructs/terraform/stack-files.construct";
 import type { FleetCluster } from "./cluster-kind";
-import type { Binder, Wanted } from "./forms.construct";
+import type { Binder, Wanted } from "./intrinsics.construct";
 import { localModules, blocksIn, unknownReference, addressTaken, type TerraformBlocks } from "./terraform";
 
 const LISTED = ["moved", "import", "removed"] as const;

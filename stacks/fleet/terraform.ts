@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { freeMap, literalName, text, type Issue } from "../../constructs/core/fields";
 import { mapsAt, valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
+import type { Path } from "../../constructs/core/problem";
 import type { Finding } from "../../constructs/core/rule";
 import { nearest, quote } from "../../constructs/core/wording";
 

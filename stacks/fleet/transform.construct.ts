@@ -2,7 +2,7 @@ import { mapAt } from "../../constructs/core/differences";
 import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
 import type { FleetCluster } from "./cluster-kind";
-import type { Binder } from "./forms.construct";
+import type { Binder } from "./intrinsics.construct";
 import { transformsIn, unmatchedEntry, type TransformEntry, type TransformPlace } from "./transform";
 
 const bySpec = new WeakMap<AnyMap, ClusterTransforms>();

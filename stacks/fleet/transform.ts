@@ -4,10 +4,9 @@ import { mapAt } from "../../constructs/core/differences";
 import { freeMap } from "../../constructs/core/fields";
 import { isMap, mapsAt, type AnyMap } from "../../constructs/core/maps";
 import { unknownKey } from "../../constructs/core/parse";
-import type { Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
+import type { Path, Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
-import { argumentTable, checkArguments, type Block } from "../../constructs/terraform/arguments";
+import { argumentTable, checkArguments, type BlockSchema } from "../../constructs/terraform/transform";
 
 // A stack turns these settings into the functions that a construct takes, so their type says nothing.
 const entries = z.record(z.string(), freeMap) as z.ZodType<Record<never, never>, Record<string, AnyMap>>;
@@ -71,7 +70,7 @@ export function transformsIn(cluster: AnyMap): TransformPlace[] {
 }
 
 const CONDITIONS = [{ condition: "string", errorMessage: "string" }] as const;
-const META_ARGUMENTS: Block = {
+const META_ARGUMENTS: BlockSchema = {
   dependsOn: "array",
   provider: "string",
   lifecycle: {

@@ -1,23 +1,43 @@
 import * as z from "zod";
 import { runRules } from "../../constructs/core/rule";
-import { gkeKey } from "../../constructs/gcp/fields";
-import { provisionsNodes } from "../../constructs/gcp/gke/compute";
+import { known } from "../../constructs/core/tokens";
+import { gkeKey, regionOf } from "../../constructs/gcp/fields";
+import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { gkePlatform, poolInstallable } from "../../constructs/gcp/gke/platform";
 import { gkeLoginRules } from "../../constructs/gcp/gke/rules";
 import {
-  accessShape,
   addedPoolsShape,
-  authOf,
   clusterShape,
-  existingClusterShape,
+  existingGkeShape,
+  gkeAccessShape,
+  gkeAuthOf,
+  provisionsNodes,
   requiredPools,
 } from "../../constructs/gcp/gke/schema";
 import type { Installable } from "../../constructs/kubernetes/installable";
 import { contentsShape, resolveContents } from "../contents/schema";
 import { realName, runsRemotely, type ClusterKind } from "../fleet/cluster-kind";
+import type { FactSources } from "../fleet/intrinsics.construct";
 import { hasEphemeralClientConfig } from "../fleet/registries";
 import { knownAtSynth } from "../fleet/settings";
-import { clusterFacts } from "./facts";
+
+// What `$cluster` can name on GKE.
+
+export const gkeClusterFacts: ClusterKind<unknown>["facts"] = (setting) => {
+  const [project, location, kubernetesVersion] = ["project", "location", "kubernetesVersion"].map(setting);
+  return {
+    project,
+    location,
+    workloadPool: `${project}.svc.id.goog`,
+    endpoint: undefined,
+    ...(location && known(location) && { region: regionOf(location) }),
+    ...(kubernetesVersion && { kubernetesVersion }),
+  };
+};
+
+export function gkeFactSources(cluster: IGkeCluster): FactSources {
+  return { endpoint: () => cluster.endpoint };
+}
 
 const kindShape = {
   /** A Google Kubernetes Engine cluster. */
@@ -31,7 +51,7 @@ export const newGkeClusterSchema = z.strictObject({
   /** Whether the cluster exists already. @default false */
   existing: z.literal(false).default(false),
   ...clusterShape,
-  ...accessShape,
+  ...gkeAccessShape,
   ...contentsShape,
 });
 
@@ -39,9 +59,9 @@ export const existingGkeClusterSchema = z.strictObject({
   ...kindShape,
   /** Looks the cluster up, and manages only what goes on top. */
   existing: z.literal(true),
-  ...existingClusterShape,
+  ...existingGkeShape,
   ...addedPoolsShape,
-  ...accessShape,
+  ...gkeAccessShape,
   ...contentsShape,
 });
 
@@ -57,7 +77,7 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
     if (settings.existing) return existingGkeClusterSchema;
     return provisionsNodes(settings) ? newGkeClusterSchema : clusterWithPoolsSchema;
   },
-  facts: clusterFacts,
+  facts: gkeClusterFacts,
   // A new cluster's network and service account are named after it, and those names span the project.
   claims: (cluster) => {
     const { project, location, existing } = cluster.spec;
@@ -70,13 +90,13 @@ export const gkeKind: ClusterKind<GkeClusterSpec> = {
       },
     ];
   },
-  upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).upgradeStep(cluster, next),
+  upgradeStep: (cluster, next) => (require("./upgrade") as typeof import("./upgrade")).gkeUpgradeStep(cluster, next),
   check: ({ spec }) => runRules(gkeLoginRules, spec),
   resolve: (cluster) => {
     const { spec, fleet } = cluster;
     const platform = gkePlatform({ ...spec, name: realName(cluster) }, spec.transform);
     const isRemote = runsRemotely(cluster);
-    const auth = authOf(spec, isRemote);
+    const auth = gkeAuthOf(spec, isRemote);
     const connection = { auth, isRemote, storesToken: auth === "token" && !hasEphemeralClientConfig(fleet) };
     const added = Object.entries(spec.existing ? spec.nodePools : {});
     const ownOf = (): Installable[] =>

@@ -1,20 +1,20 @@
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import type { Construct } from "constructs";
+import { grantsOf, grantsOfRole } from "../../constructs/addons/identity";
 import { isAddon } from "../../constructs/addons/installable";
-import { grantsOf, grantsOfRole } from "../../constructs/addons/on-gke";
-import { ExistingGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
+import { ExistingGkeCluster, type IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { GkeCluster } from "../../constructs/gcp/gke/cluster.construct";
-import type { NodePoolSpec } from "../../constructs/gcp/gke/node-pool";
+import { connectToGke } from "../../constructs/gcp/gke/connection.construct";
+import type { GkePoolSpec } from "../../constructs/gcp/gke/node-pool";
 import { GkeNodePool } from "../../constructs/gcp/gke/node-pool.construct";
-import { clusterShape, type ClusterSpec, type GkePlatform } from "../../constructs/gcp/gke/schema";
+import { clusterShape, gkeAuthOf, type GkePlatform, type GkeSpec } from "../../constructs/gcp/gke/schema";
 import { apisOfGrants } from "../../constructs/gcp/gke/workload-identity";
 import { ClusterStack } from "../cluster-stack.construct";
 import { addContents, type ClusterContext } from "../contents/contents.construct";
-import { realName, type ResolvedFleetCluster } from "../fleet/cluster-kind";
+import { realName, runsRemotely, type FleetCluster, type ResolvedFleetCluster } from "../fleet/cluster-kind";
+import { hasEphemeralClientConfig } from "../fleet/registries";
 import { gkeKubeconfigCommand } from "../kubeconfig";
-import { connect, longestWaitOf } from "./connection.construct";
-import { factSources } from "./facts";
-import type { GkeClusterSpec } from "./schema";
+import { gkeFactSources, type GkeClusterSpec } from "./schema";
 
 export function addGkeStacks(scope: Construct, cluster: ResolvedFleetCluster<GkeClusterSpec>): ClusterStack[] {
   const { spec } = cluster;
@@ -25,21 +25,18 @@ export function addGkeStacks(scope: Construct, cluster: ResolvedFleetCluster<Gke
   return [infra, addons];
 }
 
-function addInfraStack(
-  scope: Construct,
-  fleetCluster: ResolvedFleetCluster<GkeClusterSpec & ClusterSpec>,
-): ClusterStack {
+function addInfraStack(scope: Construct, fleetCluster: ResolvedFleetCluster<GkeClusterSpec & GkeSpec>): ClusterStack {
   const { spec } = fleetCluster;
   const name = realName(fleetCluster);
   const stack = new ClusterStack(scope, fleetCluster, "infra");
   addGoogleProvider(stack, spec);
-  const settings = Object.fromEntries(Object.entries(spec).filter(([key]) => key in clusterShape)) as ClusterSpec;
+  const settings = Object.fromEntries(Object.entries(spec).filter(([key]) => key in clusterShape)) as GkeSpec;
   const cluster = new GkeCluster(stack.checked, "cluster", {
     name,
     ...stack.bind({ ...settings, transform: spec.transform }),
     enableApis: apisToEnable(fleetCluster),
   });
-  stack.offerFacts(factSources(cluster));
+  stack.offerFacts(gkeFactSources(cluster));
 
   const { project, location } = cluster;
   const credentials = gkeKubeconfigCommand({ name, project, location, endpoint: spec.endpoint });
@@ -73,7 +70,7 @@ function addInfraStack(
 function apisToEnable({
   spec: { enableApis, workloadRoles },
   resolved,
-}: ResolvedFleetCluster<GkeClusterSpec & ClusterSpec>): ClusterSpec["enableApis"] {
+}: ResolvedFleetCluster<GkeClusterSpec & GkeSpec>): GkeSpec["enableApis"] {
   if (enableApis === false) return false;
   const grants = [
     ...resolved.installed.filter(isAddon).flatMap(grantsOf),
@@ -98,12 +95,12 @@ function addAddonsStack(scope: Construct, fleetCluster: ResolvedFleetCluster<Gke
     // Of a cluster that the first stack makes, only these reach the second's output.
     { ...(fleetCluster.resolved.platform as GkePlatform), ...stack.bind({ name, project, location }) },
   );
-  stack.offerFacts(factSources(cluster));
-  connect(stack, fleetCluster, cluster);
+  stack.offerFacts(gkeFactSources(cluster));
+  connectStack(stack, fleetCluster, cluster);
   // Added pools are in this stack, so that taking the last one out of the file destroys it, and leaves no stack behind.
   const add: ClusterContext["add"] = ({ name: pool = "" }) =>
     new GkeNodePool(stack.checked, `pool-${pool}`, {
-      ...stack.bind(spec.nodePools[pool] as NodePoolSpec),
+      ...stack.bind(spec.nodePools[pool] as GkePoolSpec),
       name: pool,
       cluster,
     });
@@ -113,4 +110,27 @@ function addAddonsStack(scope: Construct, fleetCluster: ResolvedFleetCluster<Gke
 
 function addGoogleProvider(stack: ClusterStack, { project, impersonateServiceAccount }: GkeClusterSpec): void {
   stack.addProvider(GoogleProvider, stack.bind({ project, impersonateServiceAccount }));
+}
+
+/** A token lasts an hour, and a release should give up before it does. */
+const LONGEST_WAIT_WITH_TOKEN = 50 * 60;
+
+export function longestWaitOf(cluster: FleetCluster<GkeClusterSpec>): number | undefined {
+  return gkeAuthOf(cluster.spec, runsRemotely(cluster)) === "exec" ? undefined : LONGEST_WAIT_WITH_TOKEN;
+}
+
+export function connectStack(
+  stack: ClusterStack,
+  fleetCluster: FleetCluster<GkeClusterSpec>,
+  cluster: IGkeCluster,
+): void {
+  const { spec } = fleetCluster;
+  const auth = gkeAuthOf(spec, runsRemotely(fleetCluster));
+  connectToGke(
+    stack,
+    cluster,
+    auth === "impersonate"
+      ? { impersonateServiceAccount: stack.bind(spec.impersonateServiceAccount) }
+      : { auth, ephemeralToken: hasEphemeralClientConfig(fleetCluster.fleet) },
+  );
 }

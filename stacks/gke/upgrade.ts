@@ -1,10 +1,10 @@
-import type { Step } from "../../constructs/core/upgrade";
+import type { PlannedStep } from "../../constructs/core/versions";
 import { quote } from "../../constructs/core/wording";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import type { GkeClusterSpec } from "./schema";
 
 /** The release channel moves patch versions and the pools. The user decides when the control plane takes a minor version early. */
-export function upgradeStep({ spec }: FleetCluster<GkeClusterSpec>, next?: string): Step | undefined {
+export function gkeUpgradeStep({ spec }: FleetCluster<GkeClusterSpec>, next?: string): PlannedStep | undefined {
   if (next === undefined) return undefined;
   const manual = Object.entries(spec.nodePools ?? {}).filter(([, pool]) => !pool.upgrade.auto);
   return {

@@ -3,7 +3,7 @@ import { App, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { shorten } from "../../../constructs/core/names";
 import { HelmRelease, Manifests } from "../../../constructs/exports/kubernetes";
-import { addressOf } from "../../../constructs/terraform/address.construct";
+import { addressOf } from "../../../constructs/terraform/element.construct";
 import { scratchFolder, synthStack, testStack, warningsOf } from "../../support/synth";
 
 const chart = { chart: "oci://example.com/web", version: "1.0.0" };

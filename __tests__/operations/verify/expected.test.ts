@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expectedOn } from "../../../operations/verify/expected";
 import { choosePool } from "../../../operations/verify/drills/workload";
 import { readStack, withEllipses } from "../../../operations/verify/stack";
-import { loadFleet } from "../../../stacks/fleet/load";
+import { loadFleet } from "../../../stacks/fleet/check";
 import { fleetOf } from "../../support/check";
 import { keelson } from "../../support/cli";
 import { example, scratchFolder } from "../../support/synth";

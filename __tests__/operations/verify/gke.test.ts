@@ -1,6 +1,6 @@
 import { gkePools, serviceAccounts } from "../../../operations/verify/checks";
 import { expectedOn } from "../../../operations/verify/expected";
-import { loadFleet } from "../../../stacks/fleet/load";
+import { loadFleet } from "../../../stacks/fleet/check";
 import { fleetOf } from "../../support/check";
 import { ACCOUNT_EMAIL, gkeCluster } from "../../support/gke";
 

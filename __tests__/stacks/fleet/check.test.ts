@@ -1,4 +1,4 @@
-import { loadFleet } from "../../../stacks/fleet/load";
+import { loadFleet } from "../../../stacks/fleet/check";
 import { fleetOf, problemsOf, rulesFiredBy } from "../../support/check";
 
 const chart = { chart: "oci://example.com/web", version: "1.0.0" };

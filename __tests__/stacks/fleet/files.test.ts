@@ -5,7 +5,7 @@ import { dirname, join, relative } from "node:path";
 import { stringify } from "yaml";
 import { loadFleet, synthFleet } from "../../../stacks";
 import { localPathsOf } from "../../../stacks/fleet/check";
-import { parseFleet } from "../../../stacks/fleet/read";
+import { parseFleet } from "../../../stacks/fleet/source";
 import { fleetOf, problemsOf } from "../../support/check";
 import { scratchFolder, synthStacks, valuesOf } from "../../support/synth";
 

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { referencesIn } from "../../../constructs/terraform/read/references";
+import { referencesIn } from "../../../constructs/terraform/read/template";
 import { synthFleet, loadFleet } from "../../../stacks";
 import { mayBeKeelsons } from "../../../stacks/fleet/rules/unknown-reference";
 import { blocksIn } from "../../../stacks/fleet/terraform";

@@ -3,10 +3,9 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { KeelsonError } from "../../../constructs/core/problem";
 import { RULE_FAILED } from "../../../constructs/core/rule";
-import { checkFleet } from "../../../stacks/fleet/check";
+import { checkFleet, loadFleet } from "../../../stacks/fleet/check";
 import { LIMITS } from "../../../constructs/core/files";
-import { loadFleet } from "../../../stacks/fleet/load";
-import { parseFleet } from "../../../stacks/fleet/read";
+import { parseFleet } from "../../../stacks/fleet/source";
 import { problemsOf } from "../../support/check";
 import { example, scratchFile, scratchFolder, synthStacks } from "../../support/synth";
 

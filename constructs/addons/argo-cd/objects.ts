@@ -3,7 +3,7 @@ import { quote } from "../../core/wording";
 import type { AnyMap } from "../../core/maps";
 import type { KubernetesObject } from "../../kubernetes/fields";
 import type { IgnoredDifference } from "../definition";
-import type { ArgoCdSpec } from "../delivery";
+import type { ArgoCdSpec } from "../settings";
 import type { AddonPlan } from "../plan";
 
 const API_VERSION = "argoproj.io/v1alpha1";

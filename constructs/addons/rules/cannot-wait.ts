@@ -1,4 +1,4 @@
-import type { Path } from "../../core/path";
+import type { Path } from "../../core/problem";
 import type { Rule } from "../../core/rule";
 import { quote } from "../../core/wording";
 import type { Installed } from "../../kubernetes/installable";

@@ -1,4 +1,4 @@
-import { policyFaults } from "../../aws/iam/policy-faults";
+import { policyFaults } from "../../aws/iam/policy";
 import type { Rule } from "../../core/rule";
 import { statementsOf } from "../plan";
 import type { AddonSubject } from ".";

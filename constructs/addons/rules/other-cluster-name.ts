@@ -1,5 +1,5 @@
 import { valueAt } from "../../core/maps";
-import { stepsTo } from "../../core/path";
+import { stepsTo } from "../../core/problem";
 import type { Rule } from "../../core/rule";
 import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";

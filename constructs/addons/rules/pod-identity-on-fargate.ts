@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/rule";
-import { runsOnFargate } from "../on-eks";
+import { runsOnFargate } from "../identity";
 import type { AddonSubject } from ".";
 
 export const podIdentityOnFargate: Rule<AddonSubject> = {

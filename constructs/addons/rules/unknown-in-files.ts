@@ -1,5 +1,5 @@
 import { isMap, valueAt } from "../../core/maps";
-import { formatPath, type Path } from "../../core/path";
+import { formatPath, type Path } from "../../core/problem";
 import type { Rule } from "../../core/rule";
 import { isToken } from "../../core/tokens";
 import type { AddonSubject } from ".";

@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/rule";
-import { unknownChartValues } from "../../kubernetes/helm/chart-values";
+import { unknownChartValues } from "../../kubernetes/helm/chart";
 import type { ChosenAddon } from "../plan";
 
 export const unknownValue: Rule<ChosenAddon> = {

@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/rule";
-import { getsGoogleAccount } from "../on-gke";
+import { getsGoogleAccount } from "../identity";
 import type { AddonSubject } from ".";
 
 export const unusableGoogleAccount: Rule<AddonSubject> = {

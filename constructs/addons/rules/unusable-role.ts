@@ -1,5 +1,5 @@
 import { fargateTakes } from "../../aws/eks/fargate";
-import { policyFaults } from "../../aws/iam/policy-faults";
+import { policyFaults } from "../../aws/iam/policy";
 import type { Rule } from "../../core/rule";
 import { quote } from "../../core/wording";
 import { DNS_SUBDOMAIN } from "../../kubernetes/fields";

@@ -1,6 +1,6 @@
 import type { Finding, Rule } from "../../core/rule";
 import { quote } from "../../core/wording";
-import { identityOf } from "../on-eks";
+import { identityOf } from "../identity";
 import type { AddonSubject } from ".";
 
 const NEW_ROLE = ["roleName", "permissionsBoundary", "statements"] as const;

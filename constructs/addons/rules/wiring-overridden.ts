@@ -1,9 +1,9 @@
 import { valueAt } from "../../core/maps";
-import { stepsTo } from "../../core/path";
+import { stepsTo } from "../../core/problem";
 import type { Rule } from "../../core/rule";
 import { hasToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
-import { getsGoogleAccount } from "../on-gke";
+import { getsGoogleAccount } from "../identity";
 import { serviceAccountOf } from "../plan";
 import type { AddonSubject } from ".";
 

@@ -1,7 +1,6 @@
 import type { Rule } from "../../core/rule";
 import { quote } from "../../core/wording";
-import type { AddonRuleSubject } from "../definition";
-import { CLOUD_DNS_ZONE } from "../option-fields";
+import { CLOUD_DNS_ZONE, type AddonRuleSubject } from "../definition";
 
 /** For the definitions that take `zones`. */
 export const zoneOfOtherCloud: Rule<AddonRuleSubject<{ zones: string[] }>> = {

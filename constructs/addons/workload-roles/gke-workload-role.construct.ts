@@ -7,7 +7,7 @@ import { WorkloadIdentity, type WorkloadIdentityConfigs } from "../../gcp/gke/wo
 import { InstalledComponent } from "../../kubernetes/installed.construct";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { roleInstallable } from "../installable";
-import { grantsOfRole } from "../on-gke";
+import { grantsOfRole } from "../identity";
 import { gkeWorkloadRoleSchema } from "./schema";
 import { addServiceAccount, slugOf } from "./service-account.construct";
 

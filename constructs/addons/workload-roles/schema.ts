@@ -2,7 +2,7 @@ import * as z from "zod";
 import { identity, policyArn, policyStatement, roleArn, roleName } from "../../aws/fields";
 import { literalName, text } from "../../core/fields";
 import { DNS_LABEL, namespaceName } from "../../kubernetes/fields";
-import { entries } from "../option-fields";
+import { entries } from "../definition";
 import { serviceAccountSchema } from "../settings";
 import { iamRole, serviceAccountEmail } from "../../gcp/fields";
 import { SECRET_NAME } from "../../gcp/gke/workload-identity";

@@ -2,7 +2,7 @@ import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/facts";
 import { fargateTakes } from "../../aws/eks/fargate";
 import { PodRole, type PodRoleConfigs } from "../../aws/eks/pod-role.construct";
 import { madeRole } from "../../aws/iam/service-role.construct";

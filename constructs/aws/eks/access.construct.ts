@@ -4,15 +4,24 @@ import {
   EksAccessPolicyAssociation,
   type EksAccessPolicyAssociationConfig,
 } from "@cdktf/provider-aws/lib/eks-access-policy-association";
-import { Fn, TerraformIterator, TerraformStack, Token, Tokenization, DefaultTokenResolver, StringConcat } from "cdktf";
-import type { ITerraformDependable, TerraformMetaArguments } from "cdktf";
+import {
+  DefaultTokenResolver,
+  Fn,
+  StringConcat,
+  TerraformIterator,
+  TerraformStack,
+  Token,
+  Tokenization,
+  type ITerraformDependable,
+  type TerraformMetaArguments,
+} from "cdktf";
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../core/maps";
 import { hasToken, isToken } from "../../core/tokens";
-import { accessPolicyArn, type AccessEntrySpec, type AccessSpec } from "./access";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { guardKeptSettings } from "../../terraform/element.construct";
-import type { IEksCluster } from "./cluster-ref";
+import { accessPolicyArn, type AccessEntrySpec, type AccessSpec } from "./access";
+import type { IEksCluster } from "./facts";
 import { keptByAccessEntry } from "./hazards";
 
 export interface AccessParts {

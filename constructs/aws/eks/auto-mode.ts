@@ -29,8 +29,6 @@ export const autoModeSchema = z.strictObject({
   /** A role for the built-in pools' nodes, in place of the one that Keelson makes. Changing it replaces the cluster. */
   nodeRoleArn: roleArn.optional(),
 });
-export type AutoModeSpec = z.output<typeof autoModeSchema>;
-
 /** The other form of `autoMode`. As a literal it would answer `true` with "Use false". */
 export const autoModeOff = validated(z.boolean(), (isOn) =>
   isOn

@@ -15,7 +15,7 @@ import { SecurityGroupRule, type SecurityGroupRuleConfig } from "@cdktf/provider
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { familyOf } from "../../core/cidr";
+import { ipFamilyOf } from "../../core/cidr";
 import { unlessEmpty } from "../../core/maps";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { guardKeptSettings } from "../../terraform/element.construct";
@@ -23,25 +23,27 @@ import { followStack, protect } from "../../terraform/lifecycle.construct";
 import type { Identity } from "../fields";
 import type { OidcProvider } from "../iam/policy";
 import { madeRole, ServiceRole } from "../iam/service-role.construct";
-import { discoveryTags } from "../vpc/facts";
 import { isNewNetwork, type ExistingNetworkSpec } from "../vpc/schema";
+import { discoveryTags } from "../vpc/subnets";
 import { Vpc, type VpcParts } from "../vpc/vpc.construct";
 import { ClusterAccess, type AccessParts } from "./access.construct";
-import { POD_IDENTITY_AGENT } from "./addons/known";
+import { POD_IDENTITY_AGENT } from "./addons/schema";
 import { AUTO_MODE_CLUSTER_POLICIES, AUTO_MODE_NODE_ROLE, customTagStatements } from "./auto-mode";
-import type { IEksCluster } from "./cluster-ref";
 import { Compute, type ComputeParts } from "./compute.construct";
-import { DeployedEksCluster, ExistingEksCluster, type ExistingEksClusterProps } from "./existing-cluster.construct";
-import type { AwsNeeds, EksPlatform } from "./facts";
+import { needsResourceController, type AwsNeeds, type EksPlatform, type IEksCluster } from "./facts";
 import { keptByCluster } from "./hazards";
-import { LocatedCluster } from "./located-cluster.construct";
+import {
+  DeployedEksCluster,
+  ExistingEksCluster,
+  LocatedCluster,
+  type ExistingEksClusterProps,
+} from "./located-cluster.construct";
 import { endpointsNeeded } from "./networking/endpoints";
 import { HybridNodes, type HybridNodeParts } from "./networking/hybrid-nodes.construct";
-import { ingressOf } from "./networking/ingress";
+import { ingressOf } from "./networking/schema";
 import { addressesOf } from "./networking/vpc-cni";
 import { eksPlatform } from "./platform";
 import { eksClusterPropsSchema, type NewClusterSpec } from "./schema";
-import { needsResourceController } from "./windows";
 
 export type { ExistingEksClusterProps };
 
@@ -357,8 +359,8 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
         securityGroupId: this.securityGroupId,
         type: "ingress",
         ...rule,
-        cidrBlocks: unlessEmpty(cidrs.filter((range) => familyOf(range) === "ipv4")),
-        ipv6CidrBlocks: unlessEmpty(cidrs.filter((range) => familyOf(range) === "ipv6")),
+        cidrBlocks: unlessEmpty(cidrs.filter((range) => ipFamilyOf(range) === "ipv4")),
+        ipv6CidrBlocks: unlessEmpty(cidrs.filter((range) => ipFamilyOf(range) === "ipv6")),
         sourceSecurityGroupId: securityGroupId,
       };
       this.add(SecurityGroupRule, part, config, this.transform.securityGroupRule);

@@ -10,17 +10,15 @@ import { Component, dependablesOf, type ComponentProps, type Dependency } from "
 import { EC2_TRUST } from "../iam/policy";
 import { ServiceRole } from "../iam/service-role.construct";
 import { EksAddons, type EksAddonParts } from "./addons/eks-addons.construct";
-import { BEFORE_NODES } from "./addons/known";
 import { addonsAfterNodes, placeEksAddon } from "./addons/placement";
-import type { IEksCluster } from "./cluster-ref";
-import { isAutoModeOnly } from "./facts";
+import { BEFORE_NODES } from "./addons/schema";
+import { isAutoModeOnly, runsWindows, WINDOWS_NODE_POLICIES, type IEksCluster } from "./facts";
 import { cniConfiguration, ipv6CniStatements } from "./networking/vpc-cni";
 import { isWindows } from "./node-groups/images";
 import { NodeGroup, type NodeGroupParts } from "./node-groups/node-group.construct";
 import type { NodeGroupSpec } from "./node-groups/schema";
 import type { ClusterDetails } from "./node-groups/user-data";
 import type { FargateProfileSpec, NewClusterSpec } from "./schema";
-import { runsWindows, WINDOWS_NODE_POLICIES } from "./windows";
 
 export interface ComputeParts extends NodeGroupParts, EksAddonParts {
   nodeRole: IamRoleConfig;

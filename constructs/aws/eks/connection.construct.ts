@@ -5,7 +5,7 @@ import { ClusterConnection } from "../../kubernetes/installed.construct";
 import { protect } from "../../terraform/lifecycle.construct";
 import { aliasedProvider } from "../../terraform/providers.construct";
 import { expression } from "../../terraform/text.construct";
-import type { IEksCluster } from "./cluster-ref";
+import type { IEksCluster } from "./facts";
 import { EksCluster } from "./cluster.construct";
 
 export interface EksConnectionOptions {

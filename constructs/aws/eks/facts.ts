@@ -1,16 +1,18 @@
-import { mapValues } from "../../core/maps";
+import type { ITerraformDependable } from "cdktf";
+import { mapValues, valueAt } from "../../core/maps";
 import type { Platform } from "../../kubernetes/cluster";
 import type { Installable } from "../../kubernetes/installable";
 import type { Identity, PolicyStatement } from "../fields";
+import type { OidcProvider } from "../iam/policy";
 import type { RegionPrices } from "../prices";
-import { networkFacts, type NetworkFacts } from "../vpc/facts";
 import { isNewNetwork } from "../vpc/schema";
+import { networkFacts, type NetworkFacts } from "../vpc/subnets";
 import { listedAddons, type EksAddonSpec } from "./addons/schema";
 import type { BuiltInPool } from "./auto-mode";
 import { isIsolatedCluster } from "./networking/endpoints";
 import { addressesOf, type AddressFacts } from "./networking/vpc-cni";
+import { isWindows } from "./node-groups/images";
 import type { ExistingClusterSpec, NewClusterSpec } from "./schema";
-import { runsWindows } from "./windows";
 
 export interface FargateSelector {
   /** A namespace, which may hold the wildcards `*` and `?`. */
@@ -102,4 +104,56 @@ export type EksInstallable = Installable & AwsNeeds;
 
 export function isEks(platform: Platform): platform is EksPlatform {
   return platform.kind === "eks";
+}
+
+// Windows pods get their addresses from the control plane's VPC resource controller, not from a CNI on the node.
+
+export const WINDOWS_NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly"];
+
+export function runsWindows({ windows, nodeGroups }: NewClusterSpec): boolean {
+  return windows ?? Object.values(nodeGroups).some(isWindows);
+}
+
+/** The same controller gives an interface to each pod that has security groups of its own. */
+export function needsResourceController(spec: NewClusterSpec): boolean {
+  const isOn = (...path: string[]): boolean =>
+    ![undefined, "false"].includes(valueAt(spec.eksAddons, ["vpc-cni", "configuration", ...path]) as string);
+  return runsWindows(spec) || isOn("enableWindowsIpam") || isOn("env", "ENABLE_POD_ENI");
+}
+
+export const AN_EKS_CLUSTER = "an EksCluster, or the result of EksCluster.fromExisting";
+
+/** An EKS cluster that something can be put on, whether Keelson made it or found it. */
+export interface IEksCluster {
+  /** What is known at synth. Derive names from `facts.name`. */
+  readonly facts: EksPlatform;
+  /** The cluster's name, as a token that makes its reader wait for the cluster. */
+  readonly name: string;
+  readonly arn: string;
+  readonly endpoint: string;
+  /** The API server's CA certificate, in base64. */
+  readonly certificateAuthority: string;
+  readonly region: string;
+  readonly partition: string;
+  readonly accountId: string;
+  readonly vpcId: string;
+  /** The security group that EKS made for the control plane and the nodes. */
+  readonly securityGroupId: string;
+  /** The cluster's tags, for what is added to it. */
+  readonly tags: Readonly<Record<string, string>>;
+  /** The permissions boundary of every role that is made for the cluster. */
+  readonly permissionsBoundary?: string;
+  /** How pods get AWS credentials unless they say otherwise. */
+  readonly identity: Identity;
+  /** What a Helm release must wait for: nodes, DNS, access, and the way out to the internet. */
+  readonly dependables: readonly ITerraformDependable[];
+
+  /** The OIDC provider for IRSA. An existing cluster's is looked up or made on the first call. */
+  oidcProvider(): OidcProvider;
+  /** What a pod that uses Pod Identity must wait for. An existing cluster's agent is looked up or made on the first call. */
+  podIdentityAgent(): ITerraformDependable[];
+  /** Gives a network without NAT that Keelson makes the endpoints that something needs. */
+  serve?(needs: AwsNeeds): void;
+  /** What an access entry must wait for. It fails the plan when an existing cluster takes none. */
+  accessEntriesEnabled(): ITerraformDependable[];
 }

@@ -1,5 +1,5 @@
 import { hasToken } from "../../core/tokens";
-import { matchesWildcards } from "../../core/wildcards";
+import { matchesWildcards } from "../../core/names";
 import { GIB, MIB } from "../../kubernetes/quantity";
 import { ARCH, OS } from "../../kubernetes/scheduling/labels";
 import { ABSENT, oneOf, UNKNOWN_LABEL, type NodeProvider } from "../../kubernetes/scheduling/nodes";

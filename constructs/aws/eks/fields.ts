@@ -1,6 +1,49 @@
 import * as z from "zod";
 import { duration, literalName, text } from "../../core/fields";
+import { compareVersions } from "../../core/versions";
 import { policyArn } from "../fields";
+
+// The Kubernetes versions of EKS. A table, not the clock, so that a file is judged alike on any day.
+
+/** The day as of which a version is said to be in standard or in extended support. */
+export const CALENDAR_DATE = "2026-12-27";
+
+export interface SupportDates {
+  readonly released: string;
+  /** The day on which standard support ends. */
+  readonly standard: string;
+  readonly extended: string;
+}
+
+/** From EKS's release calendar, as endoflife.date recorded it on 2026-08-22. */
+export const EKS_VERSIONS: Readonly<Record<string, SupportDates>> = {
+  "1.29": { released: "2024-01-23", standard: "2025-03-23", extended: "2026-03-23" },
+  "1.30": { released: "2024-05-23", standard: "2025-07-23", extended: "2026-07-23" },
+  "1.31": { released: "2024-09-26", standard: "2025-11-26", extended: "2026-11-26" },
+  "1.32": { released: "2025-01-25", standard: "2026-03-23", extended: "2027-03-23" },
+  "1.33": { released: "2025-05-28", standard: "2026-07-29", extended: "2027-07-29" },
+  "1.34": { released: "2025-10-06", standard: "2026-12-02", extended: "2027-12-02" },
+  "1.35": { released: "2026-01-28", standard: "2027-03-27", extended: "2028-03-27" },
+  "1.36": { released: "2026-06-02", standard: "2027-08-02", extended: "2028-08-02" },
+};
+
+export const NEWEST_VERSION = "1.36";
+
+/** How many minor versions a kubelet or kube-proxy may be behind the API server. */
+export const NODE_SKEW = 3;
+
+export type Support = "standard" | "extended" | "ended";
+
+export function supportOf(version: string): Support {
+  const dates = EKS_VERSIONS[version];
+  if (dates === undefined) return compareVersions(version, NEWEST_VERSION) > 0 ? "standard" : "ended";
+  if (CALENDAR_DATE < dates.standard) return "standard";
+  return CALENDAR_DATE < dates.extended ? "extended" : "ended";
+}
+
+export function oldestVersionIn(support: Support): string {
+  return Object.keys(EKS_VERSIONS).find((version) => supportOf(version) === support) ?? NEWEST_VERSION;
+}
 
 /** The key of a node group, a Fargate profile or an access entry. */
 export const entryName = literalName(

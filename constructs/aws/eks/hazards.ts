@@ -11,7 +11,7 @@ import {
   newRanges,
   removed,
   turnedOff,
-  valuesOf,
+  attributeValues,
 } from "../../terraform/hazards";
 import { ignoredFields } from "../../terraform/read/configuration";
 import type { StackReader } from "../../terraform/read/stack";
@@ -69,10 +69,10 @@ export function clusterFails(edit: ResourceEdit): string | undefined {
   if (step < 0) {
     return "EKS refuses a downgrade, except to go back one minor version within 7 days of an upgrade.";
   }
-  const [oldKeys, newKeys] = valuesOf(edit, "encryption_config.provider.key_arn");
+  const [oldKeys, newKeys] = attributeValues(edit, "encryption_config.provider.key_arn");
   if (oldKeys.length > 0 && newKeys.length > 0)
     return "EKS lets no one change the key that encrypts a cluster's Secrets.";
-  const [from = 0, to = 0] = valuesOf(edit, "access_config.authentication_mode").map(([mode]) =>
+  const [from = 0, to = 0] = attributeValues(edit, "access_config.authentication_mode").map(([mode]) =>
     mode === undefined ? NaN : AUTHENTICATION_MODES.indexOf(String(mode)),
   );
   if (to >= 0 && to < from) return "EKS does not go back to an authentication mode that reads the aws-auth ConfigMap.";
@@ -138,7 +138,7 @@ function unmovedImages({ stack, earlier }: ResourceEdit): string[] {
 
 export function nodeGroupFails(edit: ResourceEdit): string | undefined {
   const { before, after } = edit;
-  const [[from], [to]] = valuesOf(edit, "release_version");
+  const [[from], [to]] = attributeValues(edit, "release_version");
   const areKnown = typeof from === "string" && typeof to === "string" && !hasUnknown([from, to]);
   if (areKnown && to.localeCompare(from, "en", { numeric: true }) < 0 && isSame(before.version, after.version))
     return "EKS does not move a node group back to an older image. Make a new group under another name.";

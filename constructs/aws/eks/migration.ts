@@ -17,9 +17,9 @@ import {
 } from "../../terraform/migration";
 import { attributes } from "../../terraform/resource-type";
 import { roleWith, takeRole, withoutGeneratedSuffix } from "../iam/migration";
-import { discoveryTags } from "../vpc/facts";
+import { discoveryTags } from "../vpc/subnets";
 import { ACCESS_POLICIES } from "./access";
-import { CORE_ADDONS, KNOWN_ADDONS, POD_IDENTITY_AGENT } from "./addons/known";
+import { CORE_ADDONS, KNOWN_ADDONS, POD_IDENTITY_AGENT } from "./addons/schema";
 import { migrateNodeGroups } from "./node-groups/migration";
 import { newClusterShape } from "./schema";
 

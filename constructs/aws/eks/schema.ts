@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { quote } from "../../core/wording";
-import { identity, keyArn, policyArn, region, roleArn, roleName, tags } from "../fields";
 import { anyCidr, cidr } from "../../core/cidr";
-import { validated, list, text } from "../../core/fields";
-import { accessShape, authenticationShape } from "./access";
-import { autoModeOff, autoModeSchema } from "./auto-mode";
-import { ipFamilyShape, networkingShape } from "./networking/schema";
+import { list, text, validated } from "../../core/fields";
+import { quote } from "../../core/wording";
+import { accountId, identity, keyArn, policyArn, region, roleArn, roleName, tags } from "../fields";
 import { existingNetworkSchema, newNetworkSchema, securityGroupIds, subnetIds } from "../vpc/schema";
+import { accessShape, authenticationShape } from "./access";
 import { eksAddonsSchema } from "./addons/schema";
+import { autoModeOff, autoModeSchema } from "./auto-mode";
 import { entryName, kubernetesVersion, namedPolicies, timeouts } from "./fields";
+import { ipFamilyShape, networkingShape } from "./networking/schema";
 import { nodeGroupSchema } from "./node-groups/schema";
 
 export const clusterName = text(
@@ -176,3 +176,23 @@ export type NewClusterSpec = z.output<typeof eksClusterPropsSchema>;
 
 export const existingEksClusterPropsSchema = z.strictObject({ ...constructShape, ...existingClusterShape });
 export type ExistingClusterSpec = z.output<typeof existingEksClusterPropsSchema>;
+
+/** How a fleet's stacks reach a cluster's account and its API server. */
+export const connectionShape = {
+  /** The AWS region. */
+  region,
+  /** The only AWS account that the stacks may be applied to. */
+  accountId: accountId.optional(),
+  /** A role that Terraform assumes for this cluster. */
+  assumeRole: roleArn.optional(),
+  /** `exec` runs the AWS CLI and never expires. `token` needs no CLI and lasts 15 minutes. Defaults to `token` with the `cloud` backend, and else to `exec`. */
+  auth: z.enum(["exec", "token"]).optional(),
+};
+export type ConnectionSpec = z.output<z.ZodObject<typeof connectionShape>>;
+
+/** The longest wait, in seconds, for one release under `auth: token`. It leaves a third of the token's life for the rest. */
+export const LONGEST_WAIT_WITH_TOKEN = 600;
+
+export function authOf({ auth }: Pick<ConnectionSpec, "auth">, isRemote: boolean): "exec" | "token" {
+  return auth ?? (isRemote ? "token" : "exec");
+}

@@ -1,15 +1,13 @@
 // How an EKS cluster's add-ons and node groups follow its control plane.
-import type { Step } from "../../core/upgrade";
-import { minorsBehind } from "../../core/versions";
+import { minorsBehind, type PlannedStep } from "../../core/versions";
 import { quote } from "../../core/wording";
-import { CORE_ADDONS } from "./addons/known";
-import { listedAddons } from "./addons/schema";
+import { CORE_ADDONS, listedAddons } from "./addons/schema";
 import { isAutoModeOnly } from "./facts";
 import { hasCustomImage } from "./node-groups/images";
 import type { NewClusterSpec } from "./schema";
 
 /** Moves the control plane alone. Each node group is held at its version, to be moved in a step of its own. */
-export function controlPlaneStep(spec: NewClusterSpec, next: string): Step {
+export function controlPlaneStep(spec: NewClusterSpec, next: string): PlannedStep {
   const groups = Object.entries(spec.nodeGroups);
   const held = groups.filter(([, group]) => !hasCustomImage(group));
   const pinned = listedAddons(spec.eksAddons).filter(
@@ -42,7 +40,7 @@ export function controlPlaneStep(spec: NewClusterSpec, next: string): Step {
 }
 
 /** The next part that is behind the control plane: the add-ons, and then each node group. */
-export function catchUpStep(spec: NewClusterSpec): Step | undefined {
+export function catchUpStep(spec: NewClusterSpec): PlannedStep | undefined {
   const { kubernetesVersion: current } = spec;
   const lagging = Object.entries(spec.nodeGroups).find(
     ([, { kubernetesVersion = current }]) => minorsBehind(kubernetesVersion, current) > 0,
@@ -67,7 +65,7 @@ export function catchUpStep(spec: NewClusterSpec): Step | undefined {
 }
 
 /** An add-on without a version keeps the one that it started with. Only a pinned kube-proxy shows how old it is. */
-function addonEdits(spec: NewClusterSpec, version: string, isUpgrading: boolean): Step["edits"] {
+function addonEdits(spec: NewClusterSpec, version: string, isUpgrading: boolean): PlannedStep["edits"] {
   const names = new Set([...(isAutoModeOnly(spec) ? [] : CORE_ADDONS), ...Object.keys(spec.eksAddons)]);
   const isBehind = (name: string): boolean => {
     const addon = spec.eksAddons[name];

@@ -1,4 +1,4 @@
-import type { ResourceTypes } from "../../kubernetes/kind";
+import type { ResourceTypes } from "../../kubernetes/resource-types";
 import { added, removed } from "../../terraform/hazards";
 import { attributes, type ResourceEdit } from "../../terraform/resource-type";
 import { policyGains } from "./grants";

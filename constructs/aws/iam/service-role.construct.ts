@@ -9,7 +9,7 @@ import { derivedRoleName } from "../names";
 import { policyDocument, type PrincipalStatement } from "./policy";
 import { Component, type Dependency } from "../../terraform/component.construct";
 import type { Transform } from "../../terraform/transform";
-import type { IEksCluster } from "../eks/cluster-ref";
+import type { IEksCluster } from "../eks/facts";
 import { refusal } from "../../core/problem";
 
 interface ServiceRoleProps {

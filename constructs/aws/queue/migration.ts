@@ -1,6 +1,6 @@
 import { joined, textAt, withoutDefaults, type Draft, type Migration } from "../../terraform/migration";
 import { attributes } from "../../terraform/resource-type";
-import { partitionFor } from "../partition";
+import { partitionFor } from "../names";
 
 export const queueMigration: Migration = {
   types: {

@@ -1,4 +1,4 @@
-import type { ResourceTypes } from "../../kubernetes/kind";
+import type { ResourceTypes } from "../../kubernetes/resource-types";
 import { attributes } from "../../terraform/resource-type";
 
 export const queueTypes: ResourceTypes = {

@@ -3,12 +3,12 @@
 import { groupBy } from "../../core/maps";
 import type { StackReader } from "../../terraform/read/stack";
 import { knownParts } from "../../terraform/read/unknown";
-import type { RunPhase } from "../../terraform/workspaces";
+import type { RunPhase } from "../../terraform/backend";
 import { actions, inRegion, type DeployPermissions, type DeployScope } from "../deploy-permissions";
 import { eksPermissions } from "../eks/deploy-permissions";
 import type { PolicyStatement } from "../fields";
 import { iamPermissions } from "../iam/deploy-permissions";
-import { partitionOf } from "../partition";
+import { partitionOf } from "../names";
 import { queuePermissions } from "../queue/deploy-permissions";
 import { vpcPermissions } from "../vpc/deploy-permissions";
 import { RUN_ROLE_PATH } from "./roles";

@@ -1,9 +1,8 @@
 // The names of the roles that Terraform Cloud's runs take. A cluster's own stacks need them too, to let the roles in.
 import { shorten } from "../../core/names";
-import { workspaceName, type CloudSpec } from "../../terraform/backend";
-import type { RunPhase } from "../../terraform/workspaces";
+import { workspaceName, type CloudSpec, type RunPhase } from "../../terraform/backend";
 import { ROLE_NAME_LIMIT } from "../fields";
-import { partitionOf } from "../partition";
+import { partitionOf } from "../names";
 
 /** No role of a cluster's is under this path, so the apply role can be kept from editing these. */
 export const RUN_ROLE_PATH = "/terraform-cloud/";

@@ -7,11 +7,11 @@ import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import type { Construct } from "constructs";
 import { Component } from "../../terraform/component.construct";
-import { subjectsOf, type RunPhase, type Workspaces } from "../../terraform/workspaces";
+import { subjectsOf, type RunPhase, type Workspaces } from "../../terraform/backend";
 import { accessPolicyArn } from "../eks/access";
 import type { PolicyStatement } from "../fields";
 import { policyDocument, type PrincipalStatement } from "../iam/policy";
-import { partitionOf } from "../partition";
+import { partitionOf } from "../names";
 import { RUN_ACCESS, RUN_ROLE_PATH, runRoleName, type RunRoleOwner } from "./roles";
 
 /** What Terraform Cloud puts in a token for AWS unless it is told otherwise. */

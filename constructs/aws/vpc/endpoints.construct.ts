@@ -7,7 +7,7 @@ import { VpcEndpoint, type VpcEndpointConfig } from "@cdktf/provider-aws/lib/vpc
 import type { Construct } from "constructs";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { applyTransform } from "../../terraform/transform";
-import { partitionFor } from "../partition";
+import { partitionFor } from "../names";
 import { GATEWAY_SERVICES } from "./schema";
 
 export interface VpcEndpointParts {

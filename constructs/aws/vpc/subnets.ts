@@ -1,7 +1,7 @@
 // The address plan. Its ranges are in users' networks: never change the method.
 import { formatRange, parseRange, subrange } from "../../core/cidr";
 import { isToken, known } from "../../core/tokens";
-import { hasPublicSubnets, type NewNetworkSpec } from "./schema";
+import { hasPublicSubnets, type NewNetworkSpec, type VpcSpec } from "./schema";
 
 export const TIERS = ["private", "public", "pods", "controlPlane"] as const;
 export type Tier = (typeof TIERS)[number];
@@ -56,4 +56,46 @@ export function subnetRange(network: NewNetworkSpec, tier: Tier, position: numbe
   if (given !== undefined || parent === undefined) return given;
   const { bits, index } = subnetPosition(tier, slotOf(network.zones, position));
   return formatRange(subrange(parseRange(parent), bits, index));
+}
+
+/** What synth knows of a network that Keelson makes. */
+export interface NetworkFacts {
+  readonly zones: readonly string[];
+  readonly hasPodSubnets?: boolean;
+  /** All tags of the private subnets, and of the public ones, but for `Name`. Without public subnets, theirs are empty. */
+  readonly privateSubnetTags: Readonly<Record<string, string>>;
+  readonly publicSubnetTags: Readonly<Record<string, string>>;
+}
+
+/** The tag that marks, on a network that Keelson makes, the subnets for Karpenter's nodes. */
+export function discoveryTags(clusterName: string): Record<string, string> {
+  return { "karpenter.sh/discovery": clusterName };
+}
+
+/** The tag by which Auto Mode's node classes find the subnets for pods. */
+export function podSubnetTags(clusterName: string): Record<string, string> {
+  return { "keelson/pod-subnet": clusterName };
+}
+
+/** The tags of every resource. Outside the private subnets, the discovery tag would have Karpenter launch nodes that cannot join. */
+export function sharedTags({ tags }: VpcSpec): Record<string, string> {
+  const { "karpenter.sh/discovery": discovery, Name, ...shared } = tags;
+  return shared;
+}
+
+export function networkFacts(vpc: VpcSpec): NetworkFacts {
+  const shared = sharedTags(vpc);
+  return {
+    zones: vpc.zones,
+    hasPodSubnets: vpc.podCidr !== undefined,
+    privateSubnetTags: {
+      ...shared,
+      ...discoveryTags(vpc.name),
+      "kubernetes.io/role/internal-elb": "1",
+      ...vpc.privateSubnetTags,
+    },
+    publicSubnetTags: hasPublicSubnets(vpc)
+      ? { ...shared, "kubernetes.io/role/elb": "1", ...vpc.publicSubnetTags }
+      : {},
+  };
 }

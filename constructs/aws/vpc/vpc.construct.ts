@@ -22,9 +22,9 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { mapValues, unlessEmpty } from "../../core/maps";
 import { isToken } from "../../core/tokens";
-import { checkNetwork } from "./rules";
+import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { VpcEndpointParts, VpcEndpoints } from "./endpoints.construct";
-import { networkFacts, podSubnetTags, sharedTags, type NetworkFacts } from "./facts";
+import { checkNetwork } from "./rules";
 import {
   hasPublicSubnets,
   isIsolated,
@@ -33,8 +33,18 @@ import {
   type NewNetworkSpec,
   type VpcSpec,
 } from "./schema";
-import { ipv6Position, parentKey, slotOf, subnetPosition, subnetRange, type Tier } from "./subnets";
-import { Component, type ComponentProps } from "../../terraform/component.construct";
+import {
+  ipv6Position,
+  networkFacts,
+  parentKey,
+  podSubnetTags,
+  sharedTags,
+  slotOf,
+  subnetPosition,
+  subnetRange,
+  type NetworkFacts,
+  type Tier,
+} from "./subnets";
 
 export interface VpcParts extends VpcEndpointParts {
   vpc: VpcConfig;

@@ -1,6 +1,6 @@
 import { chosenAddons, missingOn } from "../../addons";
 import type { Rule } from "../../core/rule";
-import type { ClusterTemplateSpec } from "../schema";
+import type { ClusterTemplateSpec } from "../template";
 
 export const addonNeedsRole: Rule<ClusterTemplateSpec> = {
   name: "cluster-api/addon-needs-role",

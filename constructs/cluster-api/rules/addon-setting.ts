@@ -1,6 +1,6 @@
 import { chosenAddons } from "../../addons";
 import type { Rule } from "../../core/rule";
-import type { ClusterTemplateSpec } from "../schema";
+import type { ClusterTemplateSpec } from "../template";
 
 export const addonSetting: Rule<ClusterTemplateSpec> = {
   name: "cluster-api/addon-setting",

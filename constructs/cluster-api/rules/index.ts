@@ -5,29 +5,29 @@ import { under, type Problem } from "../../core/problem";
 import { runRules, type Rule } from "../../core/rule";
 import { INERT, type Installable } from "../../kubernetes/installable";
 import { resolveTemplate } from "../installations";
-import type { ClusterApiSpec, ClusterTemplateSpec } from "../schema";
+import type { ClusterApiSpec, ClusterTemplateSpec } from "../template";
 import type { StatusReport } from "../workflows/schema";
-import { addonHasNoNode } from "./addon-has-no-node";
+import { templateAddonHasNoNode } from "./addon-has-no-node";
 import { addonNeedsRole } from "./addon-needs-role";
 import { addonSetting } from "./addon-setting";
 import { amiArchitecture } from "./ami-architecture";
 import { evenControlPlane } from "./even-control-plane";
 import { kubeletCertificates } from "./kubelet-certificates";
 import { labelsTooLong } from "./labels-too-long";
-import { nameTooLong } from "./name-too-long";
+import { clusterNameTooLong } from "./name-too-long";
 import { noAmi } from "./no-ami";
 import { noReceiver } from "./no-receiver";
-import { overlappingRanges } from "./overlapping-ranges";
+import { templateRangesOverlap } from "./overlapping-ranges";
 import { passwordInUrl } from "./password-in-url";
-import { poolSize } from "./pool-size";
-import { rangeSize } from "./range-size";
+import { machinePoolSize } from "./pool-size";
+import { templateRangeSize } from "./range-size";
 import { reportTarget } from "./report-target";
-import { reservedLabel } from "./reserved-label";
+import { reservedMachineLabel } from "./reserved-label";
 import { tagNotAscii } from "./tag-not-ascii";
 import { tokenInClear } from "./token-in-clear";
-import { unknownInstanceType } from "./unknown-instance-type";
+import { unknownMachineInstanceType } from "./unknown-instance-type";
 import { unknownTemplate } from "./unknown-template";
-import { unsupportedVersion } from "./unsupported-version";
+import { unsupportedTemplateVersion } from "./unsupported-version";
 import { workflowsTooLate } from "./workflows-too-late";
 import { workflowsUnwatched } from "./workflows-unwatched";
 
@@ -38,23 +38,23 @@ export interface ControllerSubject {
 }
 
 export const clusterTemplateRules: Rule<ClusterTemplateSpec>[] = [
-  unsupportedVersion,
+  unsupportedTemplateVersion,
   noAmi,
   amiArchitecture,
-  unknownInstanceType,
+  unknownMachineInstanceType,
   evenControlPlane,
-  poolSize,
-  reservedLabel,
+  machinePoolSize,
+  reservedMachineLabel,
   labelsTooLong,
   tagNotAscii,
-  overlappingRanges,
-  rangeSize,
+  templateRangesOverlap,
+  templateRangeSize,
   addonNeedsRole,
   addonSetting,
 ];
-export const templateAddonRules = [addonHasNoNode, kubeletCertificates];
+export const templateAddonRules = [templateAddonHasNoNode, kubeletCertificates];
 export const statusReportRules: Rule<StatusReport>[] = [reportTarget, passwordInUrl, tokenInClear];
-export const clusterApiRules: Rule<ClusterApiSpec>[] = [noReceiver, unknownTemplate, nameTooLong];
+export const clusterApiRules: Rule<ClusterApiSpec>[] = [noReceiver, unknownTemplate, clusterNameTooLong];
 export const workflowControllerRules: Rule<ControllerSubject>[] = [workflowsUnwatched, workflowsTooLate];
 
 export function checkCreateWorkflow(template: ClusterTemplateSpec): Problem[] {
@@ -66,7 +66,7 @@ export function checkCreateWorkflow(template: ClusterTemplateSpec): Problem[] {
       .filter(isAddon)
       .flatMap((self) =>
         under(self.path, [
-          ...runRules([addonHasNoNode], { self, cluster }),
+          ...runRules([templateAddonHasNoNode], { self, cluster }),
           ...runRules([kubeletCertificates], self),
           ...checkChartSettings(self),
         ]),

@@ -1,8 +1,8 @@
-import type { ClusterApiSpec } from "../schema";
+import type { ClusterApiSpec } from "../template";
 import { longestClusterName } from "../names";
 import type { Rule } from "../../core/rule";
 
-export const nameTooLong: Rule<ClusterApiSpec> = {
+export const clusterNameTooLong: Rule<ClusterApiSpec> = {
   name: "cluster-api/name-too-long",
   severity: "error",
   summary: "A declared cluster's name is too long for the names that are made from it.",

@@ -1,4 +1,4 @@
-import type { ClusterApiSpec } from "../schema";
+import type { ClusterApiSpec } from "../template";
 import type { Rule } from "../../core/rule";
 
 export const noReceiver: Rule<ClusterApiSpec> = {

@@ -9,7 +9,7 @@ const PAIRS = [
   ["serviceCidr", "podCidr"],
 ] as const;
 
-export const overlappingRanges: Rule<ClusterTemplate> = {
+export const templateRangesOverlap: Rule<ClusterTemplate> = {
   name: "cluster-api/overlapping-ranges",
   severity: "error",
   summary: "The ranges of a cluster's VPC, pods and Services overlap.",

@@ -2,7 +2,7 @@ import { isToken } from "../../core/tokens";
 import type { ClusterTemplate } from "../template";
 import type { Rule } from "../../core/rule";
 
-export const poolSize: Rule<ClusterTemplate> = {
+export const machinePoolSize: Rule<ClusterTemplate> = {
   name: "cluster-api/pool-size",
   severity: "error",
   summary: "A pool starts with fewer nodes than its minimum, or more than its maximum.",

@@ -12,7 +12,7 @@ const LARGEST_POD_RANGE = 8;
 
 const bitsFor = (count: number): number => Math.ceil(Math.log2(count));
 
-export const rangeSize: Rule<ClusterTemplate> = {
+export const templateRangeSize: Rule<ClusterTemplate> = {
   name: "cluster-api/range-size",
   severity: "error",
   summary: "A VPC's or the pods' range is too small for the cluster, or larger than is allowed.",

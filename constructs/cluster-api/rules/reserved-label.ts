@@ -8,7 +8,7 @@ const OPEN_DOMAINS = /^([^/]+\.)?(kubelet|node)\.kubernetes\.io\//;
 const KUBELETS_OWN =
   /^(kubernetes\.io\/(hostname|os|arch)|beta\.kubernetes\.io\/(os|arch|instance-type)|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region))$/;
 
-export const reservedLabel: Rule<ClusterTemplate> = {
+export const reservedMachineLabel: Rule<ClusterTemplate> = {
   name: "cluster-api/reserved-label",
   severity: "error",
   summary: "A pool has a label that a kubelet may not set, so its nodes would never join.",

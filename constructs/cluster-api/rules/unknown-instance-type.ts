@@ -2,7 +2,7 @@ import { machineGroups, type ClusterTemplate } from "../template";
 import { misspeltType } from "../../aws/instance-types";
 import type { Rule } from "../../core/rule";
 
-export const unknownInstanceType: Rule<ClusterTemplate> = {
+export const unknownMachineInstanceType: Rule<ClusterTemplate> = {
   name: "cluster-api/unknown-instance-type",
   severity: "warning",
   summary: "The instance type of a pool or of the control plane looks misspelt.",

@@ -1,4 +1,4 @@
-import type { ClusterApiSpec } from "../schema";
+import type { ClusterApiSpec } from "../template";
 import { quote, suggest } from "../../core/wording";
 import type { Rule } from "../../core/rule";
 

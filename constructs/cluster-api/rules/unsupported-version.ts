@@ -4,7 +4,7 @@ import type { Rule } from "../../core/rule";
 
 const [OLDEST, NEWEST] = ["1.31", "1.36"];
 
-export const unsupportedVersion: Rule<ClusterTemplate> = {
+export const unsupportedTemplateVersion: Rule<ClusterTemplate> = {
   name: "cluster-api/unsupported-version",
   severity: "warning",
   summary: "A template's Kubernetes version is not one that Cluster API supports.",

@@ -3,7 +3,7 @@ import type { Construct } from "constructs";
 import * as z from "zod";
 import { secondsOf } from "../../core/fields";
 import type { AnyMap } from "../../core/maps";
-import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import { Manifests } from "../../kubernetes/helm/release.construct";
 import { mirrored } from "../../kubernetes/mirrors";
 import { mirrorsOf } from "../../kubernetes/mirrors.construct";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
@@ -14,10 +14,10 @@ import {
   cloudControllerInstallation,
   type Installation,
 } from "../installations";
-import { clusterName, createWorkflowName, longestClusterName, templateName } from "../names";
-import { clusterObjects, GROUPS, KINDS, nodeLabels } from "../objects";
+import { workloadClusterName, createWorkflowName, longestClusterName, templateName } from "../names";
+import { clusterObjects, GROUPS, CLUSTER_API_KINDS, nodeLabels } from "../objects";
 import { checkCreateWorkflow } from "../rules";
-import { clusterTemplateSchema } from "../schema";
+import { clusterTemplateSchema } from "../template";
 import { placeShape, reportingShape, type Images } from "./schema";
 import {
   APPLY_OBJECTS,
@@ -48,7 +48,7 @@ const schema = z.strictObject({
   ...reportingShape,
   ...clusterTemplateSchema.shape,
   /** The names of all clusters that are declared in this namespace, from any template. With them, a renamed one is not built twice. @default [] */
-  declared: z.array(clusterName).default([]),
+  declared: z.array(workloadClusterName).default([]),
 });
 type Spec = z.output<typeof schema>;
 
@@ -85,7 +85,7 @@ export class ClusterCreateWorkflow extends Component {
       statuses: ["installing", "running"],
       scripts: this.steps(),
     });
-    const rules = [...allow(["get", "create", "patch"], KINDS), REPLACE_MACHINES];
+    const rules = [...allow(["get", "create", "patch"], CLUSTER_API_KINDS), REPLACE_MACHINES];
     if (spec.chart) rules.push(allowReleases(["get", "list", "create", "update"]));
     this.manifests = new Manifests(this, "objects", {
       name,

@@ -2,11 +2,11 @@ import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import * as z from "zod";
 import { DELETE_WORKFLOW, LABEL_LIMIT, longestClusterName } from "../names";
-import { GROUPS, KINDS, pluralOf } from "../objects";
+import { GROUPS, CLUSTER_API_KINDS, pluralOf } from "../objects";
 import { deletionShape, placeShape, reportingShape } from "./schema";
 import { secondsOf } from "../../core/fields";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import { Manifests } from "../../kubernetes/helm/release.construct";
 import {
   access,
   allow,
@@ -28,7 +28,9 @@ const schema = z.strictObject({
 
 export type ClusterDeleteWorkflowProps = z.input<typeof schema> & ComponentProps<{ release: ReleaseConfig }>;
 
-const PARTS = KINDS.filter((kind) => kind !== "Cluster").map((kind) => `${pluralOf(kind)}.v1beta2.${GROUPS[kind]}`);
+const PARTS = CLUSTER_API_KINDS.filter((kind) => kind !== "Cluster").map(
+  (kind) => `${pluralOf(kind)}.v1beta2.${GROUPS[kind]}`,
+);
 const FORCE = {
   name: "force",
   value: "false",
@@ -62,7 +64,7 @@ export class ClusterDeleteWorkflow extends Component {
       },
       { name: "delete", image, source: DELETE_CLUSTER, seconds, env: { PARTS: PARTS.join(",") } },
     ];
-    const rules = allow(["get", "list", "delete"], KINDS);
+    const rules = allow(["get", "list", "delete"], CLUSTER_API_KINDS);
     if (uninstallChart) {
       const env = { LONGEST_NAME: longestClusterName({ machinePools: {}, chart: {} }) };
       scripts.push({ name: "uninstall-chart", image: helm, source: UNINSTALL_CLUSTER_CHART, env });

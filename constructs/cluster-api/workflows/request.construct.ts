@@ -1,16 +1,16 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import * as z from "zod";
-import { declaredClusterSchema } from "../schema";
-import { clusterName, createWorkflowName, requestName } from "../names";
+import { declaredClusterSchema } from "../template";
+import { workloadClusterName, createWorkflowName, requestName } from "../names";
 import { placeShape } from "./schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import { Manifests } from "../../kubernetes/helm/release.construct";
 import { ARGO_API } from "./steps.construct";
 
 const schema = z.strictObject({
   /** The cluster's name. Defaults to the construct's ID. */
-  name: clusterName.optional(),
+  name: workloadClusterName.optional(),
   namespace: placeShape.namespace,
   ...declaredClusterSchema.shape,
 });

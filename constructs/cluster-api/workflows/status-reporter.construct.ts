@@ -6,7 +6,7 @@ import { STATUS_WORKFLOW } from "../names";
 import { FACTS, STATUSES, statusReportSchema, placeShape, type StatusReport, type Images } from "./schema";
 import { releaseKey } from "../../kubernetes/helm/schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import { Manifests } from "../../kubernetes/helm/release.construct";
 import { REPORT_BY_GRPC, REPORT_BY_HTTP, REPORT_TO_LOG } from "./scripts/report";
 import {
   ARGO_API,

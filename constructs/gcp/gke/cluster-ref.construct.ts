@@ -63,7 +63,7 @@ export function connectionOf(
 }
 
 /** Has Terraform list a cluster's zones. The provider leaves a zonal cluster's own zone out of `node_locations`. */
-export function zonesOf({ nodeLocations, location }: { nodeLocations: string[]; location: string }): string[] {
+export function nodeZonesOf({ nodeLocations, location }: { nodeLocations: string[]; location: string }): string[] {
   return Token.asList(Fn.setunion(nodeLocations, [Fn.regexall("^.*-[a-z]$", location)]));
 }
 
@@ -103,7 +103,7 @@ export class ExistingGkeCluster extends InstalledComponent implements IGkeCluste
     this.location = location;
     this.endpoint = connection.endpoint;
     this.certificateAuthority = connection.certificateAuthority;
-    this.zones = zonesOf(cluster);
+    this.zones = nodeZonesOf(cluster);
     this.zoneCount = Fn.lengthOf(this.zones);
     this.workloadPool = Token.asString(
       Fn.try([cluster.getStringAttribute("workload_identity_config[0].workload_pool"), ""]),

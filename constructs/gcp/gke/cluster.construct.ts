@@ -13,22 +13,27 @@ import { applyTransform, type Transform } from "../../terraform/transform";
 import {
   connectionOf,
   ExistingGkeCluster,
-  zonesOf,
+  nodeZonesOf,
   type ExistingGkeClusterProps,
   type IGkeCluster,
   type NodeDefaults,
 } from "./cluster-ref.construct";
-import { provisionsNodes, type autoProvisioningSchema } from "./compute";
-import { clusterConfig } from "./control-plane.construct";
+import { clusterConfig, GkeFeatures, type FeatureConfigs } from "./control-plane.construct";
 import { apisOfFeatures } from "./features";
-import { GkeFeatures, type FeatureConfigs } from "./features.construct";
-import { keptByCluster } from "./hazards";
+import { keptByGkeCluster } from "./hazards";
 import { GkeIam, type IamConfigs } from "./iam.construct";
 import { nodeTag } from "./names.construct";
 import { GkeNetwork, type NetworkConfigs } from "./network.construct";
 import { GkeNodePool } from "./node-pool.construct";
 import { gkePlatform } from "./platform";
-import { namedClusterSchema, requiredPools, type GkePlatform, type NamedClusterSpec } from "./schema";
+import {
+  namedClusterSchema,
+  provisionsNodes,
+  requiredPools,
+  type autoProvisioningSchema,
+  type GkePlatform,
+  type NamedClusterSpec,
+} from "./schema";
 
 interface ClusterConfigs extends NetworkConfigs, IamConfigs, FeatureConfigs {
   cluster: ContainerClusterConfig;
@@ -112,7 +117,7 @@ export class GkeCluster extends InstalledComponent implements IGkeCluster {
       },
       transform?.cluster,
     );
-    guardKeptSettings(this.cluster, keptByCluster);
+    guardKeptSettings(this.cluster, keptByGkeCluster);
     const connection = connectionOf(this.cluster, spec.endpoint);
     this.facts = gkePlatform(spec, transform);
     if (!this.isChecked) this.join({ platform: this.facts });
@@ -123,7 +128,7 @@ export class GkeCluster extends InstalledComponent implements IGkeCluster {
     this.endpoint = connection.endpoint;
     this.certificateAuthority = connection.certificateAuthority;
     this.workloadPool = this.cluster.workloadIdentityConfig.workloadPool;
-    this.zones = zonesOf(this.cluster);
+    this.zones = nodeZonesOf(this.cluster);
     this.zoneCount = this.facts.zoneCount ?? Fn.lengthOf(this.zones);
 
     this.nodePools = mapValues(

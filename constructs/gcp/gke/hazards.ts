@@ -11,11 +11,11 @@ import {
   newRanges,
   removed,
   turnedOff,
-  valuesOf,
+  attributeValues,
 } from "../../terraform/hazards";
 import { changes, type KeptSetting, type ResourceEdit } from "../../terraform/resource-type";
 import { isZone } from "../fields";
-import { familyOf } from "../machines";
+import { machineFamilyOf } from "../machines";
 import { DEFAULT_LOGS, DEFAULT_METRICS, SYSTEM_COMPONENTS, USUAL_METRICS } from "./features";
 import { DEFAULT_PODS_PER_NODE } from "./node-pool";
 
@@ -31,7 +31,7 @@ function switched(attribute: string, key: string, isOn = false, field = "enabled
  * The provider cannot write some of these defaults. The others depend on the cluster's age, would recreate its nodes, or
  * would end backups, mounts and logs that a cluster had before Keelson took it over.
  */
-export function keptByCluster({ enable_autopilot: autopilot, location, fleet }: AnyMap): KeptSetting[] {
+export function keptByGkeCluster({ enable_autopilot: autopilot, location, fleet }: AnyMap): KeptSetting[] {
   // Google may add the control plane's logs and metrics to a cluster that is made in a fleet.
   const only = (usual: readonly string[]): KeptSetting["only"] => (fleet ? {} : { enable_components: usual });
   const settings: KeptSetting[] = [
@@ -113,14 +113,14 @@ export function keptByNodePool(pool: AnyMap): KeptSetting[] {
   ];
   // GKE fills these in for a machine type that comes with GPUs or local SSDs.
   const type = String(valuesAt(pool, ["node_config", "machine_type"])[0]);
-  if (familyOf(type) === undefined) return settings;
+  if (machineFamilyOf(type) === undefined) return settings;
   if (!/^[ag]\d/.test(type)) settings.push(fixed("node_config.guest_accelerator", "gpu", { count: [] }));
   if (!/^(a[3-9]|a2-ultra|g[4-9]|z\d)|lssd/.test(type))
     settings.push(fixed("node_config.ephemeral_storage_local_ssd_config", "localSsds", { local_ssd_count: [] }));
   return settings;
 }
 
-export function clusterFails(edit: ResourceEdit): string | undefined {
+export function gkeClusterFails(edit: ResourceEdit): string | undefined {
   if (minorStepOf(edit, "min_master_version") > 1) {
     return "GKE moves a control plane one minor version at a time. Apply each in turn, unless an automatic upgrade has already closed the gap.";
   }
@@ -130,7 +130,7 @@ export function clusterFails(edit: ResourceEdit): string | undefined {
   return undefined;
 }
 
-export function clusterRisk(edit: ResourceEdit): string | undefined {
+export function gkeClusterRisk(edit: ResourceEdit): string | undefined {
   if (isNew(edit)) return undefined;
   if (minorStepOf(edit, "min_master_version") < 0)
     return "The provider never lowers a control plane's version, so the cluster stays on the newer one.";
@@ -142,7 +142,7 @@ export function clusterRisk(edit: ResourceEdit): string | undefined {
   }
   if (added(edit, "control_plane_endpoints_config.dns_endpoint_config.allow_external_traffic").includes("true"))
     return "The API server gets a DNS endpoint that any network reaches.";
-  const [oldKeys, newKeys] = valuesOf(edit, "database_encryption.key_name");
+  const [oldKeys, newKeys] = attributeValues(edit, "database_encryption.key_name");
   if (oldKeys.length > 0 && newKeys.length === 0) return "Secrets are no longer encrypted with your key.";
   if (
     edit.after.maintenance_policy === undefined &&
@@ -192,7 +192,7 @@ export function subnetworkFails(edit: ResourceEdit): string | undefined {
 }
 
 export function subnetworkRisk(edit: ResourceEdit): string | undefined {
-  const [before, after] = valuesOf(edit, "log_config");
+  const [before, after] = attributeValues(edit, "log_config");
   return before.length > 0 && after.length === 0 ? "Flow logs are turned off." : undefined;
 }
 

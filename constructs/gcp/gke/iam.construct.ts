@@ -9,7 +9,7 @@ import type { Construct } from "constructs";
 import type { ProjectService } from "@cdktf/provider-google/lib/project-service";
 import type { NamedClusterSpec } from "./schema";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { derivedName, ownCondition } from "./names.construct";
+import { derivedGkeName, ownCondition } from "./names.construct";
 import { ACCOUNT_ID_LIMIT } from "./workload-identity";
 
 export interface IamConfigs {
@@ -58,7 +58,7 @@ export class GkeIam extends Component {
       "nodes",
       {
         project,
-        accountId: derivedName(name, "nodes", ACCOUNT_ID_LIMIT),
+        accountId: derivedGkeName(name, "nodes", ACCOUNT_ID_LIMIT),
         displayName: `Nodes of the GKE cluster ${name}`,
       },
       transform?.serviceAccount,

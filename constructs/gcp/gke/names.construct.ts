@@ -8,7 +8,7 @@ const COMPUTE_NAME_LIMIT = 63;
 const HASH_LENGTH = 8;
 
 /** `CLUSTER-SUFFIX`, shortened to a limit. */
-export function derivedName(cluster: string, suffix: string, limit = COMPUTE_NAME_LIMIT): string {
+export function derivedGkeName(cluster: string, suffix: string, limit = COMPUTE_NAME_LIMIT): string {
   if (!isToken(cluster)) return shorten(`${cluster}-${suffix}`, limit);
   const name = Fn.join("-", [cluster, suffix]);
   const start = Fn.replace(Fn.substr(name, 0, limit - HASH_LENGTH - 1), "/-+$/", "");
@@ -27,7 +27,7 @@ export function bareName(name: string): string {
 
 /** The network tag on every node of a cluster. */
 export function nodeTag(cluster: string): string {
-  return derivedName(cluster, "nodes");
+  return derivedGkeName(cluster, "nodes");
 }
 
 /**

@@ -8,16 +8,16 @@ import type { Construct } from "constructs";
 import { unlessEmpty } from "../../core/maps";
 import type { NamedClusterSpec } from "./schema";
 import {
-  isNewNetwork,
+  isNewGkeNetwork,
   rangesOf,
   WEBHOOK_PORTS,
   POD_RANGE,
   SERVICE_RANGE,
-  type ExistingNetworkSpec,
-  type NewNetworkSpec,
+  type ExistingGkeNetworkSpec,
+  type NewGkeNetworkSpec,
 } from "./network";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import { bareName, derivedName, nodeTag, regionName } from "./names.construct";
+import { bareName, derivedGkeName, nodeTag, regionName } from "./names.construct";
 
 export interface NetworkConfigs {
   network: ComputeNetworkConfig;
@@ -29,7 +29,7 @@ export interface NetworkConfigs {
 }
 
 /** Where in a network a cluster goes. */
-export interface Placement {
+export interface NetworkAttachment {
   /** The project that holds the network. */
   readonly project: string;
   readonly networkId: string;
@@ -41,7 +41,7 @@ export interface Placement {
 
 /** A cluster's network, or what the cluster adds to one that exists. */
 export class GkeNetwork extends Component {
-  readonly placement: Placement;
+  readonly placement: NetworkAttachment;
   private readonly region: string;
 
   constructor(
@@ -53,13 +53,13 @@ export class GkeNetwork extends Component {
     super(scope, id, props);
     const { network, privateNodes } = cluster;
     this.region = regionName(cluster.location);
-    this.placement = isNewNetwork(network) ? this.addNetwork(network) : this.findNetwork(network);
+    this.placement = isNewGkeNetwork(network) ? this.addNetwork(network) : this.findNetwork(network);
     if (privateNodes && network.nat) this.addNat();
-    if (privateNodes && (isNewNetwork(network) || network.webhookFirewall)) this.addWebhookFirewall();
+    if (privateNodes && (isNewGkeNetwork(network) || network.webhookFirewall)) this.addWebhookFirewall();
     this.addFirewallRules();
   }
 
-  private addNetwork(spec: NewNetworkSpec): Placement {
+  private addNetwork(spec: NewGkeNetworkSpec): NetworkAttachment {
     const { project } = this.cluster;
     // A new project comes with a network and subnets named "default".
     const name = this.cluster.name === "default" ? "default-cluster" : this.cluster.name;
@@ -103,7 +103,7 @@ export class GkeNetwork extends Component {
   }
 
   // Spelt out, not looked up: when Terraform puts off reading a data source, the plan would replace the cluster.
-  private findNetwork(spec: ExistingNetworkSpec): Placement {
+  private findNetwork(spec: ExistingGkeNetworkSpec): NetworkAttachment {
     const { project = this.cluster.project, podRange, serviceRange, controlPlaneCidr } = spec;
     return {
       project,
@@ -117,7 +117,7 @@ export class GkeNetwork extends Component {
 
   private addNat(): void {
     const { project, networkId, subnetworkId } = this.placement;
-    const shared = { project, region: this.region, name: derivedName(this.cluster.name, "nat") };
+    const shared = { project, region: this.region, name: derivedGkeName(this.cluster.name, "nat") };
     const router = this.add(ComputeRouter, "", { ...shared, network: networkId }, this.props.transform?.router);
     this.add(
       ComputeRouterNat,
@@ -157,7 +157,7 @@ export class GkeNetwork extends Component {
   private controlPlaneSource(): string {
     const { project, controlPlaneCidr } = this.placement;
     if (controlPlaneCidr !== undefined) return controlPlaneCidr;
-    const name = bareName((this.cluster.network as ExistingNetworkSpec).subnetwork);
+    const name = bareName((this.cluster.network as ExistingGkeNetworkSpec).subnetwork);
     return this.add(DataGoogleComputeSubnetwork, "", { project, region: this.region, name }).ipCidrRange;
   }
 
@@ -180,6 +180,6 @@ export class GkeNetwork extends Component {
 
   private ingress(suffix: string): ComputeFirewallConfig {
     const { project, networkId } = this.placement;
-    return { project, network: networkId, name: derivedName(this.cluster.name, suffix), direction: "INGRESS" };
+    return { project, network: networkId, name: derivedGkeName(this.cluster.name, suffix), direction: "INGRESS" };
   }
 }

@@ -3,7 +3,7 @@ import { isToken } from "../../core/tokens";
 import { cidr, overlaps, parseRange, type Range } from "../../core/cidr";
 import { list } from "../../core/fields";
 import { computeKey, computeName, networkTags, port, projectId } from "../fields";
-import type { Path } from "../../core/path";
+import type { Path } from "../../core/problem";
 
 const firewallRule = z.strictObject({
   /** The protocol to let in. @default "tcp" */
@@ -46,7 +46,7 @@ const newNetwork = z.strictObject({
   flowLogs: z.boolean().default(true),
   ...sharedShape,
 });
-export type NewNetworkSpec = z.output<typeof newNetwork>;
+export type NewGkeNetworkSpec = z.output<typeof newNetwork>;
 
 const existingNetwork = z.strictObject({
   /** The name of a VPC that exists. */
@@ -69,12 +69,12 @@ const existingNetwork = z.strictObject({
   webhookFirewall: z.boolean().default(true),
   ...sharedShape,
 });
-export type ExistingNetworkSpec = z.output<typeof existingNetwork>;
+export type ExistingGkeNetworkSpec = z.output<typeof existingNetwork>;
 
 export const networkSchema = z.union([newNetwork, existingNetwork]);
 export type NetworkSpec = z.output<typeof networkSchema>;
 
-export function isNewNetwork(network: NetworkSpec): network is NewNetworkSpec {
+export function isNewGkeNetwork(network: NetworkSpec): network is NewGkeNetworkSpec {
   return "cidr" in network;
 }
 
@@ -84,7 +84,7 @@ export const SERVICE_RANGE = "services";
 
 /** The names of the pod ranges beyond the first. */
 export function additionalPodRanges(network: NetworkSpec): string[] {
-  return isNewNetwork(network) ? Object.keys(network.additionalPodRanges ?? {}) : network.additionalPodRanges;
+  return isNewGkeNetwork(network) ? Object.keys(network.additionalPodRanges ?? {}) : network.additionalPodRanges;
 }
 
 /** ingress-nginx listens on 8443; Cluster API on 9443; cert-manager, external-secrets and metrics-server on 10250. */
@@ -101,7 +101,7 @@ const DEFAULT_RANGES = {
 } as const;
 
 /** A new network's first ranges, with the defaults filled in. An additional pod range never moves a default. */
-export function rangesOf(network: NewNetworkSpec): Ranges {
+export function rangesOf(network: NewGkeNetworkSpec): Ranges {
   const taken = [network.cidr, network.podCidr, network.serviceCidr, network.controlPlaneCidr].flatMap((range) =>
     range === undefined || isToken(range) ? [] : [parseRange(range)],
   );
@@ -132,8 +132,8 @@ interface KnownRange {
 
 /** A network's ranges, given or default, but for those that only Terraform or the cloud knows. */
 export function knownRanges(network: NetworkSpec): KnownRange[] {
-  const first = isNewNetwork(network) ? rangesOf(network) : { controlPlaneCidr: network.controlPlaneCidr };
-  const additional = isNewNetwork(network) ? network.additionalPodRanges : {};
+  const first = isNewGkeNetwork(network) ? rangesOf(network) : { controlPlaneCidr: network.controlPlaneCidr };
+  const additional = isNewGkeNetwork(network) ? network.additionalPodRanges : {};
   const known = (ranges: Partial<Record<string, string>>, isAdditional: boolean): KnownRange[] =>
     Object.entries(ranges).flatMap(([key, text]) => {
       if (text === undefined || isToken(text)) return [];

@@ -13,7 +13,7 @@ import { hasToken, isToken } from "../../core/tokens";
 import { InstalledComponent } from "../../kubernetes/installed.construct";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { argumentsOf, guardKeptSettings } from "../../terraform/element.construct";
-import { timeouts } from "../fields";
+import { gkeTimeouts } from "../fields";
 import { A_GKE_CLUSTER, type IGkeCluster, type NodeDefaults } from "./cluster-ref.construct";
 import { keptByNodePool } from "./hazards";
 import {
@@ -21,14 +21,14 @@ import {
   namedNodePoolSchema,
   SSH_KEY_LABEL,
   SURGE_DEFAULTS,
-  type nodePoolSchema,
-  type NodePoolSpec,
+  type gkePoolSchema,
+  type GkePoolSpec,
   type UpgradeSpec,
 } from "./node-pool";
 import { poolInstallable } from "./platform";
 import { poolZoneCount } from "./schema";
 
-export type GkeNodePoolProps = z.input<typeof nodePoolSchema> &
+export type GkeNodePoolProps = z.input<typeof gkePoolSchema> &
   ComponentProps<{ nodePool: ContainerNodePoolConfig }> & {
     /** The cluster that gets the pool. */
     readonly cluster: IGkeCluster;
@@ -37,7 +37,7 @@ export type GkeNodePoolProps = z.input<typeof nodePoolSchema> &
   };
 
 /** A difference in any of these would replace the pool. */
-function setByGke({ localSsds }: NodePoolSpec): string[] {
+function setByGke({ localSsds }: GkePoolSpec): string[] {
   return [
     // It changes when the pool is resized.
     "initial_node_count",
@@ -85,7 +85,7 @@ export class GkeNodePool extends InstalledComponent {
         management: { autoRepair: spec.autoRepair, autoUpgrade: spec.upgrade.auto },
         upgradeSettings: upgradeSettings(spec.upgrade),
         nodeConfig: nodeConfig(spec, nodeDefaults),
-        timeouts: spec.timeouts ?? nodeDefaults?.timeouts ?? timeouts.parse({}),
+        timeouts: spec.timeouts ?? nodeDefaults?.timeouts ?? gkeTimeouts.parse({}),
         lifecycle: {
           ignoreChanges: setByGke(spec),
           precondition: evenCount(spec, zoneCount),
@@ -119,7 +119,7 @@ function inheritedFrom({ cluster }: IGkeCluster): string[] {
 
 /** Turns totals into GKE's counts, which are for each zone. */
 function size(
-  { count = 0, autoscaling, spot }: NodePoolSpec,
+  { count = 0, autoscaling, spot }: GkePoolSpec,
   zoneCount: number,
 ): Pick<ContainerNodePoolConfig, "nodeCount" | "initialNodeCount" | "autoscaling"> {
   const perZone = (total: number): number =>
@@ -137,7 +137,7 @@ function size(
 
 /** Leaves to the plan what a token hides from the rule `gke/uneven-count`. */
 function evenCount(
-  { count }: NodePoolSpec,
+  { count }: GkePoolSpec,
   zoneCount: number,
 ): { condition: string; errorMessage: string }[] | undefined {
   if (count === undefined || zoneCount === 1 || !hasToken([count, zoneCount])) return undefined;
@@ -205,7 +205,7 @@ export function baseNodeConfig(defaults: NodeDefaults | undefined): BaseConfig {
 }
 
 export function nodeConfig(
-  pool: NodePoolSpec & { name: string },
+  pool: GkePoolSpec & { name: string },
   defaults: NodeDefaults | undefined,
 ): ContainerNodePoolNodeConfig {
   const base = baseNodeConfig(defaults);

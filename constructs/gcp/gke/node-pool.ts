@@ -6,8 +6,8 @@ import {
   networkTags,
   resourceLabels,
   serviceAccountEmail,
-  timeouts,
-  zones,
+  gkeTimeouts,
+  gkeZones,
   acceleratorType,
   computeName,
 } from "../fields";
@@ -141,7 +141,7 @@ export const SURGE_DEFAULTS = { maxSurge: 1, maxUnavailable: 0 } as const;
 /** What GKE gives a pool that names no limit. */
 export const DEFAULT_PODS_PER_NODE = 110;
 
-export const nodePoolSchema = z.strictObject({
+export const gkePoolSchema = z.strictObject({
   /** The Compute Engine machine type, such as `e2-standard-4`. */
   machineType: text(
     /^[a-z][a-z0-9]*(-[a-z0-9]+)+$/,
@@ -169,7 +169,7 @@ export const nodePoolSchema = z.strictObject({
   /** The bounds within which GKE's autoscaler sizes the pool. Give this or `count`. */
   autoscaling: autoscaling.optional(),
   /** The zones of this pool's nodes. Defaults to the cluster's. */
-  zones: zones.optional(),
+  zones: gkeZones.optional(),
   /** The most pods on a node, which sets its share of the pod range. Changing it replaces the pool. GKE assumes 110. */
   maxPodsPerNode: wholeNumber(8, 512).optional(),
   /** How the nodes are upgraded. @default {} */
@@ -191,14 +191,14 @@ export const nodePoolSchema = z.strictObject({
   /** An existing service account for these nodes. Changing it replaces the pool. Defaults to the cluster's. */
   serviceAccount: serviceAccountEmail.optional(),
   /** How long Terraform waits for this pool. Defaults to the cluster's timeouts. */
-  timeouts: timeouts.optional(),
+  timeouts: gkeTimeouts.optional(),
 });
-export type NodePoolSpec = z.output<typeof nodePoolSchema>;
+export type GkePoolSpec = z.output<typeof gkePoolSchema>;
 
 export const namedNodePoolSchema = z.strictObject({
   /** The pool's name. Defaults to the construct's ID. */
   name: gkeName,
-  ...nodePoolSchema.shape,
+  ...gkePoolSchema.shape,
 });
 
 /** The nodes that each zone starts with: enough to reach the wanted total, unless that would pass the maximum. */

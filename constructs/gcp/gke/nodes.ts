@@ -19,8 +19,8 @@ import {
 } from "../../kubernetes/scheduling/nodes";
 import type { LabelTests } from "../../kubernetes/scheduling/workloads";
 import { knownRegionOf } from "../fields";
-import { builtInGpus, familyOf, isArm, machineOf } from "../machines";
-import { DEFAULT_PODS_PER_NODE, type NodePoolSpec } from "./node-pool";
+import { builtInGpus, machineFamilyOf, isArm, machineOf } from "../machines";
+import { DEFAULT_PODS_PER_NODE, type GkePoolSpec } from "./node-pool";
 import type { GkeFacts } from "./schema";
 
 const KIND = "node pool";
@@ -41,7 +41,7 @@ export const ARM_TAINT: Taint = { key: "kubernetes.io/arch", value: "arm64", eff
 const GPU_TAINT: Taint = { key: "nvidia.com/gpu", value: "present", effect: "NoSchedule" };
 
 /** GKE taints GPU nodes only in a cluster that `hasOthers`. */
-export function gkePoolProvider(name: string, pool: NodePoolSpec, cluster: GkeFacts, hasOthers = true): NodeProvider {
+export function gkePoolProvider(name: string, pool: GkePoolSpec, cluster: GkeFacts, hasOthers = true): NodeProvider {
   const { machineType, spot, gpu, count, autoscaling, nodeLabels, disk, maxPodsPerNode, localSsds } = pool;
   const added = [...(isArm(machineType) ? [ARM_TAINT] : []), ...(gpu && hasOthers ? [GPU_TAINT] : [])];
   const basics = {
@@ -65,7 +65,7 @@ export function gkePoolProvider(name: string, pool: NodePoolSpec, cluster: GkeFa
     [ZONE, zones ? oneOf(...zones) : someValue(region)],
     ["cloud.google.com/gke-nodepool", oneOf(name)],
     ["cloud.google.com/gke-spot", oneOf(spot ? "true" : undefined)],
-    ["cloud.google.com/machine-family", oneOf(familyOf(machineType))],
+    ["cloud.google.com/machine-family", oneOf(machineFamilyOf(machineType))],
     ["cloud.google.com/gke-accelerator", gpu ? oneOf(gpu.type) : builtInGpus(machineType) ? someValue() : ABSENT],
   ]);
   const provider: NodeProvider = {
@@ -94,7 +94,7 @@ function gkeMachine({
   disk,
   maxPodsPerNode = DEFAULT_PODS_PER_NODE,
   localSsds,
-}: NodePoolSpec): Machine | undefined {
+}: GkePoolSpec): Machine | undefined {
   const size = machineOf(machineType);
   if (size === undefined) return undefined;
   const memoryMiB = Math.round(size.memoryGb * 1024);

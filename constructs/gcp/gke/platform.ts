@@ -4,17 +4,17 @@ import { once } from "../../core/maps";
 import { runRules } from "../../core/rule";
 import { INERT, POOLS_STAGE, type Installable } from "../../kubernetes/installable";
 import { afterTransform, markUnknown, type NodeProvider } from "../../kubernetes/scheduling/nodes";
-import type { NodePoolSpec } from "./node-pool";
+import type { GkePoolSpec } from "./node-pool";
 import { gkePoolProvider } from "./nodes";
-import { checkCluster, gkeAccessRules, gkeInstalledRules, gkeNodePoolRules } from "./rules";
-import { factsOf, namedExistingClusterSchema, type GkePlatform, type NamedClusterSpec } from "./schema";
+import { checkGke, gkeAccessRules, gkeInstalledRules, gkeNodePoolRules } from "./rules";
+import { gkeFactsOf, namedExistingClusterSchema, type GkePlatform, type NamedClusterSpec } from "./schema";
 
 type ExistingSpec = z.output<typeof namedExistingClusterSchema>;
 
 export function gkePlatform(spec: NamedClusterSpec | ExistingSpec, transform?: object): GkePlatform {
   const { name, project, location, autopilot } = spec;
   const made = "network" in spec ? spec : undefined;
-  const facts = made ? factsOf(made) : { location, autopilot };
+  const facts = made ? gkeFactsOf(made) : { location, autopilot };
   const nodes = (): NodeProvider[] => {
     const pools = Object.entries(made?.nodePools ?? {});
     const hasOthers = pools.some(([, { gpu }]) => gpu === undefined);
@@ -34,7 +34,7 @@ export function gkePlatform(spec: NamedClusterSpec | ExistingSpec, transform?: o
     nodeResourceTypes: ["google_container_node_pool"],
     nodes: once(nodes),
     check: (cluster) => [
-      ...(made ? checkCluster(made, cluster) : []),
+      ...(made ? checkGke(made, cluster) : []),
       ...(cluster.connection ? runRules(gkeAccessRules, { ...spec, ...cluster.connection }) : []),
     ],
     checkInstalled: (_, self) => runRules(gkeInstalledRules, { self, autopilot, made }),
@@ -44,7 +44,7 @@ export function gkePlatform(spec: NamedClusterSpec | ExistingSpec, transform?: o
 /** A pool that is added to a cluster apart from the cluster's own settings. */
 export function poolInstallable(
   name: string,
-  pool: NodePoolSpec,
+  pool: GkePoolSpec,
   cluster: GkePlatform,
   inheritsServiceAccount: boolean,
   transform?: object,

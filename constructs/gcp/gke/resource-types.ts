@@ -1,13 +1,13 @@
 import { cidr, contains, parseRange } from "../../core/cidr";
 import { fieldOf, isReordered, valuesAt, type Difference } from "../../core/differences";
-import type { ResourceTypes } from "../../kubernetes/kind";
+import type { ResourceTypes } from "../../kubernetes/resource-types";
 import { deletionProtection } from "../../terraform/hazards";
 import { attributes, rollsOn } from "../../terraform/resource-type";
 import {
-  clusterFails,
-  clusterRisk,
+  gkeClusterFails,
+  gkeClusterRisk,
   firewallRisk,
-  keptByCluster,
+  keptByGkeCluster,
   keptByNodePool,
   nodePoolRisk,
   projectRoleRisk,
@@ -78,9 +78,9 @@ export const gkeTypes: ResourceTypes = {
           addons_config.dns_cache_config node_pool_defaults.node_config_defaults.gcfs_config`),
         "GKE recreates the nodes of every pool, when its maintenance policy allows.",
       ),
-      kept: keptByCluster,
-      fails: clusterFails,
-      risk: clusterRisk,
+      kept: keptByGkeCluster,
+      fails: gkeClusterFails,
+      risk: gkeClusterRisk,
       holds: "cluster",
       loss: "Everything that runs on the cluster is lost.",
     },

@@ -1,10 +1,13 @@
 import * as z from "zod";
 import { cidr } from "../../core/cidr";
-import { list, literalName, text } from "../../core/fields";
+import { list, literalName, text, wholeNumber } from "../../core/fields";
 import type { Platform } from "../../kubernetes/cluster";
 import {
+  acceleratorType,
   gkeKey,
   gkeName,
+  gkeTimeouts,
+  gkeZones,
   iamRole,
   isZone,
   kmsKey,
@@ -12,15 +15,47 @@ import {
   projectId,
   resourceLabels,
   serviceAccountEmail,
-  timeouts,
   zoneCountOf,
-  zones,
 } from "../fields";
-import { autoProvisioningSchema } from "./compute";
-import { featuresShape } from "./features";
-import { maintenanceSchema } from "./maintenance";
-import { additionalPodRanges, isNewNetwork, networkSchema, POD_RANGE } from "./network";
-import { nodePoolSchema, type NodePoolSpec } from "./node-pool";
+import { featuresShape, maintenanceSchema } from "./features";
+import { additionalPodRanges, isNewGkeNetwork, networkSchema, POD_RANGE } from "./network";
+import { diskSize, gkePoolSchema, type GkePoolSpec } from "./node-pool";
+
+// The nodes that GKE provisions by itself.
+
+export const autoProvisioningSchema = z.strictObject({
+  /** The most that the cluster may have, counting the nodes of `nodePools` too. */
+  limits: z.strictObject({
+    /** vCPUs. */
+    cpu: wholeNumber(1),
+    /** Memory, in GB. */
+    memoryGb: wholeNumber(1),
+    /** GPUs by accelerator type, such as `nvidia-l4`. GKE provisions no type that is not here. @default {} */
+    gpus: z.record(acceleratorType, wholeNumber(1)).default({}),
+  }),
+  /** `OPTIMIZE_UTILIZATION` packs pods tighter and removes idle nodes sooner, in every pool. @default "BALANCED" */
+  profile: z.enum(["BALANCED", "OPTIMIZE_UTILIZATION"]).default("BALANCED"),
+  /** The boot disk of the nodes that GKE adds. @default {} */
+  disk: z
+    .strictObject({
+      /** The size in GB. @default 100 */
+      sizeGb: diskSize.default(100),
+      /** The kind of disk. @default "pd-balanced" */
+      type: z.enum(["pd-standard", "pd-balanced", "pd-ssd"]).default("pd-balanced"),
+    })
+    .prefault({}),
+});
+
+/** It also takes settings that have not been parsed, since the answer decides their schema. */
+export function provisionsNodes(settings: { autopilot?: unknown; autoProvisioning?: unknown }): boolean {
+  return Boolean(settings.autopilot) || Boolean(settings.autoProvisioning);
+}
+
+/** How the name starts of a pool that the settings do not name, or `undefined` where there should be none. */
+export function otherPoolsPrefix(spec: { existing: boolean; autoProvisioning?: unknown }): string | undefined {
+  if (spec.existing) return "";
+  return spec.autoProvisioning ? "nap-" : undefined;
+}
 
 const endpoint = z.strictObject({
   /** Whether the API server has a public address. Without one, Terraform connects to the private address. @default true */
@@ -41,7 +76,7 @@ const nodeServiceAccount = z.strictObject({
 
 const apiName = literalName(/^[a-z][-a-z0-9]*$/, "an API's name", 'Leave ".googleapis.com" out, as in "bigquery".');
 
-const nodePools = z.record(gkeKey, nodePoolSchema);
+const nodePools = z.record(gkeKey, gkePoolSchema);
 
 const placeShape = {
   /** The ID of the cluster's project. */
@@ -55,7 +90,7 @@ export const clusterShape = {
   /** Whether GKE makes and manages every node. Such a cluster has no `nodePools`. Changing it replaces the cluster. @default false */
   autopilot: z.boolean().default(false),
   /** The zones of the nodes. Defaults to a zonal cluster's own zone, or to three that GKE picks in a region. */
-  zones: zones.optional(),
+  zones: gkeZones.optional(),
   /** The oldest Kubernetes version for the control plane, which GKE goes on upgrading. Defaults to the channel's. */
   kubernetesVersion: text(
     /^1\.\d+(\.\d+(-gke\.\d+)?)?$/,
@@ -99,9 +134,9 @@ export const clusterShape = {
   confidentialNodes: z.boolean().default(false),
   ...featuresShape,
   /** How long Terraform waits for the cluster, and for each pool. @default {} */
-  timeouts: timeouts.prefault({}),
+  timeouts: gkeTimeouts.prefault({}),
 };
-export type ClusterSpec = z.output<z.ZodObject<typeof clusterShape>>;
+export type GkeSpec = z.output<z.ZodObject<typeof clusterShape>>;
 
 /** Unless GKE supplies the nodes, a cluster's schema is extended by this. */
 export const requiredPools = { nodePools };
@@ -111,7 +146,7 @@ export const addedPoolsShape = {
   nodePools: nodePools.default({}),
 };
 
-export const existingClusterShape = {
+export const existingGkeShape = {
   ...placeShape,
   /** Whether it is an Autopilot cluster, which some add-ons need other values for. @default false */
   autopilot: z.boolean().default(false),
@@ -129,19 +164,19 @@ const nameShape = {
 export const namedClusterSchema = z.strictObject({ ...nameShape, ...clusterShape });
 export type NamedClusterSpec = z.output<typeof namedClusterSchema>;
 
-export const namedExistingClusterSchema = z.strictObject({ ...nameShape, ...existingClusterShape });
+export const namedExistingClusterSchema = z.strictObject({ ...nameShape, ...existingGkeShape });
 
-export const accessShape = {
+export const gkeAccessShape = {
   /** A service account that Terraform acts as for this cluster. Whoever runs it must be allowed to create its tokens. */
   impersonateServiceAccount: serviceAccountEmail.optional(),
   /** How Terraform logs in to the cluster. Defaults to `impersonate` with a service account, else `token` with the `cloud` backend, else `exec`. */
   auth: z.enum(["exec", "impersonate", "token"]).optional(),
 };
-export type AccessSpec = z.output<z.ZodObject<typeof accessShape>>;
-export type Auth = NonNullable<AccessSpec["auth"]>;
+export type GkeAccessSpec = z.output<z.ZodObject<typeof gkeAccessShape>>;
+export type Auth = NonNullable<GkeAccessSpec["auth"]>;
 
 /** `isRemote` says that Terraform Cloud runs the plan, on a machine without the auth plugin. */
-export function authOf({ auth, impersonateServiceAccount }: AccessSpec, isRemote: boolean): Auth {
+export function gkeAuthOf({ auth, impersonateServiceAccount }: GkeAccessSpec, isRemote: boolean): Auth {
   if (auth !== undefined) return auth;
   if (impersonateServiceAccount !== undefined) return "impersonate";
   return isRemote ? "token" : "exec";
@@ -162,7 +197,7 @@ export interface GkeFacts {
   readonly podRanges?: readonly string[];
 }
 
-export function factsOf(spec: ClusterSpec): GkeFacts {
+export function gkeFactsOf(spec: GkeSpec): GkeFacts {
   const { location, zones, releaseChannel, autopilot, confidentialNodes, network } = spec;
   return {
     location,
@@ -171,12 +206,12 @@ export function factsOf(spec: ClusterSpec): GkeFacts {
     releaseChannel,
     autopilot,
     confidentialNodes,
-    podRanges: isNewNetwork(network) ? [POD_RANGE, ...additionalPodRanges(network)] : undefined,
+    podRanges: isNewGkeNetwork(network) ? [POD_RANGE, ...additionalPodRanges(network)] : undefined,
   };
 }
 
 /** How many zones a pool is in, or `undefined` where only Terraform will know. */
-export function poolZoneCount(pool: Pick<NodePoolSpec, "zones">, cluster: GkeFacts): number | undefined {
+export function poolZoneCount(pool: Pick<GkePoolSpec, "zones">, cluster: GkeFacts): number | undefined {
   return pool.zones === undefined ? cluster.zoneCount : zoneCountOf(cluster.location, pool.zones);
 }
 

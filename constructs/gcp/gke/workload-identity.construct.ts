@@ -21,7 +21,7 @@ import type { Construct } from "constructs";
 import { hasToken } from "../../core/tokens";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { IGkeCluster } from "./cluster-ref.construct";
-import { derivedName, ownCondition } from "./names.construct";
+import { derivedGkeName, ownCondition } from "./names.construct";
 import { ACCOUNT_ID_LIMIT, namedGrants, emailOf, type GoogleGrant } from "./workload-identity";
 
 export interface WorkloadIdentityConfigs {
@@ -85,7 +85,7 @@ export class WorkloadIdentity extends Component {
     const { project } = cluster;
     const displayName = `Pods of the GKE cluster ${this.clusterName}`;
     const description = `For the Kubernetes service account ${serviceAccount.namespace}/${serviceAccount.name}.`;
-    const accountId = derivedName(this.clusterName, suffix, ACCOUNT_ID_LIMIT);
+    const accountId = derivedGkeName(this.clusterName, suffix, ACCOUNT_ID_LIMIT);
     const config = { project, accountId, displayName, description };
     return this.add(ServiceAccount, "", config, transform?.googleServiceAccount);
   }
@@ -94,7 +94,7 @@ export class WorkloadIdentity extends Component {
   get predictedEmail(): string {
     const { cluster, suffix, email } = this.props;
     if (email !== undefined || hasToken([this.clusterName, cluster.project])) return this.email;
-    return emailOf(derivedName(this.clusterName, suffix, ACCOUNT_ID_LIMIT), cluster.project);
+    return emailOf(derivedGkeName(this.clusterName, suffix, ACCOUNT_ID_LIMIT), cluster.project);
   }
 
   private needsPool(): ServiceAccountIamMemberConfig["lifecycle"] {

@@ -1,7 +1,6 @@
 // The names and roles of what lets Terraform Cloud's runs into a Google project.
 import { shortHash } from "../../core/names";
-import { workspaceName, type CloudSpec } from "../../terraform/backend";
-import type { RunPhase } from "../../terraform/workspaces";
+import { workspaceName, type CloudSpec, type RunPhase } from "../../terraform/backend";
 import { gkePermissions } from "../gke/deploy-permissions";
 
 export const POOL_PROVIDER_ID = "terraform-cloud";
@@ -18,7 +17,7 @@ export function poolId({ hostname, organization }: CloudSpec): string {
   return `terraform-cloud-${shortHash(`${hostname}/${organization}`)}`;
 }
 
-export function poolName(projectNumber: string, cloud: CloudSpec): string {
+export function identityPoolName(projectNumber: string, cloud: CloudSpec): string {
   return `projects/${projectNumber}/locations/global/workloadIdentityPools/${poolId(cloud)}`;
 }
 
@@ -33,7 +32,7 @@ export function googleRunVariables(owner: RunAccountOwner, projectNumber: string
   const domain = `${owner.project.split(":").reverse().join(".")}.iam.gserviceaccount.com`;
   return {
     TFC_GCP_PROVIDER_AUTH: "true",
-    TFC_GCP_WORKLOAD_PROVIDER_NAME: `${poolName(projectNumber, owner.cloud)}/providers/${POOL_PROVIDER_ID}`,
+    TFC_GCP_WORKLOAD_PROVIDER_NAME: `${identityPoolName(projectNumber, owner.cloud)}/providers/${POOL_PROVIDER_ID}`,
     TFC_GCP_PLAN_SERVICE_ACCOUNT_EMAIL: `${runAccountId(owner, "plan")}@${domain}`,
     TFC_GCP_APPLY_SERVICE_ACCOUNT_EMAIL: `${runAccountId(owner, "apply")}@${domain}`,
   };

@@ -7,11 +7,10 @@ import { ProjectService } from "@cdktf/provider-google/lib/project-service";
 import { ServiceAccount } from "@cdktf/provider-google/lib/service-account";
 import { ServiceAccountIamMember } from "@cdktf/provider-google/lib/service-account-iam-member";
 import type { Construct } from "constructs";
-import type { CloudSpec } from "../../terraform/backend";
+import type { CloudSpec, RunPhase, Workspaces } from "../../terraform/backend";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import type { RunPhase, Workspaces } from "../../terraform/workspaces";
 import { READ_RELEASES } from "../gke/deploy-permissions";
-import { POOL_PROVIDER_ID, poolId, poolName, runAccountId, type RunAccountOwner } from "./accounts";
+import { identityPoolName, POOL_PROVIDER_ID, poolId, runAccountId, type RunAccountOwner } from "./accounts";
 
 /** What exchanges a token, and what a first plan calls before the cluster's own stack has turned anything on. */
 const APIS = ["cloudresourcemanager", "iam", "iamcredentials", "serviceusage", "sts"];
@@ -74,7 +73,7 @@ export class RunAccount extends Component {
       this.add(ServiceAccountIamMember, workspace, {
         serviceAccountId: name,
         role: "roles/iam.workloadIdentityUser",
-        member: `principalSet://iam.googleapis.com/${poolName(projectNumber, cloud)}/attribute.workspace_phase/${workspace}:${phase}`,
+        member: `principalSet://iam.googleapis.com/${identityPoolName(projectNumber, cloud)}/attribute.workspace_phase/${workspace}:${phase}`,
       });
     }
     for (const role of new Set(roles)) this.add(ProjectIamMember, role, { project, role, member });

@@ -6,7 +6,7 @@ import { under } from "../../core/problem";
 import { hasToken } from "../../core/tokens";
 import { INERT, POOLS_STAGE, type Installable } from "../../kubernetes/installable";
 import { markUnknown, type NodeProvider } from "../../kubernetes/scheduling/nodes";
-import { ARCH, AUTO_MODE_GROUP, CAPACITY_TYPE } from "../model/labels";
+import { ARCH, AUTO_MODE_GROUP, CAPACITY_TYPE } from "../model/requirements";
 import { poolProvider, type LaunchContext } from "../model/launchable";
 import type { NodeClassSpec } from "../node-pools/class-schema";
 import type { NodePoolSpec } from "../node-pools/pool-schema";

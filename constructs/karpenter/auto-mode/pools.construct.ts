@@ -9,17 +9,16 @@ import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { AUTO_MODE_NODE_ROLE } from "../../aws/eks/auto-mode";
-import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/cluster-ref";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/facts";
 import { ServiceRole } from "../../aws/iam/service-role.construct";
-import { podSubnetTags } from "../../aws/vpc/facts";
+import { podSubnetTags } from "../../aws/vpc/subnets";
 import { unlessEmpty } from "../../core/maps";
-import { Manifests } from "../../kubernetes/helm/manifests.construct";
+import { Manifests } from "../../kubernetes/helm/release.construct";
 import { InstalledComponent } from "../../kubernetes/installed.construct";
 import type { ComponentProps, Dependency } from "../../terraform/component.construct";
-import { defaultSelectors } from "../network";
+import { defaultSelectors } from "../values";
 import { autoModeInstallable } from "./nodes";
-import { autoModeClassObject, autoModePoolObject } from "./objects";
-import { autoModePoolsSchema } from "./schema";
+import { autoModeClassObject, autoModePoolObject, autoModePoolsSchema } from "./schema";
 
 export interface AutoModePoolsParts {
   nodeRole: IamRoleConfig;

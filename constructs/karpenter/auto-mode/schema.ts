@@ -1,10 +1,12 @@
 // NodePools and NodeClasses for EKS Auto Mode. AWS publishes no CRD for the class, so its fields follow the user guide.
 import * as z from "zod";
 import { freeMap, list, someText, timeout, wholeNumber } from "../../core/fields";
-import { objectKey, objectName } from "../../kubernetes/fields";
-import { AUTO_MODE_GROUP } from "../model/labels";
-import { nodeClassSchema, volumeSize } from "../node-pools/class-schema";
-import { nodePoolSchema } from "../node-pools/pool-schema";
+import { isToken } from "../../core/tokens";
+import { objectKey, objectName, type KubernetesObject } from "../../kubernetes/fields";
+import { AUTO_MODE_GROUP } from "../model/requirements";
+import { nodeClassSchema, volumeSize, type NodeClassSpec } from "../node-pools/class-schema";
+import { nodeClassObject, nodePoolObject, type NodeClassDefaults } from "../node-pools/objects";
+import { nodePoolSchema, type NodePoolSpec } from "../node-pools/pool-schema";
 
 export const AUTO_MODE_CLASS = { group: AUTO_MODE_GROUP, kind: "NodeClass" } as const;
 
@@ -95,3 +97,27 @@ export const autoModePoolsShape = {
 
 export const autoModePoolsSchema = z.strictObject(autoModePoolsShape);
 export type AutoModePoolsSpec = z.output<typeof autoModePoolsSchema>;
+
+/** An Auto Mode pool is a NodePool that names another kind of class. */
+export function autoModePoolObject(name: string, pool: AutoModePoolSpec): KubernetesObject {
+  return nodePoolObject(name, pool as NodePoolSpec, AUTO_MODE_CLASS);
+}
+
+/** `podSubnets` selects the network's subnets for pods, where it has some. */
+export function autoModeClassObject(
+  name: string,
+  nodeClass: AutoModeClassSpec,
+  defaults: NodeClassDefaults,
+  podSubnets: AutoModeClassSpec["podSubnetSelectorTerms"],
+): KubernetesObject {
+  const { podSubnetSelectorTerms = podSubnets, podSecurityGroupSelectorTerms, securityGroupSelectorTerms } = nodeClass;
+  // Auto Mode takes the pods' subnets only together with their security groups.
+  const pods = podSubnetSelectorTerms && {
+    podSubnetSelectorTerms,
+    podSecurityGroupSelectorTerms:
+      podSecurityGroupSelectorTerms ?? securityGroupSelectorTerms ?? defaults.securityGroupSelectorTerms,
+  };
+  const spec = isToken(nodeClass) ? nodeClass : { ...nodeClass, ...pods };
+  const object = nodeClassObject(name, spec as NodeClassSpec, defaults);
+  return { ...object, apiVersion: `${AUTO_MODE_CLASS.group}/v1`, kind: AUTO_MODE_CLASS.kind };
+}

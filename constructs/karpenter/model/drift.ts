@@ -8,8 +8,18 @@ import { ALIAS_FAMILIES } from "../node-pools/class-schema";
 import { durationSeconds } from "../node-pools/fields";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { choiceOf, isTypeLabel, valuesAmong } from "./instance-types";
-import { AUTO_MODE_EXPIRY, AUTO_MODE_GROUP, CAPACITY_TYPE, LABELS, OS } from "./labels";
-import { allows, allowsAbsence, conditionsOf, isPossible, type Condition } from "./requirements";
+import {
+  allows,
+  allowsAbsence,
+  AUTO_MODE_EXPIRY,
+  AUTO_MODE_GROUP,
+  CAPACITY_TYPE,
+  conditionsOf,
+  isPossible,
+  LABELS,
+  OS,
+  type Condition,
+} from "./requirements";
 
 // Karpenter hashes its Go structs, and skips each field that has Go's zero value. For a list, a map or a pointer that
 // means absent, so `taints: []` and `detailedMonitoring: false` count. Only for a plain field is empty the same as absent.

@@ -2,8 +2,22 @@
 import { instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
 import type { Test } from "../../kubernetes/scheduling/labels";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
-import { ARCH, awsLabel, CPU, FAMILY, INSTANCE_TYPE, MAKER, MEMORY, SIZE } from "./labels";
-import { allows, allowsAbsence, areContradictory, validRequirements, valuesLeft, type Condition } from "./requirements";
+import {
+  allows,
+  allowsAbsence,
+  ARCH,
+  areContradictory,
+  awsLabel,
+  CPU,
+  FAMILY,
+  INSTANCE_TYPE,
+  MAKER,
+  MEMORY,
+  SIZE,
+  validRequirements,
+  valuesLeft,
+  type Condition,
+} from "./requirements";
 
 export type Conditions = ReadonlyMap<string, readonly Condition[]>;
 type Tests = ReadonlyMap<string, readonly Test[]>;

@@ -27,29 +27,26 @@ import {
 import type { LabelTests, Workload } from "../../kubernetes/scheduling/workloads";
 import type { NodeClassSpec } from "../node-pools/class-schema";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
-import { familyOf } from "../node-pools/rules/subject";
-import { zonesOf } from "../node-pools/rules/subnets";
+import { familyOf, zonesOf } from "../node-pools/rules/subject";
 import { choiceOf, isTypeLabel, typeLabel } from "./instance-types";
 import {
+  allows,
+  allowsAbsence,
   AUTO_MODE_GROUP,
   awsLabel,
   CAPACITY_TYPE,
+  conditionsOf,
   CPU,
+  describe,
   FAMILY,
   INSTANCE_TYPE,
   NODE_POOL,
   normalizeLabel,
   OS,
   REGION,
-  ZONE,
-} from "./labels";
-import {
-  allows,
-  allowsAbsence,
-  conditionsOf,
-  describe,
   validRequirements,
   valuesLeft,
+  ZONE,
   type Condition,
 } from "./requirements";
 

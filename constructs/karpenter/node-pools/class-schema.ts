@@ -1,11 +1,10 @@
 // The `spec` of Karpenter's v1 EC2NodeClass, as of Karpenter 1.14.1.
 import * as z from "zod";
-import { quote, suggest } from "../../core/wording";
 import { accountId } from "../../aws/fields";
-import { validated, list, someText, text, wholeNumber, type Issue } from "../../core/fields";
+import { list, someText, text, validated, wholeNumber, type Issue } from "../../core/fields";
+import { quote, suggest } from "../../core/wording";
 import { amountOf } from "../../kubernetes/quantity";
-import { boundedMap, INT32_MAX } from "./fields";
-import { kubeletSchema } from "./kubelet-schema";
+import { boundedMap, INT32_MAX, kubeletSchema } from "./fields";
 
 /** The `amiFamily` that goes with each family of an alias. */
 export const ALIAS_FAMILIES = {

@@ -23,8 +23,6 @@ export const requirement = z.strictObject({
   /** How many different values of this label must remain to choose from when a node is launched. */
   minValues: wholeNumber(1, 50).optional(),
 });
-export type Requirement = z.output<typeof requirement>;
-
 const poolTaint = z.strictObject({
   ...taint.shape,
   /** When the taint was put on. Kubernetes sets this itself. */

@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const besideAutoMode: Rule<KarpenterSubject> = {
   name: "karpenter/beside-auto-mode",

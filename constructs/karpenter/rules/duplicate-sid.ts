@@ -1,6 +1,6 @@
 import { quote } from "../../core/wording";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 /** The statements that the module or Keelson puts in the controller's policy. */
 export const TAKEN_SIDS = [

@@ -2,7 +2,7 @@ import { known } from "../../core/tokens";
 import { quote } from "../../core/wording";
 import { nodeRoleNaming } from "../permissions";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const foreignNodeRole: Rule<KarpenterSubject> = {
   name: "karpenter/foreign-node-role",

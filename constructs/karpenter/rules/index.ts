@@ -1,16 +1,19 @@
+import type { EksFacts } from "../../aws/eks/facts";
 import { checkQueue } from "../../aws/queue/rules";
 import { under, type Problem } from "../../core/problem";
 import { runRules, type Rule } from "../../core/rule";
+import type { ResolvedCluster } from "../../kubernetes/cluster";
 import { checkNodeOverlays } from "../node-overlays/rules";
 import { checkNodePools } from "../node-pools/rules";
+import type { KarpenterSpec } from "../schema";
 import { besideAutoMode } from "./beside-auto-mode";
 import { duplicateSid } from "./duplicate-sid";
 import { foreignNodeRole } from "./foreign-node-role";
 import { keyElsewhere } from "./key-elsewhere";
 import { moduleVersion } from "./module-version";
-import { noCapacity, pendingReplica } from "./no-capacity";
-import { nodeGroupName } from "./node-group-name";
-import { podIdentityOnFargate } from "./pod-identity-on-fargate";
+import { noRoomForController, pendingReplica } from "./no-capacity";
+import { controllerSelectsGroupKey } from "./node-group-name";
+import { controllerIdentityOnFargate } from "./pod-identity-on-fargate";
 import { policyTooLarge } from "./policy-too-large";
 import { poolInManifests } from "./pool-in-manifests";
 import { poolLaunchesNothing } from "./pool-launches-nothing";
@@ -19,21 +22,28 @@ import { queueElsewhere } from "./queue-elsewhere";
 import { roleConflict } from "./role-conflict";
 import { spotWithoutQueue } from "./spot-without-queue";
 import { startupTaintStays } from "./startup-taint-stays";
-import type { KarpenterSubject } from "./subject";
 import { tooManyPods } from "./too-many-pods";
-import { unknownValue } from "./unknown-value";
-import { unsupportedVersion } from "./unsupported-version";
+import { unknownKarpenterValue } from "./unknown-value";
+import { unsupportedKarpenterVersion } from "./unsupported-version";
 import { untestedVersion } from "./untested-version";
 import { windowsOff } from "./windows-off";
-import { wiringOverridden } from "./wiring-overridden";
+import { controllerWiringOverridden } from "./wiring-overridden";
 import { zonalShiftOff } from "./zonal-shift-off";
 
+export interface KarpenterSubject {
+  readonly karpenter: KarpenterSpec;
+  readonly cluster: EksFacts;
+  readonly resolved: ResolvedCluster;
+  /** The fleet's constraint on the aws provider. Without one, the binding's pinned version holds. */
+  readonly awsProviderVersion?: string;
+}
+
 export const karpenterRules: Rule<KarpenterSubject>[] = [
-  unsupportedVersion,
+  unsupportedKarpenterVersion,
   moduleVersion,
   untestedVersion,
-  nodeGroupName,
-  podIdentityOnFargate,
+  controllerSelectsGroupKey,
+  controllerIdentityOnFargate,
   roleConflict,
   foreignNodeRole,
   duplicateSid,
@@ -41,16 +51,16 @@ export const karpenterRules: Rule<KarpenterSubject>[] = [
   queueElsewhere,
   keyElsewhere,
   spotWithoutQueue,
-  wiringOverridden,
+  controllerWiringOverridden,
   windowsOff,
   zonalShiftOff,
   besideAutoMode,
-  unknownValue,
+  unknownKarpenterValue,
   tooManyPods,
   startupTaintStays,
   poolWithoutPlugin,
 ];
-export const karpenterPodRules = [noCapacity, pendingReplica, poolLaunchesNothing];
+export const karpenterPodRules = [noRoomForController, pendingReplica, poolLaunchesNothing];
 export const karpenterManifestRules = [poolInManifests];
 
 /** Every rule for Karpenter, its queue, its pools and its classes. Paths start at Karpenter's settings. */

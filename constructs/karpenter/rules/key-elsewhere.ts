@@ -1,6 +1,6 @@
-import { keyOutside } from "../../aws/key-region";
+import { keyOutside } from "../../aws/names";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const keyElsewhere: Rule<KarpenterSubject> = {
   name: "karpenter/key-in-another-region",

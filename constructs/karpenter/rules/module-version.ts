@@ -1,10 +1,9 @@
-import { constraintAdmits } from "../../core/constraints";
+import { constraintAdmits, PROVIDER_VERSIONS } from "../../core/versions";
 import { isToken } from "../../core/tokens";
-import { PROVIDER_VERSIONS } from "../../core/versions";
 import { quote } from "../../core/wording";
 import { isAtLeast, KARPENTER_MODULE, oldestProviderFor } from "../versions";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const moduleVersion: Rule<KarpenterSubject> = {
   name: "karpenter/unusable-module",

@@ -14,7 +14,7 @@ function whyNeverAll(subject: ControllerSubject, pod: Workload): string | undefi
   return pendingIn(subject, pod) && whyPending(pod, subject.cluster.platform.nodes());
 }
 
-export const noCapacity: Rule<ControllerSubject> = {
+export const noRoomForController: Rule<ControllerSubject> = {
   name: "karpenter/no-capacity",
   severity: "error",
   summary: "The node groups and Fargate can never hold all of the controller's replicas, or its teardown guard.",

@@ -1,8 +1,8 @@
 import type { Rule } from "../../core/rule";
 import { controllerIsOnFargate } from "../placement";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
-export const podIdentityOnFargate: Rule<KarpenterSubject> = {
+export const controllerIdentityOnFargate: Rule<KarpenterSubject> = {
   name: "karpenter/pod-identity-on-fargate",
   severity: "error",
   summary: "The controller runs on Fargate, where Pod Identity does not work.",

@@ -1,8 +1,8 @@
 import { hasToken, known } from "../../core/tokens";
 import { INLINE_POLICY_LIMIT } from "../../aws/fields";
-import { controllerPolicySize } from "../policy-size";
+import { controllerPolicySize } from "../permissions";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const policyTooLarge: Rule<KarpenterSubject> = {
   name: "karpenter/policy-too-large",

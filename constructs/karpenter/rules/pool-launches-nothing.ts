@@ -2,8 +2,7 @@ import type { Rule } from "../../core/rule";
 import { listOf } from "../../core/wording";
 import type { Installable, InstalledSubject } from "../../kubernetes/installable";
 import { choiceOf, instanceConditions, narrowsInstances } from "../model/instance-types";
-import { CPU } from "../model/labels";
-import { REQUIREMENTS } from "../model/requirements";
+import { CPU, REQUIREMENTS } from "../model/requirements";
 import type { KarpenterSpec } from "../schema";
 
 export const poolLaunchesNothing: Rule<InstalledSubject<Installable & { readonly karpenter: KarpenterSpec }>> = {

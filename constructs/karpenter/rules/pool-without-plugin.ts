@@ -1,9 +1,9 @@
 import { deviceOfAll, missingPlugin, noDevicePlugin } from "../../aws/eks/node-groups/rules/no-device-plugin";
 import type { Rule } from "../../core/rule";
 import { choiceOf, instanceConditions, valuesAmong } from "../model/instance-types";
-import { FAMILY } from "../model/labels";
+import { FAMILY } from "../model/requirements";
 import { familyOf } from "../node-pools/rules/subject";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 /** Only a pool with such words needs the table of instance types. */
 const NAMES_DEVICE = /gpu|accelerator|"(g|gr|p|inf|trn)(\d[^"]*)?"/;

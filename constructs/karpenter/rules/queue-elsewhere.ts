@@ -1,7 +1,7 @@
 import { known } from "../../core/tokens";
 import { parseQueueReference } from "../../aws/queue/schema";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const queueElsewhere: Rule<KarpenterSubject> = {
   name: "karpenter/queue-in-another-region",

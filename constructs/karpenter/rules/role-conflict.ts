@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const roleConflict: Rule<KarpenterSubject> = {
   name: "karpenter/role-conflict",

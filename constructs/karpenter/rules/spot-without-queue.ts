@@ -1,6 +1,6 @@
 import { quote } from "../../core/wording";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const spotWithoutQueue: Rule<KarpenterSubject> = {
   name: "karpenter/spot-without-queue",

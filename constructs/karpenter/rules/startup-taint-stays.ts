@@ -2,7 +2,7 @@ import type { Rule } from "../../core/rule";
 import { isToken } from "../../core/tokens";
 import { quote } from "../../core/wording";
 import { mayRun } from "../../kubernetes/cluster";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 const REMOVERS: Readonly<Record<string, RegExp>> = {
   "node.cilium.io/agent-not-ready": /cilium/,

@@ -5,7 +5,7 @@ import { known } from "../../core/tokens";
 import { quote } from "../../core/wording";
 import { INSTANCE_TYPE } from "../../kubernetes/scheduling/labels";
 import { choiceOf, instanceConditions } from "../model/instance-types";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 export const tooManyPods: Rule<KarpenterSubject> = {
   name: "karpenter/pods-beyond-addresses",

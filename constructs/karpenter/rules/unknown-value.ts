@@ -1,9 +1,9 @@
-import { unknownChartValues } from "../../kubernetes/helm/chart-values";
+import { unknownChartValues } from "../../kubernetes/helm/chart";
 import type { Rule } from "../../core/rule";
-import { karpenterValueNames } from "../chart";
-import type { KarpenterSubject } from "./subject";
+import { karpenterValueNames } from "../values";
+import type { KarpenterSubject } from ".";
 
-export const unknownValue: Rule<KarpenterSubject> = {
+export const unknownKarpenterValue: Rule<KarpenterSubject> = {
   name: "karpenter/unknown-chart-value",
   severity: "warning",
   summary: "The `karpenter` chart does not read a value, and Helm would drop it silently.",

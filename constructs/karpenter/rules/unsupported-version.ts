@@ -1,9 +1,9 @@
 import { isToken, known } from "../../core/tokens";
 import { isAtLeast, KARPENTER_VERSION, OLDEST_KARPENTER, oldestKubernetesFor } from "../versions";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
-export const unsupportedVersion: Rule<KarpenterSubject> = {
+export const unsupportedKarpenterVersion: Rule<KarpenterSubject> = {
   name: "karpenter/unsupported-version",
   severity: "error",
   summary: "Karpenter's version predates its v1 API, does not fit the Kubernetes version, or is known to be faulty.",

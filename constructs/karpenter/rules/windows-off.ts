@@ -1,6 +1,6 @@
 import type { Rule } from "../../core/rule";
-import { isWindowsClass, needsWindowsRole } from "../windows";
-import type { KarpenterSubject } from "./subject";
+import { isWindowsClass, needsWindowsRole } from "../node-pools/rules/subject";
+import type { KarpenterSubject } from ".";
 
 export const windowsOff: Rule<KarpenterSubject> = {
   name: "karpenter/windows-unsupported",

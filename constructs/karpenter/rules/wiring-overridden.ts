@@ -2,7 +2,7 @@ import { valueAt } from "../../core/maps";
 import { isToken } from "../../core/tokens";
 import type { KarpenterSpec } from "../schema";
 import type { Rule } from "../../core/rule";
-import type { KarpenterSubject } from "./subject";
+import type { KarpenterSubject } from ".";
 
 /** Chart values that IAM must agree with: each one's path, the value that agrees, and how to set it for both. */
 function wiredValues(
@@ -16,7 +16,7 @@ function wiredValues(
   ];
 }
 
-export const wiringOverridden: Rule<KarpenterSubject> = {
+export const controllerWiringOverridden: Rule<KarpenterSubject> = {
   name: "karpenter/wiring-overridden",
   severity: "error",
   summary: "A chart value replaces one that the controller's IAM was made for.",

@@ -1,8 +1,8 @@
 import type { Rule } from "../../core/rule";
 import { hasToken } from "../../core/tokens";
 import { valueAt } from "../../core/maps";
-import { usesZonalShift } from "../network";
-import type { KarpenterSubject } from "./subject";
+import { usesZonalShift } from "../values";
+import type { KarpenterSubject } from ".";
 
 const SETTING = ["settings", "enableZonalShift"];
 

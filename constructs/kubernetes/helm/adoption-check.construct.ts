@@ -3,7 +3,7 @@ import type { Precondition } from "cdktf";
 import type { Construct } from "constructs";
 import { Component } from "../../terraform/component.construct";
 import { expression } from "../../terraform/text.construct";
-import type { ChartWorkload } from "./chart-names";
+import type { ChartWorkload } from "./chart";
 
 interface AdoptionCheckProps {
   readonly addon: string;

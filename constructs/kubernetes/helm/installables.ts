@@ -1,6 +1,6 @@
 // Helm releases and groups of manifests, as things on a cluster.
 import { isMap, valueAt } from "../../core/maps";
-import type { Path } from "../../core/path";
+import type { Path } from "../../core/problem";
 import { runRules } from "../../core/rule";
 import { isToken } from "../../core/tokens";
 import type { KubernetesObject } from "../fields";
@@ -48,7 +48,7 @@ export function releaseInstallable(
     freeForm: { values },
     chart: repository.includes("://") ? mirrored(repository, mirrors.charts) : undefined,
     // Only an image that the values name with its registry can be told.
-    images: () => imagesIn(values, ["values"]).filter(({ address }) => /^[^/]+\.[^/]+\//.test(address)),
+    images: () => imagesNamedIn(values, ["values"]).filter(({ address }) => /^[^/]+\.[^/]+\//.test(address)),
     place: () => ({ ...INERT.place(), values }),
     check: ({ self }) => runRules(releaseRules, { id: key, release, folder }, self.path),
     podRules: [podsMayNotRun],
@@ -81,7 +81,7 @@ export function manifestsInstallable(key: string, manifests: Ordered<ManifestsSp
       .map(({ metadata }) => metadata.name),
     freeForm: { objects },
     ...(pools.length > 0 && { nodes: () => pools }),
-    images: () => imagesIn(objects, ["objects"]).filter(({ path }) => /containers$/i.test(String(path.at(-3)))),
+    images: () => imagesNamedIn(objects, ["objects"]).filter(({ path }) => /containers$/i.test(String(path.at(-3)))),
     place: (nodes) => ({ ...INERT.place(), pods: nodes ? objects.flatMap(podsOf) : [] }),
     check: ({ self, cluster: { platform } }) =>
       runRules(manifestsRules, { id: key, manifests, kubernetesVersion: platform.kubernetesVersion }, self.path),
@@ -96,12 +96,12 @@ function definedBy(object: KubernetesObject): ServedApi[] {
 }
 
 /** Each `image` in a structure, whether it is text or a `repository` with an optional `registry`. */
-export function imagesIn(value: unknown, path: Path): Pull[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => imagesIn(item, [...path, index]));
+export function imagesNamedIn(value: unknown, path: Path): Pull[] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => imagesNamedIn(item, [...path, index]));
   if (!isMap(value)) return [];
   return Object.entries(value).flatMap(([key, item]) => {
     const parts = isMap(item) ? [item.registry, item.repository] : [item];
     const address = key === "image" ? parts.filter((part) => typeof part === "string" && part !== "").join("/") : "";
-    return address === "" ? imagesIn(item, [...path, key]) : [{ address, path: [...path, key] }];
+    return address === "" ? imagesNamedIn(item, [...path, key]) : [{ address, path: [...path, key] }];
   });
 }

@@ -1,7 +1,7 @@
 // Helm releases of another configuration. Helm takes them over by their names, so they need no import.
 import { listAt, mapAt } from "../../core/differences";
 import { isMap, valueAt, withValue, type AnyMap } from "../../core/maps";
-import type { Path } from "../../core/path";
+import type { Path } from "../../core/problem";
 import { parseAppliedYaml } from "../../core/yaml";
 import {
   blockAt,
@@ -91,7 +91,7 @@ export function versionOf({ values }: StateResource): string | undefined {
 }
 
 /** The values that Helm got. Where they cannot be had from the state, it leaves the release behind. */
-export function valuesOf(draft: Draft, release: StateResource): AnyMap | undefined {
+export function releaseValues(draft: Draft, release: StateResource): AnyMap | undefined {
   const given = release.values;
   const leave = (why: string): undefined => void draft.leave(release, why);
   if (given.set_wo_revision) return leave("It has write-only values (set_wo), which no state holds.");
@@ -118,7 +118,7 @@ function migrateReleases(draft: Draft): void {
     if (hasUnknown([name, namespace]) || (password !== undefined && host === undefined))
       draft.leave(release, "Its name, its namespace or the host that it logs in to is sensitive.");
     const key = freeKey(releases, String(name));
-    const values = valuesOf(draft, release);
+    const values = releaseValues(draft, release);
     if (values === undefined || !draft.take(release, ["releases", key])) continue;
     releases[key] = withoutDefaults(
       {

@@ -2,16 +2,17 @@ import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
+import type { WithValues } from "../../core/fields";
 import { unlessEmpty } from "../../core/maps";
-import type { WithValues } from "../../core/props";
 import type { ComponentProps } from "../../terraform/component.construct";
-import { copyIntoStack } from "../../terraform/stack-files.construct";
+import { addStackFiles, copyIntoStack } from "../../terraform/stack-files.construct";
 import { InstalledComponent } from "../installed.construct";
 import { mirrored } from "../mirrors";
 import { mirrorsOf } from "../mirrors.construct";
-import { releaseInstallable } from "./installables";
+import { OBJECTS_CHART } from "./chart";
+import { manifestsInstallable, releaseInstallable } from "./installables";
 import { installation } from "./installation.construct";
-import { chartSource, helmReleaseSchema, type HelmReleaseSpec } from "./schema";
+import { chartSource, helmReleaseSchema, manifestsSchema, type HelmReleaseSpec } from "./schema";
 
 export type HelmReleaseProps<Values extends object = Record<string, unknown>> = WithValues<
   z.input<typeof helmReleaseSchema>,
@@ -56,5 +57,33 @@ export class HelmRelease extends InstalledComponent {
     if (chartSource(chart) === "local") return { chart: copyIntoStack(this, "chart", chart) };
     const { charts } = mirrorsOf(this);
     return { chart: mirrored(chart, charts), repository: repository && mirrored(repository, charts), version };
+  }
+}
+
+export type ManifestsProps = z.input<typeof manifestsSchema> & ComponentProps<{ release: ReleaseConfig }>;
+
+/** Applies Kubernetes objects as one Helm release, also those whose CRD arrives earlier in the same apply. */
+export class Manifests extends InstalledComponent {
+  /** The `helm_release` resource that holds the objects. */
+  readonly release: Release;
+
+  constructor(scope: Construct, id: string, props: ManifestsProps) {
+    super(scope, id, props);
+    const spec = this.settings(manifestsSchema, props, this.problems);
+    if (!this.isChecked) this.join({ installable: manifestsInstallable(id, spec) });
+    this.release = this.add(
+      Release,
+      "",
+      {
+        ...installation(this, spec),
+        chart: addStackFiles(this, OBJECTS_CHART.name, OBJECTS_CHART.files),
+        values: [this.helmValues("values", { objects: spec.objects })],
+      },
+      props.transform?.release,
+    );
+  }
+
+  override get dependables(): ITerraformDependable[] {
+    return [this.release];
   }
 }

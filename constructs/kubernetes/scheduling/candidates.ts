@@ -2,7 +2,7 @@
 import { some } from "../../core/wording";
 import { tolerates, type Taint } from "../fields";
 import { combine, formatAmount, type Resources } from "../quantity";
-import { describe, meets, ZONE } from "./labels";
+import { describeTests, meets, ZONE } from "./labels";
 import { lowestPrice, offerOf, type Machine, type MachineLabel, type NodeProvider, type Offer } from "./nodes";
 import type { LabelTests, Workload } from "./workloads";
 
@@ -145,7 +145,7 @@ export class Candidates {
       }
       const isMet = label.meets(tests);
       if (isMet === false) return () => mismatch(wanted, label.shown);
-      if (isMet === undefined) doubt = `may or may not have nodes with ${describe(tests)}`;
+      if (isMet === undefined) doubt = `may or may not have nodes with ${describeTests(tests)}`;
       if (key === ZONE) zones = zones?.filter((zone) => meets(tests, zone));
       if (key === provider.capacityTypeLabel) capacityTypes = capacityTypes.filter((type) => meets(tests, type));
     }
@@ -334,5 +334,5 @@ function passesAll(machine: Machine, all: readonly MachineTests[]): boolean {
 
 function mismatch({ tests }: LabelTests, shown: string): string {
   const sources = [...new Set(tests.map(({ source }) => source))].join(" and ");
-  return `does not meet the ${sources} ${describe(tests)}: its nodes have ${shown}`;
+  return `does not meet the ${sources} ${describeTests(tests)}: its nodes have ${shown}`;
 }

@@ -54,7 +54,7 @@ export function tellingValues(tests: readonly Test[]): string[] {
 }
 
 /** Tests as a message shows them: `kubernetes.io/arch In [arm64]`. */
-export function describe(tests: readonly (Test & { readonly written: string })[]): string {
+export function describeTests(tests: readonly (Test & { readonly written: string })[]): string {
   const one = ({ written, operator, values }: (typeof tests)[number]): string => {
     const shown = values.length > 6 ? [...values.slice(0, 5), "…"] : values;
     return `${written} ${operator}${shown.length > 0 ? ` [${shown.join(", ")}]` : ""}`;

@@ -1,7 +1,7 @@
 // The pods of a chart, and what they need in order to find a node.
 import { Scheduler } from "./scheduler";
 import { isMap, mapValues, mergeValues, unlessEmpty, valueAt, type AnyMap } from "../../core/maps";
-import { stepsTo } from "../../core/path";
+import { stepsTo } from "../../core/problem";
 import { hasToken, isToken } from "../../core/tokens";
 import { tolerationFor, type Toleration } from "../fields";
 import { untolerated } from "./candidates";

@@ -5,7 +5,7 @@ import { Candidates, type Fit, type Outcome } from "./candidates";
 import type { NodeProvider } from "./nodes";
 import type { Workload } from "./workloads";
 
-export interface Verdict {
+export interface SchedulingVerdict {
   /** `undefined` where it depends on something that is not known or not modelled. */
   readonly schedulable: boolean | undefined;
   readonly why: string;
@@ -28,7 +28,7 @@ export class Scheduler {
     this.zones = new Set(providers.flatMap(({ zones = [] }) => zones));
   }
 
-  place(workload: Workload): Verdict {
+  place(workload: Workload): SchedulingVerdict {
     const claimant = this.all.find(({ provider }) => provider.claims?.(workload));
     const fits = new Map<Candidates, Fit>();
     const everyFit: Fit[] = [];
@@ -49,7 +49,11 @@ export class Scheduler {
     }
 
     const cheapest = [...fits.values()].sort(byPrice);
-    const answer = (schedulable: boolean | undefined, why: string): Verdict => ({ schedulable, why, fits: cheapest });
+    const answer = (schedulable: boolean | undefined, why: string): SchedulingVerdict => ({
+      schedulable,
+      why,
+      fits: cheapest,
+    });
     const { unmodelled, isPlacedOtherwise } = workload;
     if (isPlacedOtherwise || (unmodelled.length > 0 && fits.size + doubts.length > 0)) {
       return answer(undefined, `It uses ${unmodelled.join(" and ")}, which Keelson does not model.`);

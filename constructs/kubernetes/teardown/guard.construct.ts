@@ -4,11 +4,10 @@ import type { Construct } from "constructs";
 import { compareVersions } from "../../core/versions";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { installation } from "../helm/installation.construct";
-import { Manifests } from "../helm/manifests.construct";
+import { Manifests } from "../helm/release.construct";
 import { mirrored } from "../mirrors";
 import { mirrorsOf } from "../mirrors.construct";
-import { guardObjects, type GuardPlacement } from "./guard-objects";
-import { KUBECTL_IMAGE, type Leftovers } from "./leftovers";
+import { guardObjects, KUBECTL_IMAGE, type GuardPlacement, type Leftovers } from "./guard";
 
 /** The Kubernetes project has published this image with every release since 1.28. */
 const KUBECTL = { image: KUBECTL_IMAGE, oldest: "1.28", fallback: "1.34" };

@@ -3,14 +3,19 @@ import { fieldOf, isSame, touches, unsets, valuesAt, type Difference } from "../
 import type { AnyMap } from "../../../constructs/core/maps";
 import { some } from "../../../constructs/core/wording";
 import { causesOf, hasUnknown, withoutCauses } from "../../../constructs/terraform/read/unknown";
-import { attributes, type Place, type ResourceEdit, type Verdict } from "../../../constructs/terraform/resource-type";
+import {
+  attributes,
+  type ResourcePlace,
+  type ResourceEdit,
+  type Verdict,
+} from "../../../constructs/terraform/resource-type";
 import { isDestructive, type ResourceFinding } from "../change";
 import { resourceType } from "../known-types";
 
 /** What most often identifies a resource of a type that no feature describes. */
 const LIKELY_IDENTITY = attributes("name name_prefix bucket identifier location zone metadata.name metadata.namespace");
 
-const MOVES: Readonly<Record<keyof Place, string>> = {
+const MOVES: Readonly<Record<keyof ResourcePlace, string>> = {
   account: "It is made anew in another account. The old one keeps running, outside Terraform.",
   region: "It cannot move to another region. Destroy it first: the AWS provider's plan may leave it in the old one.",
   project: "It cannot move to another project, so it is made anew there.",
@@ -80,7 +85,7 @@ function losesInstances({ steps, before, after }: Difference): boolean {
 }
 
 /** A replacement, when a resource's place changes. A place that was not stated, and is now, is taken to be the same. */
-export function judgeMove(before: Place, after: Place): ResourceFinding | undefined {
+export function judgeMove(before: ResourcePlace, after: ResourcePlace): ResourceFinding | undefined {
   for (const path of ["account", "region", "project", "cluster"] as const) {
     const [old, fresh] = [before[path], after[path]];
     if (old === undefined || fresh === undefined || isSame(old, fresh)) continue;

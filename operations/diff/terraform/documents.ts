@@ -7,7 +7,7 @@ import { isMap, mapValues, mergeValues, type AnyMap } from "../../../constructs/
 import { maskSecrets } from "../../../constructs/core/masking";
 import { some } from "../../../constructs/core/wording";
 import { parseAppliedYaml, parseYamlDocuments } from "../../../constructs/core/yaml";
-import type { KubernetesObject } from "../../../constructs/kubernetes/kind";
+import type { StoredObject } from "../../../constructs/kubernetes/resource-types";
 import type { SynthesizedStack } from "../../../constructs/terraform/read/folder";
 import type { StackReader } from "../../../constructs/terraform/read/stack";
 import { hasUnknown, hidden, shown } from "../../../constructs/terraform/read/unknown";
@@ -114,7 +114,7 @@ export function withAssets({ folder, json }: SynthesizedStack): AnyMap {
 
 /** No Terraform resource holds these objects, so no plan shows their changes. */
 export function argoCdChanges(before: AnyMap, after: AnyMap): Omit<Change, "stack">[] {
-  const objectsIn = (json: AnyMap): KubernetesObject[] =>
+  const objectsIn = (json: AnyMap): StoredObject[] =>
     asObjects(listAt(comparable("", { objects: listAt(json, ASSETS, "objects") }), "objects"));
   const freshes = objectsIn(after);
   return objectFindings(objectsIn(before), freshes, () => freshes, "Argo CD, if it prunes,").map((finding) => ({

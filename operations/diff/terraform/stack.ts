@@ -9,7 +9,7 @@ import {
   type Difference,
 } from "../../../constructs/core/differences";
 import type { AnyMap } from "../../../constructs/core/maps";
-import type { KubernetesObject, StackContents } from "../../../constructs/kubernetes/kind";
+import type { StoredObject, StackContents } from "../../../constructs/kubernetes/resource-types";
 import {
   configurationOf,
   ignoredFields,
@@ -23,7 +23,7 @@ import {
 } from "../../../constructs/terraform/read/configuration";
 import { StackReader } from "../../../constructs/terraform/read/stack";
 import { causesOf, pending, unknown } from "../../../constructs/terraform/read/unknown";
-import type { Place, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
+import type { ResourcePlace, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
 import { withoutRecovery } from "../../without-recovery";
 import { withHazards, type Change, type ResourceFinding } from "../change";
 import { withGovernance } from "../governance";
@@ -51,8 +51,8 @@ export class StackComparison implements StackContents {
   /** The old blocks, by the address that each has now. */
   private readonly earlier: ReadonlyMap<string, Block>;
   private readonly judged = new Map<string, Judged[]>();
-  private held?: { address: string; object: KubernetesObject }[];
-  private heldObjects?: KubernetesObject[];
+  private held?: { address: string; object: StoredObject }[];
+  private heldObjects?: StoredObject[];
   private newFirst?: ReadonlySet<string>;
 
   constructor(
@@ -99,7 +99,7 @@ export class StackComparison implements StackContents {
   }
 
   /** The Kubernetes objects that the stack now holds, by the address of their release. */
-  objects(): { address: string; object: KubernetesObject }[] {
+  objects(): { address: string; object: StoredObject }[] {
     return (this.held ??= this.reader
       .resources("helm_release")
       .flatMap((block) =>
@@ -323,7 +323,7 @@ function withLosses<One extends ResourceFinding>(finding: One, { type }: Block, 
   return { ...finding, why: sentences(finding.why, loss, describeObjects(attributes), lossOfObjects(attributes)) };
 }
 
-function whereIs(resolver: StackReader, block: Block): Place {
+function whereIs(resolver: StackReader, block: Block): ResourcePlace {
   return (
     resourceType(block.type).place?.(resolver.attributes(block), resolver.provider(providerOf(block)), block.type) ?? {}
   );

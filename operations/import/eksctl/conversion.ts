@@ -1,8 +1,7 @@
 import { mapText, type AnyMap } from "../../../constructs/core/maps";
-import { formatPath, type Path } from "../../../constructs/core/path";
-import type { Problem } from "../../../constructs/core/problem";
+import { formatPath, type Path, type Problem } from "../../../constructs/core/problem";
 import { quote } from "../../../constructs/core/wording";
-import { partitionOf } from "../../../constructs/aws/partition";
+import { partitionOf } from "../../../constructs/aws/names";
 import { ImportDraft } from "../draft";
 import type { SourceNode } from "../source-node";
 

@@ -1,8 +1,8 @@
 // eksctl's roles: the cluster's, those of service accounts, and the policies that it knows by name.
 import { IRSA_ANNOTATION } from "../../../constructs/addons/plan";
-import { partitionOf } from "../../../constructs/aws/partition";
+import { partitionOf } from "../../../constructs/aws/names";
 import type { PolicyStatement } from "../../../constructs/aws/fields";
-import type { Path } from "../../../constructs/core/path";
+import type { Path } from "../../../constructs/core/problem";
 import { quote } from "../../../constructs/core/wording";
 import type { SourceNode } from "../source-node";
 import { literal, type Conversion } from "./conversion";

@@ -1,5 +1,5 @@
 // Turns eksctl's ClusterConfig into a cluster of a fleet file. eksctl's keys and defaults are those of its v1alpha5 API.
-import { NEWEST_VERSION } from "../../../constructs/aws/eks/versions";
+import { NEWEST_VERSION } from "../../../constructs/aws/eks/fields";
 import { isMap, mergeValues, type AnyMap } from "../../../constructs/core/maps";
 import type { Problem } from "../../../constructs/core/problem";
 import { quote } from "../../../constructs/core/wording";

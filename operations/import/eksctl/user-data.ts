@@ -4,7 +4,7 @@ import { printSettings } from "../../../constructs/aws/bottlerocket";
 import { architectureOf } from "../../../constructs/aws/eks/node-groups/images";
 import { mimeDocument } from "../../../constructs/aws/eks/node-groups/user-data";
 import { isMap, mapValues, mergeValues, unlessEmpty, type AnyMap } from "../../../constructs/core/maps";
-import { formatPath, type Path } from "../../../constructs/core/path";
+import { formatPath, type Path } from "../../../constructs/core/problem";
 import { quote } from "../../../constructs/core/wording";
 import { withoutNulls, type SourceNode } from "../source-node";
 import type { Conversion } from "./conversion";

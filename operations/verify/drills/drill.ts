@@ -3,16 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { secondsOf } from "../../../constructs/core/fields";
 import { maskText } from "../../../constructs/core/masking";
 import { KeelsonError } from "../../../constructs/core/problem";
-import { NODE_POOL } from "../../../constructs/karpenter/model/labels";
+import { NODE_POOL } from "../../../constructs/karpenter/model/requirements";
 import type { Api } from "../../live/api";
 import {
-  conditionsOf,
+  statusConditionsOf,
   describeCondition,
   field,
-  fullName,
+  namespacedName,
   titleOf,
   TYPES,
-  type KubernetesObject,
+  type LiveObject,
 } from "../../live/objects";
 import { ApiError } from "../../live/request";
 import type { DrillWorkload } from "./workload";
@@ -59,12 +59,12 @@ export class Stop extends Error {
 export class Drill {
   /** The pool's NodeClaims and nodes from before the drill, by name. */
   readonly earlier = new Set<string>();
-  private readonly made: KubernetesObject[] = [];
+  private readonly made: LiveObject[] = [];
   private scene: Scene;
 
   constructor(
     private readonly api: Api,
-    pool: KubernetesObject,
+    pool: LiveObject,
     private readonly workload: DrillWorkload,
     private readonly options: DrillOptions,
   ) {
@@ -91,7 +91,7 @@ export class Drill {
     this.options.onProgress?.(line);
   }
 
-  async create(object: KubernetesObject): Promise<KubernetesObject> {
+  async create(object: LiveObject): Promise<LiveObject> {
     this.options.signal?.throwIfAborted();
     // Noted first: a request whose answer is lost may have made it all the same.
     this.made.push(object);
@@ -107,7 +107,7 @@ export class Drill {
     await this.api.patch(this.workload.deployment, { spec: { replicas } });
   }
 
-  pods(): Promise<KubernetesObject[]> {
+  pods(): Promise<LiveObject[]> {
     return this.api.list(TYPES.pod, { namespace: this.workload.namespace.metadata.name });
   }
 
@@ -173,7 +173,7 @@ export class Drill {
   }
 }
 
-export function isRegistered({ metadata }: KubernetesObject): boolean {
+export function isRegistered({ metadata }: LiveObject): boolean {
   return metadata.labels?.["karpenter.sh/registered"] === "true";
 }
 
@@ -195,17 +195,17 @@ function reasonsOf(error: unknown): readonly string[] {
 const EVENTS_EACH = 3;
 
 export interface Scene {
-  readonly pool: KubernetesObject;
-  readonly deployment: KubernetesObject;
+  readonly pool: LiveObject;
+  readonly deployment: LiveObject;
   /** The NodeClaims and nodes that came during the test, and are still there. */
-  readonly claims: readonly KubernetesObject[];
-  readonly nodes: readonly KubernetesObject[];
+  readonly claims: readonly LiveObject[];
+  readonly nodes: readonly LiveObject[];
 }
 
 /** Why nodes did not come, or did not go, in the words of the cluster. */
 async function explain(api: Api, { pool, deployment, claims, nodes }: Scene, isShrinking: boolean): Promise<string[]> {
-  const about = async (object: KubernetesObject): Promise<string[]> => {
-    const unmet = conditionsOf(object).filter(({ type, status }) => status !== "True" && type !== "Ready");
+  const about = async (object: LiveObject): Promise<string[]> => {
+    const unmet = statusConditionsOf(object).filter(({ type, status }) => status !== "True" && type !== "Ready");
     const conditions = object.kind === "Node" ? [] : unmet.map(describeCondition);
     const events = await eventsOf(api, {
       fieldSelector: `involvedObject.kind=${object.kind},involvedObject.name=${object.metadata.name}`,
@@ -233,7 +233,7 @@ async function explain(api: Api, { pool, deployment, claims, nodes }: Scene, isS
 }
 
 async function eventsOf(api: Api, selection: Parameters<Api["list"]>[1]): Promise<string[]> {
-  const timeOf = (event: KubernetesObject): string => field(event, "lastTimestamp") ?? field(event, "eventTime") ?? "";
+  const timeOf = (event: LiveObject): string => field(event, "lastTimestamp") ?? field(event, "eventTime") ?? "";
   const events = (await api.list(TYPES.event, selection)).sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
   return [...new Set(events.map(({ reason, message }) => `${String(reason)}: ${maskText(String(message))}`))].slice(
     -EVENTS_EACH,
@@ -241,7 +241,7 @@ async function eventsOf(api: Api, selection: Parameters<Api["list"]>[1]): Promis
 }
 
 /** A node's pods, without those that every node has: a DaemonSet's, and static ones. */
-export async function tenantsOf(api: Api, node: string): Promise<KubernetesObject[]> {
+export async function tenantsOf(api: Api, node: string): Promise<LiveObject[]> {
   const pods = await api.list(TYPES.pod, { fieldSelector: `spec.nodeName=${node}` });
   return pods.filter(
     ({ metadata }) => !metadata.ownerReferences?.some(({ kind }) => ["DaemonSet", "Node"].includes(kind)),
@@ -249,9 +249,9 @@ export async function tenantsOf(api: Api, node: string): Promise<KubernetesObjec
 }
 
 /** Pods that others put on a new node keep it alive. */
-async function aboutTenants(api: Api, node: KubernetesObject): Promise<string[]> {
+async function aboutTenants(api: Api, node: LiveObject): Promise<string[]> {
   const tenants = await tenantsOf(api, node.metadata.name);
   return tenants.length === 0
     ? []
-    : [`${titleOf(node)} holds ${tenants.map(({ metadata }) => fullName(metadata)).join(", ")}.`];
+    : [`${titleOf(node)} holds ${tenants.map(({ metadata }) => namespacedName(metadata)).join(", ")}.`];
 }

@@ -4,7 +4,7 @@ import { INTERRUPTION_EVENTS } from "../../../constructs/aws/queue/schema";
 import { isMap, type AnyMap } from "../../../constructs/core/maps";
 import { quote } from "../../../constructs/core/wording";
 import { mapFew } from "../../../constructs/terraform/recovery";
-import type { AwsCli } from "../../live/aws";
+import type { AwsCli } from "../../live/program";
 import { Stop } from "./drill";
 
 export interface Queue {

@@ -1,7 +1,7 @@
 import { count } from "../../../constructs/core/wording";
 import type { Api } from "../../live/api";
-import type { AwsCli } from "../../live/aws";
-import { field, fullName, titleOf, TYPES, type KubernetesObject } from "../../live/objects";
+import type { AwsCli } from "../../live/program";
+import { field, namespacedName, titleOf, TYPES, type LiveObject } from "../../live/objects";
 import { Drill, isRegistered, Stop, tenantsOf, type DrillOptions, type DrillResult } from "./drill";
 import { checkRoute, eventAbout, findQueue, type Queue } from "./event-route";
 import { drillName, privateCopy, workloadFor, type DrillWorkload } from "./workload";
@@ -45,7 +45,7 @@ export interface InterruptionResult extends DrillResult, Readonly<Observations> 
 /** Checks the EventBridge rules, launches one node, sends a Spot interruption warning about it, and times what follows. */
 export async function interruptionTest(
   api: Api,
-  pool: KubernetesObject,
+  pool: LiveObject,
   options: InterruptionOptions,
 ): Promise<InterruptionResult> {
   const { aws, signal } = options;
@@ -61,7 +61,7 @@ export async function interruptionTest(
     warnings: [],
   };
   const name = drillName("interruption");
-  const workloadOn = (copy: KubernetesObject): DrillWorkload => workloadFor(name, copy, { ...options, cpu: "100m" });
+  const workloadOn = (copy: LiveObject): DrillWorkload => workloadFor(name, copy, { ...options, cpu: "100m" });
   const planned = privateCopy(name, pool);
   const drill = new Drill(api, planned, workloadOn(planned), options);
 
@@ -101,7 +101,7 @@ export async function interruptionTest(
 
     const others = (await tenantsOf(api, node)).filter(({ metadata }) => metadata.namespace !== name);
     if (others.length > 0) {
-      const names = others.map(({ metadata }) => fullName(metadata)).join(", ");
+      const names = others.map(({ metadata }) => namespacedName(metadata)).join(", ");
       throw new Stop([`The test node holds ${names}, which tolerate every taint, so it was not interrupted.`]);
     }
     signal?.throwIfAborted();
@@ -125,7 +125,7 @@ export async function interruptionTest(
 }
 
 /** The test pool's registered nodes on which the pod runs. */
-function hostsOf(pods: readonly KubernetesObject[], nodes: readonly KubernetesObject[]): string[] {
+function hostsOf(pods: readonly LiveObject[], nodes: readonly LiveObject[]): string[] {
   const running = pods.filter((pod) => field(pod, "status.phase") === "Running" && !pod.metadata.deletionTimestamp);
   const names = nodes.filter(isRegistered).map(({ metadata }) => metadata.name);
   return names.filter((name) => running.some((pod) => field(pod, "spec.nodeName") === name));

@@ -1,7 +1,7 @@
 import { secondsOf } from "../../../constructs/core/fields";
 import { count } from "../../../constructs/core/wording";
 import type { Api } from "../../live/api";
-import { conditionsOf, field, type KubernetesObject } from "../../live/objects";
+import { statusConditionsOf, field, type LiveObject } from "../../live/objects";
 import { Drill, isRegistered, Stop, type DrillOptions, type DrillResult } from "./drill";
 import { drillName, workloadFor } from "./workload";
 
@@ -17,7 +17,7 @@ export interface ScaleResult extends DrillResult {
 /** Makes Karpenter add nodes and take them away. */
 export async function scaleTest(
   api: Api,
-  pool: KubernetesObject,
+  pool: LiveObject,
   options: DrillOptions & { readonly cpu: string },
 ): Promise<ScaleResult> {
   const nodePool = pool.metadata.name;
@@ -65,9 +65,9 @@ export async function scaleTest(
 }
 
 /** Whether a NodeClaim will still become a node. */
-function isOnItsWay(claim: KubernetesObject, registered: readonly string[]): boolean {
+function isOnItsWay(claim: LiveObject, registered: readonly string[]): boolean {
   if (claim.metadata.deletionTimestamp !== undefined) return false;
   const node = field<string>(claim, "status.nodeName");
   if (node !== undefined) return !registered.includes(node);
-  return !conditionsOf(claim).some(({ type, status }) => type === "Registered" && status === "True");
+  return !statusConditionsOf(claim).some(({ type, status }) => type === "Registered" && status === "True");
 }

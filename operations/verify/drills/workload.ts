@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { mergeValues, type AnyMap } from "../../../constructs/core/maps";
 import { refusal } from "../../../constructs/core/problem";
 import { quote, suggest } from "../../../constructs/core/wording";
-import { NODE_POOL } from "../../../constructs/karpenter/model/labels";
-import { field, isOfType, TYPES, type KubernetesObject } from "../../live/objects";
+import { NODE_POOL } from "../../../constructs/karpenter/model/requirements";
+import { field, isOfType, TYPES, type LiveObject } from "../../live/objects";
 import type { Expected } from "../expected";
 
 export const PAUSE_IMAGE = "public.ecr.aws/eks-distro/kubernetes/pause:3.7";
@@ -14,14 +14,14 @@ interface Taint {
 }
 
 export interface DrillWorkload {
-  readonly namespace: KubernetesObject;
-  readonly deployment: KubernetesObject;
+  readonly namespace: LiveObject;
+  readonly deployment: LiveObject;
 }
 
 export type DrillKind = "scale" | "interruption";
 
 /** The NodePool to exercise: the one asked for, or else the first that suits the test, untainted ones first. */
-export function choosePool({ releases }: Expected, kind: DrillKind, wanted?: string): KubernetesObject {
+export function choosePool({ releases }: Expected, kind: DrillKind, wanted?: string): LiveObject {
   const pools = releases.flatMap(({ objects }) => objects ?? []).filter((object) => isOfType(object, TYPES.nodePool));
   const names = pools.map(({ metadata }) => metadata.name);
   const candidates = pools.filter(({ metadata }) => wanted === undefined || metadata.name === wanted);
@@ -47,21 +47,21 @@ export function drillName(kind: DrillKind): string {
  * A NodePool that launches what `pool` would, for one run's pods alone. Its taint keeps other pods away, and only an
  * interruption makes Karpenter replace its node.
  */
-export function privateCopy(name: string, pool: KubernetesObject): KubernetesObject {
+export function privateCopy(name: string, pool: LiveObject): LiveObject {
   const taints = [...taintsOf(pool), { key: name, effect: "NoSchedule" }];
   const template = mergeValues(field<AnyMap>(pool, "spec.template") ?? {}, { spec: { taints, expireAfter: "Never" } });
   const disruption = { consolidateAfter: "Never", budgets: [{ nodes: "0" }] };
   return { ...TYPES.nodePool, metadata: { name }, spec: { template, disruption } };
 }
 
-function obstacleIn(pool: KubernetesObject): string | undefined {
+function obstacleIn(pool: LiveObject): string | undefined {
   if (field(pool, "spec.replicas") !== undefined) return "has a fixed number of nodes";
   return field(pool, "spec.disruption.consolidateAfter") === "Never"
     ? "never removes a node, so the test would leave some behind"
     : undefined;
 }
 
-function taintsOf(pool: KubernetesObject): Taint[] {
+function taintsOf(pool: LiveObject): Taint[] {
   const taints = field<unknown>(pool, "spec.template.spec.taints");
   return Array.isArray(taints) ? (taints as Taint[]) : [];
 }
@@ -69,7 +69,7 @@ function taintsOf(pool: KubernetesObject): Taint[] {
 /** Pause pods that only this pool can hold, in a namespace of their own. They meet the `restricted` pod standard. */
 export function workloadFor(
   namespace: string,
-  pool: KubernetesObject,
+  pool: LiveObject,
   { image, cpu }: { image: string; cpu: string },
 ): DrillWorkload {
   const labels = { "app.kubernetes.io/name": namespace.replace(/-\w+$/, "") };

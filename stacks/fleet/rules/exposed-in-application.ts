@@ -2,14 +2,14 @@ import { sensitiveInApplication } from "../../../constructs/addons/argo-cd/objec
 import { isAddon, type ResolvedAddon } from "../../../constructs/addons/installable";
 import { unknownInFiles } from "../../../constructs/addons/rules/unknown-in-files";
 import { isMap } from "../../../constructs/core/maps";
-import { formatPath, type Path } from "../../../constructs/core/path";
+import { formatPath, type Path } from "../../../constructs/core/problem";
 import type { Rule } from "../../../constructs/core/rule";
 import { isToken } from "../../../constructs/core/tokens";
 import type { Installed } from "../../../constructs/kubernetes/installable";
-import { variablesIn } from "../../../constructs/terraform/read/references";
+import { variablesIn } from "../../../constructs/terraform/read/template";
 import type { ContentsSpec } from "../../contents/schema";
 import type { ResolvedFleetCluster } from "../cluster-kind";
-import { partsOf, referenceOf } from "../forms";
+import { partsOf, referenceOf } from "../intrinsics";
 
 type Cluster = ResolvedFleetCluster<ContentsSpec>;
 

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../constructs/core/rule";
-import { partsOf } from "../forms";
+import { partsOf } from "../intrinsics";
 import type { ClusterSubject } from "./subject";
 
 export const exposedPassword: Rule<ClusterSubject> = {

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../constructs/core/rule";
 import type { ContentsSpec } from "../../contents/schema";
 import type { FleetCluster } from "../cluster-kind";
-import { partsOf, referenceOf } from "../forms";
+import { partsOf, referenceOf } from "../intrinsics";
 
 export const sensitiveDeployer: Rule<FleetCluster<ContentsSpec & { readonly deployers?: readonly string[] }>> = {
   name: "eks/sensitive-deployer",

@@ -1,9 +1,9 @@
 import { mapLeaves, valueAt, mapValues } from "../../../constructs/core/maps";
-import { startsWith, type Path } from "../../../constructs/core/path";
+import { startsWith, type Path } from "../../../constructs/core/problem";
 import type { Finding, Rule } from "../../../constructs/core/rule";
-import { argumentTable } from "../../../constructs/terraform/arguments";
-import { referencesIn } from "../../../constructs/terraform/read/references";
-import { codeIn, partsOf, referenceOf, hasMetExpression } from "../forms";
+import { argumentTable } from "../../../constructs/terraform/transform";
+import { referencesIn } from "../../../constructs/terraform/read/template";
+import { codeIn, partsOf, referenceOf, hasMetExpression } from "../intrinsics";
 import { blocksIn, unknownReference } from "../terraform";
 import { transformsIn } from "../transform";
 import { hasInfraStack, type ClusterSubject } from "./subject";

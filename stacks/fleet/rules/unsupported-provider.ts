@@ -1,5 +1,4 @@
-import { constraintAdmits } from "../../../constructs/core/constraints";
-import { PROVIDER_VERSIONS, type ProviderName } from "../../../constructs/core/versions";
+import { constraintAdmits, PROVIDER_VERSIONS, type ProviderName } from "../../../constructs/core/versions";
 import { quote } from "../../../constructs/core/wording";
 import type { Rule } from "../../../constructs/core/rule";
 import type { FleetSubject } from "./subject";

@@ -1,6 +1,6 @@
 import { instanceTable, instanceType } from "../../../../constructs/aws/instance-types";
 import { typeFacts } from "../../../../constructs/karpenter/model/instance-types";
-import { ARCH, awsLabel, CPU, MEMORY } from "../../../../constructs/karpenter/model/labels";
+import { ARCH, awsLabel, CPU, MEMORY } from "../../../../constructs/karpenter/model/requirements";
 
 test.each([
   ["t4g.nano", "arm64", "2", "512", "t", "4"],

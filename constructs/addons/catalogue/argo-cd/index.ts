@@ -1,7 +1,21 @@
-import { selectorOf } from "../../../kubernetes/helm/chart-names";
+import type { Rule } from "../../../core/rule";
+import { selectorOf } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon } from "../../definition";
-import { selfDelivery } from "./rules";
+import { defineAddon, type AddonRuleSubject } from "../../definition";
+
+export const selfDelivery: Rule<AddonRuleSubject> = {
+  name: "argo-cd/self-delivery",
+  severity: "error",
+  summary: "Argo CD is asked to install itself.",
+  *check({ settings }) {
+    if (settings.delivery !== "argo-cd") return;
+    yield {
+      path: ["delivery"],
+      message: "Nothing would be running to sync the Application that installs Argo CD.",
+      fix: "Remove the key. Argo CD always arrives by Helm.",
+    };
+  },
+};
 
 const SERVERS = [
   "applicationset-controller",

@@ -1,5 +1,5 @@
 import { valueAt, type AnyMap } from "../../../core/maps";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";
 

@@ -1,13 +1,27 @@
 import * as z from "zod";
 import { keyArn, type PolicyStatement } from "../../../aws/fields";
+import { keyOutside } from "../../../aws/names";
+import type { Rule } from "../../../core/rule";
 import { objectName } from "../../../kubernetes/fields";
-import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { CRITICAL_ADDONS } from "../../../kubernetes/scheduling/placement";
-import { defineAddon, type AddonCluster, type AddonWorkload } from "../../definition";
-import { actions, requesting } from "../../option-fields";
+import {
+  defineAddon,
+  requesting,
+  serviceActions,
+  type AddonCluster,
+  type AddonRuleSubject,
+  type AddonWorkload,
+} from "../../definition";
 import { snapshotController } from "../snapshot-controller";
-import { keyElsewhere } from "./rules";
+
+export const volumeKeyElsewhere: Rule<AddonRuleSubject> = {
+  name: "addons/key-in-another-region",
+  severity: "error",
+  summary: "The key for EBS volumes is not in the cluster's region.",
+  check: ({ cluster, options }) => keyOutside(cluster.region, options.kmsKeyArn, ["kmsKeyArn"]),
+};
 
 const NAME = "aws-ebs-csi-driver";
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
@@ -89,7 +103,7 @@ export const awsEbsCsiDriver = defineAddon({
     },
     { at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" },
   ],
-  rules: [keyElsewhere],
+  rules: [volumeKeyElsewhere],
   apiNeeds: [
     { ...SERVICE_MONITOR, when: ["controller.enableMetrics"], isOptional: true },
     { ...SERVICE_MONITOR, when: ["node.enableMetrics"], isOptional: true },
@@ -153,8 +167,8 @@ function ownsVolumes({ existing }: AddonCluster, volumeScope?: string): boolean 
   return volumeScope === undefined ? !existing : volumeScope === "cluster";
 }
 
-const ATTACH = actions("ec2", "AttachVolume DetachVolume");
-const MANAGE = [...ATTACH, ...actions("ec2", "DeleteVolume ModifyVolume")];
+const ATTACH = serviceActions("ec2", "AttachVolume DetachVolume");
+const MANAGE = [...ATTACH, ...serviceActions("ec2", "DeleteVolume ModifyVolume")];
 
 function ec2(partition: string, ...paths: string[]): string[] {
   return paths.map((path) => `arn:${partition}:ec2:*:*:${path}`);
@@ -200,7 +214,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
   return [
     {
       sid: "Discover",
-      actions: actions(
+      actions: serviceActions(
         "ec2",
         `DescribeAvailabilityZones DescribeInstances DescribeInstanceTypes DescribeSnapshots DescribeVolumes
          DescribeVolumesModifications DescribeVolumeStatus`,
@@ -209,7 +223,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
     },
     {
       sid: "CreateVolumes",
-      actions: actions("ec2", "CopyVolumes CreateVolume"),
+      actions: serviceActions("ec2", "CopyVolumes CreateVolume"),
       resources: volumes,
       conditions: claimed,
     },
@@ -218,7 +232,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
     { sid: "CopyVolumes", actions: ["ec2:CopyVolumes"], resources: ec2(partition, "volume/vol-*"), conditions: owned },
     {
       sid: "ManageSnapshots",
-      actions: actions("ec2", "CreateVolume DeleteSnapshot EnableFastSnapshotRestores LockSnapshot"),
+      actions: serviceActions("ec2", "CreateVolume DeleteSnapshot EnableFastSnapshotRestores LockSnapshot"),
       resources: snapshots,
       conditions: owned,
     },
@@ -230,7 +244,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
     },
     {
       sid: "RetagButKeepOwner",
-      actions: actions("ec2", "CreateTags DeleteTags"),
+      actions: serviceActions("ec2", "CreateTags DeleteTags"),
       resources: volumes,
       conditions: {
         ...owned,
@@ -245,7 +259,7 @@ function keyUse(key: string): PolicyStatement[] {
   return [
     {
       sid: "UseKey",
-      actions: actions("kms", "Decrypt GenerateDataKeyWithoutPlaintext"),
+      actions: serviceActions("kms", "Decrypt GenerateDataKeyWithoutPlaintext"),
       resources: [key],
     },
     {

@@ -1,7 +1,34 @@
-import { fullName } from "../../../kubernetes/helm/chart-names";
-import { defineAddon } from "../../definition";
-import { EVERY_TAINT } from "../../option-fields";
-import { eksRegistry } from "./registry";
+import { partitionFor } from "../../../aws/names";
+import { fullName } from "../../../kubernetes/helm/chart";
+import { defineAddon, EVERY_TAINT } from "../../definition";
+
+/** The regions of each account that holds the images of EKS. From "View Amazon container image registries" in the EKS user guide. */
+const ACCOUNTS = {
+  "877085696533": "af-south-1",
+  "800184023465": "ap-east-1",
+  "602401143452":
+    "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-southeast-1 ap-southeast-2 ca-central-1 eu-central-1 eu-north-1 eu-west-1 eu-west-2 eu-west-3 sa-east-1 us-east-1 us-east-2 us-west-1 us-west-2",
+  "900889452093": "ap-south-2",
+  "296578399912": "ap-southeast-3",
+  "491585149902": "ap-southeast-4",
+  "761377655185": "ca-west-1",
+  "918309763551": "cn-north-1",
+  "961992271922": "cn-northwest-1",
+  "900612956339": "eu-central-2",
+  "590381155156": "eu-south-1",
+  "455263428931": "eu-south-2",
+  "066635153087": "il-central-1",
+  "558608220178": "me-south-1",
+  "759879836304": "me-central-1",
+  "151742754352": "us-gov-east-1",
+  "013241004608": "us-gov-west-1",
+};
+
+/** The registry of EKS's images in a region, where the region is known. */
+export function eksRegistry(region: string): string | undefined {
+  const [account] = Object.entries(ACCOUNTS).find(([, regions]) => regions.split(" ").includes(region)) ?? [];
+  return account && `${account}.dkr.ecr.${region}.${partitionFor(region).dnsSuffix}`;
+}
 
 const CHART = "aws-efa-k8s-device-plugin";
 

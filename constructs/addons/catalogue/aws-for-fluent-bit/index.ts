@@ -1,10 +1,35 @@
 import * as z from "zod";
 import { text } from "../../../core/fields";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { valueAt } from "../../../core/maps";
+import type { Rule } from "../../../core/rule";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, type AddonContext } from "../../definition";
-import { actions, EVERY_TAINT } from "../../option-fields";
-import { otherLogGroup } from "./rules";
+import {
+  defineAddon,
+  EVERY_TAINT,
+  hasOwnPermissions,
+  serviceActions,
+  type AddonContext,
+  type AddonRuleSubject,
+} from "../../definition";
+
+export const otherLogGroup: Rule<AddonRuleSubject> = {
+  name: "addons/other-log-group",
+  severity: "error",
+  summary: "A chart value sends Fluent Bit's logs to a group that its role may not write to.",
+  *check({ overrides, options, settings }) {
+    if (hasOwnPermissions(settings)) return;
+    for (const key of ["logGroupName", "logGroupTemplate"]) {
+      const value = valueAt(overrides, ["cloudWatchLogs", key]);
+      if (!value || value === options.logGroup) continue;
+      yield {
+        path: ["values", "cloudWatchLogs", key],
+        message: 'The role may write only to the add-on\'s "logGroup", so these logs would be lost.',
+        fix: 'Set "logGroup" instead, or allow the other groups under "statements".',
+      };
+    }
+  },
+};
 
 const NAME = "aws-for-fluent-bit";
 
@@ -56,7 +81,7 @@ export const awsForFluentBit = defineAddon({
     return [
       {
         sid: "WriteLogs",
-        actions: actions("logs", "CreateLogGroup CreateLogStream PutLogEvents PutRetentionPolicy"),
+        actions: serviceActions("logs", "CreateLogGroup CreateLogStream PutLogEvents PutRetentionPolicy"),
         resources: [group, `${group}:*`],
       },
     ];

@@ -1,9 +1,33 @@
 import type { PolicyStatement } from "../../../aws/fields";
-import { shortName, soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { shortName, soleDeployment } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import type { Leftovers } from "../../../kubernetes/teardown/leftovers";
-import { defineAddon, type AddonCluster } from "../../definition";
-import { actions } from "../../option-fields";
+import type { Leftovers } from "../../../kubernetes/teardown/guard";
+import { defineAddon, serviceActions, type AddonCluster } from "../../definition";
+
+const AWS = "service.beta.kubernetes.io/aws-load-balancer";
+
+/**
+ * What a Service needs for a load balancer of a scheme, with or without this controller. The two AWS controllers default
+ * to opposite schemes and read different annotations, so both are told.
+ */
+export function loadBalancerAnnotations(
+  { platform, addons, autoMode, ipFamily }: AddonCluster,
+  scheme: string,
+): Record<string, string> {
+  const isInternal = scheme === "internal";
+  if (platform === "kubernetes") return {};
+  if (platform === "gke") return isInternal ? { "networking.gke.io/load-balancer-type": "Internal" } : {};
+  return {
+    [`${AWS}-type`]: "nlb",
+    ...((addons.includes(awsLoadBalancerController.name) || autoMode) && {
+      [`${AWS}-type`]: "external",
+      [`${AWS}-nlb-target-type`]: "ip",
+    }),
+    ...(ipFamily === "ipv6" && { [`${AWS}-ip-address-type`]: "dualstack" }),
+    [`${AWS}-scheme`]: scheme,
+    ...(isInternal && { [`${AWS}-internal`]: "true" }),
+  };
+}
 
 const NAME = "aws-load-balancer-controller";
 const OWNER_TAG = "elbv2.k8s.aws/cluster";
@@ -79,7 +103,7 @@ export const awsLoadBalancerController = defineAddon({
 });
 
 function elb(names: string): string[] {
-  return actions("elasticloadbalancing", names);
+  return serviceActions("elasticloadbalancing", names);
 }
 
 function lookUps(): PolicyStatement[] {
@@ -87,7 +111,7 @@ function lookUps(): PolicyStatement[] {
     {
       sid: "Discover",
       actions: [
-        ...actions(
+        ...serviceActions(
           "ec2",
           `DescribeAccountAttributes DescribeAddresses DescribeAvailabilityZones DescribeCoipPools DescribeInstances
            DescribeInternetGateways DescribeIpamPools DescribeNetworkInterfaces DescribeRouteTables
@@ -99,8 +123,8 @@ function lookUps(): PolicyStatement[] {
            DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeRules DescribeSSLPolicies DescribeTags
            DescribeTargetGroupAttributes DescribeTargetGroups DescribeTargetHealth DescribeTrustStores`,
         ),
-        ...actions("acm", "DescribeCertificate ListCertificates"),
-        ...actions("iam", "GetServerCertificate ListServerCertificates"),
+        ...serviceActions("acm", "DescribeCertificate ListCertificates"),
+        ...serviceActions("iam", "GetServerCertificate ListServerCertificates"),
         "cognito-idp:DescribeUserPoolClient",
       ],
       resources: ["*"],
@@ -109,9 +133,9 @@ function lookUps(): PolicyStatement[] {
       sid: "Protect",
       actions: [
         ...["waf-regional", "wafv2"].flatMap((service) =>
-          actions(service, "AssociateWebACL DisassociateWebACL GetWebACL GetWebACLForResource"),
+          serviceActions(service, "AssociateWebACL DisassociateWebACL GetWebACL GetWebACLForResource"),
         ),
-        ...actions("shield", "CreateProtection DeleteProtection DescribeProtection GetSubscriptionState"),
+        ...serviceActions("shield", "CreateProtection DeleteProtection DescribeProtection GetSubscriptionState"),
         ...elb("SetWebAcl"),
       ],
       resources: ["*"],
@@ -143,7 +167,7 @@ function securityGroups({ name, partition }: AddonCluster): PolicyStatement[] {
     {
       // The nodes' groups, which it opens to its load balancers, do not carry its tag.
       sid: "OpenSecurityGroups",
-      actions: actions("ec2", "AuthorizeSecurityGroupIngress CreateSecurityGroup RevokeSecurityGroupIngress"),
+      actions: serviceActions("ec2", "AuthorizeSecurityGroupIngress CreateSecurityGroup RevokeSecurityGroupIngress"),
       resources: ["*"],
     },
     {
@@ -154,7 +178,7 @@ function securityGroups({ name, partition }: AddonCluster): PolicyStatement[] {
     },
     {
       sid: "ChangeOwnSecurityGroups",
-      actions: actions("ec2", "CreateTags DeleteSecurityGroup DeleteTags"),
+      actions: serviceActions("ec2", "CreateTags DeleteSecurityGroup DeleteTags"),
       resources,
       conditions: { StringEquals: owned, Null: keepsOwner },
     },

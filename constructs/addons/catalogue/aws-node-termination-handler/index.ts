@@ -1,8 +1,7 @@
 import * as z from "zod";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, type AddonEvent } from "../../definition";
-import { actions } from "../../option-fields";
+import { defineAddon, serviceActions, type AddonEvent } from "../../definition";
 
 const NAME = "aws-node-termination-handler";
 
@@ -72,7 +71,7 @@ export const awsNodeTerminationHandler = defineAddon({
     if (options.mode === "metadata") return [];
     const discover = {
       sid: "Discover",
-      actions: [...actions("autoscaling", "DescribeAutoScalingInstances DescribeTags"), "ec2:DescribeInstances"],
+      actions: [...serviceActions("autoscaling", "DescribeAutoScalingInstances DescribeTags"), "ec2:DescribeInstances"],
       resources: ["*"],
     };
     const release = {

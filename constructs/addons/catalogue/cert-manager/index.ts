@@ -1,10 +1,9 @@
 import { valueAt } from "../../../core/maps";
 import { editDnsZones } from "../../../gcp/gke/workload-identity";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon } from "../../definition";
-import { zonesOf } from "../../on-gke";
-import { dnsZones, hostedZoneArns } from "../../option-fields";
+import { defineAddon, dnsZones, hostedZoneArns } from "../../definition";
+import { dnsZonesOf } from "../../identity";
 import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
 
 const NAME = "cert-manager";
@@ -43,9 +42,9 @@ export const certManager = defineAddon({
     // Its default for leases is kube-system, where Autopilot denies them.
     ...(cluster.autopilot && { global: { leaderElection: { namespace } } }),
   }),
-  grants: (context) => editDnsZones(zonesOf(context).google),
+  grants: (context) => editDnsZones(dnsZonesOf(context).google),
   statements: (context) => {
-    const [{ partition }, zones] = [context.cluster, zonesOf(context).aws];
+    const [{ partition }, zones] = [context.cluster, dnsZonesOf(context).aws];
     if (zones.length === 0) return [];
     return [
       { sid: "FindZones", actions: ["route53:ListHostedZonesByName"], resources: ["*"] },

@@ -1,12 +1,42 @@
 import * as z from "zod";
 import { valueAt } from "../../../core/maps";
-import { isToken } from "../../../core/tokens";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import type { Rule } from "../../../core/rule";
+import { isToken, known } from "../../../core/tokens";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon } from "../../definition";
-import { actions } from "../../option-fields";
-import { AUTOSCALER_RELEASES } from "./releases";
-import { untestedAutoscaler } from "./rules";
+import { defineAddon, serviceActions, type AddonRuleSubject } from "../../definition";
+
+/** The newest release for each Kubernetes version. It embeds that version's scheduler, so no other will do. */
+export const AUTOSCALER_RELEASES: Readonly<Record<string, string>> = {
+  "1.25": "1.25.3",
+  "1.26": "1.26.8",
+  "1.27": "1.27.8",
+  "1.28": "1.28.7",
+  "1.29": "1.29.5",
+  "1.30": "1.30.7",
+  "1.31": "1.31.5",
+  "1.32": "1.32.7",
+  "1.33": "1.33.6",
+  "1.34": "1.34.5",
+  "1.35": "1.35.2",
+  "1.36": "1.36.1",
+};
+
+export const untestedAutoscaler: Rule<AddonRuleSubject> = {
+  name: "addons/untested-autoscaler",
+  severity: "warning",
+  summary: "Keelson knows no Cluster Autoscaler release for the cluster's Kubernetes version.",
+  *check({ overrides, cluster }) {
+    const version = known(cluster.kubernetesVersion)?.split(".", 2).join(".");
+    if (version === undefined || version in AUTOSCALER_RELEASES) return;
+    if (valueAt(overrides, ["image", "tag"]) !== undefined) return;
+    yield {
+      path: [],
+      message: `Keelson knows no release for Kubernetes ${version}, and assumes the image v${version}.0.`,
+      fix: `Set values.image.tag to the newest v${version} release.`,
+    };
+  },
+};
 
 const NAME = "cluster-autoscaler";
 
@@ -52,12 +82,12 @@ export const clusterAutoscaler = defineAddon({
     {
       sid: "Discover",
       actions: [
-        ...actions(
+        ...serviceActions(
           "autoscaling",
           `DescribeAutoScalingGroups DescribeAutoScalingInstances DescribeLaunchConfigurations
            DescribeScalingActivities`,
         ),
-        ...actions(
+        ...serviceActions(
           "ec2",
           "DescribeImages DescribeInstanceTypes DescribeLaunchTemplateVersions GetInstanceTypesFromInstanceRequirements",
         ),
@@ -72,7 +102,7 @@ export const clusterAutoscaler = defineAddon({
     },
     {
       sid: "ResizeOwnGroups",
-      actions: actions("autoscaling", "SetDesiredCapacity TerminateInstanceInAutoScalingGroup"),
+      actions: serviceActions("autoscaling", "SetDesiredCapacity TerminateInstanceInAutoScalingGroup"),
       resources: [`arn:${partition}:autoscaling:${region}:${accountId}:autoScalingGroup:*:autoScalingGroupName/*`],
       // Discovery ignores the tag's value, so this does too.
       conditions: { Null: { [`aws:ResourceTag/k8s.io/cluster-autoscaler/${name}`]: "false" } },

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { unlessEmpty } from "../../../core/maps";
 import type { Rule } from "../../../core/rule";
-import { selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { GATEWAY_API } from "../../../kubernetes/installable";
-import { defineAddon, type AddonRuleSubject } from "../../definition";
-import { requesting } from "../../option-fields";
-import { loadBalancerAnnotations } from "../aws-load-balancer-controller/annotations";
+import { defineAddon, requesting, type AddonRuleSubject } from "../../definition";
+import { loadBalancerAnnotations } from "../aws-load-balancer-controller";
 
 const NAME = "envoy-gateway";
 const CHART = "gateway-helm";

@@ -1,14 +1,59 @@
 import * as z from "zod";
 import { someText } from "../../../core/fields";
 import type { AnyMap } from "../../../core/maps";
+import type { Rule } from "../../../core/rule";
+import { hasToken } from "../../../core/tokens";
+import { listOf } from "../../../core/wording";
 import { editDnsZones, splitName } from "../../../gcp/gke/workload-identity";
-import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, type AddonContext } from "../../definition";
-import { zonesOf } from "../../on-gke";
-import { actions, dnsZones, hostedZoneArns } from "../../option-fields";
+import {
+  defineAddon,
+  dnsZones,
+  hostedZoneArns,
+  serviceActions,
+  type AddonContext,
+  type AddonRuleSubject,
+} from "../../definition";
+import { dnsZonesOf } from "../../identity";
 import { zoneOfOtherCloud } from "../../rules/zone-of-other-cloud";
-import { noDnsProvider, zonesInTwoProjects } from "./rules";
+
+const ADVICE: Partial<Record<string, string>> = {
+  eks: 'List the IDs of your hosted zones under "zones", or name',
+  gke: 'List the names of your Cloud DNS zones under "zones", or name',
+};
+
+export const noDnsProvider: Rule<AddonRuleSubject<{ zones: string[] }>> = {
+  name: "addons/no-dns-provider",
+  severity: "error",
+  summary: "external-dns has neither zones nor another provider.",
+  *check({ options, settings, cluster }) {
+    if (options.zones.length > 0 || settings.statements.length > 0) return;
+    const hasOwnRole =
+      settings.roleArn !== undefined || settings.serviceAccount.existing || settings.identity === "none";
+    if (hasOwnRole || settings.values.provider !== undefined) return;
+    yield {
+      path: [],
+      message: "external-dns would start against Route 53 with no permission, and keep no record.",
+      fix: `${ADVICE[cluster.platform] ?? "Name"} your DNS provider in values.provider.name.`,
+    };
+  },
+};
+
+export const zonesInTwoProjects: Rule<AddonRuleSubject<{ zones: string[] }>> = {
+  name: "addons/zones-in-two-projects",
+  severity: "error",
+  summary: "One external-dns serves the Cloud DNS zones of one project.",
+  *check(subject) {
+    const projects = dnsZonesOf(subject).google.map((zone) => splitName(zone).project ?? subject.cluster.project);
+    if (hasToken(projects) || new Set(projects).size < 2) return;
+    yield {
+      path: ["zones"],
+      message: `These zones are in ${listOf([...new Set(projects)], "and")}, and external-dns would see only those of the first.`,
+      fix: "Keep one project's zones here, and run a second external-dns for the others.",
+    };
+  },
+};
 
 const NAME = "external-dns";
 
@@ -38,18 +83,18 @@ export const externalDns = defineAddon({
     return { policy, txtOwnerId: ownerId, ...(domains && { domainFilters: domains }), ...providerValues(context) };
   },
   statements: (context) => {
-    const { aws } = zonesOf(context);
+    const { aws } = dnsZonesOf(context);
     if (aws.length === 0) return [];
     return [
       { sid: "FindZones", actions: ["route53:ListHostedZones"], resources: ["*"] },
       {
         sid: "KeepRecords",
-        actions: actions("route53", "ChangeResourceRecordSets ListResourceRecordSets ListTagsForResources"),
+        actions: serviceActions("route53", "ChangeResourceRecordSets ListResourceRecordSets ListTagsForResources"),
         resources: hostedZoneArns(context.cluster.partition, aws),
       },
     ];
   },
-  grants: (context) => editDnsZones(zonesOf(context).google),
+  grants: (context) => editDnsZones(dnsZonesOf(context).google),
   // With `sync`, it deletes each record that has its owner ID and that its own cluster does not ask for.
   claims: ({ options: { policy, ownerId, zones, domains = [] }, cluster }) =>
     (policy === "sync" ? zones : []).map((zone) => ({
@@ -64,7 +109,7 @@ export const externalDns = defineAddon({
 
 /** Without the filter it would read every zone that it can list, and fail on the first that it may not change. */
 function providerValues(context: AddonContext<{ zones: string[] }>): AnyMap {
-  const { aws, google } = zonesOf(context);
+  const { aws, google } = dnsZonesOf(context);
   if (aws.length > 0) {
     const env = [{ name: "AWS_DEFAULT_REGION", value: context.cluster.region }];
     return { provider: { name: "aws" }, extraArgs: { "zone-id-filter": aws }, env };

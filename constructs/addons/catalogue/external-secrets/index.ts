@@ -2,11 +2,10 @@ import { keyArn } from "../../../aws/fields";
 import { text } from "../../../core/fields";
 import { valueAt } from "../../../core/maps";
 import { readSecrets, SECRET_NAME } from "../../../gcp/gke/workload-identity";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon } from "../../definition";
-import { byCloud } from "../../on-gke";
-import { actions, entries } from "../../option-fields";
+import { defineAddon, entries, serviceActions } from "../../definition";
+import { byCloud } from "../../identity";
 
 const NAME = "external-secrets";
 const ARN_OR_LONE_TOKEN = /^arn:|^\$\{TfToken\[[^\]]*\]\}$/;
@@ -60,12 +59,15 @@ export const externalSecrets = defineAddon({
       {
         // These two take no resource. Neither gives a value that the next statement does not allow.
         sid: "FindSecrets",
-        actions: actions("secretsmanager", "BatchGetSecretValue ListSecrets"),
+        actions: serviceActions("secretsmanager", "BatchGetSecretValue ListSecrets"),
         resources: secrets.length > 0 ? ["*"] : [],
       },
       {
         sid: "ReadSecrets",
-        actions: actions("secretsmanager", "DescribeSecret GetResourcePolicy GetSecretValue ListSecretVersionIds"),
+        actions: serviceActions(
+          "secretsmanager",
+          "DescribeSecret GetResourcePolicy GetSecretValue ListSecretVersionIds",
+        ),
         // A secret's ARN ends in six random characters.
         resources: arns(secrets, "secretsmanager", (name) => `secret:${name}${name.endsWith("*") ? "" : "-??????"}`),
       },

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { arn } from "../../../aws/fields";
 import { CERTIFICATE, POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon } from "../../definition";
-import { entries, requesting } from "../../option-fields";
+import { defineAddon, entries, requesting } from "../../definition";
 
 const NAME = "keda";
 const IMAGES = { keda: "keda", metricsApiServer: "keda-metrics-apiserver", webhooks: "keda-admission-webhooks" };

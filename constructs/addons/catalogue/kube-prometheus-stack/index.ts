@@ -2,7 +2,7 @@ import * as z from "zod";
 import { text } from "../../../core/fields";
 import { isMap, valueAt, type AnyMap } from "../../../core/maps";
 import { objectName, quantity } from "../../../kubernetes/fields";
-import { fullName, selectorOf } from "../../../kubernetes/helm/chart-names";
+import { fullName, selectorOf } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, MONITORING } from "../../../kubernetes/installable";
 import { defineAddon, type AddonContext } from "../../definition";
 import { prometheusOperatorCrds } from "../prometheus-operator-crds";

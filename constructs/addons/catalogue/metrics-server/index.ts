@@ -1,8 +1,7 @@
 import { hasToken } from "../../../core/tokens";
-import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon } from "../../definition";
-import { requesting } from "../../option-fields";
+import { defineAddon, requesting } from "../../definition";
 
 const NAME = "metrics-server";
 const KUBELET_TRUST = /--kubelet-(insecure-tls(?!=false)|certificate-authority)/;

@@ -1,8 +1,7 @@
 import { known } from "../../../core/tokens";
 import { compareVersions } from "../../../core/versions";
-import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart-names";
-import { defineAddon, type AddonCluster } from "../../definition";
-import { EVERY_TAINT } from "../../option-fields";
+import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
+import { defineAddon, EVERY_TAINT, type AddonCluster } from "../../definition";
 
 const NAME = "nvidia-device-plugin";
 

@@ -1,6 +1,6 @@
 import { valueAt } from "../../../core/maps";
 import type { Rule } from "../../../core/rule";
-import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonRuleSubject } from "../../definition";
 

@@ -1,11 +1,26 @@
 import * as z from "zod";
 import { keyArn, region, type PolicyStatement } from "../../../aws/fields";
 import { text } from "../../../core/fields";
-import { soleDeployment } from "../../../kubernetes/helm/chart-names";
+import { valueAt } from "../../../core/maps";
+import type { Rule } from "../../../core/rule";
+import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, type AddonCluster } from "../../definition";
-import { actions } from "../../option-fields";
-import { noBackupLocation } from "./rules";
+import { defineAddon, serviceActions, type AddonCluster, type AddonRuleSubject } from "../../definition";
+
+export const noBackupLocation: Rule<AddonRuleSubject> = {
+  name: "addons/no-backup-location",
+  severity: "error",
+  summary: "Velero has neither a bucket nor a backup location in its values.",
+  *check({ options, overrides, cluster }) {
+    const isGiven = valueAt(overrides, ["configuration", "backupStorageLocation"]) !== undefined;
+    if (options.bucket !== undefined || isGiven || overrides.backupsEnabled === false) return;
+    yield {
+      path: [],
+      message: "The chart's default backup location names no provider and no bucket, so its install would fail.",
+      fix: `${cluster.platform === "eks" ? 'Give an S3 "bucket", or set' : "Set"} values.configuration.backupStorageLocation, and your provider's plugin in values.initContainers.`,
+    };
+  },
+};
 
 const NAME = "velero";
 
@@ -87,7 +102,7 @@ export const velero = defineAddon({
     return [
       {
         sid: "KeepBackups",
-        actions: actions(
+        actions: serviceActions(
           "s3",
           "AbortMultipartUpload DeleteObject GetObject ListMultipartUploadParts PutObject PutObjectTagging",
         ),
@@ -98,7 +113,7 @@ export const velero = defineAddon({
         ? [
             {
               sid: "UseKey",
-              actions: actions("kms", "Decrypt GenerateDataKey"),
+              actions: serviceActions("kms", "Decrypt GenerateDataKey"),
               resources: [kmsKeyArn],
               conditions: throughS3,
             },
@@ -117,13 +132,13 @@ function volumeSnapshots({ name, partition }: AddonCluster, scope: string): Poli
     scope === "cluster" ? { StringEquals: { [`aws:ResourceTag/kubernetes.io/cluster/${name}`]: "owned" } } : undefined;
   const forBackup = { Null: { [`aws:RequestTag/${BACKUP_TAG}`]: "false" } };
   return [
-    { sid: "Discover", actions: actions("ec2", "DescribeSnapshots DescribeVolumes"), resources: ["*"] },
+    { sid: "Discover", actions: serviceActions("ec2", "DescribeSnapshots DescribeVolumes"), resources: ["*"] },
     { sid: "SnapshotVolumes", actions: ["ec2:CreateSnapshot"], resources: [volumes], conditions: ofCluster },
     { sid: "CreateSnapshots", actions: ["ec2:CreateSnapshot"], resources: [snapshots], conditions: forBackup },
     { sid: "RestoreVolumes", actions: ["ec2:CreateVolume"], resources: [volumes], conditions: forBackup },
     {
       sid: "UseOwnSnapshots",
-      actions: actions("ec2", "CreateVolume DeleteSnapshot"),
+      actions: serviceActions("ec2", "CreateVolume DeleteSnapshot"),
       resources: [snapshots],
       conditions: { ...ofCluster, Null: { [`aws:ResourceTag/${BACKUP_TAG}`]: "false" } },
     },

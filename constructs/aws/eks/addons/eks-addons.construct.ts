@@ -13,11 +13,18 @@ import { applyTransform, type Transforms } from "../../../terraform/transform";
 import type { Identity } from "../../fields";
 import { irsaTrust, podIdentityTrust } from "../../iam/policy";
 import { ServiceRole } from "../../iam/service-role.construct";
-import { AN_EKS_CLUSTER, type IEksCluster } from "../cluster-ref";
+import { AN_EKS_CLUSTER, type IEksCluster } from "../facts";
 import { keptByAddon } from "../hazards";
-import { CORE_ADDONS, identityOf, KNOWN_ADDONS, serviceAccountsOf } from "./known";
 import { lateAddonInstallable } from "./placement";
-import { eksAddonSchema, type EksAddonSpec, type EksAddonsSpec } from "./schema";
+import {
+  CORE_ADDONS,
+  eksAddonIdentity,
+  eksAddonSchema,
+  KNOWN_ADDONS,
+  serviceAccountsOf,
+  type EksAddonSpec,
+  type EksAddonsSpec,
+} from "./schema";
 
 export interface EksAddonParts {
   addon: EksAddonConfig;
@@ -51,7 +58,7 @@ export class EksAddons extends InstalledComponent {
     const spec = eksAddons[name] ?? eksAddonSchema.parse({});
     if (spec === false) return [];
     const values = spec.configuration ? mergeValues(defaults, spec.configuration) : unlessEmpty(defaults);
-    const identity = identityOf(name, spec, cluster.facts);
+    const identity = eksAddonIdentity(name, spec, cluster.facts);
     const role = identity && spec.roleArn === undefined ? this.addRole(name, spec, identity) : undefined;
     const roleArn = spec.roleArn ?? role?.role.arn ?? "";
     const usesAgent = identity === "pod-identity";

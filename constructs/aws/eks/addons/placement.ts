@@ -1,6 +1,6 @@
 // Where EKS's own add-ons run. One whose Deployment finds no node stays degraded until the apply times out.
 import { mergeValues, withValue, type AnyMap } from "../../../core/maps";
-import { stepsTo, type Path } from "../../../core/path";
+import { stepsTo, type Path } from "../../../core/problem";
 import type { Finding } from "../../../core/rule";
 import type { Toleration } from "../../../kubernetes/fields";
 import { INERT } from "../../../kubernetes/installable";
@@ -15,8 +15,14 @@ import {
 import type { Workload } from "../../../kubernetes/scheduling/workloads";
 import { isAutoModeOnly, type EksInstallable } from "../facts";
 import type { NewClusterSpec } from "../schema";
-import { BEFORE_NODES, KNOWN_ADDONS } from "./known";
-import { eksAddonSchema, listedAddons, type EksAddonSpec, type EksAddonsSpec } from "./schema";
+import {
+  BEFORE_NODES,
+  eksAddonSchema,
+  KNOWN_ADDONS,
+  listedAddons,
+  type EksAddonSpec,
+  type EksAddonsSpec,
+} from "./schema";
 
 const DNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
 

@@ -1,7 +1,12 @@
 import * as z from "zod";
 import { freeMap, list, literalName, text } from "../../../core/fields";
+import { isToken } from "../../../core/tokens";
 import { namespaceName, objectName } from "../../../kubernetes/fields";
-import { policyStatement, roleArn, tags } from "../../fields";
+import { CRITICAL_ADDONS, type ChartPod } from "../../../kubernetes/scheduling/placement";
+import { policyStatement, roleArn, tags, type Identity } from "../../fields";
+import type { ServiceAccountRef } from "../../iam/policy";
+import type { EksFacts } from "../facts";
+import { fargateTakes } from "../fargate";
 import { namedPolicies } from "../fields";
 
 export const eksAddonSchema = z.strictObject({
@@ -45,4 +50,105 @@ export type EksAddonsSpec = z.output<typeof eksAddonsSchema>;
 /** The add-ons that the user lists and does not turn off. */
 export function listedAddons(addons: EksAddonsSpec): [name: string, spec: EksAddonSpec][] {
   return Object.entries(addons).filter((entry): entry is [string, EksAddonSpec] => entry[1] !== false);
+}
+
+// What is known of EKS's own add-ons, from the EKS user guide, each driver's install guide, and the configuration schemas
+// that EKS's DescribeAddonConfiguration gave in August 2026.
+
+export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
+
+/** DaemonSets, which are active with no node. Without the first, no node ever becomes ready. */
+export const BEFORE_NODES = ["vpc-cni", "kube-proxy", POD_IDENTITY_AGENT];
+
+/** Every cluster has these, unless it turns one off. */
+export const CORE_ADDONS = [...BEFORE_NODES, "coredns"];
+
+interface KnownAddon {
+  readonly serviceAccounts?: readonly ServiceAccountRef[];
+  /** The paths of the managed policies that AWS recommends. */
+  readonly policies?: readonly string[];
+  /** Whether it needs a role whose permissions only the user knows. */
+  readonly needsOwnPolicy?: true;
+  /** A catalogue add-on that must be running first. */
+  readonly needs?: string;
+  /** Its Deployments, without which it stays degraded. An add-on of DaemonSets alone has none. */
+  readonly pods: readonly ChartPod[];
+  /** Where they run. @default "kube-system" */
+  readonly namespace?: string;
+  /** The configuration values that EKS takes only as strings. `*` is any key. */
+  readonly textValues?: readonly string[];
+}
+
+const inKubeSystem = (...names: string[]): ServiceAccountRef[] =>
+  names.map((name) => ({ namespace: "kube-system", name }));
+
+const DRIVER_TOLERATIONS = [CRITICAL_ADDONS, { effect: "NoExecute", operator: "Exists", tolerationSeconds: 300 }];
+const pods = (tolerations: readonly object[], ...paths: string[]): ChartPod[] =>
+  paths.map((at) => ({ at, defaults: { tolerations } }));
+const DAEMON_SETS = `kube-proxy ${POD_IDENTITY_AGENT} aws-guardduty-agent aws-network-flow-monitoring-agent
+  aws-secrets-store-csi-driver-provider eks-node-monitoring-agent fluent-bit prometheus-node-exporter`.split(/\s+/);
+
+export const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
+  ...Object.fromEntries(DAEMON_SETS.map((name) => [name, { pods: [] }])),
+  adot: { needs: "cert-manager", namespace: "opentelemetry-operator-system", pods: pods([], "") },
+  "aws-privateca-connector-for-kubernetes": { namespace: "aws-privateca-issuer", pods: pods([CRITICAL_ADDONS], "") },
+  "cert-manager": { namespace: "cert-manager", pods: pods([CRITICAL_ADDONS], "", "cainjector", "webhook") },
+  coredns: {
+    pods: pods([CRITICAL_ADDONS, { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }], ""),
+  },
+  "external-dns": { namespace: "external-dns", pods: pods([CRITICAL_ADDONS], "") },
+  "kube-state-metrics": { namespace: "kube-state-metrics", pods: pods([CRITICAL_ADDONS], "") },
+  "metrics-server": { pods: pods([CRITICAL_ADDONS], "") },
+  "snapshot-controller": { pods: pods(DRIVER_TOLERATIONS, "") },
+  "amazon-cloudwatch-observability": {
+    serviceAccounts: [{ namespace: "amazon-cloudwatch", name: "cloudwatch-agent" }],
+    policies: ["CloudWatchAgentServerPolicy", "AWSXrayWriteOnlyAccess"],
+    namespace: "amazon-cloudwatch",
+    pods: pods([], "manager"),
+  },
+  "aws-ebs-csi-driver": {
+    serviceAccounts: inKubeSystem("ebs-csi-controller-sa"),
+    policies: ["service-role/AmazonEBSCSIDriverPolicy"],
+    pods: pods(DRIVER_TOLERATIONS, "controller"),
+  },
+  "aws-efs-csi-driver": {
+    serviceAccounts: inKubeSystem("efs-csi-controller-sa"),
+    policies: ["service-role/AmazonEFSCSIDriverPolicy"],
+    pods: pods([CRITICAL_ADDONS, { key: "efs.csi.aws.com/agent-not-ready", operator: "Exists" }], "controller"),
+  },
+  "aws-fsx-csi-driver": {
+    serviceAccounts: inKubeSystem("fsx-csi-controller-sa"),
+    policies: ["AmazonFSxFullAccess"],
+    pods: pods(DRIVER_TOLERATIONS, "controller"),
+  },
+  "aws-mountpoint-s3-csi-driver": {
+    serviceAccounts: inKubeSystem("s3-csi-driver-sa"),
+    needsOwnPolicy: true,
+    pods: pods([], "controller"),
+  },
+  // It runs on the host's network, and so has the node's role unless it is given one.
+  "vpc-cni": {
+    serviceAccounts: inKubeSystem("aws-node"),
+    pods: [],
+    textValues: ["env.*", "init.env.*", "enableNetworkPolicy", "enableWindowsIpam", "enableWindowsPrefixDelegation"],
+  },
+};
+
+export function serviceAccountsOf(name: string, { serviceAccount }: EksAddonSpec): readonly ServiceAccountRef[] {
+  return serviceAccount ? [serviceAccount] : (KNOWN_ADDONS[name]?.serviceAccounts ?? []);
+}
+
+export function hasOwnPolicy({ policyArns, statements }: EksAddonSpec): boolean {
+  return Object.keys(policyArns).length > 0 || statements.length > 0;
+}
+
+/** How an add-on's pods get their role, or `undefined` when they have none. */
+export function eksAddonIdentity(name: string, spec: EksAddonSpec, facts: EksFacts): Identity | undefined {
+  if (spec.identity === "none") return undefined;
+  if (spec.roleArn !== undefined) return spec.identity ?? "irsa";
+  if (!hasOwnPolicy(spec) && KNOWN_ADDONS[name]?.policies === undefined) return undefined;
+  const isOnFargate = serviceAccountsOf(name, spec).some(
+    ({ namespace }) => !isToken(namespace) && fargateTakes(facts, namespace),
+  );
+  return spec.identity ?? (isOnFargate ? "irsa" : facts.identity);
 }

@@ -4,7 +4,7 @@ import type { Construct } from "constructs";
 import { unlessEmpty } from "../../../core/maps";
 import { Component, type ComponentProps } from "../../../terraform/component.construct";
 import { ServiceRole } from "../../iam/service-role.construct";
-import type { IEksCluster } from "../cluster-ref";
+import type { IEksCluster } from "../facts";
 
 export interface HybridNodeParts {
   hybridNodeRole: IamRoleConfig;

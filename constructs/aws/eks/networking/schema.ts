@@ -1,8 +1,11 @@
 import * as z from "zod";
 import { anyCidr, cidr } from "../../../core/cidr";
 import { list, literalName, wholeNumber } from "../../../core/fields";
+import type { Path } from "../../../core/problem";
+import { isToken } from "../../../core/tokens";
 import { roleArn } from "../../fields";
 import { securityGroupId } from "../../vpc/schema";
+import type { NewClusterSpec } from "../schema";
 
 const port = wholeNumber(0, 65_535);
 
@@ -18,8 +21,6 @@ const securityGroupRule = z.strictObject({
   /** A security group whose members may connect, in place of `cidrs`. */
   securityGroupId: securityGroupId.optional(),
 });
-export type SecurityGroupRuleSpec = z.output<typeof securityGroupRule>;
-
 const ruleName = literalName(
   /^[A-Za-z0-9][\w-]{0,62}$/,
   "a name for a rule",
@@ -34,8 +35,6 @@ const remoteNetworks = z.strictObject({
   /** A role that the nodes have already, as from IAM Roles Anywhere. Without it, Keelson makes one for SSM activations. */
   roleArn: roleArn.optional(),
 });
-export type RemoteNetworksSpec = z.output<typeof remoteNetworks>;
-
 export const ipFamilyShape = {
   /** Whether pods and Services have IPv4 or IPv6 addresses. Changing it replaces the cluster. @default "ipv4" */
   ipFamily: z.enum(["ipv4", "ipv6"]).default("ipv4"),
@@ -49,3 +48,49 @@ export const networkingShape = {
   /** The networks outside AWS whose machines may join as EKS Hybrid Nodes. */
   remoteNetworks: remoteNetworks.optional(),
 };
+
+/** One inbound rule of the security group that the control plane and the nodes share. */
+export interface Ingress {
+  /** What follows the cluster's name in its address. */
+  readonly part: readonly string[];
+  /** The setting that it comes from. */
+  readonly path: Path;
+  readonly description: string;
+  /** As EC2 writes it, where `-1` is all. */
+  readonly protocol: string;
+  readonly fromPort: number;
+  readonly toPort: number;
+  readonly cidrs?: readonly string[];
+  readonly securityGroupId?: string;
+}
+
+const HTTPS = { protocol: "tcp", fromPort: 443, toPort: 443 };
+const PORTLESS = {
+  icmp: { protocol: "icmp", fromPort: -1, toPort: -1 },
+  all: { protocol: "-1", fromPort: 0, toPort: 0 },
+};
+
+export function ingressOf({ endpoint, remoteNetworks, nodeSecurityGroupRules }: NewClusterSpec): Ingress[] {
+  const { privateCidrs } = endpoint;
+  const api = { part: ["private-endpoint"], path: ["endpoint", "privateCidrs"], description: "Kubernetes API" };
+  const remote = (["nodes", "pods"] as const).flatMap((key) => {
+    const ranges = remoteNetworks?.[key] ?? [];
+    // EC2 refuses the same range twice on one port.
+    const cidrs = isToken(ranges) ? ranges : ranges.filter((range) => !privateCidrs?.includes(range));
+    const names = { part: [`remote-${key}`], path: ["remoteNetworks", key], description: `Hybrid ${key}` };
+    return cidrs.length > 0 ? [{ ...names, ...HTTPS, cidrs }] : [];
+  });
+  const own = Object.entries(nodeSecurityGroupRules).map(([name, rule]) => {
+    const { protocol, port = 0, toPort = port, cidrs, securityGroupId } = rule;
+    const ports = protocol === "icmp" || protocol === "all" ? PORTLESS[protocol] : { protocol, fromPort: port, toPort };
+    return {
+      part: ["nodes", name],
+      path: ["nodeSecurityGroupRules", name],
+      description: name,
+      ...ports,
+      cidrs,
+      securityGroupId,
+    };
+  });
+  return [...(privateCidrs ? [{ ...api, ...HTTPS, cidrs: privateCidrs }] : []), ...remote, ...own];
+}

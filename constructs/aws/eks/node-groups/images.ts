@@ -1,5 +1,6 @@
 // The operating systems of managed node groups, and EKS's names for their images.
 import { isToken } from "../../../core/tokens";
+import { instanceType } from "../../instance-types";
 import type { NodeGroupSpec } from "./schema";
 
 /** Graviton and Grace families. Terraform reads this pattern too, so it keeps to RE2 and has no backslash. */
@@ -59,4 +60,9 @@ export function labelsOf({ labels, os, instanceTypes }: NodeGroupSpec): NodeGrou
   const hasGpus =
     os === "al2023" && !isToken(labels) && instanceTypes.every((type) => acceleratorOf(type) === "NVIDIA");
   return hasGpus ? { "nvidia.com/gpu.present": "true", ...labels } : labels;
+}
+
+/** How many Elastic Fabric Adapters all of these instance types can have. A type that the table lacks gets one. */
+export function efaCards(instanceTypes: readonly string[]): number {
+  return Math.max(1, Math.min(...instanceTypes.map((name) => instanceType(name)?.efaInterfaces ?? 1)));
 }

@@ -12,12 +12,11 @@ import { unlessEmpty } from "../../../core/maps";
 import { Component } from "../../../terraform/component.construct";
 import { guardKeptSettings } from "../../../terraform/element.construct";
 import { applyTransform, type Transform, type Transforms } from "../../../terraform/transform";
-import type { IEksCluster } from "../cluster-ref";
+import type { IEksCluster } from "../facts";
 import { keptByLaunchTemplate } from "../hazards";
-import { efaCards } from "./efa";
-import { dataDeviceOf } from "./images";
-import type { DiskSpec, NodeGroupSpec } from "./schema";
 import { maxPodsOn } from "../networking/vpc-cni";
+import { dataDeviceOf, efaCards } from "./images";
+import type { DiskSpec, NodeGroupSpec } from "./schema";
 import { launchUserData, type ClusterDetails } from "./user-data";
 
 export interface LaunchTemplateParts {

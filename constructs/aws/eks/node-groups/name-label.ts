@@ -1,5 +1,5 @@
 import { isMap, valueAt } from "../../../core/maps";
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import type { Finding, Rule } from "../../../core/rule";
 import { hasToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";

@@ -22,8 +22,7 @@ import { addressLimitedPods, ec2Machine } from "../../instance-types/allocatable
 import type { RegionPrices } from "../../prices";
 import type { EksFacts } from "../facts";
 import { maxPodsOn } from "../networking/vpc-cni";
-import { efaCards } from "./efa";
-import { isWindows, labelsOf } from "./images";
+import { efaCards, isWindows, labelsOf } from "./images";
 import { namePrefixOf, type NodeGroupSpec } from "./schema";
 
 /** Labels that EKS and its cloud controller set, with values that only they know. */

@@ -1,6 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import { hasOwnPermissions, KNOWN_ADDONS } from "../addons/known";
-import { listedAddons } from "../addons/schema";
+import { hasOwnPolicy, KNOWN_ADDONS, listedAddons } from "../addons/schema";
 import type { NewClusterSubject } from "./subject";
 
 export const addonWithoutRole: Rule<NewClusterSubject> = {
@@ -14,7 +13,7 @@ export const addonWithoutRole: Rule<NewClusterSubject> = {
         !KNOWN_ADDONS[name]?.needsOwnPolicy ||
         addon.identity === "none" ||
         addon.roleArn !== undefined ||
-        hasOwnPermissions(addon)
+        hasOwnPolicy(addon)
       )
         continue;
       yield {

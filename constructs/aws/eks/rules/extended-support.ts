@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import { EKS_VERSIONS, oldestVersionIn, supportOf } from "../versions";
+import { EKS_VERSIONS, oldestVersionIn, supportOf } from "../fields";
 import type { EksSubject } from "./subject";
 
 export const extendedSupport: Rule<EksSubject> = {

@@ -1,7 +1,7 @@
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import { isToken, known } from "../../../core/tokens";
 import { isNewNetwork } from "../../vpc/schema";
-import { partitionOf } from "../../partition";
+import { partitionOf } from "../../names";
 import type { Rule } from "../../../core/rule";
 import { listedAddons } from "../addons/schema";
 import { principalsOf, type EksSubject } from "./subject";

@@ -29,7 +29,7 @@ import { internalServiceIsPublic } from "./internal-service-is-public";
 import { invalidAccess } from "./invalid-access";
 import { invalidDisk } from "./invalid-disk";
 import { invalidNodeLabel } from "./invalid-node-label";
-import { invalidUserData } from "./invalid-user-data";
+import { invalidGroupUserData } from "./invalid-user-data";
 import { noAuditLog } from "./no-audit-log";
 import { noCapacity } from "./no-capacity";
 import { noDeletionProtection } from "./no-deletion-protection";
@@ -47,12 +47,12 @@ import type { EksSubject, NewClusterSubject } from "./subject";
 import { tinyInstance } from "./tiny-instance";
 import { tooFewAddresses } from "./too-few-addresses";
 import { tooFewZones } from "./too-few-zones";
-import { unknownInstanceType } from "./unknown-instance-type";
+import { unknownGroupInstanceType } from "./unknown-instance-type";
 import { unknownVersion } from "./unknown-version";
 import { unreachableEndpoint } from "./unreachable-endpoint";
 import { unsupportedVersion } from "./unsupported-version";
 import { unsupportedZone } from "./unsupported-zone";
-import { unusedRoleSetting } from "./unused-role-setting";
+import { settingOfExistingRole } from "./unused-role-setting";
 
 export const eksRules: Rule<EksSubject>[] = [
   unsupportedVersion,
@@ -74,14 +74,14 @@ export const newEksClusterRules: Rule<NewClusterSubject>[] = [
   imageMismatch,
   invalidNodeLabel,
   invalidDisk,
-  invalidUserData,
+  invalidGroupUserData,
   nodeGroupZone,
-  unknownInstanceType,
+  unknownGroupInstanceType,
   tinyInstance,
   tooFewAddresses,
   noDns,
   noCapacity,
-  unusedRoleSetting,
+  settingOfExistingRole,
   addonWithoutRole,
   noDevicePlugin,
   noPool,

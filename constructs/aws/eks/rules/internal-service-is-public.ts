@@ -1,5 +1,5 @@
 import { isMap, valueAt } from "../../../core/maps";
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import type { Rule } from "../../../core/rule";
 import { mayRun } from "../../../kubernetes/cluster";
 import type { InstalledSubject } from "../../../kubernetes/installable";

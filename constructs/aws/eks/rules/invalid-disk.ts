@@ -1,4 +1,4 @@
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import { isToken, known } from "../../../core/tokens";
 import type { Finding, Rule } from "../../../core/rule";
 import { dataDeviceOf, isWindows } from "../node-groups/images";

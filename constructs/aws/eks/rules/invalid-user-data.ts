@@ -7,7 +7,7 @@ import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 const SIZE_LIMIT = 16 * 1024;
 
-export const invalidUserData: Rule<NewClusterSubject> = {
+export const invalidGroupUserData: Rule<NewClusterSubject> = {
   name: "eks/invalid-user-data",
   severity: "error",
   summary: "A node group's user data is not of a form that its operating system reads.",

@@ -1,4 +1,4 @@
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import type { Finding } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
 import type { ResolvedCluster } from "../../../kubernetes/cluster";
@@ -7,10 +7,9 @@ import type { NewNetworkSpec } from "../../vpc/schema";
 import type { AccessSpec } from "../access";
 import { whyDegraded } from "../addons/placement";
 import { eksAddonSchema } from "../addons/schema";
-import type { ConnectionSpec } from "../connection";
 import type { AwsNeeds, EksPlatform } from "../facts";
 import type { NodeGroupSpec } from "../node-groups/schema";
-import type { ExistingClusterSpec, NewClusterSpec } from "../schema";
+import type { ConnectionSpec, ExistingClusterSpec, NewClusterSpec } from "../schema";
 
 export interface EksSubject<Cluster = NewClusterSpec | ExistingClusterSpec> {
   /** In a fleet file, it also says which account it is in. */

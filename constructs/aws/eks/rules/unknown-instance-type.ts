@@ -2,7 +2,7 @@ import { misspeltType } from "../../instance-types";
 import type { Rule } from "../../../core/rule";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
-export const unknownInstanceType: Rule<NewClusterSubject> = {
+export const unknownGroupInstanceType: Rule<NewClusterSubject> = {
   name: "eks/unknown-instance-type",
   severity: "warning",
   summary: "A node group's instance type looks misspelt.",

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
 import { minorsBehind } from "../../../core/versions";
-import { NEWEST_VERSION } from "../versions";
+import { NEWEST_VERSION } from "../fields";
 import type { EksSubject } from "./subject";
 
 /** EKS adds three versions a year, so the next two may be out before the table is renewed. */

@@ -1,6 +1,6 @@
 import { isToken } from "../../../core/tokens";
 import type { Rule } from "../../../core/rule";
-import { oldestVersionIn, supportOf } from "../versions";
+import { oldestVersionIn, supportOf } from "../fields";
 import type { EksSubject } from "./subject";
 
 export const unsupportedVersion: Rule<EksSubject> = {

@@ -1,11 +1,10 @@
-import type { Rule } from "../../../core/rule";
 import { unlessEmpty } from "../../../core/maps";
+import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
-import { hasOwnPermissions } from "../addons/known";
-import { listedAddons } from "../addons/schema";
+import { hasOwnPolicy, listedAddons } from "../addons/schema";
 import type { NewClusterSubject } from "./subject";
 
-export const unusedRoleSetting: Rule<NewClusterSubject> = {
+export const settingOfExistingRole: Rule<NewClusterSubject> = {
   name: "eks/unused-role-setting",
   severity: "error",
   summary: "A setting is for a role that Keelson makes, and the role is one that exists.",
@@ -20,7 +19,7 @@ export const unusedRoleSetting: Rule<NewClusterSubject> = {
       };
     }
     for (const [name, addon] of listedAddons(cluster.eksAddons)) {
-      if (!hasOwnPermissions(addon) || (addon.roleArn === undefined && addon.identity !== "none")) continue;
+      if (!hasOwnPolicy(addon) || (addon.roleArn === undefined && addon.identity !== "none")) continue;
       yield {
         path: ["eksAddons", name],
         message: 'Keelson makes no role for this add-on, so its "policyArns" and "statements" would do nothing.',

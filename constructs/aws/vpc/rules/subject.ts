@@ -1,4 +1,4 @@
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import { isToken } from "../../../core/tokens";
 import type { NewNetworkSpec } from "../schema";
 import { parentKey, subnetRange, tiersOf, type Tier } from "../subnets";

@@ -1,4 +1,4 @@
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import { slotOf, tiersOf, ZONE_SLOTS } from "../subnets";

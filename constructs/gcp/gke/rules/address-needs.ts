@@ -1,9 +1,9 @@
 // How many addresses a cluster's nodes take. A pool with a token in its size counts for nothing.
 import { hasToken } from "../../../core/tokens";
-import { factsOf, poolZoneCount, type ClusterSpec } from "../schema";
-import { DEFAULT_PODS_PER_NODE, initialPerZone, SURGE_DEFAULTS, type NodePoolSpec } from "../node-pool";
+import { gkeFactsOf, poolZoneCount, type GkeSpec } from "../schema";
+import { DEFAULT_PODS_PER_NODE, initialPerZone, SURGE_DEFAULTS, type GkePoolSpec } from "../node-pool";
 import { knownRanges, additionalPodRanges, POD_RANGE, type RangeUse } from "../network";
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 
 /** `least` is what the first apply makes; `most` is every pool at its maximum while one is upgraded. */
 type Extent = "least" | "most";
@@ -33,7 +33,7 @@ const USES: Partial<Record<RangeUse, Use>> = {
   },
 };
 
-export function shortages(spec: ClusterSpec, extent: Extent): Shortage[] {
+export function shortages(spec: GkeSpec, extent: Extent): Shortage[] {
   if (spec.autopilot) return [];
   return knownRanges(spec.network).flatMap(({ use: purpose, key, isAdditional, path, text, range }) => {
     const use = USES[purpose];
@@ -43,7 +43,7 @@ export function shortages(spec: ClusterSpec, extent: Extent): Shortage[] {
     const name = isAdditional ? key : POD_RANGE;
     const pools = Object.values(spec.nodePools).filter(({ podRange }) => !isChosen || podRange === name);
     // GKE's temporary pool has a node in each zone, and is gone before the others come.
-    const temporary = isAdditional ? 0 : (factsOf(spec).zoneCount ?? 1) * use.perNode(DEFAULT_PODS_PER_NODE);
+    const temporary = isAdditional ? 0 : (gkeFactsOf(spec).zoneCount ?? 1) * use.perNode(DEFAULT_PODS_PER_NODE);
     const taken = (at: Extent): number => Math.max(temporary, addressesTaken(spec, pools, at, use));
     const needed = taken(extent);
     const usable = Math.max(0, range.size - use.reserved);
@@ -52,8 +52,8 @@ export function shortages(spec: ClusterSpec, extent: Extent): Shortage[] {
   });
 }
 
-function addressesTaken(spec: ClusterSpec, pools: readonly NodePoolSpec[], extent: Extent, { perNode }: Use): number {
-  const facts = factsOf(spec);
+function addressesTaken(spec: GkeSpec, pools: readonly GkePoolSpec[], extent: Extent, { perNode }: Use): number {
+  const facts = gkeFactsOf(spec);
   let steady = 0;
   let upgrading = 0;
   for (const pool of pools) {
@@ -67,12 +67,12 @@ function addressesTaken(spec: ClusterSpec, pools: readonly NodePoolSpec[], exten
   return steady + upgrading;
 }
 
-function nodesOf({ count = 0, autoscaling }: NodePoolSpec, zones: number, extent: Extent): number {
+function nodesOf({ count = 0, autoscaling }: GkePoolSpec, zones: number, extent: Extent): number {
   if (autoscaling === undefined) return count;
   return extent === "most" ? autoscaling.max : initialPerZone(autoscaling, zones) * zones;
 }
 
 /** A surge goes through the zones one at a time. */
-function extraNodes({ upgrade }: NodePoolSpec, nodes: number): number {
+function extraNodes({ upgrade }: GkePoolSpec, nodes: number): number {
   return upgrade.blueGreen ? nodes : Math.min(nodes, upgrade.maxSurge ?? SURGE_DEFAULTS.maxSurge);
 }

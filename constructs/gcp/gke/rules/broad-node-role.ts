@@ -1,8 +1,8 @@
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
-export const broadNodeRole: Rule<ClusterSpec> = {
+export const broadNodeRole: Rule<GkeSpec> = {
   name: "gke/broad-node-role",
   severity: "warning",
   summary: "Any pod on the host's network can act as its node's service account.",

@@ -1,6 +1,6 @@
 import { quote } from "../../../core/wording";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const channelNeedsAutomation: Rule<NodePoolSubject> = {
   name: "gke/channel-needs-automation",

@@ -1,11 +1,11 @@
 import { known } from "../../../core/tokens";
 import { parseRange } from "../../../core/cidr";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
 const PREFIX = 28;
 
-export const controlPlaneRange: Rule<ClusterSpec> = {
+export const controlPlaneRange: Rule<GkeSpec> = {
   name: "gke/control-plane-range",
   severity: "error",
   summary: "The control plane's range is a /28, on a cluster with private nodes.",

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const defaultPoolName: Rule<NodePoolSubject> = {
   name: "gke/default-pool-name",

@@ -1,6 +1,6 @@
 import type { Rule, Finding } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 /** GKE's API still takes 10 GB, and Compute Engine then fails to make the nodes. */
 const IMAGE_GB = 12;

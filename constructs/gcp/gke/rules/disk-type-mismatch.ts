@@ -1,7 +1,7 @@
 import { listOf, quote } from "../../../core/wording";
-import { familyOf } from "../../machines";
+import { machineFamilyOf } from "../../machines";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 const HYPERDISK_ONLY = ["hyperdisk-balanced"];
 const PERSISTENT_ONLY = ["pd-standard", "pd-balanced", "pd-ssd"];
@@ -19,7 +19,7 @@ export const diskTypeMismatch: Rule<NodePoolSubject> = {
   severity: "error",
   summary: "A machine family boots only from some kinds of disk.",
   *check({ pool: { machineType, disk } }) {
-    const family = familyOf(machineType);
+    const family = machineFamilyOf(machineType);
     const choices = family === undefined ? undefined : BOOT_DISKS.get(family);
     if (disk.type === undefined || choices === undefined || choices.includes(disk.type)) return;
     yield {

@@ -1,8 +1,8 @@
 import type { Rule } from "../../../core/rule";
-import { isNewNetwork } from "../network";
-import type { ClusterSpec } from "../schema";
+import { isNewGkeNetwork } from "../network";
+import type { GkeSpec } from "../schema";
 
-export const dualStackMismatch: Rule<ClusterSpec> = {
+export const dualStackMismatch: Rule<GkeSpec> = {
   name: "gke/dual-stack-mismatch",
   severity: "error",
   summary: "Dual stack needs Dataplane V2, and `ipv6Access` needs dual stack.",
@@ -14,7 +14,7 @@ export const dualStackMismatch: Rule<ClusterSpec> = {
         fix: 'Remove this key, or "datapath".',
       };
     }
-    if (!network.dualStack && isNewNetwork(network) && network.ipv6Access !== undefined) {
+    if (!network.dualStack && isNewGkeNetwork(network) && network.ipv6Access !== undefined) {
       yield {
         path: ["network", "ipv6Access"],
         message: "This network has no IPv6 addresses.",

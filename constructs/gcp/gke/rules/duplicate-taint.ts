@@ -1,9 +1,9 @@
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
-export const duplicateTaint: Rule<NodePoolSubject> = {
+export const duplicatePoolTaint: Rule<NodePoolSubject> = {
   name: "gke/duplicate-taint",
   severity: "error",
   summary: "A node cannot have two taints with the same key and effect.",

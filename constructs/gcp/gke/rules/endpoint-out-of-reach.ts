@@ -1,6 +1,6 @@
 import { hasToken } from "../../../core/tokens";
 import type { Rule } from "../../../core/rule";
-import type { AccessSubject } from "./subject";
+import type { AccessSubject } from ".";
 
 export const endpointOutOfReach: Rule<AccessSubject> = {
   name: "gke/endpoint-out-of-reach",

@@ -1,7 +1,7 @@
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
-export const firewallPorts: Rule<ClusterSpec> = {
+export const firewallPorts: Rule<GkeSpec> = {
   name: "gke/firewall-ports",
   severity: "error",
   summary: "A firewall rule names its ports, except for ICMP, which has none.",

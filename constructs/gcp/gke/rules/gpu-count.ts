@@ -2,7 +2,7 @@ import type { Rule } from "../../../core/rule";
 import { known } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import { builtInGpus } from "../../machines";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const gpuCount: Rule<NodePoolSubject> = {
   name: "gke/gpu-count",

@@ -1,7 +1,7 @@
 import { quote } from "../../../core/wording";
-import { familyOf } from "../../machines";
+import { machineFamilyOf } from "../../machines";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 /** A GPU that is not here is not judged. */
 const FAMILIES = new Map([
@@ -25,7 +25,7 @@ export const gpuMismatch: Rule<NodePoolSubject> = {
   severity: "error",
   summary: "Each kind of GPU fits one machine family.",
   *check({ pool: { machineType, gpu } }) {
-    const family = familyOf(machineType);
+    const family = machineFamilyOf(machineType);
     const wanted = gpu && FAMILIES.get(gpu.type);
     if (family === undefined || wanted === undefined || family === wanted) return;
     yield {

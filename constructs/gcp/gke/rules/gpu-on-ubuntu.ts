@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const gpuOnUbuntu: Rule<NodePoolSubject> = {
   name: "gke/gpu-on-ubuntu",

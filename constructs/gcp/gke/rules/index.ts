@@ -1,7 +1,16 @@
 import { isError, type Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
-import type { ResolvedCluster } from "../../../kubernetes/cluster";
-import { factsOf, type AccessSpec, type ClusterSpec, type NamedClusterSpec } from "../schema";
+import type { Connection, ResolvedCluster } from "../../../kubernetes/cluster";
+import type { Installable } from "../../../kubernetes/installable";
+import type { GkePoolSpec } from "../node-pool";
+import {
+  gkeFactsOf,
+  type EndpointSpec,
+  type GkeAccessSpec,
+  type GkeFacts,
+  type GkeSpec,
+  type NamedClusterSpec,
+} from "../schema";
 import { broadNodeRole } from "./broad-node-role";
 import { channelNeedsAutomation } from "./channel-needs-automation";
 import { controlPlaneRange } from "./control-plane-range";
@@ -9,7 +18,7 @@ import { defaultPoolName } from "./default-pool-name";
 import { diskBelowImage } from "./disk-below-image";
 import { diskTypeMismatch } from "./disk-type-mismatch";
 import { dualStackMismatch } from "./dual-stack-mismatch";
-import { duplicateTaint } from "./duplicate-taint";
+import { duplicatePoolTaint } from "./duplicate-taint";
 import { endpointOutOfReach } from "./endpoint-out-of-reach";
 import { firewallPorts } from "./firewall-ports";
 import { gpuCount } from "./gpu-count";
@@ -18,7 +27,7 @@ import { gpuOnUbuntu } from "./gpu-on-ubuntu";
 import { invalidExclusion } from "./invalid-exclusion";
 import { invalidPrivateEndpoint } from "./invalid-private-endpoint";
 import { invalidUpgrade } from "./invalid-upgrade";
-import { keyElsewhere } from "./key-elsewhere";
+import { gkeKeyElsewhere } from "./key-elsewhere";
 import { kubeletMismatch } from "./kubelet-mismatch";
 import { labelSetByGke } from "./label-set-by-gke";
 import { limitsBelowPools } from "./limits-below-pools";
@@ -27,7 +36,7 @@ import { maintenanceTooRare } from "./maintenance-too-rare";
 import { maintenanceTooShort } from "./maintenance-too-short";
 import { managedNamespace } from "./managed-namespace";
 import { metricsNeedPrometheus } from "./metrics-need-prometheus";
-import { noDeletionProtection } from "./no-deletion-protection";
+import { noGkeDeletionProtection } from "./no-deletion-protection";
 import { noNodePools } from "./no-node-pools";
 import { noPoolForSystemPods } from "./no-pool-for-system-pods";
 import { noServiceAccount } from "./no-service-account";
@@ -37,7 +46,7 @@ import { nobodyToImpersonate } from "./nobody-to-impersonate";
 import { nodeOpenToAll } from "./node-open-to-all";
 import { notConfidential } from "./not-confidential";
 import { notOnAutopilot } from "./not-on-autopilot";
-import { openEndpoint } from "./open-endpoint";
+import { openGkeEndpoint } from "./open-endpoint";
 import { overlappingRanges } from "./overlapping-ranges";
 import { pluginOnRemoteRunner } from "./plugin-on-remote-runner";
 import { podRangeNameTaken } from "./pod-range-name-taken";
@@ -51,16 +60,15 @@ import { reservedLabel } from "./reserved-label";
 import { rolesOnExistingAccount } from "./roles-on-existing-account";
 import { sameSecondaryRange } from "./same-secondary-range";
 import { sharedVpcNeedsRange } from "./shared-vpc-needs-range";
-import { singleZone } from "./single-zone";
+import { zonalControlPlane } from "./single-zone";
 import { sshUnreachable } from "./ssh-unreachable";
-import type { AccessSubject, GkeInstalledSubject, NodePoolSubject } from "./subject";
 import { tokenInState } from "./token-in-state";
 import { topicElsewhere } from "./topic-elsewhere";
 import { unevenCount } from "./uneven-count";
 import { unevenInitialSize } from "./uneven-initial-size";
 import { unknownMachineType } from "./unknown-machine-type";
 import { unknownPodRange } from "./unknown-pod-range";
-import { unknownZone } from "./unknown-zone";
+import { unknownGkeZone } from "./unknown-zone";
 import { unsignedGpuDriver } from "./unsigned-gpu-driver";
 import { unusableRange } from "./unusable-range";
 import { unusedNetworkTag } from "./unused-network-tag";
@@ -69,7 +77,29 @@ import { versionOutOfSupport } from "./version-out-of-support";
 import { webhookPortClosed } from "./webhook-port-closed";
 import { zoneElsewhere } from "./zone-elsewhere";
 
-export const gkeClusterRules: Rule<ClusterSpec>[] = [
+export interface NodePoolSubject {
+  readonly name: string;
+  readonly pool: GkePoolSpec;
+  readonly cluster: GkeFacts;
+  /** Whether the cluster has a service account for a pool that names none. */
+  readonly inheritsServiceAccount: boolean;
+}
+
+/** One thing on a cluster. Paths start at its settings. */
+export interface GkeInstalledSubject {
+  readonly self: Installable;
+  readonly autopilot: boolean;
+  /** The settings of a cluster that Keelson makes. */
+  readonly made?: GkeSpec;
+}
+
+/** How Terraform reaches a cluster. */
+export interface AccessSubject extends Connection {
+  readonly endpoint: EndpointSpec;
+  readonly authorizedNetworks?: readonly string[];
+}
+
+export const gkeClusterRules: Rule<GkeSpec>[] = [
   noNodePools,
   zoneElsewhere,
   overlappingRanges,
@@ -88,7 +118,7 @@ export const gkeClusterRules: Rule<ClusterSpec>[] = [
   maintenanceTooShort,
   maintenanceTooRare,
   invalidExclusion,
-  keyElsewhere,
+  gkeKeyElsewhere,
   rolesOnExistingAccount,
   broadNodeRole,
   versionOutOfSupport,
@@ -99,7 +129,7 @@ export const gkeClusterRules: Rule<ClusterSpec>[] = [
   metricsNeedPrometheus,
   limitsBelowPools,
   versionNotOffered,
-  unknownZone,
+  unknownGkeZone,
   provisionedDiskBelowImage,
 ];
 export const gkeNodePoolRules: Rule<NodePoolSubject>[] = [
@@ -113,7 +143,7 @@ export const gkeNodePoolRules: Rule<NodePoolSubject>[] = [
   unsignedGpuDriver,
   reservedLabel,
   labelSetByGke,
-  duplicateTaint,
+  duplicatePoolTaint,
   invalidUpgrade,
   channelNeedsAutomation,
   defaultPoolName,
@@ -132,16 +162,16 @@ export const gkeInstalledRules: Rule<GkeInstalledSubject>[] = [webhookPortClosed
 export const gkeNodeRules: Rule<ResolvedCluster>[] = [noPoolForSystemPods];
 export const gkeAccessRules: Rule<AccessSubject>[] = [tokenInState, pluginOnRemoteRunner, endpointOutOfReach];
 /** On keys that only a fleet file has. */
-export const gkeLoginRules: Rule<AccessSpec>[] = [nobodyToImpersonate];
+export const gkeLoginRules: Rule<GkeAccessSpec>[] = [nobodyToImpersonate];
 /** For a cluster with `production: true`. */
-export const productionRules: Rule<ClusterSpec>[] = [openEndpoint, singleZone, noDeletionProtection];
+export const gkeProductionRules: Rule<GkeSpec>[] = [openGkeEndpoint, zonalControlPlane, noGkeDeletionProtection];
 
-export function checkCluster(spec: NamedClusterSpec, resolved: ResolvedCluster): Problem[] {
-  const cluster = factsOf(spec);
+export function checkGke(spec: NamedClusterSpec, resolved: ResolvedCluster): Problem[] {
+  const cluster = gkeFactsOf(spec);
   // On Autopilot, one rule refuses all the pools together.
   const pools = Object.entries(spec.autopilot ? {} : (spec.nodePools ?? {})).flatMap(([name, pool]) =>
     runRules(gkeNodePoolRules, { name, pool, cluster, inheritsServiceAccount: true }, ["nodePools", name]),
   );
-  const own = runRules([...gkeClusterRules, ...(spec.production ? productionRules : [])], spec);
+  const own = runRules([...gkeClusterRules, ...(spec.production ? gkeProductionRules : [])], spec);
   return [...own, ...(pools.some(isError) ? [] : runRules(gkeNodeRules, resolved)), ...pools];
 }

@@ -1,11 +1,11 @@
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
 const MOST = 20;
 const MOST_FREEZES = 3;
 
-export const invalidExclusion: Rule<ClusterSpec> = {
+export const invalidExclusion: Rule<GkeSpec> = {
   name: "gke/invalid-exclusion",
   severity: "error",
   summary:

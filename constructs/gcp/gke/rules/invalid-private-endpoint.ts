@@ -1,7 +1,7 @@
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import { contains, parseRange } from "../../../core/cidr";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
 /** The blocks that are not routed on the internet and that a VPC may use. */
@@ -19,7 +19,7 @@ const RESERVED = [
   "240.0.0.0/4",
 ];
 
-export const invalidPrivateEndpoint: Rule<ClusterSpec> = {
+export const invalidPrivateEndpoint: Rule<GkeSpec> = {
   name: "gke/invalid-private-endpoint",
   severity: "error",
   summary: "A cluster without a public endpoint has private nodes, and authorizes only private ranges.",

@@ -1,6 +1,6 @@
 import { SURGE_DEFAULTS } from "../node-pool";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const invalidUpgrade: Rule<NodePoolSubject> = {
   name: "gke/invalid-upgrade",

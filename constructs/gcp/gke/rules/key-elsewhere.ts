@@ -1,10 +1,10 @@
 import { known } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import { knownRegionOf } from "../../fields";
 import type { Rule } from "../../../core/rule";
 
-export const keyElsewhere: Rule<ClusterSpec> = {
+export const gkeKeyElsewhere: Rule<GkeSpec> = {
   name: "gke/key-elsewhere",
   severity: "error",
   summary: "A cluster's keys are in its region. GKE supports no global key.",

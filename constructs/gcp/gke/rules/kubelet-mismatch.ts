@@ -1,6 +1,6 @@
 import type { Rule } from "../../../core/rule";
 import { hasToken } from "../../../core/tokens";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const kubeletMismatch: Rule<NodePoolSubject> = {
   name: "gke/kubelet-mismatch",

@@ -1,6 +1,6 @@
 import { quote } from "../../../core/wording";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 const OWN_KEYS = {
   // GKE derives these from the pool's other settings. It reads many other keys of its domain, which users do set.

@@ -1,14 +1,14 @@
 import type { Rule } from "../../../core/rule";
 import { known } from "../../../core/tokens";
 import { machineOf } from "../../machines";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
 const RESOURCES = [
   ["cpu", "cpus", "vCPUs"],
   ["memoryGb", "memoryGb", "GB of memory"],
 ] as const;
 
-export const limitsBelowPools: Rule<ClusterSpec> = {
+export const limitsBelowPools: Rule<GkeSpec> = {
   name: "gke/limits-below-pools",
   severity: "warning",
   summary: "Auto-provisioning's limits count the named pools too, and stop their autoscaling.",

@@ -1,8 +1,8 @@
 import type { Rule } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
 import { listOf, quote } from "../../../core/wording";
-import { familyOf, machineOf } from "../../machines";
-import type { NodePoolSubject } from "./subject";
+import { machineFamilyOf, machineOf } from "../../machines";
+import type { NodePoolSubject } from ".";
 
 const NONE = ["e2", "f1", "g1", "n4", "n4a", "n4d", "t2a", "t2d"];
 /** These have local SSDs only in their "-lssd" types. */
@@ -18,7 +18,7 @@ const CHOICES: Partial<Record<string, Record<number, number>>> = {
 };
 
 function countsFor(machineType: string): number[] | undefined {
-  const family = familyOf(machineType) ?? "";
+  const family = machineFamilyOf(machineType) ?? "";
   if (NONE.includes(family) || (BUNDLED.includes(family) && !machineType.includes("lssd"))) return [];
   const cpus = machineOf(machineType)?.cpus;
   const choices = CHOICES[family];

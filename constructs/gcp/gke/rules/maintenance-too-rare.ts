@@ -1,6 +1,6 @@
 import { secondsOf } from "../../../core/fields";
-import type { ClusterSpec } from "../schema";
-import { WEEKDAYS } from "../maintenance";
+import type { GkeSpec } from "../schema";
+import { WEEKDAYS } from "../features";
 import type { Rule } from "../../../core/rule";
 import { SHORTEST_WINDOW } from "./maintenance-too-short";
 
@@ -8,7 +8,7 @@ const HOURS_NEEDED = 48;
 /** GKE's manual of October 2026 says 92 days. Its earlier ones, and the errors that users report, say 32. */
 const PERIOD = 32;
 
-export const maintenanceTooRare: Rule<ClusterSpec> = {
+export const maintenanceTooRare: Rule<GkeSpec> = {
   name: "gke/maintenance-too-rare",
   severity: "warning",
   summary: "GKE has refused maintenance windows that give less than 48 hours in 32 days.",

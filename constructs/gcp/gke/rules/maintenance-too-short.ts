@@ -1,11 +1,11 @@
 import { secondsOf } from "../../../core/fields";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
 /** One such window a week also gives the 48 hours that GKE needs in any 92 days. */
 export const SHORTEST_WINDOW = 4;
 
-export const maintenanceTooShort: Rule<ClusterSpec> = {
+export const maintenanceTooShort: Rule<GkeSpec> = {
   name: "gke/maintenance-too-short",
   severity: "error",
   summary: "GKE counts only maintenance windows of at least 4 hours.",

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { GkeInstalledSubject } from "./subject";
+import type { GkeInstalledSubject } from ".";
 
 export const managedNamespace: Rule<GkeInstalledSubject> = {
   name: "gke/managed-namespace",

@@ -1,9 +1,9 @@
 import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import { CONTROL_PLANE } from "../features";
 
-export const metricsNeedPrometheus: Rule<ClusterSpec> = {
+export const metricsNeedPrometheus: Rule<GkeSpec> = {
   name: "gke/metrics-need-prometheus",
   severity: "error",
   summary: "Managed Service for Prometheus collects the metrics of workloads, kubelets and GPUs.",

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
-export const noDeletionProtection: Rule<ClusterSpec> = {
+export const noGkeDeletionProtection: Rule<GkeSpec> = {
   name: "production/no-deletion-protection",
   severity: "error",
   summary: "The cluster has no deletion protection.",

@@ -1,8 +1,7 @@
 import type { Rule } from "../../../core/rule";
-import { provisionsNodes } from "../compute";
-import type { ClusterSpec } from "../schema";
+import { provisionsNodes, type GkeSpec } from "../schema";
 
-export const noNodePools: Rule<ClusterSpec> = {
+export const noNodePools: Rule<GkeSpec> = {
   name: "gke/no-node-pools",
   severity: "error",
   summary:

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const noServiceAccount: Rule<NodePoolSubject> = {
   name: "gke/no-service-account",

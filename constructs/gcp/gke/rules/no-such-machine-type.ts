@@ -1,13 +1,13 @@
 import type { Rule } from "../../../core/rule";
 import { listOf, nearest, quote } from "../../../core/wording";
-import { familyOf, isCustom, machineOf, machineTypes } from "../../machines";
-import type { NodePoolSubject } from "./subject";
+import { machineFamilyOf, isCustom, machineOf, machineTypes } from "../../machines";
+import type { NodePoolSubject } from ".";
 
 /** Older families, which get no new sizes. */
 const SETTLED = ["a2", "c2", "c2d", "e2", "f1", "g1", "g2", "n1", "n2", "n2d", "t2a", "t2d"];
 
 export function isOfSettledFamily(machineType: string): boolean {
-  return SETTLED.includes(familyOf(machineType) ?? "");
+  return SETTLED.includes(machineFamilyOf(machineType) ?? "");
 }
 
 /** The other sizes of the same series, or else the nearest name. */

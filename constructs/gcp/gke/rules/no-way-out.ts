@@ -1,13 +1,13 @@
-import type { ClusterSpec } from "../schema";
-import { isNewNetwork } from "../network";
+import type { GkeSpec } from "../schema";
+import { isNewGkeNetwork } from "../network";
 import type { Rule } from "../../../core/rule";
 
-export const noWayOut: Rule<ClusterSpec> = {
+export const noWayOut: Rule<GkeSpec> = {
   name: "gke/no-way-out",
   severity: "warning",
   summary: "Private nodes without Cloud NAT cannot pull images from outside Google.",
   *check({ network, privateNodes }) {
-    if (!privateNodes || !isNewNetwork(network) || network.nat !== false) return;
+    if (!privateNodes || !isNewGkeNetwork(network) || network.nat !== false) return;
     yield {
       path: ["network", "nat"],
       message: "These nodes have no public address and no NAT, so they reach only Google's APIs and registries.",

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
-import type { AccessSpec } from "../schema";
+import type { GkeAccessSpec } from "../schema";
 
-export const nobodyToImpersonate: Rule<AccessSpec> = {
+export const nobodyToImpersonate: Rule<GkeAccessSpec> = {
   name: "gke/nobody-to-impersonate",
   severity: "error",
   summary: "Logging in by impersonation needs a service account.",

@@ -1,10 +1,10 @@
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import { includesPort } from "../../fields";
 import type { Rule } from "../../../core/rule";
 
 const GUARDED = { SSH: 22, "the kubelet": 10250 };
 
-export const nodeOpenToAll: Rule<ClusterSpec> = {
+export const nodeOpenToAll: Rule<GkeSpec> = {
   name: "gke/node-open-to-all",
   severity: "warning",
   summary: "SSH and the kubelet are not for the whole internet.",

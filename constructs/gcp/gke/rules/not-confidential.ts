@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
-import { familyOf } from "../../machines";
-import type { NodePoolSubject } from "./subject";
+import { machineFamilyOf } from "../../machines";
+import type { NodePoolSubject } from ".";
 
 // Families that are not named are not judged, since Google keeps adding to those that can.
 const NEVER = ["c2", "c4a", "e2", "g1", "g2", "n1", "n2", "n4a", "t2a", "t2d"];
@@ -24,7 +24,7 @@ export const notConfidential: Rule<NodePoolSubject> = {
     if (!confidential && !cluster.confidentialNodes) return;
     const technology = typeof confidential === "string" ? confidential : "SEV";
     const { lacking, example } = technology === "TDX" ? TDX : SEV;
-    if (![...NEVER, ...lacking].includes(familyOf(machineType) ?? "")) return;
+    if (![...NEVER, ...lacking].includes(machineFamilyOf(machineType) ?? "")) return;
     yield {
       path: ["machineType"],
       message: `${quote(machineType)} cannot be a Confidential VM with ${technology}.`,

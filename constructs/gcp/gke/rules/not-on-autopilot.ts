@@ -1,9 +1,9 @@
 import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
 import { isZone, regionOf } from "../../fields";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
-export const notOnAutopilot: Rule<ClusterSpec> = {
+export const notOnAutopilot: Rule<GkeSpec> = {
   name: "gke/not-on-autopilot",
   severity: "error",
   summary:

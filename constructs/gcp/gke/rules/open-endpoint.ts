@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
-export const openEndpoint: Rule<ClusterSpec> = {
+export const openGkeEndpoint: Rule<GkeSpec> = {
   name: "production/open-endpoint",
   severity: "error",
   summary: "The API server's public address is open to the whole internet.",

@@ -1,10 +1,10 @@
 import { quote } from "../../../core/wording";
 import { overlaps } from "../../../core/cidr";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 import { knownRanges } from "../network";
 
-export const overlappingRanges: Rule<ClusterSpec> = {
+export const overlappingRanges: Rule<GkeSpec> = {
   name: "gke/overlapping-ranges",
   severity: "error",
   summary: "The ranges of a cluster's nodes, pods, Services and control plane are apart.",

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { AccessSubject } from "./subject";
+import type { AccessSubject } from ".";
 
 export const pluginOnRemoteRunner: Rule<AccessSubject> = {
   name: "gke/plugin-on-remote-runner",

@@ -1,15 +1,15 @@
 import type { Rule } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import { additionalPodRanges, isNewNetwork, POD_RANGE, SERVICE_RANGE } from "../network";
-import type { ClusterSpec } from "../schema";
+import { additionalPodRanges, isNewGkeNetwork, POD_RANGE, SERVICE_RANGE } from "../network";
+import type { GkeSpec } from "../schema";
 
-export const podRangeNameTaken: Rule<ClusterSpec> = {
+export const podRangeNameTaken: Rule<GkeSpec> = {
   name: "gke/pod-range-name-taken",
   severity: "error",
   summary: "An additional pod range is neither the first pod range nor the Services' range.",
   *check({ network }) {
-    const isNew = isNewNetwork(network);
+    const isNew = isNewGkeNetwork(network);
     const taken = isNew ? [POD_RANGE, SERVICE_RANGE] : [network.podRange, network.serviceRange];
     for (const [index, name] of additionalPodRanges(network).entries()) {
       if (!taken.includes(name) || isToken(name)) continue;

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const poolOnAutopilot: Rule<NodePoolSubject> = {
   name: "gke/pool-on-autopilot",

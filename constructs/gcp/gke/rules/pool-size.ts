@@ -1,6 +1,6 @@
 import { known } from "../../../core/tokens";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const poolSize: Rule<NodePoolSubject> = {
   name: "gke/pool-size",

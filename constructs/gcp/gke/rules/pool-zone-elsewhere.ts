@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 import { zonesOutside } from "./zone-elsewhere";
 
 export const poolZoneElsewhere: Rule<NodePoolSubject> = {

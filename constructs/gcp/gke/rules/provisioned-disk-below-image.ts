@@ -1,8 +1,8 @@
 import type { Rule } from "../../../core/rule";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import { belowImage } from "./disk-below-image";
 
-export const provisionedDiskBelowImage: Rule<ClusterSpec> = {
+export const provisionedDiskBelowImage: Rule<GkeSpec> = {
   name: "gke/provisioned-disk-below-image",
   severity: "error",
   summary: "The boot disk of auto-provisioned nodes is at least as large as the node image.",

@@ -1,9 +1,9 @@
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 import { shortages } from "./address-needs";
 
-export const rangeLimitsScaling: Rule<ClusterSpec> = {
+export const rangeLimitsScaling: Rule<GkeSpec> = {
   name: "gke/range-limits-scaling",
   severity: "warning",
   summary: "The node and pod ranges hold every pool at its largest, with room to upgrade one.",

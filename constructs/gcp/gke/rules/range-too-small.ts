@@ -1,9 +1,9 @@
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 import { shortages } from "./address-needs";
 
-export const rangeTooSmall: Rule<ClusterSpec> = {
+export const rangeTooSmall: Rule<GkeSpec> = {
   name: "gke/range-too-small",
   severity: "error",
   summary: "The node and pod ranges hold the nodes that a cluster is sure to have.",

@@ -2,7 +2,7 @@ import { hasToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import { SSH_KEY_LABEL } from "../node-pool";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 const KUBERNETES_DOMAINS = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
 /** A kubelet may label its own node in these. */

@@ -1,7 +1,7 @@
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
-export const rolesOnExistingAccount: Rule<ClusterSpec> = {
+export const rolesOnExistingAccount: Rule<GkeSpec> = {
   name: "gke/roles-on-existing-account",
   severity: "error",
   summary: "Keelson grants roles only to a service account that it makes.",

@@ -1,15 +1,15 @@
 import { known } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
-import { isNewNetwork } from "../network";
+import type { GkeSpec } from "../schema";
+import { isNewGkeNetwork } from "../network";
 import type { Rule } from "../../../core/rule";
 
-export const sameSecondaryRange: Rule<ClusterSpec> = {
+export const sameSecondaryRange: Rule<GkeSpec> = {
   name: "gke/same-secondary-range",
   severity: "error",
   summary: "Pods and Services do not share a secondary range.",
   *check({ network }) {
-    if (isNewNetwork(network) || known(network.podRange) === undefined || network.podRange !== network.serviceRange)
+    if (isNewGkeNetwork(network) || known(network.podRange) === undefined || network.podRange !== network.serviceRange)
       return;
     yield {
       path: ["network", "serviceRange"],

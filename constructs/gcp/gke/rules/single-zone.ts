@@ -1,8 +1,8 @@
 import type { Rule } from "../../../core/rule";
 import { isZone } from "../../fields";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
-export const singleZone: Rule<ClusterSpec> = {
+export const zonalControlPlane: Rule<GkeSpec> = {
   name: "production/single-zone",
   severity: "error",
   summary: "One zone's outage would stop the cluster: it has one NAT gateway, or a zonal control plane.",

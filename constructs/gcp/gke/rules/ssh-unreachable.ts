@@ -1,17 +1,17 @@
 import { hasToken } from "../../../core/tokens";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import { includesPort } from "../../fields";
-import { isNewNetwork } from "../network";
+import { isNewGkeNetwork } from "../network";
 import type { Rule } from "../../../core/rule";
 
 const SSH = 22;
 
-export const sshUnreachable: Rule<ClusterSpec> = {
+export const sshUnreachable: Rule<GkeSpec> = {
   name: "gke/ssh-unreachable",
   severity: "warning",
   summary: "An SSH key is of no use on a pool that no firewall rule opens to SSH.",
   *check({ network, nodePools }) {
-    if (!isNewNetwork(network) || hasToken(network.firewall)) return;
+    if (!isNewGkeNetwork(network) || hasToken(network.firewall)) return;
     const rules = Object.values(network.firewall).filter(
       ({ protocol, ports = [] }) => protocol === "tcp" && includesPort(ports, SSH),
     );

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { AccessSubject } from "./subject";
+import type { AccessSubject } from ".";
 
 export const tokenInState: Rule<AccessSubject> = {
   name: "gke/token-in-state",

@@ -1,9 +1,9 @@
 import type { Rule } from "../../../core/rule";
 import { known } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
-export const topicElsewhere: Rule<ClusterSpec> = {
+export const topicElsewhere: Rule<GkeSpec> = {
   name: "gke/topic-elsewhere",
   severity: "error",
   summary: "GKE publishes notifications only to a topic in the cluster's project.",

@@ -2,7 +2,7 @@ import { known } from "../../../core/tokens";
 import { listOf } from "../../../core/wording";
 import { poolZoneCount } from "../schema";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const unevenCount: Rule<NodePoolSubject> = {
   name: "gke/uneven-count",

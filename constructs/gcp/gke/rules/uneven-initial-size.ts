@@ -2,7 +2,7 @@ import { hasToken } from "../../../core/tokens";
 import { poolZoneCount } from "../schema";
 import { initialPerZone } from "../node-pool";
 import type { Rule } from "../../../core/rule";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const unevenInitialSize: Rule<NodePoolSubject> = {
   name: "gke/uneven-initial-size",

@@ -3,7 +3,7 @@ import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import { CATALOGUE_DATE } from "../../catalogue.generated";
 import { isCustom, machineTypes } from "../../machines";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 import { isOfSettledFamily, machineTypeFix } from "./no-such-machine-type";
 
 export const unknownMachineType: Rule<NodePoolSubject> = {

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
 import { quote, suggest } from "../../../core/wording";
-import type { NodePoolSubject } from "./subject";
+import type { NodePoolSubject } from ".";
 
 export const unknownPodRange: Rule<NodePoolSubject> = {
   name: "gke/unknown-pod-range",

@@ -2,7 +2,7 @@ import type { Rule, Finding } from "../../../core/rule";
 import { listOf, quote } from "../../../core/wording";
 import { ZONES } from "../../catalogue.generated";
 import { isZone, knownRegionOf, regionOf } from "../../fields";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
 function* unknown(path: Finding["path"], place: string): Iterable<Finding> {
   const region = knownRegionOf(place);
@@ -13,7 +13,7 @@ function* unknown(path: Finding["path"], place: string): Iterable<Finding> {
   yield { path, message: `The region ${quote(region)} has no zone ${quote(place)}.`, fix: `Use ${listOf(own)}.` };
 }
 
-export const unknownZone: Rule<ClusterSpec> = {
+export const unknownGkeZone: Rule<GkeSpec> = {
   name: "gke/unknown-zone",
   severity: "warning",
   summary: "A zone is one that its region has. Not every region has the zones a, b and c.",

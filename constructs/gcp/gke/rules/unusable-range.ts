@@ -1,13 +1,13 @@
 import { quote } from "../../../core/wording";
 import { overlaps, parseRange } from "../../../core/cidr";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 import { knownRanges } from "../network";
 
 const UNUSABLE = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];
 const LONGEST_PREFIX = 29;
 
-export const unusableRange: Rule<ClusterSpec> = {
+export const unusableRange: Rule<GkeSpec> = {
   name: "gke/unusable-range",
   severity: "error",
   summary: "A subnet cannot hold loopback, link-local or multicast addresses, nor be smaller than a /29.",

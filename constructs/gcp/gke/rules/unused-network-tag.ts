@@ -1,9 +1,9 @@
 import { hasToken, isToken } from "../../../core/tokens";
 import { quote, suggest } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
-export const unusedNetworkTag: Rule<ClusterSpec> = {
+export const unusedNetworkTag: Rule<GkeSpec> = {
   name: "gke/unused-network-tag",
   severity: "warning",
   summary: "A firewall rule for a tag that no pool has opens nothing.",

@@ -1,12 +1,12 @@
 import type { Rule } from "../../../core/rule";
 import { known } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 
 // From GKE's release notes.
 const NEWEST_MINOR = { RAPID: 37, REGULAR: 36, STABLE: 35, EXTENDED: 36, UNSPECIFIED: 36 };
 
-export const versionNotOffered: Rule<ClusterSpec> = {
+export const versionNotOffered: Rule<GkeSpec> = {
   name: "gke/version-not-offered",
   severity: "warning",
   summary: "A release channel offers a Kubernetes version only some months after its release.",

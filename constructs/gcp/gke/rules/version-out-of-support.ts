@@ -1,13 +1,13 @@
 import { known } from "../../../core/tokens";
 import { compareVersions } from "../../../core/versions";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import type { Rule } from "../../../core/rule";
 
 // By GKE's release schedule, 1.33 left standard support on 2026-08-12, and 1.31 extended support on 2026-10-22.
 // A table, not the clock, so that a file is judged alike on any day.
 const OLDEST_SUPPORTED = { standard: "1.34", extended: "1.32" };
 
-export const versionOutOfSupport: Rule<ClusterSpec> = {
+export const versionOutOfSupport: Rule<GkeSpec> = {
   name: "gke/version-out-of-support",
   severity: "warning",
   summary: "GKE makes no new cluster at a Kubernetes version past its support.",

@@ -1,8 +1,8 @@
 import type { Rule } from "../../../core/rule";
 import { hasToken } from "../../../core/tokens";
 import { includesPort } from "../../fields";
-import { isNewNetwork, WEBHOOK_PORTS } from "../network";
-import type { GkeInstalledSubject } from "./subject";
+import { isNewGkeNetwork, WEBHOOK_PORTS } from "../network";
+import type { GkeInstalledSubject } from ".";
 
 /** GKE's own rule opens it. */
 const HTTPS = 443;
@@ -14,7 +14,7 @@ export const webhookPortClosed: Rule<GkeInstalledSubject> = {
   *check({ self: { webhooks, software }, made }) {
     if (!made?.privateNodes) return;
     const { network } = made;
-    if (!(isNewNetwork(network) || network.webhookFirewall)) return;
+    if (!(isNewGkeNetwork(network) || network.webhookFirewall)) return;
     const open = [HTTPS, ...WEBHOOK_PORTS, ...network.webhookPorts];
     for (const { port, path } of webhooks) {
       if (Number.isNaN(port) || hasToken([port, open]) || includesPort(open, port)) continue;

@@ -1,10 +1,10 @@
 import { hasToken, isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
-import type { ClusterSpec } from "../schema";
+import type { GkeSpec } from "../schema";
 import { isZone, knownRegionOf, regionOf } from "../../fields";
 import type { Finding, Rule } from "../../../core/rule";
 
-export const zoneElsewhere: Rule<ClusterSpec> = {
+export const zoneElsewhere: Rule<GkeSpec> = {
   name: "gke/zone-elsewhere",
   severity: "error",
   summary: "A cluster's zones are in its region, and a zonal cluster's include its own.",

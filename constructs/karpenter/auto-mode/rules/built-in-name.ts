@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
 import { BUILT_IN_CLASS } from "../schema";
-import type { AutoModeSubject } from "./subject";
+import type { AutoModeSubject } from ".";
 
 export const builtInName: Rule<AutoModeSubject> = {
   name: "auto-mode/built-in-name",

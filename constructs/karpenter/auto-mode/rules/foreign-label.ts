@@ -1,7 +1,6 @@
 import type { Rule } from "../../../core/rule";
 import { quote, suggest } from "../../../core/wording";
-import { AUTO_MODE_GROUP, awsLabel, LABELS, OS } from "../../model/labels";
-import { allows, conditionsOf } from "../../model/requirements";
+import { allows, AUTO_MODE_GROUP, awsLabel, conditionsOf, LABELS, OS } from "../../model/requirements";
 import type { PoolSubject } from "../../node-pools/rules/subject";
 
 /** Text with Karpenter's AWS labels written as Auto Mode's nodes have them. */

@@ -1,3 +1,4 @@
+import type { EksFacts } from "../../../aws/eks/facts";
 import { mapValues, valueAt } from "../../../core/maps";
 import type { Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
@@ -12,14 +13,17 @@ import { noMatchingSubnet } from "../../node-pools/rules/class/no-matching-subne
 import { nameTooLong } from "../../node-pools/rules/name-too-long";
 import type { ClassSubject, PoolSubject } from "../../node-pools/rules/subject";
 import { KARPENTER_VERSION } from "../../versions";
-import { autoModePoolObject } from "../objects";
-import { BUILT_IN_CLASS, type AutoModeClassSpec } from "../schema";
+import { autoModePoolObject, BUILT_IN_CLASS, type AutoModeClassSpec, type AutoModePoolsSpec } from "../schema";
 import { builtInName } from "./built-in-name";
 import { foreignLabel, inAutoModeTerms } from "./foreign-label";
 import { lifetimeTooLong } from "./lifetime-too-long";
 import { notEnabled } from "./not-enabled";
 import { podGroupsAlone } from "./pod-groups-alone";
-import type { AutoModeSubject } from "./subject";
+
+export interface AutoModeSubject {
+  readonly autoMode: AutoModePoolsSpec;
+  readonly cluster: EksFacts;
+}
 
 export const autoModeRules: Rule<AutoModeSubject>[] = [notEnabled, builtInName, podGroupsAlone];
 export const autoModePoolRules: Rule<PoolSubject>[] = [lifetimeTooLong, foreignLabel];

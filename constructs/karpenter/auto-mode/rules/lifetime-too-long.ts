@@ -1,6 +1,6 @@
 import type { Rule } from "../../../core/rule";
 import { hasToken } from "../../../core/tokens";
-import { AUTO_MODE_EXPIRY } from "../../model/labels";
+import { AUTO_MODE_EXPIRY } from "../../model/requirements";
 import { durationSeconds } from "../../node-pools/fields";
 import type { PoolSubject } from "../../node-pools/rules/subject";
 

@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { AutoModeSubject } from "./subject";
+import type { AutoModeSubject } from ".";
 
 export const podGroupsAlone: Rule<AutoModeSubject> = {
   name: "auto-mode/pod-groups-without-subnets",

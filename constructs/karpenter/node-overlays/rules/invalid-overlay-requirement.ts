@@ -1,8 +1,16 @@
 import type { Rule } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
 import { quote, suggest } from "../../../core/wording";
-import { awsLabel, LABELS, NODE_POOL } from "../../model/labels";
-import { conditionsOf, isComparison, isPossible, isWholeNumber, type Condition } from "../../model/requirements";
+import {
+  awsLabel,
+  conditionsOf,
+  isComparison,
+  isPossible,
+  isWholeNumber,
+  LABELS,
+  NODE_POOL,
+  type Condition,
+} from "../../model/requirements";
 import { asPool, type OverlaySubject } from "./subject";
 
 const KNOWN = [...LABELS.keys(), NODE_POOL, awsLabel("ec2nodeclass")];

@@ -1,6 +1,6 @@
 import type { Rule } from "../../../core/rule";
 import { quote } from "../../../core/wording";
-import { tooNew } from "../../node-pools/rules/too-new";
+import { tooNew } from "../../node-pools/rules/subject";
 import type { OverlaySubject } from "./subject";
 
 const STANDARD_RESOURCES = ["cpu", "memory", "ephemeral-storage", "pods"];

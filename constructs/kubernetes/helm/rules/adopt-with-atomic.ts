@@ -1,5 +1,5 @@
 import type { Rule } from "../../../core/rule";
-import type { ReleaseSubject } from "./subject";
+import type { ReleaseSubject } from ".";
 
 export const adoptWithAtomic: Rule<ReleaseSubject> = {
   name: "helm/adopt-with-atomic",

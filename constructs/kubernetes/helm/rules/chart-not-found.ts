@@ -4,7 +4,7 @@ import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import { chartSource } from "../schema";
 import type { Rule } from "../../../core/rule";
-import type { ReleaseSubject } from "./subject";
+import type { ReleaseSubject } from ".";
 
 export const chartNotFound: Rule<ReleaseSubject> = {
   name: "helm/chart-not-found",

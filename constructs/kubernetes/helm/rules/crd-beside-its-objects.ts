@@ -1,6 +1,6 @@
 import { valueAt } from "../../../core/maps";
 import type { Rule } from "../../../core/rule";
-import type { ManifestsSubject } from "./subject";
+import type { ManifestsSubject } from ".";
 
 export const crdBesideItsObjects: Rule<ManifestsSubject> = {
   name: "manifests/crd-beside-its-objects",

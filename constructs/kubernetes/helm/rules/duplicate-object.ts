@@ -1,6 +1,6 @@
 import { quote } from "../../../core/wording";
 import type { Rule } from "../../../core/rule";
-import type { ManifestsSubject } from "./subject";
+import type { ManifestsSubject } from ".";
 
 export const duplicateObject: Rule<ManifestsSubject> = {
   name: "manifests/duplicate-object",

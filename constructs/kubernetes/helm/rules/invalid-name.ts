@@ -1,7 +1,7 @@
 import { quote } from "../../../core/wording";
 import { RELEASE_NAME } from "../schema";
 import type { Rule } from "../../../core/rule";
-import type { ManifestsSubject, ReleaseSubject } from "./subject";
+import type { ManifestsSubject, ReleaseSubject } from ".";
 
 export const invalidName: Rule<ReleaseSubject | ManifestsSubject> = {
   name: "helm/invalid-release-name",

@@ -1,7 +1,7 @@
 import { isMap } from "../../../core/maps";
 import { isToken } from "../../../core/tokens";
 import type { Rule } from "../../../core/rule";
-import type { ManifestsSubject } from "./subject";
+import type { ManifestsSubject } from ".";
 
 export const literalSecret: Rule<ManifestsSubject> = {
   name: "manifests/literal-secret",

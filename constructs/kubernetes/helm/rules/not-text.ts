@@ -1,8 +1,8 @@
 import { mapLeaves } from "../../../core/maps";
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import type { Finding, Rule } from "../../../core/rule";
 import { isToken } from "../../../core/tokens";
-import type { ManifestsSubject } from "./subject";
+import type { ManifestsSubject } from ".";
 
 const TEXT_MAP = /(labels|annotations|^nodeSelector)$/i;
 const TEXT_MAPS_OF_KINDS = new Set([

@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { isMap } from "../../../core/maps";
 import { shortHash } from "../../../core/names";
 import type { Finding, Rule } from "../../../core/rule";
-import { isChartFolder, storedFiles } from "../local-chart";
-import type { ManifestsSubject, ReleaseSubject } from "./subject";
+import { isChartFolder, storedFiles } from "../chart";
+import type { ManifestsSubject, ReleaseSubject } from ".";
 
 /** What a Secret may hold. Helm keeps a release in one, as JSON that is gzipped and then in base64. */
 const RECORD_LIMIT = 1024 * 1024;

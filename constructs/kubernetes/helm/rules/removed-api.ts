@@ -1,7 +1,7 @@
 import type { Rule } from "../../../core/rule";
 import { known } from "../../../core/tokens";
 import { minorsBehind } from "../../../core/versions";
-import type { ManifestsSubject } from "./subject";
+import type { ManifestsSubject } from ".";
 
 /** By API version: the release that stopped serving it, from Kubernetes' deprecated API migration guide. */
 const REMOVED: Readonly<Record<string, { readonly in: string; readonly kinds?: RegExp; readonly use?: string }[]>> = {

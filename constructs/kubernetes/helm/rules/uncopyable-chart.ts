@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { copyIssues } from "../../../core/local-folder";
 import type { Rule } from "../../../core/rule";
-import { isChartFolder } from "../local-chart";
-import type { ReleaseSubject } from "./subject";
+import { isChartFolder } from "../chart";
+import type { ReleaseSubject } from ".";
 
 export const uncopyableChart: Rule<ReleaseSubject> = {
   name: "helm/uncopyable-chart",

@@ -1,7 +1,7 @@
 import { isToken } from "../../../core/tokens";
 import { chartSource } from "../schema";
 import type { Rule } from "../../../core/rule";
-import type { ReleaseSubject } from "./subject";
+import type { ReleaseSubject } from ".";
 
 export const unpinnedChart: Rule<ReleaseSubject> = {
   name: "helm/unpinned-chart",

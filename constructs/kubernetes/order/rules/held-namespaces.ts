@@ -1,5 +1,5 @@
 import { groupBy } from "../../../core/maps";
-import type { Path } from "../../../core/path";
+import type { Path } from "../../../core/problem";
 import { isToken } from "../../../core/tokens";
 import { quote } from "../../../core/wording";
 import type { ResolvedCluster } from "../../cluster";

@@ -1,5 +1,4 @@
-import type { Path } from "../../../core/path";
-import { isError, under, type Problem } from "../../../core/problem";
+import { isError, under, type Path, type Problem } from "../../../core/problem";
 import { runRules, type Rule } from "../../../core/rule";
 import type { ResolvedCluster } from "../../cluster";
 import { clusterMadeHere } from "./cluster-made-here";

@@ -1,5 +1,5 @@
 import { groupBy } from "../../../core/maps";
-import { formatPath } from "../../../core/path";
+import { formatPath } from "../../../core/problem";
 import type { Rule } from "../../../core/rule";
 import { hasToken } from "../../../core/tokens";
 import type { ResolvedCluster } from "../../cluster";

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../../core/rule";
 import { barePod, CRITICAL_ADDONS, unscaled, whyPending } from "../../../../kubernetes/scheduling/placement";
 import { hasNoRoomForDns, isInstalledLate, type NewClusterSubject } from "../../rules/subject";
-import { KNOWN_ADDONS } from "../known";
+import { KNOWN_ADDONS } from "../schema";
 import { addonsAfterNodes, degraded, DEGRADED, whyDegraded } from "../placement";
 
 export const addonHasNoNode: Rule<NewClusterSubject> = {

@@ -1,8 +1,7 @@
 import type { Rule } from "../../../../core/rule";
 import { quote } from "../../../../core/wording";
 import { isInstalledLate, type NewClusterSubject } from "../../rules/subject";
-import { BEFORE_NODES, KNOWN_ADDONS } from "../known";
-import { listedAddons } from "../schema";
+import { BEFORE_NODES, KNOWN_ADDONS, listedAddons } from "../schema";
 
 export const addonInWrongStack: Rule<NewClusterSubject> = {
   name: "eks/addon-in-wrong-stack",

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
 import { minorsBehind } from "../../../../core/versions";
-import { NODE_SKEW } from "../../versions";
+import { NODE_SKEW } from "../../fields";
 import type { NewClusterSubject } from "../../rules/subject";
 
 export const addonVersionSkew: Rule<NewClusterSubject> = {

@@ -1,10 +1,9 @@
-import type { Rule } from "../../../../core/rule";
 import { isMap, valueAt } from "../../../../core/maps";
+import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
 import { quote } from "../../../../core/wording";
-import { KNOWN_ADDONS } from "../known";
-import { listedAddons } from "../schema";
 import type { NewClusterSubject } from "../../rules/subject";
+import { KNOWN_ADDONS, listedAddons } from "../schema";
 
 export const invalidAddonConfiguration: Rule<NewClusterSubject> = {
   name: "eks/invalid-addon-configuration",

@@ -1,8 +1,7 @@
 import type { Rule } from "../../../../core/rule";
-import { CORE_ADDONS } from "../known";
-import { listedAddons } from "../schema";
 import { isAutoModeOnly } from "../../facts";
 import type { NewClusterSubject } from "../../rules/subject";
+import { CORE_ADDONS, listedAddons } from "../schema";
 
 const PROVIDED = [...CORE_ADDONS, "aws-ebs-csi-driver", "eks-node-monitoring-agent"];
 

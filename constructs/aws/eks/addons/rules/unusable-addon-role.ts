@@ -1,7 +1,6 @@
 import type { Rule } from "../../../../core/rule";
 import type { NewClusterSubject } from "../../rules/subject";
-import { identityOf, POD_IDENTITY_AGENT, serviceAccountsOf } from "../known";
-import { listedAddons } from "../schema";
+import { eksAddonIdentity, listedAddons, POD_IDENTITY_AGENT, serviceAccountsOf } from "../schema";
 
 export const unusableAddonRole: Rule<NewClusterSubject> = {
   name: "eks/unusable-addon-role",
@@ -10,7 +9,7 @@ export const unusableAddonRole: Rule<NewClusterSubject> = {
   *check({ cluster, resolved }) {
     for (const [name, addon] of listedAddons(cluster.eksAddons)) {
       const path = ["eksAddons", name];
-      const identity = identityOf(name, addon, resolved.platform);
+      const identity = eksAddonIdentity(name, addon, resolved.platform);
       // EKS puts an existing IRSA role on the add-on's service account, whatever its name.
       if (identity === undefined || (identity === "irsa" && addon.roleArn !== undefined)) continue;
       if (serviceAccountsOf(name, addon).length === 0) {

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../../core/rule";
 import { hasToken } from "../../../../core/tokens";
 import type { NewClusterSubject } from "../../rules/subject";
-import { ingressOf } from "../ingress";
+import { ingressOf } from "../schema";
 
 export const duplicateSecurityGroupRule: Rule<NewClusterSubject> = {
   name: "eks/duplicate-security-group-rule",

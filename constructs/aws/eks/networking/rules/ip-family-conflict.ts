@@ -1,7 +1,7 @@
-import { familyOf } from "../../../../core/cidr";
+import { ipFamilyOf } from "../../../../core/cidr";
 import type { Rule } from "../../../../core/rule";
 import { known } from "../../../../core/tokens";
-import { partitionOf } from "../../../partition";
+import { partitionOf } from "../../../names";
 import { isNewNetwork } from "../../../vpc/schema";
 import type { NewClusterSubject } from "../../rules/subject";
 import { addressesOf } from "../vpc-cni";
@@ -14,7 +14,7 @@ export const ipFamilyConflict: Rule<NewClusterSubject> = {
     const { ipFamily, serviceCidr, remoteNetworks, endpoint, network } = cluster;
     if (ipFamily === "ipv4") {
       for (const [index, range] of (endpoint.allowedCidrs ?? []).entries()) {
-        if (familyOf(range) === "ipv4") continue;
+        if (ipFamilyOf(range) === "ipv4") continue;
         const message = "The endpoint of an IPv4 cluster has no IPv6 address, and EKS refuses such a range.";
         yield { path: ["endpoint", "allowedCidrs", index], message, fix: "Remove it." };
       }

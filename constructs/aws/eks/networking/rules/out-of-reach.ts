@@ -1,6 +1,6 @@
 // What the contents of a cluster without NAT cannot reach: image registries, chart repositories and AWS's services.
 import { groupBy } from "../../../../core/maps";
-import { formatPath, type Path } from "../../../../core/path";
+import { formatPath, type Path } from "../../../../core/problem";
 import type { Rule } from "../../../../core/rule";
 import { isToken, known } from "../../../../core/tokens";
 import { listOf } from "../../../../core/wording";

@@ -1,4 +1,4 @@
-import type { Path } from "../../../../core/path";
+import type { Path } from "../../../../core/problem";
 import type { Finding, Rule } from "../../../../core/rule";
 import { mayRun, type ResolvedCluster } from "../../../../kubernetes/cluster";
 import { eachNodeGroup, type NewClusterSubject } from "../../rules/subject";

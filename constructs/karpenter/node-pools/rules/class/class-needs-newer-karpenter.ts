@@ -1,9 +1,8 @@
-import type { Path } from "../../../../core/path";
 import { valueAt } from "../../../../core/maps";
-import { quote } from "../../../../core/wording";
+import type { Path } from "../../../../core/problem";
 import type { Rule } from "../../../../core/rule";
-import { familyOfAlias, type ClassSubject } from "../subject";
-import { tooNew } from "../too-new";
+import { quote } from "../../../../core/wording";
+import { familyOfAlias, tooNew, type ClassSubject } from "../subject";
 
 /** The first Karpenter whose CRD has each field. `*` stands for every entry of a list. */
 const FIELDS = {

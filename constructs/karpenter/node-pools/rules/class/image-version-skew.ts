@@ -1,7 +1,7 @@
 import { known } from "../../../../core/tokens";
 import type { Rule } from "../../../../core/rule";
 import type { ClassSubject } from "../subject";
-import { NODE_SKEW } from "../../../../aws/eks/versions";
+import { NODE_SKEW } from "../../../../aws/eks/fields";
 import { versionInName } from "../../../upgrade";
 
 export const imageVersionSkew: Rule<ClassSubject> = {

@@ -1,4 +1,4 @@
-import type { Path } from "../../../../core/path";
+import type { Path } from "../../../../core/problem";
 import { valueAt } from "../../../../core/maps";
 import { listOf, quote } from "../../../../core/wording";
 import type { Finding, Rule } from "../../../../core/rule";

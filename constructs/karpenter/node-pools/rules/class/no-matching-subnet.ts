@@ -1,6 +1,5 @@
 import type { Rule } from "../../../../core/rule";
-import type { ClassSubject } from "../subject";
-import { selectedSubnets } from "../subnets";
+import { selectedSubnets, type ClassSubject } from "../subject";
 
 export const noMatchingSubnet: Rule<ClassSubject> = {
   name: "karpenter/no-matching-subnet",

@@ -1,6 +1,5 @@
 import type { Rule } from "../../../../core/rule";
-import type { ClassSubject } from "../subject";
-import { selectedSubnets } from "../subnets";
+import { selectedSubnets, type ClassSubject } from "../subject";
 
 export const publicAddress: Rule<ClassSubject> = {
   name: "karpenter/public-address",

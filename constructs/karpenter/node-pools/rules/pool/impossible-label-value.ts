@@ -1,8 +1,15 @@
+import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
 import { quote, suggest } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
-import { conditionsOf, holdsText, isComparison, isPossible } from "../../../model/requirements";
-import { CAPACITY_TYPE, CPU, LABELS } from "../../../model/labels";
+import {
+  CAPACITY_TYPE,
+  conditionsOf,
+  CPU,
+  holdsText,
+  isComparison,
+  isPossible,
+  LABELS,
+} from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 
 const OTHER_NAMES = new Map([

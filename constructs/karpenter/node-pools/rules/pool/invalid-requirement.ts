@@ -1,7 +1,6 @@
-import { isToken } from "../../../../core/tokens";
 import type { Rule } from "../../../../core/rule";
-import { conditionsOf, isComparison, isWholeNumber } from "../../../model/requirements";
-import { LABELS } from "../../../model/labels";
+import { isToken } from "../../../../core/tokens";
+import { conditionsOf, isComparison, isWholeNumber, LABELS } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 
 export const invalidRequirement: Rule<PoolSubject> = {

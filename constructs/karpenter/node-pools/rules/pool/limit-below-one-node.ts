@@ -3,7 +3,7 @@ import { quote } from "../../../../core/wording";
 import { amountOf } from "../../../../kubernetes/quantity";
 import type { Rule } from "../../../../core/rule";
 import { choiceOf, instanceConditions, narrowsInstances, valuesAmong } from "../../../model/instance-types";
-import { CPU, MEMORY } from "../../../model/labels";
+import { CPU, MEMORY } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 
 const MIB = 2 ** 20;

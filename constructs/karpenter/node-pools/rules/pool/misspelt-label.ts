@@ -1,7 +1,6 @@
-import { quote } from "../../../../core/wording";
 import type { Rule } from "../../../../core/rule";
-import { conditionsOf } from "../../../model/requirements";
-import { LABELS } from "../../../model/labels";
+import { quote } from "../../../../core/wording";
+import { conditionsOf, LABELS } from "../../../model/requirements";
 import { isBefore, type PoolSubject } from "../subject";
 
 export const misspeltLabel: Rule<PoolSubject> = {

@@ -1,8 +1,7 @@
-import type { Rule } from "../../../../core/rule";
-import { describe, REQUIREMENTS } from "../../../model/requirements";
-import { choiceOf, culprits, instanceConditions, narrowsInstances } from "../../../model/instance-types";
 import { instanceTable } from "../../../../aws/instance-types";
-import { MEMORY } from "../../../model/labels";
+import type { Rule } from "../../../../core/rule";
+import { choiceOf, culprits, instanceConditions, narrowsInstances } from "../../../model/instance-types";
+import { describe, MEMORY, REQUIREMENTS } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 
 export const noKnownInstanceType: Rule<PoolSubject> = {

@@ -1,7 +1,7 @@
 import type { Rule } from "../../../../core/rule";
 import { choiceOf, instanceConditions, narrowsInstances } from "../../../model/instance-types";
 import { REQUIREMENTS } from "../../../model/requirements";
-import { HYPERVISOR } from "../../../network";
+import { HYPERVISOR } from "../../../values";
 import type { PoolSubject } from "../subject";
 
 export const onlyXen: Rule<PoolSubject> = {

@@ -1,10 +1,9 @@
+import type { Finding, Rule } from "../../../../core/rule";
 import { known } from "../../../../core/tokens";
 import { quote } from "../../../../core/wording";
-import type { NodeClassSpec } from "../../class-schema";
-import type { Finding, Rule } from "../../../../core/rule";
-import { REQUIREMENTS, validRequirements, valuesLeft } from "../../../model/requirements";
 import { choiceOf, instanceConditions, narrowsInstances, valuesAmong } from "../../../model/instance-types";
-import { ARCH, CAPACITY_TYPE, OS } from "../../../model/labels";
+import { ARCH, CAPACITY_TYPE, OS, REQUIREMENTS, validRequirements, valuesLeft } from "../../../model/requirements";
+import type { NodeClassSpec } from "../../class-schema";
 import { familyOf, type PoolSubject } from "../subject";
 
 export const poolDoesNotFitClass: Rule<PoolSubject> = {

@@ -1,9 +1,7 @@
-import { quote } from "../../../../core/wording";
 import type { Rule } from "../../../../core/rule";
-import { conditionsOf } from "../../../model/requirements";
-import { CAPACITY_TYPE, LABELS } from "../../../model/labels";
-import type { PoolSubject } from "../subject";
-import { tooNew } from "../too-new";
+import { quote } from "../../../../core/wording";
+import { CAPACITY_TYPE, conditionsOf, LABELS } from "../../../model/requirements";
+import { tooNew, type PoolSubject } from "../subject";
 
 export const poolNeedsNewerKarpenter: Rule<PoolSubject> = {
   name: "karpenter/pool-needs-newer-karpenter",

@@ -1,7 +1,6 @@
-import { nearest, quote } from "../../../../core/wording";
 import type { Rule } from "../../../../core/rule";
-import { conditionsOf } from "../../../model/requirements";
-import { awsLabel, LABELS } from "../../../model/labels";
+import { nearest, quote } from "../../../../core/wording";
+import { awsLabel, conditionsOf, LABELS } from "../../../model/requirements";
 import { isBefore, type PoolSubject } from "../subject";
 
 const OWN_LABELS = ["karpenter.sh/nodepool", awsLabel("ec2nodeclass"), "kubernetes.io/hostname"];

@@ -1,8 +1,7 @@
+import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
 import { listOf, quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
-import { conditionsOf } from "../../../model/requirements";
-import { CAPACITY_TYPE, CAPACITY_TYPES } from "../../../model/labels";
+import { CAPACITY_TYPE, CAPACITY_TYPES, conditionsOf } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 
 export const unknownCapacityType: Rule<PoolSubject> = {

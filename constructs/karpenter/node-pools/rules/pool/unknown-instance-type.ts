@@ -1,10 +1,9 @@
+import { instanceTable, instanceType, SIZE_NAME } from "../../../../aws/instance-types";
+import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
 import { listOf, nearest, quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
-import { conditionsOf } from "../../../model/requirements";
-import { instanceTable, instanceType, SIZE_NAME } from "../../../../aws/instance-types";
 import { valuesOf } from "../../../model/instance-types";
-import { awsLabel, FAMILY, INSTANCE_TYPE, SIZE } from "../../../model/labels";
+import { awsLabel, conditionsOf, FAMILY, INSTANCE_TYPE, SIZE } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 
 const FAMILY_NAME = /^[a-z]+-?\d[a-z0-9-]*$/;

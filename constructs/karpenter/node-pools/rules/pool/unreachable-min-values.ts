@@ -1,11 +1,9 @@
+import type { Rule } from "../../../../core/rule";
 import { isToken } from "../../../../core/tokens";
 import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
-import { allows, conditionsOf, validRequirements, valuesLeft } from "../../../model/requirements";
 import { choiceOf, instanceConditions, valuesAmong } from "../../../model/instance-types";
-import { ZONE } from "../../../model/labels";
-import type { PoolSubject } from "../subject";
-import { zonesOf } from "../subnets";
+import { allows, conditionsOf, validRequirements, valuesLeft, ZONE } from "../../../model/requirements";
+import { zonesOf, type PoolSubject } from "../subject";
 
 export const unreachableMinValues: Rule<PoolSubject> = {
   name: "karpenter/unreachable-min-values",

@@ -1,17 +1,17 @@
+import type { Rule } from "../../../../core/rule";
 import { known } from "../../../../core/tokens";
 import { listOf, quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
 import {
   allows,
   areContradictory,
   describe,
+  REGION,
   REQUIREMENTS,
   validRequirements,
   valuesLeft,
+  ZONE,
 } from "../../../model/requirements";
-import { REGION, ZONE } from "../../../model/labels";
-import type { PoolSubject } from "../subject";
-import { zonesOf } from "../subnets";
+import { zonesOf, type PoolSubject } from "../subject";
 
 export const zoneOutsideNetwork: Rule<PoolSubject> = {
   name: "karpenter/zone-outside-network",

@@ -1,10 +1,10 @@
 import { Lazy, TerraformVariable, Token, type TerraformStack } from "cdktf";
 import { isMap, mapLeaves, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import { referencesIn } from "../../constructs/terraform/read/references";
+import type { Path } from "../../constructs/core/problem";
+import { referencesIn } from "../../constructs/terraform/read/template";
 import { plainText, expression } from "../../constructs/terraform/text.construct";
 import type { FleetCluster } from "./cluster-kind";
-import { partsOf, referenceOf, codeIn, type Reference } from "./forms";
+import { partsOf, referenceOf, codeIn, type Reference } from "./intrinsics";
 
 /** Gives each fact that only Terraform knows. One is read only when the file asks for it. */
 export type FactSources = Readonly<Record<string, () => string>>;

@@ -1,17 +1,19 @@
-// What an add-on needs from AWS, as far as synth can tell. The rules and the construct both read it.
 import type { EksFacts } from "../aws/eks/facts";
 import { fargateTakes } from "../aws/eks/fargate";
 import type { Identity } from "../aws/fields";
-import { derivedName, derivedRoleName, type Naming } from "../aws/names";
-import { partitionFor, type Partition } from "../aws/partition";
+import { derivedName, derivedRoleName, partitionFor, type Naming, type Partition } from "../aws/names";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
 import { valueAt } from "../core/maps";
-import { stepsTo } from "../core/path";
-import { known, UNKNOWN_TEXT } from "../core/tokens";
+import { stepsTo } from "../core/problem";
+import { isToken, known, UNKNOWN_TEXT } from "../core/tokens";
+import { readSecrets, type GoogleGrant } from "../gcp/gke/workload-identity";
 import type { Placed } from "../kubernetes/installable";
-import { placementBeside, type GuardPlacement } from "../kubernetes/teardown/guard-objects";
-import type { AddonCluster, AddonEvent } from "./definition";
+import { placementBeside, type GuardPlacement } from "../kubernetes/teardown/guard";
+import { CLOUD_DNS_ZONE, type AddonCluster, type AddonContext, type AddonEvent } from "./definition";
 import { contextOf, placesOf, statementsOf, type ChosenAddon, type Wiring } from "./plan";
+import type { GkeWorkloadRoleSpec } from "./workload-roles/schema";
+
+// What an add-on needs from AWS, as far as synth can tell. The rules and the construct both read it.
 
 function knownPartition(facts: EksFacts): Pick<Partition, "id" | "dnsSuffix"> {
   const region = known(facts.region);
@@ -90,4 +92,50 @@ export function predictedWiring(addon: ChosenAddon, facts: EksFacts): Wiring {
     role: identity && { identity, arn },
     queueUrl: `https://sqs.${facts.region}.${dnsSuffix}/${accountId}/${queueNaming(addon, facts).name ?? UNKNOWN_TEXT}`,
   };
+}
+
+// What add-ons and workload roles need from Google Cloud. The rules and the constructs both read it.
+
+export function grantsOf(addon: ChosenAddon): GoogleGrant[] {
+  return addon.definition.grants?.(contextOf(addon, { platform: "gke" })) ?? [];
+}
+
+/** Whether Keelson binds the add-on to a Google service account. One that exists keeps its own annotation. */
+export function getsGoogleAccount(addon: ChosenAddon): boolean {
+  const { definition, settings } = addon;
+  if (settings.identity === "none" || !definition.serviceAccount || settings.serviceAccount.existing) return false;
+  return settings.googleServiceAccount !== undefined || grantsOf(addon).length > 0;
+}
+
+/** A new Google service account's address is known exactly when its project is, which is all that a rule asks of it. */
+export function predictedAccount(addon: ChosenAddon, { platform, project }: AddonCluster): Wiring {
+  const isBound = platform === "gke" && getsGoogleAccount(addon);
+  return { googleServiceAccount: isBound ? (addon.settings.googleServiceAccount ?? project) : undefined };
+}
+
+export function grantsOfRole({ roles, secrets, buckets }: GkeWorkloadRoleSpec): GoogleGrant[] {
+  return [
+    ...roles.map((role): GoogleGrant => ({ role, on: "project" })),
+    ...readSecrets(secrets),
+    ...Object.entries(buckets).map(([name, role]): GoogleGrant => ({ role, on: "bucket", name })),
+  ];
+}
+
+/**
+ * Sorts the names under a key that takes both clouds' resources. On GKE, a name is Google's if it has Google's form. A
+ * token is too, unless the add-on brings its own credentials, which is how it reaches AWS from there.
+ */
+export function byCloud(
+  names: readonly string[],
+  googleForm: RegExp,
+  { cluster, options }: AddonContext<object>,
+): { aws: string[]; google: string[] } {
+  const hasOwnCredentials = "identity" in options && options.identity === "none";
+  const isGoogle = (name: string): boolean =>
+    cluster.platform === "gke" && (isToken(name) ? !hasOwnCredentials : googleForm.test(name));
+  return { aws: names.filter((name) => !isGoogle(name)), google: names.filter(isGoogle) };
+}
+
+export function dnsZonesOf(context: AddonContext<{ zones: string[] }>): { aws: string[]; google: string[] } {
+  return byCloud(context.options.zones, CLOUD_DNS_ZONE, context);
 }

@@ -3,8 +3,7 @@
 import { randomBytes } from "node:crypto";
 import type { Issue } from "../../constructs/core/fields";
 import { isMap, mapValues, valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/path";
-import type { Problem } from "../../constructs/core/problem";
+import type { Path, Problem } from "../../constructs/core/problem";
 import { quote, suggest } from "../../constructs/core/wording";
 import { inside } from "../../constructs/terraform/read/template";
 import type { ClusterKind } from "./cluster-kind";

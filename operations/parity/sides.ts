@@ -1,19 +1,24 @@
-// Two clusters' settings after profiles and defaults, and where they differ.
+import { identityOf } from "../../constructs/addons/identity";
 import { isAddon } from "../../constructs/addons/installable";
-import { identityOf } from "../../constructs/addons/on-eks";
 import { serviceAccountOf } from "../../constructs/addons/plan";
 import { isSame, walk, type Splitter } from "../../constructs/core/differences";
 import { isMap, mapText, mapValues, mergeValues, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { maskSecrets } from "../../constructs/core/masking";
-import type { Path } from "../../constructs/core/path";
+import { shortHash } from "../../constructs/core/names";
+import type { Path } from "../../constructs/core/problem";
 import { isKarpenter } from "../../constructs/karpenter/installable";
 import { nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
 import type { Installable } from "../../constructs/kubernetes/installable";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { ResolvedFleetCluster } from "../../stacks/fleet/cluster-kind";
-import { asWritten } from "../../stacks/fleet/forms";
+import { asWritten } from "../../stacks/fleet/intrinsics";
 import { isInChartValues } from "../../stacks/fleet/profiles";
 import { resolveFleetCluster, type ClusterSpec } from "../../stacks/kinds";
+import type { Api } from "../live/api";
+import { liveReleases } from "../live/helm";
+import { field, namespacedName, TYPES, type LiveObject } from "../live/objects";
+
+// Two clusters' settings after profiles and defaults, and where they differ.
 
 /** A cluster's settings after profiles and defaults, with variables as the file spells them. What is deployed is compared, not where or when. */
 export function settingsOf(cluster: CheckedCluster): Side {
@@ -166,4 +171,49 @@ function withoutName(name: string): (value: unknown) => unknown {
   // A cluster's name holds only letters, digits, "-" and "_".
   const asWord = new RegExp(`(?<![A-Za-z0-9])${name}(?![A-Za-z0-9])`, "g");
   return (value) => mapText(value, (text) => text.replace(asWord, NAME_MARK));
+}
+
+interface CrdVersion {
+  readonly name: string;
+  readonly served: boolean;
+  readonly storage: boolean;
+  readonly schema?: unknown;
+}
+
+/** What runs in a cluster. Values are left out: they hold its own ARNs and IDs, and `verify` compares them with the file. */
+export async function inventoryOf(api: Api): Promise<AnyMap> {
+  const [crds, releases, applications] = await Promise.all([
+    api.list(TYPES.crd),
+    liveReleases(api),
+    api.list(TYPES.application),
+  ]);
+  const byName = (objects: LiveObject[]): Record<string, LiveObject> =>
+    Object.fromEntries(objects.map((object) => [namespacedName(object.metadata), object]));
+  const live = {
+    crds: mapValues(byName(crds), describeCrd),
+    releases: Object.fromEntries(
+      releases.map(({ chart, version, status, ...place }) => [namespacedName(place), { chart, version, status }]),
+    ),
+    applications: mapValues(byName(applications), describeApplication),
+  };
+  return { live: JSON.parse(JSON.stringify(live)) as AnyMap };
+}
+
+function describeCrd(crd: LiveObject): AnyMap {
+  const served = (field<CrdVersion[]>(crd, "spec.versions") ?? []).filter((version) => version.served);
+  return {
+    storage: served.find((version) => version.storage)?.name,
+    // The server writes keys in order, so equal schemas have equal hashes.
+    schemas: Object.fromEntries(served.map(({ name, schema }) => [name, shortHash(JSON.stringify(schema ?? null))])),
+  };
+}
+
+function describeApplication(application: LiveObject): AnyMap {
+  const sources = field<AnyMap[]>(application, "spec.sources") ?? [field<AnyMap>(application, "spec.source") ?? {}];
+  return {
+    sources: sources.map(({ repoURL, chart, path, targetRevision }) => ({ repoURL, chart, path, targetRevision })),
+    namespace: field(application, "spec.destination.namespace"),
+    sync: field(application, "status.sync.status"),
+    health: field(application, "status.health.status"),
+  };
 }
