@@ -231,7 +231,7 @@ for (const [name, settings] of [
     `${name} ${JSON.stringify(settings)} takes no CRD, namespace or claim with it`,
     async () => {
       const input = JSON.stringify(planOf(name, settings).values);
-      const args = ["template", name, sourcePath(folderOf(name)), "--kube-version", "1.34.3", "-f", "-"];
+      const args = ["template", name, sourcePath(folderOf(name)), "-n", "addon", "--kube-version", "1.34.3", "-f", "-"];
       const documents = (await run("helm", args, { input })).stdout.split(/^---$/m);
       const deleted = documents
         .filter((text) => /^kind: "?(CustomResourceDefinition|Namespace|PersistentVolumeClaim)"?$/m.test(text))

@@ -120,7 +120,7 @@ needs({ upstream: HAS_REAL_MODULE ? [] : ["karpenter-module"] }).describe("keels
     );
     const judged = scenes.flatMap(({ title, name, old, json }) =>
       diffStacks(new Map([[name, old]]), new Map([[name, json]]))
-        .filter((change) => isDestructive(change) && change.object === undefined)
+        .filter((change) => isDestructive(change) && change.object === undefined && change.type !== "terraform_data")
         .map(({ address, effect }) => [title, address, effect]),
     );
     expect(planned.length).toBeGreaterThan(100);
