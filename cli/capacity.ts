@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { groupBy } from "../constructs/core/maps";
-import { count, printable } from "../constructs/core/wording";
+import { count, groupBy, printable } from "../constructs/core";
 import type { CapacityOptions, CapacityResult, ClusterCost, WorkloadVerdict } from "../operations/capacity";
 import { dollars, hourlyPrice, type PoolCapacity } from "../operations/capacity/pools";
 import { command, EXIT, formatOption, priceOptions, withPriceOptions } from "./command";

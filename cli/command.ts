@@ -1,7 +1,7 @@
 // What the commands share: exit statuses, options and signals.
 import { constants } from "node:os";
 import { Command, Option, InvalidArgumentError } from "commander";
-import { quote } from "../constructs/core/wording";
+import { quote } from "../constructs/core";
 import type { PriceOptions } from "../operations/capacity";
 import type { ChosenContext } from "../operations/live/connect";
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { count } from "../constructs/core/wording";
+import { count } from "../constructs/core";
 import type { Imported } from "../operations/import";
 import { command, EXIT } from "./command";
 import { printProblems, tally, stdout } from "./print";

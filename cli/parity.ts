@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { count, printable, quote } from "../constructs/core/wording";
+import { count, printable, quote } from "../constructs/core";
 import type { ParityDifference, ParityOptions } from "../operations/parity";
 import { command, formatOption, EXIT, kubeconfigOption, printContext, requestTimeoutOption } from "./command";
 import { colorsFor, printJson, stdout } from "./print";

@@ -1,7 +1,6 @@
 // How results and problems are printed.
 import { createColors } from "picocolors";
-import { formatPath, formatProblem, isError, type Problem } from "../constructs/core/problem";
-import { count, printable } from "../constructs/core/wording";
+import { count, formatPath, formatProblem, isError, printable, type Problem } from "../constructs/core";
 
 export type Colors = ReturnType<typeof createColors>;
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { count } from "../constructs/core/wording";
+import { count } from "../constructs/core";
 import type { RecoveredStack, RecoverOptions } from "../operations/recover";
 import { collect, command, formatOption, outOption, EXIT, durationArgument, Interruption } from "./command";
 import { printJson, printProblems, problemsAsJson, stdout } from "./print";

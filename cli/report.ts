@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "../constructs/core/wording";
+import { printable } from "../constructs/core";
 import type { PriceOptions } from "../operations/capacity";
 import { fleetTable, type FleetReport } from "../operations/report";
 import { command, formatOption, priceOptions, withPriceOptions } from "./command";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "../constructs/core/wording";
+import { printable } from "../constructs/core";
 import type { UpgradeOptions, UpgradeStep } from "../operations/upgrade";
 import { command, formatOption, EXIT } from "./command";
 import { printJson, printProblems, problemsAsJson, stdout } from "./print";

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { InvalidArgumentError, type Command } from "commander";
-import { count } from "../constructs/core/wording";
+import { count } from "../constructs/core";
 import type { VerifyOptions, VerifyResult } from "../operations/verify";
 import type { InterruptionResult } from "../operations/verify/drills/interruption";
 import type { ScaleResult } from "../operations/verify/drills/scale";

@@ -1,5 +1,5 @@
 import { Document, isMap, isScalar, isSeq, visit } from "yaml";
-import type { AnyMap } from "../constructs/core/maps";
+import type { AnyMap } from "../constructs/core";
 
 const ONE_LINE_ENTRIES = ["requirements", "taints", "startupTaints", "tolerations", "budgets", "selectors"];
 const SHORT_LIST = 70;

@@ -1,4 +1,4 @@
-import { isMap, mapValues, unlessEmpty, valueAt, type AnyMap } from "../constructs/core/maps";
+import { isMap, mapValues, unlessEmpty, valueAt, type AnyMap } from "../constructs/core";
 import { RECOVERY_CHART } from "../constructs/kubernetes/recovery/chart";
 
 /** A stack without the resources of its `ReleaseRecovery`, which exist only after an unfinished run and are not the user's. */

@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import { KeelsonError } from "../constructs/core/problem";
+import { KeelsonError } from "../constructs/core";
 import type { ClusterStack } from "./cluster-stack.construct";
 import type { CheckedCluster } from "./fleet/check-cluster";
 import type { ResolvedFleetCluster } from "./fleet/cluster-kind";

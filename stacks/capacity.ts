@@ -2,8 +2,7 @@
 import { supportOf } from "../constructs/aws/eks/fields";
 import { LIST_PRICES, type Prices } from "../constructs/aws/prices";
 import { GATEWAY_SERVICES, isNewNetwork, type NewNetworkSpec } from "../constructs/aws/vpc/schema";
-import { isToken, known } from "../constructs/core/tokens";
-import { count } from "../constructs/core/wording";
+import { count, isToken, known } from "../constructs/core";
 import { offerOf, type NodeProvider } from "../constructs/kubernetes/scheduling/nodes";
 import type { NewEksSpec } from "./eks/schema";
 import type { CheckedCluster } from "./fleet/check-cluster";

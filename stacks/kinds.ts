@@ -1,5 +1,5 @@
 import type { Prices } from "../constructs/aws/prices";
-import { unlessEmpty } from "../constructs/core/maps";
+import { unlessEmpty } from "../constructs/core";
 import type { EksClusterSpec } from "./eks/schema";
 import type { ClusterKind, FleetCluster, ResolvedFleetCluster } from "./fleet/cluster-kind";
 import type { GkeClusterSpec } from "./gke/schema";

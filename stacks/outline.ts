@@ -3,7 +3,7 @@ import { EKS_VERSIONS } from "../constructs/aws/eks/fields";
 import { INTERRUPTION_EVENTS } from "../constructs/aws/queue/schema";
 import { isNewNetwork } from "../constructs/aws/vpc/schema";
 import { subnetRange, tiersOf } from "../constructs/aws/vpc/subnets";
-import { hasToken, known } from "../constructs/core/tokens";
+import { hasToken, known } from "../constructs/core";
 import { isNewGkeNetwork, rangesOf } from "../constructs/gcp/gke/network";
 import { gkeFactsOf } from "../constructs/gcp/gke/schema";
 import type { KarpenterSpec } from "../constructs/karpenter/schema";

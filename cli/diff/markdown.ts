@@ -1,5 +1,4 @@
-import { groupBy } from "../../constructs/core/maps";
-import { count, printable } from "../../constructs/core/wording";
+import { count, groupBy, printable } from "../../constructs/core";
 import { isDestructive, needsAcknowledging, targetOf, type Change, type Effect } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
 import {

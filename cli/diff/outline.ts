@@ -1,9 +1,7 @@
 // Arranges changes for a reader: under the edit that causes them, and each once however many clusters it reaches.
 import { diffArrays } from "diff";
 import { stringify } from "yaml";
-import { groupBy } from "../../constructs/core/maps";
-import { MASK } from "../../constructs/core/masking";
-import { count, printable, some } from "../../constructs/core/wording";
+import { count, groupBy, MASK, printable, some } from "../../constructs/core";
 import { EFFECTS, targetOf, type Change, type Effect } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";
 import { clusterOfStack } from "../../stacks/output/folder";

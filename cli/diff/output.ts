@@ -1,6 +1,5 @@
 // Runs `keelson diff`, and prints its result as text or JSON. It is loaded only then.
-import { groupBy } from "../../constructs/core/maps";
-import { count, printable, shellWord, some } from "../../constructs/core/wording";
+import { count, groupBy, printable, shellWord, some } from "../../constructs/core";
 import { diff, type DiffResult } from "../../operations/diff";
 import { needsAcknowledging, type Change } from "../../operations/diff/change";
 import type { FleetEdit } from "../../operations/diff/keys";

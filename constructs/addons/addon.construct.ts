@@ -3,9 +3,7 @@ import { TerraformProvider, TerraformStack, type ITerraformDependable } from "cd
 import type { Construct } from "constructs";
 import type * as z from "zod";
 import { isEks } from "../aws/eks/facts";
-import { isMap, mergeValues, unlessEmpty, valueAt, withValue, type AnyMap } from "../core/maps";
-import { shorten } from "../core/names";
-import { stepsTo } from "../core/problem";
+import { isMap, mergeValues, shorten, stepsTo, unlessEmpty, valueAt, withValue, type AnyMap } from "../core";
 import { ANY_CLUSTER, type Platform } from "../kubernetes/cluster";
 import { installation } from "../kubernetes/helm/installation.construct";
 import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";

@@ -6,7 +6,7 @@ import type * as z from "zod";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/facts";
 import { PodRole, type PodRoleConfigs } from "../aws/eks/pod-role.construct";
 import type { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
-import { mapValues, unlessEmpty } from "../core/maps";
+import { mapValues, unlessEmpty } from "../core";
 import type { Decided } from "../kubernetes/installable";
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
 import type { ComponentProps } from "../terraform/component.construct";

@@ -1,11 +1,7 @@
 import * as z from "zod";
 import type { FargateSelector } from "../aws/eks/facts";
 import type { PolicyStatement } from "../aws/fields";
-import { text } from "../core/fields";
-import type { AnyMap } from "../core/maps";
-import type { Claim } from "../core/names";
-import type { Rule } from "../core/rule";
-import { isToken } from "../core/tokens";
+import { isToken, text, type AnyMap, type Claim, type Rule } from "../core";
 import type { GoogleGrant } from "../gcp/gke/workload-identity";
 import type { Toleration } from "../kubernetes/fields";
 import type { ChartValueNames, ChartWorkload } from "../kubernetes/helm/chart";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { mapValues } from "../core/maps";
+import { mapValues } from "../core";
 import type { HelmReleaseSpec } from "../kubernetes/helm/schema";
 import { orderShape, type ServedApi } from "../kubernetes/installable";
 import * as listed from "./catalogue";

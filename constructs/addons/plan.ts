@@ -1,9 +1,7 @@
 // Turns a definition and its settings into a chart with values. Every way of delivering an add-on starts here.
 import { fargateCovers } from "../aws/eks/fargate";
 import type { Identity, PolicyStatement } from "../aws/fields";
-import { mergeValues, valueAt, withValue, type AnyMap } from "../core/maps";
-import { stepsTo } from "../core/problem";
-import { UNKNOWN_TEXT } from "../core/tokens";
+import { mergeValues, stepsTo, UNKNOWN_TEXT, valueAt, withValue, type AnyMap } from "../core";
 import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
 import type { Toleration } from "../kubernetes/fields";
 import type { Ordered } from "../kubernetes/installable";

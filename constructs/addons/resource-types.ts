@@ -1,4 +1,4 @@
-import { fieldOf, listAt, type Difference } from "../core/differences";
+import { fieldOf, listAt, type Difference } from "../core";
 import type { StoredObject, ResourceTypes } from "../kubernetes/resource-types";
 import { changes } from "../terraform/resource-type";
 

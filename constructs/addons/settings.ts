@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { policyArn, policyStatement, roleArn, roleName } from "../aws/fields";
-import { freeMap, someText, timeout, wholeNumber } from "../core/fields";
+import { freeMap, someText, timeout, wholeNumber } from "../core";
 import { serviceAccountEmail } from "../gcp/fields";
 import { labels, namespaceName, objectName, toleration } from "../kubernetes/fields";
 import { releaseKey } from "../kubernetes/helm/schema";

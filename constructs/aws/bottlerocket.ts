@@ -1,8 +1,5 @@
 // Bottlerocket's user data, which is TOML, for node groups and Karpenter's node classes alike.
-import { isMap, valueAt, type AnyMap } from "../core/maps";
-import type { Path } from "../core/problem";
-import type { Finding } from "../core/rule";
-import { quote } from "../core/wording";
+import { isMap, quote, valueAt, type AnyMap, type Finding, type Path } from "../core";
 
 /** The tables under `settings` whose values must all be strings. */
 const TEXT_TABLES = [

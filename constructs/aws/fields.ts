@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { isToken } from "../core/tokens";
-import { quote } from "../core/wording";
-import { validated, list, text } from "../core/fields";
+import { isToken, list, quote, text, validated } from "../core";
 
 export const ROLE_NAME_LIMIT = 64;
 /** What all of one role's inline policies may hold together, white space aside. */

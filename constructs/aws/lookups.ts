@@ -1,5 +1,5 @@
 // What the look-ups of `keelson recover` share on AWS.
-import { isMap, type AnyMap } from "../core/maps";
+import { isMap, type AnyMap } from "../core";
 import { attributeText, type Search } from "../terraform/recovery";
 
 /** The two calls that spell their filters in the singular. */

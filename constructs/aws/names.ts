@@ -1,7 +1,4 @@
-import { shorten } from "../core/names";
-import type { Path } from "../core/problem";
-import type { Finding } from "../core/rule";
-import { isToken, known } from "../core/tokens";
+import { isToken, known, shorten, type Finding, type Path } from "../core";
 import type { EksFacts } from "./eks/facts";
 import { ROLE_NAME_LIMIT } from "./fields";
 

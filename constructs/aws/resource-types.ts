@@ -1,6 +1,4 @@
-import { valuesAt } from "../core/differences";
-import type { AnyMap } from "../core/maps";
-import { some } from "../core/wording";
+import { some, valuesAt, type AnyMap } from "../core";
 import type { ResourceTypes } from "../kubernetes/resource-types";
 import { deletionProtection, growthOf, newRanges, turnedOff } from "../terraform/hazards";
 import { attributes, changes, type ResourcePlace, type ResourceEdit } from "../terraform/resource-type";

@@ -1,5 +1,5 @@
 // The cluster-api-aws chart as another way to make a cluster.
-import { mergeValues, unlessEmpty, type AnyMap } from "../core/maps";
+import { mergeValues, unlessEmpty, type AnyMap } from "../core";
 import { machinePoolName, NAME_MARK } from "./names";
 import {
   awsCluster,

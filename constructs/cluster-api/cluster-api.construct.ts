@@ -1,7 +1,7 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { mapValues } from "../core/maps";
+import { mapValues } from "../core";
 import { InstalledComponent } from "../kubernetes/installed.construct";
 import type { ComponentProps } from "../terraform/component.construct";
 import { clusterApiInstallable } from "./rules";

@@ -1,9 +1,7 @@
 // The charts of a new cluster: the cloud controller manager and Calico, which its nodes need, and then its add-ons.
 import { ADDON_STAGES, isAddon, resolveAddons } from "../addons/installable";
 import { instanceType } from "../aws/instance-types";
-import { mergeValues, type AnyMap } from "../core/maps";
-import { hasToken, known } from "../core/tokens";
-import { compareVersions } from "../core/versions";
+import { compareVersions, hasToken, known, mergeValues, type AnyMap } from "../core";
 import { ANY_CLUSTER, resolveCluster, type ResolvedCluster } from "../kubernetes/cluster";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import { MIB } from "../kubernetes/quantity";

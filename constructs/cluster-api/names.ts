@@ -1,6 +1,5 @@
 // The names that Cluster API's objects and the workflows get. They are in users' clusters: never change one.
-import { shorten } from "../core/names";
-import { literalName } from "../core/fields";
+import { literalName, shorten } from "../core";
 import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";
 
 /** Stands for the cluster's name in what a workflow applies, until the name has been checked. */

@@ -1,7 +1,5 @@
 // The objects that make one cluster. The cluster's name is a mark in them, which the workflow fills in.
-import { unlessEmpty, type AnyMap } from "../core/maps";
-import { shortHash } from "../core/names";
-import { isToken, known } from "../core/tokens";
+import { isToken, known, shortHash, unlessEmpty, type AnyMap } from "../core";
 import { partitionOf } from "../aws/names";
 import type { KubernetesObject } from "../kubernetes/fields";
 import { calicoIngressRules } from "./installations";

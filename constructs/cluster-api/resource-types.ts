@@ -1,4 +1,4 @@
-import { mapAt } from "../core/differences";
+import { mapAt } from "../core";
 import type { KubernetesKind, StoredObject, ObjectEdit, ResourceTypes } from "../kubernetes/resource-types";
 import { dropsToZero, minorStepOf } from "../terraform/hazards";
 import { changes, type Verdict } from "../terraform/resource-type";

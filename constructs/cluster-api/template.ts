@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { addonsSchema } from "../addons";
 import { region, tags } from "../aws/fields";
-import { cidr } from "../core/cidr";
-import { freeMap, literalName, someText, text, wholeNumber } from "../core/fields";
-import type { Path } from "../core/problem";
+import { cidr, freeMap, literalName, someText, text, wholeNumber, type Path } from "../core";
 import { labels, objectName, taint } from "../kubernetes/fields";
 import { poolName, templateName, workloadClusterName } from "./names";
 import { deadline, deletionShape, placeShape, statusReportSchema } from "./workflows/schema";

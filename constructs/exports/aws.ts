@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { EksClusterProps } from "../aws/eks/cluster.construct";
 import type { existingNetworkSchema, newNetworkSchema } from "../aws/vpc/schema";
-import type { EntryOf, ItemOf } from "../core/fields";
+import type { EntryOf, ItemOf } from "../core";
 import type { AutoModePoolsProps } from "../karpenter/auto-mode/pools.construct";
 import type { KarpenterProps } from "../karpenter/karpenter.construct";
 

@@ -1,4 +1,4 @@
-import type { EntryOf } from "../core/fields";
+import type { EntryOf } from "../core";
 import type { GkeClusterProps } from "../gcp/gke/cluster.construct";
 
 export { GkeCluster, type GkeAutoClusterProps, type GkeClusterProps } from "../gcp/gke/cluster.construct";

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { ItemOf } from "../core/fields";
+import type { ItemOf } from "../core";
 import type { toleration } from "../kubernetes/fields";
 import type { ManifestsProps } from "../kubernetes/helm/release.construct";
 

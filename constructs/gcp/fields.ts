@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { isToken } from "../core/tokens";
-import { duration, validated, list, literalName, text, wholeNumber } from "../core/fields";
+import { duration, isToken, list, literalName, text, validated, wholeNumber } from "../core";
 
 const REGION = "[a-z]+-[a-z]+\\d+";
 /** An AI zone has a longer last part, as in `us-central1-ai1a`. */

@@ -1,5 +1,5 @@
 // Compute Engine's machine types.
-import { isToken } from "../core/tokens";
+import { isToken } from "../core";
 import { MACHINE_TYPES } from "./catalogue.generated";
 
 export interface MachineType {

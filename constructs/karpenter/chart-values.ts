@@ -1,7 +1,6 @@
 // Sorts the values of Karpenter's chart into Keelson's own keys, what stays under `values`, and what is left out.
 // `import` and `migrate` both use it.
-import { valueAt, withoutValue, withValue, type AnyMap } from "../core/maps";
-import type { Path } from "../core/problem";
+import { valueAt, withoutValue, withValue, type AnyMap, type Path } from "../core";
 
 const OWN_KEYS = {
   replicas: "replicas",

@@ -1,8 +1,7 @@
 // The `karpenter` block, from the state of its release, its IAM and queue, and its pools and classes.
 import { roleWith, takeRole } from "../aws/iam/migration";
 import { takeQueue } from "../aws/queue/migration";
-import { mapAt } from "../core/differences";
-import { unlessEmpty, mapValues, withoutValue, type AnyMap } from "../core/maps";
+import { mapAt, mapValues, unlessEmpty, withoutValue, type AnyMap } from "../core";
 import { chartOf, manifestsOn, releaseValues, versionOf } from "../kubernetes/helm/migration";
 import {
   asCode,

@@ -3,7 +3,7 @@ import type { Construct } from "constructs";
 import type { IEksCluster } from "../aws/eks/facts";
 import type { Identity, PolicyStatement } from "../aws/fields";
 import { derivedRoleName, type Naming } from "../aws/names";
-import { unlessEmpty, type AnyMap } from "../core/maps";
+import { unlessEmpty, type AnyMap } from "../core";
 import type { Mirrors } from "../kubernetes/mirrors";
 import { controllerRoleNaming, extraStatements, nodeRoleNaming } from "./permissions";
 import type { KarpenterSpec } from "./schema";

@@ -3,7 +3,7 @@ import { ROLE_NAME_LIMIT, type PolicyStatement } from "../aws/fields";
 import { policyDocument, policySize } from "../aws/iam/policy";
 import { derivedName, derivedRoleName, partitionOf, type Naming } from "../aws/names";
 import { consumerStatements, QUEUE_NAME_LIMIT } from "../aws/queue/schema";
-import { isToken, known } from "../core/tokens";
+import { isToken, known } from "../core";
 import { needsWindowsRole, windowsRoleNaming } from "./node-pools/rules/subject";
 import type { KarpenterSpec } from "./schema";
 import { usesZonalShift } from "./values";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { identity, policyArn, policyStatement, roleArn, roleName, tags } from "../aws/fields";
-import { exactVersion, freeMap, literalName, wholeNumber, timeout } from "../core/fields";
+import { exactVersion, freeMap, literalName, timeout, wholeNumber } from "../core";
 import { labels, namespaceName, objectKey, objectName, resources, toleration } from "../kubernetes/fields";
 import { queueReference, queueSchema } from "../aws/queue/schema";
 import { nodeOverlaySchema } from "./node-overlays/schema";

@@ -1,9 +1,6 @@
 // How Karpenter and its images follow an upgrade of Kubernetes.
 import { EKS_VERSIONS } from "../aws/eks/fields";
-import type { Path } from "../core/problem";
-import { isToken } from "../core/tokens";
-import { minorsBehind, type PlannedStep } from "../core/versions";
-import { quote } from "../core/wording";
+import { isToken, minorsBehind, quote, type Path, type PlannedStep } from "../core";
 import type { NodeClassSpec } from "./node-pools/class-schema";
 import type { KarpenterSpec } from "./schema";
 import { isAtLeast, KARPENTER_VERSION, OLDEST_KARPENTER } from "./versions";

@@ -1,8 +1,7 @@
 import type { EksFacts } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
 import { discoveryTags } from "../aws/vpc/subnets";
-import { mapValues, mergeValues, unlessEmpty, valueAt, type AnyMap } from "../core/maps";
-import { hasToken, isToken } from "../core/tokens";
+import { hasToken, isToken, mapValues, mergeValues, unlessEmpty, valueAt, type AnyMap } from "../core";
 import type { ChartValueNames } from "../kubernetes/helm/chart";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import type { Placement } from "../kubernetes/scheduling/placement";

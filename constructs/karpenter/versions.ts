@@ -1,4 +1,4 @@
-import { compareVersions } from "../core/versions";
+import { compareVersions } from "../core";
 
 export const KARPENTER_VERSION = "1.14.1";
 export const KARPENTER_CHARTS = "oci://public.ecr.aws/karpenter";

@@ -4,7 +4,7 @@ import type { Construct } from "constructs";
 import { WINDOWS_NODE_POLICIES, type IEksCluster } from "../aws/eks/facts";
 import { EC2_TRUST } from "../aws/iam/policy";
 import { ServiceRole } from "../aws/iam/service-role.construct";
-import { unlessEmpty } from "../core/maps";
+import { unlessEmpty } from "../core";
 import { Component } from "../terraform/component.construct";
 import type { Transforms } from "../terraform/transform";
 import { WINDOWS_ROLE } from "./node-pools/rules/subject";

@@ -1,9 +1,6 @@
 // One thing that is put on a cluster, in terms that are the same for an operator, a release and a group of manifests.
 import * as z from "zod";
-import { literalName } from "../core/fields";
-import type { AnyMap } from "../core/maps";
-import type { Path, Problem } from "../core/problem";
-import type { Rule } from "../core/rule";
+import { literalName, type AnyMap, type Path, type Problem, type Rule } from "../core";
 import type { ResolvedCluster } from "./cluster";
 import type { KubernetesObject } from "./fields";
 import type { NodeProvider } from "./scheduling/nodes";

@@ -1,8 +1,6 @@
 import { CloudBackend, RemoteBackend, TerraformModule, TerraformResource, TerraformStack } from "cdktf";
 import { Construct, type IConstruct } from "constructs";
-import { groupBy } from "../core/maps";
-import type { Problem } from "../core/problem";
-import { isWaived, runRules } from "../core/rule";
+import { groupBy, isWaived, runRules, type Problem } from "../core";
 import { Component, type Dependency, type Position } from "../terraform/component.construct";
 import { ANY_CLUSTER, nodesOf, resolveCluster, type Connection, type Platform } from "./cluster";
 import type { Installable, NodesAtHand, Placed } from "./installable";

@@ -1,8 +1,7 @@
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { KeelsonError } from "../core/problem";
+import { KeelsonError, parseSpec } from "../core";
 import { mirrorsSchema, type Mirrors } from "./mirrors";
-import { parseSpec } from "../core/parse";
 
 const CONTEXT_KEY = "keelson:mirrors";
 

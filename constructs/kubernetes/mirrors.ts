@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { someText, text } from "../core/fields";
+import { someText, text } from "../core";
 
 const chartAddress = text(/^(https?|oci):\/\/\S+$/, "a chart repository", 'Start it with "https://" or "oci://".');
 const imagePrefix = text(

@@ -1,6 +1,5 @@
 // Whether an edit of a role or a binding gives someone more access to a cluster.
-import { listAt, mapAt } from "../core/differences";
-import { some } from "../core/wording";
+import { listAt, mapAt, some } from "../core";
 import { isNew } from "../terraform/hazards";
 import { changes } from "../terraform/resource-type";
 import type { StoredObject, ObjectEdit } from "./resource-types";

@@ -1,5 +1,4 @@
-import { mapAt, valuesAt, type Difference } from "../core/differences";
-import type { AnyMap } from "../core/maps";
+import { mapAt, valuesAt, type AnyMap, type Difference } from "../core";
 import { added, attributeValues, isNew, newRanges } from "../terraform/hazards";
 import type { ModuleModel } from "../terraform/read/configuration";
 import type { StackReader } from "../terraform/read/stack";

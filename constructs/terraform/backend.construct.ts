@@ -1,6 +1,5 @@
 import { TerraformBackend, type TerraformRemoteState, type TerraformStack } from "cdktf";
-import type { AnyMap } from "../core/maps";
-import { refusal } from "../core/problem";
+import { refusal, type AnyMap } from "../core";
 import { workspaceName, type BackendSpec } from "./backend";
 
 /** The project's folder as Terraform sees it, from `cdktf.out/stacks/STACK`. */

@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { list, someText, text, validated } from "../core/fields";
-import { shorten } from "../core/names";
-import { compareVersions, TERRAFORM_VERSIONS } from "../core/versions";
+import { compareVersions, list, shorten, someText, TERRAFORM_VERSIONS, text, validated } from "../core";
 
 const keyPrefix = text(
   /^[^/]+(\/[^/]+)*\/?$/,

@@ -1,6 +1,4 @@
-import { mapText } from "../core/maps";
-import { refusal } from "../core/problem";
-import { quote } from "../core/wording";
+import { mapText, quote, refusal } from "../core";
 
 // JSON leaves these as they are, but Helm reads values as YAML, which would fold or drop them.
 const UNPRINTABLE = /[\x85\ufeff]/gu;

@@ -1,6 +1,6 @@
 // What a feature tells `keelson recover` about its resource types: how to find one that a killed apply left unrecorded.
 import pLimit from "p-limit";
-import { valueAt, type AnyMap } from "../core/maps";
+import { valueAt, type AnyMap } from "../core";
 
 /** An object in the cloud that is what a plan asks for, with whatever speaks for its being this stack's. */
 export interface Found {

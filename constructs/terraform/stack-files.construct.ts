@@ -10,8 +10,7 @@ import {
   type TerraformElement,
 } from "cdktf";
 import { Construct } from "constructs";
-import { hashFiles, holds, listFolder, NOT_OF_A_CHART } from "../core/local-folder";
-import { refusal } from "../core/problem";
+import { hashFiles, holds, listFolder, NOT_OF_A_CHART, refusal } from "../core";
 import { OWNED_FILE } from "./read/folder";
 
 type Content = string | { readonly copyOf: string };

@@ -1,8 +1,7 @@
 // The one place where text becomes Terraform. Every string in Terraform JSON is a template, so text is escaped; the
 // tokens inside it are kept.
 import { Lazy, Token, Tokenization, type IResolveContext } from "cdktf";
-import { isMap, type AnyMap } from "../core/maps";
-import { isMapTokenKey, isToken, MAP_TOKEN_VALUES } from "../core/tokens";
+import { isMap, isMapTokenKey, isToken, MAP_TOKEN_VALUES, type AnyMap } from "../core";
 
 const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d{10,16}e\+2(?:89|98))/;
 const TEMPLATE_START = /([$%])\{/g;

@@ -1,7 +1,4 @@
-import { isMap, mergeValues, type AnyMap } from "../core/maps";
-import { unknownKey, wrongType } from "../core/parse";
-import type { Path, Problem } from "../core/problem";
-import { isToken } from "../core/tokens";
+import { isMap, isToken, mergeValues, unknownKey, wrongType, type AnyMap, type Path, type Problem } from "../core";
 
 type DeepPartial<Config> = {
   readonly [Key in keyof Config]?: NonNullable<Config[Key]> extends readonly unknown[]

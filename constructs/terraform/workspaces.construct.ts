@@ -5,7 +5,7 @@ import { Variable } from "@cdktf/provider-tfe/lib/variable";
 import { Workspace } from "@cdktf/provider-tfe/lib/workspace";
 import { WorkspaceSettings } from "@cdktf/provider-tfe/lib/workspace-settings";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../core/maps";
+import { unlessEmpty } from "../core";
 import type { BootstrapSpec } from "./backend";
 import { Component } from "./component.construct";
 

@@ -1,6 +1,5 @@
 // What an edit of a fleet does to capacity and cost, for `diff`.
-import { isSame, mapAt } from "../../constructs/core/differences";
-import { count, some } from "../../constructs/core/wording";
+import { count, isSame, mapAt, some } from "../../constructs/core";
 import { capacityOf } from "../../stacks/capacity";
 import { checkFleetWithErrors } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";

@@ -1,8 +1,6 @@
 import { instanceTable } from "../../constructs/aws/instance-types";
 import type { Prices } from "../../constructs/aws/prices";
-import { KeelsonError, refusal } from "../../constructs/core/problem";
-import { known } from "../../constructs/core/tokens";
-import { listOf } from "../../constructs/core/wording";
+import { KeelsonError, known, listOf, refusal } from "../../constructs/core";
 import { capacityOf, type ClusterCapacity } from "../../stacks/capacity";
 import { loadFleet, type Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";

@@ -1,5 +1,5 @@
 // A source of nodes as users read it: Kubernetes quantities, dollars, and what follows from its limits.
-import { mapValues } from "../../constructs/core/maps";
+import { mapValues } from "../../constructs/core";
 import { formatAmount, type Resources } from "../../constructs/kubernetes/quantity";
 import { offerOf, type Machine, type NodeProvider } from "../../constructs/kubernetes/scheduling/nodes";
 

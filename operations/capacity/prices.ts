@@ -3,10 +3,7 @@ import { statSync } from "node:fs";
 import * as z from "zod";
 import { partitionOf } from "../../constructs/aws/names";
 import type { Prices, RegionPrices } from "../../constructs/aws/prices";
-import { replaceFile } from "../../constructs/core/files";
-import { groupBy, valueAt } from "../../constructs/core/maps";
-import { parseSpec } from "../../constructs/core/parse";
-import { KeelsonError, refusal } from "../../constructs/core/problem";
+import { groupBy, KeelsonError, parseSpec, refusal, replaceFile, valueAt } from "../../constructs/core";
 import { readFleetFile } from "../../stacks/fleet/source";
 
 const price = z.number().nonnegative();

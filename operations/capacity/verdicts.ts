@@ -1,5 +1,5 @@
 // Places workloads on a cluster. It is loaded only when there are some.
-import { count } from "../../constructs/core/wording";
+import { count } from "../../constructs/core";
 import { Scheduler } from "../../constructs/kubernetes/scheduling/scheduler";
 import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
 import type { ClusterCapacity } from "../../stacks/capacity";

@@ -1,9 +1,7 @@
 // Reads workloads from files, folders and standard input.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { nameOfInput, readInput } from "../../constructs/core/files";
-import { valueAt } from "../../constructs/core/maps";
-import { KeelsonError, refusal, type Path, type Problem } from "../../constructs/core/problem";
+import { KeelsonError, nameOfInput, readInput, refusal, valueAt, type Path, type Problem } from "../../constructs/core";
 import { isKustomization, objectPaths } from "../../constructs/kubernetes/files";
 import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
 import type { FleetSource } from "../../stacks/fleet/source";

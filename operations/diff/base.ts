@@ -1,10 +1,7 @@
 // `--base`: finds what a commit has in the place of a fleet file, a synthesized folder or a project.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { mapAt } from "../../constructs/core/differences";
-import { holds } from "../../constructs/core/local-folder";
-import { mapText, valueAt, type AnyMap } from "../../constructs/core/maps";
-import { isError, refusal } from "../../constructs/core/problem";
+import { holds, isError, mapAt, mapText, refusal, valueAt, type AnyMap } from "../../constructs/core";
 import { localPathsOf } from "../../stacks/fleet/check";
 import { readFleetFile, type FleetSource } from "../../stacks/fleet/source";
 import {

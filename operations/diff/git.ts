@@ -12,9 +12,7 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, parse, relative, resolve } from "node:path";
 import execa from "execa";
-import { ancestorsOf, holds } from "../../constructs/core/local-folder";
-import { refusal } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
+import { ancestorsOf, holds, quote, refusal } from "../../constructs/core";
 
 const [LINK, SUBMODULE] = ["120000", "160000"];
 /** As many links as Linux follows in one path. */

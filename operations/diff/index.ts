@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { refusal, type Problem } from "../../constructs/core/problem";
+import { refusal, type Problem } from "../../constructs/core";
 import type { WorkloadVerdict } from "../capacity";
 import { diffCapacity, type CapacityChange, type CapacityDiff } from "../capacity/changes";
 import { BaseComparison } from "./base";

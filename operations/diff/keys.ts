@@ -1,8 +1,6 @@
 // Finds the edit of a fleet file behind each change, by taking one edit back at a time and synthesizing again. So no
 // feature has to say which keys lead to which resources.
-import { groupBy, valueAt, withValue } from "../../constructs/core/maps";
-import { maskedAt } from "../../constructs/core/masking";
-import { formatPath, startsWith, type Path } from "../../constructs/core/problem";
+import { formatPath, groupBy, maskedAt, startsWith, valueAt, withValue, type Path } from "../../constructs/core";
 import { checkFleetWithErrors } from "../../stacks/fleet/check";
 import type { FleetSource } from "../../stacks/fleet/source";
 import { clusterOfStack } from "../../stacks/output/folder";

@@ -2,12 +2,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import execa from "execa";
-import { mapAt } from "../../constructs/core/differences";
-import type { AnyMap } from "../../constructs/core/maps";
-import { maskText } from "../../constructs/core/masking";
-import { ancestorsOf, holds } from "../../constructs/core/local-folder";
-import { refusal } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
+import { ancestorsOf, holds, mapAt, maskText, quote, refusal, type AnyMap } from "../../constructs/core";
 import type { Commit } from "./git";
 
 export const PROJECT_FILE = "cdktf.json";

@@ -1,5 +1,4 @@
-import { isSame } from "../../constructs/core/differences";
-import type { AnyMap } from "../../constructs/core/maps";
+import { isSame, type AnyMap } from "../../constructs/core";
 import { shown } from "../../constructs/terraform/read/unknown";
 import { EFFECTS } from "../../constructs/terraform/resource-type";
 import type { Change } from "./change";

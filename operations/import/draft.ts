@@ -1,5 +1,4 @@
-import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
-import { startsWith, type Path, type Problem } from "../../constructs/core/problem";
+import { startsWith, valueAt, withValue, type AnyMap, type Path, type Problem } from "../../constructs/core";
 import type { FleetSource } from "../../stacks/fleet/source";
 import type { SourceNode } from "./source-node";
 

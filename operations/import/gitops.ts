@@ -1,7 +1,7 @@
 // The Helm releases that Flux and Argo CD declare.
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { quote } from "../../constructs/core/wording";
+import { quote } from "../../constructs/core";
 import { addValues, importSet, type Release } from "./release";
 import type { ImportDraft } from "./draft";
 import { SourceNode } from "./source-node";

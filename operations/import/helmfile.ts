@@ -1,6 +1,6 @@
 // Finds Karpenter's release in a Helmfile, and gathers its values.
 import { isAbsolute, join } from "node:path";
-import { listOf, quote } from "../../constructs/core/wording";
+import { listOf, quote } from "../../constructs/core";
 import { KARPENTER_CHARTS } from "../../constructs/karpenter/versions";
 import { addValues, importSet, type Release } from "./release";
 import type { ImportDraft } from "./draft";

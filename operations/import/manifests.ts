@@ -1,8 +1,6 @@
 // Reads Kubernetes objects, alone or in lists, into the draft's pools and classes.
 import { isDeepStrictEqual } from "node:util";
-import { isMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/problem";
-import { listOf, quote } from "../../constructs/core/wording";
+import { isMap, listOf, quote, type Path } from "../../constructs/core";
 import { AUTO_MODE_CLASS, BUILT_IN_CLASS } from "../../constructs/karpenter/auto-mode/schema";
 import { NODE_CLASS_GROUP, NODE_CLASS_KIND } from "../../constructs/karpenter/node-pools/pool-schema";
 import { objectPaths } from "../../constructs/kubernetes/files";

@@ -1,7 +1,5 @@
 // The placeholders of envsubst, Flux, Terraform, Helm, Kustomize and tutorials. Each is filled or refused.
-import { isMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/problem";
-import { listOf } from "../../constructs/core/wording";
+import { isMap, listOf, type Path } from "../../constructs/core";
 import type { ImportDraft } from "./draft";
 import { SourceNode } from "./source-node";
 

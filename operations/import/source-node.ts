@@ -1,5 +1,4 @@
-import { isMap, valueAt } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/problem";
+import { isMap, valueAt, type Path } from "../../constructs/core";
 import type { FleetSource } from "../../stacks/fleet/source";
 
 /** A value in one of the user's files, which remembers where it stands. It may be of any type, or absent. */

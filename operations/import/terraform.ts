@@ -1,6 +1,6 @@
 // The manifests and Helm releases inside a Terraform file. Nothing is evaluated: a reference is a placeholder.
 import { dirname, isAbsolute, join } from "node:path";
-import { isMap, valueAt } from "../../constructs/core/maps";
+import { isMap, valueAt } from "../../constructs/core";
 import { addValues, importSet, type Release } from "./release";
 import type { ImportDraft } from "./draft";
 import { SourceNode } from "./source-node";

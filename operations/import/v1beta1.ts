@@ -1,8 +1,6 @@
 // Rewrites v1beta1 objects as v1 ones that behave the same. Where v1 changed a default, the old one is written out.
 import { isDeepStrictEqual } from "node:util";
-import { isMap, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
+import { isMap, quote, type AnyMap, type Path } from "../../constructs/core";
 import { ALIAS_FAMILIES } from "../../constructs/karpenter/node-pools/class-schema";
 import type { ImportDraft } from "./draft";
 import type { SourceNode } from "./source-node";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mapValues } from "../../constructs/core/maps";
+import { mapValues } from "../../constructs/core";
 import { DEPLOY_WORKFLOWS } from "./deploy-workflows";
 import { WORKFLOWS } from "./workflows";
 

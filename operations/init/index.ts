@@ -1,9 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { mapAt } from "../../constructs/core/differences";
-import { createFile, replaceFile } from "../../constructs/core/files";
-import { withValue, type AnyMap } from "../../constructs/core/maps";
-import { isError, KeelsonError } from "../../constructs/core/problem";
+import { createFile, isError, KeelsonError, mapAt, replaceFile, withValue, type AnyMap } from "../../constructs/core";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/source";
 import { projectFiles } from "./files";

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
-import { refusal } from "../../constructs/core/problem";
+import { isMap, refusal, valueAt, type AnyMap } from "../../constructs/core";
 import { TEST_FILE, type Tool } from "./files";
 import { cloudOf, type TemplateName } from "./fleets";
 

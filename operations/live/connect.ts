@@ -1,8 +1,5 @@
 import { definitions } from "../../constructs/addons";
-import { secondsOf } from "../../constructs/core/fields";
-import { maskText } from "../../constructs/core/masking";
-import { KeelsonError, refusal } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
+import { KeelsonError, maskText, quote, refusal, secondsOf } from "../../constructs/core";
 import { loadFleet, type Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { realName } from "../../stacks/fleet/cluster-kind";

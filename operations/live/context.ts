@@ -1,7 +1,5 @@
 // Decides from a kubeconfig alone which of its contexts is a cluster of the file.
-import { refusal, type KeelsonError } from "../../constructs/core/problem";
-import { known } from "../../constructs/core/tokens";
-import { listOf, quote, suggest } from "../../constructs/core/wording";
+import { known, listOf, quote, refusal, suggest, type KeelsonError } from "../../constructs/core";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { realName } from "../../stacks/fleet/cluster-kind";
 

@@ -1,6 +1,6 @@
 // Reads Helm's own records, which are Secrets: one for each revision of a release.
 import { gunzipSync } from "node:zlib";
-import type { AnyMap } from "../../constructs/core/maps";
+import type { AnyMap } from "../../constructs/core";
 import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { RECOVERY_CHART } from "../../constructs/kubernetes/recovery/chart";
 import type { Api } from "./api";

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
-import { refusal } from "../../constructs/core/problem";
-import { isToken } from "../../constructs/core/tokens";
+import { isToken, refusal } from "../../constructs/core";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 
 const USUAL_PLACE = "~/.kube/config";

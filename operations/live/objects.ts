@@ -1,5 +1,4 @@
-import { valueAt, type AnyMap } from "../../constructs/core/maps";
-import { maskText } from "../../constructs/core/masking";
+import { maskText, valueAt, type AnyMap } from "../../constructs/core";
 
 export interface ObjectType {
   readonly apiVersion: string;

@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import execa from "execa";
-import { maskText } from "../../constructs/core/masking";
-import { refusal, type KeelsonError } from "../../constructs/core/problem";
+import { maskText, refusal, type KeelsonError } from "../../constructs/core";
 import type { Clouds } from "../../constructs/terraform/recovery";
 
 export interface ProgramResult {

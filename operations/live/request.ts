@@ -2,9 +2,7 @@
 // rename fields, which would look like drift, and they have no time-out.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
-import { KeelsonError, refusal } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
-import { maskText } from "../../constructs/core/masking";
+import { KeelsonError, maskText, quote, refusal } from "../../constructs/core";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
 export type Send = (method: Method, path: string, body?: unknown) => Promise<unknown>;

@@ -1,6 +1,5 @@
 // Lets the features turn a state into the settings of its clusters.
-import { groupBy, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/problem";
+import { groupBy, type AnyMap, type Path } from "../../constructs/core";
 import { MIGRATIONS } from "../../constructs/migration";
 import type { Draft, StateResource } from "../../constructs/terraform/migration";
 import { withoutKeys } from "./state";

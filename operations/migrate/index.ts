@@ -1,10 +1,7 @@
 // `keelson migrate`: from another configuration's state to a fleet file that takes its clusters over.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { mapAt } from "../../constructs/core/differences";
-import { createFile } from "../../constructs/core/files";
-import type { AnyMap } from "../../constructs/core/maps";
-import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
+import { createFile, KeelsonError, mapAt, refusal, type AnyMap, type Problem } from "../../constructs/core";
 import { withoutDefaults } from "../../constructs/terraform/migration";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/source";

@@ -1,6 +1,5 @@
 // removed.tf: how the old configuration lets go of what moved, and keeps the rest.
-import { listAt, mapAt } from "../../constructs/core/differences";
-import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
+import { groupBy, isMap, listAt, mapAt, type AnyMap } from "../../constructs/core";
 import type { BlockSchema } from "../../constructs/terraform/transform";
 import { asCode, type StateResource } from "../../constructs/terraform/migration";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";

@@ -1,6 +1,5 @@
 // report.md: the steps in order, and what becomes of each resource.
-import { groupBy } from "../../constructs/core/maps";
-import { printable } from "../../constructs/core/wording";
+import { groupBy, printable } from "../../constructs/core";
 import type { MigrateResult } from "./index";
 import { withoutKeys } from "./state";
 

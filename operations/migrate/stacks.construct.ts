@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App } from "cdktf";
-import type { AnyMap } from "../../constructs/core/maps";
+import type { AnyMap } from "../../constructs/core";
 import { addClusterStacks } from "../../stacks/add-cluster";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 

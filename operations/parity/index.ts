@@ -1,5 +1,4 @@
-import { formatPath, refusal, type Path } from "../../constructs/core/problem";
-import { quote } from "../../constructs/core/wording";
+import { formatPath, quote, refusal, type Path } from "../../constructs/core";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";

@@ -1,8 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { valueAt } from "../../constructs/core/maps";
-import type { KeelsonError } from "../../constructs/core/problem";
-import { shellWord } from "../../constructs/core/wording";
+import { shellWord, valueAt, type KeelsonError } from "../../constructs/core";
 import { complaint, runProgram, type ProgramResult, type ProgramOptions } from "../live/program";
 import { StackState, type Stack } from "./state";
 

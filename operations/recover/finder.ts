@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { secondsOf } from "../../constructs/core/fields";
-import type { AnyMap } from "../../constructs/core/maps";
-import { refusal } from "../../constructs/core/problem";
+import { refusal, secondsOf, type AnyMap } from "../../constructs/core";
 import { lookupOf } from "../../constructs/recovery";
 import {
   attributeText,

@@ -1,5 +1,4 @@
-import { isMap } from "../../constructs/core/maps";
-import { isError, KeelsonError, refusal, under, type Problem } from "../../constructs/core/problem";
+import { isError, isMap, KeelsonError, refusal, under, type Problem } from "../../constructs/core";
 import { lookupOf } from "../../constructs/recovery";
 import { StateBackend, terraformLine, type Lock } from "./backend";
 import { connectClouds, Finder, type FinderOptions } from "./finder";

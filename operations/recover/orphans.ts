@@ -1,4 +1,4 @@
-import { formatPath, refusal, type KeelsonError } from "../../constructs/core/problem";
+import { formatPath, refusal, type KeelsonError } from "../../constructs/core";
 import { lookupOf } from "../../constructs/recovery";
 import { mapFew, attributeText, type Found } from "../../constructs/terraform/recovery";
 import type { Finder } from "./finder";

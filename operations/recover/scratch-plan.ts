@@ -12,8 +12,7 @@ import {
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
-import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/problem";
+import { isMap, valueAt, type AnyMap, type Path } from "../../constructs/core";
 import { scratchFolders } from "../../stacks/output/transaction";
 import { terraform } from "./backend";
 import type { ProviderSettings } from "./finder";

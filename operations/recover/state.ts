@@ -1,9 +1,7 @@
 // A synthesized stack, and its Terraform state.
 import { randomBytes, randomUUID } from "node:crypto";
 import { parse, stringify } from "lossless-json";
-import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
-import { refusal } from "../../constructs/core/problem";
-import { quote, suggest } from "../../constructs/core/wording";
+import { isMap, quote, refusal, suggest, valueAt, type AnyMap } from "../../constructs/core";
 import { readOwned, readSynthesized, type SynthesizedStack } from "../../constructs/terraform/read/folder";
 
 export interface Stack extends SynthesizedStack {

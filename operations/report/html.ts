@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { count } from "../../constructs/core/wording";
+import { count } from "../../constructs/core";
 import { amountOf, GIB } from "../../constructs/kubernetes/quantity";
 import { dollars, type LaunchableType, type PoolCapacity } from "../capacity/pools";
 import { fleetTable, type ClusterReport, type FleetReport } from ".";

@@ -1,9 +1,7 @@
 // The list of checks, and those of the platform, the releases and the service accounts.
 import satisfies from "semver/functions/satisfies";
 import { IRSA_ANNOTATION } from "../../constructs/addons/plan";
-import { maskText } from "../../constructs/core/masking";
-import { known } from "../../constructs/core/tokens";
-import { count } from "../../constructs/core/wording";
+import { count, known, maskText } from "../../constructs/core";
 import { ACCOUNT_ANNOTATION } from "../../constructs/gcp/gke/workload-identity";
 import { admits } from "../../constructs/terraform/read/unknown";
 import type { LiveRelease } from "../live/helm";

@@ -1,5 +1,5 @@
 // The checks of plain objects: NodePools, node classes, Applications and manifests.
-import { isMap, mapValues, type AnyMap } from "../../constructs/core/maps";
+import { isMap, mapValues, type AnyMap } from "../../constructs/core";
 import { unknown } from "../../constructs/terraform/read/unknown";
 import { groupPath, type Api } from "../live/api";
 import {

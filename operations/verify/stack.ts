@@ -1,5 +1,5 @@
 // Reads what a synthesized stack says will be on the cluster, as far as that is known without a plan.
-import { mapText, mergeValues, type AnyMap } from "../../constructs/core/maps";
+import { mapText, mergeValues, type AnyMap } from "../../constructs/core";
 import { parseAppliedYaml } from "../../constructs/core/yaml";
 import { karpenterModule } from "../../constructs/karpenter/model/module";
 import { configurationOf, type Block } from "../../constructs/terraform/read/configuration";

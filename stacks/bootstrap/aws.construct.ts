@@ -3,7 +3,7 @@ import { policyFaults } from "../../constructs/aws/iam/policy";
 import { runPolicies } from "../../constructs/aws/terraform-cloud/policies";
 import type { RunRoleOwner } from "../../constructs/aws/terraform-cloud/roles";
 import { RunRole, TerraformCloudIssuer } from "../../constructs/aws/terraform-cloud/trust.construct";
-import { groupBy } from "../../constructs/core/maps";
+import { groupBy } from "../../constructs/core";
 import { RUN_PHASES } from "../../constructs/terraform/backend";
 import { refuseAny } from "../cluster-stack.construct";
 import type { EksClusterSpec } from "../eks/schema";

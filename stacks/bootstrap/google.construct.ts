@@ -1,5 +1,5 @@
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
-import { groupBy } from "../../constructs/core/maps";
+import { groupBy } from "../../constructs/core";
 import { poolId, runRoles, type RunAccountOwner } from "../../constructs/gcp/terraform-cloud/accounts";
 import { FederatedProject, RunAccount, TerraformCloudPool } from "../../constructs/gcp/terraform-cloud/trust.construct";
 import { RUN_PHASES } from "../../constructs/terraform/backend";

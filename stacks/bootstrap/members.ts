@@ -1,10 +1,6 @@
 // The clusters that the bootstrap stacks serve, and what their own stacks hold.
 import { AWS_PERMISSIONS } from "../../constructs/aws/terraform-cloud/policies";
-import { mapAt } from "../../constructs/core/differences";
-import type { AnyMap } from "../../constructs/core/maps";
-import { under, type Problem } from "../../constructs/core/problem";
-import { applyWaivers, runRules } from "../../constructs/core/rule";
-import { listOf } from "../../constructs/core/wording";
+import { applyWaivers, listOf, mapAt, runRules, under, type AnyMap, type Problem } from "../../constructs/core";
 import { gkePermissions } from "../../constructs/gcp/gke/deploy-permissions";
 import { karpenterModule } from "../../constructs/karpenter/model/module";
 import {

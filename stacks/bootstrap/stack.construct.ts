@@ -1,6 +1,6 @@
 import { TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { TERRAFORM_VERSIONS, type ProviderName } from "../../constructs/core/versions";
+import { TERRAFORM_VERSIONS, type ProviderName } from "../../constructs/core";
 import { Backend, PROJECT_FOLDER } from "../../constructs/terraform/backend.construct";
 import { startOwnedRecord } from "../../constructs/terraform/stack-files.construct";
 import type { FleetSettings } from "../fleet/settings";

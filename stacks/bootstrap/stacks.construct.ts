@@ -4,7 +4,7 @@ import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { TfeProvider } from "@cdktf/provider-tfe/lib/provider";
 import { App, type IManifest } from "cdktf";
 import { awsRunVariables } from "../../constructs/aws/terraform-cloud/roles";
-import { groupBy } from "../../constructs/core/maps";
+import { groupBy } from "../../constructs/core";
 import { googleRunVariables } from "../../constructs/gcp/terraform-cloud/accounts";
 import { addressOf } from "../../constructs/terraform/element.construct";
 import { DEFAULT_HOSTNAME, workspaceName } from "../../constructs/terraform/backend";

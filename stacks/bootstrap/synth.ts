@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isError, refusal, type Problem } from "../../constructs/core/problem";
+import { isError, refusal, type Problem } from "../../constructs/core";
 import type { FleetInput } from "../fleet/input";
 import { loadFleet } from "../fleet/check";
 import { jsonIn, MANIFEST, manifestText, markAsFleets, OutputFolder, STACK_FILE } from "../output/folder";

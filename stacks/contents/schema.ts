@@ -7,10 +7,7 @@ import { workloadRoleKey, workloadRoleSchema } from "../../constructs/addons/wor
 import { EKS_STAGES } from "../../constructs/aws/eks/addons/placement";
 import { CLUSTER_API_STAGE, clusterApiInstallable } from "../../constructs/cluster-api/rules";
 import { clusterApiSchema } from "../../constructs/cluster-api/template";
-import { mapAt } from "../../constructs/core/differences";
-import { valueAt } from "../../constructs/core/maps";
-import type { Claim } from "../../constructs/core/names";
-import { waiver } from "../../constructs/core/rule";
+import { mapAt, valueAt, waiver, type Claim } from "../../constructs/core";
 import { KARPENTER_STAGE } from "../../constructs/karpenter/installable";
 import {
   resolveCluster,

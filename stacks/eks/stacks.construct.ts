@@ -11,7 +11,7 @@ import {
   LONGEST_WAIT_WITH_TOKEN,
   newClusterShape,
 } from "../../constructs/aws/eks/schema";
-import { mapValues } from "../../constructs/core/maps";
+import { mapValues } from "../../constructs/core";
 import { AutoModePools } from "../../constructs/karpenter/auto-mode/pools.construct";
 import { isKarpenter } from "../../constructs/karpenter/installable";
 import { Karpenter } from "../../constructs/karpenter/karpenter.construct";

@@ -1,6 +1,5 @@
 import { catchUpStep, controlPlaneStep } from "../../constructs/aws/eks/upgrade";
-import { stepUnder, type PlannedStep } from "../../constructs/core/versions";
-import { quote } from "../../constructs/core/wording";
+import { quote, stepUnder, type PlannedStep } from "../../constructs/core";
 import { classesLeftBehind, followsControlPlane, stepAfter, stepBefore } from "../../constructs/karpenter/upgrade";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import type { EksClusterSpec } from "./schema";

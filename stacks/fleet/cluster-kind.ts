@@ -1,9 +1,6 @@
 import type * as z from "zod";
 import type { Prices } from "../../constructs/aws/prices";
-import type { Claim } from "../../constructs/core/names";
-import { valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Problem } from "../../constructs/core/problem";
-import type { PlannedStep } from "../../constructs/core/versions";
+import { valueAt, type AnyMap, type Claim, type PlannedStep, type Problem } from "../../constructs/core";
 import type { Platform, ResolvedCluster } from "../../constructs/kubernetes/cluster";
 import type { FleetSettings } from "./settings";
 

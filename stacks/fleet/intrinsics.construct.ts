@@ -1,6 +1,5 @@
 import { Lazy, TerraformVariable, Token, type TerraformStack } from "cdktf";
-import { isMap, mapLeaves, type AnyMap } from "../../constructs/core/maps";
-import type { Path } from "../../constructs/core/problem";
+import { isMap, mapLeaves, type AnyMap, type Path } from "../../constructs/core";
 import { referencesIn } from "../../constructs/terraform/read/template";
 import { plainText, expression } from "../../constructs/terraform/text.construct";
 import type { FleetCluster } from "./cluster-kind";

@@ -1,8 +1,5 @@
 // Merges a cluster from its profiles, and finds where in the file a merged value came from.
-import { LIMITS } from "../../constructs/core/files";
-import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
-import type { Path, Problem } from "../../constructs/core/problem";
-import { quote, suggest } from "../../constructs/core/wording";
+import { isMap, LIMITS, quote, suggest, valueAt, type AnyMap, type Path, type Problem } from "../../constructs/core";
 import { formOf, withFormsNamed } from "./intrinsics";
 import type { FleetSource } from "./source";
 

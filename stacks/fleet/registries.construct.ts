@@ -1,5 +1,5 @@
 import { Release } from "@cdktf/provider-helm/lib/release";
-import { isToken } from "../../constructs/core/tokens";
+import { isToken } from "../../constructs/core";
 import { encode, expression } from "../../constructs/terraform/text.construct";
 import type { ClusterStack } from "../cluster-stack.construct";
 import type { FleetCluster } from "./cluster-kind";

@@ -1,7 +1,6 @@
 // `registries`: the logins for private charts.
 import * as z from "zod";
-import { hasEphemeralToken } from "../../constructs/core/versions";
-import { literalName, someText } from "../../constructs/core/fields";
+import { hasEphemeralToken, literalName, someText } from "../../constructs/core";
 import type { FleetSettings } from "./settings";
 
 const host = literalName(

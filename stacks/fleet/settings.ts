@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { list, someText, literalName, NEEDED_AT_SYNTH, text, wholeNumber } from "../../constructs/core/fields";
-import { hasToken } from "../../constructs/core/tokens";
+import { hasToken, list, literalName, NEEDED_AT_SYNTH, someText, text, wholeNumber } from "../../constructs/core";
 import { mirrorsSchema } from "../../constructs/kubernetes/mirrors";
 import { backendSchema } from "../../constructs/terraform/backend";
 

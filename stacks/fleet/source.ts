@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
-import { readBytes } from "../../constructs/core/files";
-import { refusal, type Path } from "../../constructs/core/problem";
+import { readBytes, refusal, type Path } from "../../constructs/core";
 import { parseYamlDocuments } from "../../constructs/core/yaml";
 
 /** A fleet's data as it was read, before profiles and defaults. */

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { runRules } from "../../constructs/core/rule";
-import { known } from "../../constructs/core/tokens";
+import { known, runRules } from "../../constructs/core";
 import { gkeKey, regionOf } from "../../constructs/gcp/fields";
 import type { IGkeCluster } from "../../constructs/gcp/gke/cluster-ref.construct";
 import { gkePlatform, poolInstallable } from "../../constructs/gcp/gke/platform";

@@ -1,5 +1,4 @@
-import type { PlannedStep } from "../../constructs/core/versions";
-import { quote } from "../../constructs/core/wording";
+import { quote, type PlannedStep } from "../../constructs/core";
 import type { FleetCluster } from "../fleet/cluster-kind";
 import type { GkeClusterSpec } from "./schema";
 

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { literalName, someText } from "../../constructs/core/fields";
-import { runRules } from "../../constructs/core/rule";
+import { literalName, runRules, someText } from "../../constructs/core";
 import { ANY_CLUSTER } from "../../constructs/kubernetes/cluster";
 import { contentsShape, resolveContents } from "../contents/schema";
 import type { ClusterKind } from "../fleet/cluster-kind";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Construct } from "constructs";
-import { isToken } from "../../constructs/core/tokens";
+import { isToken } from "../../constructs/core";
 import { addClusterProviders } from "../../constructs/kubernetes/connection.construct";
 import { PROJECT_FOLDER } from "../../constructs/terraform/backend.construct";
 import { ClusterStack } from "../cluster-stack.construct";

@@ -2,7 +2,7 @@
 // folder, and may be working there. So the renames are listed in a journal first, and undone after a failure or a kill.
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, relative, resolve, sep } from "node:path";
-import { refusal } from "../../constructs/core/problem";
+import { refusal } from "../../constructs/core";
 import { jsonIn } from "./folder";
 
 /** Its paths are absolute, or else inside the output folder. */

@@ -1,6 +1,4 @@
-import type { Rule } from "../../core/rule";
-import { hasToken } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { hasToken, quote, type Rule } from "../../core";
 import type { AddonSubject } from ".";
 
 export const argoNotInstalled: Rule<AddonSubject> = {

@@ -1,6 +1,4 @@
-import type { Path } from "../../core/problem";
-import type { Rule } from "../../core/rule";
-import { quote } from "../../core/wording";
+import { quote, type Path, type Rule } from "../../core";
 import type { Installed } from "../../kubernetes/installable";
 import type { AddonSubject } from ".";
 

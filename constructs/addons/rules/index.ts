@@ -1,6 +1,5 @@
 import type { EksFacts } from "../../aws/eks/facts";
-import { under, type Problem } from "../../core/problem";
-import { runRules, type Rule } from "../../core/rule";
+import { runRules, under, type Problem, type Rule } from "../../core";
 import type { ResolvedCluster } from "../../kubernetes/cluster";
 import type { Installed, InstalledSubject } from "../../kubernetes/installable";
 import type { ResolvedAddon } from "../installable";

@@ -1,5 +1,5 @@
 import { policyFaults } from "../../aws/iam/policy";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import { statementsOf } from "../plan";
 import type { AddonSubject } from ".";
 

@@ -1,4 +1,4 @@
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { AddonDefinition } from "../definition";
 import { definitions } from "..";
 import type { AddonSubject } from ".";

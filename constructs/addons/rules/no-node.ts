@@ -1,4 +1,4 @@
-import type { Finding, Rule } from "../../core/rule";
+import type { Finding, Rule } from "../../core";
 import { pendingIn } from "../../kubernetes/cluster";
 import { pendingFix, podsMayNotRun } from "../../kubernetes/helm/rules/pods-may-not-run";
 import type { InstalledSubject } from "../../kubernetes/installable";

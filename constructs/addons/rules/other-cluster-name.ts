@@ -1,8 +1,4 @@
-import { valueAt } from "../../core/maps";
-import { stepsTo } from "../../core/problem";
-import type { Rule } from "../../core/rule";
-import { hasToken } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { hasToken, quote, stepsTo, valueAt, type Rule } from "../../core";
 import type { AddonSubject } from ".";
 
 export const otherClusterName: Rule<AddonSubject> = {

@@ -1,4 +1,4 @@
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import { runsOnFargate } from "../identity";
 import type { AddonSubject } from ".";
 

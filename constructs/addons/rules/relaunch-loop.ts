@@ -1,4 +1,4 @@
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import { isKarpenter } from "../../karpenter/installable";
 import type { AddonSubject } from ".";
 

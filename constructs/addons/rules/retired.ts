@@ -1,4 +1,4 @@
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { ChosenAddon } from "../plan";
 
 export const retired: Rule<ChosenAddon> = {

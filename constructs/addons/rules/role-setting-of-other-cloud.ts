@@ -1,6 +1,5 @@
 import { fargateTakes } from "../../aws/eks/fargate";
-import type { Finding, Rule } from "../../core/rule";
-import { quote } from "../../core/wording";
+import { quote, type Finding, type Rule } from "../../core";
 import { gkeWorkloadRoleSchema, googleShape } from "../workload-roles/schema";
 import type { WorkloadRoleSubject } from ".";
 

@@ -1,6 +1,4 @@
-import { unlessEmpty } from "../../core/maps";
-import type { Rule } from "../../core/rule";
-import { quote } from "../../core/wording";
+import { quote, unlessEmpty, type Rule } from "../../core";
 import type { AddonDefinition } from "../definition";
 import type { AddonSubject } from ".";
 

@@ -1,7 +1,4 @@
-import { isMap, valueAt } from "../../core/maps";
-import { formatPath, type Path } from "../../core/problem";
-import type { Rule } from "../../core/rule";
-import { isToken } from "../../core/tokens";
+import { formatPath, isMap, isToken, valueAt, type Path, type Rule } from "../../core";
 import type { AddonSubject } from ".";
 
 export const unknownInFiles: Rule<AddonSubject> = {

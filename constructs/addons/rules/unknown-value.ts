@@ -1,4 +1,4 @@
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import { unknownChartValues } from "../../kubernetes/helm/chart";
 import type { ChosenAddon } from "../plan";
 

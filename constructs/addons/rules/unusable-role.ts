@@ -1,7 +1,6 @@
 import { fargateTakes } from "../../aws/eks/fargate";
 import { policyFaults } from "../../aws/iam/policy";
-import type { Rule } from "../../core/rule";
-import { quote } from "../../core/wording";
+import { quote, type Rule } from "../../core";
 import { DNS_SUBDOMAIN } from "../../kubernetes/fields";
 import type { WorkloadRoleSubject } from ".";
 import { NO_AGENT } from "./pod-identity-on-fargate";

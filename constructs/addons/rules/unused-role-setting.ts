@@ -1,5 +1,4 @@
-import type { Finding, Rule } from "../../core/rule";
-import { quote } from "../../core/wording";
+import { quote, type Finding, type Rule } from "../../core";
 import { identityOf } from "../identity";
 import type { AddonSubject } from ".";
 

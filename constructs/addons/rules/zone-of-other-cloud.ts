@@ -1,5 +1,4 @@
-import type { Rule } from "../../core/rule";
-import { quote } from "../../core/wording";
+import { quote, type Rule } from "../../core";
 import { CLOUD_DNS_ZONE, type AddonRuleSubject } from "../definition";
 
 /** For the definitions that take `zones`. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { identity, policyArn, policyStatement, roleArn, roleName } from "../../aws/fields";
-import { literalName, text } from "../../core/fields";
+import { literalName, text } from "../../core";
 import { DNS_LABEL, namespaceName } from "../../kubernetes/fields";
 import { entries } from "../definition";
 import { serviceAccountSchema } from "../settings";

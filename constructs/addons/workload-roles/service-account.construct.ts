@@ -1,6 +1,6 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
-import { shorten } from "../../core/names";
+import { shorten } from "../../core";
 import { Manifests } from "../../kubernetes/helm/release.construct";
 import { RELEASE_NAME_LIMIT } from "../../kubernetes/helm/schema";
 import type { Dependency } from "../../terraform/component.construct";

@@ -16,8 +16,7 @@ import {
   type TerraformMetaArguments,
 } from "cdktf";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../../core/maps";
-import { hasToken, isToken } from "../../core/tokens";
+import { hasToken, isToken, unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { guardKeptSettings } from "../../terraform/element.construct";
 import { accessPolicyArn, type AccessEntrySpec, type AccessSpec } from "./access";

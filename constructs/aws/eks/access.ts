@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { arn, roleArn } from "../fields";
-import { list, literalName, someText, text } from "../../core/fields";
+import { list, literalName, someText, text } from "../../core";
 import { entryName } from "./fields";
 
 export const ACCESS_POLICIES = {

@@ -1,6 +1,6 @@
 // EKS Auto Mode on the cluster's side. The user's own pools and classes are in karpenter/auto-mode.
 import * as z from "zod";
-import { validated } from "../../core/fields";
+import { validated } from "../../core";
 import type { Taint } from "../../kubernetes/fields";
 import { roleArn, type PolicyStatement } from "../fields";
 import { EC2_TRUST } from "../iam/policy";

@@ -1,5 +1,4 @@
-import { hasToken } from "../../core/tokens";
-import { matchesWildcards } from "../../core/names";
+import { hasToken, matchesWildcards } from "../../core";
 import { GIB, MIB } from "../../kubernetes/quantity";
 import { ARCH, OS } from "../../kubernetes/scheduling/labels";
 import { ABSENT, oneOf, UNKNOWN_LABEL, type NodeProvider } from "../../kubernetes/scheduling/nodes";

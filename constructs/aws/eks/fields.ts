@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { duration, literalName, text } from "../../core/fields";
-import { compareVersions } from "../../core/versions";
+import { compareVersions, duration, literalName, text } from "../../core";
 import { policyArn } from "../fields";
 
 // The Kubernetes versions of EKS. A table, not the clock, so that a file is judged alike on any day.

@@ -10,7 +10,7 @@ import {
 } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import { Aspects, TerraformResource, TerraformStack, type TerraformMetaArguments } from "cdktf";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../../core/maps";
+import { unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { Identity, PolicyStatement } from "../fields";
 import { irsaTrust, podIdentityTrust, policyDocument, type ServiceAccountRef } from "../iam/policy";

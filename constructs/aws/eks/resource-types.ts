@@ -1,6 +1,4 @@
-import { fieldOf, isReordered, valuesAt, type Difference } from "../../core/differences";
-import type { AnyMap } from "../../core/maps";
-import { some } from "../../core/wording";
+import { fieldOf, isReordered, some, valuesAt, type AnyMap, type Difference } from "../../core";
 import type { ResourceTypes } from "../../kubernetes/resource-types";
 import { added, isNew, newRanges, removed, turnedOff } from "../../terraform/hazards";
 import { attributes, changes, rollsOn, type ResourceEdit, type Verdict } from "../../terraform/resource-type";

@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { anyCidr, cidr } from "../../core/cidr";
-import { list, text, validated } from "../../core/fields";
-import { quote } from "../../core/wording";
+import { anyCidr, cidr, list, quote, text, validated } from "../../core";
 import { accountId, identity, keyArn, policyArn, region, roleArn, roleName, tags } from "../fields";
 import { existingNetworkSchema, newNetworkSchema, securityGroupIds, subnetIds } from "../vpc/schema";
 import { accessShape, authenticationShape } from "./access";

@@ -1,6 +1,5 @@
 // How an EKS cluster's add-ons and node groups follow its control plane.
-import { minorsBehind, type PlannedStep } from "../../core/versions";
-import { quote } from "../../core/wording";
+import { minorsBehind, quote, type PlannedStep } from "../../core";
 import { CORE_ADDONS, listedAddons } from "./addons/schema";
 import { isAutoModeOnly } from "./facts";
 import { hasCustomImage } from "./node-groups/images";

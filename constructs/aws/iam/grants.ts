@@ -1,7 +1,5 @@
 // Whether one version of a policy allows more than another.
-import { isSame, listAt, mapAt } from "../../core/differences";
-import { isMap, type AnyMap } from "../../core/maps";
-import { some } from "../../core/wording";
+import { isMap, isSame, listAt, mapAt, some, type AnyMap } from "../../core";
 
 /** One action of one statement, on one resource, for one principal. A leading `!` is `NotAction` and its like. */
 interface Grant {

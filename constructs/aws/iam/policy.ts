@@ -1,7 +1,4 @@
-import type { AnyMap } from "../../core/maps";
-import type { Finding } from "../../core/rule";
-import { known } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { known, quote, type AnyMap, type Finding } from "../../core";
 import { INLINE_POLICY_LIMIT, type PolicyStatement } from "../fields";
 
 /** A statement of a trust or resource policy, which names who may act. */

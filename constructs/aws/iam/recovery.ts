@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isMap, mapValues } from "../../core/maps";
+import { isMap, mapValues } from "../../core";
 import { IDEMPOTENT, lookup, attributeText, type Lookups } from "../../terraform/recovery";
 import { hasOnlyPlannedTags, lists, type Tags } from "../lookups";
 

@@ -2,15 +2,13 @@ import { IamRole, type IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../../core/maps";
-import { isToken } from "../../core/tokens";
+import { isToken, refusal, unlessEmpty } from "../../core";
 import type { PolicyStatement } from "../fields";
 import { derivedRoleName } from "../names";
 import { policyDocument, type PrincipalStatement } from "./policy";
 import { Component, type Dependency } from "../../terraform/component.construct";
 import type { Transform } from "../../terraform/transform";
 import type { IEksCluster } from "../eks/facts";
-import { refusal } from "../../core/problem";
 
 interface ServiceRoleProps {
   readonly cluster: Pick<IEksCluster, "facts" | "partition" | "tags" | "permissionsBoundary">;

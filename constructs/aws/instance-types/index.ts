@@ -1,8 +1,5 @@
 // EC2's instance types. The table is read only when something asks for a type.
-import type { Path } from "../../core/problem";
-import type { Finding } from "../../core/rule";
-import { isToken } from "../../core/tokens";
-import { nearest, quote } from "../../core/wording";
+import { isToken, nearest, quote, type Finding, type Path } from "../../core";
 
 export interface InstanceType {
   /** `m7g.large` */

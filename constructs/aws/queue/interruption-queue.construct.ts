@@ -14,10 +14,7 @@ import { SqsQueuePolicy, type SqsQueuePolicyConfig } from "@cdktf/provider-aws/l
 import { Fn, type ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import * as z from "zod";
-import { someText } from "../../core/fields";
-import { mapValues, unlessEmpty } from "../../core/maps";
-import { shorten } from "../../core/names";
-import { formatProblem } from "../../core/problem";
+import { formatProblem, mapValues, shorten, someText, unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { PolicyStatement } from "../fields";
 import { policyDocument } from "../iam/policy";

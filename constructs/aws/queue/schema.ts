@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { isToken } from "../../core/tokens";
+import { freeMap, isToken, literalName, someText, text, wholeNumber } from "../../core";
 import { tags, type PolicyStatement } from "../fields";
-import { freeMap, literalName, someText, text, wholeNumber } from "../../core/fields";
 
 export const QUEUE_NAME_LIMIT = 80;
 export const RULE_NAME_LIMIT = 64;

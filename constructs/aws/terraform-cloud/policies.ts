@@ -1,6 +1,6 @@
 // The policies of a cluster's plan and apply roles. They cover every type that Keelson can make, not only today's: the
 // roles are made once, and the apply that removes a feature still needs the right to delete it.
-import { groupBy } from "../../core/maps";
+import { groupBy } from "../../core";
 import type { StackReader } from "../../terraform/read/stack";
 import { knownParts } from "../../terraform/read/unknown";
 import type { RunPhase } from "../../terraform/backend";

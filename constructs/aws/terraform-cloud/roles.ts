@@ -1,5 +1,5 @@
 // The names of the roles that Terraform Cloud's runs take. A cluster's own stacks need them too, to let the roles in.
-import { shorten } from "../../core/names";
+import { shorten } from "../../core";
 import { workspaceName, type CloudSpec, type RunPhase } from "../../terraform/backend";
 import { ROLE_NAME_LIMIT } from "../fields";
 import { partitionOf } from "../names";

@@ -1,4 +1,4 @@
-import type { AnyMap } from "../../core/maps";
+import type { AnyMap } from "../../core";
 import {
   earliest,
   IDEMPOTENT,

@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { isToken } from "../../core/tokens";
+import { cidr, isToken, list, literalName, someText, text } from "../../core";
 import { arn, tags } from "../fields";
-import { cidr } from "../../core/cidr";
-import { list, literalName, someText, text } from "../../core/fields";
 
 const zone = text(
   /^[a-z]{2,4}(-[a-z]+)+-\d+[a-z]$/,

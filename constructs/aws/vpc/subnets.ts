@@ -1,6 +1,5 @@
 // The address plan. Its ranges are in users' networks: never change the method.
-import { formatRange, parseRange, subrange } from "../../core/cidr";
-import { isToken, known } from "../../core/tokens";
+import { formatRange, isToken, known, parseRange, subrange } from "../../core";
 import { hasPublicSubnets, type NewNetworkSpec, type VpcSpec } from "./schema";
 
 export const TIERS = ["private", "public", "pods", "controlPlane"] as const;

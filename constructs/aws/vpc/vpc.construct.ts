@@ -20,8 +20,7 @@ import {
 import { Fn } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { mapValues, unlessEmpty } from "../../core/maps";
-import { isToken } from "../../core/tokens";
+import { isToken, mapValues, unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { VpcEndpointParts, VpcEndpoints } from "./endpoints.construct";
 import { checkNetwork } from "./rules";

@@ -1,5 +1,5 @@
 import { pendingPods } from "../../addons/rules/no-node";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { InstalledSubject } from "../../kubernetes/installable";
 
 export const templateAddonHasNoNode: Rule<InstalledSubject> = {

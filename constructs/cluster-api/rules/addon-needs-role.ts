@@ -1,5 +1,5 @@
 import { chosenAddons, missingOn } from "../../addons";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { ClusterTemplateSpec } from "../template";
 
 export const addonNeedsRole: Rule<ClusterTemplateSpec> = {

@@ -1,5 +1,5 @@
 import { chosenAddons } from "../../addons";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { ClusterTemplateSpec } from "../template";
 
 export const addonSetting: Rule<ClusterTemplateSpec> = {

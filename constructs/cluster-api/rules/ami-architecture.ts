@@ -1,8 +1,6 @@
-import { isToken } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { isToken, quote, type Rule } from "../../core";
 import { machineGroups, type ClusterTemplate } from "../template";
 import { architectureOf } from "../../aws/eks/node-groups/images";
-import type { Rule } from "../../core/rule";
 
 export const amiArchitecture: Rule<ClusterTemplate> = {
   name: "cluster-api/ami-architecture",

@@ -1,6 +1,5 @@
-import { isToken } from "../../core/tokens";
+import { isToken, type Rule } from "../../core";
 import type { ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 export const evenControlPlane: Rule<ClusterTemplate> = {
   name: "cluster-api/even-control-plane",

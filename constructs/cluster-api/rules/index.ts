@@ -1,8 +1,7 @@
 import { argoWorkflows } from "../../addons/catalogue/argo-workflows";
 import { isAddon, type ResolvedAddon } from "../../addons/installable";
 import { checkChartSettings } from "../../addons/rules";
-import { under, type Problem } from "../../core/problem";
-import { runRules, type Rule } from "../../core/rule";
+import { runRules, under, type Problem, type Rule } from "../../core";
 import { INERT, type Installable } from "../../kubernetes/installable";
 import { resolveTemplate } from "../installations";
 import type { ClusterApiSpec, ClusterTemplateSpec } from "../template";

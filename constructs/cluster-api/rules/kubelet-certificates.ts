@@ -1,5 +1,5 @@
 import type { ResolvedAddon } from "../../addons/installable";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 
 export const kubeletCertificates: Rule<ResolvedAddon> = {
   name: "cluster-api/kubelet-certificates",

@@ -1,7 +1,6 @@
-import { isToken } from "../../core/tokens";
+import { isToken, type Rule } from "../../core";
 import { nodeLabels } from "../objects";
 import type { ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 const LONGEST_ARGUMENT = 1024;
 

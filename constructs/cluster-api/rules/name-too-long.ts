@@ -1,6 +1,6 @@
 import type { ClusterApiSpec } from "../template";
 import { longestClusterName } from "../names";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 
 export const clusterNameTooLong: Rule<ClusterApiSpec> = {
   name: "cluster-api/name-too-long",

@@ -1,5 +1,5 @@
 import { machineGroups, type ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 
 export const noAmi: Rule<ClusterTemplate> = {
   name: "cluster-api/no-ami",

@@ -1,5 +1,5 @@
 import type { ClusterApiSpec } from "../template";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 
 export const noReceiver: Rule<ClusterApiSpec> = {
   name: "cluster-api/no-receiver",

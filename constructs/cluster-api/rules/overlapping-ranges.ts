@@ -1,7 +1,5 @@
-import { isToken } from "../../core/tokens";
-import { overlaps, parseRange } from "../../core/cidr";
+import { isToken, overlaps, parseRange, type Rule } from "../../core";
 import type { ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 const PAIRS = [
   ["podCidr", "cidr"],

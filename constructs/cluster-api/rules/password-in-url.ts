@@ -1,6 +1,5 @@
-import { isToken } from "../../core/tokens";
+import { isToken, type Rule } from "../../core";
 import type { StatusReport } from "../workflows/schema";
-import type { Rule } from "../../core/rule";
 
 export const passwordInUrl: Rule<StatusReport> = {
   name: "cluster-api/password-in-url",

@@ -1,6 +1,5 @@
-import { isToken } from "../../core/tokens";
+import { isToken, type Rule } from "../../core";
 import type { ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 export const machinePoolSize: Rule<ClusterTemplate> = {
   name: "cluster-api/pool-size",

@@ -1,8 +1,6 @@
-import { hasToken, isToken } from "../../core/tokens";
-import { parseRange } from "../../core/cidr";
+import { hasToken, isToken, parseRange, type Rule } from "../../core";
 import { sizesOf } from "../objects";
 import type { ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 const LARGEST_VPC = 16;
 const SMALLEST_SUBNET = 28;

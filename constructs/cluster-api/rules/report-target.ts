@@ -1,5 +1,5 @@
 import type { StatusReport } from "../workflows/schema";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 
 export const reportTarget: Rule<StatusReport> = {
   name: "cluster-api/report-target",

@@ -1,7 +1,6 @@
-import { quote } from "../../core/wording";
+import { quote, type Rule } from "../../core";
 import { POOL_LABEL } from "../names";
 import type { ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 const KUBERNETES = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
 const OPEN_DOMAINS = /^([^/]+\.)?(kubelet|node)\.kubernetes\.io\//;

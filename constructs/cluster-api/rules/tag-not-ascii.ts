@@ -1,6 +1,5 @@
-import { quote } from "../../core/wording";
+import { quote, type Rule } from "../../core";
 import type { ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 const NOT_ASCII = /[^ -~]/;
 

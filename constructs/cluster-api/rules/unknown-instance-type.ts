@@ -1,6 +1,6 @@
 import { machineGroups, type ClusterTemplate } from "../template";
 import { misspeltType } from "../../aws/instance-types";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 
 export const unknownMachineInstanceType: Rule<ClusterTemplate> = {
   name: "cluster-api/unknown-instance-type",

@@ -1,6 +1,5 @@
 import type { ClusterApiSpec } from "../template";
-import { quote, suggest } from "../../core/wording";
-import type { Rule } from "../../core/rule";
+import { quote, suggest, type Rule } from "../../core";
 
 export const unknownTemplate: Rule<ClusterApiSpec> = {
   name: "cluster-api/unknown-template",

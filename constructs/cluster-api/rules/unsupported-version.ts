@@ -1,6 +1,5 @@
-import { compareVersions } from "../../core/versions";
+import { compareVersions, type Rule } from "../../core";
 import { minorOf, type ClusterTemplate } from "../template";
-import type { Rule } from "../../core/rule";
 
 const [OLDEST, NEWEST] = ["1.31", "1.36"];
 

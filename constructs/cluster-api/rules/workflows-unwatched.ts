@@ -1,7 +1,5 @@
 import { watchLimits } from "../../addons/catalogue/argo-workflows";
-import type { Rule } from "../../core/rule";
-import { hasToken } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { hasToken, quote, type Rule } from "../../core";
 import type { ControllerSubject } from ".";
 
 export const workflowsUnwatched: Rule<ControllerSubject> = {

@@ -1,8 +1,7 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
 import * as z from "zod";
-import { secondsOf } from "../../core/fields";
-import type { AnyMap } from "../../core/maps";
+import { secondsOf, type AnyMap } from "../../core";
 import { Manifests } from "../../kubernetes/helm/release.construct";
 import { mirrored } from "../../kubernetes/mirrors";
 import { mirrorsOf } from "../../kubernetes/mirrors.construct";

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { DELETE_WORKFLOW, LABEL_LIMIT, longestClusterName } from "../names";
 import { GROUPS, CLUSTER_API_KINDS, pluralOf } from "../objects";
 import { deletionShape, placeShape, reportingShape } from "./schema";
-import { secondsOf } from "../../core/fields";
+import { secondsOf } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { Manifests } from "../../kubernetes/helm/release.construct";
 import {

@@ -1,6 +1,6 @@
 // The settings that the workflows share: where they run, with which programs, and where they report.
 import * as z from "zod";
-import { literalName, text, someText, wholeNumber } from "../../core/fields";
+import { literalName, someText, text, wholeNumber } from "../../core";
 import { namespaceName, objectName } from "../../kubernetes/fields";
 import { STATUS_WORKFLOW } from "../names";
 

@@ -1,7 +1,7 @@
 // The parts of a WorkflowTemplate. Users' text never stands in one, where Argo and Kubernetes would expand it: it is
 // in a ConfigMap or Secret that the steps mount.
 import type { Construct } from "constructs";
-import { mapValues, type AnyMap } from "../../core/maps";
+import { mapValues, type AnyMap } from "../../core";
 import type { Images } from "./schema";
 import type { KubernetesObject } from "../../kubernetes/fields";
 import { mirrored } from "../../kubernetes/mirrors";

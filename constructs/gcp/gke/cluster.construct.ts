@@ -4,7 +4,7 @@ import { ProjectService, type ProjectServiceConfig } from "@cdktf/provider-googl
 import { Fn } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { mapValues } from "../../core/maps";
+import { mapValues } from "../../core";
 import { InstalledComponent } from "../../kubernetes/installed.construct";
 import { dependablesOf, type ComponentProps } from "../../terraform/component.construct";
 import { guardKeptSettings } from "../../terraform/element.construct";

@@ -1,8 +1,7 @@
 import { DataGoogleClientConfig } from "@cdktf/provider-google/lib/data-google-client-config";
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { Fn, TerraformStack } from "cdktf";
-import { hasEphemeralToken } from "../../core/versions";
-import { mapAt } from "../../core/differences";
+import { hasEphemeralToken, mapAt } from "../../core";
 import { addClusterProviders, type ClusterProviders } from "../../kubernetes/connection.construct";
 import { ClusterConnection } from "../../kubernetes/installed.construct";
 import { protect } from "../../terraform/lifecycle.construct";

@@ -1,7 +1,6 @@
 // Names derived from a cluster's settings. Where one of those is a token, Terraform derives the same name.
 import { Fn, Op, Token } from "cdktf";
-import { shorten } from "../../core/names";
-import { isToken } from "../../core/tokens";
+import { isToken, shorten } from "../../core";
 import { regionOf } from "../fields";
 
 const COMPUTE_NAME_LIMIT = 63;

@@ -5,7 +5,7 @@ import { ComputeRouterNat, type ComputeRouterNatConfig } from "@cdktf/provider-g
 import { ComputeSubnetwork, type ComputeSubnetworkConfig } from "@cdktf/provider-google/lib/compute-subnetwork";
 import { DataGoogleComputeSubnetwork } from "@cdktf/provider-google/lib/data-google-compute-subnetwork";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../../core/maps";
+import { unlessEmpty } from "../../core";
 import type { NamedClusterSpec } from "./schema";
 import {
   isNewGkeNetwork,

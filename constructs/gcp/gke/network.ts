@@ -1,9 +1,6 @@
 import * as z from "zod";
-import { isToken } from "../../core/tokens";
-import { cidr, overlaps, parseRange, type Range } from "../../core/cidr";
-import { list } from "../../core/fields";
+import { cidr, isToken, list, overlaps, parseRange, type Path, type Range } from "../../core";
 import { computeKey, computeName, networkTags, port, projectId } from "../fields";
-import type { Path } from "../../core/problem";
 
 const firewallRule = z.strictObject({
   /** The protocol to let in. @default "tcp" */

@@ -7,9 +7,7 @@ import {
 import { Fn, Op, TerraformStack, Token } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { secondsOf } from "../../core/fields";
-import { unlessEmpty } from "../../core/maps";
-import { hasToken, isToken } from "../../core/tokens";
+import { hasToken, isToken, secondsOf, unlessEmpty } from "../../core";
 import { InstalledComponent } from "../../kubernetes/installed.construct";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { argumentsOf, guardKeptSettings } from "../../terraform/element.construct";

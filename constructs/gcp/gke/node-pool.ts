@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { validated, text, duration, wholeNumber, list, type Issue } from "../../core/fields";
+import { duration, list, text, validated, wholeNumber, type Issue } from "../../core";
 import {
   resourceLabelValue,
   gkeName,

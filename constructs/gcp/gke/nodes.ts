@@ -1,5 +1,5 @@
 // GKE's node pools as sources of nodes. The reservations are those of Google's page "About GKE node sizing".
-import { hasToken, isToken, known } from "../../core/tokens";
+import { hasToken, isToken, known } from "../../core";
 import { tolerationFor, type Taint } from "../../kubernetes/fields";
 import { GIB, MIB } from "../../kubernetes/quantity";
 import { ARCH, OS, REGION, ZONE } from "../../kubernetes/scheduling/labels";

@@ -1,7 +1,6 @@
 // A GKE cluster as a platform: its facts, its first nodes and its rules.
 import type * as z from "zod";
-import { once } from "../../core/maps";
-import { runRules } from "../../core/rule";
+import { once, runRules } from "../../core";
 import { INERT, POOLS_STAGE, type Installable } from "../../kubernetes/installable";
 import { afterTransform, markUnknown, type NodeProvider } from "../../kubernetes/scheduling/nodes";
 import type { GkePoolSpec } from "./node-pool";

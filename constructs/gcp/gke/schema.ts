@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { cidr } from "../../core/cidr";
-import { list, literalName, text, wholeNumber } from "../../core/fields";
+import { cidr, list, literalName, text, wholeNumber } from "../../core";
 import type { Platform } from "../../kubernetes/cluster";
 import {
   acceleratorType,

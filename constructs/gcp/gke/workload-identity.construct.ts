@@ -18,7 +18,7 @@ import {
 } from "@cdktf/provider-google/lib/storage-bucket-iam-member";
 import { Fn, Op, Token } from "cdktf";
 import type { Construct } from "constructs";
-import { hasToken } from "../../core/tokens";
+import { hasToken } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import type { IGkeCluster } from "./cluster-ref.construct";
 import { derivedGkeName, ownCondition } from "./names.construct";

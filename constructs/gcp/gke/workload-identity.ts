@@ -1,5 +1,5 @@
 // Workload Identity: a Kubernetes service account acts as a Google one, which holds the roles.
-import { isToken } from "../../core/tokens";
+import { isToken } from "../../core";
 
 export const ACCOUNT_ANNOTATION = "iam.gke.io/gcp-service-account";
 export const ACCOUNT_ID_LIMIT = 30;

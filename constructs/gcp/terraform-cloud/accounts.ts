@@ -1,5 +1,5 @@
 // The names and roles of what lets Terraform Cloud's runs into a Google project.
-import { shortHash } from "../../core/names";
+import { shortHash } from "../../core";
 import { workspaceName, type CloudSpec, type RunPhase } from "../../terraform/backend";
 import { gkePermissions } from "../gke/deploy-permissions";
 

@@ -1,9 +1,7 @@
 // Auto Mode's pools as sources of nodes. AWS does not publish its reservations, so they count as Bottlerocket's.
 import { BUILT_IN_ARCHITECTURES, BUILT_IN_TAINTS, type BuiltInPool } from "../../aws/eks/auto-mode";
 import type { EksPlatform } from "../../aws/eks/facts";
-import { once } from "../../core/maps";
-import { under } from "../../core/problem";
-import { hasToken } from "../../core/tokens";
+import { hasToken, once, under } from "../../core";
 import { INERT, POOLS_STAGE, type Installable } from "../../kubernetes/installable";
 import { markUnknown, type NodeProvider } from "../../kubernetes/scheduling/nodes";
 import { ARCH, AUTO_MODE_GROUP, CAPACITY_TYPE } from "../model/requirements";

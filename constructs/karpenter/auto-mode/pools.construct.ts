@@ -12,7 +12,7 @@ import { AUTO_MODE_NODE_ROLE } from "../../aws/eks/auto-mode";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../../aws/eks/facts";
 import { ServiceRole } from "../../aws/iam/service-role.construct";
 import { podSubnetTags } from "../../aws/vpc/subnets";
-import { unlessEmpty } from "../../core/maps";
+import { unlessEmpty } from "../../core";
 import { Manifests } from "../../kubernetes/helm/release.construct";
 import { InstalledComponent } from "../../kubernetes/installed.construct";
 import type { ComponentProps, Dependency } from "../../terraform/component.construct";

@@ -1,7 +1,6 @@
 // NodePools and NodeClasses for EKS Auto Mode. AWS publishes no CRD for the class, so its fields follow the user guide.
 import * as z from "zod";
-import { freeMap, list, someText, timeout, wholeNumber } from "../../core/fields";
-import { isToken } from "../../core/tokens";
+import { freeMap, isToken, list, someText, timeout, wholeNumber } from "../../core";
 import { objectKey, objectName, type KubernetesObject } from "../../kubernetes/fields";
 import { AUTO_MODE_GROUP } from "../model/requirements";
 import { nodeClassSchema, volumeSize, type NodeClassSpec } from "../node-pools/class-schema";

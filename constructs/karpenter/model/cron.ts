@@ -1,6 +1,6 @@
 // Reads a schedule in the dialect of robfig/cron, which Karpenter uses. Other cron readers take more (Sunday as 7, `L`,
 // `#`, a field of seconds), and so would pass schedules that stop all disruption in a cluster.
-import { quote } from "../../core/wording";
+import { quote } from "../../core";
 
 const SHORTHANDS: Record<string, string> = {
   "@yearly": "0 0 1 1 *",

@@ -1,6 +1,5 @@
 // What makes Karpenter find a node drifted: `NodePool.Hash`, `EC2NodeClass.Hash` and `areRequirementsDrifted`.
-import { isSame, listAt, mapAt } from "../../core/differences";
-import { groupBy, isMap, mapValues, type AnyMap } from "../../core/maps";
+import { groupBy, isMap, isSame, listAt, mapAt, mapValues, type AnyMap } from "../../core";
 import { amountOf } from "../../kubernetes/quantity";
 import { tellingValues } from "../../kubernetes/scheduling/labels";
 import { hasUnknown } from "../../terraform/read/unknown";

@@ -3,8 +3,7 @@ import type { EksFacts } from "../../aws/eks/facts";
 import { hasOlderInstanceStore, instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
 import { addressLimitedPods, ec2Machine, type NodeSettings } from "../../aws/instance-types/allocatable";
 import type { RegionPrices } from "../../aws/prices";
-import { valueAt, type AnyMap } from "../../core/maps";
-import { hasToken, isToken, known } from "../../core/tokens";
+import { hasToken, isToken, known, valueAt, type AnyMap } from "../../core";
 import { amountOf, GIB, resourcesOf } from "../../kubernetes/quantity";
 import { meets, type Test } from "../../kubernetes/scheduling/labels";
 import {

@@ -1,5 +1,5 @@
 // What terraform-aws-modules/eks/aws//modules/karpenter 21.x makes of its inputs, under the addresses that a plan shows.
-import { isMap, type AnyMap } from "../../core/maps";
+import { isMap, type AnyMap } from "../../core";
 import type { Block, Expansion } from "../../terraform/read/configuration";
 import type { KarpenterModuleInputs, MODULE_OUTPUTS } from "../module.construct";
 

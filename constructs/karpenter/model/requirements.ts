@@ -1,6 +1,5 @@
 // A pool's requirements and labels as one list of conditions, and what those allow.
-import type { Path } from "../../core/problem";
-import { hasToken, isToken, known } from "../../core/tokens";
+import { hasToken, isToken, known, type Path } from "../../core";
 import {
   allows,
   ARCH,

@@ -1,8 +1,6 @@
 // The `spec` of Karpenter's v1alpha1 NodeOverlay, as of Karpenter 1.14.1.
 import * as z from "zod";
-import { list, text, validated, wholeNumber } from "../../core/fields";
-import { mapValues } from "../../core/maps";
-import { isToken } from "../../core/tokens";
+import { isToken, list, mapValues, text, validated, wholeNumber } from "../../core";
 import { labelKey, type KubernetesObject } from "../../kubernetes/fields";
 import { amountIssue } from "../node-pools/fields";
 import { asIntOrString } from "../node-pools/objects";

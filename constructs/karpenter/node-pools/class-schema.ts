@@ -1,8 +1,7 @@
 // The `spec` of Karpenter's v1 EC2NodeClass, as of Karpenter 1.14.1.
 import * as z from "zod";
 import { accountId } from "../../aws/fields";
-import { list, someText, text, validated, wholeNumber, type Issue } from "../../core/fields";
-import { quote, suggest } from "../../core/wording";
+import { list, quote, someText, suggest, text, validated, wholeNumber, type Issue } from "../../core";
 import { amountOf } from "../../kubernetes/quantity";
 import { boundedMap, INT32_MAX, kubeletSchema } from "./fields";
 

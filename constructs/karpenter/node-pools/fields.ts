@@ -1,7 +1,6 @@
 // Value forms that NodePools and EC2NodeClasses share.
 import * as z from "zod";
-import { text, validated, wholeNumber, type Issue } from "../../core/fields";
-import { quote, suggest } from "../../core/wording";
+import { quote, suggest, text, validated, wholeNumber, type Issue } from "../../core";
 import { amountOf } from "../../kubernetes/quantity";
 
 export const INT32_MAX = 2 ** 31 - 1;

@@ -1,6 +1,5 @@
 // Builds the Kubernetes objects, with what Keelson fills in.
-import { mapValues, unlessEmpty } from "../../core/maps";
-import { isToken } from "../../core/tokens";
+import { isToken, mapValues, unlessEmpty } from "../../core";
 import type { KubernetesObject } from "../../kubernetes/fields";
 import type { NodeClassSpec } from "./class-schema";
 import { NODE_CLASS_GROUP, NODE_CLASS_KIND, type NodePoolSpec } from "./pool-schema";

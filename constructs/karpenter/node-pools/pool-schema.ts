@@ -1,7 +1,6 @@
 // The `spec` of Karpenter's v1 NodePool, as of Karpenter 1.14.1.
 import * as z from "zod";
-import { quote } from "../../core/wording";
-import { validated, list, text, wholeNumber } from "../../core/fields";
+import { list, quote, text, validated, wholeNumber } from "../../core";
 import { labelKey, labels, labelValue, objectName, taint } from "../../kubernetes/fields";
 import { boundedMap, durationOf, INT32_MAX, amountIssue } from "./fields";
 

@@ -1,7 +1,5 @@
-import { known } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { known, quote, type Rule } from "../../core";
 import { nodeRoleNaming } from "../permissions";
-import type { Rule } from "../../core/rule";
 import type { KarpenterSubject } from ".";
 
 export const foreignNodeRole: Rule<KarpenterSubject> = {

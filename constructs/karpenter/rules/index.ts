@@ -1,7 +1,6 @@
 import type { EksFacts } from "../../aws/eks/facts";
 import { checkQueue } from "../../aws/queue/rules";
-import { under, type Problem } from "../../core/problem";
-import { runRules, type Rule } from "../../core/rule";
+import { runRules, under, type Problem, type Rule } from "../../core";
 import type { ResolvedCluster } from "../../kubernetes/cluster";
 import { checkNodeOverlays } from "../node-overlays/rules";
 import { checkNodePools } from "../node-pools/rules";

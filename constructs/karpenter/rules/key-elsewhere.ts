@@ -1,5 +1,5 @@
 import { keyOutside } from "../../aws/names";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { KarpenterSubject } from ".";
 
 export const keyElsewhere: Rule<KarpenterSubject> = {

@@ -1,8 +1,5 @@
-import { constraintAdmits, PROVIDER_VERSIONS } from "../../core/versions";
-import { isToken } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { constraintAdmits, isToken, PROVIDER_VERSIONS, quote, type Rule } from "../../core";
 import { isAtLeast, KARPENTER_MODULE, oldestProviderFor } from "../versions";
-import type { Rule } from "../../core/rule";
 import type { KarpenterSubject } from ".";
 
 export const moduleVersion: Rule<KarpenterSubject> = {

@@ -1,5 +1,4 @@
-import { unlessEmpty, valueAt } from "../../core/maps";
-import type { Rule } from "../../core/rule";
+import { unlessEmpty, valueAt, type Rule } from "../../core";
 import { pendingIn } from "../../kubernetes/cluster";
 import type { Installable, InstalledSubject } from "../../kubernetes/installable";
 import { whyPending } from "../../kubernetes/scheduling/placement";

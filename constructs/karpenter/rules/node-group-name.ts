@@ -1,5 +1,5 @@
 import { selectorsByGroupKey } from "../../aws/eks/node-groups/name-label";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { KarpenterSubject } from ".";
 
 export const controllerSelectsGroupKey: Rule<KarpenterSubject> = {

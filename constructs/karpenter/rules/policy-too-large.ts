@@ -1,7 +1,6 @@
-import { hasToken, known } from "../../core/tokens";
+import { hasToken, known, type Rule } from "../../core";
 import { INLINE_POLICY_LIMIT } from "../../aws/fields";
 import { controllerPolicySize } from "../permissions";
-import type { Rule } from "../../core/rule";
 import type { KarpenterSubject } from ".";
 
 export const policyTooLarge: Rule<KarpenterSubject> = {

@@ -1,5 +1,4 @@
-import type { Rule } from "../../core/rule";
-import { listOf } from "../../core/wording";
+import { listOf, type Rule } from "../../core";
 import type { Installable, InstalledSubject } from "../../kubernetes/installable";
 import { choiceOf, instanceConditions, narrowsInstances } from "../model/instance-types";
 import { CPU, REQUIREMENTS } from "../model/requirements";

@@ -1,5 +1,5 @@
 import { deviceOfAll, missingPlugin, noDevicePlugin } from "../../aws/eks/node-groups/rules/no-device-plugin";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import { choiceOf, instanceConditions, valuesAmong } from "../model/instance-types";
 import { FAMILY } from "../model/requirements";
 import { familyOf } from "../node-pools/rules/subject";

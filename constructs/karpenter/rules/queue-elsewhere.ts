@@ -1,6 +1,5 @@
-import { known } from "../../core/tokens";
+import { known, type Rule } from "../../core";
 import { parseQueueReference } from "../../aws/queue/schema";
-import type { Rule } from "../../core/rule";
 import type { KarpenterSubject } from ".";
 
 export const queueElsewhere: Rule<KarpenterSubject> = {

@@ -1,4 +1,4 @@
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import type { KarpenterSubject } from ".";
 
 export const roleConflict: Rule<KarpenterSubject> = {

@@ -1,8 +1,6 @@
 import { instanceType } from "../../aws/instance-types";
 import { addressLimitedPods } from "../../aws/instance-types/allocatable";
-import type { Rule } from "../../core/rule";
-import { known } from "../../core/tokens";
-import { quote } from "../../core/wording";
+import { known, quote, type Rule } from "../../core";
 import { INSTANCE_TYPE } from "../../kubernetes/scheduling/labels";
 import { choiceOf, instanceConditions } from "../model/instance-types";
 import type { KarpenterSubject } from ".";

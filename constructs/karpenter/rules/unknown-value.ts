@@ -1,5 +1,5 @@
 import { unknownChartValues } from "../../kubernetes/helm/chart";
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import { karpenterValueNames } from "../values";
 import type { KarpenterSubject } from ".";
 

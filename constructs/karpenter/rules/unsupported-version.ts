@@ -1,6 +1,5 @@
-import { isToken, known } from "../../core/tokens";
+import { isToken, known, type Rule } from "../../core";
 import { isAtLeast, KARPENTER_VERSION, OLDEST_KARPENTER, oldestKubernetesFor } from "../versions";
-import type { Rule } from "../../core/rule";
 import type { KarpenterSubject } from ".";
 
 export const unsupportedKarpenterVersion: Rule<KarpenterSubject> = {

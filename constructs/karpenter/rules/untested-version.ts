@@ -1,7 +1,5 @@
-import { known } from "../../core/tokens";
-import { compareVersions } from "../../core/versions";
+import { compareVersions, known, type Rule } from "../../core";
 import { KARPENTER_MODULE, KARPENTER_VERSION, OLDEST_KARPENTER } from "../versions";
-import type { Rule } from "../../core/rule";
 import type { KarpenterSubject } from ".";
 
 const NEWEST_KUBERNETES = Object.keys(OLDEST_KARPENTER).at(-1) ?? "";

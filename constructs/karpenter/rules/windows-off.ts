@@ -1,4 +1,4 @@
-import type { Rule } from "../../core/rule";
+import type { Rule } from "../../core";
 import { isWindowsClass, needsWindowsRole } from "../node-pools/rules/subject";
 import type { KarpenterSubject } from ".";
 

@@ -1,7 +1,5 @@
-import { valueAt } from "../../core/maps";
-import { isToken } from "../../core/tokens";
+import { isToken, valueAt, type Rule } from "../../core";
 import type { KarpenterSpec } from "../schema";
-import type { Rule } from "../../core/rule";
 import type { KarpenterSubject } from ".";
 
 /** Chart values that IAM must agree with: each one's path, the value that agrees, and how to set it for both. */

@@ -1,6 +1,4 @@
-import type { Rule } from "../../core/rule";
-import { hasToken } from "../../core/tokens";
-import { valueAt } from "../../core/maps";
+import { hasToken, valueAt, type Rule } from "../../core";
 import { usesZonalShift } from "../values";
 import type { KarpenterSubject } from ".";
 

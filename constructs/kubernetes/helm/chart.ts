@@ -1,11 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { listFolder } from "../../core/local-folder";
-import { isMap, type AnyMap } from "../../core/maps";
-import type { Path } from "../../core/problem";
-import type { Finding } from "../../core/rule";
-import { isToken } from "../../core/tokens";
-import { nearest, quote } from "../../core/wording";
+import { isMap, isToken, listFolder, nearest, quote, type AnyMap, type Finding, type Path } from "../../core";
 import { chartSource } from "./schema";
 
 // How charts that follow `helm create` name and select their objects.

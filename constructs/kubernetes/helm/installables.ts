@@ -1,8 +1,5 @@
 // Helm releases and groups of manifests, as things on a cluster.
-import { isMap, valueAt } from "../../core/maps";
-import type { Path } from "../../core/problem";
-import { runRules } from "../../core/rule";
-import { isToken } from "../../core/tokens";
+import { isMap, isToken, runRules, valueAt, type Path } from "../../core";
 import type { KubernetesObject } from "../fields";
 import { INERT, type Installable, type Ordered, type Placed, type Pull, type ServedApi } from "../installable";
 import { mirrored, type Mirrors } from "../mirrors";

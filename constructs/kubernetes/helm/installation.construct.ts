@@ -1,9 +1,7 @@
 import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { secondsOf } from "../../core/fields";
-import { formatProblem } from "../../core/problem";
-import { quote } from "../../core/wording";
+import { formatProblem, quote, secondsOf } from "../../core";
 import type { ManifestsSpec } from "./schema";
 
 const guarded = new WeakSet<TerraformStack>();

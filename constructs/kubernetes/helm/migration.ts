@@ -1,7 +1,5 @@
 // Helm releases of another configuration. Helm takes them over by their names, so they need no import.
-import { listAt, mapAt } from "../../core/differences";
-import { isMap, valueAt, withValue, type AnyMap } from "../../core/maps";
-import type { Path } from "../../core/problem";
+import { isMap, listAt, mapAt, valueAt, withValue, type AnyMap, type Path } from "../../core";
 import { parseAppliedYaml } from "../../core/yaml";
 import {
   blockAt,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { freeMap, list, literalName, someText, text, timeout } from "../../core/fields";
+import { freeMap, list, literalName, someText, text, timeout } from "../../core";
 import { kubernetesObject, namespaceName } from "../fields";
 
 export const RELEASE_NAME_LIMIT = 53;

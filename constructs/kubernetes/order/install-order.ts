@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/maps";
+import { groupBy } from "../../core";
 import { isNamespace, type Installable, type NeededApi } from "../installable";
 
 /** Who waits for whom. Nothing here recurses, since a chain may be thousands long. */

@@ -5,7 +5,7 @@ import {
 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
 import { Aspects, Lazy, TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { isToken } from "../../core/tokens";
+import { isToken } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { addStackFiles } from "../../terraform/stack-files.construct";
 import { expression } from "../../terraform/text.construct";

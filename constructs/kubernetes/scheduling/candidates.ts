@@ -1,5 +1,5 @@
 // Holds one pod against one source of nodes.
-import { some } from "../../core/wording";
+import { some } from "../../core";
 import { tolerates, type Taint } from "../fields";
 import { combine, formatAmount, type Resources } from "../quantity";
 import { describeTests, meets, ZONE } from "./labels";

@@ -1,6 +1,5 @@
 // Where a cluster's nodes come from, in terms that are the same for Karpenter, node groups and GKE.
-import { isMap } from "../../core/maps";
-import { some } from "../../core/wording";
+import { isMap, some } from "../../core";
 import type { Taint, Toleration } from "../fields";
 import type { Resources } from "../quantity";
 import { allows, ARCH, HOSTNAME, INSTANCE_TYPE, meets, OS, tellingValues, type Test } from "./labels";

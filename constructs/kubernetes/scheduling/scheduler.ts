@@ -1,6 +1,5 @@
 // Decides whether a workload can run on a cluster, as if it were the only one there beside the DaemonSets.
-import { groupBy } from "../../core/maps";
-import { count, some } from "../../core/wording";
+import { count, groupBy, some } from "../../core";
 import { Candidates, type Fit, type Outcome } from "./candidates";
 import type { NodeProvider } from "./nodes";
 import type { Workload } from "./workloads";

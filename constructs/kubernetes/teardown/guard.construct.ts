@@ -1,7 +1,7 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
-import { compareVersions } from "../../core/versions";
+import { compareVersions } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { installation } from "../helm/installation.construct";
 import { Manifests } from "../helm/release.construct";

@@ -1,5 +1,4 @@
-import { listAt, mapAt } from "../../core/differences";
-import { isMap, mapValues, type AnyMap } from "../../core/maps";
+import { isMap, listAt, mapAt, mapValues, type AnyMap } from "../../core";
 
 /** A resource, data source or module, as it is written. */
 export interface Block {

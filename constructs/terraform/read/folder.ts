@@ -1,8 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { listAt } from "../../core/differences";
-import { isMap, type AnyMap } from "../../core/maps";
-import { refusal } from "../../core/problem";
+import { isMap, listAt, refusal, type AnyMap } from "../../core";
 
 /** One stack of a folder that `keelson synth` or `cdktf synth` wrote. */
 export interface SynthesizedStack {

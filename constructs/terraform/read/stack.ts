@@ -1,5 +1,4 @@
-import { mapAt } from "../../core/differences";
-import { isMap, mapText, valueAt, type AnyMap } from "../../core/maps";
+import { isMap, mapAt, mapText, valueAt, type AnyMap } from "../../core";
 import { providerOf, type Block, type Configuration } from "./configuration";
 import { inside, parseTemplate, split } from "./template";
 import { plain, unknown } from "./unknown";

@@ -1,7 +1,7 @@
 // What is read from a stack is plain data, so that one comparison serves all of it. A part that only Terraform knows
 // stands in the text as its code, between Unicode noncharacters, which are set aside for such use.
 import { createHash } from "node:crypto";
-import { mapText } from "../../core/maps";
+import { mapText } from "../../core";
 
 const [OPEN, CLOSE, PENDING, HIDDEN] = ["\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"];
 const PENDING_MARK = /\ufdd2([^\ufdd2]*)\ufdd2/g;

@@ -1,7 +1,6 @@
 import { win32 } from "node:path";
-import type { AnyMap } from "../../../constructs/core/maps";
+import { differences, formatSteps, isSame, keysOf, mapAt, type AnyMap } from "../../../constructs/core";
 import type { Change, Verdict } from "../change";
-import { differences, formatSteps, isSame, keysOf, mapAt } from "../../../constructs/core/differences";
 import { sealSecrets } from "./documents";
 import { entriesOf } from "../../../constructs/terraform/read/configuration";
 import type { StackReader } from "../../../constructs/terraform/read/stack";

@@ -1,7 +1,7 @@
 // Who may use the cluster: access entries, `aws-auth` mappings and OIDC providers.
 import { isDeepStrictEqual } from "node:util";
 import { ACCESS_POLICIES } from "../../../constructs/aws/eks/access";
-import type { Path } from "../../../constructs/core/problem";
+import type { Path } from "../../../constructs/core";
 import type { SourceNode } from "../source-node";
 import { literal, type Conversion } from "./conversion";
 

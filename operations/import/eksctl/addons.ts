@@ -1,6 +1,6 @@
 // EKS add-ons, and EKS Capabilities, which have no key and so become plain Terraform.
 import { policyDocument } from "../../../constructs/aws/iam/policy";
-import { quote } from "../../../constructs/core/wording";
+import { quote } from "../../../constructs/core";
 import type { SourceNode } from "../source-node";
 import type { Reader } from "../read";
 import { CLUSTER_ADDRESS, literal, type Conversion } from "./conversion";

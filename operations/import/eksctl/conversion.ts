@@ -1,6 +1,4 @@
-import { mapText, type AnyMap } from "../../../constructs/core/maps";
-import { formatPath, type Path, type Problem } from "../../../constructs/core/problem";
-import { quote } from "../../../constructs/core/wording";
+import { formatPath, mapText, quote, type AnyMap, type Path, type Problem } from "../../../constructs/core";
 import { partitionOf } from "../../../constructs/aws/names";
 import { ImportDraft } from "../draft";
 import type { SourceNode } from "../source-node";

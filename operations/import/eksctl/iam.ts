@@ -2,8 +2,7 @@
 import { IRSA_ANNOTATION } from "../../../constructs/addons/plan";
 import { partitionOf } from "../../../constructs/aws/names";
 import type { PolicyStatement } from "../../../constructs/aws/fields";
-import type { Path } from "../../../constructs/core/problem";
-import { quote } from "../../../constructs/core/wording";
+import { quote, type Path } from "../../../constructs/core";
 import type { SourceNode } from "../source-node";
 import { literal, type Conversion } from "./conversion";
 

@@ -1,8 +1,6 @@
 // Turns eksctl's ClusterConfig into a cluster of a fleet file. eksctl's keys and defaults are those of its v1alpha5 API.
 import { NEWEST_VERSION } from "../../../constructs/aws/eks/fields";
-import { isMap, mergeValues, type AnyMap } from "../../../constructs/core/maps";
-import type { Problem } from "../../../constructs/core/problem";
-import { quote } from "../../../constructs/core/wording";
+import { isMap, mergeValues, quote, type AnyMap, type Problem } from "../../../constructs/core";
 import { KARPENTER_VERSION } from "../../../constructs/karpenter/versions";
 import { checkFleet } from "../../../stacks/fleet/check";
 import type { SourceNode } from "../source-node";

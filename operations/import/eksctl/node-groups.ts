@@ -1,8 +1,7 @@
 // eksctl's node groups. Those that it manages itself become managed ones.
 import { basename } from "node:path";
 import { instanceTable, type InstanceType } from "../../../constructs/aws/instance-types";
-import type { Path } from "../../../constructs/core/problem";
-import { quote } from "../../../constructs/core/wording";
+import { quote, type Path } from "../../../constructs/core";
 import type { SourceNode } from "../source-node";
 import { CLUSTER_ADDRESS, literal, type Conversion } from "./conversion";
 import { attach, convertAddonPolicies, setBoundary } from "./iam";

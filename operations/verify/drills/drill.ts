@@ -1,8 +1,6 @@
 // What the tests that write to a cluster share: a namespace of pause pods, waiting, and cleaning up whatever happens.
 import { setTimeout as sleep } from "node:timers/promises";
-import { secondsOf } from "../../../constructs/core/fields";
-import { maskText } from "../../../constructs/core/masking";
-import { KeelsonError } from "../../../constructs/core/problem";
+import { KeelsonError, maskText, secondsOf } from "../../../constructs/core";
 import { NODE_POOL } from "../../../constructs/karpenter/model/requirements";
 import type { Api } from "../../live/api";
 import {

@@ -1,8 +1,7 @@
 // The way of an interruption from EC2 to Karpenter: an EventBridge rule, its target, and the queue.
 import { randomUUID } from "node:crypto";
 import { INTERRUPTION_EVENTS } from "../../../constructs/aws/queue/schema";
-import { isMap, type AnyMap } from "../../../constructs/core/maps";
-import { quote } from "../../../constructs/core/wording";
+import { isMap, quote, type AnyMap } from "../../../constructs/core";
 import { mapFew } from "../../../constructs/terraform/recovery";
 import type { AwsCli } from "../../live/program";
 import { Stop } from "./drill";

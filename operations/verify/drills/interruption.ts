@@ -1,4 +1,4 @@
-import { count } from "../../../constructs/core/wording";
+import { count } from "../../../constructs/core";
 import type { Api } from "../../live/api";
 import type { AwsCli } from "../../live/program";
 import { field, namespacedName, titleOf, TYPES, type LiveObject } from "../../live/objects";

@@ -1,5 +1,4 @@
-import { secondsOf } from "../../../constructs/core/fields";
-import { count } from "../../../constructs/core/wording";
+import { count, secondsOf } from "../../../constructs/core";
 import type { Api } from "../../live/api";
 import { statusConditionsOf, field, type LiveObject } from "../../live/objects";
 import { Drill, isRegistered, Stop, type DrillOptions, type DrillResult } from "./drill";

@@ -1,7 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mergeValues, type AnyMap } from "../../../constructs/core/maps";
-import { refusal } from "../../../constructs/core/problem";
-import { quote, suggest } from "../../../constructs/core/wording";
+import { mergeValues, quote, refusal, suggest, type AnyMap } from "../../../constructs/core";
 import { NODE_POOL } from "../../../constructs/karpenter/model/requirements";
 import { field, isOfType, TYPES, type LiveObject } from "../../live/objects";
 import type { Expected } from "../expected";

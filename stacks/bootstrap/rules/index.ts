@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import { projectName } from "./project-name";
 import { secondIdentity } from "./second-identity";
 import { storedToken } from "./stored-token";

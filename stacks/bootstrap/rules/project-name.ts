@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import type { BootstrapSubject } from "./subject";
 
 /** What the tfe provider accepts as the `name` of a `tfe_project`. */

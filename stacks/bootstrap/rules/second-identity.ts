@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import { isBootstrapped, type BootstrapSubject } from "./subject";
 
 export const secondIdentity: Rule<BootstrapSubject> = {

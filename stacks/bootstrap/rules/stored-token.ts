@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import { hasEphemeralClientConfig } from "../../fleet/registries";
 import { isBootstrapped, type BootstrapSubject } from "./subject";
 

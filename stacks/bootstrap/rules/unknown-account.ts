@@ -1,5 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
-import { known } from "../../../constructs/core/tokens";
+import { known, type Rule } from "../../../constructs/core";
 import { isBootstrapped, type BootstrapSubject } from "./subject";
 
 const NEEDED: Readonly<Record<string, readonly ("accountId" | "region" | "project")[]>> = {

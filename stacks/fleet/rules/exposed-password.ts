@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import { partsOf } from "../intrinsics";
 import type { ClusterSubject } from "./subject";
 

@@ -1,8 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { copyIssues, NOT_OF_A_MODULE } from "../../../constructs/core/local-folder";
-import type { Rule } from "../../../constructs/core/rule";
-import { quote } from "../../../constructs/core/wording";
+import { copyIssues, NOT_OF_A_MODULE, quote, type Rule } from "../../../constructs/core";
 import { localModules } from "../terraform";
 import type { ClusterSubject } from "./subject";
 

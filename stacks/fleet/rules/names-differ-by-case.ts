@@ -1,5 +1,4 @@
-import { quote } from "../../../constructs/core/wording";
-import type { Rule } from "../../../constructs/core/rule";
+import { quote, type Rule } from "../../../constructs/core";
 import type { FleetSubject } from "./subject";
 
 export const namesDifferByCase: Rule<FleetSubject> = {

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import { hasInfraStack, type ClusterSubject } from "./subject";
 
 export const noInfraStack: Rule<ClusterSubject> = {

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import { ecrRegionOf, hasEphemeralClientConfig, isArtifactRegistry } from "../registries";
 import type { ClusterSubject } from "./subject";
 

@@ -1,6 +1,5 @@
-import { quote, suggest } from "../../../constructs/core/wording";
+import { quote, suggest, type Rule } from "../../../constructs/core";
 import type { IntendedDifference } from "../settings";
-import type { Rule } from "../../../constructs/core/rule";
 
 interface ParitySubject {
   readonly clusterNames: readonly string[];

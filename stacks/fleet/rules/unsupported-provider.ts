@@ -1,6 +1,4 @@
-import { constraintAdmits, PROVIDER_VERSIONS, type ProviderName } from "../../../constructs/core/versions";
-import { quote } from "../../../constructs/core/wording";
-import type { Rule } from "../../../constructs/core/rule";
+import { constraintAdmits, PROVIDER_VERSIONS, quote, type ProviderName, type Rule } from "../../../constructs/core";
 import type { FleetSubject } from "./subject";
 
 /** The oldest version of each provider that has every argument Keelson writes. */

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import type { FleetSubject } from "./subject";
 
 const TYPE_OF = { string: "string", number: "number", bool: "boolean", list: "object" };

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import type { FleetCluster } from "../../fleet/cluster-kind";
 import { kubeconfigOnRemoteRunner } from "./kubeconfig-on-remote-runner";
 

@@ -1,6 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
-import { isToken } from "../../../constructs/core/tokens";
-import { quote } from "../../../constructs/core/wording";
+import { isToken, quote, type Rule } from "../../../constructs/core";
 import type { FleetCluster } from "../../fleet/cluster-kind";
 
 export const kubeconfigOnRemoteRunner: Rule<FleetCluster<{ readonly kubeconfig: string }>> = {

@@ -1,4 +1,4 @@
-import { valueAt, type AnyMap } from "../../../core/maps";
+import { valueAt, type AnyMap } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon } from "../../definition";

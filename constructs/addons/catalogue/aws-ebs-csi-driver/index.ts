@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { keyArn, type PolicyStatement } from "../../../aws/fields";
 import { keyOutside } from "../../../aws/names";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { objectName } from "../../../kubernetes/fields";
 import { selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";

@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { text } from "../../../core/fields";
-import { valueAt } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
+import { text, valueAt, type Rule } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
 import {

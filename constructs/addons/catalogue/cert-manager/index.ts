@@ -1,4 +1,4 @@
-import { valueAt } from "../../../core/maps";
+import { valueAt } from "../../../core";
 import { editDnsZones } from "../../../gcp/gke/workload-identity";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";

@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { valueAt } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
-import { isToken, known } from "../../../core/tokens";
+import { isToken, known, valueAt, type Rule } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, serviceActions, type AddonRuleSubject } from "../../definition";

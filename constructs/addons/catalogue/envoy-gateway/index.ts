@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { unlessEmpty } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
+import { unlessEmpty, type Rule } from "../../../core";
 import { selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { GATEWAY_API } from "../../../kubernetes/installable";
 import { defineAddon, requesting, type AddonRuleSubject } from "../../definition";

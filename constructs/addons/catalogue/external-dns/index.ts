@@ -1,9 +1,5 @@
 import * as z from "zod";
-import { someText } from "../../../core/fields";
-import type { AnyMap } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
-import { hasToken } from "../../../core/tokens";
-import { listOf } from "../../../core/wording";
+import { hasToken, listOf, someText, type AnyMap, type Rule } from "../../../core";
 import { editDnsZones, splitName } from "../../../gcp/gke/workload-identity";
 import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";

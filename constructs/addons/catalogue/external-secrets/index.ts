@@ -1,6 +1,5 @@
 import { keyArn } from "../../../aws/fields";
-import { text } from "../../../core/fields";
-import { valueAt } from "../../../core/maps";
+import { text, valueAt } from "../../../core";
 import { readSecrets, SECRET_NAME } from "../../../gcp/gke/workload-identity";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { valueAt } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
+import { valueAt, type Rule } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, requesting, type AddonRuleSubject } from "../../definition";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { text } from "../../../core/fields";
-import { isMap, valueAt, type AnyMap } from "../../../core/maps";
+import { isMap, text, valueAt, type AnyMap } from "../../../core";
 import { objectName, quantity } from "../../../kubernetes/fields";
 import { fullName, selectorOf } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, MONITORING } from "../../../kubernetes/installable";

@@ -1,4 +1,4 @@
-import { hasToken } from "../../../core/tokens";
+import { hasToken } from "../../../core";
 import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, requesting } from "../../definition";

@@ -1,5 +1,4 @@
-import { known } from "../../../core/tokens";
-import { compareVersions } from "../../../core/versions";
+import { compareVersions, known } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { defineAddon, EVERY_TAINT, type AddonCluster } from "../../definition";
 

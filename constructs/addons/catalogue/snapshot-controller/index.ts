@@ -1,5 +1,4 @@
-import { valueAt } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
+import { valueAt, type Rule } from "../../../core";
 import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonRuleSubject } from "../../definition";

@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { keyArn, region, type PolicyStatement } from "../../../aws/fields";
-import { text } from "../../../core/fields";
-import { valueAt } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
+import { text, valueAt, type Rule } from "../../../core";
 import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, serviceActions, type AddonCluster, type AddonRuleSubject } from "../../definition";

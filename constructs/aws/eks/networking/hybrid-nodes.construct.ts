@@ -1,7 +1,7 @@
 import { EksAccessEntry, type EksAccessEntryConfig } from "@cdktf/provider-aws/lib/eks-access-entry";
 import type { IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../../../core/maps";
+import { unlessEmpty } from "../../../core";
 import { Component, type ComponentProps } from "../../../terraform/component.construct";
 import { ServiceRole } from "../../iam/service-role.construct";
 import type { IEksCluster } from "../facts";

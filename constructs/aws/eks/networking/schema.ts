@@ -1,8 +1,5 @@
 import * as z from "zod";
-import { anyCidr, cidr } from "../../../core/cidr";
-import { list, literalName, wholeNumber } from "../../../core/fields";
-import type { Path } from "../../../core/problem";
-import { isToken } from "../../../core/tokens";
+import { anyCidr, cidr, isToken, list, literalName, wholeNumber, type Path } from "../../../core";
 import { roleArn } from "../../fields";
 import { securityGroupId } from "../../vpc/schema";
 import type { NewClusterSpec } from "../schema";

@@ -1,7 +1,5 @@
 // How the Amazon VPC CNI gives pods their addresses, and what follows from that for nodes.
-import type { IpFamily } from "../../../core/cidr";
-import { mapValues, unlessEmpty, valueAt, type AnyMap } from "../../../core/maps";
-import { known } from "../../../core/tokens";
+import { known, mapValues, unlessEmpty, valueAt, type AnyMap, type IpFamily } from "../../../core";
 import type { PolicyStatement } from "../../fields";
 import { instanceType } from "../../instance-types";
 import { isNewNetwork, type NewNetworkSpec } from "../../vpc/schema";

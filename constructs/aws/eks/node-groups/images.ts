@@ -1,5 +1,5 @@
 // The operating systems of managed node groups, and EKS's names for their images.
-import { isToken } from "../../../core/tokens";
+import { isToken } from "../../../core";
 import { instanceType } from "../../instance-types";
 import type { NodeGroupSpec } from "./schema";
 

@@ -8,7 +8,7 @@ import {
 import { PlacementGroup, type PlacementGroupConfig } from "@cdktf/provider-aws/lib/placement-group";
 import { SecurityGroup, type SecurityGroupConfig } from "@cdktf/provider-aws/lib/security-group";
 import { conditional, Fn, Token } from "cdktf";
-import { unlessEmpty } from "../../../core/maps";
+import { unlessEmpty } from "../../../core";
 import { Component } from "../../../terraform/component.construct";
 import { guardKeptSettings } from "../../../terraform/element.construct";
 import { applyTransform, type Transform, type Transforms } from "../../../terraform/transform";

@@ -1,5 +1,4 @@
-import { asSets, isSame, mapAt } from "../../../core/differences";
-import type { AnyMap } from "../../../core/maps";
+import { asSets, isSame, mapAt, type AnyMap } from "../../../core";
 import {
   blockAt,
   commonest,

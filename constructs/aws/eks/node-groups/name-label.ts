@@ -1,8 +1,4 @@
-import { isMap, valueAt } from "../../../core/maps";
-import type { Path } from "../../../core/problem";
-import type { Finding, Rule } from "../../../core/rule";
-import { hasToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { hasToken, isMap, quote, valueAt, type Finding, type Path, type Rule } from "../../../core";
 import type { Installable } from "../../../kubernetes/installable";
 import type { EksFacts } from "../facts";
 

@@ -1,6 +1,5 @@
 // Managed node groups as sources of nodes.
-import { hasToken, isToken, known } from "../../../core/tokens";
-import { some } from "../../../core/wording";
+import { hasToken, isToken, known, some } from "../../../core";
 import { GIB, MIB } from "../../../kubernetes/quantity";
 import { OS, REGION, ZONE } from "../../../kubernetes/scheduling/labels";
 import {

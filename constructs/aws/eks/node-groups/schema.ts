@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { shorten } from "../../../core/names";
+import { list, literalName, shorten, someText, text, wholeNumber } from "../../../core";
 import { GENERATED_SUFFIX } from "../../names";
-import { list, literalName, someText, text, wholeNumber } from "../../../core/fields";
 import { labels, taint } from "../../../kubernetes/fields";
 import { keyArn, roleArn, tags } from "../../fields";
 import { securityGroupIds, subnetIds, zones } from "../../vpc/schema";

@@ -1,6 +1,4 @@
-import { mergeValues, unlessEmpty } from "../../../core/maps";
-import { shortHash } from "../../../core/names";
-import { isToken } from "../../../core/tokens";
+import { isToken, mergeValues, shortHash, unlessEmpty } from "../../../core";
 import { parseSettings, printSettings } from "../../bottlerocket";
 import { isWindows } from "./images";
 import type { NodeGroupSpec } from "./schema";

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { hasOwnPolicy, KNOWN_ADDONS, listedAddons } from "../addons/schema";
 import type { NewClusterSubject } from "./subject";
 

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { EKS_VERSIONS, oldestVersionIn, supportOf } from "../fields";
 import type { EksSubject } from "./subject";
 

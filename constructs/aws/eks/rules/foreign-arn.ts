@@ -1,8 +1,6 @@
-import type { Path } from "../../../core/problem";
-import { isToken, known } from "../../../core/tokens";
+import { isToken, known, type Path, type Rule } from "../../../core";
 import { isNewNetwork } from "../../vpc/schema";
 import { partitionOf } from "../../names";
-import type { Rule } from "../../../core/rule";
 import { listedAddons } from "../addons/schema";
 import { principalsOf, type EksSubject } from "./subject";
 

@@ -1,7 +1,5 @@
-import { isToken, known } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { isToken, known, quote, type Rule } from "../../../core";
 import { architectureOf, isWindows, osOf } from "../node-groups/images";
-import type { Rule } from "../../../core/rule";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 export const imageMismatch: Rule<NewClusterSubject> = {

@@ -1,5 +1,4 @@
-import { under, type Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import { runRules, under, type Problem, type Rule } from "../../../core";
 import type { Installed } from "../../../kubernetes/installable";
 import { checkNetwork } from "../../vpc/rules";
 import { isNewNetwork } from "../../vpc/schema";

@@ -1,6 +1,4 @@
-import { isMap, valueAt } from "../../../core/maps";
-import type { Path } from "../../../core/problem";
-import type { Rule } from "../../../core/rule";
+import { isMap, valueAt, type Path, type Rule } from "../../../core";
 import { mayRun } from "../../../kubernetes/cluster";
 import type { InstalledSubject } from "../../../kubernetes/installable";
 

@@ -1,5 +1,4 @@
-import { quote } from "../../../core/wording";
-import type { Rule } from "../../../core/rule";
+import { quote, type Rule } from "../../../core";
 import { principalsOf, type EksSubject } from "./subject";
 
 export const invalidAccess: Rule<EksSubject> = {

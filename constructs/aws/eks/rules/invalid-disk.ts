@@ -1,6 +1,4 @@
-import type { Path } from "../../../core/problem";
-import { isToken, known } from "../../../core/tokens";
-import type { Finding, Rule } from "../../../core/rule";
+import { isToken, known, type Finding, type Path, type Rule } from "../../../core";
 import { dataDeviceOf, isWindows } from "../node-groups/images";
 import type { DiskSpec } from "../node-groups/schema";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";

@@ -1,6 +1,4 @@
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
-import type { Rule } from "../../../core/rule";
+import { isToken, quote, type Rule } from "../../../core";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 const RESERVED = /^(([^/]+\.)?(kubernetes|k8s)\.io|eks\.amazonaws\.com)\//;

@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
+import { isToken, type Rule } from "../../../core";
 import { settingsFaults } from "../../bottlerocket";
 import { isWindows } from "../node-groups/images";
 import { boundaryOf, contentTypeOf } from "../node-groups/user-data";

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { lacksCapacity, type NewClusterSubject } from "./subject";
 
 export const noCapacity: Rule<NewClusterSubject> = {

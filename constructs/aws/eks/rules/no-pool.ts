@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { isAutoModeOnly } from "../facts";
 import type { NewClusterSubject } from "./subject";
 

@@ -1,5 +1,4 @@
-import { known } from "../../../core/tokens";
-import type { Rule } from "../../../core/rule";
+import { known, type Rule } from "../../../core";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 export const nodeGroupSize: Rule<NewClusterSubject> = {

@@ -1,6 +1,4 @@
-import { hasToken, isToken } from "../../../core/tokens";
-import { listOf, quote } from "../../../core/wording";
-import type { Rule } from "../../../core/rule";
+import { hasToken, isToken, listOf, quote, type Rule } from "../../../core";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 export const nodeGroupZone: Rule<NewClusterSubject> = {

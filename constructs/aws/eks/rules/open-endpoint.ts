@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import type { NewClusterSpec } from "../schema";
 
 export const openEndpoint: Rule<NewClusterSpec> = {

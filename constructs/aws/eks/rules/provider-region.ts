@@ -1,6 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { isToken, quote, type Rule } from "../../../core";
 
 export const providerRegion: Rule<{ readonly region?: string; readonly providerRegion?: string }> = {
   name: "eks/provider-region",

@@ -1,6 +1,4 @@
-import { isToken } from "../../../core/tokens";
-import { PRIVATE_RANGES, rangeHolding } from "../../../core/cidr";
-import type { Rule } from "../../../core/rule";
+import { isToken, PRIVATE_RANGES, rangeHolding, type Rule } from "../../../core";
 import type { NewClusterSubject } from "./subject";
 
 const DOCUMENTATION = ["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24"];

@@ -1,7 +1,5 @@
-import { listOf } from "../../../core/wording";
-import { overlaps, parseRange, PRIVATE_RANGES, rangeHolding } from "../../../core/cidr";
+import { listOf, overlaps, parseRange, PRIVATE_RANGES, rangeHolding, type Rule } from "../../../core";
 import { addressesOf } from "../networking/vpc-cni";
-import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 
 export const serviceRange: Rule<NewClusterSubject> = {

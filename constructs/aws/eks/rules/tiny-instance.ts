@@ -1,5 +1,5 @@
 import { addressesOf } from "../networking/vpc-cni";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 export const tinyInstance: Rule<NewClusterSubject> = {

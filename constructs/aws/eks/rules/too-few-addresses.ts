@@ -1,8 +1,6 @@
-import { hasToken } from "../../../core/tokens";
-import { parseRange } from "../../../core/cidr";
+import { hasToken, parseRange, type Rule } from "../../../core";
 import { isNewNetwork } from "../../vpc/schema";
 import { subnetRange } from "../../vpc/subnets";
-import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 
 const RESERVED_BY_AWS = 5;

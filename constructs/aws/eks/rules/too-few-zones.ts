@@ -1,6 +1,5 @@
-import { isToken } from "../../../core/tokens";
+import { isToken, type Rule } from "../../../core";
 import { isNewNetwork } from "../../vpc/schema";
-import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 
 export const tooFewZones: Rule<NewClusterSubject> = {

@@ -1,5 +1,5 @@
 import { misspeltType } from "../../instance-types";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 export const unknownGroupInstanceType: Rule<NewClusterSubject> = {

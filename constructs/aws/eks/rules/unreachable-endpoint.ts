@@ -1,7 +1,6 @@
-import { hasToken } from "../../../core/tokens";
+import { hasToken, type Rule } from "../../../core";
 import { isNewNetwork } from "../../vpc/schema";
 import { isIsolatedCluster } from "../networking/endpoints";
-import type { Rule } from "../../../core/rule";
 import type { NewClusterSubject } from "./subject";
 
 export const unreachableEndpoint: Rule<NewClusterSubject> = {

@@ -1,5 +1,4 @@
-import { isToken } from "../../../core/tokens";
-import type { Rule } from "../../../core/rule";
+import { isToken, type Rule } from "../../../core";
 import { oldestVersionIn, supportOf } from "../fields";
 import type { EksSubject } from "./subject";
 

@@ -1,6 +1,4 @@
-import { unlessEmpty } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
-import { quote } from "../../../core/wording";
+import { quote, unlessEmpty, type Rule } from "../../../core";
 import { hasOwnPolicy, listedAddons } from "../addons/schema";
 import type { NewClusterSubject } from "./subject";
 

@@ -1,6 +1,5 @@
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import type { QueueSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 export const awsManagedKey: Rule<QueueSpec> = {
   name: "queue/aws-managed-key",

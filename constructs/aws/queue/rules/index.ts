@@ -1,6 +1,5 @@
-import type { Problem } from "../../../core/problem";
+import { runRules, type Problem, type Rule } from "../../../core";
 import type { QueueSpec } from "../schema";
-import { runRules, type Rule } from "../../../core/rule";
 import { awsManagedKey } from "./aws-managed-key";
 import { nameAndPrefix } from "./name-and-prefix";
 

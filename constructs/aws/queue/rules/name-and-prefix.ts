@@ -1,5 +1,5 @@
 import type { QueueSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 
 export const nameAndPrefix: Rule<QueueSpec> = {
   name: "queue/name-and-prefix",

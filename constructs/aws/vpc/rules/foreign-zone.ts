@@ -1,6 +1,4 @@
-import { isToken, known } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
-import type { Rule } from "../../../core/rule";
+import { isToken, known, quote, type Rule } from "../../../core";
 import type { NetworkSubject } from "./subject";
 
 export const foreignZone: Rule<NetworkSubject> = {

@@ -1,5 +1,4 @@
-import type { Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import { runRules, type Problem, type Rule } from "../../../core";
 import { foreignZone } from "./foreign-zone";
 import { overlappingSubnets } from "./overlapping-subnets";
 import { invalidPodRange } from "./invalid-pod-range";

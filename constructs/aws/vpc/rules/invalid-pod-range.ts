@@ -1,6 +1,4 @@
-import { overlaps, parseRange, PRIVATE_RANGES, rangeHolding } from "../../../core/cidr";
-import type { Rule } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
+import { isToken, overlaps, parseRange, PRIVATE_RANGES, rangeHolding, type Rule } from "../../../core";
 import type { NetworkSubject } from "./subject";
 
 /** AWS adds a range from one of these blocks only to a VPC whose first range is in the same block. */

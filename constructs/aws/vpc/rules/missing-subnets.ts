@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { hasPublicSubnets } from "../schema";
 import { TIERS, tiersOf } from "../subnets";
 import type { NetworkSubject } from "./subject";

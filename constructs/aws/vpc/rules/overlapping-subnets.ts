@@ -1,7 +1,5 @@
-import { known } from "../../../core/tokens";
-import { contains, overlaps, parseRange } from "../../../core/cidr";
+import { contains, known, overlaps, parseRange, type Rule } from "../../../core";
 import { parentKey } from "../subnets";
-import type { Rule } from "../../../core/rule";
 import { subnetsOf, type NetworkSubject } from "./subject";
 
 export const overlappingSubnets: Rule<NetworkSubject> = {

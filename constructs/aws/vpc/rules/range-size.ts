@@ -1,6 +1,4 @@
-import { known } from "../../../core/tokens";
-import { parseRange } from "../../../core/cidr";
-import type { Rule } from "../../../core/rule";
+import { known, parseRange, type Rule } from "../../../core";
 import { parentKey, type Tier } from "../subnets";
 import { subnetsOf, type NetworkSubject } from "./subject";
 

@@ -1,6 +1,4 @@
-import { isToken } from "../../../core/tokens";
-import { rangeHolding } from "../../../core/cidr";
-import type { Rule } from "../../../core/rule";
+import { isToken, rangeHolding, type Rule } from "../../../core";
 import type { NetworkSubject } from "./subject";
 
 const RESERVED = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { subnetsOf, type NetworkSubject } from "./subject";
 
 export const smallPublicSubnet: Rule<NetworkSubject> = {

@@ -1,5 +1,4 @@
-import type { Path } from "../../../core/problem";
-import { isToken } from "../../../core/tokens";
+import { isToken, type Path } from "../../../core";
 import type { NewNetworkSpec } from "../schema";
 import { parentKey, subnetRange, tiersOf, type Tier } from "../subnets";
 

@@ -1,8 +1,5 @@
-import type { Path } from "../../../core/problem";
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { isToken, quote, type Path, type Rule } from "../../../core";
 import { slotOf, tiersOf, ZONE_SLOTS } from "../subnets";
-import type { Rule } from "../../../core/rule";
 import type { NetworkSubject } from "./subject";
 
 export const unknownZone: Rule<NetworkSubject> = {

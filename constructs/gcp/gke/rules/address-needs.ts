@@ -1,9 +1,8 @@
 // How many addresses a cluster's nodes take. A pool with a token in its size counts for nothing.
-import { hasToken } from "../../../core/tokens";
+import { hasToken, type Path } from "../../../core";
 import { gkeFactsOf, poolZoneCount, type GkeSpec } from "../schema";
 import { DEFAULT_PODS_PER_NODE, initialPerZone, SURGE_DEFAULTS, type GkePoolSpec } from "../node-pool";
 import { knownRanges, additionalPodRanges, POD_RANGE, type RangeUse } from "../network";
-import type { Path } from "../../../core/problem";
 
 /** `least` is what the first apply makes; `most` is every pool at its maximum while one is upgraded. */
 type Extent = "least" | "most";

@@ -1,6 +1,5 @@
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 export const broadNodeRole: Rule<GkeSpec> = {
   name: "gke/broad-node-role",

@@ -1,7 +1,5 @@
-import { known } from "../../../core/tokens";
-import { parseRange } from "../../../core/cidr";
+import { known, parseRange, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 const PREFIX = 28;
 

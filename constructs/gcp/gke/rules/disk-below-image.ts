@@ -1,5 +1,4 @@
-import type { Rule, Finding } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
+import { isToken, type Finding, type Rule } from "../../../core";
 import type { NodePoolSubject } from ".";
 
 /** GKE's API still takes 10 GB, and Compute Engine then fails to make the nodes. */

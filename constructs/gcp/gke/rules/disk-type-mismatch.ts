@@ -1,6 +1,5 @@
-import { listOf, quote } from "../../../core/wording";
+import { listOf, quote, type Rule } from "../../../core";
 import { machineFamilyOf } from "../../machines";
-import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from ".";
 
 const HYPERDISK_ONLY = ["hyperdisk-balanced"];

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { isNewGkeNetwork } from "../network";
 import type { GkeSpec } from "../schema";
 

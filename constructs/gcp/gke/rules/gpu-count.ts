@@ -1,6 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { known } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { known, quote, type Rule } from "../../../core";
 import { builtInGpus } from "../../machines";
 import type { NodePoolSubject } from ".";
 

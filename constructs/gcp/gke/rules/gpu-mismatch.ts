@@ -1,6 +1,5 @@
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import { machineFamilyOf } from "../../machines";
-import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from ".";
 
 /** A GPU that is not here is not judged. */

@@ -1,5 +1,4 @@
-import { isError, type Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import { isError, runRules, type Problem, type Rule } from "../../../core";
 import type { Connection, ResolvedCluster } from "../../../kubernetes/cluster";
 import type { Installable } from "../../../kubernetes/installable";
 import type { GkePoolSpec } from "../node-pool";

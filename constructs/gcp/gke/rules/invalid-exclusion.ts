@@ -1,6 +1,5 @@
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 const MOST = 20;
 const MOST_FREEZES = 3;

@@ -1,8 +1,5 @@
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
-import { contains, parseRange } from "../../../core/cidr";
+import { contains, isToken, parseRange, quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 /** The blocks that are not routed on the internet and that a VPC may use. */
 const RESERVED = [

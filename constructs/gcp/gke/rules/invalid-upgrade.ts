@@ -1,5 +1,5 @@
 import { SURGE_DEFAULTS } from "../node-pool";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import type { NodePoolSubject } from ".";
 
 export const invalidUpgrade: Rule<NodePoolSubject> = {

@@ -1,8 +1,6 @@
-import { known } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { known, quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 import { knownRegionOf } from "../../fields";
-import type { Rule } from "../../../core/rule";
 
 export const gkeKeyElsewhere: Rule<GkeSpec> = {
   name: "gke/key-elsewhere",

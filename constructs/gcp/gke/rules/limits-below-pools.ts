@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { known } from "../../../core/tokens";
+import { known, type Rule } from "../../../core";
 import { machineOf } from "../../machines";
 import type { GkeSpec } from "../schema";
 

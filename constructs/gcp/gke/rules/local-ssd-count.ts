@@ -1,6 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
-import { listOf, quote } from "../../../core/wording";
+import { isToken, listOf, quote, type Rule } from "../../../core";
 import { machineFamilyOf, machineOf } from "../../machines";
 import type { NodePoolSubject } from ".";
 

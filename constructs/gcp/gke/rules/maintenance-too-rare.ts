@@ -1,7 +1,6 @@
-import { secondsOf } from "../../../core/fields";
+import { secondsOf, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 import { WEEKDAYS } from "../features";
-import type { Rule } from "../../../core/rule";
 import { SHORTEST_WINDOW } from "./maintenance-too-short";
 
 const HOURS_NEEDED = 48;

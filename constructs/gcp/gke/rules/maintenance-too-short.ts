@@ -1,6 +1,5 @@
-import { secondsOf } from "../../../core/fields";
+import { secondsOf, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 /** One such window a week also gives the 48 hours that GKE needs in any 92 days. */
 export const SHORTEST_WINDOW = 4;

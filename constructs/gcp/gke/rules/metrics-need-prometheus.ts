@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 import { CONTROL_PLANE } from "../features";
 

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { provisionsNodes, type GkeSpec } from "../schema";
 
 export const noNodePools: Rule<GkeSpec> = {

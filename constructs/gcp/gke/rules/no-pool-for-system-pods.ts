@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import type { ResolvedCluster } from "../../../kubernetes/cluster";
 import type { Toleration } from "../../../kubernetes/fields";
 import { barePod, whyPending } from "../../../kubernetes/scheduling/placement";

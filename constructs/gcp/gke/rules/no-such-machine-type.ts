@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { listOf, nearest, quote } from "../../../core/wording";
+import { listOf, nearest, quote, type Rule } from "../../../core";
 import { machineFamilyOf, isCustom, machineOf, machineTypes } from "../../machines";
 import type { NodePoolSubject } from ".";
 

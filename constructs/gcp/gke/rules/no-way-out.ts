@@ -1,6 +1,6 @@
 import type { GkeSpec } from "../schema";
 import { isNewGkeNetwork } from "../network";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 
 export const noWayOut: Rule<GkeSpec> = {
   name: "gke/no-way-out",

@@ -1,6 +1,6 @@
 import type { GkeSpec } from "../schema";
 import { includesPort } from "../../fields";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 
 const GUARDED = { SSH: 22, "the kubelet": 10250 };
 

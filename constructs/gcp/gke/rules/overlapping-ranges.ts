@@ -1,7 +1,5 @@
-import { quote } from "../../../core/wording";
-import { overlaps } from "../../../core/cidr";
+import { overlaps, quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 import { knownRanges } from "../network";
 
 export const overlappingRanges: Rule<GkeSpec> = {

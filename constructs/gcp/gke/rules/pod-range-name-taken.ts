@@ -1,6 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { isToken, quote, type Rule } from "../../../core";
 import { additionalPodRanges, isNewGkeNetwork, POD_RANGE, SERVICE_RANGE } from "../network";
 import type { GkeSpec } from "../schema";
 

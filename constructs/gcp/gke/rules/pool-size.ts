@@ -1,5 +1,4 @@
-import { known } from "../../../core/tokens";
-import type { Rule } from "../../../core/rule";
+import { known, type Rule } from "../../../core";
 import type { NodePoolSubject } from ".";
 
 export const poolSize: Rule<NodePoolSubject> = {

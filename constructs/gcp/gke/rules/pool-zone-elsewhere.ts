@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import type { NodePoolSubject } from ".";
 import { zonesOutside } from "./zone-elsewhere";
 

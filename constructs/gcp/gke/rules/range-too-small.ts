@@ -1,6 +1,5 @@
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 import { shortages } from "./address-needs";
 
 export const rangeTooSmall: Rule<GkeSpec> = {

@@ -1,7 +1,5 @@
-import { hasToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { hasToken, quote, type Rule } from "../../../core";
 import { SSH_KEY_LABEL } from "../node-pool";
-import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from ".";
 
 const KUBERNETES_DOMAINS = /^([^/]+\.)?(kubernetes|k8s)\.io\//;

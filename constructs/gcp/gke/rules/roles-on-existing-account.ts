@@ -1,5 +1,5 @@
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 
 export const rolesOnExistingAccount: Rule<GkeSpec> = {
   name: "gke/roles-on-existing-account",

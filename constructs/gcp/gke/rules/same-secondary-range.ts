@@ -1,8 +1,6 @@
-import { known } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { known, quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 import { isNewGkeNetwork } from "../network";
-import type { Rule } from "../../../core/rule";
 
 export const sameSecondaryRange: Rule<GkeSpec> = {
   name: "gke/same-secondary-range",

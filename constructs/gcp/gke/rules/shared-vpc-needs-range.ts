@@ -1,7 +1,6 @@
-import { hasToken } from "../../../core/tokens";
+import { hasToken, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 import { isNewGkeNetwork } from "../network";
-import type { Rule } from "../../../core/rule";
 
 export const sharedVpcNeedsRange: Rule<GkeSpec> = {
   name: "gke/shared-vpc-needs-range",

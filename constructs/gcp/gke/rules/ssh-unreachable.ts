@@ -1,8 +1,7 @@
-import { hasToken } from "../../../core/tokens";
+import { hasToken, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 import { includesPort } from "../../fields";
 import { isNewGkeNetwork } from "../network";
-import type { Rule } from "../../../core/rule";
 
 const SSH = 22;
 

@@ -1,7 +1,5 @@
-import { known } from "../../../core/tokens";
-import { listOf } from "../../../core/wording";
+import { known, listOf, type Rule } from "../../../core";
 import { poolZoneCount } from "../schema";
-import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from ".";
 
 export const unevenCount: Rule<NodePoolSubject> = {

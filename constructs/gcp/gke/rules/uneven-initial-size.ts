@@ -1,7 +1,6 @@
-import { hasToken } from "../../../core/tokens";
+import { hasToken, type Rule } from "../../../core";
 import { poolZoneCount } from "../schema";
 import { initialPerZone } from "../node-pool";
-import type { Rule } from "../../../core/rule";
 import type { NodePoolSubject } from ".";
 
 export const unevenInitialSize: Rule<NodePoolSubject> = {

@@ -1,6 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { isToken, quote, type Rule } from "../../../core";
 import { CATALOGUE_DATE } from "../../catalogue.generated";
 import { isCustom, machineTypes } from "../../machines";
 import type { NodePoolSubject } from ".";

@@ -1,5 +1,4 @@
-import type { Rule, Finding } from "../../../core/rule";
-import { listOf, quote } from "../../../core/wording";
+import { listOf, quote, type Finding, type Rule } from "../../../core";
 import { ZONES } from "../../catalogue.generated";
 import { isZone, knownRegionOf, regionOf } from "../../fields";
 import type { GkeSpec } from "../schema";

@@ -1,7 +1,5 @@
-import { quote } from "../../../core/wording";
-import { overlaps, parseRange } from "../../../core/cidr";
+import { overlaps, parseRange, quote, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 import { knownRanges } from "../network";
 
 const UNUSABLE = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];

@@ -1,7 +1,5 @@
-import { hasToken, isToken } from "../../../core/tokens";
-import { quote, suggest } from "../../../core/wording";
+import { hasToken, isToken, quote, suggest, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 export const unusedNetworkTag: Rule<GkeSpec> = {
   name: "gke/unused-network-tag",

@@ -1,7 +1,5 @@
-import { known } from "../../../core/tokens";
-import { compareVersions } from "../../../core/versions";
+import { compareVersions, known, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
-import type { Rule } from "../../../core/rule";
 
 // By GKE's release schedule, 1.33 left standard support on 2026-08-12, and 1.31 extended support on 2026-10-22.
 // A table, not the clock, so that a file is judged alike on any day.

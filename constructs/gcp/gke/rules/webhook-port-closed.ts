@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { hasToken } from "../../../core/tokens";
+import { hasToken, type Rule } from "../../../core";
 import { includesPort } from "../../fields";
 import { isNewGkeNetwork, WEBHOOK_PORTS } from "../network";
 import type { GkeInstalledSubject } from ".";

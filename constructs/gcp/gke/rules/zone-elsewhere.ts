@@ -1,8 +1,6 @@
-import { hasToken, isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { hasToken, isToken, quote, type Finding, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 import { isZone, knownRegionOf, regionOf } from "../../fields";
-import type { Finding, Rule } from "../../../core/rule";
 
 export const zoneElsewhere: Rule<GkeSpec> = {
   name: "gke/zone-elsewhere",

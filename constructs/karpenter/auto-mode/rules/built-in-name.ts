@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import { BUILT_IN_CLASS } from "../schema";
 import type { AutoModeSubject } from ".";
 

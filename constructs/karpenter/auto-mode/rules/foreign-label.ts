@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { quote, suggest } from "../../../core/wording";
+import { quote, suggest, type Rule } from "../../../core";
 import { allows, AUTO_MODE_GROUP, awsLabel, conditionsOf, LABELS, OS } from "../../model/requirements";
 import type { PoolSubject } from "../../node-pools/rules/subject";
 

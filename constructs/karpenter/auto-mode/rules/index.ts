@@ -1,7 +1,5 @@
 import type { EksFacts } from "../../../aws/eks/facts";
-import { mapValues, valueAt } from "../../../core/maps";
-import type { Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import { mapValues, runRules, valueAt, type Problem, type Rule } from "../../../core";
 import type { NodeClassSpec } from "../../node-pools/class-schema";
 import type { NodePoolSpec } from "../../node-pools/pool-schema";
 import { nodePoolRules } from "../../node-pools/rules";

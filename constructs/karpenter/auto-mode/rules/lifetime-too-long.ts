@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { hasToken } from "../../../core/tokens";
+import { hasToken, type Rule } from "../../../core";
 import { AUTO_MODE_EXPIRY } from "../../model/requirements";
 import { durationSeconds } from "../../node-pools/fields";
 import type { PoolSubject } from "../../node-pools/rules/subject";

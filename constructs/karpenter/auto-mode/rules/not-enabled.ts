@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import type { AutoModeSubject } from ".";
 
 export const notEnabled: Rule<AutoModeSubject> = {

@@ -1,5 +1,4 @@
-import type { Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import { runRules, type Problem, type Rule } from "../../../core";
 import type { NodeOverlaySpec } from "../schema";
 import { invalidOverlay } from "./invalid-overlay";
 import { invalidOverlayRequirement } from "./invalid-overlay-requirement";

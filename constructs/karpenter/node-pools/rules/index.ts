@@ -1,6 +1,4 @@
-import { valueAt } from "../../../core/maps";
-import type { Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import { runRules, valueAt, type Problem, type Rule } from "../../../core";
 import { classNeedsNewerKarpenter } from "./class/class-needs-newer-karpenter";
 import { ignoredKubeletSetting } from "./class/ignored-kubelet-setting";
 import { imageVersionSkew } from "./class/image-version-skew";

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 
 const LONGEST_LABEL_VALUE = 63;
 

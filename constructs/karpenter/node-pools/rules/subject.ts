@@ -1,9 +1,6 @@
 import type { EksFacts } from "../../../aws/eks/facts";
 import { derivedRoleName, type Naming } from "../../../aws/names";
-import type { Path } from "../../../core/problem";
-import type { Finding } from "../../../core/rule";
-import { hasToken, known } from "../../../core/tokens";
-import { compareVersions } from "../../../core/versions";
+import { compareVersions, hasToken, known, type Finding, type Path } from "../../../core";
 import { ALIAS_FAMILIES, type NodeClassSpec } from "../class-schema";
 import type { NodePoolSpec } from "../pool-schema";
 

@@ -1,9 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { isToken, quote, type Rule } from "../../../core";
 import { chartSource } from "../schema";
-import type { Rule } from "../../../core/rule";
 import type { ReleaseSubject } from ".";
 
 export const chartNotFound: Rule<ReleaseSubject> = {

@@ -1,5 +1,4 @@
-import { valueAt } from "../../../core/maps";
-import type { Rule } from "../../../core/rule";
+import { valueAt, type Rule } from "../../../core";
 import type { ManifestsSubject } from ".";
 
 export const crdBesideItsObjects: Rule<ManifestsSubject> = {

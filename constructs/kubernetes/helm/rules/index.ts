@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import type { InstalledSubject } from "../../installable";
 import type { HelmReleaseSpec, ManifestsSpec } from "../schema";
 import { adoptWithAtomic } from "./adopt-with-atomic";

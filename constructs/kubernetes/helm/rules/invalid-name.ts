@@ -1,6 +1,5 @@
-import { quote } from "../../../core/wording";
+import { quote, type Rule } from "../../../core";
 import { RELEASE_NAME } from "../schema";
-import type { Rule } from "../../../core/rule";
 import type { ManifestsSubject, ReleaseSubject } from ".";
 
 export const invalidName: Rule<ReleaseSubject | ManifestsSubject> = {

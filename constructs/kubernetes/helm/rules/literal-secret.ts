@@ -1,6 +1,4 @@
-import { isMap } from "../../../core/maps";
-import { isToken } from "../../../core/tokens";
-import type { Rule } from "../../../core/rule";
+import { isMap, isToken, type Rule } from "../../../core";
 import type { ManifestsSubject } from ".";
 
 export const literalSecret: Rule<ManifestsSubject> = {

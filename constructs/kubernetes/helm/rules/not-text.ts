@@ -1,7 +1,4 @@
-import { mapLeaves } from "../../../core/maps";
-import type { Path } from "../../../core/problem";
-import type { Finding, Rule } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
+import { isToken, mapLeaves, type Finding, type Path, type Rule } from "../../../core";
 import type { ManifestsSubject } from ".";
 
 const TEXT_MAP = /(labels|annotations|^nodeSelector)$/i;

@@ -1,5 +1,5 @@
 // Only a warning: a chart may have no pods, and what Argo CD delivers can wait for nodes that come later.
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { pendingIn } from "../../cluster";
 import type { InstalledSubject } from "../../installable";
 import { barePod } from "../../scheduling/placement";

@@ -1,7 +1,5 @@
 import { resolve } from "node:path";
-import { isMap } from "../../../core/maps";
-import { shortHash } from "../../../core/names";
-import type { Finding, Rule } from "../../../core/rule";
+import { isMap, shortHash, type Finding, type Rule } from "../../../core";
 import { isChartFolder, storedFiles } from "../chart";
 import type { ManifestsSubject, ReleaseSubject } from ".";
 

@@ -1,6 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { known } from "../../../core/tokens";
-import { minorsBehind } from "../../../core/versions";
+import { known, minorsBehind, type Rule } from "../../../core";
 import type { ManifestsSubject } from ".";
 
 /** By API version: the release that stopped serving it, from Kubernetes' deprecated API migration guide. */

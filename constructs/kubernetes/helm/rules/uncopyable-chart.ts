@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { copyIssues } from "../../../core/local-folder";
-import type { Rule } from "../../../core/rule";
+import { copyIssues, type Rule } from "../../../core";
 import { isChartFolder } from "../chart";
 import type { ReleaseSubject } from ".";
 

@@ -1,6 +1,5 @@
-import { isToken } from "../../../core/tokens";
+import { isToken, type Rule } from "../../../core";
 import { chartSource } from "../schema";
-import type { Rule } from "../../../core/rule";
 import type { ReleaseSubject } from ".";
 
 export const unpinnedChart: Rule<ReleaseSubject> = {

@@ -1,5 +1,4 @@
-import type { Path } from "../../../core/problem";
-import type { Rule } from "../../../core/rule";
+import type { Path, Rule } from "../../../core";
 import type { Platform } from "../../cluster";
 
 export const clusterMadeHere: Rule<readonly (Platform & { readonly path: Path })[]> = {

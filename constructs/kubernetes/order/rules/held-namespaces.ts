@@ -1,7 +1,4 @@
-import { groupBy } from "../../../core/maps";
-import type { Path } from "../../../core/problem";
-import { isToken } from "../../../core/tokens";
-import { quote } from "../../../core/wording";
+import { groupBy, isToken, quote, type Path } from "../../../core";
 import type { ResolvedCluster } from "../../cluster";
 import type { KubernetesObject } from "../../fields";
 import { isNamespace, type Installed } from "../../installable";

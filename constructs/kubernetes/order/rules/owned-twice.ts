@@ -1,7 +1,4 @@
-import { groupBy } from "../../../core/maps";
-import { formatPath } from "../../../core/problem";
-import type { Rule } from "../../../core/rule";
-import { hasToken } from "../../../core/tokens";
+import { formatPath, groupBy, hasToken, type Rule } from "../../../core";
 import type { ResolvedCluster } from "../../cluster";
 import type { Installed } from "../../installable";
 

@@ -1,6 +1,4 @@
-import { groupBy } from "../../../core/maps";
-import { formatPath } from "../../../core/problem";
-import type { Rule } from "../../../core/rule";
+import { formatPath, groupBy, type Rule } from "../../../core";
 import type { ResolvedCluster } from "../../cluster";
 
 export const secondController: Rule<ResolvedCluster> = {

@@ -1,5 +1,4 @@
-import type { Rule } from "../../../core/rule";
-import { quote, suggest } from "../../../core/wording";
+import { quote, suggest, type Rule } from "../../../core";
 import type { ResolvedCluster } from "../../cluster";
 
 /** Each suggestion compares a name with every key. */

@@ -1,5 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { quote } from "../../../../core/wording";
+import { quote, type Rule } from "../../../../core";
 import { isInstalledLate, type NewClusterSubject } from "../../rules/subject";
 import { BEFORE_NODES, KNOWN_ADDONS, listedAddons } from "../schema";
 

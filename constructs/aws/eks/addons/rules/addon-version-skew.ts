@@ -1,6 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
-import { minorsBehind } from "../../../../core/versions";
+import { isToken, minorsBehind, type Rule } from "../../../../core";
 import { NODE_SKEW } from "../../fields";
 import type { NewClusterSubject } from "../../rules/subject";
 

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import type { Installable } from "../../../../kubernetes/installable";
 import type { NewClusterSubject } from "../../rules/subject";
 

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import type { NewClusterSubject } from "../../rules/subject";
 import { addonHasNoNode, addonMayHang } from "./addon-has-no-node";
 import { addonInWrongStack } from "./addon-in-wrong-stack";

@@ -1,7 +1,4 @@
-import { isMap, valueAt } from "../../../../core/maps";
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
+import { isMap, isToken, quote, valueAt, type Rule } from "../../../../core";
 import type { NewClusterSubject } from "../../rules/subject";
 import { KNOWN_ADDONS, listedAddons } from "../schema";
 

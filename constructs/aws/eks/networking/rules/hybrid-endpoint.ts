@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import type { NewClusterSubject } from "../../rules/subject";
 
 export const hybridEndpoint: Rule<NewClusterSubject> = {

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import type { NewClusterSubject } from "../../rules/subject";
 import { cniSettingOverridden } from "./cni-setting-overridden";
 import { customNetworkingDeadlock } from "./custom-networking-deadlock";

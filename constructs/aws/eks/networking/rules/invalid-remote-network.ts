@@ -1,7 +1,4 @@
-import { overlaps, parseRange, PRIVATE_RANGES, rangeHolding } from "../../../../core/cidr";
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
-import { listOf } from "../../../../core/wording";
+import { isToken, listOf, overlaps, parseRange, PRIVATE_RANGES, rangeHolding, type Rule } from "../../../../core";
 import type { NewClusterSubject } from "../../rules/subject";
 import { addressesOf } from "../vpc-cni";
 

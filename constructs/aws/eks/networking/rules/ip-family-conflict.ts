@@ -1,6 +1,4 @@
-import { ipFamilyOf } from "../../../../core/cidr";
-import type { Rule } from "../../../../core/rule";
-import { known } from "../../../../core/tokens";
+import { ipFamilyOf, known, type Rule } from "../../../../core";
 import { partitionOf } from "../../../names";
 import { isNewNetwork } from "../../../vpc/schema";
 import type { NewClusterSubject } from "../../rules/subject";

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { hasPublicSubnets } from "../../../vpc/schema";
 import { eachNodeGroup, type NewClusterSubject } from "../../rules/subject";
 

@@ -1,9 +1,5 @@
 // What the contents of a cluster without NAT cannot reach: image registries, chart repositories and AWS's services.
-import { groupBy } from "../../../../core/maps";
-import { formatPath, type Path } from "../../../../core/problem";
-import type { Rule } from "../../../../core/rule";
-import { isToken, known } from "../../../../core/tokens";
-import { listOf } from "../../../../core/wording";
+import { formatPath, groupBy, isToken, known, listOf, type Path, type Rule } from "../../../../core";
 import type { Installable, Pull } from "../../../../kubernetes/installable";
 import type { AwsNeeds, EksFacts, EksInstallable } from "../../facts";
 import { servicesCalledUnder } from "../endpoints";

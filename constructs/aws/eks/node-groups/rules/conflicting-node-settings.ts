@@ -1,6 +1,5 @@
-import type { Rule } from "../../../../core/rule";
+import { quote, type Rule } from "../../../../core";
 import { isDeepStrictEqual } from "node:util";
-import { quote } from "../../../../core/wording";
 import { hasCustomImage } from "../images";
 import { nodeGroupSchema, type NodeGroupSpec } from "../schema";
 import { eachNodeGroup, type NewClusterSubject } from "../../rules/subject";

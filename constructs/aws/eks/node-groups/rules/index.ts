@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import type { NewClusterSubject } from "../../rules/subject";
 import { conflictingNodeSettings } from "./conflicting-node-settings";
 import { duplicateGroupName } from "./duplicate-group-name";

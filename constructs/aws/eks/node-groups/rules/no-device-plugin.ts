@@ -1,5 +1,4 @@
-import type { Path } from "../../../../core/problem";
-import type { Finding, Rule } from "../../../../core/rule";
+import type { Finding, Path, Rule } from "../../../../core";
 import { mayRun, type ResolvedCluster } from "../../../../kubernetes/cluster";
 import { eachNodeGroup, type NewClusterSubject } from "../../rules/subject";
 import { acceleratorOf } from "../images";

@@ -1,5 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
+import { isToken, type Rule } from "../../../../core";
 import { isNewNetwork } from "../../../vpc/schema";
 import { eachNodeGroup, type NewClusterSubject } from "../../rules/subject";
 

@@ -1,7 +1,4 @@
-import { valueAt } from "../../../../core/maps";
-import type { Path } from "../../../../core/problem";
-import type { Rule } from "../../../../core/rule";
-import { quote } from "../../../../core/wording";
+import { quote, valueAt, type Path, type Rule } from "../../../../core";
 import { familyOfAlias, tooNew, type ClassSubject } from "../subject";
 
 /** The first Karpenter whose CRD has each field. `*` stands for every entry of a list. */

@@ -1,5 +1,4 @@
-import { known } from "../../../../core/tokens";
-import type { Rule } from "../../../../core/rule";
+import { known, type Rule } from "../../../../core";
 import { familyOf, type ClassSubject } from "../subject";
 
 export const ignoredKubeletSetting: Rule<ClassSubject> = {

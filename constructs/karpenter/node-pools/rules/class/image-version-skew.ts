@@ -1,5 +1,4 @@
-import { known } from "../../../../core/tokens";
-import type { Rule } from "../../../../core/rule";
+import { known, type Rule } from "../../../../core";
 import type { ClassSubject } from "../subject";
 import { NODE_SKEW } from "../../../../aws/eks/fields";
 import { versionInName } from "../../../upgrade";

@@ -1,6 +1,4 @@
-import { isToken } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { isToken, quote, type Rule } from "../../../../core";
 import type { ClassSubject } from "../subject";
 
 export const invalidBlockDevice: Rule<ClassSubject> = {

@@ -1,6 +1,4 @@
-import { hasToken } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { hasToken, quote, type Rule } from "../../../../core";
 import type { ClassSubject } from "../subject";
 
 const DEFAULT_THRESHOLDS = { high: 85, low: 80 };

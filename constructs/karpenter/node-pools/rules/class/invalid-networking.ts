@@ -1,5 +1,4 @@
-import { hasToken } from "../../../../core/tokens";
-import type { Rule } from "../../../../core/rule";
+import { hasToken, type Rule } from "../../../../core";
 import type { ClassSubject } from "../subject";
 
 export const invalidNetworking: Rule<ClassSubject> = {

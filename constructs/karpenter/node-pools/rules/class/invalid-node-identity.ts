@@ -1,6 +1,4 @@
-import { known } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { known, quote, type Rule } from "../../../../core";
 import type { ClassSubject } from "../subject";
 
 export const invalidNodeIdentity: Rule<ClassSubject> = {

@@ -1,7 +1,4 @@
-import type { Path } from "../../../../core/problem";
-import { valueAt } from "../../../../core/maps";
-import { listOf, quote } from "../../../../core/wording";
-import type { Finding, Rule } from "../../../../core/rule";
+import { listOf, quote, valueAt, type Finding, type Path, type Rule } from "../../../../core";
 import type { ClassSubject } from "../subject";
 
 /** For each selector: the keys that must stand alone, and the others that are enough to select by. */

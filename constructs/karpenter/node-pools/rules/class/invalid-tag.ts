@@ -1,7 +1,5 @@
-import { isToken, known } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
+import { isToken, known, quote, type Rule } from "../../../../core";
 import { isRestrictedTag } from "../../objects";
-import type { Rule } from "../../../../core/rule";
 import type { ClassSubject } from "../subject";
 
 export const invalidTag: Rule<ClassSubject> = {

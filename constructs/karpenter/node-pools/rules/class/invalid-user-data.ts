@@ -1,7 +1,6 @@
 import { settingsFaults } from "../../../../aws/bottlerocket";
 import { boundaryOf } from "../../../../aws/eks/node-groups/user-data";
-import { known } from "../../../../core/tokens";
-import type { Rule } from "../../../../core/rule";
+import { known, type Rule } from "../../../../core";
 import { familyOf, type ClassSubject } from "../subject";
 
 const LARGEST_BYTES = 16_384;

@@ -1,7 +1,6 @@
-import { isToken, known } from "../../../../core/tokens";
+import { isToken, known, type Rule } from "../../../../core";
 import { amountOf } from "../../../../kubernetes/quantity";
 import type { NodeClassSpec } from "../../class-schema";
-import type { Rule } from "../../../../core/rule";
 import type { ClassSubject } from "../subject";
 
 type Volume = NonNullable<NonNullable<NodeClassSpec["blockDeviceMappings"]>[number]["ebs"]>;

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { familyOf, type ClassSubject } from "../subject";
 
 export const metadataDisabled: Rule<ClassSubject> = {

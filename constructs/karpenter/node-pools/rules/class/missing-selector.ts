@@ -1,6 +1,4 @@
-import { valueAt } from "../../../../core/maps";
-import { known } from "../../../../core/tokens";
-import type { Rule } from "../../../../core/rule";
+import { known, valueAt, type Rule } from "../../../../core";
 import type { ClassSubject } from "../subject";
 
 const SELECTORS = { subnetSelectorTerms: "subnets", securityGroupSelectorTerms: "security groups" } as const;

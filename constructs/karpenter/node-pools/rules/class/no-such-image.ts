@@ -1,6 +1,4 @@
-import { known } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { known, quote, type Rule } from "../../../../core";
 import { aliasOf, isBefore, type ClassSubject } from "../subject";
 import { predates } from "../../../upgrade";
 

@@ -1,5 +1,4 @@
-import { isToken } from "../../../../core/tokens";
-import type { Rule } from "../../../../core/rule";
+import { isToken, type Rule } from "../../../../core";
 import { familyOf, type ClassSubject } from "../subject";
 
 export const nodeMayNotJoin: Rule<ClassSubject> = {

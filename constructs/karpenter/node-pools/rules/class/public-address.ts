@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { selectedSubnets, type ClassSubject } from "../subject";
 
 export const publicAddress: Rule<ClassSubject> = {

@@ -1,5 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { hasToken } from "../../../../core/tokens";
+import { hasToken, type Rule } from "../../../../core";
 import { formatAmount, resourcesOf } from "../../../../kubernetes/quantity";
 import type { ClassSubject } from "../subject";
 

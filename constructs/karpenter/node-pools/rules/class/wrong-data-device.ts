@@ -1,6 +1,4 @@
-import { isToken } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { isToken, quote, type Rule } from "../../../../core";
 import { familyOf, familyOfAlias, type ClassSubject } from "../subject";
 
 const DEVICES: Record<string, string> = { AL2: "/dev/xvda", AL2023: "/dev/xvda", Bottlerocket: "/dev/xvdb" };

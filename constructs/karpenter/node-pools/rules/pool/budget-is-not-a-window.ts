@@ -1,7 +1,6 @@
-import { hasToken } from "../../../../core/tokens";
+import { hasToken, type Rule } from "../../../../core";
 import { durationSeconds } from "../../fields";
 import type { Budget } from "../../pool-schema";
-import type { Rule } from "../../../../core/rule";
 import { readCron } from "../../../model/cron";
 import type { PoolSubject } from "../subject";
 

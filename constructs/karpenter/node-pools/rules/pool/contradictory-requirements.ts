@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { areContradictory, describe, REQUIREMENTS, validRequirements } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 

@@ -1,5 +1,4 @@
-import { isToken } from "../../../../core/tokens";
-import type { Rule } from "../../../../core/rule";
+import { isToken, type Rule } from "../../../../core";
 import { conditionsOf } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 

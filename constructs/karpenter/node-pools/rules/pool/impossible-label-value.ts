@@ -1,6 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
-import { quote, suggest } from "../../../../core/wording";
+import { isToken, quote, suggest, type Rule } from "../../../../core";
 import {
   CAPACITY_TYPE,
   conditionsOf,

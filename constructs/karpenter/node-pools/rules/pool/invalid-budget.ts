@@ -1,5 +1,4 @@
-import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { quote, type Rule } from "../../../../core";
 import type { PoolSubject } from "../subject";
 
 export const invalidBudget: Rule<PoolSubject> = {

@@ -1,5 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
+import { isToken, type Rule } from "../../../../core";
 import { conditionsOf, isComparison, isWholeNumber, LABELS } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";
 

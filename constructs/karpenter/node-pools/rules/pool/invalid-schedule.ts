@@ -1,6 +1,4 @@
-import { isToken } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { isToken, quote, type Rule } from "../../../../core";
 import { readCron } from "../../../model/cron";
 import type { PoolSubject } from "../subject";
 

@@ -1,7 +1,5 @@
-import { known } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
+import { known, quote, type Rule } from "../../../../core";
 import { amountOf } from "../../../../kubernetes/quantity";
-import type { Rule } from "../../../../core/rule";
 import { choiceOf, instanceConditions, narrowsInstances, valuesAmong } from "../../../model/instance-types";
 import { CPU, MEMORY } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { describe, REQUIREMENTS } from "../../../model/requirements";
 import { choiceOf, culprits, instanceConditions, narrowsInstances } from "../../../model/instance-types";
 import type { PoolSubject } from "../subject";

@@ -1,5 +1,5 @@
 import { instanceTable } from "../../../../aws/instance-types";
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { choiceOf, culprits, instanceConditions, narrowsInstances } from "../../../model/instance-types";
 import { describe, MEMORY, REQUIREMENTS } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { choiceOf, instanceConditions, narrowsInstances } from "../../../model/instance-types";
 import { REQUIREMENTS } from "../../../model/requirements";
 import { HYPERVISOR } from "../../../values";

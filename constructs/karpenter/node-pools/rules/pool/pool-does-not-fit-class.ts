@@ -1,6 +1,4 @@
-import type { Finding, Rule } from "../../../../core/rule";
-import { known } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
+import { known, quote, type Finding, type Rule } from "../../../../core";
 import { choiceOf, instanceConditions, narrowsInstances, valuesAmong } from "../../../model/instance-types";
 import { ARCH, CAPACITY_TYPE, OS, REQUIREMENTS, validRequirements, valuesLeft } from "../../../model/requirements";
 import type { NodeClassSpec } from "../../class-schema";

@@ -1,5 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { quote } from "../../../../core/wording";
+import { quote, type Rule } from "../../../../core";
 import { CAPACITY_TYPE, conditionsOf, LABELS } from "../../../model/requirements";
 import { tooNew, type PoolSubject } from "../subject";
 

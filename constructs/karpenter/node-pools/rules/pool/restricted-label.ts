@@ -1,5 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { nearest, quote } from "../../../../core/wording";
+import { nearest, quote, type Rule } from "../../../../core";
 import { awsLabel, conditionsOf, LABELS } from "../../../model/requirements";
 import { isBefore, type PoolSubject } from "../subject";
 

@@ -1,6 +1,5 @@
-import { quote } from "../../../../core/wording";
+import { quote, type Rule } from "../../../../core";
 import { durationSeconds } from "../../fields";
-import type { Rule } from "../../../../core/rule";
 import type { PoolSubject } from "../subject";
 
 const SHORTEST_SECONDS = 15 * 60;

@@ -1,7 +1,5 @@
 import { instanceTable, instanceType, SIZE_NAME } from "../../../../aws/instance-types";
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
-import { listOf, nearest, quote } from "../../../../core/wording";
+import { isToken, listOf, nearest, quote, type Rule } from "../../../../core";
 import { valuesOf } from "../../../model/instance-types";
 import { awsLabel, conditionsOf, FAMILY, INSTANCE_TYPE, SIZE } from "../../../model/requirements";
 import type { PoolSubject } from "../subject";

@@ -1,6 +1,4 @@
-import { isToken } from "../../../../core/tokens";
-import { quote, suggest } from "../../../../core/wording";
-import type { Rule } from "../../../../core/rule";
+import { isToken, quote, suggest, type Rule } from "../../../../core";
 import type { PoolSubject } from "../subject";
 
 export const unknownNodeClass: Rule<PoolSubject> = {

@@ -1,5 +1,4 @@
-import { unlessEmpty } from "../../../../core/maps";
-import type { Rule } from "../../../../core/rule";
+import { unlessEmpty, type Rule } from "../../../../core";
 import type { PoolSubject } from "../subject";
 
 export const unlimitedPool: Rule<PoolSubject> = {

@@ -1,6 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { isToken } from "../../../../core/tokens";
-import { quote } from "../../../../core/wording";
+import { isToken, quote, type Rule } from "../../../../core";
 import { choiceOf, instanceConditions, valuesAmong } from "../../../model/instance-types";
 import { allows, conditionsOf, validRequirements, valuesLeft, ZONE } from "../../../model/requirements";
 import { zonesOf, type PoolSubject } from "../subject";

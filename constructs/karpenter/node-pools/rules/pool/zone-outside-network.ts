@@ -1,6 +1,4 @@
-import type { Rule } from "../../../../core/rule";
-import { known } from "../../../../core/tokens";
-import { listOf, quote } from "../../../../core/wording";
+import { known, listOf, quote, type Rule } from "../../../../core";
 import {
   allows,
   areContradictory,
