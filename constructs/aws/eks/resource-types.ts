@@ -86,7 +86,7 @@ export const eksTypes: ResourceTypes = {
         ...attributes("ip_family? service_ipv4_cidr?", "kubernetes_network_config"),
       ],
       inPlace: {
-        "kubernetes_network_config.ip_family": (difference) => !touchesIpv6(difference),
+        "kubernetes_network_config.ip_family": staysIpv4,
         encryption_config: ({ steps, after }) => steps.length > 1 || after !== undefined,
         // Auto Mode's node role can be set and taken away, but not changed.
         "compute_config.node_role_arn": ({ before, after }) => before === undefined || after === undefined,
@@ -136,8 +136,9 @@ export const eksTypes: ResourceTypes = {
 };
 
 /** A cluster that states no family has IPv4. */
-function touchesIpv6({ before, after }: Difference): boolean {
-  return [before, after].some((side) => side === "ipv6" || valuesAt(side, ["ip_family"]).includes("ipv6"));
+function staysIpv4({ before, after }: Difference): boolean {
+  const families = [before, after].flatMap((side) => (typeof side === "string" ? side : valuesAt(side, ["ip_family"])));
+  return families.every((family) => family === "ipv4");
 }
 
 /** An edit of a launch template rolls the node groups that follow its versions. */
