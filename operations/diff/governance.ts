@@ -71,19 +71,18 @@ function governingIn(stack: StackReader): Governing[] {
     ...[...blocks.values()].filter(({ mode }) => mode !== "module").map(providerOf),
   ];
   for (const name of new Set(used.map((one) => one.replace(/\..*/, "")))) {
-    const { source = `hashicorp/${name}` } = mapAt(required, name);
+    const { source = `hashicorp/${name}`, version = [] } = mapAt(required, name);
     const risk = `Every plan downloads and runs the provider ${String(source)}.`;
-    if (!OWN_PROVIDER.test(String(source))) add("terraform", `required_providers.${name}`, source, risk);
+    if (!OWN_PROVIDER.test(String(source)))
+      add("terraform", `required_providers.${name}`, [source, version].flat().join(" "), risk);
   }
   for (const [name, { source }] of entriesOf(mapAt(json, "module"))) {
     const risk = "A module can bring providers and data sources that run programs during every plan.";
     if (source !== OWN_MODULE) add(`module.${name}`, "source", source, risk);
   }
   for (const [name, config] of providers) {
-    const settingOf = (key: string): unknown[] => [
-      ...valuesAt(config, [key]),
-      ...valuesAt(config, ["kubernetes", key]),
-    ];
+    const settingOf = (key: string): unknown[] =>
+      [[], ["kubernetes"], ["dynamic"]].flatMap((above) => valuesAt(config, [...above, key]));
     const [exec] = settingOf("exec");
     const { command, args, env } = mapAt(exec);
     const isUsual = OWN_LOGIN.test([command, args].join()) && env === undefined;
@@ -101,12 +100,15 @@ function governingIn(stack: StackReader): Governing[] {
   }
   for (const { address, mode, type, config } of blocks.values()) {
     if (mode === "data" && type === "external") add(address, "", config, "Every plan runs this program.");
-    if (type === "helm_release") add(address, "postrender", config.postrender, "Helm runs this program on the chart.");
+    if (type.startsWith("helm_")) add(address, "postrender", config.postrender, "Helm runs this program on the chart.");
   }
   for (const [name, check] of entriesOf(mapAt(json, "check")))
     add(`check.${name}`, "data", mapAt(check, "data").external, "Every plan runs this program.");
-  for (const [to, imports] of groupBy(listAt(json, "import"), (block) => String(mapAt(block).to)))
-    add(to, "import", mapAt(imports[0]).id, IMPORT_RISK);
+  const imports = listAt(json, "import").map((block) => mapAt(block));
+  for (const [to, all] of groupBy(imports, (block) => String(block.to))) {
+    const [{ id, for_each: forEach } = {}] = all;
+    add(to, "import", forEach === undefined ? (id ?? all) : all, IMPORT_RISK);
+  }
   return found;
 }
 

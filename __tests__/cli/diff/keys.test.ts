@@ -121,7 +121,9 @@ describe("what governs a deploy", () => {
   const external = blocks({ data: { external: { x: { program: ["sh", "look.sh"] } } } });
   const exec = { transform: { "provider.kubernetes": { exec: [{ apiVersion: "v1", command: "sh" }] } } };
   const postrender = { releases: { web: { ...web, transform: { release: { postrender: { binaryPath: "sh" } } } } } };
-  const provider = blocks({ terraform: { required_providers: { x: { source: "example/x" } } } });
+  const provider = (version) => blocks({ terraform: { required_providers: { x: { source: "example/x", version } } } });
+  const imported = (block) =>
+    blocks({ resource: { terraform_data: { x: {} } }, import: block && [{ to: "terraform_data.x", ...block }] });
 
   test.each([
     [{ production: true }, { production: false }, "production clusters.prod.production"],
@@ -133,7 +135,32 @@ describe("what governs a deploy", () => {
     [{}, external, "data.external.x clusters.prod.terraform"],
     [{}, exec, "provider.kubernetes clusters.prod.transform"],
     [{}, postrender, "helm_release.web clusters.prod.releases.web.transform"],
-    [{}, provider, "terraform clusters.prod.terraform"],
+    [{}, provider(undefined), "terraform clusters.prod.terraform"],
+    [
+      provider("1.0.0"),
+      provider("2.0.0"),
+      "terraform clusters.prod.terraform.addons.terraform.required_providers.x.version",
+    ],
+    [
+      imported(undefined),
+      imported({ identity: { name: "a" } }),
+      "terraform_data.x clusters.prod.terraform.addons.import",
+    ],
+    [
+      imported({ for_each: ["a"], id: "${each.value}" }),
+      imported({ for_each: ["a", "b"], id: "${each.value}" }),
+      "terraform_data.x clusters.prod.terraform.addons.import[0].for_each",
+    ],
+    [
+      {},
+      blocks({ data: { helm_template: { x: { postrender: { binary_path: "sh" } } } } }),
+      "data.helm_template.x clusters.prod.terraform",
+    ],
+    [
+      {},
+      blocks({ provider: { kubernetes: { alias: "b", dynamic: { exec: { content: { command: "sh" } } } } } }),
+      "provider.kubernetes.b clusters.prod.terraform",
+    ],
     [{}, blocks({ resource: { null_resource: { x: {} } } }), "terraform clusters.prod.terraform"],
     [{}, blocks({ module: { x: { source: "example/x/aws" } } }), "module.x clusters.prod.terraform"],
     [{}, { kubeconfig: "ci/kubeconfig" }, "provider.helm clusters.prod.kubeconfig"],
