@@ -9,6 +9,8 @@ test.each([
   "apikey",
   "secretAccessKey",
   "tls.key",
+  "secretkey",
+  "client_key",
 ])("hides the value of %s", (key) =>
   expect(maskSecrets({ auth: { [key]: "hunter2", user: "ops" } })).toEqual({ auth: { [key]: MASK, user: "ops" } }),
 );
@@ -68,6 +70,8 @@ test.each([
   "postgres://app:ab/LEAK@db/app",
   "postgres://app:12/LEAK@db/app",
   "https://LEAKLEAKLEAKLEAKLEAKLEAK@example.com/repo.git",
+  "https://example.com/a?sv=1&sig=LEAK",
+  "https://example.com/a?X-Amz-Signature=LEAK&b=1",
   "app:LEAK@tcp(db:3306)/app",
   "password = correct horse LEAK",
   "[db]\npassword=correct horse LEAK\nhost=db",

@@ -14,7 +14,7 @@ const FAULTS: Record<string, string> = {
 /** What a folder holds on one machine only. A copy would put it into the output, and into each remote run. */
 export const NOT_OF_A_CHART = /^\.git$/;
 export const NOT_OF_A_MODULE =
-  /^\.git$|^\.terraform($|\.)|\.tfstate($|\.)|\.tfvars(\.json)?$|(^|\.)tfplan$|^crash(\..*)?\.log$/;
+  /^\.(git|env|envrc|terragrunt-cache)$|^\.terraform($|\.|rc$)|\.tfstate($|\.)|\.tfvars(\.json)?$|(^|\.)tfplan$|^crash(\..*)?\.log$/;
 
 export interface Listing {
   /** Sorted paths from the folder, with `/`. Links are followed. */

@@ -6,7 +6,7 @@ import type { Path } from "./problem";
 export const MASK = "(masked)";
 
 const SECRET_WORD =
-  /(password|passwd|passphrase|secret|token|credential|(api|access|private|license|signing|encryption|master|account|app|routing|integration) ?key|webhook ?url|connection ?string|(?<!binary )authorization|dockerconfigjson)s?\b|\b(pass|pwd|dsn|salt|tls key)\b|^set (sensitive|wo)$/;
+  /(password|passwd|passphrase|secret|token|credential|(api|access|secret|client|private|license|signing|encryption|master|account|app|routing|integration) ?key|webhook ?url|connection ?string|(?<!binary )authorization|dockerconfigjson)s?\b|\b(pass|pwd|dsn|salt|tls key)\b|^set (sensitive|wo)$/;
 /** Keys that say where a secret is or how it is used, such as `existingSecret`, `secretName` and `tokenTTL`. */
 const ABOUT_A_SECRET =
   /^(existing|create|use|automount|enable)\b|\b(pull secrets?|http tokens)$|\b(names?|namespace|refs?|arns?|path|file|ttl|type|enabled|length|seconds|audience|endpoint|provider|policy|annotations|labels|version|mtime)$/;
@@ -27,6 +27,7 @@ const SECRET_TEXT = [
   /()\b(A[KS]IA[A-Z0-9]{16}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[a-z]-[\w-]{10,}|AIza[\w-]{35}|[sr]k_live_\w{10,})/g,
   /(hooks\.slack\.com\/services\/)[\w/]+/g,
   /(\b(?:Bearer|Authorization: Basic) )[\w.~+/=-]{8,}/g,
+  /([?&](?:sig|(?:X-Amz-|X-Goog-)?Signature)=)[^\s&"']+/g,
   /(:\/\/)[\w-]{20,}(?=@)/g,
   /((?<!\S)(?:-u|--user) ["']?[\w.@-]+:)(?!\d+(?!\S))[^\s"']+/g,
   /((?<![\w.-])[\w.-]+:)[^\s:@]+(?=@tcp\()/g,

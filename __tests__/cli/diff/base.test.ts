@@ -288,7 +288,15 @@ describe("files outside the repository", () => {
   test("a module is copied without its state, variables and history", async () => {
     const kept = { "own/main.tf": "", "own/policies/a.json": "{}" };
     const { root, write, diff } = repository({ "fleet.yaml": cluster(module("./own")), ...kept });
-    const names = ["terraform.tfstate", "terraform.tfstate.backup", "a.auto.tfvars", "a.tfvars.json", ".git/config"];
+    const names = [
+      "terraform.tfstate",
+      "terraform.tfstate.backup",
+      "a.auto.tfvars",
+      "a.tfvars.json",
+      ".git/config",
+      ".env",
+      ".terraformrc",
+    ];
     write(Object.fromEntries([...names, "terraform.tfstate.d/a/b"].map((name) => [`own/${name}`, "x"])));
     write({ "own/.terraform/providers": { link: outside } });
     await keelson("synth", join(root, "fleet.yaml"), "--out", join(root, "out"));
