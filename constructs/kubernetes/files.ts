@@ -6,7 +6,7 @@ import { parseYamlDocuments, type YamlDocument } from "../core/yaml";
 export const KUSTOMIZATION_FILE = /(^|[/\\])(kustomization\.ya?ml|Kustomization)$/;
 
 /** With no other key, a Kustomization only lists files. */
-const LISTING_KEYS = ["apiVersion", "kind", "metadata", "resources"];
+const LISTING_KEYS = ["apiVersion", "kind", "metadata", "resources", "sortOptions"];
 
 /** The documents as Helm and kubectl read them. SOPS keeps a file valid YAML, so its ciphertext would be deployed. */
 export function parseKubernetesFile(content: Buffer | string, file: string): YamlDocument[] {
@@ -30,7 +30,10 @@ export function isKustomization({ file = "", data }: { file?: string; data: unkn
 
 /** The keys with which a Kustomization changes or makes objects. */
 export function kustomizeChanges(data: unknown): string[] {
-  return Object.keys(isMap(data) ? data : {}).filter((key) => !LISTING_KEYS.includes(key));
+  const isEmpty = (value: unknown): boolean => typeof value === "object" && Object.keys(value ?? {}).length === 0;
+  return Object.entries(isMap(data) ? data : {}).flatMap(([key, value]) =>
+    LISTING_KEYS.includes(key) || isEmpty(value) ? [] : key,
+  );
 }
 
 /** Where a document's objects stand. As for kubectl, a List stands for its items. */

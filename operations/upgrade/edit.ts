@@ -69,7 +69,7 @@ export function rewriteFile(file: string, paths: readonly Path[], wanted: FleetS
   if (holds(text, file, wanted)) return replaceFile(file, text);
   throw refusal(
     "upgrade/cannot-write",
-    "The edit cannot be made in place: the file is not UTF-8, or a YAML anchor shares the value with other places.",
+    "The edit cannot be made in place: the file is not UTF-8, a line inside brackets is indented less than its key, or a YAML anchor shares the value with other places.",
     `Edit ${paths.map(formatPath).join(" and ")} by hand.`,
     { file },
   );

@@ -1,5 +1,5 @@
 // `valuesFiles` and manifests' `files`. Their content takes their place before any schema or rule sees the settings.
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import * as z from "zod";
 import { listAt } from "../../constructs/core/differences";
@@ -163,7 +163,7 @@ export class Includes {
       for (const { data } of documents) this.budget.count(data);
       if (path.at(-2) === "valuesFiles") {
         // Helm takes it, but it is also what a failed download leaves.
-        if (statSync(file).size === 0) {
+        if (documents.length === 0 && readFileSync(file, "utf8").trim() === "") {
           const message = `${quote(name)} is empty, so any values that it held go back to the chart's defaults.`;
           problems.push({
             rule: "file/empty-values",

@@ -70,6 +70,7 @@ describe("valuesFiles", () => {
     ["a folder", { "a.yaml/b.yaml": "" }, "fleet.yaml:10 file/unreadable"],
     ["broken", { "a.yaml": "a: 1\n\tb: 2" }, "a.yaml:2 file/syntax"],
     ["encrypted", { "a.yaml": `a: ENC[AES256_GCM,data:b,type:str]\n${SOPS}` }, "a.yaml:2 file/encrypted"],
+    ["blank", { "a.yaml": "\n" }, "fleet.yaml:10 file/empty-values"],
     ["empty", { "a.yaml": "" }, "fleet.yaml:10 file/empty-values"],
     ["a list", { "a.yaml": "- a" }, "a.yaml:1 schema/wrong-type"],
     ["too large", { "a.yaml": `a: ${"x".repeat(5e6)}` }, "a.yaml:undefined file/too-large"],
@@ -124,6 +125,11 @@ describe("a group's files", () => {
     [
       "a number in a custom resource",
       { "all/b.yaml": "apiVersion: a.example/v1\nkind: B\nmetadata: { name: b }\nargs: [1]" },
+      [],
+    ],
+    [
+      "empty keys",
+      { "all/kustomization.yaml": "resources: [a.yaml]\npatches: []\nimages:\nsortOptions: { order: fifo }" },
       [],
     ],
     ["a plain list", { "all/kustomization.yaml": "resources: [a.yaml]" }, []],
