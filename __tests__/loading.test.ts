@@ -53,6 +53,12 @@ test.each(readdirSync(example("")).filter((name) => name.endsWith(".yaml")))("ch
   expect(loadedBy("check", example(name))).not.toMatch(/node_modules.(cdktf|constructs|@cdktf)\b/);
 });
 
+test("check builds the stacks of a cluster that names one of Keelson's resources", () => {
+  const file = scratchFile("version: 1\nclusters: { lab: { kind: kubernetes, transform: { helm_release.wbe: {} } } }");
+  const { status, stdout } = node("bin/keelson.js", "check", file);
+  expect([status, stdout]).toEqual([1, expect.stringContaining(":2  error  transform/no-such-resource")]);
+});
+
 test("synth loads only the bindings that the fleet uses", () => {
   const loaded = loadedBy("synth", example("karpenter-new-cluster.yaml"), "--out", join(scratchFolder(), "out"));
   expect(loaded).toMatch(/provider-aws.lib.eks-cluster/);

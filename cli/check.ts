@@ -20,8 +20,8 @@ export function checkCommand(): Command {
 }
 
 function check(file: string, { format, strict }: Options): void {
-  const { loadFleet } = require("../stacks/fleet/check") as typeof import("../stacks/fleet/check");
-  const { fleet, problems } = loadFleet(file);
+  const { checkBeforeSynth } = require("../stacks/synth") as typeof import("../stacks/synth");
+  const { fleet, problems } = checkBeforeSynth(file);
   if (format === "json") printJson(problemsAsJson(problems));
   else if (format === "github") stdout.write(problems.map((problem) => `${githubAnnotation(problem)}\n`).join(""));
   else printProblems(problems, process.stdout);

@@ -18,7 +18,7 @@ const MODULES = [
 const INLINED = ["zod", "js-yaml", "commander", "ipaddr.js", "picocolors"];
 
 /** Node parses all of a file before it runs any, so the commands that must be quick get bundles without what they never run. */
-const QUICK_COMMANDS = { check: ["*.construct"], capacity: ["*.construct"], synth: [] };
+const QUICK_COMMANDS = { check: [], capacity: ["*.construct"], synth: [] };
 
 const OPTIONS = {
   absWorkingDir: ROOT,

@@ -16,8 +16,7 @@ import { protect } from "../constructs/terraform/lifecycle.construct";
 import { realName, type FleetCluster } from "./fleet/cluster-kind";
 import { createElement, transformAll } from "../constructs/terraform/element.construct";
 import { Binder, type FactSources } from "./fleet/intrinsics.construct";
-import { addImports } from "./fleet/terraform";
-import { danglingReferences, PlainTerraform, resolved } from "./fleet/terraform.construct";
+import { addImports, danglingReferences, PlainTerraform, resolved } from "./fleet/terraform.construct";
 import { ClusterTransforms } from "./fleet/transform.construct";
 
 export type StackRole = "infra" | "addons";

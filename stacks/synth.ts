@@ -1,9 +1,11 @@
 import { rmdirSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
-import { formatProblem, KeelsonError, refusal, type Problem } from "../constructs/core/problem";
-import { loadFleet, type CheckOptions, type Fleet } from "./fleet/check";
+import { formatProblem, isError, KeelsonError, refusal, type Problem } from "../constructs/core/problem";
+import { loadFleet, unique, type CheckOptions, type CheckResult, type Fleet } from "./fleet/check";
 import type { FleetInput } from "./fleet/input";
+import { namesBuiltBlocks } from "./fleet/terraform";
 import { departedStacks, departureWarning, MANIFEST, manifestText, OutputFolder, type Manifest } from "./output/folder";
 import { Transaction } from "./output/transaction";
 
@@ -111,6 +113,20 @@ function build(fleet: Fleet, folder: string, { onProgress }: SynthOptions): Mani
   // Loaded only now, so that a mistake is refused before cdktf starts.
   const { writeFleet } = require("./output/write.construct") as typeof import("./output/write.construct");
   return writeFleet(fleet, folder, onProgress);
+}
+
+/** Finds all that synth would refuse. It loads cdktf only for a cluster that cannot be judged without its stacks. */
+export function checkBeforeSynth(file: string): CheckResult {
+  const { fleet, problems: found } = loadFleet(file);
+  const built = (fleet?.clusters ?? []).filter(namesBuiltBlocks).flatMap((cluster) => {
+    try {
+      return (require("./output/write.construct") as typeof import("./output/write.construct")).checkStacks(cluster);
+    } catch (error) {
+      return problemsOf(error, tmpdir());
+    }
+  });
+  const problems = unique([...found, ...built]);
+  return problems.some(isError) ? { problems } : { fleet, problems };
 }
 
 function removeEmptied(out: OutputFolder, { stacks }: Manifest): void {

@@ -34,6 +34,9 @@ const REFUSALS: Record<string, string> = {
   "profile/cycle": "Profiles extend each other in a circle.",
   ...FORM_REFUSALS,
   "transform/no-such-resource": "A key of `transform` names one resource, and the cluster has none of that name.",
+  "terraform/address-taken": "A block under `terraform` has the address of one of Keelson's.",
+  "terraform/unknown-reference": "An expression refers to something that its stack lacks.",
+  "imports/no-such-resource": "A warning of `check`: an address under `imports` is not in its stack.",
   "helm/control-character":
     "Chart values or a manifest hold a character from U+007F to U+009F that the Helm provider fails on.",
   "queue/two-consumers": "One queue construct is given to two consumers.",

@@ -186,7 +186,7 @@ function checkProfiles(profiles: AnyMap): Problem[] {
   return problems;
 }
 
-function unique(problems: readonly Problem[]): Problem[] {
+export function unique(problems: readonly Problem[]): Problem[] {
   return [
     ...new Map(problems.map((one) => [JSON.stringify([one.rule, one.file, one.path, one.message]), one])).values(),
   ];

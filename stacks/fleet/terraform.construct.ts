@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { DefaultTokenResolver, StringConcat, Tokenization, type TerraformStack } from "cdktf";
 import { NOT_OF_A_MODULE } from "../../constructs/core/local-folder";
-import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
+import { mapsAt, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import type { Path, Problem } from "../../constructs/core/problem";
+import { nearest, quote, suggest } from "../../constructs/core/wording";
 import { copyIntoStack } from "../../constructs/terraform/stack-files.construct";
 import type { FleetCluster } from "./cluster-kind";
 import type { Binder, Wanted } from "./intrinsics.construct";
-import { localModules, blocksIn, unknownReference, addressTaken, type TerraformBlocks } from "./terraform";
+import { localModules, blocksIn, type TerraformBlocks } from "./terraform";
 
 const LISTED = ["moved", "import", "removed"] as const;
 
@@ -35,23 +36,29 @@ export class PlainTerraform {
   addTo(json: AnyMap): Problem[] {
     const blocks = resolved(this.stack, this.blocks);
     const problems: Problem[] = [];
-    const clash = (path: Path, what: string): void =>
-      void problems.push({
+    const clash = (path: Path, what: string, fix: string): void => {
+      const message = `Keelson writes ${what} in this stack already, and one of the two would be lost.`;
+      problems.push({
         rule: "terraform/address-taken",
         severity: "error",
-        ...addressTaken(this.role, path, what),
+        path: ["terraform", this.role, ...path],
+        message,
+        fix,
       });
+    };
 
     const add = (path: Path, value: unknown): void => void Object.assign(json, withValue(json, path, value));
     const taken = blocksIn(json);
     for (const [address, path] of blocksIn(blocks)) {
       if (!taken.has(address)) add(path, valueAt(blocks, path));
-      else clash(path, address);
+      else if (path[0] === "terraform") clash(path, address, 'Remove it. "providerVersions" sets the version.');
+      else clash(path, address, 'Give yours another name. To change Keelson\'s, use "transform".');
     }
     for (const [name, given] of Object.entries(blocks.provider ?? {})) {
       const own = (valueAt(json, ["provider", name]) ?? []) as AnyMap[];
+      const fix = `Give yours an "alias" of its own. To change Keelson's, use "provider.${name}" in "transform".`;
       if ([given].flat().some(({ alias }) => own.some((one) => one.alias === alias)))
-        clash(["provider", name], `the provider ${name}`);
+        clash(["provider", name], `the provider ${name}`, fix);
       add(["provider", name], [...own, given].flat());
     }
     for (const key of LISTED) if (blocks[key]) json[key] = [json[key] ?? [], blocks[key]].flat();
@@ -72,10 +79,41 @@ export function danglingReferences(json: AnyMap, wanted: readonly Wanted[], role
   const known = blocksIn(json);
   return wanted
     .filter(({ address }) => !known.has(address))
-    .map(({ address, path }) => ({
-      rule: "terraform/unknown-reference",
-      severity: "error",
-      ...unknownReference(address, role, [...known.keys()]),
-      path: path(),
-    }));
+    .map(({ address, path }) => {
+      const meant = nearest(address, [...known.keys()]);
+      const define = address.startsWith("var.")
+        ? 'Declare it under "variables".'
+        : `Define it under terraform.${role}. What another stack makes is found with a data source.`;
+      const message = `This is used in the ${role} stack, which has no ${quote(address)}.`;
+      const fix = meant === undefined ? define : `Did you mean ${quote(meant)}? If not, d${define.slice(1)}`;
+      return { rule: "terraform/unknown-reference", severity: "error", path: path(), message, fix };
+    });
+}
+
+/** The address that the configuration has for an instance, or for the module that holds it. */
+function blockOf(address: string): string {
+  return address.split(/[.[]/, 2).join(".");
+}
+
+/** Adds `import` blocks to a stack's JSON. Terraform refuses one for a resource that is gone, so that one is left out. */
+export function addImports(json: AnyMap, imports: Readonly<Record<string, string>>): void {
+  const known = blocksIn(json);
+  const blocks = Object.entries(imports).flatMap(([to, id]) => (known.has(blockOf(to)) ? { to, id } : []));
+  if (blocks.length > 0) json.import = [json.import ?? [], blocks].flat();
+}
+
+/** Warns of the entries of `imports` that are left out, since a misspelt one has Terraform make a second object. */
+export function unusedImports(spec: unknown, jsonOf: (role: string) => unknown): Problem[] {
+  return mapsAt(spec, "imports.*").flatMap(({ path, map }) => {
+    const known = [...blocksIn(jsonOf(String(path[1]))).keys()];
+    return Object.keys(map)
+      .filter((to) => !known.includes(blockOf(to)))
+      .map((to) => ({
+        rule: "imports/no-such-resource",
+        severity: "warning",
+        path: [...path, to],
+        message: `The ${path[1]} stack has no ${quote(blockOf(to))}, so nothing is imported.`,
+        fix: suggest(blockOf(to), known, "Remove the entry, or move it to the other stack."),
+      }));
+  });
 }

@@ -1,10 +1,14 @@
 // `terraform` and `imports` in a fleet file: the user's own blocks, and the objects for the next apply to take over.
 import * as z from "zod";
-import { freeMap, literalName, text, type Issue } from "../../constructs/core/fields";
-import { mapsAt, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { mapAt } from "../../constructs/core/differences";
+import { freeMap, literalName, text } from "../../constructs/core/fields";
+import { mapLeaves, mapsAt, valueAt, type AnyMap } from "../../constructs/core/maps";
 import type { Path } from "../../constructs/core/problem";
-import type { Finding } from "../../constructs/core/rule";
-import { nearest, quote } from "../../constructs/core/wording";
+import { referencesIn } from "../../constructs/terraform/read/template";
+import { argumentTable } from "../../constructs/terraform/transform";
+import type { FleetCluster } from "./cluster-kind";
+import { codeIn, hasMetExpression, partsOf, referenceOf } from "./intrinsics";
+import { transformsIn } from "./transform";
 
 const label = literalName(
   /^[A-Za-z_][\w-]*$/,
@@ -87,29 +91,55 @@ export function blocksIn(json: unknown): Map<string, Path> {
   );
 }
 
-/** What to say of a reference to a block that a stack lacks. `known` holds the addresses that it has. */
-export function unknownReference(address: string, role: string, known: readonly string[]): Issue {
-  const meant = nearest(address, known);
-  const define = address.startsWith("var.")
-    ? 'Declare it under "variables".'
-    : `Define it under terraform.${role}. What another stack makes is found with a data source.`;
-  return {
-    message: `This is used in the ${role} stack, which has no ${quote(address)}.`,
-    fix: meant === undefined ? define : `Did you mean ${quote(meant)}? If not, d${define.slice(1)}`,
+/** What the forms in a value refer to, and in code also its `${…}`, such as `var.size` and `aws_vpc.main`. */
+function addressesIn(value: unknown, path: Path, isCode: boolean): string[] {
+  const templates: string[] = [];
+  const add = (leaf: unknown, at: Path): void => {
+    for (const part of typeof leaf === "string" ? [referenceOf([leaf]), ...partsOf(leaf)] : [referenceOf(leaf)]) {
+      if (typeof part === "object" && part.form !== "$cluster")
+        templates.push(`\${${part.form === "$variable" ? "var." : ""}${part.text}}`);
+    }
+    if (isCode) templates.push(codeIn(leaf, at));
   };
+  mapLeaves(value, add, path);
+  return templates.flatMap(referencesIn);
 }
 
-/** What to say of a block, at `path` in a stack's JSON, that Keelson writes too. */
-export function addressTaken(role: string, path: Path, what: string): Finding {
-  const fixes: Record<string, string> = {
-    terraform: 'Remove it. "providerVersions" sets the version.',
-    provider: `Give yours an "alias" of its own. To change Keelson's, use "provider.${path[1]}" in "transform".`,
+/** A sensitive variable that a setting takes, by itself or through a text among its stack's `locals`. */
+export function sensitiveIn({ spec, fleet }: FleetCluster<unknown>, role: string, value: unknown): string | undefined {
+  const used = new Set(addressesIn(value, [], false));
+  for (const address of used) {
+    const local = valueAt(spec, ["terraform", role, "locals", address.replace(/^local\./, "")]);
+    if (typeof local === "string") for (const more of addressesIn(local, [], true)) used.add(more);
+  }
+  return Object.keys(fleet.variables).find((name) => fleet.variables[name]?.sensitive && used.has(`var.${name}`));
+}
+
+/** Whether the settings name something that only the built stacks can show to be there, or to be free. */
+export function namesBuiltBlocks({ spec, fleet }: FleetCluster<unknown>): boolean {
+  const entries = transformsIn(mapAt(spec)).flatMap((place) => place.entries);
+  const mayClash = ({ map: own }: { map: AnyMap }): boolean =>
+    own.provider !== undefined ||
+    [...blocksIn(own)].some(
+      ([address, [kind]]) =>
+        !/^(resource|data)$/.test(String(kind)) ||
+        Object.hasOwn(argumentTable().types, address.replace(/\.[^.]*$/, "")),
+    );
+  const refersOut = (path: Path, isCode: boolean): boolean => {
+    // The cluster's other settings may be written into both stacks.
+    const isOfAddons = /^(releases|manifests|addons|workloadRoles)$/.test(String(path[0]));
+    const blocks = path[0] === "terraform" ? valueAt(spec, path) : isOfAddons && mapAt(spec, "terraform", "addons");
+    const own = blocksIn({ ...mapAt(blocks), variable: fleet.variables });
+    return addressesIn(valueAt(spec, path), path, isCode).some((address) => !own.has(address));
   };
-  return {
-    path: ["terraform", role, ...path],
-    message: `Keelson writes ${what} in this stack already, and one of the two would be lost.`,
-    fix: fixes[String(path[0])] ?? 'Give yours another name. To change Keelson\'s, use "transform".',
-  };
+  const stacks = mapsAt(spec, "terraform.*");
+  return (
+    mapsAt(spec, "imports.*").length > 0 ||
+    entries.some(({ name }) => name !== undefined) ||
+    stacks.some(mayClash) ||
+    [...stacks, ...entries].some(({ path }) => refersOut(path, true)) ||
+    (hasMetExpression() && Object.keys(mapAt(spec)).some((key) => key !== "terraform" && refersOut([key], false)))
+  );
 }
 
 const address = literalName(
@@ -125,14 +155,3 @@ export const importsSchema = z.strictObject({
   /** Import IDs by address, in the stack that holds what is on the cluster. */
   addons: ids.optional(),
 });
-
-/** Adds `import` blocks to a stack's JSON. Terraform refuses one for a resource that is gone, so that one is left out. */
-export function addImports(json: AnyMap, imports: Readonly<Record<string, string>>): void {
-  const blocks = Object.entries(imports)
-    .filter(([to]) => {
-      const [first = "", name = ""] = to.split(/[.[]/);
-      return valueAt(json, first === "module" ? ["module", name] : ["resource", first, name]) !== undefined;
-    })
-    .map(([to, id]) => ({ to, id }));
-  if (blocks.length > 0) json.import = [json.import ?? [], blocks].flat();
-}

@@ -1,9 +1,10 @@
 import { mapAt } from "../../constructs/core/differences";
 import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
 import type { Problem } from "../../constructs/core/problem";
+import { quote, suggest } from "../../constructs/core/wording";
 import type { FleetCluster } from "./cluster-kind";
 import type { Binder } from "./intrinsics.construct";
-import { transformsIn, unmatchedEntry, type TransformEntry, type TransformPlace } from "./transform";
+import { transformsIn, type TransformEntry, type TransformPlace } from "./transform";
 
 const bySpec = new WeakMap<AnyMap, ClusterTransforms>();
 
@@ -44,7 +45,14 @@ export class ClusterTransforms {
 
   /** Entries for one resource that the cluster does not have. */
   unmatched(): Problem[] {
-    return this.entries.flatMap((entry) => unmatchedEntry(entry, [...(this.offered.get(entry) ?? [])].filter(Boolean)));
+    return this.entries.flatMap((entry): Problem[] => {
+      const { name, path, part, type } = entry;
+      const names = [...(this.offered.get(entry) ?? [])].filter(Boolean);
+      if (name === undefined || names.includes(name)) return [];
+      const message = `This cluster has no ${part ?? type} named ${quote(name)}, so these settings would have no effect.`;
+      const fix = suggest(name, names, "Remove the name, or the whole key.");
+      return [{ rule: "transform/no-such-resource", severity: "error", path, message, fix }];
+    });
   }
 
   private apply(entries: readonly TransformEntry[], config: AnyMap, name: string, binder: Binder): AnyMap {

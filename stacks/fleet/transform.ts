@@ -1,11 +1,9 @@
 // `transform` in a fleet file: where it stands, what its keys mean, and whether the provider has what it sets.
 import * as z from "zod";
-import { mapAt } from "../../constructs/core/differences";
 import { freeMap } from "../../constructs/core/fields";
 import { isMap, mapsAt, type AnyMap } from "../../constructs/core/maps";
 import { unknownKey } from "../../constructs/core/parse";
 import type { Path, Problem } from "../../constructs/core/problem";
-import { quote, suggest } from "../../constructs/core/wording";
 import { argumentTable, checkArguments, type BlockSchema } from "../../constructs/terraform/transform";
 
 // A stack turns these settings into the functions that a construct takes, so their type says nothing.
@@ -83,29 +81,10 @@ const META_ARGUMENTS: BlockSchema = {
   },
 };
 
-/** The parts whose resources are named by the keys of one setting. Synth judges the names of all others. */
-const NAMED_BY: Readonly<Record<string, string>> = {
-  nodeGroup: "nodeGroups",
-  launchTemplate: "nodeGroups",
-  nodePool: "nodePools",
-};
-
-/** The problem of an entry for one resource that is not among `names`. */
-export function unmatchedEntry({ name, path, part, type }: TransformEntry, names: readonly string[]): Problem[] {
-  if (name === undefined || names.includes(name)) return [];
-  const message = `This cluster has no ${part ?? type} named ${quote(name)}, so these settings would have no effect.`;
-  const fix = suggest(name, names, "Remove the name, or the whole key.");
-  return [{ rule: "transform/no-such-resource", severity: "error", path, message, fix }];
-}
-
 export function checkTransforms(cluster: AnyMap): Problem[] {
   return transformsIn(cluster).flatMap(({ choices, entries }) =>
-    entries.flatMap((entry) => {
-      const { path, type, settings, part = "" } = entry;
+    entries.flatMap(({ path, type, settings }) => {
       if (type === undefined) return unknownKey(String(path.at(-1)), path.slice(0, -1), choices);
-      const setting = path.length === 2 ? NAMED_BY[part] : undefined;
-      const unmatched = setting ? unmatchedEntry(entry, Object.keys(mapAt(cluster, setting))) : [];
-      if (unmatched.length > 0) return unmatched;
       const meta =
         type === "module" ? { dependsOn: "array" as const } : type.startsWith("provider.") ? {} : META_ARGUMENTS;
       return checkArguments({ ...argumentTable().types[type], ...meta, $override: "object" }, settings, path);

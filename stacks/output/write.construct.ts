@@ -1,12 +1,14 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App, type IManifest } from "cdktf";
-import { KeelsonError } from "../../constructs/core/problem";
+import { KeelsonError, type Problem } from "../../constructs/core/problem";
 import { HCL_REFUSAL } from "../../constructs/terraform/component.construct";
 import { addClusterStacks } from "../add-cluster";
 import { SOLE_CLUSTER } from "../cluster-stack.construct";
 import type { Fleet } from "../fleet/check";
 import type { CheckedCluster } from "../fleet/check-cluster";
+import { unusedImports } from "../fleet/terraform.construct";
 import { manifestText, MANIFEST, markAsFleets, type Manifest } from "./folder";
 
 /** Writes a fleet's stacks as `cdktf synth` does, into a folder that holds nothing yet, and returns their manifest. */
@@ -35,6 +37,21 @@ export function synthCluster(cluster: CheckedCluster, outdir: string): IManifest
   // CDKTF's table of tokens keeps every stack for ever. Emptied, a stack costs next to nothing.
   for (const { node } of app.node.children) for (const child of node.children) node.tryRemoveChild(child.node.id);
   return app.manifest.buildManifest();
+}
+
+/** Builds one cluster's stacks and keeps nothing. It throws what synth would, and gives the warnings. */
+export function checkStacks(cluster: CheckedCluster): Problem[] {
+  const scratch = mkdtempSync(join(tmpdir(), "keelson-check-"));
+  try {
+    const { stacks } = synthCluster(cluster, scratch);
+    const warnings = unusedImports(cluster.spec, (role) => {
+      const file = stacks[`${cluster.name}-${role}`]?.synthesizedStackPath;
+      return file && JSON.parse(readFileSync(join(scratch, file), "utf8"));
+    });
+    return cluster.locate?.(warnings) ?? warnings;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
 }
 
 /** CDKTF records a stack trace for every token, whatever the app's settings. */

@@ -1,6 +1,6 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
-import { TerraformVariable } from "cdktf";
+import { TerraformLocal, TerraformVariable } from "cdktf";
 import * as z from "zod";
 import { catalogue } from "../../../constructs/addons";
 import { defineAddon } from "../../../constructs/addons/definition";
@@ -133,10 +133,15 @@ test("a workload role leaves an existing service account alone", () => {
   ]);
 });
 
-test.each([[{}], [{ resources: null }]])("a sensitive variable is refused in an Application, beside %j", (more) => {
+test.each([
+  [{}, false],
+  [{ resources: null }, false],
+  [{}, true],
+])("a sensitive variable is refused in an Application, beside %j, through a local: %s", (more, isLocal) => {
   const synthWith = (sensitive) => {
     const { stack } = setUp();
-    const password = new TerraformVariable(stack, "password", { sensitive }).stringValue;
+    const variable = new TerraformVariable(stack, "password", { sensitive }).stringValue;
+    const password = isLocal ? new TerraformLocal(stack, "copy", variable).asString : variable;
     const values = { ...more, args: [`--password=${password}`] };
     const argoCd = new ArgoCdProject(stack, "project");
     new Addon(stack, "metrics", { definition: catalogue["metrics-server"], argoCd, values });

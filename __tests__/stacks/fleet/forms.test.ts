@@ -1,11 +1,11 @@
 // `$cluster`, `$terraform`, `$join` and `terraform`.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
 import { referencesIn } from "../../../constructs/terraform/read/template";
-import { synthFleet, loadFleet } from "../../../stacks";
-import { mayBeKeelsons } from "../../../stacks/fleet/rules/unknown-reference";
-import { blocksIn } from "../../../stacks/fleet/terraform";
+import { synthFleet } from "../../../stacks";
+import { blocksIn, namesBuiltBlocks } from "../../../stacks/fleet/terraform";
+import { checkBeforeSynth } from "../../../stacks/synth";
 import { fleetOf, problemsOf } from "../../support/check";
 import { example, scratchFile, scratchFolder, synthStacks, valuesOf } from "../../support/synth";
 
@@ -26,6 +26,7 @@ const lab = (values, addons?) => ({
 const valuesFrom = (cluster, settings?) => valuesOf(synthStacks(fleetOf(cluster, settings))["shop-addons"], "web");
 const refusalsOf = (cluster) =>
   synthFleet(scratchFile(stringify(fleetOf(cluster))), { outdir: scratchFolder() }).problems;
+const checked = (cluster, settings?) => checkBeforeSynth(scratchFile(stringify(fleetOf(cluster, settings)))).problems;
 
 test("one profile gives each cluster its own name, VPC and bucket", () => {
   const stacks = synthStacks(example("open-fleet.yaml"));
@@ -140,6 +141,8 @@ describe("check refuses, as synth would,", () => {
 
   test.each([
     refers("aws_s3_bucket.logs.arn"),
+    refers("helm_release.wbe.id"),
+    { tags: { A: { $terraform: "local.a" } }, terraform: { infra: { locals: { a: "b" } } }, karpenter: {} },
     refers("var.size"),
     refers("local.size"),
     refers("module.database.host"),
@@ -151,27 +154,70 @@ describe("check refuses, as synth would,", () => {
     { terraform: { infra: { output: { a: { value: "${aws_iam_role.nodes.arn}" } } } } },
     { transform: { cluster: { dependsOn: ["aws_s3_bucket.logs"] } } },
   ])("the reference in %j", (more) => {
-    expect(problemsOf(fleetOf(eks(more)))).toMatchObject([{ rule: "terraform/unknown-reference" }]);
+    expect(checked(eks(more))).toMatchObject([{ rule: "terraform/unknown-reference", line: expect.any(Number) }]);
   });
 
-  test.each([{ provider: { aws: {} } }, { terraform: { required_providers: { helm: {} } } }])("%j", (addons) => {
-    expect(problemsOf(fleetOf(eks({ terraform: { addons } })))).toMatchObject([{ rule: "terraform/address-taken" }]);
+  test.each([
+    { addons: { provider: { aws: {} } } },
+    { addons: { terraform: { required_providers: { helm: {} } } } },
+    { infra: { output: { vpc_id: { value: "a" } } } },
+    { infra: { resource: { aws_vpc: { cluster_network: {} } } } },
+  ])("the block in %j", (terraform) => {
+    expect(checked(eks({ terraform }))).toMatchObject([{ rule: "terraform/address-taken" }]);
+  });
+
+  test.each(["nodeGroup.sytem", "privateSubnet.eu-west-1c", "aws_iam_role.nodes"])("a transform of %s", (key) => {
+    expect(checked(eks({ transform: { [key]: {} } }))).toMatchObject([{ rule: "transform/no-such-resource" }]);
+  });
+
+  test("but no right name, and it writes nothing", () => {
+    const file = scratchFile(stringify(fleetOf(lab({}, { output: { a: { value: "${helm_release.web.id}" } } }))));
+    expect(checkBeforeSynth(file)).toMatchObject({ problems: [], fleet: { names: ["shop"] } });
+    expect(readdirSync(dirname(file))).toEqual(["fleet.yaml"]);
   });
 
   test.each(["eks-production", "eks-private", "eks-shapes", "gke-shapes", "karpenter-new-cluster", "operators-gitops"])(
-    "no reference to a block that Keelson writes for %s",
+    "a clash with any block that Keelson writes for %s",
     (name) => {
-      const [file, refused] = [example(`${name}.yaml`), []];
-      const stacks = synthStacks(file);
-      for (const { name: cluster, spec } of loadFleet(file).fleet.clusters)
-        for (const role of ["infra", "addons"])
-          for (const address of blocksIn(stacks[`${cluster}-${role}`]).keys())
-            if (!/^(var\.|output\.|the )/.test(address) && !mayBeKeelsons(address, spec.kind, role))
-              refused.push(address);
-      expect(refused).toEqual([]);
+      const isLookedAt = (path) =>
+        namesBuiltBlocks({
+          spec: { terraform: { addons: path.reduceRight((inner, key) => ({ [key]: inner }), {}) } },
+          fleet: { variables: {} },
+        });
+      const blocks = Object.values(synthStacks(example(`${name}.yaml`))).flatMap((json) => [...blocksIn(json)]);
+      expect(blocks.filter(([, path]) => !isLookedAt(path))).toEqual([]);
+      expect(isLookedAt(["resource", "aws_s3_bucket", "logs"])).toBe(false);
     },
   );
 });
+
+test("check warns of an import for a resource that the stack lacks", () => {
+  const imports = { infra: { "aws_vpc.a": "a" }, addons: { "helm_release.web": "a/web", "helm_release.wbe": "a/b" } };
+  expect(checked({ ...lab({}), imports })).toMatchObject([
+    { rule: "imports/no-such-resource", severity: "warning", message: expect.stringContaining("aws_vpc.a") },
+    { rule: "imports/no-such-resource", line: expect.any(Number), fix: 'Did you mean "helm_release.web"?' },
+  ]);
+});
+
+describe.each([[{ $variable: "a" }], [{ $join: ["b/", { $terraform: "var.a" }] }], [{ $terraform: "local.outer" }]])(
+  "%j is refused only with a sensitive variable",
+  (value) => {
+    const terraform = { addons: { locals: { outer: "b-${local.inner}", inner: { $variable: "a" } } } };
+    const fired = (more) =>
+      [true, false].map((sensitive) =>
+        checked({ ...lab({}), terraform, ...more }, { variables: { a: { sensitive } } }).map(({ rule }) => rule),
+      );
+
+    test("as an import ID", () => {
+      expect(fired({ imports: { addons: { "helm_release.web": value } } })).toEqual([["imports/sensitive-id"], []]);
+    });
+
+    test("in an Application", () => {
+      const addons = { "argo-cd": {}, "metrics-server": { values: { podAnnotations: { key: value } } } };
+      expect(fired({ delivery: "argo-cd", addons })).toEqual([["argo-cd/sensitive-variable"], []]);
+    });
+  },
+);
 
 test("in plain Terraform, a joined $ leaves the next part a reference", () => {
   const output = { price: { value: { $join: ["US$", { $variable: "price" }, "$"] } } };

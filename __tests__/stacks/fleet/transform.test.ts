@@ -107,7 +107,6 @@ test.each([
   ["cluster: { force_update_version: true }", "schema/unknown-key", /"forceUpdateVersion"/],
   ["cluster: { vpcConfig: { subnetId: [a] } }", "schema/unknown-key", /"subnetIds"/],
   ["launchTemplate: { blockDeviceMappings: [{ ebs: { size: 1 } }] }", "schema/unknown-key", /volumeSize/],
-  ["launchTemplate.bach: {}", "transform/no-such-resource", /"batch"/],
   ["clutser: {}", "schema/unknown-key", /"cluster"/],
   ["nodeGroup: { taint: { key: a } }", "schema/wrong-type", /list/],
   ["cluster: { forceUpdateVersion: 3 }", "schema/wrong-type", /true or false/],

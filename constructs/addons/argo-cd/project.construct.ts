@@ -2,6 +2,7 @@ import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import {
   DefaultTokenResolver,
   StringConcat,
+  TerraformLocal,
   TerraformStack,
   TerraformVariable,
   Tokenization,
@@ -9,6 +10,7 @@ import {
 } from "cdktf";
 import type { Construct } from "constructs";
 import * as z from "zod";
+import { mapAt } from "../../core/differences";
 import { someText } from "../../core/fields";
 import { mapText } from "../../core/maps";
 import { shorten } from "../../core/names";
@@ -23,7 +25,7 @@ import { mirrored } from "../../kubernetes/mirrors";
 import { mirrorsOf } from "../../kubernetes/mirrors.construct";
 import { CheckedScope, type ComponentProps } from "../../terraform/component.construct";
 import { forget } from "../../terraform/lifecycle.construct";
-import { variablesIn } from "../../terraform/read/template";
+import { referencesIn } from "../../terraform/read/template";
 import { addStackFiles } from "../../terraform/stack-files.construct";
 import { encode } from "../../terraform/text.construct";
 import type { Transform } from "../../terraform/transform";
@@ -71,16 +73,24 @@ export abstract class ArgoObjects extends InstalledComponent {
 
   private exposedSecrets(written: unknown): string[] {
     const resolver = new DefaultTokenResolver(new StringConcat());
+    const all = TerraformStack.of(this).node.findAll();
+    const locals = all.filter((one) => one instanceof TerraformLocal);
     const used = new Set<string>();
-    mapText(Tokenization.resolve(encode(written), { scope: this, resolver }), (text) => {
-      for (const name of variablesIn(text)) used.add(name);
-      return text;
-    });
+    const follow = (value: unknown): unknown =>
+      mapText(Tokenization.resolve(value, { scope: this, resolver }), (text) => {
+        for (const address of referencesIn(text)) used.add(address);
+        return text;
+      });
+    follow(encode(written));
+    for (const address of used) {
+      const local = locals.find(({ friendlyUniqueId }) => address === `local.${friendlyUniqueId}`);
+      // Of a map, another part may be the secret one.
+      follow(Object.values(mapAt(local?.toTerraform(), "locals")).filter((value) => typeof value === "string"));
+    }
     const { rule, issue } = sensitiveInApplication;
-    return TerraformStack.of(this)
-      .node.findAll()
+    return all
       .filter((one) => one instanceof TerraformVariable)
-      .filter(({ sensitive, friendlyUniqueId }) => sensitive && used.has(friendlyUniqueId))
+      .filter(({ sensitive, friendlyUniqueId }) => sensitive && used.has(`var.${friendlyUniqueId}`))
       .map(({ friendlyUniqueId }) => formatProblem({ rule, severity: "error", path: [], ...issue(friendlyUniqueId) }));
   }
 

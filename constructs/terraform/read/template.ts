@@ -93,8 +93,3 @@ function withoutStrings(code: string): string {
   }
   return rest + code.slice(done);
 }
-
-/** The names of the variables that a template refers to. */
-export function variablesIn(template: string): string[] {
-  return referencesIn(template).flatMap((address) => (address.startsWith("var.") ? address.slice(4) : []));
-}

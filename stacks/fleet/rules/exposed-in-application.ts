@@ -6,10 +6,9 @@ import { formatPath, type Path } from "../../../constructs/core/problem";
 import type { Rule } from "../../../constructs/core/rule";
 import { isToken } from "../../../constructs/core/tokens";
 import type { Installed } from "../../../constructs/kubernetes/installable";
-import { variablesIn } from "../../../constructs/terraform/read/template";
 import type { ContentsSpec } from "../../contents/schema";
 import type { ResolvedFleetCluster } from "../cluster-kind";
-import { partsOf, referenceOf } from "../intrinsics";
+import { sensitiveIn } from "../terraform";
 
 type Cluster = ResolvedFleetCluster<ContentsSpec>;
 
@@ -18,7 +17,7 @@ export const exposedInApplication: Rule<Cluster> = {
   severity: "error",
   summary: "A sensitive variable would be written in clear into an Argo CD Application.",
   *check(cluster) {
-    const { spec, fleet } = cluster;
+    const { spec } = cluster;
     if (spec.argoCd.output === "files") return;
     const plans = byArgo(cluster).map(({ plan, values }) => ({ ...plan, values }));
     // Some settings reach only a role's policy.
@@ -27,7 +26,7 @@ export const exposedInApplication: Rule<Cluster> = {
       const addon = byArgo(cluster).find(({ definition }) => definition.name === path[1]);
       if ((path[0] === "addons" && !addon) || !written.includes(JSON.stringify(token).replace(/^\[?"|"\]?$/g, "")))
         continue;
-      const secret = variablesOf(token).find((name) => fleet.variables[name]?.sensitive);
+      const secret = sensitiveIn(cluster, "addons", token);
       if (secret !== undefined) yield { path, ...sensitiveInApplication.issue(secret) };
     }
   },
@@ -58,12 +57,4 @@ function tokensIn(value: unknown, path: Path): { path: Path; token: unknown }[] 
   if (isToken(value)) return [{ path, token: value }];
   if (Array.isArray(value)) return value.flatMap((item, index) => tokensIn(item, [...path, index]));
   return isMap(value) ? Object.entries(value).flatMap(([key, item]) => tokensIn(item, [...path, key])) : [];
-}
-
-function variablesOf(token: unknown): string[] {
-  const whole = referenceOf(token);
-  return (whole ? [whole] : partsOf(String(token))).flatMap((part) => {
-    if (typeof part === "string") return [];
-    return part.form === "$variable" ? [part.text] : variablesIn(`\${${part.text}}`);
-  });
 }

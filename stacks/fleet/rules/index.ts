@@ -9,11 +9,10 @@ import { localModule } from "./local-module";
 import { namesDifferByCase } from "./names-differ-by-case";
 import { noInfraStack } from "./no-infra-stack";
 import { noLogin } from "./no-login";
-import { providerTaken } from "./provider-taken";
 import { sensitiveDeployer } from "./sensitive-deployer";
+import { sensitiveImportId } from "./sensitive-import-id";
 import type { ClusterSubject, FleetSubject } from "./subject";
 import { unknownParityCluster } from "./unknown-parity-cluster";
-import { danglingReference } from "./unknown-reference";
 import { unsupportedProvider } from "./unsupported-provider";
 import { variableDefault } from "./variable-default";
 
@@ -26,11 +25,10 @@ export const fleetRules: Rule<FleetSubject>[] = [
 
 export const clusterRules: Rule<ClusterSubject & ResolvedFleetCluster<ContentsSpec>>[] = [
   sensitiveDeployer,
+  sensitiveImportId,
   exposedInApplication,
   unknownInProjectFile,
   noInfraStack,
-  danglingReference,
-  providerTaken,
   localModule,
   exposedPassword,
   noLogin,
