@@ -23,23 +23,15 @@ export function addClusterStacks(scope: Construct, cluster: CheckedCluster): Clu
 
 function addStacksOfKind(scope: Construct, cluster: ResolvedFleetCluster<ClusterSpec>): ClusterStack[] {
   const { spec } = cluster;
-  switch (spec.kind) {
-    case "eks":
-      return (require("./eks/stacks.construct") as typeof import("./eks/stacks.construct")).addEksStacks(scope, {
-        ...cluster,
-        spec,
-      });
-    case "gke":
-      return (require("./gke/stacks.construct") as typeof import("./gke/stacks.construct")).addGkeStacks(scope, {
-        ...cluster,
-        spec,
-      });
-    case "kubernetes":
-      return (
-        require("./kubernetes/stacks.construct") as typeof import("./kubernetes/stacks.construct")
-      ).addKubernetesStacks(scope, {
-        ...cluster,
-        spec,
-      });
+  if (spec.kind === "eks") {
+    const { addEksStacks } = require("./eks/stacks.construct") as typeof import("./eks/stacks.construct");
+    return addEksStacks(scope, { ...cluster, spec });
   }
+  if (spec.kind === "gke") {
+    const { addGkeStacks } = require("./gke/stacks.construct") as typeof import("./gke/stacks.construct");
+    return addGkeStacks(scope, { ...cluster, spec });
+  }
+  const { addKubernetesStacks } =
+    require("./kubernetes/stacks.construct") as typeof import("./kubernetes/stacks.construct");
+  return addKubernetesStacks(scope, { ...cluster, spec });
 }

@@ -1,5 +1,5 @@
 import type { Prices } from "../constructs/aws/prices";
-import { unlessEmpty } from "../constructs/core";
+import { getOrInsert, unlessEmpty } from "../constructs/core";
 import type { EksClusterSpec } from "./eks/schema";
 import type { ClusterKind, FleetCluster, ResolvedFleetCluster } from "./fleet/cluster-kind";
 import type { GkeClusterSpec } from "./gke/schema";
@@ -24,7 +24,5 @@ export function resolveFleetCluster(
 ): ResolvedFleetCluster<ClusterSpec> {
   const kind = KINDS[cluster.spec.kind]();
   if (unlessEmpty(prices)) return kind.resolve(cluster, prices);
-  const result = resolved.get(cluster.spec) ?? kind.resolve(cluster);
-  resolved.set(cluster.spec, result);
-  return result;
+  return getOrInsert(resolved, cluster.spec, () => kind.resolve(cluster));
 }

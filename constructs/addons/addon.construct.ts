@@ -5,7 +5,9 @@ import type * as z from "zod";
 import { isEks } from "../aws/eks/facts";
 import { isMap, mergeValues, shorten, stepsTo, unlessEmpty, valueAt, withValue, type AnyMap } from "../core";
 import { ANY_CLUSTER, type Platform } from "../kubernetes/cluster";
+import { AdoptionCheck } from "../kubernetes/helm/adoption-check.construct";
 import { installation } from "../kubernetes/helm/installation.construct";
+import { KeptCrds } from "../kubernetes/helm/kept-crds.construct";
 import { RELEASE_NAME_LIMIT } from "../kubernetes/helm/schema";
 import { hasMonitoring, type Decided, type Placed } from "../kubernetes/installable";
 import { mirrorsOf } from "../kubernetes/mirrors.construct";
@@ -174,8 +176,6 @@ export abstract class InstalledAddon extends ArgoObjects {
   ): { values: AnyMap; crds: ITerraformDependable[] } {
     const crds = this.definition.templatedCrds;
     if (crds === undefined || valueAt(values, stepsTo(crds.at)) === false) return { values, crds: [] };
-    const { KeptCrds } =
-      require("../kubernetes/helm/kept-crds.construct") as typeof import("../kubernetes/helm/kept-crds.construct");
     const kept = new KeptCrds(this, "crds", {
       release: { name, namespace, timeout, adopt },
       chart,
@@ -200,8 +200,6 @@ export abstract class InstalledAddon extends ArgoObjects {
     const looksForCopy = definition.singleton !== undefined && context.cluster.existing && this.hasKubernetesProvider();
     if (this.argoCd?.spec.output === "files" || !(settings.adopt || looksForCopy)) return undefined;
 
-    const { AdoptionCheck } =
-      require("../kubernetes/helm/adoption-check.construct") as typeof import("../kubernetes/helm/adoption-check.construct");
     const account = settings.adopt && settings.serviceAccount.existing ? serviceAccountOf(addon) : undefined;
     const { preconditions } = new AdoptionCheck(this, "running", {
       addon: definition.name,

@@ -5,7 +5,7 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { AN_EKS_CLUSTER, type IEksCluster } from "../aws/eks/facts";
 import { PodRole, type PodRoleConfigs } from "../aws/eks/pod-role.construct";
-import type { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
+import { InterruptionQueue } from "../aws/queue/interruption-queue.construct";
 import { mapValues, unlessEmpty } from "../core";
 import type { Decided } from "../kubernetes/installable";
 import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
@@ -110,9 +110,7 @@ export class AwsAddon<Shape extends z.ZodRawShape = z.ZodRawShape> extends Insta
   private queueFor(addon: ChosenAddon, { facts, tags }: IEksCluster): InterruptionQueue | undefined {
     const events = unlessEmpty(mapValues(eks.eventsOf(addon), (pattern) => ({ ...pattern })));
     if (events === undefined) return undefined;
-    const { InterruptionQueue: Queue } =
-      require("../aws/queue/interruption-queue.construct") as typeof import("../aws/queue/interruption-queue.construct");
-    const queue = new Queue(this, "queue", { ...eks.queueNaming(addon, facts), events, tags: { ...tags } });
+    const queue = new InterruptionQueue(this, "queue", { ...eks.queueNaming(addon, facts), events, tags: { ...tags } });
     queue.addConsumer(this.node.path);
     return queue;
   }

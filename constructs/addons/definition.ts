@@ -246,14 +246,6 @@ export function hostedZoneArns(partition: string, zones: readonly string[]): str
   return zones.map((zone) => `arn:${partition}:route53:::hostedzone/${zone}`);
 }
 
-/** `service:Action` for each name in a text. */
-export function serviceActions(service: string, names: string): string[] {
-  return names
-    .trim()
-    .split(/\s+/)
-    .map((name) => `${service}:${name}`);
-}
-
 /** For a DaemonSet that must run on every node that it selects. */
 export const EVERY_TAINT = { operator: "Exists" } as const;
 

@@ -37,7 +37,10 @@ export const NO_CALLS: TypePermissions = { read: [] };
 
 /** A service's actions, from their names parted by white space. */
 export function actions(service: string, names: string): string[] {
-  return names.split(/\s+/).map((name) => `${service}:${name}`);
+  return names
+    .trim()
+    .split(/\s+/)
+    .map((name) => `${service}:${name}`);
 }
 
 /** Lets a role be handed to these services. It may be one that exists, under any name. */

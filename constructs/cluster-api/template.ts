@@ -3,6 +3,7 @@ import { addonsSchema } from "../addons";
 import { region, tags } from "../aws/fields";
 import { cidr, freeMap, literalName, someText, text, wholeNumber, type Path } from "../core";
 import { labels, objectName, taint } from "../kubernetes/fields";
+import { chartAddress } from "../kubernetes/mirrors";
 import { poolName, templateName, workloadClusterName } from "./names";
 import { deadline, deletionShape, placeShape, statusReportSchema } from "./workflows/schema";
 
@@ -69,9 +70,7 @@ const calico = z.strictObject({
 
 const chart = z.strictObject({
   /** The `https://` or `oci://` repository that holds `cluster-api-aws`. @default "https://openinfradev.github.io/helm-repo" */
-  repository: text(/^(https?|oci):\/\/\S+$/, "a chart repository", 'Start it with "https://" or "oci://".').default(
-    "https://openinfradev.github.io/helm-repo",
-  ),
+  repository: chartAddress.default("https://openinfradev.github.io/helm-repo"),
   /** The chart's version. @default "0.11.1" */
   version: someText.default("0.11.1"),
   /** Values that are merged into those derived from the template. @default {} */

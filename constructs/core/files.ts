@@ -1,6 +1,7 @@
 // Reads and writes the user's files: never more than a limit, and never a part of one.
 import fs from "node:fs";
-import { dirname } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { refusal, type KeelsonError } from "./problem";
 
 /** The most that a file may hold. A fleet of 1,000 clusters, each written out in full, is a fifth of these or less. */
@@ -121,5 +122,15 @@ export function replaceFile(file: string, content: string | Buffer): void {
     if (fs.existsSync(scratch)) fs.rmSync(scratch);
     const message = `This file cannot be written (${(error as NodeJS.ErrnoException).code}), and is as it was.`;
     throw refusal("file/unwritable", message, "Check its permissions, and the free space on its disk.", { file });
+  }
+}
+
+/** Runs work in a temporary folder, which is gone afterwards. */
+export function inScratchFolder<Result>(purpose: string, work: (folder: string) => Result): Result {
+  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), `keelson-${purpose}-`)));
+  try {
+    return work(folder);
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -71,3 +71,13 @@ export class KeelsonError extends Error {
 export function refusal(rule: string, message: string, fix: string, where: Partial<Problem> = {}): KeelsonError {
   return new KeelsonError([{ rule, severity: "error", path: [], message, fix, ...where }]);
 }
+
+/** The result of some work, or the refusal that it ends in. */
+export function attempt<Result>(work: () => Result, Refusal = KeelsonError): { result?: Result; error?: KeelsonError } {
+  try {
+    return { result: work() };
+  } catch (error) {
+    if (error instanceof Refusal) return { error };
+    throw error;
+  }
+}

@@ -1,7 +1,11 @@
 import * as z from "zod";
 import { someText, text } from "../core";
 
-const chartAddress = text(/^(https?|oci):\/\/\S+$/, "a chart repository", 'Start it with "https://" or "oci://".');
+export const chartAddress = text(
+  /^(https?|oci):\/\/\S+$/,
+  "a chart repository",
+  'Start it with "https://" or "oci://".',
+);
 const imagePrefix = text(
   /^[A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?(\/[a-z0-9._-]+)*$/,
   "an image registry",

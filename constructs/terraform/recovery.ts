@@ -102,7 +102,8 @@ export function earliest(times: readonly (string | number)[]): string | number |
 export async function mapFew<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result[]>,
+  atOnce = 4,
 ): Promise<Result[]> {
-  const limit = pLimit(4);
+  const limit = pLimit(atOnce);
   return (await Promise.all(items.map((item) => limit(work, item)))).flat();
 }

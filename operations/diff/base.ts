@@ -1,11 +1,12 @@
 // `--base`: finds what a commit has in the place of a fleet file, a synthesized folder or a project.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { holds, isError, mapAt, mapText, refusal, valueAt, type AnyMap } from "../../constructs/core";
+import { attempt, holds, isError, mapAt, mapText, refusal, valueAt, type AnyMap } from "../../constructs/core";
 import { localPathsOf } from "../../stacks/fleet/check";
 import { readFleetFile, type FleetSource } from "../../stacks/fleet/source";
+import { Commit } from "./git";
+import { CdktfProject, PROJECT_FILE } from "./project";
 import {
-  attempt,
   BrokenBase,
   clusterNames,
   compareSides,
@@ -16,8 +17,6 @@ import {
   type OpenedSide,
   type Sides,
 } from "./sides";
-import { Commit } from "./git";
-import { CdktfProject, PROJECT_FILE } from "./project";
 import type { Stacks } from "./stacks";
 
 /** How many earlier versions are tried when the base cannot be synthesized. */

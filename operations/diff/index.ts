@@ -1,7 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { refusal, type Problem } from "../../constructs/core";
+import { inScratchFolder, refusal, type Problem } from "../../constructs/core";
 import type { WorkloadVerdict } from "../capacity";
 import { diffCapacity, type CapacityChange, type CapacityDiff } from "../capacity/changes";
 import { BaseComparison } from "./base";
@@ -40,8 +37,7 @@ export interface DiffResult {
 
 /** Says what a change creates, updates, replaces or destroys, offline. Throws `KeelsonError` if a side cannot be read. */
 export function diff(before: Baseline, after: DiffSide, options: DiffOptions = {}): DiffResult {
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "keelson-diff-")));
-  try {
+  return inScratchFolder("diff", (scratch) => {
     const sides = readSides(before, after, scratch);
     const found = [...blindSpots(sides), ...diffStacks(sides.before, sides.after)];
     const keyed = sides.fleets
@@ -57,9 +53,7 @@ export function diff(before: Baseline, after: DiffSide, options: DiffOptions = {
       warnings: sides.warnings,
       notes: [...sides.notes, ...notes],
     };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 function readSides(baseline: Baseline, side: DiffSide, scratch: string): Sides {

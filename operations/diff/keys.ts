@@ -1,12 +1,13 @@
 // Finds the edit of a fleet file behind each change, by taking one edit back at a time and synthesizing again. So no
 // feature has to say which keys lead to which resources.
 import { formatPath, groupBy, maskedAt, startsWith, valueAt, withValue, type Path } from "../../constructs/core";
+import { getOrInsert } from "../../constructs/core/maps";
 import { checkFleetWithErrors } from "../../stacks/fleet/check";
 import type { FleetSource } from "../../stacks/fleet/source";
 import { clusterOfStack } from "../../stacks/output/folder";
 import type { Change } from "./change";
-import { synthesize, type FleetPair } from "./sides";
 import { governanceEdits } from "./governance";
+import { synthesize, type FleetPair } from "./sides";
 import { diffStacks, worstFirst, type Stacks } from "./stacks";
 
 /** One edit of a fleet file. */
@@ -90,8 +91,7 @@ class Trials {
     isOnlyCause: boolean,
   ): (change: Change) => Path | undefined {
     const set = JSON.stringify(paths.map((path) => (path[0] === "clusters" ? path.slice(2) : path)));
-    const known = this.learnt.get(set) ?? new Map<string, number>();
-    this.learnt.set(set, known);
+    const known = getOrInsert(this.learnt, set, () => new Map());
     // Where code or a file may be the cause too, only the very same change counts.
     const marks = (change: Change): string[] => marksOf(change).slice(0, isOnlyCause ? undefined : 1);
     const untried: Path[] = [];

@@ -1,3 +1,4 @@
+import { getOrInsert, matchesWildcards } from "../../constructs/core";
 import type { KubernetesKind, ResourceTypes } from "../../constructs/kubernetes/resource-types";
 import { RESOURCE_TYPES } from "../../constructs/resource-types";
 import type { ResourceType } from "../../constructs/terraform/resource-type";
@@ -15,15 +16,9 @@ function lookUp<Facts extends object>(
 ): (type: string) => Facts {
   const entries = tables.flatMap((table) => Object.entries(table ?? {}));
   const found = new Map<string, Facts>();
-  return (type) => {
-    const facts = found.get(type) ?? combined(entries.filter(([key]) => names(key, type)).map(([, one]) => one));
-    found.set(type, facts);
-    return facts;
-  };
-}
-
-function names(key: string, type: string): boolean {
-  return new RegExp(`^${key.replaceAll(".", "\\.").replaceAll("*", ".*")}$`).test(type);
+  const matching = (type: string): Facts[] =>
+    entries.filter(([key]) => matchesWildcards(key, type)).map(([, one]) => one);
+  return (type) => getOrInsert(found, type, () => combined(matching(type)));
 }
 
 /** Of each member the first, except that functions are asked in turn until one answers. */

@@ -1,8 +1,8 @@
 // Compares the Kubernetes objects that releases and Argo CD's files hold.
 import { differences, formatSteps, isSame, listAt, mapAt, type Difference } from "../../constructs/core/differences";
-import { groupBy, isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { getOrInsert, groupBy, isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { some } from "../../constructs/core/wording";
-import type { StoredObject, ObjectEdit } from "../../constructs/kubernetes/resource-types";
+import type { ObjectEdit, StoredObject } from "../../constructs/kubernetes/resource-types";
 import { attributeValues } from "../../constructs/terraform/hazards";
 import type { Verdict } from "../../constructs/terraform/resource-type";
 import { withHazards, type ResourceFinding } from "./change";
@@ -13,9 +13,9 @@ const objectsByRelease = new WeakMap<AnyMap, readonly StoredObject[]>();
 /** The objects of a release of Keelson's own chart. Any other resource has none. */
 export function objectsOf(release: AnyMap): readonly StoredObject[] {
   if (!String(release.chart).endsWith("/keelson-objects")) return [];
-  const objects = objectsByRelease.get(release) ?? asObjects(listAt(release, "values", "objects"), release.namespace);
-  objectsByRelease.set(release, objects);
-  return objects;
+  return getOrInsert(objectsByRelease, release, () =>
+    asObjects(listAt(release, "values", "objects"), release.namespace),
+  );
 }
 
 export function asObjects(bodies: readonly unknown[], defaultNamespace?: unknown): StoredObject[] {

@@ -3,10 +3,10 @@ import { createHash } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { byPosition, differences, isSame, mapAt, walk, type Splitter } from "../../constructs/core/differences";
-import { groupBy, isMap, valueAt } from "../../constructs/core/maps";
-import { isError, KeelsonError, type Path, type Problem } from "../../constructs/core/problem";
+import { getOrInsert, groupBy, isMap, valueAt } from "../../constructs/core/maps";
+import { attempt, isError, KeelsonError, type Path, type Problem } from "../../constructs/core/problem";
 import { readSynthesized } from "../../constructs/terraform/read/folder";
-import { localPathsOf, checkFleetWithErrors, type Fleet } from "../../stacks/fleet/check";
+import { checkFleetWithErrors, localPathsOf, type Fleet } from "../../stacks/fleet/check";
 import type { FleetInput } from "../../stacks/fleet/input";
 import { layersOf, type Layer } from "../../stacks/fleet/profiles";
 import { readFleetFile, type FleetSource } from "../../stacks/fleet/source";
@@ -108,16 +108,6 @@ export function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }
 
-/** The result of some work, or the refusal that it ends in. */
-export function attempt<Result>(work: () => Result, Refusal = KeelsonError): { result?: Result; error?: KeelsonError } {
-  try {
-    return { result: work() };
-  } catch (error) {
-    if (error instanceof Refusal) return { error };
-    throw error;
-  }
-}
-
 /** What differs for one cluster. */
 export interface ClusterEdits {
   /** The paths in the file that were edited, in the cluster, its profiles or the settings of the whole fleet. */
@@ -183,11 +173,8 @@ function editsBetween(old: FleetSource, fresh: FleetSource): Path[] {
 /** Gives, for a cluster, a hash of each file and folder that it names. */
 function fingerprinter(source: FleetSource): (name: string) => Map<string, string> {
   const byFile = new Map<string, string>();
-  const hashed = (file: string): [string, string] => {
-    byFile.set(file, byFile.get(file) ?? hashOf(resolve(source.folder, file)));
-    return [file, byFile.get(file) ?? ""];
-  };
-  return (name) => new Map(localPathsOf(source, name).map(hashed));
+  const hashed = (file: string): string => getOrInsert(byFile, file, () => hashOf(resolve(source.folder, file)));
+  return (name) => new Map(localPathsOf(source, name).map((file) => [file, hashed(file)]));
 }
 
 /** What cannot be read, or is endless, counts as changed, so that the check says what is wrong with it. */

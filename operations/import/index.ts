@@ -89,12 +89,10 @@ export async function importPaths(
 
 /** Fills the two drafts, and gives whether the files hold Karpenter's release or its values. */
 function importDocuments(karpenter: ImportDraft, autoMode: ImportDraft, reader: Reader, documents: Documents): boolean {
-  const [manifests, helmfiles, values, strays]: [SourceNode[], SourceNode[], SourceNode[], SourceNode[]] = [
-    [],
-    [],
-    [],
-    [],
-  ];
+  const manifests: SourceNode[] = [];
+  const helmfiles: SourceNode[] = [];
+  const values: SourceNode[] = [];
+  const strays: SourceNode[] = [];
   const found = new Set(documents.found);
   for (const document of [...documents.named, ...found].filter((one) => !isClusterConfig(one))) {
     if (isManifest(document)) manifests.push(document);

@@ -1,12 +1,12 @@
 // Reads Kubernetes objects, alone or in lists, into the draft's pools and classes.
 import { isDeepStrictEqual } from "node:util";
-import { isMap, listOf, quote, type Path } from "../../constructs/core";
+import { isMap, listOf, quote, withoutNulls, type Path } from "../../constructs/core";
 import { AUTO_MODE_CLASS, BUILT_IN_CLASS } from "../../constructs/karpenter/auto-mode/schema";
 import { NODE_CLASS_GROUP, NODE_CLASS_KIND } from "../../constructs/karpenter/node-pools/pool-schema";
 import { objectPaths } from "../../constructs/kubernetes/files";
 import type { ImportDraft } from "./draft";
+import type { SourceNode } from "./source-node";
 import { moveKubelets, refuseUbuntu, upgradeClass, upgradePool, type PoolKubelet } from "./v1beta1";
-import { withoutNulls, type SourceNode } from "./source-node";
 
 const SECTIONS = new Map([
   ["karpenter.sh NodePool", "nodePools"],

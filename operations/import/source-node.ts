@@ -53,12 +53,3 @@ export class SourceNode {
     for (const child of [...this.items, ...this.keys.map((key) => this.at(key))]) yield* child.walk();
   }
 }
-
-/** A copy without the keys that have no value, which Kubernetes treats as absent. */
-export function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isMap(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key, withoutNulls(item)]])),
-  );
-}

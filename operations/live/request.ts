@@ -2,7 +2,7 @@
 // rename fields, which would look like drift, and they have no time-out.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
-import { KeelsonError, maskText, quote, refusal } from "../../constructs/core";
+import { KeelsonError, maskText, parseJson, quote, refusal } from "../../constructs/core";
 
 export type Method = "GET" | "POST" | "PATCH" | "DELETE";
 export type Send = (method: Method, path: string, body?: unknown) => Promise<unknown>;
@@ -71,17 +71,9 @@ export function sender(config: KubeConfig, server: string, timeoutSeconds: numbe
         "Log in again, and see that this identity has access to the cluster.",
       );
     }
-    const answer = parsed(text);
+    const answer = parseJson(text) as { message?: string } | undefined;
     if (status < 300 && answer !== undefined) return answer;
     throw new ApiError(status, answer?.message ?? `${method} ${path} got the status ${status}, and no JSON.`);
   };
   return (method, path, body) => send(method, path, body, 0);
-}
-
-function parsed(text: string): { message?: string } | undefined {
-  try {
-    return JSON.parse(text) as { message?: string };
-  } catch {
-    return undefined;
-  }
 }

@@ -11,12 +11,12 @@ import {
   type Difference,
   type Splitter,
 } from "../../constructs/core/differences";
-import { isMap, mapValues, withValue, type AnyMap } from "../../constructs/core/maps";
-import { argumentTable, type BlockSchema as Arguments, type Shape } from "../../constructs/terraform/transform";
+import { isMap, mapValues, parseJson, withValue, type AnyMap } from "../../constructs/core/maps";
 import { isInForce } from "../../constructs/terraform/hazards";
 import { asCode } from "../../constructs/terraform/migration";
 import { ignoredFields, type Block } from "../../constructs/terraform/read/configuration";
 import type { StackReader } from "../../constructs/terraform/read/stack";
+import { argumentTable, type BlockSchema as Arguments, type Shape } from "../../constructs/terraform/transform";
 import { resourceType } from "../diff/known-types";
 import { migratedType } from "./state";
 
@@ -154,7 +154,7 @@ export function meaningOf(shape: Shape, value: unknown): unknown {
     return asSets(items.map(asSets).filter((item) => item !== undefined));
   }
   if (shape !== "string") return isZero(value) ? undefined : asSets(value);
-  if (typeof value === "string" && value.startsWith("{")) return asDocument(parsed(value));
+  if (typeof value === "string" && value.startsWith("{")) return asDocument(parseJson(value) ?? value);
   return isZero(value) ? undefined : typeof value === "object" ? asDocument(value) : String(value);
 }
 
@@ -162,12 +162,4 @@ export function meaningOf(shape: Shape, value: unknown): unknown {
 function asDocument(value: unknown): unknown {
   if (Array.isArray(value)) return value.length === 1 ? asDocument(value[0]) : asSets(value.map(asDocument));
   return isMap(value) ? asSets(mapValues(value, asDocument)) : value;
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

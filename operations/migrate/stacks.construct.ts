@@ -1,20 +1,14 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { App } from "cdktf";
-import type { AnyMap } from "../../constructs/core";
+import { inScratchFolder, type AnyMap } from "../../constructs/core";
 import { addClusterStacks } from "../../stacks/add-cluster";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 
 /** A cluster's Terraform JSON, by the stack's role. */
 export function stacksOf(cluster: CheckedCluster): [role: string, json: AnyMap][] {
-  const outdir = mkdtempSync(join(tmpdir(), "keelson-migrate-"));
-  try {
-    return addClusterStacks(new App({ outdir, stackTraces: false }), cluster).map((stack) => [
+  return inScratchFolder("migrate", (outdir) =>
+    addClusterStacks(new App({ outdir, stackTraces: false }), cluster).map((stack) => [
       stack.node.id.slice(cluster.name.length + 1),
       JSON.parse(JSON.stringify(stack.toTerraform())) as AnyMap,
-    ]);
-  } finally {
-    rmSync(outdir, { recursive: true, force: true });
-  }
+    ]),
+  );
 }

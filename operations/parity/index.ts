@@ -4,7 +4,7 @@ import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";
 import type { IntendedDifference } from "../../stacks/fleet/settings";
 import { loadClusters, type Access } from "../live/connect";
-import { compare, settingsOf, type SettingDifference, type Side } from "./sides";
+import { compare, inventoryOf, settingsOf, type SettingDifference, type Side } from "./sides";
 
 export interface ParityOptions extends Access {
   /** Compares the running clusters' CRDs, Helm releases and Argo CD Applications, instead of the file. */
@@ -57,7 +57,6 @@ export async function parity(
 
 async function inventories(fleet: Fleet, [a, b]: Two<CheckedCluster>, options: ParityOptions): Promise<Two<Side>> {
   const { connect } = require("../live/connect") as typeof import("../live/connect");
-  const { inventoryOf } = require("./sides") as typeof import("./sides");
   const first = await connect(a, fleet.names, options, options.contextA);
   const second = await connect(b, fleet.names, options, options.contextB);
   if (first.server === second.server && a !== b) {

@@ -1,7 +1,7 @@
 import { identityOf } from "../../constructs/addons/identity";
 import { isAddon } from "../../constructs/addons/installable";
 import { serviceAccountOf } from "../../constructs/addons/plan";
-import { isSame, walk, type Splitter } from "../../constructs/core/differences";
+import { isSame, mapAt, walk, type Splitter } from "../../constructs/core/differences";
 import { isMap, mapText, mapValues, mergeValues, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { maskSecrets } from "../../constructs/core/masking";
 import { shortHash } from "../../constructs/core/names";
@@ -158,7 +158,7 @@ function isSettings(value: unknown): value is AnyMap {
 }
 
 function entryKeyOf(entry: AnyMap): string {
-  const metadata = isMap(entry.metadata) ? entry.metadata : {};
+  const metadata = mapAt(entry, "metadata");
   return JSON.stringify([entry.key, entry.kind, metadata.namespace, metadata.name]);
 }
 

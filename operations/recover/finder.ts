@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { refusal, secondsOf, type AnyMap } from "../../constructs/core";
+import { getOrInsert, refusal, secondsOf, type AnyMap } from "../../constructs/core";
 import { lookupOf } from "../../constructs/recovery";
 import {
   attributeText,
@@ -73,9 +73,7 @@ export class Finder {
   }
 
   private askOnce<Answer extends object>(question: unknown[], ask: () => Promise<Answer>): Promise<Answer> {
-    const [{ answers }, key] = [this.options, JSON.stringify(question)];
-    if (!answers.has(key)) answers.set(key, ask());
-    return answers.get(key) as Promise<Answer>;
+    return getOrInsert(this.options.answers, JSON.stringify(question), ask) as Promise<Answer>;
   }
 
   /** A name and a time show nothing: someone else may have made the same in that hour. So they must also have no user. */

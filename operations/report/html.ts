@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { count } from "../../constructs/core";
+import { count, getOrInsert } from "../../constructs/core";
 import { amountOf, GIB } from "../../constructs/kubernetes/quantity";
 import { dollars, type LaunchableType, type PoolCapacity } from "../capacity/pools";
 import { fleetTable, type ClusterReport, type FleetReport } from ".";
@@ -176,9 +176,7 @@ class Distinct {
   private readonly indexes = new Map<string, number>();
 
   indexOf(value: unknown): number {
-    const text = JSON.stringify(value);
-    if (!this.indexes.has(text)) this.indexes.set(text, this.indexes.size);
-    return this.indexes.get(text) ?? 0;
+    return getOrInsert(this.indexes, JSON.stringify(value), () => this.indexes.size);
   }
 
   toJSON(): unknown[] {
@@ -199,12 +197,10 @@ class PageData {
 
   private pairOf(type: LaunchableType): number[] {
     const { name, arch, cpu, memoryMiB, onDemandPrice, spotPrice = null, allocatable } = type;
-    const pair = this.#pairs.get(type) ?? [
+    return getOrInsert(this.#pairs, type, () => [
       this.types.indexOf([name, arch, cpu, memoryMiB, onDemandPrice, spotPrice]),
       this.sizes.indexOf(pageSize(allocatable)),
-    ];
-    this.#pairs.set(type, pair);
-    return pair;
+    ]);
   }
 }
 

@@ -1,11 +1,11 @@
 // What should be on a cluster is read from its synthesized stacks, so it cannot disagree with what an apply does.
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isAddon } from "../../constructs/addons/installable";
 import { identityOf, needsRole } from "../../constructs/addons/identity";
+import { isAddon } from "../../constructs/addons/installable";
 import { IRSA_ANNOTATION, serviceAccountOf } from "../../constructs/addons/plan";
 import { hasToken, isMap, mergeValues, valueAt, valuesAt, withValue, type AnyMap } from "../../constructs/core";
+import { inScratchFolder } from "../../constructs/core/files";
 import { parseYamlDocuments } from "../../constructs/core/yaml";
 import { otherPoolsPrefix } from "../../constructs/gcp/gke/schema";
 import { emailOf } from "../../constructs/gcp/gke/workload-identity";
@@ -50,8 +50,7 @@ export interface Expected {
 export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
   const { writeFleet } =
     require("../../stacks/output/write.construct") as typeof import("../../stacks/output/write.construct");
-  const out = mkdtempSync(join(tmpdir(), "keelson-verify-"));
-  try {
+  return inScratchFolder("verify", (out) => {
     writeFleet({ ...fleet, clusters: [cluster] }, out);
     const folderOf = (role: string): string => join(out, "stacks", `${cluster.name}-${role}`);
     const stackOf = (role: string): StackReader => {
@@ -89,9 +88,7 @@ export function expectedOn(fleet: Fleet, cluster: CheckedCluster): Expected {
       awsProvider: addons.provider("aws"),
       unnamed,
     };
-  } finally {
-    rmSync(out, { recursive: true, force: true });
-  }
+  });
 }
 
 function releaseOf(settings: AnyMap, folder: string, skip: (what: string) => []): ExpectedRelease[] {
@@ -167,14 +164,9 @@ function borrowedBy(cluster: CheckedCluster): ExpectedAccount[] {
   return resolveFleetCluster(cluster)
     .resolved.installed.filter(isAddon)
     .flatMap((addon) => {
-      const [
-        {
-          eks,
-          settings,
-          plan: { namespace },
-        },
-        name,
-      ] = [addon, serviceAccountOf(addon)];
+      const { eks, settings } = addon;
+      const { namespace } = addon.plan;
+      const name = serviceAccountOf(addon);
       const isBorrowed =
         eks && settings.serviceAccount.existing && needsRole(addon) && identityOf(addon, eks) === "irsa";
       return isBorrowed && name !== undefined && !hasToken([namespace, name])

@@ -1,4 +1,5 @@
-import pLimit from "p-limit";
+import { getOrInsert } from "../../constructs/core";
+import { mapFew } from "../../constructs/terraform/recovery";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { Api } from "../live/api";
 import type { LiveConnection } from "../live/connect";
@@ -77,12 +78,8 @@ export async function unlessRefused(
 }
 
 /** The findings of each item, in order, a few items at a time. */
-export async function each<Item>(
-  items: readonly Item[],
-  find: (item: Item) => Promise<VerifyFinding[]>,
-): Promise<VerifyFinding[]> {
-  const limit = pLimit(8);
-  return (await Promise.all(items.map((item) => limit(find, item)))).flat();
+export function each<Item>(items: readonly Item[], find: (item: Item) => Promise<VerifyFinding[]>): ReturnType<Check> {
+  return mapFew(items, find, 8);
 }
 
 export function verifyTarget(
@@ -90,7 +87,10 @@ export function verifyTarget(
   expected: Expected,
   { api, version }: LiveConnection,
 ): VerifyTarget {
-  const releasesIn = once((namespace: string) => liveReleases(api, namespace), String);
+  const releases = new Map<string, Promise<LiveRelease[]>>();
+  const objects = new Map<string, Promise<LiveObject | undefined>>();
+  const releasesIn = (namespace: string): Promise<LiveRelease[]> =>
+    getOrInsert(releases, namespace, () => liveReleases(api, namespace));
 
   const placed = async (object: LiveObject, home: string): Promise<LiveObject> => {
     const isNamespaced = (await api.resourceOf(object))?.namespaced;
@@ -108,21 +108,7 @@ export function verifyTarget(
         ...expected.releases.flatMap(({ objects = [], namespace }) => objects.map((one) => placed(one, namespace))),
         ...expected.fromGit,
       ]),
-    object: once(
-      (wanted: LiveObject) => api.get(wanted, wanted.metadata),
-      (wanted) => `${wanted.apiVersion} ${titleOf(wanted)}`,
-    ),
-  };
-}
-
-function once<Input, Output>(
-  fetch: (input: Input) => Output,
-  keyOf: (input: Input) => string,
-): (input: Input) => Output {
-  const fetched = new Map<string, Output>();
-  return (input) => {
-    const output = fetched.get(keyOf(input)) ?? fetch(input);
-    fetched.set(keyOf(input), output);
-    return output;
+    object: (wanted) =>
+      getOrInsert(objects, `${wanted.apiVersion} ${titleOf(wanted)}`, () => api.get(wanted, wanted.metadata)),
   };
 }

@@ -68,16 +68,9 @@ function addInfraStack(scope: Construct, cluster: Cluster<NewEksSpec>): ClusterS
     stack.addOutput("hybrid_node_role_arn", "The role of hybrid nodes.", eks.hybridNodeRoleArn);
   if (eks.vpc) {
     const { privateSubnets, publicSubnets, natAddresses } = eks.vpc;
-    stack.addOutput(
-      "private_subnet_ids",
-      "The private subnets, by zone.",
-      mapValues(privateSubnets, ({ id }) => id),
-    );
-    stack.addOutput(
-      "public_subnet_ids",
-      "The public subnets, by zone.",
-      mapValues(publicSubnets, ({ id }) => id),
-    );
+    const idsOf = (subnets: typeof privateSubnets): object => mapValues(subnets, ({ id }) => id);
+    stack.addOutput("private_subnet_ids", "The private subnets, by zone.", idsOf(privateSubnets));
+    stack.addOutput("public_subnet_ids", "The public subnets, by zone.", idsOf(publicSubnets));
     stack.addOutput("nat_addresses", "The addresses that the cluster's traffic leaves from.", natAddresses);
   }
   const command = eksKubeconfigCommand({

@@ -1,9 +1,9 @@
 import { Lazy, TerraformVariable, Token, type TerraformStack } from "cdktf";
-import { isMap, mapLeaves, type AnyMap, type Path } from "../../constructs/core";
+import { getOrInsert, isMap, mapLeaves, type AnyMap, type Path } from "../../constructs/core";
 import { referencesIn } from "../../constructs/terraform/read/template";
-import { plainText, expression } from "../../constructs/terraform/text.construct";
+import { expression, plainText } from "../../constructs/terraform/text.construct";
 import type { FleetCluster } from "./cluster-kind";
-import { partsOf, referenceOf, codeIn, type Reference } from "./intrinsics";
+import { codeIn, partsOf, referenceOf, type Reference } from "./intrinsics";
 
 /** Gives each fact that only Terraform knows. One is read only when the file asks for it. */
 export type FactSources = Readonly<Record<string, () => string>>;
@@ -68,27 +68,23 @@ export class Binder {
   }
 
   private token({ form, text }: Reference, type: string): unknown {
-    const key = `${form} ${type} ${text}`;
-    if (!this.tokens.has(key)) {
+    return getOrInsert(this.tokens, `${form} ${type} ${text}`, () => {
       const value =
         form === "$variable" ? this.variable(text).value : form === "$cluster" ? this.fact(text) : this.code(text);
       const as = type === "number" ? Token.asNumber : type === "list" ? Token.asList : Token.asString;
-      this.tokens.set(key, as(value));
-    }
-    return this.tokens.get(key);
+      return as(value);
+    });
   }
 
   private variable(name: string): TerraformVariable {
     const { type, sensitive, ...rest } = this.cluster.fleet.variables[name] ?? { type: "string" };
-    let variable = this.variables.get(name);
-    if (variable === undefined) {
+    return getOrInsert(this.variables, name, () => {
       const config = { ...rest, type: type === "list" ? "list(string)" : type, sensitive: sensitive || undefined };
-      variable = new TerraformVariable(this.stack, `variable-${name}`, config);
+      const variable = new TerraformVariable(this.stack, `variable-${name}`, config);
       variable.overrideLogicalId(name);
-      this.variables.set(name, variable);
       if (sensitive) this.hasSecret = true;
-    }
-    return variable;
+      return variable;
+    });
   }
 
   /** The cluster's own settings are bound before there is a cluster to ask. */

@@ -1,3 +1,4 @@
+import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { Release } from "@cdktf/provider-helm/lib/release";
 import { isToken } from "../../constructs/core";
 import { encode, expression } from "../../constructs/terraform/text.construct";
@@ -67,8 +68,6 @@ function credentialsFor(stack: ClusterStack, host: string, login: Login, spec: C
 
 /** The caller asks for the token. Through the stack's own provider, the account would have to impersonate itself. */
 function callerProvider(stack: ClusterStack): string {
-  const { GoogleProvider } =
-    require("@cdktf/provider-google/lib/provider") as typeof import("@cdktf/provider-google/lib/provider");
   const alias = "caller";
   if (!stack.allProviders().some((provider) => provider.alias === alias)) new GoogleProvider(stack, alias, { alias });
   return `google.${alias}`;

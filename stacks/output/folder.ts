@@ -1,7 +1,7 @@
 // What an output folder holds, and which of it a fleet's synth may replace. Others may share the folder.
 import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
+import { getOrInsert, isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { KeelsonError, refusal, type Problem } from "../../constructs/core/problem";
 import { TERRAFORM_VERSIONS } from "../../constructs/core/versions";
 import { quote } from "../../constructs/core/wording";
@@ -57,9 +57,7 @@ export class OutputFolder {
   }
 
   writerOf(name: string): Writer {
-    const writer = this.writers.get(name) ?? this.findWriter(name);
-    this.writers.set(name, writer);
-    return writer;
+    return getOrInsert(this.writers, name, () => this.findWriter(name));
   }
 
   /**

@@ -1,6 +1,6 @@
-import type {
+import {
   EksPodIdentityAssociation,
-  EksPodIdentityAssociationConfig,
+  type EksPodIdentityAssociationConfig,
 } from "@cdktf/provider-aws/lib/eks-pod-identity-association";
 import { IamRole, type IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import { IamRolePolicy, type IamRolePolicyConfig } from "@cdktf/provider-aws/lib/iam-role-policy";
@@ -102,8 +102,6 @@ export class PodRole extends Component {
     }
     if (identity === "irsa") return;
 
-    const { EksPodIdentityAssociation: Association } =
-      require("@cdktf/provider-aws/lib/eks-pod-identity-association") as typeof import("@cdktf/provider-aws/lib/eks-pod-identity-association");
     const config = {
       clusterName: cluster.name,
       namespace: serviceAccount.namespace,
@@ -113,7 +111,7 @@ export class PodRole extends Component {
       tags: unlessEmpty({ ...cluster.tags }),
       dependsOn: cluster.podIdentityAgent(),
     };
-    this.association = this.add(Association, "", config, transform.association);
+    this.association = this.add(EksPodIdentityAssociation, "", config, transform.association);
     const triggers = { association: this.association.associationId, role: this.association.roleArn };
     this.add(AssociationWait, "", { triggers }, transform.associationWait);
   }

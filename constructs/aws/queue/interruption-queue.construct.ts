@@ -3,12 +3,14 @@ import {
   CloudwatchEventTarget,
   type CloudwatchEventTargetConfig,
 } from "@cdktf/provider-aws/lib/cloudwatch-event-target";
-import type {
+import {
   CloudwatchMetricAlarm,
-  CloudwatchMetricAlarmConfig,
+  type CloudwatchMetricAlarmConfig,
 } from "@cdktf/provider-aws/lib/cloudwatch-metric-alarm";
 import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
-import type { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
+import { DataAwsKmsKey } from "@cdktf/provider-aws/lib/data-aws-kms-key";
+import { DataAwsSqsQueue } from "@cdktf/provider-aws/lib/data-aws-sqs-queue";
+import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { SqsQueue, type SqsQueueConfig } from "@cdktf/provider-aws/lib/sqs-queue";
 import { SqsQueuePolicy, type SqsQueuePolicyConfig } from "@cdktf/provider-aws/lib/sqs-queue-policy";
 import { Fn, type ITerraformDependable } from "cdktf";
@@ -59,13 +61,11 @@ export abstract class QueueBase extends Component implements IInterruptionQueue 
   }
 
   grantConsume(role: { readonly name: string }): IamRolePolicy {
-    const { IamRolePolicy: Policy } =
-      require("@cdktf/provider-aws/lib/iam-role-policy") as typeof import("@cdktf/provider-aws/lib/iam-role-policy");
     this.addConsumer("a role given to grantConsume");
     // A second consumer is refused at validation, and needs an address of its own until then.
     const part = this.consumers.length === 1 ? "consumer" : `consumer-${this.consumers.length}`;
     const policy = this.json(`${part}-policy`, policyDocument(this.consumerStatements));
-    return this.add(Policy, part, { role: role.name, name: `${this.name}-consumer`, policy });
+    return this.add(IamRolePolicy, part, { role: role.name, name: `${this.name}-consumer`, policy });
   }
 
   addConsumer(consumer: string): void {
@@ -83,8 +83,6 @@ export abstract class QueueBase extends Component implements IInterruptionQueue 
   /** IAM names a key only by its ARN, so an ID or alias is looked up. */
   protected arnOfKey(keyId: string | undefined): string | undefined {
     if (keyId === undefined || /^arn:.*:key\//.test(keyId)) return keyId;
-    const { DataAwsKmsKey } =
-      require("@cdktf/provider-aws/lib/data-aws-kms-key") as typeof import("@cdktf/provider-aws/lib/data-aws-kms-key");
     return this.add(DataAwsKmsKey, "", { keyId }).arn;
   }
 }
@@ -106,8 +104,6 @@ export class ExistingQueue extends QueueBase {
   constructor(scope: Construct, id: string, props: ExistingQueueProps) {
     super(scope, id, props);
     const { queue, kmsKeyId } = this.settings(existingQueueSchema, props);
-    const { DataAwsSqsQueue } =
-      require("@cdktf/provider-aws/lib/data-aws-sqs-queue") as typeof import("@cdktf/provider-aws/lib/data-aws-sqs-queue");
     this.name = parseQueueReference(queue)?.name ?? Fn.replace(queue, "/^.*[:/]/", "");
     // Looked up, so that a queue that is not there fails the plan, and not the controller's start.
     ({ arn: this.arn, url: this.url } = this.add(DataAwsSqsQueue, "", { name: this.name }));
@@ -205,9 +201,7 @@ export class InterruptionQueue extends QueueBase {
     });
 
     if (spec.ageAlarm) {
-      const { CloudwatchMetricAlarm: Alarm } =
-        require("@cdktf/provider-aws/lib/cloudwatch-metric-alarm") as typeof import("@cdktf/provider-aws/lib/cloudwatch-metric-alarm");
-      this.alarm = this.add(Alarm, "age", { ...this.ageAlarm(spec.ageAlarm), tags }, transform.alarm);
+      this.alarm = this.add(CloudwatchMetricAlarm, "age", { ...this.ageAlarm(spec.ageAlarm), tags }, transform.alarm);
     }
   }
 

@@ -22,7 +22,7 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { isToken, mapValues, unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
-import type { VpcEndpointParts, VpcEndpoints } from "./endpoints.construct";
+import { VpcEndpoints, type VpcEndpointParts } from "./endpoints.construct";
 import { checkNetwork } from "./rules";
 import {
   hasPublicSubnets,
@@ -198,8 +198,7 @@ export class Vpc extends Component {
   addEndpoint(service: string): void {
     if (this.spec.endpoints[service] === false || Object.hasOwn(this.endpoints, service)) return;
     const { cidr, podCidr, zones } = this.spec;
-    const { VpcEndpoints: Maker } = require("./endpoints.construct") as typeof import("./endpoints.construct");
-    this.endpointMaker ??= new Maker(this, "endpoint", {
+    this.endpointMaker ??= new VpcEndpoints(this, "endpoint", {
       vpcId: this.vpcId,
       region: zones.find((zone) => !isToken(zone))?.slice(0, -1),
       ranges: podCidr === undefined ? [cidr] : [cidr, podCidr],

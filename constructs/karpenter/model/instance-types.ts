@@ -1,5 +1,6 @@
 // The labels that Karpenter gives each instance type, and which types a pool's conditions leave.
 import { instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
+import { getOrInsert } from "../../core";
 import type { Test } from "../../kubernetes/scheduling/labels";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import {
@@ -138,9 +139,7 @@ export function choiceOf(conditions: Tests): Choice {
   const id = JSON.stringify(
     [...conditions].map(([key, tests]) => [key, tests.map(({ operator, values }) => [operator, values])]),
   );
-  const choice = choices.get(id) ?? choose(conditions);
-  choices.set(id, choice);
-  return choice;
+  return getOrInsert(choices, id, () => choose(conditions));
 }
 
 function choose(conditions: Tests): Choice {

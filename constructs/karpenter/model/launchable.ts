@@ -3,7 +3,7 @@ import type { EksFacts } from "../../aws/eks/facts";
 import { hasOlderInstanceStore, instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
 import { addressLimitedPods, ec2Machine, type NodeSettings } from "../../aws/instance-types/allocatable";
 import type { RegionPrices } from "../../aws/prices";
-import { hasToken, isToken, known, valueAt, type AnyMap } from "../../core";
+import { getOrInsert, hasToken, isToken, known, valueAt, type AnyMap } from "../../core";
 import { amountOf, GIB, resourcesOf } from "../../kubernetes/quantity";
 import { meets, type Test } from "../../kubernetes/scheduling/labels";
 import {
@@ -340,13 +340,11 @@ function sizingOf(nodeClass: NodeClassSpec, { settings }: Pick<LaunchContext, "s
 const sized = new Map<RegionPrices | undefined, Map<string, Machine[]>>();
 
 function machinesOf(sizing: Sizing, prices?: RegionPrices): Machine[] {
-  const bySizing = sized.get(prices) ?? new Map<string, Machine[]>();
-  const id = JSON.stringify(sizing);
+  const bySizing = getOrInsert(sized, prices, () => new Map());
   const types = instanceTable().allTypes();
-  const machines =
-    bySizing.get(id) ?? cheapestFirst(types.map((type) => ec2Machine(type, settingsFor(type, sizing), prices)));
-  sized.set(prices, bySizing.set(id, machines));
-  return machines;
+  return getOrInsert(bySizing, JSON.stringify(sizing), () =>
+    cheapestFirst(types.map((type) => ec2Machine(type, settingsFor(type, sizing), prices))),
+  );
 }
 
 function settingsFor(type: InstanceType, sizing: Sizing): NodeSettings {

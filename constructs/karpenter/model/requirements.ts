@@ -1,5 +1,5 @@
 // A pool's requirements and labels as one list of conditions, and what those allow.
-import { hasToken, isToken, known, type Path } from "../../core";
+import { groupBy, hasToken, isToken, known, type Path } from "../../core";
 import {
   allows,
   ARCH,
@@ -151,11 +151,7 @@ export function holdsText(key: string): boolean {
  * only widens the pool, so whatever is impossible without it is impossible with it.
  */
 export function validRequirements(pool: NodePoolSpec): Map<string, Condition[]> {
-  const byKey = new Map<string, Condition[]>();
-  for (const condition of conditionsOf(pool).filter(isSound)) {
-    byKey.set(condition.key, [...(byKey.get(condition.key) ?? []), condition]);
-  }
-  return byKey;
+  return groupBy(conditionsOf(pool).filter(isSound), ({ key }) => key);
 }
 
 function isSound({ key, operator, values }: Condition): boolean {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { freeMap, list, literalName, someText, text, timeout } from "../../core";
 import { kubernetesObject, namespaceName } from "../fields";
+import { chartAddress } from "../mirrors";
 
 export const RELEASE_NAME_LIMIT = 53;
 export const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
@@ -28,7 +29,7 @@ export const helmReleaseSchema = z.strictObject({
   /** A chart's name in `repository`, an `oci://` address, the URL of an archive, or a local path that starts with `.` or `/`. */
   chart: someText,
   /** The `https://` or `oci://` repository that holds the chart. */
-  repository: text(/^(https?|oci):\/\/\S+$/, "a chart repository", 'Start it with "https://" or "oci://".').optional(),
+  repository: chartAddress.optional(),
   /** The chart's version. Required for a chart from a repository. */
   version: someText.optional(),
   /** The chart's values. They reach Helm exactly as written, nulls included. @default {} */

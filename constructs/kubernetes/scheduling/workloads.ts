@@ -1,7 +1,7 @@
 // Reads what the scheduler needs from a Deployment, a Job, or any other object with a pod template.
 import * as z from "zod";
 import { validated } from "../../core/fields";
-import { groupBy, isMap, mapValues, valueAt, type AnyMap } from "../../core/maps";
+import { groupBy, isMap, mapValues, valueAt, withoutNulls } from "../../core/maps";
 import { parseSpec } from "../../core/parse";
 import { under, type Path, type Problem } from "../../core/problem";
 import { hasToken } from "../../core/tokens";
@@ -162,6 +162,7 @@ function podTemplatePath(object: unknown): Path | undefined {
 export function readWorkload(object: unknown, namespace = "default"): { workload?: Workload; problems: Problem[] } {
   const path = podTemplatePath(object);
   if (path === undefined) return { problems: [] };
+  // Charts write `nodeSelector:` with nothing after it, which the API server takes for absent.
   const given = withoutNulls(valueAt(object, [...path, "spec"]) ?? {});
   const { spec: pod, problems } = parseSpec(podSchema, given);
   if (problems.length > 0) return { problems: under([...path, "spec"], problems) };
@@ -211,15 +212,6 @@ export function readWorkload(object: unknown, namespace = "default"): { workload
     isPlacedOtherwise: placedBy.length > 0,
   };
   return { workload, problems: [] };
-}
-
-/** Charts write `nodeSelector:` with nothing after it, which the API server takes for absent. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isMap(value)) return value;
-  const kept: AnyMap = {};
-  for (const [key, item] of Object.entries(value)) if (item !== null) kept[key] = withoutNulls(item);
-  return kept;
 }
 
 function named(conditions: Readonly<Record<string, boolean>>): string[] {

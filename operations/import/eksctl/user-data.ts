@@ -3,10 +3,10 @@ import { stringify } from "yaml";
 import { printSettings } from "../../../constructs/aws/bottlerocket";
 import { architectureOf } from "../../../constructs/aws/eks/node-groups/images";
 import { mimeDocument } from "../../../constructs/aws/eks/node-groups/user-data";
-import { isMap, mapValues, mergeValues, unlessEmpty, type AnyMap } from "../../../constructs/core/maps";
+import { isMap, mapValues, mergeValues, unlessEmpty, withoutNulls, type AnyMap } from "../../../constructs/core/maps";
 import { formatPath, type Path } from "../../../constructs/core/problem";
 import { quote } from "../../../constructs/core/wording";
-import { withoutNulls, type SourceNode } from "../source-node";
+import type { SourceNode } from "../source-node";
 import type { Conversion } from "./conversion";
 
 const HELPER = /^[ \t]*(source|\.) \/var\/lib\/cloud\/scripts\/eksctl\/bootstrap\.helper\.sh.*$/m;

@@ -1,15 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { mergeValues, quote, refusal, suggest, type AnyMap } from "../../../constructs/core";
 import { NODE_POOL } from "../../../constructs/karpenter/model/requirements";
+import type { Taint } from "../../../constructs/kubernetes/fields";
 import { field, isOfType, TYPES, type LiveObject } from "../../live/objects";
 import type { Expected } from "../expected";
 
 export const PAUSE_IMAGE = "public.ecr.aws/eks-distro/kubernetes/pause:3.7";
-
-interface Taint {
-  readonly key: string;
-  readonly effect: string;
-}
 
 export interface DrillWorkload {
   readonly namespace: LiveObject;

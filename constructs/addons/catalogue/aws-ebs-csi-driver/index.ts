@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { actions } from "../../../aws/deploy-permissions";
 import { keyArn, type PolicyStatement } from "../../../aws/fields";
 import { keyOutside } from "../../../aws/names";
 import type { Rule } from "../../../core";
@@ -9,7 +10,6 @@ import { CRITICAL_ADDONS } from "../../../kubernetes/scheduling/placement";
 import {
   defineAddon,
   requesting,
-  serviceActions,
   type AddonCluster,
   type AddonRuleSubject,
   type AddonWorkload,
@@ -167,8 +167,8 @@ function ownsVolumes({ existing }: AddonCluster, volumeScope?: string): boolean 
   return volumeScope === undefined ? !existing : volumeScope === "cluster";
 }
 
-const ATTACH = serviceActions("ec2", "AttachVolume DetachVolume");
-const MANAGE = [...ATTACH, ...serviceActions("ec2", "DeleteVolume ModifyVolume")];
+const ATTACH = actions("ec2", "AttachVolume DetachVolume");
+const MANAGE = [...ATTACH, ...actions("ec2", "DeleteVolume ModifyVolume")];
 
 function ec2(partition: string, ...paths: string[]): string[] {
   return paths.map((path) => `arn:${partition}:ec2:*:*:${path}`);
@@ -214,7 +214,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
   return [
     {
       sid: "Discover",
-      actions: serviceActions(
+      actions: actions(
         "ec2",
         `DescribeAvailabilityZones DescribeInstances DescribeInstanceTypes DescribeSnapshots DescribeVolumes
          DescribeVolumesModifications DescribeVolumeStatus`,
@@ -223,7 +223,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
     },
     {
       sid: "CreateVolumes",
-      actions: serviceActions("ec2", "CopyVolumes CreateVolume"),
+      actions: actions("ec2", "CopyVolumes CreateVolume"),
       resources: volumes,
       conditions: claimed,
     },
@@ -232,7 +232,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
     { sid: "CopyVolumes", actions: ["ec2:CopyVolumes"], resources: ec2(partition, "volume/vol-*"), conditions: owned },
     {
       sid: "ManageSnapshots",
-      actions: serviceActions("ec2", "CreateVolume DeleteSnapshot EnableFastSnapshotRestores LockSnapshot"),
+      actions: actions("ec2", "CreateVolume DeleteSnapshot EnableFastSnapshotRestores LockSnapshot"),
       resources: snapshots,
       conditions: owned,
     },
@@ -244,7 +244,7 @@ function taggedVolumes(partition: string, tag: string, value: string): PolicySta
     },
     {
       sid: "RetagButKeepOwner",
-      actions: serviceActions("ec2", "CreateTags DeleteTags"),
+      actions: actions("ec2", "CreateTags DeleteTags"),
       resources: volumes,
       conditions: {
         ...owned,
@@ -259,7 +259,7 @@ function keyUse(key: string): PolicyStatement[] {
   return [
     {
       sid: "UseKey",
-      actions: serviceActions("kms", "Decrypt GenerateDataKeyWithoutPlaintext"),
+      actions: actions("kms", "Decrypt GenerateDataKeyWithoutPlaintext"),
       resources: [key],
     },
     {

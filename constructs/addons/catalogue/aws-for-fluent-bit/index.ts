@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { actions } from "../../../aws/deploy-permissions";
 import { text, valueAt, type Rule } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
@@ -6,7 +7,6 @@ import {
   defineAddon,
   EVERY_TAINT,
   hasOwnPermissions,
-  serviceActions,
   type AddonContext,
   type AddonRuleSubject,
 } from "../../definition";
@@ -79,7 +79,7 @@ export const awsForFluentBit = defineAddon({
     return [
       {
         sid: "WriteLogs",
-        actions: serviceActions("logs", "CreateLogGroup CreateLogStream PutLogEvents PutRetentionPolicy"),
+        actions: actions("logs", "CreateLogGroup CreateLogStream PutLogEvents PutRetentionPolicy"),
         resources: [group, `${group}:*`],
       },
     ];

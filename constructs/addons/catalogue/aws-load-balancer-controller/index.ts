@@ -1,8 +1,9 @@
+import { actions } from "../../../aws/deploy-permissions";
 import type { PolicyStatement } from "../../../aws/fields";
 import { shortName, soleDeployment } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import type { Leftovers } from "../../../kubernetes/teardown/guard";
-import { defineAddon, serviceActions, type AddonCluster } from "../../definition";
+import { defineAddon, type AddonCluster } from "../../definition";
 
 const AWS = "service.beta.kubernetes.io/aws-load-balancer";
 
@@ -103,7 +104,7 @@ export const awsLoadBalancerController = defineAddon({
 });
 
 function elb(names: string): string[] {
-  return serviceActions("elasticloadbalancing", names);
+  return actions("elasticloadbalancing", names);
 }
 
 function lookUps(): PolicyStatement[] {
@@ -111,7 +112,7 @@ function lookUps(): PolicyStatement[] {
     {
       sid: "Discover",
       actions: [
-        ...serviceActions(
+        ...actions(
           "ec2",
           `DescribeAccountAttributes DescribeAddresses DescribeAvailabilityZones DescribeCoipPools DescribeInstances
            DescribeInternetGateways DescribeIpamPools DescribeNetworkInterfaces DescribeRouteTables
@@ -123,8 +124,8 @@ function lookUps(): PolicyStatement[] {
            DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeRules DescribeSSLPolicies DescribeTags
            DescribeTargetGroupAttributes DescribeTargetGroups DescribeTargetHealth DescribeTrustStores`,
         ),
-        ...serviceActions("acm", "DescribeCertificate ListCertificates"),
-        ...serviceActions("iam", "GetServerCertificate ListServerCertificates"),
+        ...actions("acm", "DescribeCertificate ListCertificates"),
+        ...actions("iam", "GetServerCertificate ListServerCertificates"),
         "cognito-idp:DescribeUserPoolClient",
       ],
       resources: ["*"],
@@ -133,9 +134,9 @@ function lookUps(): PolicyStatement[] {
       sid: "Protect",
       actions: [
         ...["waf-regional", "wafv2"].flatMap((service) =>
-          serviceActions(service, "AssociateWebACL DisassociateWebACL GetWebACL GetWebACLForResource"),
+          actions(service, "AssociateWebACL DisassociateWebACL GetWebACL GetWebACLForResource"),
         ),
-        ...serviceActions("shield", "CreateProtection DeleteProtection DescribeProtection GetSubscriptionState"),
+        ...actions("shield", "CreateProtection DeleteProtection DescribeProtection GetSubscriptionState"),
         ...elb("SetWebAcl"),
       ],
       resources: ["*"],
@@ -167,7 +168,7 @@ function securityGroups({ name, partition }: AddonCluster): PolicyStatement[] {
     {
       // The nodes' groups, which it opens to its load balancers, do not carry its tag.
       sid: "OpenSecurityGroups",
-      actions: serviceActions("ec2", "AuthorizeSecurityGroupIngress CreateSecurityGroup RevokeSecurityGroupIngress"),
+      actions: actions("ec2", "AuthorizeSecurityGroupIngress CreateSecurityGroup RevokeSecurityGroupIngress"),
       resources: ["*"],
     },
     {
@@ -178,7 +179,7 @@ function securityGroups({ name, partition }: AddonCluster): PolicyStatement[] {
     },
     {
       sid: "ChangeOwnSecurityGroups",
-      actions: serviceActions("ec2", "CreateTags DeleteSecurityGroup DeleteTags"),
+      actions: actions("ec2", "CreateTags DeleteSecurityGroup DeleteTags"),
       resources,
       conditions: { StringEquals: owned, Null: keepsOwner },
     },

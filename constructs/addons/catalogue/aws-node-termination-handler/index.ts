@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { actions } from "../../../aws/deploy-permissions";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { POD_MONITOR, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, serviceActions, type AddonEvent } from "../../definition";
+import { defineAddon, type AddonEvent } from "../../definition";
 
 const NAME = "aws-node-termination-handler";
 
@@ -71,7 +72,7 @@ export const awsNodeTerminationHandler = defineAddon({
     if (options.mode === "metadata") return [];
     const discover = {
       sid: "Discover",
-      actions: [...serviceActions("autoscaling", "DescribeAutoScalingInstances DescribeTags"), "ec2:DescribeInstances"],
+      actions: [...actions("autoscaling", "DescribeAutoScalingInstances DescribeTags"), "ec2:DescribeInstances"],
       resources: ["*"],
     };
     const release = {

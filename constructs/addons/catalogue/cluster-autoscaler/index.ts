@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { actions } from "../../../aws/deploy-permissions";
 import { isToken, known, valueAt, type Rule } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, serviceActions, type AddonRuleSubject } from "../../definition";
+import { defineAddon, type AddonRuleSubject } from "../../definition";
 
 /** The newest release for each Kubernetes version. It embeds that version's scheduler, so no other will do. */
 export const AUTOSCALER_RELEASES: Readonly<Record<string, string>> = {
@@ -80,12 +81,12 @@ export const clusterAutoscaler = defineAddon({
     {
       sid: "Discover",
       actions: [
-        ...serviceActions(
+        ...actions(
           "autoscaling",
           `DescribeAutoScalingGroups DescribeAutoScalingInstances DescribeLaunchConfigurations
            DescribeScalingActivities`,
         ),
-        ...serviceActions(
+        ...actions(
           "ec2",
           "DescribeImages DescribeInstanceTypes DescribeLaunchTemplateVersions GetInstanceTypesFromInstanceRequirements",
         ),
@@ -100,7 +101,7 @@ export const clusterAutoscaler = defineAddon({
     },
     {
       sid: "ResizeOwnGroups",
-      actions: serviceActions("autoscaling", "SetDesiredCapacity TerminateInstanceInAutoScalingGroup"),
+      actions: actions("autoscaling", "SetDesiredCapacity TerminateInstanceInAutoScalingGroup"),
       resources: [`arn:${partition}:autoscaling:${region}:${accountId}:autoScalingGroup:*:autoScalingGroupName/*`],
       // Discovery ignores the tag's value, so this does too.
       conditions: { Null: { [`aws:ResourceTag/k8s.io/cluster-autoscaler/${name}`]: "false" } },

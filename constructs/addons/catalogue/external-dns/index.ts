@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { actions } from "../../../aws/deploy-permissions";
 import { hasToken, listOf, someText, type AnyMap, type Rule } from "../../../core";
 import { editDnsZones, splitName } from "../../../gcp/gke/workload-identity";
 import { soleDeployment } from "../../../kubernetes/helm/chart";
@@ -6,8 +7,8 @@ import { SERVICE_MONITOR } from "../../../kubernetes/installable";
 import {
   defineAddon,
   dnsZones,
+  hasOwnPermissions,
   hostedZoneArns,
-  serviceActions,
   type AddonContext,
   type AddonRuleSubject,
 } from "../../definition";
@@ -24,10 +25,7 @@ export const noDnsProvider: Rule<AddonRuleSubject<{ zones: string[] }>> = {
   severity: "error",
   summary: "external-dns has neither zones nor another provider.",
   *check({ options, settings, cluster }) {
-    if (options.zones.length > 0 || settings.statements.length > 0) return;
-    const hasOwnRole =
-      settings.roleArn !== undefined || settings.serviceAccount.existing || settings.identity === "none";
-    if (hasOwnRole || settings.values.provider !== undefined) return;
+    if (options.zones.length > 0 || hasOwnPermissions(settings) || settings.values.provider !== undefined) return;
     yield {
       path: [],
       message: "external-dns would start against Route 53 with no permission, and keep no record.",
@@ -85,7 +83,7 @@ export const externalDns = defineAddon({
       { sid: "FindZones", actions: ["route53:ListHostedZones"], resources: ["*"] },
       {
         sid: "KeepRecords",
-        actions: serviceActions("route53", "ChangeResourceRecordSets ListResourceRecordSets ListTagsForResources"),
+        actions: actions("route53", "ChangeResourceRecordSets ListResourceRecordSets ListTagsForResources"),
         resources: hostedZoneArns(context.cluster.partition, aws),
       },
     ];

@@ -1,9 +1,10 @@
+import { actions } from "../../../aws/deploy-permissions";
 import { keyArn } from "../../../aws/fields";
 import { text, valueAt } from "../../../core";
 import { readSecrets, SECRET_NAME } from "../../../gcp/gke/workload-identity";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, entries, serviceActions } from "../../definition";
+import { defineAddon, entries } from "../../definition";
 import { byCloud } from "../../identity";
 
 const NAME = "external-secrets";
@@ -58,15 +59,12 @@ export const externalSecrets = defineAddon({
       {
         // These two take no resource. Neither gives a value that the next statement does not allow.
         sid: "FindSecrets",
-        actions: serviceActions("secretsmanager", "BatchGetSecretValue ListSecrets"),
+        actions: actions("secretsmanager", "BatchGetSecretValue ListSecrets"),
         resources: secrets.length > 0 ? ["*"] : [],
       },
       {
         sid: "ReadSecrets",
-        actions: serviceActions(
-          "secretsmanager",
-          "DescribeSecret GetResourcePolicy GetSecretValue ListSecretVersionIds",
-        ),
+        actions: actions("secretsmanager", "DescribeSecret GetResourcePolicy GetSecretValue ListSecretVersionIds"),
         // A secret's ARN ends in six random characters.
         resources: arns(secrets, "secretsmanager", (name) => `secret:${name}${name.endsWith("*") ? "" : "-??????"}`),
       },

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { actions } from "../../../aws/deploy-permissions";
 import { keyArn, region, type PolicyStatement } from "../../../aws/fields";
 import { text, valueAt, type Rule } from "../../../core";
 import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
-import { defineAddon, serviceActions, type AddonCluster, type AddonRuleSubject } from "../../definition";
+import { defineAddon, type AddonCluster, type AddonRuleSubject } from "../../definition";
 
 export const noBackupLocation: Rule<AddonRuleSubject> = {
   name: "addons/no-backup-location",
@@ -100,7 +101,7 @@ export const velero = defineAddon({
     return [
       {
         sid: "KeepBackups",
-        actions: serviceActions(
+        actions: actions(
           "s3",
           "AbortMultipartUpload DeleteObject GetObject ListMultipartUploadParts PutObject PutObjectTagging",
         ),
@@ -111,7 +112,7 @@ export const velero = defineAddon({
         ? [
             {
               sid: "UseKey",
-              actions: serviceActions("kms", "Decrypt GenerateDataKey"),
+              actions: actions("kms", "Decrypt GenerateDataKey"),
               resources: [kmsKeyArn],
               conditions: throughS3,
             },
@@ -130,13 +131,13 @@ function volumeSnapshots({ name, partition }: AddonCluster, scope: string): Poli
     scope === "cluster" ? { StringEquals: { [`aws:ResourceTag/kubernetes.io/cluster/${name}`]: "owned" } } : undefined;
   const forBackup = { Null: { [`aws:RequestTag/${BACKUP_TAG}`]: "false" } };
   return [
-    { sid: "Discover", actions: serviceActions("ec2", "DescribeSnapshots DescribeVolumes"), resources: ["*"] },
+    { sid: "Discover", actions: actions("ec2", "DescribeSnapshots DescribeVolumes"), resources: ["*"] },
     { sid: "SnapshotVolumes", actions: ["ec2:CreateSnapshot"], resources: [volumes], conditions: ofCluster },
     { sid: "CreateSnapshots", actions: ["ec2:CreateSnapshot"], resources: [snapshots], conditions: forBackup },
     { sid: "RestoreVolumes", actions: ["ec2:CreateVolume"], resources: [volumes], conditions: forBackup },
     {
       sid: "UseOwnSnapshots",
-      actions: serviceActions("ec2", "CreateVolume DeleteSnapshot"),
+      actions: actions("ec2", "CreateVolume DeleteSnapshot"),
       resources: [snapshots],
       conditions: { ...ofCluster, Null: { [`aws:ResourceTag/${BACKUP_TAG}`]: "false" } },
     },
