@@ -115,6 +115,12 @@ describe("on EKS", () => {
     ["eks:TagResource", "arn:aws:eks:eu-west-1:111122223333:cluster/shop-2", false],
     ["iam:DeleteRolePermissionsBoundary", role("my-nodes"), false],
     ["iam:PutRolePermissionsBoundary", role("my-nodes"), false],
+    ...[
+      ["eks.amazonaws.com/AWSServiceRoleForAmazonEKS", true],
+      ["eks-nodegroup.amazonaws.com/AWSServiceRoleForAmazonEKSNodegroup", true],
+      ["eks-fargate.amazonaws.com/AWSServiceRoleForAmazonEKSForFargate", true],
+      ["rds.amazonaws.com/AWSServiceRoleForRDS", false],
+    ].map(([name, may]) => ["iam:CreateServiceLinkedRole", role(`aws-service-role/${name}`), may]),
     ["sqs:DeleteQueue", "arn:aws:sqs:eu-west-1:111122223333:orders", false],
     ["ecr:BatchGetImage", "*", false],
   ])("the apply role's %s on %s: %s", (action, resource, expected) => {

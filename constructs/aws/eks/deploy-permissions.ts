@@ -1,5 +1,12 @@
-import { actions, ec2Type, inRegion, NO_CALLS, passRoleTo } from "../deploy-permissions";
-import type { DeployPermissions, TypePermissions } from "../deploy-permissions";
+import {
+  actions,
+  ec2Type,
+  inRegion,
+  NO_CALLS,
+  passRoleTo,
+  type DeployPermissions,
+  type TypePermissions,
+} from "../deploy-permissions";
 
 const READ = actions("eks", "Describe* List*");
 const PARTS = [
@@ -37,6 +44,8 @@ export const eksPermissions: DeployPermissions = {
       ...(cluster.also?.(scope) ?? []),
       // A cluster has no ARN yet when it is made. EKS uses the key of its Secrets through a grant from the caller.
       inRegion(scope, ["eks:CreateCluster", "kms:CreateGrant"]),
+      // EKS makes its roles for clusters, node groups and Fargate as the first caller that needs each in an account.
+      { actions: ["iam:CreateServiceLinkedRole"], resources: [scope.arn("iam", "role/aws-service-role/eks*")] },
     ],
   },
   "data.aws_eks_cluster": { read: READ },
