@@ -1,21 +1,22 @@
-import { Lazy, TerraformResource, TerraformStack } from "cdktf";
+import { TerraformElement, TerraformResource, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
 import { Component } from "./component.construct";
 import { PLAN_GUARD } from "./read/configuration";
 import { encode } from "./text.construct";
 
-const forgotten = new WeakMap<TerraformStack, string[]>();
+/** A stack's `removed` blocks. As an override they would replace an app's own, or be replaced by them. */
+class Removed extends TerraformElement {
+  readonly addresses: string[] = [];
+
+  override toTerraform(): object {
+    return { removed: this.addresses.sort().map((from) => ({ from, lifecycle: { destroy: false } })) };
+  }
+}
 
 /** Makes Terraform drop a resource from its state, if it has one at this address, and leave the object as it is. */
 export function forget(scope: Construct, address: string): void {
-  const stack = TerraformStack.of(scope);
-  const addresses = forgotten.get(stack) ?? [];
-  if (addresses.length === 0) {
-    forgotten.set(stack, addresses);
-    const produce = (): unknown => [...addresses].sort().map((from) => ({ from, lifecycle: { destroy: false } }));
-    stack.addOverride("removed", Lazy.anyValue({ produce }));
-  }
-  addresses.push(address);
+  const [stack, id] = [TerraformStack.of(scope), "keelson-removed"];
+  ((stack.node.tryFindChild(id) as Removed | undefined) ?? new Removed(stack, id)).addresses.push(address);
 }
 
 interface PlanGuardProps {

@@ -2,6 +2,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { connectToEks, EksCluster } from "../../../constructs/exports/aws";
+import { forget } from "../../../constructs/terraform/lifecycle.construct";
 import { connectToGke, GkeCluster } from "../../../constructs/exports/gcp";
 import { newEksWith } from "../../support/addons";
 import { gkeSettings } from "../../support/gke";
@@ -32,4 +33,14 @@ test.each(Object.keys(CLOUDS))("in an app, a protected %s protects its stack and
   };
   expect(protectedTypes(true)).toEqual([expect.arrayContaining([type]), ["terraform_data"]]);
   expect(protectedTypes(false)).toEqual([[], []]);
+});
+
+test.each([true, false])("an app's own removed blocks stand beside Keelson's (written first: %s)", (isFirst) => {
+  const stack = new TerraformStack(new App(), "apps");
+  const steps = [
+    () => stack.addOverride("removed", [{ from: "aws_s3_bucket.own", lifecycle: { destroy: false } }]),
+    () => forget(stack, "helm_release.old"),
+  ];
+  for (const step of isFirst ? steps : steps.reverse()) step();
+  expect(stack.toTerraform().removed.map(({ from }) => from)).toEqual(["helm_release.old", "aws_s3_bucket.own"]);
 });
