@@ -5,6 +5,7 @@ import { App, TerraformStack } from "cdktf";
 import { TeardownGuard } from "../../constructs/kubernetes/teardown/guard.construct";
 import { LOAD_BALANCERS } from "../../constructs/addons/catalogue/aws-load-balancer-controller";
 import { Manifests, ReleaseRecovery } from "../../constructs/exports/kubernetes";
+import { karpenterLeftovers } from "../../constructs/karpenter/installable";
 import { startKubernetes, tempFolder, Terraform } from "./rig";
 
 const BINDINGS_CRD = {
@@ -32,13 +33,13 @@ const ingress = (name, finalizers) => ({
   spec: { defaultBackend: { service: { name: "web", port: { number: 80 } } } },
 });
 
-function guardedController(kubeconfig) {
+function guardedController(kubeconfig, leftovers = LOAD_BALANCERS, timeout = "50s") {
   const app = new App({ outdir: tempFolder(), stackTraces: false });
   const stack = new TerraformStack(app, "guarded");
   stack.addOverride("terraform.backend.local.path", "terraform.tfstate");
   new HelmProvider(stack, "helm", { kubernetes: { configPath: kubeconfig } });
   const controller = new Manifests(stack, "controller", { objects: [BINDINGS_CRD] });
-  new TeardownGuard(stack, "guard", { leftovers: LOAD_BALANCERS, timeout: "50s", dependsOn: [controller] });
+  new TeardownGuard(stack, "guard", { leftovers, timeout, dependsOn: [controller] });
   new KubernetesProvider(stack, "kubernetes", { configPath: kubeconfig });
   new ReleaseRecovery(stack, "keelson");
   app.synth();
@@ -91,4 +92,16 @@ test("a destroy stops at the load balancers that the controller made, names them
   expect(
     (await cluster.get("jobs,serviceaccounts", "-n", "kube-system")).items.map(({ metadata }) => metadata.name),
   ).toEqual(["default"]);
+});
+
+test("Karpenter's guard waits for a namespaced object outside its own namespace", async () => {
+  const cluster = await startKubernetes();
+  const kinds = [{ group: BINDINGS_CRD.spec.group, resource: BINDINGS_CRD.spec.names.plural }];
+  const stack = guardedController(cluster.kubeconfig, { ...karpenterLeftovers("1.14.0", "1.34"), kinds }, "10s");
+  await stack.apply();
+  const metadata = { name: "web", namespace: "default" };
+  await cluster.apply([{ apiVersion: "elbv2.k8s.aws/v1beta1", kind: "TargetGroupBinding", metadata }]);
+  expect((await stack.destroy({ allowFailure: true })).stderr).toContain("karpenter-nodes-remain");
+  await cluster.kubectl(["delete", "targetgroupbinding", "web", "-n", "default"]);
+  await stack.destroy();
 });

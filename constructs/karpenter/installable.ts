@@ -17,7 +17,7 @@ import { controllerIdentity, controllerPlacement, controllerPod, karpenterGuardP
 import { checkKarpenter, karpenterManifestRules, karpenterPodRules } from "./rules";
 import type { KarpenterSpec } from "./schema";
 import { controllerValues, networkSettings, withPrefixes } from "./values";
-import { isAtLeast, KARPENTER_CHARTS, KARPENTER_IMAGE } from "./versions";
+import { isAtLeast, KARPENTER_CHARTS, KARPENTER_IMAGE, OLDEST_KARPENTER } from "./versions";
 
 /** Every kind of the `karpenter-crd` chart, with the version that brought it. */
 const KINDS = [
@@ -29,11 +29,13 @@ const KINDS = [
 ];
 
 /** A node class holds an instance profile, a NodePool could still launch a node, and the rest would go with their CRDs. */
-export function karpenterLeftovers(version: string): Leftovers {
+export function karpenterLeftovers(version: string, kubernetesVersion: string): Leftovers {
+  // The guard always fails on a kind that is not served.
+  const oldest = isToken(version) ? (OLDEST_KARPENTER[kubernetesVersion] ?? "1.0.0") : version;
   return {
     releaseName: "karpenter-teardown",
     refusal: "karpenter-nodes-remain-run-again-when-they-are-gone",
-    kinds: KINDS.filter(({ since }) => isToken(version) || isAtLeast(version, since)),
+    kinds: KINDS.filter(({ since }) => isAtLeast(oldest, since)),
     nodeLabel: "karpenter.sh/nodepool",
     defaultTimeout: "10m",
   };
@@ -100,7 +102,10 @@ export function karpenterInstallable(
       const workload = nodes && controllerPod(karpenter, final);
       const guard = karpenterGuardPlacement(karpenter, cluster, placement);
       const pods = workload
-        ? [{ workload, path: [] }, ...guardPods(karpenterLeftovers(karpenter.version), guard, [])]
+        ? [
+            { workload, path: [] },
+            ...guardPods(karpenterLeftovers(karpenter.version, cluster.kubernetesVersion), guard, []),
+          ]
         : [];
       return { placement, values: final, pods };
     },

@@ -165,7 +165,7 @@ export class Karpenter extends InstalledComponent {
     });
     const guardPlacement = karpenterGuardPlacement(spec, cluster.facts, placement);
     const guard = new TeardownGuard(this, "teardown", {
-      leftovers: karpenterLeftovers(version),
+      leftovers: karpenterLeftovers(version, cluster.facts.kubernetesVersion),
       kubernetesVersion: cluster.facts.kubernetesVersion,
       timeout: spec.teardownTimeout,
       ...guardPlacement,

@@ -228,6 +228,18 @@ test.each([[{}], [{ createSpotServiceLinkedRole: true }]])("with %j, no state ke
   expect(removed).toEqual([{ from: "aws_iam_service_linked_role.karpenter_spot", lifecycle: { destroy: false } }]);
 });
 
+test("the teardown guard asks for no kind that a version from a variable may lack", () => {
+  const variables = { release: { type: "string" } };
+  const guardOf = (version) =>
+    JSON.stringify(
+      valuesOf(addons({ version }, { kubernetesVersion: "1.36" }, { variables }), "karpenter_teardown_hook"),
+    );
+  expect(guardOf("1.14.0")).toContain("capacitybuffers");
+  const unknown = guardOf({ $variable: "release" });
+  expect(unknown).toContain("nodeoverlays");
+  expect(unknown).not.toContain("capacitybuffers");
+});
+
 test("mirrors redirect the module, the charts and the image; only a registry takes a version", () => {
   const mirrors = {
     karpenterModule: "tfe.example.com/org/eks/aws//modules/karpenter",

@@ -139,7 +139,7 @@ function pod({ leftovers, image, waitSeconds, tolerations, nodeSelector, podLabe
 
 function kubectlArguments({ kinds, finalizers }: Leftovers, waitSeconds: number): string[] {
   const resources = kinds.map(({ group, resource }) => (group ? `${resource}.${group}` : resource)).join();
-  if (finalizers === undefined) return ["wait", "--for=delete", resources, "--all", `--timeout=${waitSeconds}s`];
+  if (finalizers === undefined) return ["wait", "--for=delete", resources, "--all", "-A", `--timeout=${waitSeconds}s`];
   return ["get", resources, "--all-namespaces", `--output=go-template=${failWhileHeld(finalizers)}`];
 }
 
