@@ -110,7 +110,7 @@ needs({ upstream: ["crds/argo-cd-3.5.1"] }).describe("on Argo CD's own CRDs", ()
 
     const removal = (await stackWith({})).apply();
     await waitFor("the Application's deletion", async () => (await metadata()).deletionTimestamp);
-    expect((await metadata()).finalizers).toEqual(["resources-finalizer.argocd.argoproj.io"]);
+    expect((await metadata()).finalizers).toEqual(["resources-finalizer.argocd.argoproj.io/background"]);
     await setTimeout(3000);
     expect(await hasRole()).toBe(true);
     // Argo CD does this when the Application's objects are gone.

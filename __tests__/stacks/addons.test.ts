@@ -218,7 +218,7 @@ describe("Argo CD", () => {
     expect(json.removed).toEqual(
       [LBC, "cert-manager"].map((name) => ({ from: `helm_release.${name}`, lifecycle: { destroy: false } })),
     );
-    expect(applicationOf(json, LBC).metadata.finalizers).toEqual(["resources-finalizer.argocd.argoproj.io"]);
+    expect(applicationOf(json, LBC).metadata.finalizers).toEqual(["resources-finalizer.argocd.argoproj.io/background"]);
     const staying = stackOf(eksWith({ [CA]: { cascadeDelete: false } }, { delivery: "argo-cd" }));
     expect(applicationOf(staying, CA).metadata.finalizers).toBeUndefined();
   });

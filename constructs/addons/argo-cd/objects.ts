@@ -8,7 +8,8 @@ import type { AddonPlan } from "../plan";
 
 const API_VERSION = "argoproj.io/v1alpha1";
 const THIS_CLUSTER = "https://kubernetes.default.svc";
-const CASCADE = "resources-finalizer.argocd.argoproj.io";
+// As Helm deletes. In the foreground Argo CD waits for each pod, and one with a volume never ends once its driver is gone.
+const CASCADE = "resources-finalizer.argocd.argoproj.io/background";
 
 export type Project = ArgoCdSpec & { readonly namespace: string };
 
