@@ -89,7 +89,7 @@ export function keptValues(attributes: unknown, { attribute }: KeptSetting, belo
 
 /** Whether a resource with these attributes would fail `defaultCondition`. */
 export function isInForce(attributes: unknown, setting: KeptSetting): boolean {
-  const { only = {}, has = {}, counts, prefix = "" } = setting;
+  const { only = {}, has = {}, lacks = {}, counts, prefix = "" } = setting;
   const texts = (path: string): string[] =>
     keptValues(attributes, setting, path)
       .map((value) => (isMap(value) ? JSON.stringify(value) : String(value)))
@@ -99,13 +99,14 @@ export function isInForce(attributes: unknown, setting: KeptSetting): boolean {
     own.length > 0 &&
     (Object.entries(only).some(([path, allowed]) => without(texts(path), [0, ...allowed]).length > 0) ||
       Object.entries(has).some(([path, needed]) => without(needed, texts(path)).length > 0) ||
+      Object.entries(lacks).some(([path, extra]) => texts(path).some((text) => extra.includes(text))) ||
       counts?.includes(own.length) === false ||
       own.some((text) => !text.startsWith(prefix)))
   );
 }
 
 /** The postcondition, in Terraform's syntax, that holds while a setting has its default. */
-export function defaultCondition({ attribute, only = {}, has = {}, counts, prefix }: KeptSetting): string {
+export function defaultCondition({ attribute, only = {}, has = {}, lacks = {}, counts, prefix }: KeptSetting): string {
   const self = (path: string): string => {
     const keys = `${attribute}.${path}`.split(".").filter(Boolean).join("[*].");
     return `flatten([self.${keys.replace(/\[\*\]\.(\d+)\[\*\]/, "[$1]")}])`;
@@ -116,6 +117,9 @@ export function defaultCondition({ attribute, only = {}, has = {}, counts, prefi
     ...Object.entries(only).map(([path, allowed]) => isSubset(`compact(${self(path)})`, list([0, ...allowed]))),
     ...Object.entries(has).map(
       ([path, needed]) => `(length(${self("")}) == 0 || ${isSubset(list(needed), `compact(${self(path)})`)})`,
+    ),
+    ...Object.entries(lacks).map(
+      ([path, extra]) => `length(setintersection(compact(${self(path)}), ${list(extra)})) == 0`,
     ),
     ...(counts === undefined ? [] : [`contains([${counts.join(", ")}], length(self.${attribute}))`]),
     ...(prefix === undefined ? [] : [`startswith(self.${attribute}, "${prefix}")`]),

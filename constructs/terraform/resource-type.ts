@@ -49,7 +49,7 @@ export interface ResourcePlace {
 
 /**
  * An attribute that keeps its value when it is taken out, and whose default is not safe to write for everyone. While it is
- * unset, a postcondition stops the plan unless it has its default. `only` and `has` take paths from the attribute on.
+ * unset, a postcondition stops the plan unless it has its default. `only`, `has` and `lacks` take paths from the attribute on.
  */
 export interface KeptSetting {
   /** Keys, and a list's index where one item is meant: `block_device_mappings.1.ebs.iops`. */
@@ -58,6 +58,8 @@ export interface KeptSetting {
   readonly only?: Readonly<Record<string, readonly (string | number | boolean)[]>>;
   /** The values that a default holds, where the cloud reports the attribute at all. */
   readonly has?: Readonly<Record<string, readonly string[]>>;
+  /** The values that no default holds. */
+  readonly lacks?: Readonly<Record<string, readonly string[]>>;
   /** The numbers of items that a default may have. */
   readonly counts?: readonly number[];
   /** How a default starts. */

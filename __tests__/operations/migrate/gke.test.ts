@@ -99,3 +99,9 @@ test("a feature that GKE does not report is sent as off, and one that no key can
   const kept = shop.transform["google_container_cluster.cluster"];
   expect([kept.gatewayApiConfig, kept.costManagementConfig]).toEqual([{ channel: "CHANNEL_EXPERIMENTAL" }, undefined]);
 });
+
+test("a cluster's own default for pods per node is kept, so that a new pool may inherit it", () => {
+  const keptOf = (pods) =>
+    migrated([cluster({ default_max_pods_per_node: pods }), pool()]).shop.transform["google_container_cluster.cluster"];
+  expect([64, 110].map((pods) => keptOf(pods).defaultMaxPodsPerNode)).toEqual([64, undefined]);
+});

@@ -211,7 +211,7 @@ function featureConfig(cluster: NamedClusterSpec, topic: string | undefined): Pa
       enableComponents: withSystem(monitoring.components),
       managedPrometheus: { enabled: monitoring.managedPrometheus },
     },
-    authenticatorGroupsConfig: googleGroups === undefined ? undefined : { securityGroup: googleGroups || "" },
+    authenticatorGroupsConfig: googleGroups === undefined ? undefined : { securityGroup: googleGroups },
     notificationConfig: notifications
       ? { pubsub: { enabled: true, topic, filter: notifications.events && { eventType: notifications.events } } }
       : either(notifications, undefined, { pubsub: { enabled: false } }),

@@ -23,11 +23,13 @@ const features = z.strictObject({
 
 /** GKE takes no other component without this one. */
 export const SYSTEM_COMPONENTS = "SYSTEM_COMPONENTS";
-export const CONTROL_PLANE = [SYSTEM_COMPONENTS, "APISERVER", "SCHEDULER", "CONTROLLER_MANAGER"] as const;
+export const EXTRA_METRICS = ["APISERVER", "SCHEDULER", "CONTROLLER_MANAGER"] as const;
+export const EXTRA_LOGS = [...EXTRA_METRICS, "KCP_CONNECTION", "KCP_SSHD", "KCP_HPA"] as const;
+export const CONTROL_PLANE = [SYSTEM_COMPONENTS, ...EXTRA_METRICS] as const;
 
 const logging = z.strictObject({
   /** What sends its logs to Cloud Logging. `SYSTEM_COMPONENTS` is added to any other. An empty list sends none. */
-  components: z.array(z.enum([...CONTROL_PLANE, "WORKLOADS", "KCP_CONNECTION", "KCP_SSHD", "KCP_HPA"])),
+  components: z.array(z.enum([SYSTEM_COMPONENTS, "WORKLOADS", ...EXTRA_LOGS])),
 });
 
 /** What a new cluster collects, in the order that GKE reports. An older one lacks the last two metrics. */
@@ -64,12 +66,6 @@ const notifications = z.strictObject({
   }).optional(),
 });
 
-const securityGroup = text(
-  /^gke-security-groups@[^@\s]+$/,
-  "the group that GKE reads",
-  'Write "gke-security-groups@" and your domain, and make your own groups members of that group.',
-);
-
 export const featuresShape = {
   /** GKE's own add-ons. @default {} */
   features: features.prefault({}),
@@ -77,8 +73,12 @@ export const featuresShape = {
   logging: logging.optional(),
   /** Which metrics GKE collects. Without it, GKE's defaults. */
   monitoring: monitoring.optional(),
-  /** The group that holds the Google Groups which RBAC may name: `gke-security-groups@DOMAIN`. `false` takes it off a cluster that has one. */
-  googleGroups: z.union([z.literal(false), securityGroup]).optional(),
+  /** The group that holds the Google Groups which RBAC may name. Its address is `gke-security-groups@DOMAIN`. */
+  googleGroups: text(
+    /^gke-security-groups@[^@\s]+$/,
+    "the group that GKE reads",
+    'Write "gke-security-groups@" and your domain, and make your own groups members of that group.',
+  ).optional(),
   /** Publishes upgrades and security bulletins to Pub/Sub. `false` turns that off again. */
   notifications: z.union([z.literal(false), notifications]).optional(),
   /** Registers the cluster with a Google Cloud fleet. */

@@ -16,7 +16,7 @@ import {
 import { changes, type KeptSetting, type ResourceEdit } from "../../terraform/resource-type";
 import { isZone } from "../fields";
 import { machineFamilyOf } from "../machines";
-import { DEFAULT_LOGS, DEFAULT_METRICS, SYSTEM_COMPONENTS, USUAL_METRICS } from "./features";
+import { DEFAULT_LOGS, DEFAULT_METRICS, EXTRA_LOGS, EXTRA_METRICS, USUAL_METRICS } from "./features";
 import { DEFAULT_PODS_PER_NODE } from "./node-pool";
 
 const ALLOW_LIST = "master_authorized_networks_config";
@@ -32,8 +32,8 @@ function switched(attribute: string, key: string, isOn = false, field = "enabled
  * would end backups, mounts and logs that a cluster had before Keelson took it over.
  */
 export function keptByGkeCluster({ enable_autopilot: autopilot, location, fleet }: AnyMap): KeptSetting[] {
-  // Google may add the control plane's logs and metrics to a cluster that is made in a fleet.
-  const only = (usual: readonly string[]): KeptSetting["only"] => (fleet ? {} : { enable_components: usual });
+  // Google adds to its default components over time, and may add the control plane's to a cluster in a fleet.
+  const lacks = (extra: readonly string[]): KeptSetting["lacks"] => (fleet ? {} : { enable_components: extra });
   const settings: KeptSetting[] = [
     switched("addons_config.gke_backup_agent_config", "features.backup"),
     switched("addons_config.gcs_fuse_csi_driver_config", "features.gcsFuse", autopilot === true),
@@ -41,7 +41,8 @@ export function keptByGkeCluster({ enable_autopilot: autopilot, location, fleet 
     {
       attribute: "authenticator_groups_config",
       only: { security_group: [] },
-      message: 'RBAC still admits Google Groups. Write "googleGroups: false" to end that, or write the group back.',
+      // No key says this, because the provider crashes when it makes a cluster with an empty group.
+      message: `RBAC still admits Google Groups. Write "googleGroups" back. To end that, apply "transform: { cluster: { authenticatorGroupsConfig: { securityGroup: '' } } }" once, and remove it again.`,
     },
     {
       attribute: ALLOW_LIST,
@@ -51,14 +52,15 @@ export function keptByGkeCluster({ enable_autopilot: autopilot, location, fleet 
     },
     {
       attribute: "logging_config",
-      only: only(DEFAULT_LOGS),
+      lacks: lacks(EXTRA_LOGS),
       has: { enable_components: DEFAULT_LOGS },
       message:
         'GKE keeps the last choice of logs. Write "logging: { components: [WORKLOADS] }" for the default, or the components that should stay.',
     },
     {
       attribute: "monitoring_config",
-      only: { ...only([SYSTEM_COMPONENTS, ...DEFAULT_METRICS]), "managed_prometheus.enabled": [true] },
+      only: { "managed_prometheus.enabled": [true] },
+      lacks: lacks(EXTRA_METRICS),
       has: { enable_components: USUAL_METRICS },
       message: `GKE keeps the last choice of metrics. Write "monitoring: { components: [${DEFAULT_METRICS.join(", ")}] }" for the default, or the components that should stay.`,
     },

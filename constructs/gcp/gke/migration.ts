@@ -37,7 +37,11 @@ export const gkeMigration: Migration = {
         ...attributes("stack_type additional_pod_ranges_config additional_ip_ranges_config", "ip_allocation_policy"),
         ...attributes("enable_private_endpoint private_endpoint_subnetwork", "private_cluster_config"),
       ],
-      defaults: { enable_shielded_nodes: true, "ip_allocation_policy.stack_type": "IPV4" },
+      defaults: {
+        enable_shielded_nodes: true,
+        default_max_pods_per_node: DEFAULT_PODS_PER_NODE,
+        "ip_allocation_policy.stack_type": "IPV4",
+      },
       stated: attributes("binary_authorization cost_management_config gateway_api_config"),
       // The provider fills it with the pools that exist.
       local: ["node_pool"],
