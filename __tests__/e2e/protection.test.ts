@@ -73,7 +73,11 @@ test.concurrent("on EKS", async () => {
       ...(await groups()),
       ...(await kubernetesInventory(cluster)),
     ],
-    replacing: [{ serviceCidr: "172.21.0.0/16" }, { region: "eu-west-2", network: networkIn("eu-west-2") }],
+    replacing: [
+      { serviceCidr: "172.21.0.0/16" },
+      { network: { ...networkIn(REGION), cidr: "10.21.0.0/16" } },
+      { region: "eu-west-2", network: networkIn("eu-west-2") },
+    ],
     fewerNodes: { nodeGroups: { system } },
   });
   await infra.destroy();

@@ -66,6 +66,25 @@ test("on EKS, a removed key returns to its default, or stops the plan until the 
   expect(valuesOf("aws_eks_node_group").node_repair_config).toMatchObject([{ enabled: false }]);
 });
 
+test("an EKS cluster can get a key for its Secrets, and no edit then changes or deletes that key", async () => {
+  const aws = await startAws();
+  const infraOf = await start(aws.env);
+  const withKey = (secretsKey) => infraOf(eksCluster({ secretsKey }));
+  const clusterOf = ({ json }) =>
+    json.prior_state.values.root_module.resources.find(({ type }) => type === "aws_eks_cluster").values;
+  const made = await withKey("create");
+  await made.apply();
+  const own = clusterOf(await made.plan()).encryption_config[0].provider[0].key_arn;
+  expect(await refusal(await withKey(`${own.slice(0, -4)}0000`), "plan")).toContain('last "secretsKey" back');
+  const { changes } = await (await withKey(own)).plan();
+  expect(changes.map(({ type, change }) => `${change.actions} ${type}`)).toEqual(["forget aws_kms_key"]);
+
+  const laterOf = await start((await startAws()).env);
+  await (await laterOf(eksCluster({ secretsKey: "aws-owned" }))).apply();
+  const first = await (await laterOf(eksCluster({ secretsKey: own }))).plan();
+  expect(afterOf(first, "aws_eks_cluster").encryption_config).toMatchObject([{ provider: [{ key_arn: own }] }]);
+});
+
 test("a launch template edit moves no pinned node group", async () => {
   const aws = await startAws();
   const infraOf = await start(aws.env);
@@ -152,7 +171,7 @@ test("on GKE, a removed key returns to its default, or stops the plan until the 
     authorizedNetworks: ["0.0.0.0/0"],
     logging: { components: ["WORKLOADS"] },
     monitoring: {},
-    googleGroups: false,
+    transform: { cluster: { authenticatorGroupsConfig: { securityGroup: "" } } },
     notifications: false,
     autoProvisioning: false,
   };

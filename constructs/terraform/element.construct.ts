@@ -1,9 +1,12 @@
 import {
   Lazy,
+  Op,
+  ref,
   TerraformDataSource,
   TerraformModule,
   TerraformProvider,
   TerraformStack,
+  Token,
   type Postcondition,
   type TerraformElement,
   type TerraformResource,
@@ -82,6 +85,17 @@ export function createElement<Config, Element extends TerraformElement>(
 /** A resource's arguments in Terraform's own spelling, with its overrides. Tokens are not resolved. */
 export function argumentsOf(resource: TerraformResource): AnyMap {
   return mapAt(resource.toTerraform(), "resource", resource.terraformResourceType, resource.friendlyUniqueId);
+}
+
+/** Keeps the provider from updating an attribute, and stops the run while it differs from the wanted value. */
+export function holdAttribute(resource: TerraformResource, path: string, wanted: string, errorMessage: string): void {
+  const { ignoreChanges = [], postcondition = [] } = resource.lifecycle ?? {};
+  const condition = Token.asString(Op.eq(ref(`self.${path}`), wanted));
+  resource.lifecycle = {
+    ...resource.lifecycle,
+    ignoreChanges: ignoreChanges === "all" ? "all" : [...ignoreChanges, path],
+    postcondition: [...postcondition, { condition, errorMessage }],
+  };
 }
 
 /** Stops the plan while a setting that the resource does not state is still in force. */

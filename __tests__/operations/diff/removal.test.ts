@@ -27,6 +27,8 @@ describe("removing a key whose setting stays", () => {
     ["autoProvisioning: false", gke({ autoProvisioning: { limits: { cpu: 99, memoryGb: 99 } } }), gke()],
     ["authorizedNetworks: [0.0.0.0/0]", gke({ authorizedNetworks: ["203.0.113.0/24"] }), gke()],
     ["[WORKLOADS]", gke({ logging: { components: [] } }), gke()],
+    ["[WORKLOADS]", gke({ logging: { components: ["WORKLOADS", "KCP_HPA"] } }), gke()],
+    ["securityGroup: ''", gke({ googleGroups: "gke-security-groups@example.com" }), gke()],
     ["its own zone alone", gke({ zones: ["asia-east1-a", "asia-east1-b", "asia-east1-c"] }), gke()],
     ["kubelet: {}", n1({ kubelet: { podPidsLimit: 4096 } }), n1()],
     ['"gpu" off', n1({ gpu: { type: "nvidia-tesla-t4" } }), n1()],
@@ -44,6 +46,7 @@ describe("removing a key whose setting stays", () => {
     ["iops: 3000", withGroup({ disk: { iops: 3000 } }), eksCluster()],
     ["an open allow-list", gke({ authorizedNetworks: ["0.0.0.0/0"] }), gke()],
     ["the default logs", gke({ logging: { components: ["WORKLOADS"] } }), gke()],
+    ["secretsKey: aws-owned", eksCluster({ secretsKey: "aws-owned" }), eksCluster()],
     ["maxPodsPerNode: 110", n1({ maxPodsPerNode: 110 }), n1()],
     ["gpu, from a pool that is replaced anyway", n1({ gpu: { type: "nvidia-tesla-t4" } }), n1({ spot: true })],
   ])("passes for %s", (_, before, after) => {

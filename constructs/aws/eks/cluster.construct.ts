@@ -18,8 +18,8 @@ import type * as z from "zod";
 import { ipFamilyOf } from "../../core/cidr";
 import { unlessEmpty } from "../../core/maps";
 import type { ComponentProps } from "../../terraform/component.construct";
-import { guardKeptSettings } from "../../terraform/element.construct";
-import { followStack, protect } from "../../terraform/lifecycle.construct";
+import { guardKeptSettings, holdAttribute } from "../../terraform/element.construct";
+import { followStack, forget, protect } from "../../terraform/lifecycle.construct";
 import type { Identity } from "../fields";
 import type { OidcProvider } from "../iam/policy";
 import { madeRole, ServiceRole } from "../iam/service-role.construct";
@@ -226,7 +226,12 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
 
   private addSecretsKey(): string | undefined {
     const { name, secretsKey, tags } = this.spec;
-    if (secretsKey !== "create") return secretsKey === "aws-owned" ? undefined : secretsKey;
+    if (secretsKey === "aws-owned") return undefined;
+    if (secretsKey !== "create") {
+      // The ARN may be that of the key that Keelson made, and a cluster is lost with its key.
+      forget(this, `aws_kms_key.${this.address(["secrets"])}`);
+      return secretsKey;
+    }
     const description = `Encrypts the Secrets of the EKS cluster ${name}`;
     const config = { description, enableKeyRotation: true, tags: unlessEmpty(tags) };
     return this.add(KmsKey, "secrets", config, this.transform.secretsKey).arn;
@@ -309,8 +314,12 @@ export class EksCluster extends LocatedCluster implements IEksCluster {
       this.transform.cluster,
     );
     guardKeptSettings(cluster, keptByCluster);
-    // In another region the provider would lose sight of the cluster, and replace its roles.
-    if (spec.deletionProtection) protect(this, [this.region]);
+    // The provider plans another key as an update, and then sends nothing.
+    const key = cluster.encryptionConfigInput?.provider?.keyArn;
+    const keyIsFixed = 'EKS cannot change the key that encrypts Secrets. Write the last "secretsKey" back.';
+    if (key) holdAttribute(cluster, "encryption_config[0].provider[0].key_arn", key, keyIsFixed);
+    // The provider replaces no cluster for another region or VPC, but Terraform would replace what it stands on.
+    if (spec.deletionProtection) protect(this, [this.region, ...(this.vpc ? [this.vpc.vpcId] : [])]);
     return cluster;
   }
 

@@ -69,9 +69,6 @@ export function clusterFails(edit: ResourceEdit): string | undefined {
   if (step < 0) {
     return "EKS refuses a downgrade, except to go back one minor version within 7 days of an upgrade.";
   }
-  const [oldKeys, newKeys] = attributeValues(edit, "encryption_config.provider.key_arn");
-  if (oldKeys.length > 0 && newKeys.length > 0)
-    return "EKS lets no one change the key that encrypts a cluster's Secrets.";
   const [from = 0, to = 0] = attributeValues(edit, "access_config.authentication_mode").map(([mode]) =>
     mode === undefined ? NaN : AUTHENTICATION_MODES.indexOf(String(mode)),
   );

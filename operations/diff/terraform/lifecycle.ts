@@ -1,7 +1,7 @@
 // What a resource's meta-arguments add to a change: `lifecycle` and `provisioner`.
 import { isSame, listAt, mapAt, touches } from "../../../constructs/core/differences";
 import type { AnyMap } from "../../../constructs/core/maps";
-import { defaultCondition, isInForce, keptValues } from "../../../constructs/terraform/hazards";
+import { attributeValues, defaultCondition, isInForce, keptValues } from "../../../constructs/terraform/hazards";
 import { ignoredFields, type Block, type Configuration } from "../../../constructs/terraform/read/configuration";
 import type { KeptSetting, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
 import type { ResourceFinding } from "../change";
@@ -61,7 +61,10 @@ export function stoppedBy(edit: ResourceEdit): string | undefined {
     const inForce = dropped.filter((setting) => isInForce(before, setting));
     return inForce.map(({ message }) => message).join(" ") || undefined;
   }
-  const field = ignoredFields(block).find((one) => touches(difference, one));
+  // Terraform ignores only what the state has.
+  const field = ignoredFields(block).find(
+    (one) => touches(difference, one) && attributeValues(edit, one)[0].length > 0,
+  );
   const message = field && guardOf(block, field)?.error_message;
   // The values in a message are known only to Terraform.
   return message ? String(message).replace(/\$\{.*?\}/g, "…") : undefined;

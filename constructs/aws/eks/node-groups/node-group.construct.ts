@@ -1,11 +1,12 @@
 import { AutoscalingGroupTagA } from "@cdktf/provider-aws/lib/autoscaling-group-tag";
 import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
-import { conditional, Fn, Op, ref, Token } from "cdktf";
+import { conditional, Fn, ref, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { unlessEmpty } from "../../../core/maps";
 import { isToken } from "../../../core/tokens";
 import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
+import { holdAttribute } from "../../../terraform/element.construct";
 import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage, labelsOf } from "./images";
 import { LaunchedGroup, type LaunchProps, type LaunchTemplateParts } from "./launch-template.construct";
 import { namePrefixOf, type NodeGroupSpec } from "./schema";
@@ -23,7 +24,6 @@ interface NodeGroupProps extends Omit<LaunchProps, "transform">, ComponentProps<
   readonly needs: readonly Dependency[];
 }
 
-const TEMPLATE_VERSION = "launch_template[0].version";
 const TAG_KEY_LIMIT = 128;
 const NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template";
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
@@ -99,20 +99,12 @@ export class NodeGroup extends LaunchedGroup {
       `--nodegroup-name ${self("node_group_name")} --launch-template id=${id},version=${version}`,
       `--kubernetes-version ${self("version")} --release-version ${self("release_version")}`,
     ].join(" ");
-    const { ignoreChanges = [], replaceTriggeredBy = [], postcondition = [] } = nodeGroup.lifecycle ?? {};
-    const trigger = canReplace ? [`${own.terraformResourceType}.${own.friendlyUniqueId}.latest_version`] : [];
-    nodeGroup.lifecycle = {
-      ...nodeGroup.lifecycle,
-      ignoreChanges: ignoreChanges === "all" ? "all" : [...ignoreChanges, TEMPLATE_VERSION],
-      replaceTriggeredBy: unlessEmpty([...replaceTriggeredBy, ...trigger]),
-      postcondition: [
-        ...postcondition,
-        {
-          condition: Token.asString(Op.eq(self(TEMPLATE_VERSION), Fn.tostring(version))),
-          errorMessage: `Terraform cannot give this group its new launch template and keep its pinned version. Remove kubernetesVersion and releaseVersion from the group, or run: ${command}`,
-        },
-      ],
-    };
+    const message = `Terraform cannot give this group its new launch template and keep its pinned version. Remove kubernetesVersion and releaseVersion from the group, or run: ${command}`;
+    holdAttribute(nodeGroup, "launch_template[0].version", Fn.tostring(version), message);
+    if (!canReplace) return;
+    const { replaceTriggeredBy = [] } = nodeGroup.lifecycle ?? {};
+    const trigger = `${own.terraformResourceType}.${own.friendlyUniqueId}.latest_version`;
+    nodeGroup.lifecycle = { ...nodeGroup.lifecycle, replaceTriggeredBy: [...replaceTriggeredBy, trigger] };
   }
 
   /**
