@@ -39,7 +39,7 @@ function guardedController(kubeconfig, leftovers = LOAD_BALANCERS, timeout = "50
   stack.addOverride("terraform.backend.local.path", "terraform.tfstate");
   new HelmProvider(stack, "helm", { kubernetes: { configPath: kubeconfig } });
   const controller = new Manifests(stack, "controller", { objects: [BINDINGS_CRD] });
-  new TeardownGuard(stack, "guard", { leftovers, timeout, dependsOn: [controller] });
+  new TeardownGuard(stack, "guard", { leftovers, timeout, tolerations: [], dependsOn: [controller] });
   new KubernetesProvider(stack, "kubernetes", { configPath: kubeconfig });
   new ReleaseRecovery(stack, "keelson");
   app.synth();
