@@ -6,6 +6,7 @@ import {
   accessEntryRisk,
   accessPolicyRisk,
   clusterFails,
+  clusterRisk,
   identityProviderRisk,
   keptByAccessEntry,
   keptByAddon,
@@ -21,7 +22,7 @@ import { CUSTOM_NETWORKING, PREFIX_DELEGATION } from "./networking/vpc-cni";
 
 export const eksNetworkingTypes: ResourceTypes = {
   resources: {
-    aws_eks_cluster: { judge: judgeAutoMode, risk: clusterRisk },
+    aws_eks_cluster: { judge: judgeAutoMode, risk: extrasRisk },
     aws_eks_addon: { risk: cniRisk },
   },
 };
@@ -39,7 +40,7 @@ function judgeAutoMode(edit: ResourceEdit): Verdict | undefined {
   return pools.length > 0 ? rolls(`EKS deletes the pool ${some(pools)}, and drains all of its nodes.`) : undefined;
 }
 
-function clusterRisk(edit: ResourceEdit): string | undefined {
+function extrasRisk(edit: ResourceEdit): string | undefined {
   const [tier] = added(edit, "control_plane_scaling_config.tier").filter((one) => one !== "standard");
   if (tier !== undefined) return `A provisioned control plane of ${tier} is billed by the hour, on top of the cluster.`;
   if (isNew(edit)) return undefined;
