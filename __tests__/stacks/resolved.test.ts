@@ -65,6 +65,49 @@ describe("an add-on", () => {
     expect(tolerationsOn(gpus)).toEqual(Array(4).fill([TOLERATION]));
   });
 
+  describe("of several pods", () => {
+    const MONITORING = "kube-prometheus-stack";
+    const tools = { nodeGroups: { tools: group({ taints: [TAINT], labels: { role: "tools" } }) } };
+    const onTools = { nodeSelector: { role: "tools" } };
+    const valuesWith = (values, karpenter = {}) =>
+      valuesOf(
+        stacksOf(karpenterCluster(karpenter, { ...tools, addons: { [MONITORING]: { values } } })).addons,
+        MONITORING,
+      );
+
+    test("tolerates what any of them selects", () => {
+      expect(valuesWith({ grafana: onTools }).grafana.tolerations).toEqual([TOLERATION]);
+    });
+
+    test("gets nothing for one that brings its own tolerations", () => {
+      const prometheus = { prometheusSpec: { ...onTools, tolerations: [TOLERATION] } };
+      expect(valuesWith({ prometheus }).grafana?.tolerations).toBeUndefined();
+    });
+
+    test("stays on the system group when the pool is too small for one", () => {
+      const requirements = [{ key: "node.kubernetes.io/instance-type", operator: "In", values: ["t3.small"] }];
+      const grafana = { resources: { requests: { memory: "4Gi" } } };
+      const values = valuesWith({ grafana }, { nodePools: { small: poolWith({ requirements }) } });
+      expect(values.grafana.tolerations).toEqual([TOLERATION]);
+    });
+
+    test("falls back from a component's empty tolerations to the shared ones, as the chart does", () => {
+      expect(rulesFiredBy(newEksWith({ "argo-cd": { values: { dex: { tolerations: [] } } } }, tools))).toEqual([]);
+    });
+  });
+
+  test("keeps its waiver in use beside another error", () => {
+    const waivers = [{ rule: "addons/no-node", path: "addons.keda", reason: "The nodes are labelled by hand." }];
+    const keda = { nodeSelector: { role: "none" }, dependsOn: ["nothing"] };
+    expect(rulesFiredBy(newEksWith({ keda }, { waivers }))).toEqual(["order/unknown-dependency"]);
+  });
+
+  test("is not refused where the only nodes come from the user's own Terraform", () => {
+    const terraform = { infra: { resource: { aws_autoscaling_group: { own: { min_size: 1, max_size: 2 } } } } };
+    expect(rulesFiredBy(newEksWith({ keda: {} }, { nodeGroups: {} }))).toEqual(["eks/no-capacity"]);
+    expect(rulesFiredBy(newEksWith({ keda: {} }, { nodeGroups: {}, terraform }))).toEqual(["eks/no-dns"]);
+  });
+
   test("selects Linux beside Windows nodes, unless it is told otherwise", () => {
     const nodeGroups = { system: group(), windows: group({ instanceTypes: ["m7i.large"], os: "windows2022" }) };
     const selectorOf = (settings, cluster) =>
@@ -112,6 +155,50 @@ test("a label from user data counts for Karpenter as it does for an add-on", () 
 });
 
 describe("an EKS add-on", () => {
+  const configurationOf = (name, settings, cluster) => {
+    const { infra } = stacksOf(newEksWith({}, { ...cluster, eksAddons: { [name]: settings } }));
+    const values = infra.resource.aws_eks_addon[`cluster_compute_${name}`].configuration_values;
+    return values && documentOf(infra, values);
+  };
+  const namesIn = ({ resource }) =>
+    Object.values(resource?.aws_eks_addon ?? {}).flatMap(({ addon_name: name, count }) => (count === 0 ? [] : name));
+
+  test("selects Linux beside Windows nodes, where it does not by itself", () => {
+    const nodeGroups = { system: group(), windows: group({ instanceTypes: ["m7i.large"], os: "windows2022" }) };
+    expect(configurationOf("metrics-server", {}, { nodeGroups })).toEqual({
+      nodeSelector: { "kubernetes.io/os": "linux" },
+    });
+    expect([configurationOf("metrics-server", {}, {}), configurationOf(EBS, {}, { nodeGroups })]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test.each([
+    ["v1.15.0-eksbuild.1", undefined],
+    ["v2.1.0-eksbuild.1", { controller: { tolerations: [TOLERATION] } }],
+  ])("gets no key that its version lacks: %s", (version, expected) => {
+    expect(configurationOf("aws-mountpoint-s3-csi-driver", { version, identity: "none" }, TAINTED)).toEqual(expected);
+  });
+
+  test("does not wait in the first stack for hybrid nodes, which join after it", () => {
+    const remoteNetworks = { nodes: ["10.80.0.0/16"], pods: ["10.81.0.0/16"] };
+    const { infra, addons } = stacksOf(
+      newEksWith({}, { nodeGroups: {}, remoteNetworks, eksAddons: { "metrics-server": {} } }),
+    );
+    expect(namesIn(infra).sort()).toEqual(["eks-pod-identity-agent", "kube-proxy", "vpc-cni"]);
+    expect(namesIn(addons)).toEqual(["metrics-server"]);
+    const coredns = { configuration: { nodeSelector: { site: "office" } } };
+    expect(namesIn(stacksOf(newEksWith({}, { remoteNetworks, eksAddons: { coredns } })).addons)).toEqual(["coredns"]);
+  });
+
+  test("keeps its stack when its replicas become a variable", () => {
+    const eksAddons = { "metrics-server": { configuration: { replicas: { $variable: "v" } } } };
+    const cluster = karpenterCluster({ namespace: "karpenter" }, { ...ON_FARGATE, eksAddons });
+    const stacks = synthStacks({ ...fleetOf(cluster), variables: { v: { type: "number" } } });
+    expect(namesIn(stacks["shop-addons"])).toContain("metrics-server");
+  });
+
   test("keeps its own tolerations, and gets those of the groups", () => {
     const { infra } = stacksOf(newEksWith({}, { ...TAINTED, eksAddons: { [EBS]: {} } }));
     const { tolerations } = documentOf(

@@ -23,7 +23,7 @@ import {
   type ServedApi,
 } from "../kubernetes/installable";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
-import { barePod, CHART_LABELS, podOf, tolerationsFor } from "../kubernetes/scheduling/placement";
+import { barePod, CHART_LABELS, distinct, podOf, tolerationsFor, whyPending } from "../kubernetes/scheduling/placement";
 import type { Workload } from "../kubernetes/scheduling/workloads";
 import { guardPods, KUBECTL_IMAGE } from "../kubernetes/teardown/guard";
 import { chosenAddons, type AddonsSpec } from ".";
@@ -173,7 +173,7 @@ export function resolveAddon({ definition, settings }: ChosenAddon, site: AddonS
 }
 
 /** The pods that its install waits for. A DaemonSet that matches no node is no mistake. */
-function workloadsOf({ definition, context }: ResolvedAddon, values: AnyMap): Workload[] {
+function workloadsOf({ definition, context }: ResolvedAddon, values: AnyMap, pods = podsOf(definition)): Workload[] {
   const awaited = definition.workloads?.(context).filter(({ kind }) => kind !== "DaemonSet");
   if (awaited?.length === 0) return [];
   const namespace =
@@ -189,17 +189,30 @@ function workloadsOf({ definition, context }: ResolvedAddon, values: AnyMap): Wo
     podLabels: Object.fromEntries(shared),
     otherLabels: awaited ? CHART_LABELS : /./,
   };
-  return podsOf(definition).flatMap((pod) => podOf(values, pod, identity) ?? []);
+  return pods.flatMap((pod) => podOf(values, pod, identity) ?? []);
 }
 
-/** The cluster's first nodes are preferred, since a controller should not depend on nodes that come and go. */
+/**
+ * What all of its pods need, but those that its values give tolerations. The cluster's first nodes are preferred, since a
+ * controller should not depend on nodes that come and go.
+ */
 function tolerationsOf(addon: ResolvedAddon, nodes: NodesAtHand): Toleration[] {
-  const bare = barePod({ name: addon.definition.name, namespace: addon.plan.namespace, podLabels: {} });
-  const pod = { ...(workloadsOf(addon, addon.plan.values)[0] ?? bare), tolerations: [], onePer: undefined };
-  const onInitial = tolerationsFor(pod, nodes.initial);
-  if (onInitial?.length === 0 || (onInitial && !addon.definition.avoidsSystemNodes)) return onInitial;
-  const onAny = tolerationsFor(pod, nodes.all());
-  return onAny?.length === 0 ? [] : (onInitial ?? onAny ?? tolerationsFor(bare, nodes.initial) ?? []);
+  const { definition, settings, plan } = addon;
+  const bare = barePod({ name: definition.name, namespace: plan.namespace, podLabels: {} });
+  const open = podsOf(definition).filter(
+    ({ at, own = at }) => !valueAt(settings.values, [...stepsTo(own), "tolerations"]),
+  );
+  const pods = unlessEmpty(workloadsOf(addon, plan.values, open)) ?? [bare];
+  const neededBy = (pod: Workload): Toleration[] => {
+    const onInitial = tolerationsFor(pod, nodes.initial);
+    if (onInitial?.length === 0 || (onInitial && !definition.avoidsSystemNodes)) return onInitial;
+    const sure = nodes.all().filter(({ isSpeculative, isPaused }) => !isSpeculative && !isPaused);
+    const onAny = tolerationsFor(pod, sure);
+    if (onAny?.length === 0 && !(onInitial && whyPending(pod, sure))) return [];
+    return onInitial ?? onAny ?? tolerationsFor(bare, nodes.initial) ?? [];
+  };
+  const unlike = new Map(pods.map((pod) => [JSON.stringify([pod.terms, pod.requests]), pod]));
+  return distinct([...unlike.values()].flatMap((pod) => neededBy({ ...pod, tolerations: [], onePer: undefined })));
 }
 
 function servedBy({ apiGroups = [], apiKinds: kinds }: AddonDefinition): ServedApi[] {

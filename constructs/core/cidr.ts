@@ -1,4 +1,4 @@
-import { fromByteArray, IPv4, IPv6, parseCIDR } from "ipaddr.js";
+import { fromByteArray, IPv4, IPv6 } from "ipaddr.js";
 import * as z from "zod";
 import { quote } from "./wording";
 import { validated } from "./fields";
@@ -52,6 +52,11 @@ function rangeField(...families: IpFamily[]): z.ZodString {
 export const cidr = rangeField("ipv4");
 /** An IPv4 or an IPv6 range. */
 export const anyCidr = rangeField("ipv4", "ipv6");
+
+/** The library's own would try every IPv4 range as IPv6 first, and throwing is slow. */
+function parseCIDR(range: string): [IPv4 | IPv6, number] {
+  return (ipFamilyOf(range) === "ipv4" ? IPv4 : IPv6).parseCIDR(range);
+}
 
 function addressOf(range: string): bigint {
   const [address] = parseCIDR(range);

@@ -27,6 +27,8 @@ export interface Platform {
   readonly nodeResourceTypes?: readonly string[];
   /** The sources of nodes that it starts with. */
   nodes(): readonly NodeProvider[];
+  /** Those that can join it only once it is made. */
+  readonly laterNodes?: readonly NodeProvider[];
   /** Its rules. Their paths start at its settings. */
   check(cluster: ResolvedCluster): Problem[];
   /** Its rules on one thing that is installed. Their paths start at that thing's settings. */
@@ -82,7 +84,7 @@ export function resolveCluster<Kind extends Platform>(input: ClusterInput<Kind>)
   const hasOwnNodes = ownTypes.some((type) => type === "module" || platform.nodeResourceTypes?.includes(type));
   const installed: Installed[] = input.installables.map((one) => ({ ...one, ...INERT.place() }));
   const order = new InstallOrder(installed, stages);
-  const own = once(() => [...platform.nodes(), ...(hasOwnNodes ? [OWN_NODES] : [])]);
+  const own = once(() => [...platform.nodes(), ...(platform.laterNodes ?? []), ...(hasOwnNodes ? [OWN_NODES] : [])]);
   const sources = installed.filter((one) => one.nodes ?? isAutoscaler(one));
 
   for (const one of installed) {

@@ -117,7 +117,7 @@ export interface Installable {
   place(nodes?: NodesAtHand, decided?: Placement): Placed;
   /** Its rules. These paths start where `path` does. */
   check(subject: InstalledSubject): Problem[];
-  /** The rules that ask the scheduler. They run only when no other rule refuses the cluster, as they would repeat it. */
+  /** The rules that ask the scheduler. They are heard only when no other rule refuses the cluster, as they would repeat it. */
   readonly podRules: readonly Rule<InstalledSubject>[];
 }
 

@@ -96,8 +96,8 @@ export interface Migration {
   readonly finish?: (draft: Draft) => void;
   /** Whether a module whose resources have these types and names, as `aws_iam_role.node`, is a published one. */
   readonly isPublishedModule?: (resources: ReadonlySet<string>) => boolean;
-  /** Rules about a first apply that do not hold for a cluster that runs, each with the reason for its waiver. */
-  readonly waivable?: Readonly<Record<string, string>>;
+  /** Rules about a first apply that do not hold for a cluster that runs, each with the reason for its waiver, or the settings that answer it. */
+  readonly waivable?: Readonly<Record<string, string | AnyMap>>;
 }
 
 /** A block that occurs once, which a state holds as a list of one. */

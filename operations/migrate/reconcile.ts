@@ -1,6 +1,6 @@
 // Synthesizes a draft and compares it with the state, until the first apply would replace nothing and roll no node.
 import { isSame, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
-import { mergeValues, type AnyMap } from "../../constructs/core/maps";
+import { mergeValues, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { formatPath, isError, KeelsonError, type Problem } from "../../constructs/core/problem";
 import { some } from "../../constructs/core/wording";
 import type { StoredObject } from "../../constructs/kubernetes/resource-types";
@@ -84,11 +84,13 @@ function reasonOf({ rule, path, message }: Problem): string {
 }
 
 function waive({ settings }: ClusterDraft, errors: readonly Problem[]): boolean {
-  const waivers = errors.flatMap(({ rule, path }) =>
-    WAIVABLE.has(rule) ? [{ rule, path: formatPath(path.slice(2)), reason: WAIVABLE.get(rule) }] : [],
-  );
-  if (waivers.length > 0) settings.waivers = [...listAt(settings.waivers), ...waivers];
-  return waivers.length > 0;
+  const waivable = errors.filter(({ rule }) => WAIVABLE.has(rule));
+  for (const { rule, path } of waivable) {
+    const [at, reason] = [path.slice(2), WAIVABLE.get(rule)];
+    if (typeof reason === "object") Object.assign(mapAt(valueAt(settings, at)), reason);
+    else settings.waivers = [...listAt(settings.waivers), { rule, path: formatPath(at), reason }];
+  }
+  return waivable.length > 0;
 }
 
 /** Writes into `transform` the values that no key has reproduced. Tells whether there were any. */

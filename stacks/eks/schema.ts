@@ -161,17 +161,18 @@ function resolve(cluster: FleetCluster<EksClusterSpec>, prices: Prices = {}): Re
       ...(autoMode ? [autoModeInstallable(autoMode, platform)] : []),
       ...(karpenter ? [karpenterInstallable(karpenter, platform, site)] : []),
     ];
-    // CoreDNS is left out where a chart brings it, or where no pool takes it either.
+    // CoreDNS is left out where a chart brings it, or where no pool would take it however it was configured.
     const isWanted = ([addon, settings]: [string, EksAddonSpec]): boolean =>
       addon !== "coredns" ||
       settings.stack !== undefined ||
       (!Object.values(spec.releases).some(({ chart }) => /(^|\/)coredns$/.test(chart)) &&
-        whyDegraded(addon, settings, nodesOf(platform.nodes(), () => pools).all()) === undefined);
+        whyDegraded(addon, { ...settings, configuration: {} }, nodesOf(platform.nodes(), () => pools).all()) ===
+          undefined);
     return [
       ...pools,
       ...Object.entries(platform.lateAddons)
         .filter(isWanted)
-        .map((entry) => lateAddonInstallable(...entry)),
+        .map((entry) => lateAddonInstallable(...entry, platform)),
     ];
   };
   const isRemote = runsRemotely(cluster);

@@ -108,6 +108,17 @@ describe("meta-arguments", () => {
     expect(summary(changesOf(resource("aws_sqs_queue", before), resource("aws_sqs_queue", after)))).toEqual(expected);
   });
 
+  test("a block with a count of 0 stands for no object", () => {
+    const [none, one] = [{ count: 0, lifecycle: { prevent_destroy: true } }, { tags: { a: "b" } }].map((config) =>
+      resource("aws_sqs_queue", config),
+    );
+    expect([changesOf({}, none), changesOf(none, {})]).toEqual([[], []]);
+    expect(changesOf(none, one)).toMatchObject([{ effect: "create" }]);
+    expect(changesOf(one, none)).toMatchObject([
+      { effect: "destroy", fails: expect.stringContaining("prevent_destroy") },
+    ]);
+  });
+
   test("replace_triggered_by", () => {
     const stack = (tags) => ({
       resource: { aws_vpc: { a: { tags } }, aws_eip: { b: { lifecycle: { replace_triggered_by: ["aws_vpc.a"] } } } },

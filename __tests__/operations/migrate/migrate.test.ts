@@ -21,7 +21,20 @@ import {
 
 const base = [cluster(), group("system")];
 
+test("an EKS add-on that runs on nodes from elsewhere moves, and stays in the first stack", () => {
+  const name = "aws-ebs-csi-driver";
+  const addon = resource("aws_eks_addon.ebs", { cluster_name: "shop", addon_name: name });
+  const { shop, stays } = migrated([cluster(), addon]);
+  expect([stays, shop.eksAddons[name].stack]).toEqual([[], "infra"]);
+  expect(shop.imports.infra[`aws_eks_addon.cluster_compute_${name}`]).toBe(`shop:${name}`);
+});
+
 describe("node groups", () => {
+  test("one of GPUs keeps the labels that it has", () => {
+    const gpus = group("gpus", { instance_types: ["g5.xlarge"], ami_type: "AL2023_x86_64_NVIDIA", labels: { a: "b" } });
+    expect(migrated([cluster(), gpus]).moves.map(({ changes }) => changes)).toEqual([[], []]);
+  });
+
   test("one without a launch template gains none, and keeps its name and disk", () => {
     const { shop, additions } = migrated(base);
     expect(shop.nodeGroups.system).toEqual({

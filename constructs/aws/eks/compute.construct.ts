@@ -67,13 +67,13 @@ export class Compute extends EksAddons {
     this.fargateProfiles = mapValues(spec.fargateProfiles, (profile, name) => this.addProfile(name, profile, needs));
     const capacity = [...Object.values(this.nodeGroups), ...Object.values(this.fargateProfiles)];
     const nodes = unscaled(props.cluster.facts.nodes());
-    const { lateAddons } = props.cluster.facts;
+    const { lateAddons, windows } = props.cluster.facts;
     let after: Dependency[] = capacity;
     for (const [name, addon] of addonsAfterNodes(spec).sort(
       ([a], [b]) => Number(b === "coredns") - Number(a === "coredns"),
     )) {
       if (!Object.hasOwn(lateAddons, name)) {
-        const made = this.install(name, after, placeEksAddon(name, addon, nodes));
+        const made = this.install(name, after, placeEksAddon(name, addon, nodes, windows));
         if (name === "coredns") after = [...capacity, ...made];
       } else if (addon.stack === undefined && (name !== "coredns" || addon.configuration)) this.refuseToRemove(name);
     }

@@ -32,7 +32,11 @@ export const eksMigration: Migration = {
     (resources.has("aws_eks_cluster.this") && resources.has("time_sleep.this")) ||
     (resources.has("aws_eks_node_group.this") && resources.has("data.aws_partition.current")) ||
     (resources.has("aws_eks_fargate_profile.this") && resources.has("data.aws_partition.current")),
-  waivable: { "eks/no-capacity": RUNS_ALREADY, "karpenter/no-capacity": RUNS_ALREADY },
+  waivable: {
+    "eks/no-capacity": RUNS_ALREADY,
+    "karpenter/no-capacity": RUNS_ALREADY,
+    "eks/addon-has-no-node": { stack: "infra" },
+  },
   types: {
     aws_eks_cluster: {
       importId: joined("", "name"),

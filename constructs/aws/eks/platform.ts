@@ -33,6 +33,8 @@ interface Surroundings {
   readonly late?: readonly string[];
 }
 
+const HYBRID_NODES = speculativeProvider("network", "of hybrid nodes", "has machines that only its owner knows");
+
 export function eksPlatform(spec: NewClusterSpec | ExistingClusterSpec, around: Surroundings = {}): EksPlatform {
   const { vpc, prices, late } = around;
   const facts = { ...factsOf(spec), ...around.facts };
@@ -52,6 +54,7 @@ export function eksPlatform(spec: NewClusterSpec | ExistingClusterSpec, around: 
     lateAddons: made ? lateAddonsOf(made, unscaled(nodes()), late) : {},
     prices,
     nodes,
+    laterNodes: made?.remoteNetworks && [HYBRID_NODES],
     check: (cluster) => checkEks(subject(cluster)),
     checkInstalled: (cluster, self) => checkOnEks(subject(cluster), self),
   };
@@ -64,9 +67,6 @@ function initialNodes(spec: NewClusterSpec, facts: EksFacts, { transform, prices
     ...afterTransform(groups, transform),
     ...(autoMode?.builtInPools.map(builtInProvider) ?? []),
     ...(fargate.length > 0 ? [fargateProvider(fargate)] : []),
-    ...(spec.remoteNetworks
-      ? [speculativeProvider("network", "of hybrid nodes", "has machines that only its owner knows")]
-      : []),
   ];
 }
 

@@ -46,6 +46,16 @@ export function barePod(identity: PodIdentity): Workload {
   return { kind: "Deployment", replicas: 1, requests: { pods: 1 }, ...unconstrained, ...plain, ...identity };
 }
 
+const workloads = new Map<string, Workload | undefined>();
+
+/** Reads an object once, since the pods of a fleet's charts and guards are mostly the same few. */
+export function workloadOf(object: AnyMap): Workload | undefined {
+  if (hasToken(object)) return readWorkload(object).workload;
+  const id = JSON.stringify(object);
+  if (!workloads.has(id)) workloads.set(id, readWorkload(object).workload);
+  return workloads.get(id);
+}
+
 /** The pod that a chart makes of these values, unless they turn it off. */
 export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Workload | undefined {
   const { at, own = at, resourcesAt, sidecarsAt = [], replicasAt, defaults } = pod;
@@ -54,10 +64,13 @@ export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Wor
     const map = read(path);
     return isMap(map) ? map : {};
   };
-  const { nodeSelector, tolerations, affinity } = mapAt(at);
+  // A chart takes a component's own placement whole, unless it is empty.
+  const placement = ["nodeSelector", "tolerations", "affinity"].map((key) => [
+    key,
+    unlessEmpty((mapAt(own)[key] ?? {}) as object) ?? mapAt(at)[key],
+  ]);
   const elsewhere = { resources: read(resourcesAt), replicaCount: read(replicasAt) };
-  const given = mergeValues(defaults, own === at ? {} : { nodeSelector, tolerations, affinity });
-  const all = mergeValues(own === at ? given : omit(given, mapAt(own)), mapAt(own), elsewhere);
+  const all = mergeValues(defaults, { ...mapAt(own), ...Object.fromEntries(placement) }, elsewhere);
   const switches = [
     all,
     ...stepsTo(own)
@@ -80,24 +93,14 @@ export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Wor
     topologySpreadConstraints: all.topologySpreadConstraints,
     hostNetwork: all.hostNetwork === true,
   };
-  const object = {
-    apiVersion: "apps/v1",
-    kind: "Deployment",
-    spec: { replicas, template: { metadata: { labels }, spec } },
-  };
-  const { workload } = readWorkload(object);
-  if (workload && ![read(at), read(own), all.affinity, replicas].some(isToken))
+  const template = { metadata: { labels }, spec };
+  const workload = workloadOf({ apiVersion: "apps/v1", kind: "Deployment", spec: { replicas, template } });
+  if (workload && ![read(at), read(own), all.affinity].some(isToken))
     return { ...workload, ...identity, podLabels: workload.podLabels };
   return { ...(workload ?? barePod(identity)), ...identity, unmodelled: [UNREAD], isPlacedOtherwise: true };
 }
 
 const UNREAD = "values that Keelson cannot read";
-
-/** Without the placement that a component gives for itself, which a chart takes whole. */
-function omit(shared: AnyMap, own: AnyMap): AnyMap {
-  const isReplaced = (key: string): boolean => /^(nodeSelector|affinity)$/.test(key) && isMap(own[key]);
-  return Object.fromEntries(Object.entries(shared).filter(([key]) => !isReplaced(key)));
-}
 
 /**
  * What a pod must also tolerate: nothing while it can run as it is, and else the taints of all the nodes that it selects.

@@ -3,8 +3,7 @@ import type { Path } from "../../core/problem";
 import { isToken } from "../../core/tokens";
 import type { Toleration } from "../fields";
 import type { Placed } from "../installable";
-import { CRITICAL_ADDONS, distinct, type Placement } from "../scheduling/placement";
-import { readWorkload } from "../scheduling/workloads";
+import { CRITICAL_ADDONS, distinct, workloadOf, type Placement } from "../scheduling/placement";
 
 /** Objects that stand for something in the cloud, which only their controller can clean up. */
 export interface Leftovers {
@@ -46,8 +45,8 @@ export function placementBeside(values: unknown, { tolerations, nodeSelector }: 
 export function guardPods(leftovers: Leftovers, placement: GuardPlacement, path: Path): Placed["pods"] {
   const namespace = placement.podNamespace ?? "kube-system";
   const template = pod({ ...placement, leftovers, namespace, image: KUBECTL_IMAGE, waitSeconds: 0 });
-  const job = { apiVersion: "batch/v1", kind: "Job", metadata: { name: leftovers.releaseName }, spec: { template } };
-  const { workload } = readWorkload(job, namespace);
+  const metadata = { name: leftovers.releaseName, namespace };
+  const workload = workloadOf({ apiVersion: "batch/v1", kind: "Job", metadata, spec: { template } });
   return workload ? [{ workload, path }] : [];
 }
 

@@ -41,6 +41,8 @@ interface Judged extends ResourceFinding {
 
 const MODULES = FEATURES.flatMap(({ modules = [] }) => modules);
 
+const hasInstances = ({ config }: Block): boolean => config.count !== 0;
+
 /** Compares two versions of one stack. A resource is judged after those that it refers to, as Terraform plans it. */
 export class StackComparison implements StackContents {
   private readonly old: StackReader;
@@ -61,7 +63,9 @@ export class StackComparison implements StackContents {
     after: AnyMap | undefined,
   ) {
     const [from, to] = [read(before), read(after)];
-    this.earlier = new Map([...from.blocks.values()].map((block) => [movedTo(block.address, to), block]));
+    this.earlier = new Map(
+      [...from.blocks.values()].filter(hasInstances).map((block) => [movedTo(block.address, to), block]),
+    );
     this.old = new StackReader(from, {
       usesDefaults: true,
       onReference: sealReferenced,
@@ -84,10 +88,11 @@ export class StackComparison implements StackContents {
     const at = (block: Block, findings: ResourceFinding[]): Omit<Change, "stack">[] =>
       findings
         .filter(({ fails }) => fails !== undefined || !isPlanGuard(block))
+        .filter(({ effect }) => effect === "destroy" || hasInstances(block))
         .map((finding) => ({ address: block.address, type: block.type, ...finding }));
     const changes = [
       ...[...blocks.values()]
-        .filter(isReported)
+        .filter((block) => isReported(block) && (hasInstances(block) || this.earlier.has(block.address)))
         .flatMap((block) => at(block, [...this.withHazards(block), ...this.inObjects(block)])),
       ...gone
         .filter((block) => isReported(block) && !isKnownModule(block))

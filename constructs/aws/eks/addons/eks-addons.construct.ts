@@ -149,7 +149,8 @@ export class LateEksAddon extends EksAddons {
       ];
       this.refuse([{ rule: "eks/addon-in-wrong-stack", severity: "error", path: ["name"], message, fix }]);
     }
-    const values = configuration ?? this.joinPlaced(cluster.facts, lateAddonInstallable(name, spec)).values;
+    const values =
+      configuration ?? this.joinPlaced(cluster.facts, lateAddonInstallable(name, spec, cluster.facts)).values;
     this.addon = this.install(name, [cluster, ...dependsOn], values)[0] as EksAddon;
   }
 

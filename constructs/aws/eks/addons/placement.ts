@@ -2,8 +2,10 @@
 import { mergeValues, withValue, type AnyMap } from "../../../core/maps";
 import { stepsTo, type Path } from "../../../core/problem";
 import type { Finding } from "../../../core/rule";
+import { compareVersions } from "../../../core/versions";
 import type { Toleration } from "../../../kubernetes/fields";
 import { INERT } from "../../../kubernetes/installable";
+import { OS } from "../../../kubernetes/scheduling/labels";
 import type { NodeProvider } from "../../../kubernetes/scheduling/nodes";
 import {
   CHART_LABELS,
@@ -13,7 +15,7 @@ import {
   type ChartPod,
 } from "../../../kubernetes/scheduling/placement";
 import type { Workload } from "../../../kubernetes/scheduling/workloads";
-import { isAutoModeOnly, type EksInstallable } from "../facts";
+import { isAutoModeOnly, type EksFacts, type EksInstallable } from "../facts";
 import type { NewClusterSpec } from "../schema";
 import {
   BEFORE_NODES,
@@ -26,8 +28,9 @@ import {
 
 const DNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
 
-export function eksAddonPods(name: string, configuration: AnyMap): Workload[] {
-  return (KNOWN_ADDONS[name]?.pods ?? []).flatMap((pod) => podIn(name, configuration, pod) ?? []);
+function podsOf(name: string, { version = "" }: EksAddonSpec): readonly ChartPod[] {
+  const { pods = [], since = "0" } = KNOWN_ADDONS[name] ?? {};
+  return /^v\d/.test(version) && compareVersions(version, since) < 0 ? [] : pods;
 }
 
 function podIn(name: string, configuration: AnyMap, pod: ChartPod): Workload | undefined {
@@ -39,10 +42,13 @@ function podIn(name: string, configuration: AnyMap, pod: ChartPod): Workload | u
 /** An add-on's configuration, with what lets its pods start on these nodes. A list of tolerations replaces the add-on's own. */
 export function placeEksAddon(
   name: string,
-  { configuration = {} }: EksAddonSpec,
+  spec: EksAddonSpec,
   nodes: readonly NodeProvider[],
+  hasWindows = false,
 ): AnyMap {
-  const derived = (KNOWN_ADDONS[name]?.pods ?? []).map((pod) => {
+  const { configuration = {} } = spec;
+  const linux = hasWindows && KNOWN_ADDONS[name]?.selectsNoSystem ? { nodeSelector: { [OS]: "linux" } } : {};
+  const derived = podsOf(name, spec).map((pod) => {
     const workload = podIn(name, configuration, pod);
     const added = workload && tolerationsFor(workload, nodes);
     if (workload === undefined) return undefined;
@@ -54,7 +60,7 @@ export function placeEksAddon(
     const tolerations = [...(pod.defaults?.tolerations as Toleration[]), ...(added ?? [])];
     return withValue({}, [...stepsTo(pod.at), "tolerations"], tolerations) as AnyMap;
   });
-  return mergeValues(...derived, configuration);
+  return mergeValues(linux, ...derived, configuration);
 }
 
 /** Why an add-on would stay degraded on these nodes. */
@@ -65,7 +71,8 @@ export function whyDegraded(name: string, spec: EksAddonSpec, nodes: readonly No
     name === "coredns" && !/^fargate$/i.test(String(configuration.computeType))
       ? nodes.filter(({ claims }) => !claims)
       : nodes;
-  return eksAddonPods(name, configuration)
+  return podsOf(name, spec)
+    .flatMap((pod) => podIn(name, configuration, pod) ?? [])
     .map((pod) => whyPending(pod, offered))
     .find(Boolean);
 }
@@ -92,7 +99,7 @@ export function lateAddonsOf(
 /** Their places in a fleet file's order. CoreDNS needs only nodes, and all else needs it. One that asks for the second stack may need an operator. */
 export const EKS_STAGES = { dns: "dns", moved: "early-eks-addons", asked: "eks-addons" };
 
-export function lateAddonInstallable(name: string, spec: EksAddonSpec): EksInstallable {
+export function lateAddonInstallable(name: string, spec: EksAddonSpec, { windows }: EksFacts): EksInstallable {
   return {
     ...INERT,
     section: "eksAddons",
@@ -100,7 +107,7 @@ export function lateAddonInstallable(name: string, spec: EksAddonSpec): EksInsta
     name,
     stage: EKS_STAGES[name === "coredns" ? "dns" : spec.stack === "addons" ? "asked" : "moved"],
     waits: true,
-    place: (nodes) => ({ ...INERT.place(), values: placeEksAddon(name, spec, nodes?.all() ?? []) }),
+    place: (nodes) => ({ ...INERT.place(), values: placeEksAddon(name, spec, nodes?.all() ?? [], windows) }),
     podRules: [
       {
         ...DEGRADED,
@@ -119,10 +126,7 @@ export const DEGRADED = {
   summary: "No node takes the pods of an EKS add-on, so it would stay degraded until the apply timed out.",
 } as const;
 
-export function degraded(
-  path: Path,
-  why: string,
-  fix = 'Correct its "configuration", or give the cluster nodes that take it.',
-): Finding {
+export function degraded(path: Path, why: string, remedy = "give the cluster nodes that take it"): Finding {
+  const fix = `Correct its "configuration", or ${remedy}. If it runs already, set "stack" to "infra".`;
   return { path, message: `This add-on would stay degraded until the apply timed out. ${why}`, fix };
 }

@@ -73,6 +73,10 @@ interface KnownAddon {
   readonly needs?: string;
   /** Its Deployments, without which it stays degraded. An add-on of DaemonSets alone has none. */
   readonly pods: readonly ChartPod[];
+  /** The first version that takes their tolerations there. EKS refuses a key that a version lacks. */
+  readonly since?: string;
+  /** Whether its one Deployment would also be put on a Windows node. */
+  readonly selectsNoSystem?: true;
   /** Where they run. @default "kube-system" */
   readonly namespace?: string;
   /** The configuration values that EKS takes only as strings. `*` is any key. */
@@ -85,26 +89,28 @@ const inKubeSystem = (...names: string[]): ServiceAccountRef[] =>
 const DRIVER_TOLERATIONS = [CRITICAL_ADDONS, { effect: "NoExecute", operator: "Exists", tolerationSeconds: 300 }];
 const pods = (tolerations: readonly object[], ...paths: string[]): ChartPod[] =>
   paths.map((at) => ({ at, defaults: { tolerations } }));
+const ONE_POD: KnownAddon = { pods: pods([CRITICAL_ADDONS], ""), selectsNoSystem: true };
 const DAEMON_SETS = `kube-proxy ${POD_IDENTITY_AGENT} aws-guardduty-agent aws-network-flow-monitoring-agent
   aws-secrets-store-csi-driver-provider eks-node-monitoring-agent fluent-bit prometheus-node-exporter`.split(/\s+/);
 
 export const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
   ...Object.fromEntries(DAEMON_SETS.map((name) => [name, { pods: [] }])),
-  adot: { needs: "cert-manager", namespace: "opentelemetry-operator-system", pods: pods([], "") },
-  "aws-privateca-connector-for-kubernetes": { namespace: "aws-privateca-issuer", pods: pods([CRITICAL_ADDONS], "") },
+  adot: { ...ONE_POD, needs: "cert-manager", namespace: "opentelemetry-operator-system", pods: pods([], "") },
+  "aws-privateca-connector-for-kubernetes": { ...ONE_POD, namespace: "aws-privateca-issuer" },
   "cert-manager": { namespace: "cert-manager", pods: pods([CRITICAL_ADDONS], "", "cainjector", "webhook") },
   coredns: {
     pods: pods([CRITICAL_ADDONS, { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }], ""),
   },
-  "external-dns": { namespace: "external-dns", pods: pods([CRITICAL_ADDONS], "") },
-  "kube-state-metrics": { namespace: "kube-state-metrics", pods: pods([CRITICAL_ADDONS], "") },
-  "metrics-server": { pods: pods([CRITICAL_ADDONS], "") },
-  "snapshot-controller": { pods: pods(DRIVER_TOLERATIONS, "") },
+  "external-dns": { ...ONE_POD, namespace: "external-dns" },
+  "kube-state-metrics": { ...ONE_POD, namespace: "kube-state-metrics" },
+  "metrics-server": ONE_POD,
+  "snapshot-controller": { pods: pods(DRIVER_TOLERATIONS, ""), since: "8.0" },
   "amazon-cloudwatch-observability": {
     serviceAccounts: [{ namespace: "amazon-cloudwatch", name: "cloudwatch-agent" }],
     policies: ["CloudWatchAgentServerPolicy", "AWSXrayWriteOnlyAccess"],
     namespace: "amazon-cloudwatch",
     pods: pods([], "manager"),
+    since: "3.7",
   },
   "aws-ebs-csi-driver": {
     serviceAccounts: inKubeSystem("ebs-csi-controller-sa"),
@@ -125,6 +131,7 @@ export const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
     serviceAccounts: inKubeSystem("s3-csi-driver-sa"),
     needsOwnPolicy: true,
     pods: pods([], "controller"),
+    since: "2.1",
   },
   // It runs on the host's network, and so has the node's role unless it is given one.
   "vpc-cni": {

@@ -12,7 +12,7 @@ export const noDns: Rule<NewClusterSubject> = {
     yield {
       path: ["nodeGroups"],
       message: "The cluster starts with no node, and no Fargate profile takes CoreDNS, so it will have no DNS.",
-      fix: 'Give a node group a "min" or "desired" of 1 or more, or a Fargate profile the namespace "kube-system".',
+      fix: 'Give a node group a "min" or "desired" of 1 or more, or a Fargate profile the namespace "kube-system". For nodes from elsewhere, set "stack" under eksAddons.coredns.',
     };
   },
 };

@@ -51,12 +51,11 @@ export function hasNoRoomForDns({ platform }: ResolvedCluster): boolean {
   return whyDegraded("coredns", eksAddonSchema.parse({}), unscaled(platform.nodes())) !== undefined;
 }
 
-/** Whether charts are to be installed on a cluster that starts with no node and no Fargate. */
+/** Whether charts are to be installed on a cluster that starts with no node and no Fargate, and gets none from elsewhere. */
 export function lacksCapacity({ cluster, resolved }: NewClusterSubject): boolean {
   const hasCharts = resolved.installed.some(
     ({ section, waits }) => section === "addons" || (section === "releases" && waits),
   );
-  return (
-    hasCharts && !cluster.autoMode && Object.keys(cluster.fargateProfiles).length === 0 && hasNoRoomForDns(resolved)
-  );
+  if (!hasCharts || cluster.autoMode || Object.keys(cluster.fargateProfiles).length > 0) return false;
+  return hasNoRoomForDns(resolved) && !resolved.nodes().some(({ isSpeculative }) => isSpeculative);
 }

@@ -41,6 +41,8 @@ export function checkResolved(
     ]),
     ...runRules(orderRules, cluster),
   ];
-  if (found.some((problem) => isError(problem) && !isWaived(problem))) return found;
-  return [...found, ...installed.flatMap((self) => runRules(self.podRules, { self, cluster }, self.path))];
+  const isRefused = found.some((problem) => isError(problem) && !isWaived(problem));
+  const ofPods = installed.flatMap((self) => runRules(self.podRules, { self, cluster }, self.path));
+  // What is waived stays, or its waiver would be reported as unused.
+  return [...found, ...ofPods.filter((problem) => !isRefused || isWaived(problem))];
 }

@@ -13,8 +13,8 @@ export const addonHasNoNode: Rule<NewClusterSubject> = {
       // A cluster that has no node for any CoreDNS is left without one, which another rule reports.
       if (name === "coredns" && hasNoRoomForDns(resolved)) continue;
       const why = whyDegraded(name, addon, unscaled(nodes())) ?? "";
-      const fix = 'Correct its "configuration", or install it after the pools that take it, with a LateEksAddon.';
-      yield degraded(["eksAddons", name], why, resolved.isWhole ? undefined : fix);
+      const remedy = "install it after the pools that take it, with a LateEksAddon";
+      yield degraded(["eksAddons", name], why, resolved.isWhole ? undefined : remedy);
     }
   },
 };
