@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { count } from "../constructs/core/wording";
+import { count } from "../constructs/core";
 import { githubAnnotation, printJson, printProblems, problemsAsJson, tally, stdout } from "./print";
 import { command, formatOption, EXIT } from "./command";
 

@@ -2,7 +2,7 @@ import { rmdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
-import { formatProblem, isError, KeelsonError, refusal, type Problem } from "../constructs/core/problem";
+import { formatProblem, isError, KeelsonError, refusal, type Problem } from "../constructs/core";
 import { loadFleet, unique, type CheckOptions, type CheckResult, type Fleet } from "./fleet/check";
 import type { FleetInput } from "./fleet/input";
 import { namesBuiltBlocks } from "./fleet/terraform";

@@ -2,11 +2,7 @@
 import { isEks, type EksFacts, type EksInstallable } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
 import { derivedRoleName, type Naming } from "../aws/names";
-import { unlessEmpty, valueAt, type AnyMap } from "../core/maps";
-import { stepsTo } from "../core/problem";
-import { runRules } from "../core/rule";
-import { isToken } from "../core/tokens";
-import { quote } from "../core/wording";
+import { isToken, quote, runRules, stepsTo, unlessEmpty, valueAt, type AnyMap } from "../core";
 import { isGke } from "../gcp/gke/schema";
 import type { Platform } from "../kubernetes/cluster";
 import type { Toleration } from "../kubernetes/fields";

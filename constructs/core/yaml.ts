@@ -1,18 +1,18 @@
 // The one YAML reader. It builds data from the parser's events, and notes where each value stands and how it was typed.
 import { dirname } from "node:path";
 import {
-  parseEvents,
-  YAMLException,
   CORE_SCHEMA,
   EVENT_ID,
   getScalarValue,
+  parseEvents,
   SCALAR_STYLE,
+  YAMLException,
   type Event,
   type ScalarEvent,
 } from "js-yaml";
-import { decode, tooLarge, LIMITS } from "./files";
+import { decode, LIMITS, tooLarge } from "./files";
 import { isMap } from "./maps";
-import { KeelsonError, refusal, type Path } from "./problem";
+import { attempt, KeelsonError, refusal, type Path } from "./problem";
 import { quote } from "./wording";
 
 /**
@@ -33,12 +33,8 @@ export interface YamlDocument {
 
 /** The documents in text from a state, a stack or a cluster. There are none if it is not YAML. */
 export function parseAppliedYaml(text: string): unknown[] {
-  try {
-    return parseYamlDocuments(text, "", "applied").map(({ data }) => data);
-  } catch (error) {
-    if (error instanceof KeelsonError) return [];
-    throw error;
-  }
+  const { result = [] } = attempt(() => parseYamlDocuments(text, "", "applied"));
+  return result.map(({ data }) => data);
 }
 
 /** Parses YAML or JSON. Empty documents are left out. Bad input throws a KeelsonError. */

@@ -2,12 +2,7 @@
 import type { EksInstallable, EksPlatform } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
 import { parseQueueReference } from "../aws/queue/schema";
-import { mapAt } from "../core/differences";
-import { once, valueAt } from "../core/maps";
-import type { Claim } from "../core/names";
-import { under } from "../core/problem";
-import { runRules } from "../core/rule";
-import { isToken, UNKNOWN_TEXT } from "../core/tokens";
+import { isToken, mapAt, once, runRules, under, UNKNOWN_TEXT, valueAt, type Claim } from "../core";
 import { INERT, madeNamespace, SERVICE_MONITOR, type Installable, type Ordered } from "../kubernetes/installable";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import type { NodeProvider } from "../kubernetes/scheduling/nodes";

@@ -11,7 +11,7 @@ import { irsaTrust, podIdentityTrust, policyDocument } from "../aws/iam/policy";
 import { derivedName } from "../aws/names";
 import { InterruptionQueue, type IInterruptionQueue } from "../aws/queue/interruption-queue.construct";
 import { QUEUE_NAME_LIMIT } from "../aws/queue/schema";
-import type { WithValues } from "../core/fields";
+import type { WithValues } from "../core";
 import type { KubernetesObject } from "../kubernetes/fields";
 import { HelmRelease, Manifests } from "../kubernetes/helm/release.construct";
 import { hasMonitoring, type Decided } from "../kubernetes/installable";

@@ -2,8 +2,7 @@
 import type { EksFacts } from "../aws/eks/facts";
 import { fargateTakes } from "../aws/eks/fargate";
 import type { Identity } from "../aws/fields";
-import { mergeValues, type AnyMap } from "../core/maps";
-import { known } from "../core/tokens";
+import { known, mergeValues, type AnyMap } from "../core";
 import { HOSTNAME, OS, ZONE } from "../kubernetes/scheduling/labels";
 import type { NodeProvider } from "../kubernetes/scheduling/nodes";
 import {

@@ -1,7 +1,5 @@
 // A cluster with all that Keelson derives of it. A fleet file and an app's constructs both come to this, and rules read it.
-import { once } from "../core/maps";
-import type { Problem } from "../core/problem";
-import { isToken } from "../core/tokens";
+import { isToken, once, type Problem } from "../core";
 import { INERT, type Installable, type Installed, type InstalledSubject, type NodesAtHand } from "./installable";
 import { InstallOrder } from "./order/install-order";
 import { speculativeProvider, type NodeProvider } from "./scheduling/nodes";

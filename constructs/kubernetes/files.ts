@@ -1,6 +1,5 @@
 // Files of Kubernetes objects or chart values, as every command reads them.
-import { isMap, valueAt } from "../core/maps";
-import { refusal, type Path } from "../core/problem";
+import { isMap, refusal, valueAt, type Path } from "../core";
 import { parseYamlDocuments, type YamlDocument } from "../core/yaml";
 
 export const KUSTOMIZATION_FILE = /(^|[/\\])(kustomization\.ya?ml|Kustomization)$/;

@@ -12,10 +12,7 @@ import {
   type TerraformResource,
 } from "cdktf";
 import type { Construct } from "constructs";
-import { mapAt } from "../core/differences";
-import { isMap, valueAt, type AnyMap } from "../core/maps";
-import { shortHash } from "../core/names";
-import { refusal, type Problem } from "../core/problem";
+import { isMap, mapAt, refusal, shortHash, valueAt, type AnyMap, type Problem } from "../core";
 import { defaultCondition, keptValues } from "./hazards";
 import type { KeptSetting } from "./resource-type";
 import { recordOwned } from "./stack-files.construct";

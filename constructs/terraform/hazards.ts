@@ -1,8 +1,5 @@
 // Questions that the `fails` and `risk` of many types ask of an edit.
-import { anyCidr, rangeHolding } from "../core/cidr";
-import { touches, valuesAt, type Difference } from "../core/differences";
-import { isMap } from "../core/maps";
-import { some } from "../core/wording";
+import { anyCidr, isMap, rangeHolding, some, touches, valuesAt, type Difference } from "../core";
 import type { KeptSetting } from "./resource-type";
 
 /** An edit of a resource, or of a Kubernetes object. */

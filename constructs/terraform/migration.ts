@@ -1,7 +1,5 @@
 // What `keelson migrate` knows of a feature. Each has a `migration.ts`, listed in constructs/migration.ts.
-import { isSame, listAt, mapAt, valuesAt } from "../core/differences";
-import { isMap, mapText, mapLeaves, type AnyMap } from "../core/maps";
-import type { Path } from "../core/problem";
+import { isMap, isSame, listAt, mapAt, mapLeaves, mapText, valuesAt, type AnyMap, type Path } from "../core";
 import type { BlockSchema } from "./transform";
 
 /** One instance of a resource or data source in a Terraform state. */

@@ -1,6 +1,5 @@
 // What operations know of a type of Terraform resource. Each feature describes its own in a `resource-types.ts`.
-import { touches, type Difference } from "../core/differences";
-import type { AnyMap } from "../core/maps";
+import { touches, type AnyMap, type Difference } from "../core";
 import type { Block } from "./read/configuration";
 import type { StackReader } from "./read/stack";
 

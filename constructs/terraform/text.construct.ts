@@ -1,6 +1,7 @@
 // The one place where text becomes Terraform. Every string in Terraform JSON is a template, so text is escaped; the
 // tokens inside it are kept.
-import { Lazy, Token, Tokenization, type IResolveContext } from "cdktf";
+import { DefaultTokenResolver, Lazy, StringConcat, Token, Tokenization, type IResolveContext } from "cdktf";
+import type { Construct } from "constructs";
 import { isMap, isMapTokenKey, isToken, MAP_TOKEN_VALUES, type AnyMap } from "../core";
 
 const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d{10,16}e\+2(?:89|98))/;
@@ -98,4 +99,9 @@ function asCode(value: unknown, context: IResolveContext): string {
   if (!isMap(value)) return String(value ?? null);
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
   return `{${entries.map(([key, item]) => `${asCode(key, context)} = ${asCode(item, context)}`).join(", ")}}`;
+}
+
+/** A value with its tokens replaced, for JSON that CDKTF has finished with. */
+export function resolved<Value>(scope: Construct, value: Value): Value {
+  return Tokenization.resolve(value, { scope, resolver: new DefaultTokenResolver(new StringConcat()) }) as Value;
 }

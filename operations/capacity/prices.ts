@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import * as z from "zod";
 import { partitionOf } from "../../constructs/aws/names";
 import type { Prices, RegionPrices } from "../../constructs/aws/prices";
-import { groupBy, KeelsonError, parseSpec, refusal, replaceFile, valueAt } from "../../constructs/core";
+import { attempt, groupBy, KeelsonError, parseSpec, refusal, replaceFile, valueAt } from "../../constructs/core";
 import { readFleetFile } from "../../stacks/fleet/source";
 
 const price = z.number().nonnegative();
@@ -31,12 +31,8 @@ export function readPrices(file: string): Prices {
 /** It replaces only prices that were saved before, and keeps those of other regions. */
 export function savePrices(file: string, regions: Prices): void {
   const stats = statSync(file, { throwIfNoEntry: false });
-  let earlier: Prices | undefined = stats === undefined || (stats.isFile() && stats.size === 0) ? {} : undefined;
-  try {
-    earlier ??= stats?.isFile() ? readPrices(file) : undefined;
-  } catch (error) {
-    if (!(error instanceof KeelsonError)) throw error;
-  }
+  const isNew = stats === undefined || (stats.isFile() && stats.size === 0);
+  const earlier = isNew ? {} : stats.isFile() && attempt(() => readPrices(file)).result;
   if (earlier) return replaceFile(file, `${JSON.stringify({ regions: { ...earlier, ...regions } })}\n`);
   const message = "This is not a file of saved prices, and saving them here would overwrite it.";
   throw refusal("file/foreign-output", message, 'Name a new file, such as "prices.json".', { file });

@@ -2,10 +2,11 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { KeelsonError, nameOfInput, readInput, refusal, valueAt, type Path, type Problem } from "../../constructs/core";
+import { attempt } from "../../constructs/core/problem";
+import { parseYamlDocuments } from "../../constructs/core/yaml";
 import { isKustomization, objectPaths } from "../../constructs/kubernetes/files";
 import { readWorkload, type Workload } from "../../constructs/kubernetes/scheduling/workloads";
 import type { FleetSource } from "../../stacks/fleet/source";
-import { parseYamlDocuments } from "../../constructs/core/yaml";
 
 export interface FoundWorkload extends Workload {
   readonly file?: string;
@@ -28,15 +29,11 @@ const FIXES: Readonly<Record<string, string>> = {
 export function readWorkloads(paths: readonly string[]): FoundWorkload[] {
   const problems: Problem[] = [];
   const found = [...new Set(paths.flatMap(filesAt))].flatMap((file) => {
-    try {
-      return documentsOf(file).flatMap((source) =>
-        objectPaths(source.data).map((path): Found => ({ object: valueAt(source.data, path), source, path })),
-      );
-    } catch (error) {
-      if (!(error instanceof KeelsonError)) throw error;
-      problems.push(...error.problems);
-      return [];
-    }
+    const { result: sources = [], error } = attempt(() => documentsOf(file));
+    problems.push(...(error?.problems ?? []));
+    return sources.flatMap((source) =>
+      objectPaths(source.data).map((path): Found => ({ object: valueAt(source.data, path), source, path })),
+    );
   });
 
   // `kubectl get all` lists a Deployment, its ReplicaSets and their pods.

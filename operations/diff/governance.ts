@@ -6,11 +6,11 @@ import { startsWith, type Path } from "../../constructs/core/problem";
 import { entriesOf, providerOf } from "../../constructs/terraform/read/configuration";
 import type { StackReader } from "../../constructs/terraform/read/stack";
 import { withoutCauses } from "../../constructs/terraform/read/unknown";
-import { mergeLayers, origin } from "../../stacks/fleet/profiles";
+import { layersIn, mergeLayers, origin } from "../../stacks/fleet/profiles";
 import { FIRST_WAVE } from "../../stacks/fleet/settings";
 import { clusterOfStack } from "../../stacks/output/folder";
 import type { Change } from "./change";
-import { layersIn, type FleetPair } from "./sides";
+import type { FleetPair } from "./sides";
 import { sealSecrets } from "./terraform/documents";
 
 /** A setting that needs a look whenever it is new or has another value. */
@@ -122,7 +122,7 @@ export function governanceEdits(
   for (const [name, [first]] of groupBy(stacks, clusterOfStack)) {
     const edited = pair.edited.get(name ?? "")?.paths;
     if (name === undefined || edited === undefined) continue;
-    const [oldLayers, layers] = [layersIn(pair.old, name), layersIn(pair.fresh, name)];
+    const [oldLayers, layers] = [layersIn(pair.old.data, name), layersIn(pair.fresh.data, name)];
     const [old, fresh] = [mergeLayers(oldLayers), mergeLayers(layers)];
     const add = (at: Path, change: Pick<Change, "before" | "after" | "why"> & Partial<Change>, isRisk = true): void => {
       const origins = [origin(layers, at), origin(oldLayers, at), ["clusters", name, ...at]];

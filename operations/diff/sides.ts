@@ -8,7 +8,7 @@ import { attempt, isError, KeelsonError, type Path, type Problem } from "../../c
 import { readSynthesized } from "../../constructs/terraform/read/folder";
 import { checkFleetWithErrors, localPathsOf, type Fleet } from "../../stacks/fleet/check";
 import type { FleetInput } from "../../stacks/fleet/input";
-import { layersOf, type Layer } from "../../stacks/fleet/profiles";
+import { layersIn } from "../../stacks/fleet/profiles";
 import { readFleetFile, type FleetSource } from "../../stacks/fleet/source";
 import { clusterOfStack } from "../../stacks/output/folder";
 import { CdktfProject } from "./project";
@@ -130,10 +130,6 @@ export function clusterNames({ data }: FleetSource): string[] {
   return Object.keys(mapAt(data, "clusters"));
 }
 
-export function layersIn({ data }: FleetSource, name: string): Layer[] {
-  return layersOf({ at: ["clusters", name], settings: mapAt(data, "clusters", name) }, mapAt(data, "profiles")).layers;
-}
-
 /** The clusters for which anything differs. The others need no synth. */
 function editedClusters(old: FleetSource, fresh: FleetSource): Map<string, ClusterEdits> {
   const byOwner = groupBy(editsBetween(old, fresh), ([section, name]) =>
@@ -142,7 +138,7 @@ function editedClusters(old: FleetSource, fresh: FleetSource): Map<string, Clust
   const fingerprints = resolve(old.folder) === resolve(fresh.folder) ? [] : [old, fresh].map(fingerprinter);
   const edited = new Map<string, ClusterEdits>();
   for (const name of new Set([...clusterNames(old), ...clusterNames(fresh)])) {
-    const layers = [old, fresh].flatMap((source) => layersIn(source, name));
+    const layers = [old, fresh].flatMap((source) => layersIn(source.data, name));
     const owners = new Set(["", ...layers.map(({ at }) => at.join(" "))]);
     const isOnBothSides = [old, fresh].every(({ data }) => valueAt(data, ["clusters", name]) !== undefined);
     const paths = isOnBothSides ? [...owners].flatMap((owner) => byOwner.get(owner) ?? []) : [["clusters", name]];

@@ -1,17 +1,17 @@
 // Finds the documents behind the paths that the user gave, and reads them with their placeholders filled.
 import { randomBytes } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
-import { resolve, basename, dirname, join } from "node:path";
-import { nameOfInput, readInput, decode } from "../../constructs/core/files";
+import { basename, dirname, join, resolve } from "node:path";
+import { decode, nameOfInput, readInput } from "../../constructs/core/files";
 import { listFolder } from "../../constructs/core/local-folder";
 import { mapText } from "../../constructs/core/maps";
-import { KeelsonError, type Problem } from "../../constructs/core/problem";
+import type { Problem } from "../../constructs/core/problem";
 import { count, listOf, quote, some } from "../../constructs/core/wording";
 import {
-  parseKubernetesFile,
   isKustomization,
   KUSTOMIZATION_FILE,
   kustomizeChanges,
+  parseKubernetesFile,
 } from "../../constructs/kubernetes/files";
 import type { ImportDraft } from "./draft";
 import type { Placeholders, PlaceholderValues } from "./placeholders";
@@ -99,16 +99,12 @@ export class Reader {
   }
 
   private attempt<Result>(read: () => Result, reword?: (problem: Problem) => Partial<Problem>): Result | undefined {
-    try {
-      return read();
-    } catch (error) {
-      if (!(error instanceof KeelsonError)) throw error;
-      for (const problem of error.problems) {
-        const fix = problem.fix.replace(/, or start a project.*/, ".");
-        this.draft.problems.push({ ...problem, fix, ...reword?.(problem) });
-      }
-      return undefined;
+    const { result, error } = attempt(read);
+    for (const problem of error?.problems ?? []) {
+      const fix = problem.fix.replace(/, or start a project.*/, ".");
+      this.draft.problems.push({ ...problem, fix, ...reword?.(problem) });
     }
+    return result;
   }
 }
 

@@ -12,16 +12,11 @@ import {
   type Pair,
   type YAMLMap,
 } from "yaml";
-import { mapAt } from "../../constructs/core/differences";
 import { replaceFile } from "../../constructs/core/files";
-import { isMap, valueAt, withValue, mapLeaves, type AnyMap } from "../../constructs/core/maps";
-import { formatPath, startsWith, KeelsonError, refusal, type Path } from "../../constructs/core/problem";
-import { layersOf, mergeLayers, origin, type Layer } from "../../stacks/fleet/profiles";
+import { isMap, mapLeaves, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
+import { attempt, formatPath, refusal, startsWith, type Path } from "../../constructs/core/problem";
+import { layersIn, mergeLayers, origin } from "../../stacks/fleet/profiles";
 import { parseFleet, type FleetSource } from "../../stacks/fleet/source";
-
-function layersIn(data: unknown, name: string, own = valueAt(data, ["clusters", name]) as AnyMap): Layer[] {
-  return layersOf({ at: ["clusters", name], settings: own }, mapAt(data, "profiles")).layers;
-}
 
 export function mergedSettings(data: unknown, name: string, own?: AnyMap): AnyMap {
   return mergeLayers(layersIn(data, name, own));
@@ -78,12 +73,7 @@ export function rewriteFile(file: string, paths: readonly Path[], wanted: FleetS
 /** `1.10` and `1.1` are one number and two image tags, so the spellings must agree too. */
 function holds(text: string, file: string, wanted: FleetSource): boolean {
   const spelt = (source: FleetSource): unknown => mapLeaves(source.data, (_, path) => inline(source, path));
-  try {
-    return isDeepStrictEqual(spelt(parseFleet(Buffer.from(text), file)), spelt(wanted));
-  } catch (error) {
-    if (error instanceof KeelsonError) return false;
-    throw error;
-  }
+  return attempt(() => isDeepStrictEqual(spelt(parseFleet(Buffer.from(text), file)), spelt(wanted))).result ?? false;
 }
 
 /** Follows the path as far as the text spells it out, and writes what `wanted` has there. */

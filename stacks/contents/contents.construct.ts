@@ -30,11 +30,8 @@ export interface ClusterContext {
 
 /** Adds all that is installed on a cluster, in its order. */
 export function addContents(stack: ClusterStack, cluster: Cluster, context: ClusterContext = {}): void {
-  const {
-    spec,
-    folder,
-    resolved: { order },
-  } = cluster;
+  const { spec, folder } = cluster;
+  const { order } = cluster.resolved;
   const addAddon = addonAdder(stack, cluster, context);
   const base = context.eks ? [context.eks] : [];
   const gathered = (name: readonly string[], all: Dependency[]): Dependency[] =>

@@ -20,9 +20,7 @@ import {
 import { partitionOf } from "../../constructs/aws/names";
 import type { Prices } from "../../constructs/aws/prices";
 import { isNewNetwork } from "../../constructs/aws/vpc/schema";
-import { mapValues } from "../../constructs/core/maps";
-import type { Claim } from "../../constructs/core/names";
-import { known } from "../../constructs/core/tokens";
+import { known, mapValues, type Claim } from "../../constructs/core";
 import { autoModeInstallable } from "../../constructs/karpenter/auto-mode/nodes";
 import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
 import { karpenterClaims, karpenterInstallable } from "../../constructs/karpenter/installable";

@@ -6,15 +6,15 @@ import { listFolder, NOT_OF_A_CHART, NOT_OF_A_MODULE, repositoryOf } from "../..
 import { isMap, type AnyMap } from "../../constructs/core/maps";
 import { matchesWildcards, UniqueNames } from "../../constructs/core/names";
 import { isError, KeelsonError, type Problem } from "../../constructs/core/problem";
-import { parseAndValidate } from "../../constructs/core/rule";
-import { quote, listOf, suggest } from "../../constructs/core/wording";
+import { parseAndValidate, runRules } from "../../constructs/core/rule";
+import { listOf, quote, suggest } from "../../constructs/core/wording";
 import { checkCluster, mergeCluster, pathsIn, type CheckedCluster, type MergedCluster } from "./check-cluster";
-import { SizeBudget, Includes } from "./includes";
+import { Includes, SizeBudget } from "./includes";
 import type { FleetInput } from "./input";
-import { layersOf, located, locatedInLayers } from "./profiles";
-import { checkFleetSettings } from "./rules";
+import { layersIn, layersOf, located, locatedInLayers } from "./profiles";
+import { fleetRules } from "./rules";
 import { withRawScalars } from "./scalars";
-import { fleetSettingsSchema, FORMAT_VERSION, FIRST_WAVE, type FleetSettings } from "./settings";
+import { FIRST_WAVE, fleetSettingsSchema, FORMAT_VERSION, type FleetSettings } from "./settings";
 import { readFleetFile, type FleetSource } from "./source";
 
 /** A fleet that has passed every schema and rule. */
@@ -57,7 +57,7 @@ export function checkFleetWithErrors(source: FleetSource, options: CheckOptions 
   const topLevel = Object.fromEntries(Object.entries(source.data as AnyMap).filter(([key]) => !/^(x-|\.)/.test(key)));
   const top = withRawScalars(source, [{ at: [], settings: topLevel }], topLevel, (data) =>
     parseAndValidate(fileSchema, data, (file) =>
-      checkFleetSettings({ ...file, clusterNames: Object.keys(file.clusters) }),
+      runRules(fleetRules, { ...file, clusterNames: Object.keys(file.clusters) }),
     ),
   );
   const { $schema, profiles: allProfiles, clusters: allClusters, ...given } = top.spec;
@@ -80,9 +80,7 @@ export function checkFleetWithErrors(source: FleetSource, options: CheckOptions 
 
 /** The files and folders that one cluster of a fleet names, from the fleet's folder. It reads none of them. */
 export function localPathsOf(source: FleetSource, name: string): string[] {
-  const [settings, profiles] = [mapAt(source.data, "clusters", name), mapAt(source.data, "profiles")];
-  const { layers } = layersOf({ at: ["clusters", name], settings }, profiles);
-  const cluster = mergeCluster(source, name, layers, { variables: {} });
+  const cluster = mergeCluster(source, name, layersIn(source.data, name), { variables: {} });
   return Array.isArray(cluster) ? [] : pathsIn(cluster).map((named) => named.source);
 }
 

@@ -1,5 +1,6 @@
 // Merges a cluster from its profiles, and finds where in the file a merged value came from.
 import { isMap, LIMITS, quote, suggest, valueAt, type AnyMap, type Path, type Problem } from "../../constructs/core";
+import { mapAt } from "../../constructs/core/differences";
 import { formOf, withFormsNamed } from "./intrinsics";
 import type { FleetSource } from "./source";
 
@@ -117,4 +118,9 @@ export function origin(layers: readonly Layer[], path: Path): Path {
     if (layer) return [...layer.at, ...part];
   }
   return path;
+}
+
+/** The layers of one cluster of a file, or of other settings in its place. */
+export function layersIn(data: unknown, name: string, settings = mapAt(data, "clusters", name)): Layer[] {
+  return layersOf({ at: ["clusters", name], settings }, mapAt(data, "profiles")).layers;
 }

@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
-import { DefaultTokenResolver, StringConcat, Tokenization, type TerraformStack } from "cdktf";
+import type { TerraformStack } from "cdktf";
 import { NOT_OF_A_MODULE } from "../../constructs/core/local-folder";
 import { mapsAt, valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import type { Path, Problem } from "../../constructs/core/problem";
 import { nearest, quote, suggest } from "../../constructs/core/wording";
 import { copyIntoStack } from "../../constructs/terraform/stack-files.construct";
+import { resolved } from "../../constructs/terraform/text.construct";
 import type { FleetCluster } from "./cluster-kind";
 import type { Binder, Wanted } from "./intrinsics.construct";
-import { localModules, blocksIn, type TerraformBlocks } from "./terraform";
+import { blocksIn, localModules, type TerraformBlocks } from "./terraform";
 
 const LISTED = ["moved", "import", "removed"] as const;
 
@@ -66,11 +67,6 @@ export class PlainTerraform {
     for (const name of Object.keys(blocks.output ?? {})) add(["//", "outputs", this.stack.node.id, name], name);
     return problems;
   }
-}
-
-/** A value with its tokens replaced, for JSON that CDKTF has finished with. */
-export function resolved<Value>(scope: TerraformStack, value: Value): Value {
-  return Tokenization.resolve(value, { scope, resolver: new DefaultTokenResolver(new StringConcat()) }) as Value;
 }
 
 /** Finds the references to blocks that a stack's finished JSON lacks. */

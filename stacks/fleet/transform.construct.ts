@@ -1,7 +1,4 @@
-import { mapAt } from "../../constructs/core/differences";
-import { groupBy, isMap, type AnyMap } from "../../constructs/core/maps";
-import type { Problem } from "../../constructs/core/problem";
-import { quote, suggest } from "../../constructs/core/wording";
+import { getOrInsert, groupBy, isMap, mapAt, quote, suggest, type AnyMap, type Problem } from "../../constructs/core";
 import type { FleetCluster } from "./cluster-kind";
 import type { Binder } from "./intrinsics.construct";
 import { transformsIn, type TransformEntry, type TransformPlace } from "./transform";
@@ -16,9 +13,7 @@ export class ClusterTransforms {
   private readonly offered = new Map<TransformEntry, Set<string>>();
 
   static of({ spec }: FleetCluster<unknown>): ClusterTransforms {
-    const transforms = bySpec.get(spec as AnyMap) ?? new ClusterTransforms(spec as AnyMap);
-    bySpec.set(spec as AnyMap, transforms);
-    return transforms;
+    return getOrInsert(bySpec, spec as AnyMap, () => new ClusterTransforms(spec as AnyMap));
   }
 
   private constructor(spec: AnyMap) {

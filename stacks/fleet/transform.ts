@@ -1,9 +1,6 @@
 // `transform` in a fleet file: where it stands, what its keys mean, and whether the provider has what it sets.
 import * as z from "zod";
-import { freeMap } from "../../constructs/core/fields";
-import { isMap, mapsAt, type AnyMap } from "../../constructs/core/maps";
-import { unknownKey } from "../../constructs/core/parse";
-import type { Path, Problem } from "../../constructs/core/problem";
+import { freeMap, isMap, mapsAt, unknownKey, type AnyMap, type Path, type Problem } from "../../constructs/core";
 import { argumentTable, checkArguments, type BlockSchema } from "../../constructs/terraform/transform";
 
 // A stack turns these settings into the functions that a construct takes, so their type says nothing.

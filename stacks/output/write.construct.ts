@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App, type IManifest } from "cdktf";
-import { KeelsonError, type Problem } from "../../constructs/core/problem";
+import { KeelsonError, type Problem } from "../../constructs/core";
 import { HCL_REFUSAL } from "../../constructs/terraform/component.construct";
 import { addClusterStacks } from "../add-cluster";
 import { SOLE_CLUSTER } from "../cluster-stack.construct";

@@ -1,6 +1,4 @@
-import type { Issue } from "../../core/fields";
-import { quote } from "../../core/wording";
-import type { AnyMap } from "../../core/maps";
+import { quote, type AnyMap, type Issue } from "../../core";
 import type { KubernetesObject } from "../../kubernetes/fields";
 import type { IgnoredDifference } from "../definition";
 import type { ArgoCdSpec } from "../settings";

@@ -1,21 +1,8 @@
 import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
-import {
-  DefaultTokenResolver,
-  StringConcat,
-  TerraformLocal,
-  TerraformStack,
-  TerraformVariable,
-  Tokenization,
-  type ITerraformDependable,
-} from "cdktf";
+import { TerraformLocal, TerraformStack, TerraformVariable, type ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import * as z from "zod";
-import { mapAt } from "../../core/differences";
-import { someText } from "../../core/fields";
-import { mapText } from "../../core/maps";
-import { shorten } from "../../core/names";
-import { formatProblem } from "../../core/problem";
-import { hasToken, known } from "../../core/tokens";
+import { formatProblem, hasToken, known, mapAt, mapText, shorten, someText } from "../../core";
 import type { KubernetesObject } from "../../kubernetes/fields";
 import { OBJECTS_CHART } from "../../kubernetes/helm/chart";
 import { installation } from "../../kubernetes/helm/installation.construct";
@@ -27,7 +14,7 @@ import { CheckedScope, type ComponentProps } from "../../terraform/component.con
 import { forget } from "../../terraform/lifecycle.construct";
 import { referencesIn } from "../../terraform/read/template";
 import { addStackFiles } from "../../terraform/stack-files.construct";
-import { encode } from "../../terraform/text.construct";
+import { encode, resolved } from "../../terraform/text.construct";
 import type { Transform } from "../../terraform/transform";
 import { unknownInFiles } from "../rules/unknown-in-files";
 import { argoCdNamespace, argoCdSchema } from "../settings";
@@ -72,12 +59,11 @@ export abstract class ArgoObjects extends InstalledComponent {
   }
 
   private exposedSecrets(written: unknown): string[] {
-    const resolver = new DefaultTokenResolver(new StringConcat());
     const all = TerraformStack.of(this).node.findAll();
     const locals = all.filter((one) => one instanceof TerraformLocal);
     const used = new Set<string>();
     const follow = (value: unknown): unknown =>
-      mapText(Tokenization.resolve(value, { scope: this, resolver }), (text) => {
+      mapText(resolved(this, value), (text) => {
         for (const address of referencesIn(text)) used.add(address);
         return text;
       });

@@ -5,13 +5,10 @@ import {
   type EksAccessPolicyAssociationConfig,
 } from "@cdktf/provider-aws/lib/eks-access-policy-association";
 import {
-  DefaultTokenResolver,
   Fn,
-  StringConcat,
   TerraformIterator,
   TerraformStack,
   Token,
-  Tokenization,
   type ITerraformDependable,
   type TerraformMetaArguments,
 } from "cdktf";
@@ -19,6 +16,7 @@ import type { Construct } from "constructs";
 import { hasToken, isToken, unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { guardKeptSettings } from "../../terraform/element.construct";
+import { resolved } from "../../terraform/text.construct";
 import { accessPolicyArn, type AccessEntrySpec, type AccessSpec } from "./access";
 import type { IEksCluster } from "./facts";
 import { keptByAccessEntry } from "./hazards";
@@ -114,7 +112,6 @@ export class ClusterAccess extends Component {
   /** A role that this apply makes has no ARN at plan time, and cannot be the caller either. */
   private isKnownAtPlan(arn: string): boolean {
     if (!isToken(arn)) return true;
-    const options = { scope: TerraformStack.of(this), resolver: new DefaultTokenResolver(new StringConcat()) };
-    return /^\$\{var\.[\w-]+\}$/.test(String(Tokenization.resolve(arn, options)));
+    return /^\$\{var\.[\w-]+\}$/.test(String(resolved(TerraformStack.of(this), arn)));
   }
 }

@@ -15,8 +15,7 @@ import { SecurityGroupRule, type SecurityGroupRuleConfig } from "@cdktf/provider
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type * as z from "zod";
-import { ipFamilyOf } from "../../core/cidr";
-import { unlessEmpty } from "../../core/maps";
+import { ipFamilyOf, unlessEmpty } from "../../core";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { guardKeptSettings, holdAttribute } from "../../terraform/element.construct";
 import { followStack, forget, protect } from "../../terraform/lifecycle.construct";

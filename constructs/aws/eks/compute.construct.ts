@@ -4,7 +4,7 @@ import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { IamRoleConfig } from "@cdktf/provider-aws/lib/iam-role";
 import { Fn } from "cdktf";
 import type { Construct } from "constructs";
-import { mapValues, unlessEmpty, type AnyMap } from "../../core/maps";
+import { mapValues, unlessEmpty, type AnyMap } from "../../core";
 import { unscaled } from "../../kubernetes/scheduling/placement";
 import { Component, dependablesOf, type ComponentProps, type Dependency } from "../../terraform/component.construct";
 import { EC2_TRUST } from "../iam/policy";

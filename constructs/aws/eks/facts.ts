@@ -1,5 +1,5 @@
 import type { ITerraformDependable } from "cdktf";
-import { mapValues, valueAt } from "../../core/maps";
+import { mapValues, valueAt } from "../../core";
 import type { Platform } from "../../kubernetes/cluster";
 import type { Installable } from "../../kubernetes/installable";
 import type { Identity, PolicyStatement } from "../fields";

@@ -1,7 +1,5 @@
 // The edits of an EKS cluster that AWS refuses, and those that a reviewer should look at.
-import { fieldOf, isReordered, isSame, valuesAt } from "../../core/differences";
-import type { AnyMap } from "../../core/maps";
-import { some } from "../../core/wording";
+import { fieldOf, isReordered, isSame, some, valuesAt, type AnyMap } from "../../core";
 import {
   added,
   dropsToZero,

@@ -1,6 +1,5 @@
 // An EKS cluster's settings, from the state of terraform-aws-modules/eks or of plain resources.
-import { asSets, isSame, listAt, mapAt } from "../../core/differences";
-import { mergeValues, unlessEmpty, type AnyMap } from "../../core/maps";
+import { asSets, isSame, listAt, mapAt, mergeValues, unlessEmpty, type AnyMap } from "../../core";
 import { parseAppliedYaml } from "../../core/yaml";
 import {
   asCode,

@@ -1,5 +1,5 @@
 // An EKS cluster as a platform: its facts, its first nodes and its rules.
-import { once } from "../../core/maps";
+import { once } from "../../core";
 import type { ResolvedCluster } from "../../kubernetes/cluster";
 import { ARCH, OS } from "../../kubernetes/scheduling/labels";
 import {

@@ -117,23 +117,14 @@ export class PodRole extends Component {
   }
 
   private newRole(props: PodRoleProps): IamRole {
-    const {
-      cluster,
-      identity,
-      serviceAccount,
-      naming,
-      permissionsBoundary = cluster.permissionsBoundary,
-      statements,
-      policyArns = {},
-      transform = {},
-    } = props;
+    const { cluster, identity, serviceAccount, naming, statements, policyArns = {}, transform = {} } = props;
     const trust =
       identity === "irsa"
         ? irsaTrust(cluster.oidcProvider(), serviceAccount)
         : podIdentityTrust(cluster.arn, serviceAccount);
     const config = {
       ...naming,
-      permissionsBoundary,
+      permissionsBoundary: props.permissionsBoundary ?? cluster.permissionsBoundary,
       description: `For the service account ${serviceAccount.namespace}/${serviceAccount.name} of the cluster ${cluster.facts.name}`,
       assumeRolePolicy: this.json("trust", policyDocument([trust])),
       tags: unlessEmpty({ ...cluster.tags }),

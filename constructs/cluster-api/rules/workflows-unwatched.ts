@@ -6,14 +6,9 @@ export const workflowsUnwatched: Rule<ControllerSubject> = {
   name: "cluster-api/workflows-unwatched",
   severity: "error",
   summary: "Argo Workflows is set up to pass over the workflows of Cluster API, which would never start.",
-  *check({
-    namespace,
-    argo: {
-      settings: { values },
-      plan: { namespace: own },
-    },
-  }) {
-    const { toNamespace, toInstance } = watchLimits(values);
+  *check({ namespace, argo }) {
+    const own = argo.plan.namespace;
+    const { toNamespace, toInstance } = watchLimits(argo.settings.values);
     if (toNamespace && own !== namespace && !hasToken([own, namespace])) {
       yield {
         path: ["values", ...toNamespace],

@@ -6,8 +6,7 @@ import type {
 import { PubsubTopic, type PubsubTopicConfig } from "@cdktf/provider-google/lib/pubsub-topic";
 import { Fn, TerraformIterator, type TerraformResourceLifecycle } from "cdktf";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../../core/maps";
-import { hasToken, isToken } from "../../core/tokens";
+import { hasToken, isToken, unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { expression } from "../../terraform/text.construct";
 import type { NodeDefaults } from "./cluster-ref.construct";

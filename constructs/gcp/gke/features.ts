@@ -1,7 +1,6 @@
 // What GKE can add to a cluster.
 import * as z from "zod";
-import { list, literalName, secondsOf, text, validated } from "../../core/fields";
-import { quote } from "../../core/wording";
+import { list, literalName, quote, secondsOf, text, validated } from "../../core";
 import { projectId } from "../fields";
 
 const features = z.strictObject({

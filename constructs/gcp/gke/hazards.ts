@@ -1,8 +1,5 @@
 // The edits of a GKE cluster that Google refuses, and those that a reviewer should look at.
-import { listAt, mapAt, valuesAt } from "../../core/differences";
-import type { AnyMap } from "../../core/maps";
-import { isToken } from "../../core/tokens";
-import { some } from "../../core/wording";
+import { isToken, listAt, mapAt, some, valuesAt, type AnyMap } from "../../core";
 import {
   added,
   dropsToZero,

@@ -1,6 +1,5 @@
 // A GKE cluster's settings, from the state of terraform-google-modules/kubernetes-engine or of plain resources.
-import { asSets, isSame, listAt, mapAt } from "../../core/differences";
-import { mapValues, unlessEmpty, type AnyMap } from "../../core/maps";
+import { asSets, isSame, listAt, mapAt, mapValues, unlessEmpty, type AnyMap } from "../../core";
 import {
   blockAt,
   commonest,

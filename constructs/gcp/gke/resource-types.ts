@@ -1,5 +1,4 @@
-import { cidr, contains, parseRange } from "../../core/cidr";
-import { fieldOf, isReordered, valuesAt, type Difference } from "../../core/differences";
+import { cidr, contains, fieldOf, isReordered, parseRange, valuesAt, type Difference } from "../../core";
 import type { ResourceTypes } from "../../kubernetes/resource-types";
 import { deletionProtection } from "../../terraform/hazards";
 import { attributes, rollsOn } from "../../terraform/resource-type";

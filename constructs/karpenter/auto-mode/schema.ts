@@ -85,16 +85,14 @@ const autoModeClassSchema = z.strictObject({
 });
 export type AutoModeClassSpec = z.output<typeof autoModeClassSchema>;
 
-export const autoModePoolsShape = {
+export const autoModePoolsSchema = z.strictObject({
   /** Auto Mode's NodeClasses by name, each as its `spec`. @default {} */
   nodeClasses: z.record(objectKey, autoModeClassSchema).default({}),
   /** NodePools by name, each as its v1 `spec`. Instance labels start with `eks.amazonaws.com/`. @default {} */
   nodePools: z.record(objectKey, autoModePoolSchema).default({}),
   /** How long a destroy waits for the nodes of these pools to go. @default "10m" */
   timeout: timeout.default("10m"),
-};
-
-export const autoModePoolsSchema = z.strictObject(autoModePoolsShape);
+});
 export type AutoModePoolsSpec = z.output<typeof autoModePoolsSchema>;
 
 /** An Auto Mode pool is a NodePool that names another kind of class. */

@@ -1,6 +1,4 @@
-import { isMap, valueAt, type AnyMap } from "../../core/maps";
-import type { Path } from "../../core/problem";
-import { isToken } from "../../core/tokens";
+import { isMap, isToken, valueAt, type AnyMap, type Path } from "../../core";
 import type { Toleration } from "../fields";
 import type { Placed } from "../installable";
 import { CRITICAL_ADDONS, distinct, workloadOf, type Placement } from "../scheduling/placement";

@@ -1,10 +1,7 @@
 import { sensitiveInApplication } from "../../../constructs/addons/argo-cd/objects";
 import { isAddon, type ResolvedAddon } from "../../../constructs/addons/installable";
 import { unknownInFiles } from "../../../constructs/addons/rules/unknown-in-files";
-import { isMap } from "../../../constructs/core/maps";
-import { formatPath, type Path } from "../../../constructs/core/problem";
-import type { Rule } from "../../../constructs/core/rule";
-import { isToken } from "../../../constructs/core/tokens";
+import { formatPath, isMap, isToken, type Path, type Rule } from "../../../constructs/core";
 import type { Installed } from "../../../constructs/kubernetes/installable";
 import type { ContentsSpec } from "../../contents/schema";
 import type { ResolvedFleetCluster } from "../cluster-kind";

@@ -1,5 +1,4 @@
-import type { Problem } from "../../../constructs/core/problem";
-import { runRules, type Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import { bootstrapRules } from "../../bootstrap/rules";
 import type { ContentsSpec } from "../../contents/schema";
 import type { ResolvedFleetCluster } from "../cluster-kind";
@@ -35,7 +34,3 @@ export const clusterRules: Rule<ClusterSubject & ResolvedFleetCluster<ContentsSp
   ...bootstrapRules,
   { ...unsupportedProvider, check: ({ spec }) => unsupportedProvider.check(spec) },
 ];
-
-export function checkFleetSettings(subject: FleetSubject): Problem[] {
-  return runRules(fleetRules, subject);
-}

@@ -1,4 +1,4 @@
-import type { Rule } from "../../../constructs/core/rule";
+import type { Rule } from "../../../constructs/core";
 import type { ContentsSpec } from "../../contents/schema";
 import type { FleetCluster } from "../cluster-kind";
 import { sensitiveIn } from "../terraform";

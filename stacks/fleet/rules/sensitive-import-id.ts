@@ -1,6 +1,4 @@
-import { mapsAt } from "../../../constructs/core/maps";
-import type { Rule } from "../../../constructs/core/rule";
-import { quote } from "../../../constructs/core/wording";
+import { mapsAt, quote, type Rule } from "../../../constructs/core";
 import { sensitiveIn } from "../terraform";
 import type { ClusterSubject } from "./subject";
 

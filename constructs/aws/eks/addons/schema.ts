@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { freeMap, list, literalName, text } from "../../../core/fields";
-import { isToken } from "../../../core/tokens";
+import { freeMap, isToken, list, literalName, text } from "../../../core";
 import { namespaceName, objectName } from "../../../kubernetes/fields";
 import { CRITICAL_ADDONS, type ChartPod } from "../../../kubernetes/scheduling/placement";
 import { policyStatement, roleArn, tags, type Identity } from "../../fields";

@@ -3,8 +3,7 @@ import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/e
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { conditional, Fn, ref, Token } from "cdktf";
 import type { Construct } from "constructs";
-import { unlessEmpty } from "../../../core/maps";
-import { isToken } from "../../../core/tokens";
+import { isToken, unlessEmpty } from "../../../core";
 import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
 import { holdAttribute } from "../../../terraform/element.construct";
 import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage, labelsOf } from "./images";

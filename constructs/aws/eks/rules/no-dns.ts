@@ -1,4 +1,4 @@
-import type { Rule } from "../../../core/rule";
+import type { Rule } from "../../../core";
 import { hasNoRoomForDns, isInstalledLate, lacksCapacity, type NewClusterSubject } from "./subject";
 
 export const noDns: Rule<NewClusterSubject> = {

@@ -1,6 +1,4 @@
-import type { Path } from "../../../core/problem";
-import type { Finding } from "../../../core/rule";
-import { isToken } from "../../../core/tokens";
+import { isToken, type Finding, type Path } from "../../../core";
 import type { ResolvedCluster } from "../../../kubernetes/cluster";
 import { unscaled } from "../../../kubernetes/scheduling/placement";
 import type { NewNetworkSpec } from "../../vpc/schema";

@@ -17,7 +17,5 @@ export const diskBelowImage: Rule<NodePoolSubject> = {
   name: "gke/disk-below-image",
   severity: "error",
   summary: "A boot disk is at least as large as the node image.",
-  *check({ pool }) {
-    yield* belowImage(["disk", "sizeGb"], pool.disk.sizeGb);
-  },
+  check: ({ pool }) => belowImage(["disk", "sizeGb"], pool.disk.sizeGb),
 };

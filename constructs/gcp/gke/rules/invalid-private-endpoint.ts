@@ -1,4 +1,4 @@
-import { contains, isToken, parseRange, quote, type Rule } from "../../../core";
+import { isToken, quote, rangeHolding, type Rule } from "../../../core";
 import type { GkeSpec } from "../schema";
 
 /** The blocks that are not routed on the internet and that a VPC may use. */
@@ -30,7 +30,7 @@ export const invalidPrivateEndpoint: Rule<GkeSpec> = {
       };
     }
     for (const [index, text] of authorizedNetworks.entries()) {
-      if (isToken(text) || RESERVED.some((block) => contains(parseRange(block), parseRange(text)))) continue;
+      if (isToken(text) || rangeHolding(RESERVED, text)) continue;
       yield {
         path: ["authorizedNetworks", index],
         message: `${quote(text)} is a public range, which GKE refuses for a private endpoint.`,

@@ -6,7 +6,5 @@ export const poolZoneElsewhere: Rule<NodePoolSubject> = {
   name: "gke/pool-zone-elsewhere",
   severity: "error",
   summary: "A pool's zones are in its cluster's region.",
-  *check({ pool, cluster }) {
-    yield* zonesOutside(cluster.location, pool.zones);
-  },
+  check: ({ pool, cluster }) => zonesOutside(cluster.location, pool.zones),
 };

@@ -1,5 +1,4 @@
-import { isError, under, type Path, type Problem } from "../../../core/problem";
-import { runRules, type Rule } from "../../../core/rule";
+import { isError, runRules, under, type Path, type Problem, type Rule } from "../../../core";
 import type { ResolvedCluster } from "../../cluster";
 import { clusterMadeHere } from "./cluster-made-here";
 import { dependencyCycle } from "./dependency-cycle";

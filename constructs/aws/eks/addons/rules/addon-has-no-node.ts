@@ -1,4 +1,4 @@
-import type { Rule } from "../../../../core/rule";
+import type { Rule } from "../../../../core";
 import { barePod, CRITICAL_ADDONS, unscaled, whyPending } from "../../../../kubernetes/scheduling/placement";
 import { hasNoRoomForDns, isInstalledLate, type NewClusterSubject } from "../../rules/subject";
 import { KNOWN_ADDONS } from "../schema";
