@@ -22,6 +22,7 @@ import { TeardownGuard } from "../kubernetes/teardown/guard.construct";
 import type { ComponentProps } from "../terraform/component.construct";
 import { forget } from "../terraform/lifecycle.construct";
 import type { Transform } from "../terraform/transform";
+import { checkKarpenterAdoption } from "./adoption.construct";
 import { karpenterInstallable, karpenterLeftovers } from "./installable";
 import { KarpenterModule, moduleConfig, type KarpenterModuleConfig } from "./module.construct";
 import { nodeOverlayObject } from "./node-overlays/schema";
@@ -133,7 +134,6 @@ export class Karpenter extends InstalledComponent {
       transform: { release: transform.crds },
     });
     if (adopt) {
-      const { checkKarpenterAdoption } = require("./adoption.construct") as typeof import("./adoption.construct");
       checkKarpenterAdoption(this, this.crds.release, namespace);
     }
     this.controller = new HelmRelease(this, "controller", {

@@ -108,3 +108,14 @@ export const kubernetesObject = z.looseObject({
   }),
 });
 export type KubernetesObject = z.output<typeof kubernetesObject>;
+
+const RBAC = "rbac.authorization.k8s.io";
+
+/** A role, and its binding to one service account. */
+export function boundRole(kind: string, name: string, rules: readonly object[], account: object): KubernetesObject[] {
+  const [apiVersion, subjects] = [`${RBAC}/v1`, [{ kind: "ServiceAccount", ...account }]];
+  return [
+    { apiVersion, kind, metadata: { name }, rules },
+    { apiVersion, kind: `${kind}Binding`, metadata: { name }, roleRef: { apiGroup: RBAC, kind, name }, subjects },
+  ];
+}

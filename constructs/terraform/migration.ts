@@ -175,6 +175,6 @@ export function taintsAt(values: AnyMap): AnyMap[] {
 }
 
 /** A value for `transform` or HCL, where `${` would start an expression. */
-export function asCode(value: unknown): unknown {
-  return mapText(value, (text) => text.replace(/([$%])\{/g, "$1$1{"));
+export function asCode<Value>(value: Value): Value {
+  return mapText(value, (text) => text.replace(/([$%])\{/g, "$1$1{")) as Value;
 }

@@ -1,15 +1,13 @@
 import { getOrInsert, matchesWildcards } from "../../constructs/core";
-import type { KubernetesKind, ResourceTypes } from "../../constructs/kubernetes/resource-types";
+import type { KubernetesKind } from "../../constructs/kubernetes/resource-types";
 import { RESOURCE_TYPES } from "../../constructs/resource-types";
 import type { ResourceType } from "../../constructs/terraform/resource-type";
 
-export const FEATURES: readonly ResourceTypes[] = RESOURCE_TYPES;
-
 /** All that the features know of a type of Terraform resource. */
-export const resourceType: (type: string) => ResourceType = lookUp(FEATURES.map(({ resources }) => resources));
+export const resourceType: (type: string) => ResourceType = lookUp(RESOURCE_TYPES.map(({ resources }) => resources));
 
 /** All that the features know of a kind with its API group. */
-export const objectKind: (type: string) => KubernetesKind = lookUp(FEATURES.map(({ kinds }) => kinds));
+export const objectKind: (type: string) => KubernetesKind = lookUp(RESOURCE_TYPES.map(({ kinds }) => kinds));
 
 function lookUp<Facts extends object>(
   tables: readonly (Readonly<Record<string, Facts>> | undefined)[],
@@ -34,3 +32,5 @@ function combined<Facts extends object>(all: readonly Facts[]): Facts {
   }
   return Object.fromEntries(members) as Facts;
 }
+
+export const MODULES = RESOURCE_TYPES.flatMap(({ modules = [] }) => modules);

@@ -1,8 +1,9 @@
 import { isSame, type AnyMap } from "../../constructs/core";
+import { RESOURCE_TYPES } from "../../constructs/resource-types";
 import { shown } from "../../constructs/terraform/read/unknown";
 import { EFFECTS } from "../../constructs/terraform/resource-type";
 import type { Change } from "./change";
-import { FEATURES, objectKind, resourceType } from "./known-types";
+import { objectKind, resourceType } from "./known-types";
 import { labelOf } from "./objects";
 import { StackComparison } from "./terraform/stack";
 
@@ -32,13 +33,15 @@ function consequences(stacks: readonly StackComparison[]): Change[] {
   return stacks
     .flatMap(({ editsInPlace }) => editsInPlace)
     .flatMap((edit) =>
-      FEATURES.flatMap((feature) => feature.consequences?.(edit, stacks) ?? []).map(({ object, field, ...rest }) => ({
-        ...rest,
-        ...(object
-          ? { type: object.type, object: labelOf(object), path: `${labelOf(object)}.${field}` }
-          : { type: "helm_release", path: field }),
-        before: edit.difference.before,
-        after: edit.difference.after,
-      })),
+      RESOURCE_TYPES.flatMap((feature) => feature.consequences?.(edit, stacks) ?? []).map(
+        ({ object, field, ...rest }) => ({
+          ...rest,
+          ...(object
+            ? { type: object.type, object: labelOf(object), path: `${labelOf(object)}.${field}` }
+            : { type: "helm_release", path: field }),
+          before: edit.difference.before,
+          after: edit.difference.after,
+        }),
+      ),
     );
 }

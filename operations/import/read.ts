@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { decode, nameOfInput, readInput } from "../../constructs/core/files";
 import { listFolder } from "../../constructs/core/local-folder";
 import { mapText } from "../../constructs/core/maps";
-import type { Problem } from "../../constructs/core/problem";
+import { attempt, type Problem } from "../../constructs/core/problem";
 import { count, listOf, quote, some } from "../../constructs/core/wording";
 import {
   isKustomization,

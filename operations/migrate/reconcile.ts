@@ -11,7 +11,7 @@ import { StackReader } from "../../constructs/terraform/read/stack";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/source";
-import { FEATURES } from "../diff/known-types";
+import { MODULES } from "../diff/known-types";
 import { asObjects, labelOf, objectFindings, objectsOf } from "../diff/objects";
 import { printFleet } from "../fleet-printer";
 import { meaningOf, mismatches } from "./arguments";
@@ -191,10 +191,7 @@ class MatchedStack {
     /** What a resource of any of the cluster's stacks stands for already. */
     private readonly matched: Set<StateResource>,
   ) {
-    const configuration = configurationOf(
-      json,
-      FEATURES.flatMap(({ modules = [] }) => modules),
-    );
+    const configuration = configurationOf(json, MODULES);
     this.reader = new StackReader(configuration, { computed: (block, attribute) => this.computed(block, attribute) });
   }
 

@@ -50,7 +50,7 @@ export function handOver(inventory: Inventory, moved: ReadonlySet<StateResource>
     const declare = (value: unknown): unknown => secrets.declare(value, "removed.tf", name);
     rehomed.set(resource, `${resource.type}.${name}`);
     written.push(
-      hcl("moved", [`from = ${asCode(resource.address) as string}`, `to   = ${resource.type}.${name}`]),
+      hcl("moved", [`from = ${asCode(resource.address)}`, `to   = ${resource.type}.${name}`]),
       hcl(`resource "${resource.type}" "${name}"`, resourceBody(resource, shape, declare)),
     );
   }

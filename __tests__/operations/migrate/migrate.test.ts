@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { parse } from "yaml";
 import { migrate } from "../../../operations/migrate";
-import { addImports } from "../../../stacks/fleet/terraform";
+import { addImports } from "../../../stacks/fleet/terraform.construct";
 import { importOf } from "../import/support";
 import {
   ARN,

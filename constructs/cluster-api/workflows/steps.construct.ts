@@ -2,11 +2,11 @@
 // in a ConfigMap or Secret that the steps mount.
 import type { Construct } from "constructs";
 import { mapValues, type AnyMap } from "../../core";
-import type { Images } from "./schema";
-import type { KubernetesObject } from "../../kubernetes/fields";
+import { boundRole, type KubernetesObject } from "../../kubernetes/fields";
 import { mirrored } from "../../kubernetes/mirrors";
 import { mirrorsOf } from "../../kubernetes/mirrors.construct";
 import { GROUPS, pluralOf, type Kind } from "../objects";
+import type { Images } from "./schema";
 
 export const ARGO_API = "argoproj.io/v1alpha1";
 const NAME_VARIABLE = "workflow.parameters.name";
@@ -155,8 +155,6 @@ export function configMap(name: string, data: Record<string, string | undefined>
   return { apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data };
 }
 
-const RBAC = "rbac.authorization.k8s.io";
-
 /** What Argo's executor needs in every pod. */
 const EXECUTOR = { apiGroups: ["argoproj.io"], resources: ["workflowtaskresults"], verbs: ["create", "patch"] };
 
@@ -175,19 +173,9 @@ export function allowReleases(verbs: readonly string[]): AnyMap {
 
 /** One workflow's own service account. Outside its namespace it can only list clusters, to find a name that is taken. */
 export function access(name: string, namespace: string, rules: readonly AnyMap[]): KubernetesObject[] {
-  const grant = (kind: string, role: string, granted: readonly AnyMap[]): KubernetesObject[] => [
-    { apiVersion: `${RBAC}/v1`, kind, metadata: { name: role }, rules: granted },
-    {
-      apiVersion: `${RBAC}/v1`,
-      kind: `${kind}Binding`,
-      metadata: { name: role },
-      roleRef: { apiGroup: RBAC, kind, name: role },
-      subjects: [{ kind: "ServiceAccount", name, namespace }],
-    },
-  ];
   return [
     { apiVersion: "v1", kind: "ServiceAccount", metadata: { name } },
-    ...grant("Role", name, [EXECUTOR, ...rules]),
-    ...grant("ClusterRole", `keelson:${namespace}:${name}`, allow(["list"], ["Cluster"])),
+    ...boundRole("Role", name, [EXECUTOR, ...rules], { name, namespace }),
+    ...boundRole("ClusterRole", `keelson:${namespace}:${name}`, allow(["list"], ["Cluster"]), { name, namespace }),
   ];
 }

@@ -1,5 +1,5 @@
 import { isMap, isToken, valueAt, type AnyMap, type Path } from "../../core";
-import type { Toleration } from "../fields";
+import { boundRole, type KubernetesObject, type Toleration } from "../fields";
 import type { Placed } from "../installable";
 import { CRITICAL_ADDONS, distinct, workloadOf, type Placement } from "../scheduling/placement";
 
@@ -55,34 +55,17 @@ interface GuardSettings extends GuardPlacement {
   readonly waitSeconds: number;
 }
 
-type GuardObject = AnyMap & { apiVersion: string; kind: string; metadata: { name: string } & AnyMap };
-
-const RBAC = "rbac.authorization.k8s.io";
 const NOBODY = 65534;
 
 /** A pre-delete hook that fails while leftovers exist, and its right to read them. Nothing runs before an uninstall. */
-export function guardObjects(settings: GuardSettings): GuardObject[] {
+export function guardObjects(settings: GuardSettings): KubernetesObject[] {
   const { leftovers, namespace } = settings;
   const name = leftovers.releaseName;
+  const verbs = ["get", "list", "watch"];
+  const rules = leftovers.kinds.map(({ group, resource }) => ({ apiGroups: [group], resources: [resource], verbs }));
   return [
     { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } },
-    {
-      apiVersion: `${RBAC}/v1`,
-      kind: "ClusterRole",
-      metadata: { name },
-      rules: leftovers.kinds.map(({ group, resource }) => ({
-        apiGroups: [group],
-        resources: [resource],
-        verbs: ["get", "list", "watch"],
-      })),
-    },
-    {
-      apiVersion: `${RBAC}/v1`,
-      kind: "ClusterRoleBinding",
-      metadata: { name },
-      roleRef: { apiGroup: RBAC, kind: "ClusterRole", name },
-      subjects: [{ kind: "ServiceAccount", name, namespace }],
-    },
+    ...boundRole("ClusterRole", name, rules, { name, namespace }),
     {
       apiVersion: "batch/v1",
       kind: "Job",

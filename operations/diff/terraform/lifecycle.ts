@@ -1,6 +1,5 @@
 // What a resource's meta-arguments add to a change: `lifecycle` and `provisioner`.
-import { isSame, listAt, mapAt, touches } from "../../../constructs/core/differences";
-import type { AnyMap } from "../../../constructs/core/maps";
+import { isSame, listAt, mapAt, touches, type AnyMap } from "../../../constructs/core";
 import { attributeValues, defaultCondition, isInForce, keptValues } from "../../../constructs/terraform/hazards";
 import { ignoredFields, type Block, type Configuration } from "../../../constructs/terraform/read/configuration";
 import type { KeptSetting, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";

@@ -8,8 +8,8 @@ import {
   listAt,
   type Difference,
 } from "../../../constructs/core/differences";
-import type { AnyMap } from "../../../constructs/core/maps";
-import type { StoredObject, StackContents } from "../../../constructs/kubernetes/resource-types";
+import { getOrInsert, type AnyMap } from "../../../constructs/core/maps";
+import type { StackContents, StoredObject } from "../../../constructs/kubernetes/resource-types";
 import {
   configurationOf,
   ignoredFields,
@@ -23,23 +23,21 @@ import {
 } from "../../../constructs/terraform/read/configuration";
 import { StackReader } from "../../../constructs/terraform/read/stack";
 import { causesOf, pending, unknown } from "../../../constructs/terraform/read/unknown";
-import type { ResourcePlace, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
+import type { ResourceEdit, ResourcePlace, Verdict } from "../../../constructs/terraform/resource-type";
 import { withoutRecovery } from "../../without-recovery";
 import { withHazards, type Change, type ResourceFinding } from "../change";
 import { withGovernance } from "../governance";
-import { FEATURES, resourceType } from "../known-types";
+import { MODULES, resourceType } from "../known-types";
 import { describeObjects, lossOfObjects, objectFindings, objectsOf } from "../objects";
-import { argoCdChanges, changedFiles, comparable, sealReferenced } from "./documents";
-import { nameClash, judgeGuarded, lifecycleFindings, preventsDestroy, replacedNewFirst, stoppedBy } from "./lifecycle";
 import { flagWiderIam, isPlace, judgeAttribute, judgeMove } from "./attributes";
+import { argoCdChanges, changedFiles, comparable, sealReferenced } from "./documents";
+import { judgeGuarded, lifecycleFindings, nameClash, preventsDestroy, replacedNewFirst, stoppedBy } from "./lifecycle";
 import { settingChanges } from "./settings";
 
 /** A finding with the edit that it is about. Hazards are asked for last, when every verdict in the stack is known. */
 interface Judged extends ResourceFinding {
   readonly edit?: ResourceEdit;
 }
-
-const MODULES = FEATURES.flatMap(({ modules = [] }) => modules);
 
 const hasInstances = ({ config }: Block): boolean => config.count !== 0;
 
@@ -317,9 +315,7 @@ const compared = new WeakMap<AnyMap, AnyMap>();
 
 function attributesOf(resolver: StackReader, block: Block): AnyMap {
   const resolved = resolver.attributes(block);
-  const attributes = compared.get(resolved) ?? comparable(block.type, resolved);
-  compared.set(resolved, attributes);
-  return attributes;
+  return getOrInsert(compared, resolved, () => comparable(block.type, resolved));
 }
 
 /** A finding that deletes a resource, with what goes with it. */

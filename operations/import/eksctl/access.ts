@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { ACCESS_POLICIES } from "../../../constructs/aws/eks/access";
 import type { Path } from "../../../constructs/core";
+import { asCode } from "../../../constructs/terraform/migration";
 import type { SourceNode } from "../source-node";
-import { literal, type Conversion } from "./conversion";
+import type { Conversion } from "./conversion";
 
 export function convertAccess(cluster: Conversion): void {
   const { config } = cluster;
@@ -29,7 +30,7 @@ export function convertAccess(cluster: Conversion): void {
     cluster.put(
       ["transform", `identityProvider.${name}`, "tags"],
       provider.at("tags"),
-      literal(cluster.textMap(provider.at("tags"))),
+      asCode(cluster.textMap(provider.at("tags"))),
     );
     if (provider.at("type").text === "oidc") cluster.use(provider.at("type"));
   }

@@ -1,9 +1,10 @@
 // EKS add-ons, and EKS Capabilities, which have no key and so become plain Terraform.
 import { policyDocument } from "../../../constructs/aws/iam/policy";
 import { quote } from "../../../constructs/core";
-import type { SourceNode } from "../source-node";
+import { asCode } from "../../../constructs/terraform/migration";
 import type { Reader } from "../read";
-import { CLUSTER_ADDRESS, literal, type Conversion } from "./conversion";
+import type { SourceNode } from "../source-node";
+import { CLUSTER_ADDRESS, type Conversion } from "./conversion";
 import { convertPermissions } from "./iam";
 
 const DEFAULT_ADDONS = ["vpc-cni", "kube-proxy", "coredns"];
@@ -69,11 +70,11 @@ function convertAddon(cluster: Conversion, reader: Reader, addon: SourceNode): v
 
 export function convertCapabilities(cluster: Conversion): void {
   for (const capability of cluster.config.at("capabilities").items) {
-    const text = (piece: SourceNode): string | undefined => literal(cluster.text(piece));
+    const text = (piece: SourceNode): string | undefined => asCode(cluster.text(piece));
     const name = text(capability.at("name")) ?? "";
     const add = (type: string, suffix: string, body: object): string =>
       cluster.terraform("resource", type, `capability_${name}${suffix}`, capability, { ...body });
-    const tags = literal(cluster.textMap(capability.at("tags")));
+    const tags = asCode(cluster.textMap(capability.at("tags")));
     const cluster_name = `\${${CLUSTER_ADDRESS}.name}`;
 
     let roleArn = text(capability.at("roleArn"));
@@ -91,7 +92,7 @@ export function convertCapabilities(cluster: Conversion): void {
         policies.push(add("aws_iam_role_policy_attachment", `_${index}`, { role, policy_arn: text(arn) }));
       const inline = cluster.use(capability.at("attachPolicy"));
       if (inline.isGiven)
-        policies.push(add("aws_iam_role_policy", "", { role, policy: literal(JSON.stringify(inline.value)) }));
+        policies.push(add("aws_iam_role_policy", "", { role, policy: asCode(JSON.stringify(inline.value)) }));
     }
 
     const argoCd = capability.at("configuration", "argocd");

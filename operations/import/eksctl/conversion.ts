@@ -1,5 +1,5 @@
-import { formatPath, mapText, quote, type AnyMap, type Path, type Problem } from "../../../constructs/core";
 import { partitionOf } from "../../../constructs/aws/names";
+import { formatPath, quote, type AnyMap, type Path, type Problem } from "../../../constructs/core";
 import { ImportDraft } from "../draft";
 import type { SourceNode } from "../source-node";
 
@@ -116,9 +116,4 @@ export class Conversion extends ImportDraft {
       this.dropped(piece, `Import has no place for ${quote(name)}, and leaves it out.`, fix);
     }
   }
-}
-
-/** The user's own text, for a place where Terraform would read `${` as an expression. */
-export function literal<Value>(value: Value): Value {
-  return mapText(value, (text) => text.replace(/([$%])\{/g, "$1$1{")) as Value;
 }

@@ -1,10 +1,11 @@
 // eksctl's roles: the cluster's, those of service accounts, and the policies that it knows by name.
 import { IRSA_ANNOTATION } from "../../../constructs/addons/plan";
-import { partitionOf } from "../../../constructs/aws/names";
 import type { PolicyStatement } from "../../../constructs/aws/fields";
+import { partitionOf } from "../../../constructs/aws/names";
 import { quote, type Path } from "../../../constructs/core";
+import { asCode } from "../../../constructs/terraform/migration";
 import type { SourceNode } from "../source-node";
-import { literal, type Conversion } from "./conversion";
+import type { Conversion } from "./conversion";
 
 const LOAD_BALANCER_CONTROLLER = "aws-load-balancer-controller";
 
@@ -73,7 +74,7 @@ export function setBoundary(cluster: Conversion, part: string, piece: SourceNode
     cluster.put(["permissionsBoundary"], piece);
     cluster.changed(piece, "This boundary now holds for every role of the cluster that has none of its own.");
   } else if ((cluster.get("transform", part, "permissionsBoundary") ?? boundary) === boundary)
-    cluster.put(["transform", part, "permissionsBoundary"], piece, literal(boundary));
+    cluster.put(["transform", part, "permissionsBoundary"], piece, asCode(boundary));
   else
     cluster.lost(piece, "The node groups share one role, which has another boundary.", 'Give this group a "roleArn".');
 }
@@ -191,7 +192,7 @@ function convertServiceAccount(cluster: Conversion, account: SourceNode): void {
     permissionsBoundary: "permissionsBoundary",
   });
   convertPermissions(cluster, at, account);
-  cluster.put([...at, "transform", "role", "tags"], account.at("tags"), literal(cluster.textMap(account.at("tags"))));
+  cluster.put([...at, "transform", "role", "tags"], account.at("tags"), asCode(cluster.textMap(account.at("tags"))));
   if (!needsManifest) return;
   // A workload role's own service account takes no labels.
   const role = cluster.get(...at, "roleArn") ?? { $terraform: `aws_iam_role.${at[1]}_workload.arn` };
@@ -225,7 +226,7 @@ function convertAssociation(cluster: Conversion, association: SourceNode): void 
   cluster.put(
     [...at, "transform", "association", "tags"],
     association.at("tags"),
-    literal(cluster.textMap(association.at("tags"))),
+    asCode(cluster.textMap(association.at("tags"))),
   );
   const noTags = association.at("disableSessionTags");
   if (!cluster.flag(noTags)) return;

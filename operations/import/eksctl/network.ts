@@ -1,6 +1,7 @@
 // eksctl's `vpc`, and the other settings of the cluster's network.
+import { asCode } from "../../../constructs/terraform/migration";
 import type { SourceNode } from "../source-node";
-import { literal, type Conversion } from "./conversion";
+import type { Conversion } from "./conversion";
 
 export interface Subnet {
   /** Its key in the file, which is a zone or a name. */
@@ -79,7 +80,7 @@ function idOf(cluster: Conversion, subnet: SourceNode, zone: string): unknown {
     ...(cidr ? { cidr_block: cidr } : { availability_zone: zone }),
   };
   return {
-    $terraform: `${cluster.terraform("data", "aws_subnet", subnet.path.slice(-2).join("_"), subnet, literal(filter))}.id`,
+    $terraform: `${cluster.terraform("data", "aws_subnet", subnet.path.slice(-2).join("_"), subnet, asCode(filter))}.id`,
   };
 }
 
@@ -91,7 +92,7 @@ function convertExisting(cluster: Conversion, subnets: readonly Subnet[], isPriv
   const ids = [idsOf(false), idsOf(true), controlPlane].find(({ length }) => length > 0) ?? [];
   const known = [...subnets.map(({ id }) => id), ...controlPlane].find((id) => typeof id === "string");
   const vpcId = cluster.text(vpc.at("id")) ?? {
-    $terraform: `${cluster.terraform("data", "aws_subnet", "any", vpc, { id: literal(known) })}.vpc_id`,
+    $terraform: `${cluster.terraform("data", "aws_subnet", "any", vpc, { id: asCode(known) })}.vpc_id`,
   };
   cluster.put(["network"], vpc, { vpcId, subnetIds: ids, ...(isPrivate && { isolated: true }) });
   if (subnets.length > 0)

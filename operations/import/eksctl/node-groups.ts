@@ -2,8 +2,9 @@
 import { basename } from "node:path";
 import { instanceTable, type InstanceType } from "../../../constructs/aws/instance-types";
 import { quote, type Path } from "../../../constructs/core";
+import { asCode } from "../../../constructs/terraform/migration";
 import type { SourceNode } from "../source-node";
-import { CLUSTER_ADDRESS, literal, type Conversion } from "./conversion";
+import { CLUSTER_ADDRESS, type Conversion } from "./conversion";
 import { attach, convertAddonPolicies, setBoundary } from "./iam";
 import type { Subnet } from "./network";
 import { convertImage } from "./user-data";
@@ -235,9 +236,9 @@ function convertSsh({ cluster, piece, at, name }: Group): void {
   const add = (type: string, suffix: string, body: object): string =>
     cluster.terraform("resource", type, `ssh_${name}${suffix}`, ssh, { ...body });
   const keyPair = (): unknown => {
-    const public_key = literal(key) ?? keyVariable(cluster, ssh, path ?? DEFAULTS.publicKey);
+    const public_key = asCode(key) ?? keyVariable(cluster, ssh, path ?? DEFAULTS.publicKey);
     return {
-      $terraform: `${add("aws_key_pair", "", { key_name_prefix: literal(`${cluster.key}-${name}-`), public_key })}.key_name`,
+      $terraform: `${add("aws_key_pair", "", { key_name_prefix: asCode(`${cluster.key}-${name}-`), public_key })}.key_name`,
     };
   };
   cluster.put([...at, "sshKeyName"], ssh, keyName ?? keyPair());
@@ -250,7 +251,7 @@ function convertSsh({ cluster, piece, at, name }: Group): void {
     `\${${cluster.terraform("data", "aws_vpc", "ssh", ssh, { id: vpcId })}.cidr_block}`;
   const peers =
     sources.length > 0
-      ? sources.map((id) => ({ referenced_security_group_id: literal(id) }))
+      ? sources.map((id) => ({ referenced_security_group_id: asCode(id) }))
       : [{ cidr_ipv4: isOpen ? "0.0.0.0/0" : range() }];
   for (const [index, peer] of peers.entries())
     add("aws_vpc_security_group_ingress_rule", `_${index}`, {
@@ -285,7 +286,7 @@ function convertOwnTemplate({ cluster, piece, at, name }: Group): void {
   const given = piece.at("launchTemplate");
   const id = cluster.text(given.at("id"));
   const version = cluster.text(given.at("version")) ?? {
-    $terraform: `${cluster.terraform("data", "aws_launch_template", name, given, { id: literal(id) })}.default_version`,
+    $terraform: `${cluster.terraform("data", "aws_launch_template", name, given, { id: asCode(id) })}.default_version`,
   };
   const setsInstanceType = !piece.at("instanceTypes").isGiven;
   cluster.put([...at, "launchTemplate"], given, { id, version, ...(setsInstanceType && { setsInstanceType }) });
@@ -340,7 +341,7 @@ function convertVolume(cluster: Conversion, at: Path, volume: SourceNode): void 
   if (key === undefined || /^arn:.*:key\//.test(key)) cluster.put([...at, "keyArn"], piece, key);
   else
     cluster.put([...at, "keyArn"], piece, {
-      $terraform: `${cluster.terraform("data", "aws_kms_key", key, piece, { key_id: literal(key) })}.arn`,
+      $terraform: `${cluster.terraform("data", "aws_kms_key", key, piece, { key_id: asCode(key) })}.arn`,
     });
 }
 
@@ -351,7 +352,7 @@ function convertLoadBalancers({ cluster, piece, name }: Group): void {
     classicLoadBalancerNames: "elb",
   })) {
     for (const [index, target] of cluster.texts(piece.at(key)).entries()) {
-      const body = { autoscaling_group_name, [argument]: literal(target) };
+      const body = { autoscaling_group_name, [argument]: asCode(target) };
       cluster.terraform("resource", "aws_autoscaling_attachment", `${name}_${argument}_${index}`, piece.at(key), body);
     }
   }

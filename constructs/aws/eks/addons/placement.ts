@@ -1,8 +1,5 @@
 // Where EKS's own add-ons run. One whose Deployment finds no node stays degraded until the apply times out.
-import { mergeValues, withValue, type AnyMap } from "../../../core/maps";
-import { stepsTo, type Path } from "../../../core/problem";
-import type { Finding } from "../../../core/rule";
-import { compareVersions } from "../../../core/versions";
+import { compareVersions, mergeValues, stepsTo, withValue, type AnyMap, type Finding, type Path } from "../../../core";
 import type { Toleration } from "../../../kubernetes/fields";
 import { INERT } from "../../../kubernetes/installable";
 import { OS } from "../../../kubernetes/scheduling/labels";
