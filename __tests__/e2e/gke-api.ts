@@ -15,6 +15,7 @@ const AUTOPILOT_SCALING = {
 // What clusters of 1.34 and 1.35 report unasked, in the recordings of GoogleCloudPlatform/k8s-config-connector.
 const METRICS = "SYSTEM_COMPONENTS STORAGE HPA POD DAEMONSET DEPLOYMENT STATEFULSET CADVISOR KUBELET DCGM JOBSET";
 const CLUSTER_DEFAULTS = {
+  defaultMaxPodsConstraint: { maxPodsPerNode: "110" },
   loggingConfig: { componentConfig: { enableComponents: ["SYSTEM_COMPONENTS", "WORKLOADS"] } },
   monitoringConfig: {
     componentConfig: { enableComponents: METRICS.split(" ") },
