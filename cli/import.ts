@@ -1,10 +1,9 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { count } from "../constructs/core";
 import type { Imported } from "../operations/import";
+import type { PlaceholderValues } from "../operations/import/placeholders";
 import { command, EXIT } from "./command";
-import { printProblems, tally, stdout } from "./print";
-
-type PlaceholderValues = ReadonlyMap<string, string>;
+import { printProblems, stdout, tally } from "./print";
 
 const AFTER_BLOCK =
   'Put the block under a cluster and run "keelson check". To take over a Karpenter that runs there, add "adopt: true".';

@@ -1,9 +1,8 @@
 import { quote, type Rule } from "../../core";
+import { KUBERNETES_DOMAINS, OPEN_DOMAINS } from "../../kubernetes/scheduling/labels";
 import { POOL_LABEL } from "../names";
 import type { ClusterTemplate } from "../template";
 
-const KUBERNETES = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
-const OPEN_DOMAINS = /^([^/]+\.)?(kubelet|node)\.kubernetes\.io\//;
 const KUBELETS_OWN =
   /^(kubernetes\.io\/(hostname|os|arch)|beta\.kubernetes\.io\/(os|arch|instance-type)|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region))$/;
 
@@ -17,7 +16,7 @@ export const reservedMachineLabel: Rule<ClusterTemplate> = {
         const path = ["machinePools", name, "labels", key];
         if (key === POOL_LABEL) {
           yield { path, message: `Keelson sets ${quote(key)} to the pool's name.`, fix: "Remove it." };
-        } else if (KUBERNETES.test(key) && !OPEN_DOMAINS.test(key) && !KUBELETS_OWN.test(key)) {
+        } else if (KUBERNETES_DOMAINS.test(key) && !OPEN_DOMAINS.test(key) && !KUBELETS_OWN.test(key)) {
           yield {
             path,
             message: `A kubelet that is given ${quote(key)} refuses to start, so no node of this pool would join.`,

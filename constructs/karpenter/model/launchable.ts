@@ -27,7 +27,7 @@ import type { LabelTests, Workload } from "../../kubernetes/scheduling/workloads
 import type { NodeClassSpec } from "../node-pools/class-schema";
 import type { NodePoolSpec } from "../node-pools/pool-schema";
 import { familyOf, zonesOf } from "../node-pools/rules/subject";
-import { choiceOf, isTypeLabel, typeLabel } from "./instance-types";
+import { choiceOf, isTypeLabel, typeLabel, type Conditions } from "./instance-types";
 import {
   allows,
   allowsAbsence,
@@ -57,7 +57,6 @@ export interface LaunchContext {
   readonly prices?: RegionPrices;
 }
 
-type Conditions = ReadonlyMap<string, readonly Condition[]>;
 /** A step without `keeps` does not apply to this pool. */
 type Step = readonly [by: string, keeps: ((machine: Machine) => boolean) | undefined];
 

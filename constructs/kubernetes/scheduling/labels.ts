@@ -61,3 +61,7 @@ export function describeTests(tests: readonly (Test & { readonly written: string
   };
   return tests.map(one).join(" and ");
 }
+
+export const KUBERNETES_DOMAINS = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
+/** The parts of Kubernetes' own domains in which a kubelet may label its node. */
+export const OPEN_DOMAINS = /^([^/]+\.)?(node|kubelet)\.kubernetes\.io\//;

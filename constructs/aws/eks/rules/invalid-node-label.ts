@@ -1,9 +1,8 @@
 import { isToken, quote, type Rule } from "../../../core";
+import { OPEN_DOMAINS } from "../../../kubernetes/scheduling/labels";
 import { eachNodeGroup, type NewClusterSubject } from "./subject";
 
 const RESERVED = /^(([^/]+\.)?(kubernetes|k8s)\.io|eks\.amazonaws\.com)\//;
-/** The parts of Kubernetes' own domain that a kubelet may set. */
-const OPEN = /^([^/]+\.)?(node|kubelet)\.kubernetes\.io\//;
 const KEY_LIMIT = 63;
 const TOO_LONG = { message: `EKS takes keys of up to ${KEY_LIMIT} characters, prefix included.`, fix: "Shorten it." };
 
@@ -15,7 +14,7 @@ export const invalidNodeLabel: Rule<NewClusterSubject> = {
     for (const [key, value] of Object.entries(labels)) {
       const path = ["labels", key];
       if (isToken(key)) continue;
-      if (RESERVED.test(key) && !OPEN.test(key)) {
+      if (RESERVED.test(key) && !OPEN_DOMAINS.test(key)) {
         yield {
           path,
           message: `A node cannot give itself the label ${quote(key)}, so the group would fail or never join.`,

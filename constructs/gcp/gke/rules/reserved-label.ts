@@ -1,10 +1,8 @@
 import { hasToken, quote, type Rule } from "../../../core";
+import { KUBERNETES_DOMAINS, OPEN_DOMAINS } from "../../../kubernetes/scheduling/labels";
 import { SSH_KEY_LABEL } from "../node-pool";
 import type { NodePoolSubject } from ".";
 
-const KUBERNETES_DOMAINS = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
-/** A kubelet may label its own node in these. */
-const OPEN_DOMAINS = /^([^/]+\.)?(node|kubelet)\.kubernetes\.io\//;
 const SANDBOX_LABEL = "sandbox.gke.io/runtime";
 
 export const reservedLabel: Rule<NodePoolSubject> = {
