@@ -56,6 +56,8 @@ needs({ sources: [SNAPSHOTS] }).test("VolumeSnapshots outlast an upgrade, a remo
     },
   ]);
   const first = await snapshot();
+  const crds = async () => (await cluster.get("crds")).items.map(({ metadata }) => [metadata.name, metadata.uid]);
+  const installed = await crds();
 
   const foreign = await stackWith({ "snapshot-controller": { releaseName: "other" } });
   await expect(foreign.apply()).rejects.toThrow(/Something\s+else\s+installed/);
@@ -65,6 +67,7 @@ needs({ sources: [SNAPSHOTS] }).test("VolumeSnapshots outlast an upgrade, a remo
     await stack.apply();
     expect(await stack.drift()).toBe("");
     expect(await snapshot()).toEqual(first);
+    expect(await crds()).toEqual(installed);
     expect((await cluster.get("deployments", "-A")).items).toHaveLength(Object.keys(chosen).length);
   }
 });

@@ -179,7 +179,6 @@ export abstract class InstalledAddon extends ArgoObjects {
     const kept = new KeptCrds(this, "crds", {
       release: { name, namespace, timeout, adopt },
       chart,
-      template: crds.template,
       values: mergeValues(values, crds.values),
       dependsOn,
     });

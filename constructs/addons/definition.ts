@@ -175,10 +175,10 @@ export interface AddonDefinition<Shape extends z.ZodRawShape = z.ZodRawShape> {
   /** The objects whose cloud resources only it can delete. On EKS, a guard keeps it installed while any remain. */
   readonly leftovers?: Leftovers;
   /**
-   * For a chart that templates CRDs and cannot mark them to keep: the value that leaves them out, their template, and more
-   * values to render it with. Under Helm they then get a release of their own, which leaves them when it goes.
+   * For a chart that templates CRDs and cannot mark them to keep: the value that leaves them out, and more
+   * values to render them with. Under Helm they then get a release of their own, which leaves them when it goes.
    */
-  readonly templatedCrds?: { readonly at: string; readonly template: string; readonly values?: AnyMap };
+  readonly templatedCrds?: { readonly at: string; readonly values?: AnyMap };
   /** The value that names its queue, and the environment variable in which its pods get that. */
   readonly queue?: { readonly at: string; readonly variable: string };
   /** Finds the cluster's name, as its first group, among the arguments of a running copy. */

@@ -37,15 +37,14 @@ interface KeptCrdsProps extends Pick<ComponentProps, "dependsOn"> {
   /** The release that leaves its CRDs to this one. */
   readonly release: { name: string; namespace: string; timeout: string; adopt: boolean };
   readonly chart: { repository: string; name: string; version: string };
-  /** The chart's template that holds the CRDs, and the values to render it with. */
-  readonly template: string;
   readonly values: AnyMap;
 }
 
 /** Installs the CRDs that a chart templates and cannot mark to keep. Deleting a CRD deletes every object of its kind. */
 export class KeptCrds extends Component {
-  constructor(scope: Construct, id: string, { release, chart, template, values, dependsOn }: KeptCrdsProps) {
+  constructor(scope: Construct, id: string, { release, chart, values, dependsOn }: KeptCrdsProps) {
     super(scope, id, { dependsOn });
+    // The whole chart: `show_only` drops a document that follows two separators in a row.
     const { manifest } = this.add(DataHelmTemplate, "", {
       name: release.name,
       namespace: release.namespace,
@@ -53,7 +52,6 @@ export class KeptCrds extends Component {
       chart: chart.name,
       version: chart.version,
       kubeVersion: KUBE_VERSION,
-      showOnly: [template],
       values: [this.helmValues("values", values)],
     });
     const name = shorten(`${release.name}-crds`, RELEASE_NAME_LIMIT);

@@ -30,8 +30,8 @@ export const snapshotController = defineAddon({
   pods: ["controller"],
   images: [{ name: `registry.k8s.io/sig-storage/${NAME}`, at: "controller.image.repository" }],
   apiGroups: ["snapshot.storage.k8s.io", "groupsnapshot.storage.k8s.io"],
-  // The template also holds the webhook's Secret, which must stay out of the plan.
-  templatedCrds: { at: "installCRDs", template: "templates/crds.yaml", values: { webhook: { tls: { key: "" } } } },
+  // The chart also renders the webhook's Secret, which must stay out of the plan.
+  templatedCrds: { at: "installCRDs", values: { webhook: { tls: { key: "" } } } },
   rules: [generatedCertificate],
   objectLists: [{ at: "volumeSnapshotClasses", group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass" }],
   apiNeeds: [
