@@ -25,12 +25,11 @@ const KINDS = [
 
 /** A node class holds an instance profile, a NodePool could still launch a node, and the rest would go with their CRDs. */
 export function karpenterLeftovers(version: string, kubernetesVersion: string): Leftovers {
-  // The guard always fails on a kind that is not served.
   const oldest = isToken(version) ? (OLDEST_KARPENTER[kubernetesVersion] ?? "1.0.0") : version;
   return {
     releaseName: "karpenter-teardown",
     refusal: "karpenter-nodes-remain-run-again-when-they-are-gone",
-    kinds: KINDS.filter(({ since }) => isAtLeast(oldest, since)),
+    kinds: KINDS.map(({ since, ...kind }) => ({ ...kind, isAbsent: !isAtLeast(oldest, since) })),
     nodeLabel: "karpenter.sh/nodepool",
     defaultTimeout: "10m",
   };

@@ -234,10 +234,10 @@ test("the teardown guard asks for no kind that a version from a variable may lac
     JSON.stringify(
       valuesOf(addons({ version }, { kubernetesVersion: "1.36" }, { variables }), "karpenter_teardown_hook"),
     );
-  expect(guardOf("1.14.0")).toContain("capacitybuffers");
+  expect(guardOf("1.14.0")).toContain("capacitybuffers.autoscaling.x-k8s.io");
   const unknown = guardOf({ $variable: "release" });
-  expect(unknown).toContain("nodeoverlays");
-  expect(unknown).not.toContain("capacitybuffers");
+  expect(unknown).toContain("nodeoverlays.karpenter.sh");
+  expect(unknown).not.toContain("capacitybuffers.autoscaling.x-k8s.io");
 });
 
 test("mirrors redirect the module, the charts and the image; only a registry takes a version", () => {

@@ -9,7 +9,8 @@ export interface Leftovers {
   readonly releaseName: string;
   /** Helm's error shows nothing of a failed hook but its name, so this is worded as the message. At most 63 characters. */
   readonly refusal: string;
-  readonly kinds: readonly { readonly group: string; readonly resource: string }[];
+  /** The guard would always fail on an absent kind. Its role reads that one too, so that an upgrade widens no role. */
+  readonly kinds: readonly { readonly group: string; readonly resource: string; readonly isAbsent?: boolean }[];
   /** Counts only the objects with a finalizer that starts with one of these. Without it, all of them count. */
   readonly finalizers?: readonly string[];
   /** Where the leftovers are nodes: their label's key, so that the guard does not run on one. */
@@ -118,7 +119,8 @@ function pod({ leftovers, image, waitSeconds, tolerations, nodeSelector, podLabe
 }
 
 function kubectlArguments({ kinds, finalizers }: Leftovers, waitSeconds: number): string[] {
-  const resources = kinds.map(({ group, resource }) => (group ? `${resource}.${group}` : resource)).join();
+  const served = kinds.filter(({ isAbsent }) => !isAbsent);
+  const resources = served.map(({ group, resource }) => (group ? `${resource}.${group}` : resource)).join();
   if (finalizers === undefined) return ["wait", "--for=delete", resources, "--all", "-A", `--timeout=${waitSeconds}s`];
   return ["get", resources, "--all-namespaces", `--output=go-template=${failWhileHeld(finalizers)}`];
 }
