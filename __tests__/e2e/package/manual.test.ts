@@ -60,10 +60,8 @@ needsKarpenter("modules/karpenter-21.11.0").test("the tutorial goes from credent
 
   expect(printed["kubectl get nodes"].match(/ Ready /g)).toHaveLength(2);
   expect(printed["kubectl get nodepools,ec2nodeclasses"].match(/ True /g)).toHaveLength(2);
-  // The account has never used Spot.
-  expect(new Set([...controller.front.launched.values()].map((one) => one.capacityType))).toEqual(
-    new Set(["on-demand"]),
-  );
+  // The account has never used Spot, so the controller had to create its role.
+  expect(new Set([...controller.front.launched.values()].map((one) => one.capacityType))).toEqual(new Set(["spot"]));
   expect(printed["npx keelson diff deployed.yaml fleet.yaml"]).toContain("m7g.xlarge");
   expect(await awsInventory(aws, demo.region)).toEqual(before);
 });
