@@ -120,6 +120,10 @@ export async function startAws() {
     async () => (await fetch(`http://127.0.0.1:${port}/moto-api/`)).ok,
   );
 
+  // moto imports a service at its first call, so keep the first calls of the largest apart from a test's loops.
+  const moto = { endpoint: `http://127.0.0.1:${port}`, region: "us-east-1", accessKey: "testing" };
+  await callAws(moto, "iam", "ListRoles");
+  await callAws(moto, "ec2", "DescribeVpcs");
   const eks = new EksFront();
   const calls: Call[] = [];
   async function answer(request: IncomingMessage): Promise<Reply> {
