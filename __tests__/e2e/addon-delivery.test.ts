@@ -22,7 +22,7 @@ needs({ sources: CHARTS.map((chart) => `charts/${chart}`) }).test(
     aws.attach("conf-dev", cluster);
     const { backend, clusters, ...example } = parse(readExample("operators-gitops.yaml"));
     // No Argo CD runs here to take its finalizer off.
-    for (const name of OPERATORS) clusters["conf-dev"].addons[name].cascadeDelete = false;
+    for (const name of OPERATORS) example.profiles.conference.addons[name].cascadeDelete = false;
     const fleet = (delivery) => ({ ...example, clusters: { "conf-dev": { ...clusters["conf-dev"], delivery } } });
     const project = await new Project({ env: aws.env }).synth(fleet("argo-cd"));
     const addons = project.stack("conf-dev-addons");
