@@ -63,7 +63,8 @@ needsKarpenter("modules/karpenter-21.11.0").test("the tutorial goes from credent
   // The account has never used Spot, so the controller had to create its role.
   expect(new Set([...controller.front.launched.values()].map((one) => one.capacityType))).toEqual(new Set(["spot"]));
   expect(printed["npx keelson diff deployed.yaml fleet.yaml"]).toContain("m7g.xlarge");
-  expect(await awsInventory(aws, demo.region)).toEqual(before);
+  const spotRole = "iam role/aws-service-role/spot.amazonaws.com/AWSServiceRoleForspot";
+  expect(await awsInventory(aws, demo.region)).toEqual([...before, spotRole].sort());
 });
 
 describe("with both clouds' bindings", () => {
