@@ -119,3 +119,10 @@ export function boundRole(kind: string, name: string, rules: readonly object[], 
     { apiVersion, kind: `${kind}Binding`, metadata: { name }, roleRef: { apiGroup: RBAC, kind, name }, subjects },
   ];
 }
+
+/** A taint's effect, as the APIs of EKS and GKE spell it. */
+export const CLOUD_EFFECTS = {
+  NoSchedule: "NO_SCHEDULE",
+  PreferNoSchedule: "PREFER_NO_SCHEDULE",
+  NoExecute: "NO_EXECUTE",
+} as const;

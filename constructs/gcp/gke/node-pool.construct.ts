@@ -11,6 +11,7 @@ import { hasToken, isToken, secondsOf, unlessEmpty } from "../../core";
 import { InstalledComponent } from "../../kubernetes/installed.construct";
 import type { ComponentProps } from "../../terraform/component.construct";
 import { argumentsOf, guardKeptSettings } from "../../terraform/element.construct";
+import { CLOUD_EFFECTS } from "../../kubernetes/fields";
 import { gkeTimeouts } from "../fields";
 import { A_GKE_CLUSTER, type IGkeCluster, type NodeDefaults } from "./cluster-ref.construct";
 import { keptByNodePool } from "./hazards";
@@ -173,8 +174,6 @@ function inSeconds(duration: string): string {
   return isToken(duration) ? duration : `${secondsOf(duration)}s`;
 }
 
-const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" } as const;
-
 type BaseConfig = Pick<
   ContainerNodePoolNodeConfig,
   | "serviceAccount"
@@ -235,7 +234,9 @@ export function nodeConfig(
     labels: unlessEmpty(pool.nodeLabels) ?? { "node-pool": pool.name },
     resourceLabels: unlessEmpty({ ...pool.vmLabels, ...(sshKey && { [SSH_KEY_LABEL]: sshKey.name }) }),
     tags: unlessEmpty(union(base.tags ?? [], pool.networkTags)),
-    taint: unlessEmpty(pool.taints.map(({ key, value = "", effect }) => ({ key, value, effect: EFFECTS[effect] }))),
+    taint: unlessEmpty(
+      pool.taints.map(({ key, value = "", effect }) => ({ key, value, effect: CLOUD_EFFECTS[effect] })),
+    ),
   };
 }
 

@@ -6,6 +6,7 @@ import type { Construct } from "constructs";
 import { isToken, unlessEmpty } from "../../../core";
 import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
 import { holdAttribute } from "../../../terraform/element.construct";
+import { CLOUD_EFFECTS } from "../../../kubernetes/fields";
 import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage, labelsOf } from "./images";
 import { LaunchedGroup, type LaunchProps, type LaunchTemplateParts } from "./launch-template.construct";
 import { namePrefixOf, type NodeGroupSpec } from "./schema";
@@ -25,7 +26,6 @@ interface NodeGroupProps extends Omit<LaunchProps, "transform">, ComponentProps<
 
 const TAG_KEY_LIMIT = 128;
 const NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template";
-const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
 /** A managed node group and its launch template. */
 export class NodeGroup extends LaunchedGroup {
@@ -63,7 +63,9 @@ export class NodeGroup extends LaunchedGroup {
             : { maxUnavailable },
         nodeRepairConfig: { enabled: spec.repair },
         labels: unlessEmpty(labelsOf(spec)),
-        taint: unlessEmpty(spec.taints.map(({ key, value, effect }) => ({ key, value, effect: EFFECTS[effect] }))),
+        taint: unlessEmpty(
+          spec.taints.map(({ key, value, effect }) => ({ key, value, effect: CLOUD_EFFECTS[effect] })),
+        ),
         tags: unlessEmpty({ ...cluster.tags, ...spec.tags }),
         timeouts: spec.timeouts,
         dependsOn: dependablesOf(props.needs),

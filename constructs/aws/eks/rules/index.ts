@@ -2,6 +2,7 @@ import { runRules, under, type Problem, type Rule } from "../../../core";
 import type { Installed } from "../../../kubernetes/installable";
 import { checkNetwork } from "../../vpc/rules";
 import { isNewNetwork } from "../../vpc/schema";
+import { noDeletionProtection } from "../../../terraform/no-deletion-protection";
 import { eksAddonRules } from "../addons/rules";
 import { ebsWithoutNodes } from "../addons/rules/ebs-without-nodes";
 import { listedAddons } from "../addons/schema";
@@ -31,7 +32,6 @@ import { invalidNodeLabel } from "./invalid-node-label";
 import { invalidGroupUserData } from "./invalid-user-data";
 import { noAuditLog } from "./no-audit-log";
 import { noCapacity } from "./no-capacity";
-import { noDeletionProtection } from "./no-deletion-protection";
 import { noDns } from "./no-dns";
 import { noPool } from "./no-pool";
 import { nodeGroupSize } from "./node-group-size";
@@ -90,7 +90,12 @@ export const newEksClusterRules: Rule<NewClusterSubject>[] = [
 export const providerRules = [providerRegion];
 
 /** For a cluster with `production: true`. */
-export const productionRules: Rule<NewClusterSpec>[] = [openEndpoint, singleZone, noDeletionProtection, noAuditLog];
+export const productionRules: Rule<NewClusterSpec>[] = [
+  openEndpoint,
+  singleZone,
+  noDeletionProtection("Set it to true."),
+  noAuditLog,
+];
 export const installedRules = [nodeGroupName];
 /** Auto Mode has a load balancer controller built in. */
 export const withoutAutoModeRules = [internalServiceIsPublic];

@@ -1,6 +1,7 @@
 import { isError, runRules, type Problem, type Rule } from "../../../core";
 import type { Connection, ResolvedCluster } from "../../../kubernetes/cluster";
 import type { Installable } from "../../../kubernetes/installable";
+import { noDeletionProtection } from "../../../terraform/no-deletion-protection";
 import type { GkePoolSpec } from "../node-pool";
 import {
   gkeFactsOf,
@@ -35,7 +36,6 @@ import { maintenanceTooRare } from "./maintenance-too-rare";
 import { maintenanceTooShort } from "./maintenance-too-short";
 import { managedNamespace } from "./managed-namespace";
 import { metricsNeedPrometheus } from "./metrics-need-prometheus";
-import { noGkeDeletionProtection } from "./no-deletion-protection";
 import { noNodePools } from "./no-node-pools";
 import { noPoolForSystemPods } from "./no-pool-for-system-pods";
 import { noServiceAccount } from "./no-service-account";
@@ -163,7 +163,11 @@ export const gkeAccessRules: Rule<AccessSubject>[] = [tokenInState, pluginOnRemo
 /** On keys that only a fleet file has. */
 export const gkeLoginRules: Rule<GkeAccessSpec>[] = [nobodyToImpersonate];
 /** For a cluster with `production: true`. */
-export const gkeProductionRules: Rule<GkeSpec>[] = [openGkeEndpoint, zonalControlPlane, noGkeDeletionProtection];
+export const gkeProductionRules: Rule<GkeSpec>[] = [
+  openGkeEndpoint,
+  zonalControlPlane,
+  noDeletionProtection("Remove the key."),
+];
 
 export function checkGke(spec: NamedClusterSpec, resolved: ResolvedCluster): Problem[] {
   const cluster = gkeFactsOf(spec);
