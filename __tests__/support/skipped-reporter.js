@@ -11,6 +11,6 @@ module.exports = class {
         .map((title) => `  ${relative(process.cwd(), testFilePath)}: ${title}\n`),
     );
     if (lines.length > 0)
-      process.stderr.write(`\nNot run (see docs/testing.md):\n${[...new Set(lines)].sort().join("")}`);
+      process.stderr.write(`\nNot run (see docs/contributing/testing.md):\n${[...new Set(lines)].sort().join("")}`);
   }
 };

@@ -43,7 +43,7 @@ function commandReport(parent = programFor([]), prefix = "command"): string[] {
 
 const report = [
   "# The public API: exports, fleet keys, facts, commands and rule names. `npm run generate` writes it.",
-  "# A line that goes or changes may break users: see docs/architecture.md.",
+  "# A line that goes or changes may break users: see docs/contributing/architecture.md.",
   ...apiReport(),
   ...keyReport(),
   ...factReport(),

@@ -1,4 +1,4 @@
-// An ESLint rule that holds the layout of docs/architecture.md.
+// An ESLint rule that holds the layout of docs/contributing/architecture.md.
 const { dirname, join, relative, sep } = require("node:path");
 
 const ROOT = join(__dirname, "../..");
