@@ -1,11 +1,13 @@
 // What the built package loads, and what it leaves alone.
 import { execFileSync, spawnSync } from "node:child_process";
-import { readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { buildSync } from "esbuild";
+import { synthFleet } from "../stacks";
 import { example, scratchFile, scratchFolder } from "./support/synth";
 
 const ROOT = join(__dirname, "..");
+const FLEETS = readdirSync(example("")).filter((name) => name.endsWith(".yaml"));
 const node = (...args) => spawnSync(process.execPath, args, { cwd: ROOT, encoding: "utf8" });
 
 beforeAll(() => execFileSync(process.execPath, [join(ROOT, "bin/built.js")]));
@@ -49,14 +51,14 @@ test("no module imports itself, however far round", () => {
   expect(cycles).toEqual([]);
 });
 
-test.each(readdirSync(example("")).filter((name) => name.endsWith(".yaml")))("checking %s loads no cdktf", (name) => {
-  expect(loadedBy("check", example(name))).not.toMatch(/node_modules.(cdktf|constructs|@cdktf)\b/);
+test.each(FLEETS)("checking %s loads no cdktf", (name) => {
+  expect(loadedBy("check", example(name))).not.toMatch(/(node_modules|peers).(cdktf|constructs|@cdktf)\b/);
 });
 
 test("a fleet without rules or patterns loads neither esbuild nor a glob library, and one with them no cdktf", () => {
   expect(loadedBy("check", example("eks-production.yaml"))).not.toMatch(/node_modules.(esbuild|tinyglobby)\b/);
   const loaded = loadedBy("check", example("teams/fleet.yaml"));
-  expect([/node_modules.esbuild/.test(loaded), /node_modules.cdktf\b/.test(loaded)]).toEqual([true, false]);
+  expect([/node_modules.esbuild/.test(loaded), /(node_modules|peers).cdktf\b/.test(loaded)]).toEqual([true, false]);
 });
 
 test("check builds the stacks of a cluster that names one of Keelson's resources", () => {
@@ -65,10 +67,31 @@ test("check builds the stacks of a cluster that names one of Keelson's resources
   expect([status, stdout]).toEqual([1, expect.stringContaining(":2  error  transform/no-such-resource")]);
 });
 
-test("synth loads only the bindings that the fleet uses", () => {
+test("synth loads only the bindings of the fleet's cloud, and none from the project", () => {
   const loaded = loadedBy("synth", example("karpenter-new-cluster.yaml"), "--out", join(scratchFolder(), "out"));
   expect(loaded).toMatch(/provider-aws.lib.eks-cluster/);
-  expect(loaded).not.toMatch(/provider-google|eks-fargate-profile/);
+  expect(loaded).not.toMatch(/provider-google|provider-tfe|node_modules.(cdktf|constructs|@cdktf)\b/);
+});
+
+test.each(FLEETS)("the command's copies of cdktf and the bindings write %s as the project's own do", (name) => {
+  const [copied, own] = [join(scratchFolder(), "out"), join(scratchFolder(), "out")];
+  const filesIn = (folder) =>
+    readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => [
+        relative(folder, join(parentPath, name)),
+        readFileSync(join(parentPath, name), "utf8"),
+      ]);
+  expect(node("bin/keelson.js", "synth", example(name), "--out", copied).status).toBe(0);
+  expect(synthFleet(example(name), { outdir: own }).stacks).not.toEqual([]);
+  expect(Object.fromEntries(filesIn(copied))).toEqual(Object.fromEntries(filesIn(own)));
+});
+
+test("the notices hold the licence of what is copied", () => {
+  const notices = readFileSync(join(ROOT, "dist/NOTICES.txt"), "utf8");
+  for (const name of ["zod", "constructs", "@cdktf/provider-aws", "@cdktf/provider-google"])
+    expect(notices).toContain(readFileSync(join(ROOT, "node_modules", name, "LICENSE"), "utf8"));
+  expect(notices).toMatch(/include cdktf \S+ \(MPL-2.0\)/);
 });
 
 describe("cdktf-keelson/register", () => {

@@ -94,7 +94,7 @@ const cases = {
 
 const TARGETS = {
   check: { of: "floor", most: 1 },
-  synth: { of: "floor", most: 2.25, megabytes: 150 },
+  synth: { of: "floor", most: 2, megabytes: 150 },
   "main.ts": { of: "floor", megabytes: 150 },
   "synth 100": { of: "synth", most: 10 },
   "synth 1,000": { of: "synth 100", most: 11, megabytes: 1024 },
@@ -108,8 +108,8 @@ const TARGETS = {
   "refuse a late alias bomb": { seconds: 2, megabytes: 300 },
   "refuse late deep nesting": { seconds: 2, megabytes: 300 },
   "refuse a profile bomb": { seconds: 2, megabytes: 300 },
-  "EKS Blueprints": { of: "synth with operators", least: 2 },
-  "EKS Blueprints, 10": { of: "synth 10 with operators", least: 2 },
+  "EKS Blueprints": { of: "synth with operators", least: 2.2 },
+  "EKS Blueprints, 10": { of: "synth 10 with operators", least: 2.2 },
 };
 
 function row(name, results) {

@@ -4,11 +4,11 @@ const { existsSync, readdirSync, statSync } = require("node:fs");
 const { join } = require("node:path");
 
 const ROOT = join(__dirname, "..");
+const isCheckout = existsSync(join(ROOT, "__tests__"));
 
 function isCurrent() {
   const builtAt = statSync(join(ROOT, "dist/keelson.js"), { throwIfNoEntry: false })?.mtimeMs;
   if (builtAt === undefined) return false;
-  const isCheckout = existsSync(join(ROOT, "__tests__"));
   return (
     !isCheckout ||
     !["cli", "constructs", "operations", "stacks"].some((folder) => hasNewer(join(ROOT, folder), builtAt))
@@ -22,4 +22,4 @@ function hasNewer(folder, time) {
   });
 }
 
-if (!isCurrent()) require("../scripts/build.js").build({ types: false });
+if (!isCurrent()) require("../scripts/build.js").build({ types: false, copiesPeers: isCheckout });

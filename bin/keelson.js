@@ -3,4 +3,4 @@
 require("node:module").enableCompileCache?.();
 
 const bundle = ["check", "capacity", "synth"].includes(process.argv[2]) ? process.argv[2] : "keelson";
-require("./load.js")(() => require(`../dist/${bundle}.js`)["cli/run"]());
+require("./load.js")(() => require(`../dist/${bundle}.js`));

@@ -2,6 +2,6 @@
 require("node:module").enableCompileCache?.();
 require("./load.js")(() => {
   // Before tsx, which would search the whole bundle for syntax to transform. Nothing in it runs yet.
-  require("../dist/keelson.js");
+  require("../dist/library.js");
   require("tsx/cjs");
 });

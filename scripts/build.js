@@ -1,9 +1,9 @@
-// Builds dist/: the bundles, a small entry for each of the package's exports, and the type declarations.
-// `--no-types` leaves out the declarations, which take most of the time.
+// Builds dist/: the library, the command, and the type declarations. `--no-types` leaves out the declarations, which take
+// most of the time.
 const { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
-const { dirname, join, posix } = require("node:path");
+const { dirname, join, posix, relative } = require("node:path");
 const { buildSync } = require("esbuild");
-const { dependencies, peerDependencies } = require("../package.json");
+const { dependencies, peerDependenciesMeta } = require("../package.json");
 
 const ROOT = join(__dirname, "..");
 const DIST = join(ROOT, "dist");
@@ -14,8 +14,11 @@ const MODULES = [
   "stacks/index",
   "operations/index",
 ];
+/** cdktf, constructs and the provider bindings. The library uses the project's own, and the command has copies. */
+const PEERS = Object.keys(peerDependenciesMeta);
 /** Every run loads these, and one trimmed file loads much faster than their many. */
-const INLINED = ["zod", "js-yaml", "commander", "ipaddr.js", "picocolors"];
+const INLINED = ["zod", "js-yaml", "commander", "ipaddr.js", "picocolors", "semver"];
+const EXTERNAL = ["cdktf-keelson", ...Object.keys(dependencies).filter((name) => !INLINED.includes(name))];
 
 /** Node parses all of a file before it runs any, so the commands that must be quick get bundles without what they never run. */
 const QUICK_COMMANDS = { check: [], capacity: ["*.construct"], synth: [] };
@@ -24,66 +27,82 @@ const OPTIONS = {
   absWorkingDir: ROOT,
   bundle: true,
   write: false,
+  metafile: true,
   platform: "node",
   target: "node20",
+  format: "cjs",
+  minifyWhitespace: true,
+  lineLimit: 200,
   logLevel: "error",
-  external: ["cdktf-keelson", ...Object.keys({ ...dependencies, ...peerDependencies })].filter(
-    (name) => !INLINED.includes(name),
-  ),
 };
 
-function build({ types }) {
+/** Copying the peers needs the development dependencies. Without the copies, the command uses the project's own too. */
+function build({ types, copiesPeers }) {
   if (types) require("./declarations.js").writeDeclarations();
-  const names = exportedNames();
-  for (const module of MODULES) write(`${module}.js`, entry(posix.dirname(module), [module], names));
-  const constructs = MODULES.filter((module) => module.startsWith("constructs/"));
-  write("constructs/index.js", entry("constructs", constructs, names));
-  write("NOTICES.txt", INLINED.map(notice).join("\n\n"));
-  for (const [name, unused] of Object.entries(QUICK_COMMANDS))
-    write(`${name}.js`, bundle(["cli/run"], [...otherCommands(name), ...unused]));
-  // Last, because its age tells whether dist/ is current.
-  write("keelson.js", bundle([...MODULES, "cli/run"]));
+  const contents = MODULES.map((path) => `exports["${path}"] = () => require("./${path}");`).join("\n");
+  const library = bundle({ stdin: { contents, resolveDir: ROOT }, outfile: "dist/library.js" }, PEERS);
+  const command = (name, unused = []) =>
+    bundle(
+      { entryPoints: ["cli/run.ts"], outfile: `dist/${name}.js`, alias: copiesPeers ? toCopies("./peers", PEERS) : {} },
+      ["./peers/*", ...PEERS, ...unused],
+    );
+  const quick = Object.entries(QUICK_COMMANDS).map(([name, unused]) => command(name, [...others(name), ...unused]));
+  const whole = command("keelson");
+  const builds = [...(copiesPeers ? peersOf(whole) : []), library, ...quick, whole];
+
+  writeEntries();
+  write("NOTICES.txt", packagesIn(builds).map(notice).join("\n\n"));
+  // keelson.js comes last, because its age tells whether dist/ is current.
+  for (const { path, text } of builds.flatMap(({ outputFiles }) => outputFiles)) write(relative(DIST, path), text);
 }
 
-function bundle(modules, unused = []) {
-  const contents = modules.map((path) => `exports["${path}"] = () => require("./${path}");`).join("\n");
-  const { outputFiles } = buildSync({
-    ...OPTIONS,
-    external: [...OPTIONS.external, ...unused],
-    format: "cjs",
-    stdin: { contents, resolveDir: ROOT },
-    minifyWhitespace: true,
-    lineLimit: 200,
-  });
-  return withLazyBindings(outputFiles[0].text);
+function bundle(options, external) {
+  return buildSync({ ...OPTIONS, external: [...EXTERNAL, ...external], ...options });
+}
+
+function toCopies(folder, names) {
+  return Object.fromEntries(names.map((name) => [name, `${folder}/${name}`]));
+}
+
+/** A file for each binding class that a build imports, so that a run loads only those of its own fleet. */
+function peersOf({ metafile }) {
+  const imported = Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path));
+  const bindings = new Set(
+    imported.filter((path) => path.startsWith("./peers/@")).map((path) => posix.relative("peers", path)),
+  );
+  const copy = (names, folder, uses) =>
+    bundle(
+      {
+        entryPoints: Object.fromEntries([...names].map((name) => [name, require.resolve(name)])),
+        outdir: "dist/peers",
+        alias: toCopies(folder, uses),
+        external: uses.map((name) => `${folder}/${name}`),
+      },
+      [],
+    );
+  return [copy(["constructs"], ".", []), copy(["cdktf"], ".", ["constructs"]), copy(bindings, "../../..", ["cdktf"])];
 }
 
 /** The files of the commands that cli/main.ts loads on demand, all but one. */
-function otherCommands(name) {
+function others(name) {
   const loaded = readFileSync(join(ROOT, "cli/main.ts"), "utf8").matchAll(/require\("\.\/([\w/-]+)"\)/g);
   return [...loaded].filter(([, path]) => path.split("/")[0] !== name).map(([, path]) => `./cli/${path}.ts`);
 }
 
-/** A stack uses few of the bindings that its constructs import, so each is loaded when it is first used. */
-function withLazyBindings(code) {
-  const helper =
-    "const loadedOnUse = (load, loaded) => new Proxy({}, { get: (_, name) => (loaded ??= load())[name] });";
-  // The bundler may break a long line anywhere, even inside a string.
-  const lazy = code.replace(/=\s*(require\(\s*"[^"]+"\s*\))/g, (statement, call) =>
-    call.replaceAll("\\\n", "").includes('"@cdktf/provider-') ? `=loadedOnUse(()=>${call})` : statement,
-  );
-  return `${lazy}\n${helper}\n`;
+function writeEntries() {
+  const names = exportedNames();
+  for (const module of MODULES) write(`${module}.js`, entry(posix.dirname(module), [module], names));
+  const constructs = MODULES.filter((module) => module.startsWith("constructs/"));
+  write("constructs/index.js", entry("constructs", constructs, names));
 }
 
 function exportedNames() {
   const { metafile } = buildSync({
     ...OPTIONS,
     entryPoints: MODULES.map((module) => ({ in: `${module}.ts`, out: module })),
-    external: [],
     packages: "external",
     format: "esm",
     outdir: "dist",
-    metafile: true,
   });
   return Object.fromEntries(MODULES.map((module) => [module, metafile.outputs[`dist/${module}.js`].exports]));
 }
@@ -93,7 +112,7 @@ function entry(folder, modules, names) {
   const exported = modules.flatMap((module) => names[module].map((name) => ({ module, name })));
   return [
     '"use strict";',
-    `const modules = require("${posix.relative(folder, "keelson.js")}");`,
+    `const modules = require("${posix.relative(folder, "library.js")}");`,
     'Object.defineProperty(exports, "__esModule", { value: true });',
     `0 && (module.exports = { ${exported.map(({ name }) => name).join(", ")} });`,
     "const offer = (name, from) => Object.defineProperty(exports, name, { enumerable: true, get: () => modules[from]()[name] });",
@@ -102,10 +121,21 @@ function entry(folder, modules, names) {
   ].join("\n");
 }
 
-function notice(name) {
-  const [folder] = require.resolve(name).match(new RegExp(`^.*node_modules[/\\\\]${name}`));
-  const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
-  return `The bundles include ${name}, under this licence:\n\n${readFileSync(join(folder, licence), "utf8")}`;
+/** The folders of the packages that have code in the builds. */
+function packagesIn(builds) {
+  const files = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  return [...new Set(files.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []))];
+}
+
+function notice(folder) {
+  const read = (file) => readFileSync(join(ROOT, folder, file), "utf8");
+  const { name, version, license } = JSON.parse(read("package.json"));
+  const texts = readdirSync(join(ROOT, folder))
+    .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+    .map(read);
+  return [`The bundles include ${name} ${version} (${license}), whose source is its npm package.`, ...texts].join(
+    "\n\n",
+  );
 }
 
 /** Whole or not at all, since another run may be reading it. */
@@ -117,4 +147,4 @@ function write(path, content) {
 }
 
 module.exports = { build };
-if (require.main === module) build({ types: !process.argv.includes("--no-types") });
+if (require.main === module) build({ types: !process.argv.includes("--no-types"), copiesPeers: true });

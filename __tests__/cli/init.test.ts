@@ -19,7 +19,7 @@ test.each([
   expect(loadFleet(join(folder, "fleet.yaml")).problems).toEqual([]);
   expect(Object.keys(synthStacks(join(folder, "fleet.yaml")))).toEqual(stacks);
   expect(
-    Object.keys(JSON.parse(read(folder, "package.json")).dependencies).filter((name) => /aws|google/.test(name)),
+    Object.keys(JSON.parse(read(folder, "package.json")).devDependencies).filter((name) => /aws|google/.test(name)),
   ).toEqual([binding]);
   expect(readdirSync(join(folder, ".github/workflows"))).not.toEqual([]);
 });
@@ -107,6 +107,19 @@ test("after npm init and a tarball from outside, the project has a test script a
   expect(read(folder, ".github/workflows/keelson-review.yml")).toContain("npm ci --omit=dev");
 });
 
+test.each([
+  ["a fleet file alone", "file:vendor/keelson.tgz", {}, "devDependencies"],
+  ["an app of its own", "file:vendor/keelson.tgz", { "main.ts": "new App();" }, "dependencies"],
+  ["a git URL, which may come unbuilt", "github:example/keelson#v1", {}, "dependencies"],
+])("a review installs cdktf and the bindings only where it runs them: %s", async (_, source, files, section) => {
+  const manifest = JSON.stringify({ dependencies: { "cdktf-keelson": source } });
+  const folder = dirname(scratchProject({ ...files, "package.json": manifest }));
+  await keelson("init", folder);
+  const names = Object.keys(JSON.parse(read(folder, "package.json"))[section]);
+  expect(names).toEqual(expect.arrayContaining(["cdktf", "constructs", "@cdktf/provider-aws"]));
+  expect(read(folder, ".github/workflows/keelson-review.yml")).toContain("npm ci --omit=dev");
+});
+
 test("with a broken package.json it writes nothing", async () => {
   const folder = scratchFolder();
   writeFileSync(join(folder, "package.json"), "{");
@@ -130,8 +143,11 @@ test.each([
 test("--cdktn makes the fork the project's only library and command line", async () => {
   const folder = scratchFolder();
   expect((await keelson("init", folder, "--cdktn")).stderr).toContain("npx cdktn synth");
-  const { dependencies, devDependencies, overrides, scripts } = JSON.parse(read(folder, "package.json"));
-  expect([dependencies.cdktf, overrides]).toEqual([`npm:cdktn@${devDependencies["cdktn-cli"]}`, { cdktf: "$cdktf" }]);
+  const { devDependencies, overrides, scripts } = JSON.parse(read(folder, "package.json"));
+  expect([devDependencies.cdktf, overrides]).toEqual([
+    `npm:cdktn@${devDependencies["cdktn-cli"]}`,
+    { cdktf: "$cdktf" },
+  ]);
   expect(devDependencies).not.toHaveProperty("cdktf-cli");
   const workflows = readdirSync(join(folder, ".github/workflows")).map((name) =>
     read(folder, `.github/workflows/${name}`),

@@ -270,7 +270,8 @@ describe("the command", () => {
 });
 
 test.each([
-  [{ code: "MODULE_NOT_FOUND", message: "Cannot find module 'cdktf'\nRequire stack:" }, "keelson/damaged-install"],
+  [{ code: "MODULE_NOT_FOUND", message: "Cannot find module 'yaml'\nRequire stack:" }, "keelson/damaged-install"],
+  [{ code: "MODULE_NOT_FOUND", message: "Cannot find module 'cdktf'\nRequire stack:" }, "keelson/missing-binding"],
   [
     { code: "MODULE_NOT_FOUND", message: "Cannot find module '@cdktf/provider-aws/lib/vpc'" },
     "keelson/missing-binding",

@@ -1,8 +1,9 @@
 import {
   constraintAdmits,
+  getOrInsert,
   isMap,
-  mapValues,
   isToken,
+  mapValues,
   mergeValues,
   unknownKey,
   wrongType,
@@ -76,6 +77,8 @@ function changesIn(type: string): ProviderChanges | undefined {
   return (require("./current-arguments.json") as Record<string, ProviderChanges>)[providerOfType(type)];
 }
 
+const inUse = new Map<string, BlockSchema>();
+
 /**
  * The arguments of a type in the newest provider that a constraint admits. Between the binding's version and the
  * current one, those of both pass.
@@ -86,7 +89,9 @@ export function argumentsInUse(type: string, constraint?: string): BlockSchema |
   const changes = provider?.types[type];
   if (!bound || !provider || !changes) return bound;
   const admits = (range: string): boolean => constraint === undefined || constraintAdmits(constraint, range);
-  return admits(`>${provider.binding}`) ? changed(bound, changes, admits(`>=${provider.current}`)) : bound;
+  return getOrInsert(inUse, `${type} ${constraint}`, () =>
+    admits(`>${provider.binding}`) ? changed(bound, changes, admits(`>=${provider.current}`)) : bound,
+  );
 }
 
 function changed(bound: BlockSchema, changes: Changes, removes: boolean): BlockSchema {

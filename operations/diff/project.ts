@@ -69,12 +69,16 @@ export class CdktfProject {
       .split("\n")
       .slice(0, SHOWN_LINES)
       .map((line) => `\n    ${line}`);
-    throw refusal(
-      "diff/app-failed",
-      `${quote(app)} failed.${output.join("")}`,
-      'Make "cdktf synth" work in this folder.',
-      { file },
-    );
+    throw refusal("diff/app-failed", `${quote(app)} failed.${output.join("")}`, this.fixFor(stderr), { file });
+  }
+
+  /** The workflows install with `--omit=dev`, and a new project has cdktf and the bindings among those. */
+  private fixFor(stderr: string): string {
+    const development = Object.keys(mapAt(jsonIn(join(this.folder, "package.json")), "devDependencies"));
+    const absent = development.filter((name) => !existsSync(join(this.folder, "node_modules", name)));
+    return /Cannot find (module|package)|keelson\/missing-binding/.test(stderr) && absent.length > 0
+      ? `In package.json, move cdktf, constructs, the bindings and whatever else the app imports to "dependencies". These are not installed: ${absent.join(", ")}.`
+      : 'Make "cdktf synth" work in this folder.';
   }
 
   /** Gives a project's copy the packages and generated bindings that are installed in the checkout. */

@@ -79,7 +79,7 @@ export function projectFiles(fleet: string, { isEsModule, needsDev }: Project): 
     "tsconfig.json": `${JSON.stringify(TSCONFIG, null, 2)}\n`,
     ".gitignore": "node_modules\ncdktf.out\n.keelson/charts\n*.tfstate\n*.tfstate.*\n",
     [TEST_FILE]: SNAPSHOT_TEST,
-    // Only the tests need the cdktf command line, Jest or TypeScript.
+    // Most jobs run only the command, which needs no development dependency.
     ...mapValues({ ...WORKFLOWS, ...DEPLOY_WORKFLOWS }, (text) =>
       needsDev ? text.replaceAll(" --omit=dev", "") : text,
     ),

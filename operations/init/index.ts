@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { createFile, isError, KeelsonError, mapAt, replaceFile, withValue, type AnyMap } from "../../constructs/core";
 import { checkFleet } from "../../stacks/fleet/check";
 import { parseFleet } from "../../stacks/fleet/source";
+import { CdktfProject } from "../diff/project";
 import { projectFiles } from "./files";
 import { fleetText, type FleetChoices } from "./fleets";
-import { isOutside, outsideTarball, ownSource, parsePackage, refuseCdktf, withKeelson } from "./package-json";
+import { isBuilt, isOutside, outsideTarball, ownSource, parsePackage, refuseCdktf, withKeelson } from "./package-json";
 import { renovateFile } from "./renovate";
 
 const PACKAGE = "cdktf-keelson";
+const PEER = /^(@cdktf\/provider-|(cdktf|constructs)$)/;
 
 export interface ProjectChoices extends FleetChoices {
   /** Builds the project on cdktn, the fork of CDKTF, and on its command line. */
@@ -42,9 +44,11 @@ export function init(folder: string, { cdktn, ...choices }: ProjectChoices): Ini
   const source = tarball ? `file:${tarball.to}` : given;
   const manifest = tarball ? (withValue(existing, entry, source) as AnyMap) : existing;
   const hasJestConfig = existsSync(folder) && readdirSync(folder).some((name) => name.startsWith("jest.config."));
-  const updated = withKeelson(manifest, { template: choices.template, source, tool, hasJestConfig }, original);
+  const runsPeers = !isBuilt(source) || hasOwnApp(folder);
+  const needs = { template: choices.template, source, tool, hasJestConfig, runsPeers } as const;
+  const updated = withKeelson(manifest, needs, original);
 
-  const needsDev = development.some((name) => /^(@cdktf\/provider-|(cdktf|cdktf-keelson|constructs)$)/.test(name));
+  const needsDev = development.some((name) => name === PACKAGE || (runsPeers && PEER.test(name)));
   const contents = {
     ...projectFiles(fleet, { isEsModule: existing.type === "module", needsDev }),
     ...renovateFile(folder, "renovate" in existing),
@@ -60,6 +64,11 @@ export function init(folder: string, { cdktn, ...choices }: ProjectChoices): Ini
     files: [...files, { path: packageFile, action: updated === original ? "kept" : original ? "added" : "wrote" }],
     isPortable: !isOutside(source),
   };
+}
+
+function hasOwnApp(folder: string): boolean {
+  const project = CdktfProject.at(folder);
+  return project ? project.plainFleet === undefined : existsSync(join(folder, "main.ts"));
 }
 
 /** Adds the lines that a .gitignore lacks, because state and plans hold secrets. It gives whether there were any. */

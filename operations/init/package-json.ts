@@ -49,12 +49,14 @@ interface Needs {
   readonly tool: "cdktf" | "cdktn";
   /** Jest refuses a second configuration. */
   readonly hasJestConfig: boolean;
+  /** Whether a review or a deploy runs the project's own cdktf and bindings, and not the copies in Keelson's command. */
+  readonly runsPeers: boolean;
 }
 
 /** The text of package.json with what a project needs added. Every entry that it has stays as it is. */
 export function withKeelson(
   existing: AnyMap,
-  { template, source, tool, hasJestConfig }: Needs,
+  { template, source, tool, hasJestConfig, runsPeers }: Needs,
   original = NEW_PACKAGE,
 ): string {
   const own = require("cdktf-keelson/package.json") as OwnPackage;
@@ -70,6 +72,7 @@ export function withKeelson(
     Object.fromEntries(names.filter((name) => !(name in present)).map((name) => [name, versions[name] ?? source]));
 
   const providers = [cloudOf(template), "helm", "kubernetes"].map((name) => `@cdktf/provider-${name}`);
+  const peers = lacking(...providers, "cdktf", "constructs");
   // `npm init` writes a test script that only fails.
   const ownScripts = Object.fromEntries(
     Object.entries(section("scripts")).filter(([, script]) => !String(script).includes("no test specified")),
@@ -84,9 +87,10 @@ export function withKeelson(
   const merged = {
     ...existing,
     scripts: { ...ownScripts, ...scripts, ...ownScripts },
-    dependencies: { ...section("dependencies"), ...lacking(...providers, "cdktf", own.name, "constructs") },
+    dependencies: { ...section("dependencies"), ...(runsPeers && peers), ...lacking(own.name) },
     devDependencies: {
       ...section("devDependencies"),
+      ...(!runsPeers && peers),
       ...lacking("@types/jest", "@types/node", `${tool}-cli`, "jest", "typescript"),
     },
     ...(!hasJestConfig && { jest: existing.jest ?? { preset: own.name } }),
@@ -115,6 +119,11 @@ export function outsideTarball(folder: string, source: string): { from: string; 
   if (!isOutside(source) || !source.endsWith(".tgz")) return undefined;
   const from = resolve(folder, source.slice("file:".length));
   return existsSync(from) ? { from, to: `vendor/${basename(from)}` } : undefined;
+}
+
+/** Whether a source is built already. An npm that runs no scripts leaves a git URL unbuilt, and so without the peers' copies. */
+export function isBuilt(source: string): boolean {
+  return /^(file:|npm:|[~^]?\d)|\.tgz$/.test(source);
 }
 
 export function isOutside(source: string): boolean {

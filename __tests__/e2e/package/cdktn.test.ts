@@ -11,7 +11,9 @@ Module._resolveFilename = (name, ...rest) => resolve(name.replace(/^cdktf(?=$|\\
 async function synth({ file }, LIBRARY) {
   const folder = tempFolder("cdktn");
   writeFileSync(join(folder, "hook.js"), HOOK);
-  const work = file.endsWith(".ts") ? ["-r", "cdktf-keelson/register", file] : ["bin/keelson.js", "synth", file];
+  const work = file.endsWith(".ts")
+    ? ["-r", "cdktf-keelson/register", file]
+    : ["-e", `require("cdktf-keelson/fleet").runFleet(${JSON.stringify(file)})`];
   await run(process.execPath, ["-r", join(folder, "hook.js"), ...work], {
     cwd: ROOT,
     env: { LIBRARY, CDKTF_OUTDIR: join(folder, "out") },

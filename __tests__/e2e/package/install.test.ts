@@ -15,15 +15,28 @@ describe("from the tarball that `npm pack` makes", () => {
     expect(existsSync(join(project, "node_modules/@cdktf/provider-google"))).toBe(false);
   });
 
-  test("a clone elsewhere installs without the development tools, and synthesizes the same", async () => {
+  test("a clone checks, synthesizes the same and reviews with no cdktf and no binding", async () => {
     const clone = tempFolder("clone");
     cpSync(project, clone, { recursive: true, filter: (path) => !/node_modules|cdktf\.out/.test(path) });
     expect(readFileSync(join(clone, "package-lock.json"), "utf8")).not.toContain("file:..");
     await npm(clone, "ci", "--omit=dev", "--ignore-scripts");
-    await run(process.execPath, ["-r", "cdktf-keelson/register", "main.ts"], { cwd: clone });
+    const installed = ["cdktf", "cdktf-cli", "constructs", "@cdktf/provider-aws", "@cdktf/provider-kubernetes"];
+    expect(installed.filter((name) => existsSync(join(clone, "node_modules", name)))).toEqual([]);
+    await shell(clone, "npx keelson check && npx keelson synth");
     const read = (folder) => readFileSync(join(folder, "cdktf.out/stacks/demo-addons/cdk.tf.json"), "utf8");
     expect(read(clone)).toBe(read(project));
-    expect(existsSync(join(clone, "node_modules/cdktf-cli"))).toBe(false);
+
+    await shell(
+      clone,
+      "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm Start",
+    );
+    const edit = (file, change) => writeFileSync(join(clone, file), change(readFileSync(join(clone, file), "utf8")));
+    const review = () => shell(clone, "npx keelson pipeline review --base HEAD", { allowFailure: true });
+    edit("fleet.yaml", (text) => text.replace("m7g.large", "m7g.xlarge"));
+    expect((await review()).stdout).toContain("m7g.xlarge");
+    edit("main.ts", (text) => `import "cdktf";\n${text}`);
+    const { stdout, stderr } = await review();
+    expect(stdout + stderr).toContain("move cdktf, constructs, the bindings");
   });
 
   test("Node 22 writes the same stacks", async () => {
@@ -62,10 +75,12 @@ describe("from the tarball that `npm pack` makes", () => {
     ).toBe(true);
   });
 
-  test("a GKE cluster there asks for its binding", async () => {
-    const args = ["node_modules/.bin/keelson", "synth", join(ROOT, "examples/gke-pools.yaml"), "--out", "other"];
-    const { status, stderr } = await run(process.execPath, args, { cwd: project, allowFailure: true });
+  test("for a GKE cluster there, the app asks for its binding, and the command needs none", async () => {
+    const fleet = join(ROOT, "examples/gke-pools.yaml");
+    const options = { cwd: project, allowFailure: true, env: { KEELSON_FLEET: fleet, CDKTF_OUTDIR: "other" } };
+    const { status, stderr } = await run(process.execPath, ["-r", "cdktf-keelson/register", "main.ts"], options);
     expect([status, stderr]).toEqual([1, expect.stringContaining("npm install @cdktf/provider-google")]);
+    expect((await npx(project, "keelson", "synth", fleet, "--out", "other")).stdout).toContain("cdk.tf.json");
   });
 
   test("its types catch a wrong prop, and show a prop's comment on hover", () => {

@@ -40,7 +40,7 @@ export class AssociationWait extends TerraformResource {
   triggers: Readonly<Record<string, string>>;
 
   constructor(scope: Construct, id: string, { createDuration = DURATION, triggers, ...meta }: AssociationWaitConfig) {
-    super(scope, id, { ...meta, terraformResourceType: AssociationWait.tfResourceType });
+    super(scope, id, { ...meta, terraformResourceType: new.target.tfResourceType });
     this.createDuration = createDuration;
     this.triggers = triggers;
     requireTimeProvider(TerraformStack.of(this));
