@@ -3,7 +3,7 @@ import { isEks, type EksFacts, type EksInstallable } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
 import { derivedRoleName, type Naming } from "../aws/names";
 import { isToken, quote, runRules, stepsTo, unlessEmpty, valueAt, type AnyMap } from "../core";
-import { isGke } from "../gcp/gke/schema";
+import type { GkePlatform } from "../gcp/gke/schema";
 import type { Platform } from "../kubernetes/cluster";
 import type { Toleration } from "../kubernetes/fields";
 import { nameOf } from "../kubernetes/helm/schema";
@@ -338,4 +338,8 @@ export function roleInstallable(id: string, role: WorkloadRoleSpec, platform: Pl
 
 export function workloadRoleNaming(id: string, facts: EksFacts): Naming {
   return derivedRoleName(facts, `${id.replace(/[^\w-]+/g, "-")}-workload`);
+}
+
+function isGke(platform: Platform): platform is GkePlatform {
+  return platform.kind === "gke";
 }

@@ -225,7 +225,3 @@ export interface GkePlatform extends GkeFacts, Platform {
   readonly name: string;
   readonly project: string;
 }
-
-export function isGke(platform: Platform): platform is GkePlatform {
-  return platform.kind === "gke";
-}
