@@ -4,8 +4,7 @@ const { spawnSync } = require("node:child_process");
 const { mkdtempSync, readFileSync, rmSync, writeFileSync, chmodSync, readdirSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { delimiter, join } = require("node:path");
-
-require("../bin/built.js");
+const { installedIn } = require("./measure.js");
 
 const ROUNDS = 5;
 const helm = spawnSync("sh", ["-c", "command -v helm"], { encoding: "utf8" }).stdout.trim();
@@ -14,7 +13,7 @@ if (!helm || !process.env.KEELSON_CHARTS) {
   process.exit();
 }
 const folder = mkdtempSync(join(tmpdir(), "keelson-bench-"));
-const check = `node ${join(__dirname, "../bin/keelson.js")} check ${join(__dirname, "charts.yaml")}`;
+const check = `node ${installedIn(folder)} check ${join(__dirname, "charts.yaml")}`;
 
 /** CPU seconds of a script with its children. */
 function seconds(script, env) {

@@ -1,5 +1,15 @@
 const { spawnSync } = require("node:child_process");
+const { cpSync, symlinkSync } = require("node:fs");
 const { join } = require("node:path");
+
+/** The command as it is installed, in a folder. In a checkout, each start also looks whether the bundles are current. */
+function installedIn(folder) {
+  require("../bin/built.js");
+  for (const part of ["bin", "dist", "operations/report/page", "package.json"])
+    cpSync(join(__dirname, "..", part), join(folder, "package", part), { recursive: true });
+  symlinkSync(join(__dirname, "../node_modules"), join(folder, "package/node_modules"), "junction");
+  return join(folder, "package/bin/keelson.js");
+}
 
 /** Runs each case in turn, round after round, so that a busy moment falls on all alike. Gives the medians by name. */
 function measure(cases, rounds) {
@@ -36,4 +46,4 @@ function runOnce(name, { args, env, cwd = join(__dirname, ".."), status: expecte
   return { ...JSON.parse(output[3]), outputMegabytes: output[1]?.length / 1e6 };
 }
 
-module.exports = { measure };
+module.exports = { installedIn, measure };

@@ -1,23 +1,17 @@
-// `npm run bench`. With KEELSON_BENCH_PEER naming a folder where @aws-quickstart/eks-blueprints is installed, it
-// measures that too. It exits with 1 when a target is missed.
-const { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } = require("node:fs");
+// The commands against the floor. With KEELSON_BENCH_PEER naming a folder where @aws-quickstart/eks-blueprints is
+// installed, it measures that too.
+const { mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
 const { cpus, tmpdir } = require("node:os");
 const { join } = require("node:path");
-const { measure } = require("./measure.js");
+const { installedIn, measure } = require("./measure.js");
 const { pools, replicated, workloads } = require("./scheduling.js");
-
-require("../bin/built.js");
 
 const ROUNDS = 7;
 const folder = mkdtempSync(join(tmpdir(), "keelson-bench-"));
 const example = readFileSync(join(__dirname, "../examples/karpenter-new-cluster.yaml"), "utf8");
 const peer = process.env.KEELSON_BENCH_PEER;
 
-// As it is installed. In a checkout, each start also compares the age of every source file with the bundles'.
-const installed = join(folder, "package");
-for (const part of ["bin", "dist", "operations/report/page", "package.json"])
-  cpSync(join(__dirname, "..", part), join(installed, part), { recursive: true });
-symlinkSync(join(__dirname, "../node_modules"), join(installed, "node_modules"), "junction");
+const installed = installedIn(folder);
 
 function file(name, content) {
   writeFileSync(join(folder, name), content);
@@ -40,7 +34,7 @@ profiles: { p: { kind: kubernetes, releases: { a: { values: { a: [${"*a,".repeat
 clusters: { ${clusters.join(", ")} }`;
 }
 
-const keelson = (...args) => ({ args: [join(installed, "bin/keelson.js"), ...args] });
+const keelson = (...args) => ({ args: [installed, ...args] });
 const synth = (fleet, ...flags) =>
   keelson("synth", fleet, "--out", join(mkdtempSync(join(folder, "out-")), "out"), ...flags);
 const refuse = (name, content) => ({ ...keelson("check", file(name, content)), status: 1, rounds: 3 });
