@@ -5,7 +5,7 @@ import { App, TerraformStack } from "cdktf";
 import { hclFiles } from "../../constructs/terraform/hcl/files";
 import { encode, resolved } from "../../constructs/terraform/text.construct";
 import { awkwardTexts } from "../support/awkward-text";
-import { EXAMPLES, keelson, Project, readExample, run, tempFolder } from "./rig";
+import { EXAMPLES, keelson, Project, readExample, ROOT, run, synthExample, tempFolder } from "./rig";
 import { validateTogether, validation } from "./validate/stacks";
 
 const terraform = (cwd, ...args) => run("terraform", [...args, "-no-color"], { cwd });
@@ -82,4 +82,21 @@ test("cdktf synth --hcl writes the same files", async () => {
   await run(process.execPath, [cli, "synth", "--hcl"], { cwd: project.folder, env: { CI: "1" } });
   expect(readdirSync(folder)).not.toContain("cdk.tf.json");
   for (const [file, text] of expected) expect(readFileSync(join(folder, file), "utf8")).toBe(text);
+});
+
+test("cdktf synth --hcl writes an app of constructs as it would a fleet", async () => {
+  const [file, folder] = [join(ROOT, "examples/constructs.ts"), tempFolder("app")];
+  const app = [process.execPath, require.resolve("tsx/cli"), file].map((word) => JSON.stringify(word)).join(" ");
+  writeFileSync(join(folder, "cdktf.json"), JSON.stringify({ language: "typescript", app, sendCrashReports: false }));
+  const cli = require.resolve("cdktf-cli/bundle/bin/cdktf");
+  await run(process.execPath, [cli, "synth", "--hcl"], { cwd: folder, env: { CI: "1" } });
+  const asJson = await synthExample({ file });
+  for (const stack of ["blog", "analytics"]) {
+    const { terraform: _, ...blocks } = JSON.parse(readFileSync(join(asJson, stack, "cdk.tf.json"), "utf8"));
+    const [expected, written] = [hclFiles(blocks), join(folder, "cdktf.out/stacks", stack)];
+    const names = readdirSync(written).filter((name) => /\.tf(\.json)?$/.test(name));
+    expect(names).toEqual([...expected.keys(), "versions.tf"].sort());
+    for (const [name, text] of expected) expect(readFileSync(join(written, name), "utf8")).toBe(text);
+  }
+  await terraform(folder, "fmt", "-check", "-diff", "-recursive");
 });

@@ -1,6 +1,5 @@
 import {
   Annotations,
-  App,
   Fn,
   TerraformLocal,
   TerraformModule,
@@ -20,6 +19,7 @@ import { addressOf, claimAddress, createElement, droppedArguments, type ElementC
 import { exactJson } from "./exact-json";
 import { moveFrom } from "./moves.construct";
 import { providerArgument, useProviders } from "./providers.construct";
+import { startOwnedRecord } from "./stack-files.construct";
 import { encode, expression } from "./text.construct";
 import { applyTransform, type Transform, type Transforms } from "./transform";
 
@@ -47,14 +47,6 @@ export interface Position extends Pick<ComponentProps, "dependsOn" | "providers"
 /** A scope whose settings have passed the rules already, as a fleet file's have. */
 export class CheckedScope extends Construct {}
 
-export const HCL_REFUSAL: Problem = {
-  rule: "keelson/hcl-output",
-  severity: "error",
-  path: [],
-  message: "CDKTF's HCL writer changes multi-line text and nested values, so the result would not be what you wrote.",
-  fix: "Synthesize this app without --hcl. Only the stacks of synthFleet can be written as HCL.",
-};
-
 const FOREIGN_PROVIDER: Problem = {
   rule: "keelson/foreign-provider",
   severity: "error",
@@ -78,6 +70,7 @@ export abstract class Component extends Construct {
 
   constructor(scope: Construct, id: string, props: Position = {}) {
     super(scope, id);
+    startOwnedRecord(TerraformStack.of(this));
     this.names = scope instanceof Component ? [...scope.names, id] : [id];
     const above = scope instanceof Component ? scope.formerNames : undefined;
     if (above !== undefined || props.movedFrom !== undefined)
@@ -127,8 +120,7 @@ export abstract class Component extends Construct {
           if (!warned.has(warning)) Annotations.of(this).addWarning(warning);
           warned.add(warning);
         }
-        const errors = [...all.filter(isError), ...(App.of(this).hclOutput ? [HCL_REFUSAL] : [])];
-        return errors.map((error) => formatProblem(error));
+        return all.filter(isError).map((error) => formatProblem(error));
       },
     });
     return spec;

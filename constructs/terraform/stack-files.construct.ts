@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import {
   App,
@@ -6,12 +6,15 @@ import {
   TerraformModule,
   TerraformResource,
   TerraformStack,
+  type IStackSynthesizer,
   type ISynthesisSession,
   type TerraformElement,
 } from "cdktf";
+import { StackSynthesizer } from "cdktf/lib/synthesize/synthesizer";
 import { Construct } from "constructs";
-import { hashFiles, holds, listFolder, NOT_OF_A_CHART, refusal } from "../core";
-import { OWNED_FILE } from "./read/folder";
+import { hashFiles, holds, listFolder, NOT_OF_A_CHART, refusal, type AnyMap } from "../core";
+import { removeHcl, writeHcl } from "./hcl/folder";
+import { OWNED_FILE, readRecord } from "./read/folder";
 
 type Content = string | { readonly copyOf: string };
 
@@ -28,6 +31,7 @@ class StackFiles extends Construct {
 
   constructor(stack: TerraformStack, id: string) {
     super(stack, id);
+    stack.synthesizer = withExactHcl(stack, stack.synthesizer);
     // The hook that TerraformAsset uses. An asset can only copy a whole folder from disk.
     Object.defineProperty(this, Symbol.for("cdktf/customSynthesis"), {
       value: {
@@ -46,11 +50,32 @@ class StackFiles extends Construct {
     const addresses = this.owned.map(
       (one) => `${one instanceof TerraformResource ? one.terraformResourceType : "module"}.${one.friendlyUniqueId}`,
     );
-    writeFileSync(join(folder, OWNED_FILE), JSON.stringify({ addresses: addresses.sort() }, null, 2));
+    const record = { addresses: addresses.sort(), files: readRecord(folder).files };
+    writeFileSync(join(folder, OWNED_FILE), JSON.stringify(record, null, 2));
   }
 }
 
-/** Makes synth write the record of what is Keelson's even where nothing is, which tells a stack from one of Keelson 0.1. */
+/** CDKTF's own HCL writer changes multi-line text and fails on a nested null. So CDKTF writes JSON, which is converted. */
+function withExactHcl(stack: TerraformStack, synthesizer: IStackSynthesizer): IStackSynthesizer {
+  return {
+    synthesize(session) {
+      const { outdir, manifest } = session;
+      const json = manifest.hclOutput
+        ? new StackSynthesizer(stack, process.env.CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS !== undefined)
+        : synthesizer;
+      json.synthesize(session);
+      const entry = manifest.forStack(stack);
+      const [folder, written] = [join(outdir, entry.workingDirectory), join(outdir, entry.synthesizedStackPath)];
+      if (!manifest.hclOutput) return removeHcl(folder);
+      const content = JSON.parse(readFileSync(written, "utf8")) as AnyMap;
+      rmSync(written);
+      const file = writeHcl(folder, content);
+      manifest.stacks[entry.name] = { ...entry, synthesizedStackPath: join(entry.workingDirectory, file) };
+    },
+  };
+}
+
+/** Makes synth write Keelson's HCL if asked, and the record of what is Keelson's, which tells a stack from one of 0.1. */
 export function startOwnedRecord(stack: TerraformStack): void {
   StackFiles.of(stack);
 }

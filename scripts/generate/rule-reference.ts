@@ -66,7 +66,6 @@ const REFUSALS: Record<string, string> = {
   "bootstrap/unknown-project":
     "A warning of `synth --bootstrap`: a variable names something that may be in another Google project.",
   "bootstrap/policy-too-large": "The apply role's policy names more resources than IAM has room for.",
-  "keelson/hcl-output": "An app with constructs was asked for HCL.",
   "keelson/missing-binding": "A provider's binding is not installed.",
 };
 

@@ -1,9 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isError, refusal, type Problem } from "../../constructs/core";
+import { STACK_FILE } from "../../constructs/terraform/read/folder";
 import type { FleetInput } from "../fleet/input";
 import { loadFleet } from "../fleet/check";
-import { jsonIn, MANIFEST, manifestText, markAsFleets, OutputFolder, STACK_FILE } from "../output/folder";
+import { jsonIn, MANIFEST, manifestText, markAsFleets, OutputFolder } from "../output/folder";
 import { Transaction } from "../output/transaction";
 import { problemsOf, type SynthOptions, type SynthResult } from "../synth";
 import {

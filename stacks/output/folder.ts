@@ -1,11 +1,10 @@
 // What an output folder holds, and which of it a fleet's synth may replace. Others may share the folder.
 import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import {
   getOrInsert,
   isMap,
   KeelsonError,
-  listAt,
   quote,
   refusal,
   TERRAFORM_VERSIONS,
@@ -13,16 +12,13 @@ import {
   type AnyMap,
   type Problem,
 } from "../../constructs/core";
-import { OWNED_FILE } from "../../constructs/terraform/read/folder";
+import { hclFilesIn, METADATA_FILE, OWNED_FILE, STACK_FILE } from "../../constructs/terraform/read/folder";
 import type { Fleet } from "../fleet/check";
 import { stackPrefixOf } from "../fleet/cluster-kind";
 import { hasInfraStack } from "../fleet/rules/subject";
 import type { Rename } from "./transaction";
 
 export const MANIFEST = "manifest.json";
-export const STACK_FILE = "cdk.tf.json";
-/** Beside .tf files, the stack's settings, which the cdktf command line reads in place of the JSON. */
-export const METADATA_FILE = "metadata.json";
 /** What synth writes into a stack's folder. The rest, such as Terraform's lock file, is never touched. */
 const GENERATED = [STACK_FILE, "assets", OWNED_FILE];
 const FOREIGN = "file/foreign-output";
@@ -152,11 +148,6 @@ export class OutputFolder {
     if (!isClusterStack) return "other";
     return mark === undefined ? "fleet" : "app";
   }
-}
-
-/** What `synth --hcl` wrote into a stack's folder. */
-export function hclFilesIn(stackFolder: string): string[] {
-  return listAt(jsonIn(join(stackFolder, OWNED_FILE)), "files").map((file) => basename(String(file)));
 }
 
 function manifestIn(file: string): Manifest {

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
@@ -99,12 +101,30 @@ describe("rules in a user's own app", () => {
     });
     expect(warningsOf(stack)).toEqual([]);
   });
+});
 
-  test("HCL output is refused", () => {
-    const stack = helmStack(new TerraformStack(new App({ outdir: scratchFolder(), hclOutput: true }), "test"));
-    new HelmRelease(stack, "web", chart);
-    expect(() => synthStack(stack)).toThrow(/without --hcl/);
-  });
+test("an app's HCL and JSON take each other's place, and a .tf file of the user's is never touched", () => {
+  const outdir = scratchFolder();
+  const place = (file) => join(outdir, "stacks/test", file);
+  const synth = (hclOutput, id = "web") => {
+    const app = new App({ outdir, hclOutput });
+    new HelmRelease(helmStack(new TerraformStack(app, "test")), id, {
+      ...chart,
+      values: { run: "a ${B}\n  c\n", off: null },
+    });
+    app.synth();
+    const files = readdirSync(place(".")).filter((file) => /\.tf(\.json)?$/.test(file));
+    expect(files).toContain(basename(app.manifest.stacks.test.synthesizedStackPath));
+    return files.filter((file) => !["main.tf", "recovery.tf"].includes(file));
+  };
+  synth(false);
+  writeFileSync(place("mine.tf"), "# Mine");
+  expect(synth(true)).toEqual(["mine.tf", "providers.tf", "versions.tf", "web.tf"]);
+  expect(readFileSync(place("web.tf"), "utf8")).toContain("run = <<-EOT\n      a $${B}\n        c\n    EOT");
+  expect(synth(true, "api")).toEqual(["api.tf", "mine.tf", "providers.tf", "versions.tf"]);
+  expect(() => synth(true, "mine")).toThrow(/mine\.tf.*file\/foreign-output/);
+  expect(synth(false)).toEqual(["cdk.tf.json", "mine.tf"]);
+  expect(readFileSync(place("mine.tf"), "utf8")).toBe("# Mine");
 });
 
 test("waiting for a construct in another stack makes one stack wait for the other", () => {

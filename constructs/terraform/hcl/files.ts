@@ -113,9 +113,10 @@ function block([type, ...labels]: readonly string[], body: Item[]): Item {
 /** Named after the construct that made the block, such as `karpenter.tf` or `network.tf`. */
 function fileOf(body: unknown): string {
   const path = String(valueAt(body, ["//", "metadata", "path"]) ?? "").split("/");
-  const [group, first, second = "cluster"] = path.slice(1, -1);
-  const subject = group === "keelson" ? "recovery" : first === "cluster" ? second : first;
-  if (subject === undefined || subject.startsWith("apply-")) return first === undefined ? "main.tf" : "cluster.tf";
+  // A fleet's constructs stand in a scope of their own.
+  const [first, second = "cluster"] = path.slice(path[1] === "fleet" ? 2 : 1, -1);
+  const subject = first === "keelson" ? "recovery" : first === "cluster" ? second : first;
+  if (subject === undefined || subject.startsWith("apply-")) return first === "cluster" ? "cluster.tf" : "main.tf";
   const name = subject.toLowerCase().replace(/[^a-z0-9-]+/g, "-");
   // Terraform merges a file of this name into the others.
   return name === "override" ? "main.tf" : `${name}.tf`;
@@ -135,7 +136,9 @@ function localsIn(body: unknown, stack: AnyMap, found = new Set<string>()): Set<
 type Schema = BlockSchema | "values" | undefined;
 
 function schemaOf(type: string): Schema {
-  return providerOfType(type) === "helm" || type === "terraform_data" ? "values" : argumentsInUse(type);
+  return providerOfType(type) === "helm" || /^(terraform_data|data\.terraform_remote_state)$/.test(type)
+    ? "values"
+    : argumentsInUse(type);
 }
 
 function inOrder(body: AnyMap): [string, unknown][] {

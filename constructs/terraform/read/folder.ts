@@ -1,6 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { isMap, listAt, refusal, type AnyMap } from "../../core";
+import { basename, join } from "node:path";
+import { isMap, listAt, mapAt, refusal, type AnyMap } from "../../core";
+
+export const STACK_FILE = "cdk.tf.json";
+/** Beside .tf files, the stack's settings, which the cdktf command line reads in place of the JSON. */
+export const METADATA_FILE = "metadata.json";
 
 /** One stack of a folder that `keelson synth` or `cdktf synth` wrote. */
 export interface SynthesizedStack {
@@ -30,7 +34,7 @@ export function readSynthesized(out: string, { rules, label = out }: FolderOptio
   };
   const manifest = existsSync(join(out, "manifest.json")) ? read("manifest.json") : undefined;
   const folders = existsSync(join(out, "stacks")) ? readdirSync(join(out, "stacks")) : [];
-  const written = folders.filter((name) => existsSync(join(out, "stacks", name, "cdk.tf.json")));
+  const written = folders.filter((name) => existsSync(join(out, "stacks", name, STACK_FILE)));
   const listed = isMap(manifest?.stacks) ? Object.keys(manifest.stacks) : undefined;
   // A fleet without clusters has a manifest and no stacks. Anything else without stacks is a wrong path.
   if (written.length === 0 && listed?.length !== 0) {
@@ -44,7 +48,7 @@ export function readSynthesized(out: string, { rules, label = out }: FolderOptio
   return (listed ?? written).map((name) => ({
     name,
     folder: join(out, "stacks", name),
-    json: read("stacks", name, "cdk.tf.json"),
+    json: read("stacks", name, STACK_FILE),
     dependencies: listAt(manifest, "stacks", name, "dependencies").map(String),
   }));
 }
@@ -52,9 +56,18 @@ export function readSynthesized(out: string, { rules, label = out }: FolderOptio
 /** Synth writes it beside `cdk.tf.json`, in which nothing says which blocks are Keelson's and which the user's. */
 export const OWNED_FILE = "keelson.json";
 
+export function readRecord(stackFolder: string): AnyMap {
+  return mapAt(parsedFile(join(stackFolder, OWNED_FILE)));
+}
+
+/** What `synth --hcl` wrote into a stack's folder. */
+export function hclFilesIn(stackFolder: string): string[] {
+  return listAt(readRecord(stackFolder), "files").map((file) => basename(String(file)));
+}
+
 /** The addresses of the resources and modules that Keelson's constructs made in a stack. */
 export function readOwned(stackFolder: string): Set<string> {
-  return new Set(listAt(parsedFile(join(stackFolder, OWNED_FILE)), "addresses").map(String));
+  return new Set(listAt(readRecord(stackFolder), "addresses").map(String));
 }
 
 function parsedFile(file: string): unknown {
