@@ -14,8 +14,10 @@ const MODULES = [
   "stacks/index",
   "operations/index",
 ];
-/** cdktf, constructs and the provider bindings. The library uses the project's own, and the command has copies. */
+/** The large packages. The command has copies of the little that it uses, so a project need not install them. */
 const PEERS = Object.keys(peerDependenciesMeta);
+/** The library uses this one's copy too. The others must be the project's own, since its constructs share them. */
+const CLIENT = "@kubernetes/client-node";
 /** Every run loads these, and one trimmed file loads much faster than their many. */
 const INLINED = ["zod", "js-yaml", "commander", "ipaddr.js", "picocolors", "semver"];
 const EXTERNAL = ["cdktf-keelson", ...Object.keys(dependencies).filter((name) => !INLINED.includes(name))];
@@ -39,13 +41,15 @@ const OPTIONS = {
 /** Copying the peers needs the development dependencies. Without the copies, the command uses the project's own too. */
 function build({ types, copiesPeers }) {
   if (types) require("./declarations.js").writeDeclarations();
+  const bundle = (name, options, copied, unused = []) =>
+    buildSync({
+      ...{ ...OPTIONS, ...options, outfile: `dist/${name}.js` },
+      external: [...EXTERNAL, ...PEERS, "./peers/*", ...unused],
+      alias: toCopies("./peers", copiesPeers ? copied : []),
+    });
   const contents = MODULES.map((path) => `exports["${path}"] = () => require("./${path}");`).join("\n");
-  const library = bundle({ stdin: { contents, resolveDir: ROOT }, outfile: "dist/library.js" }, PEERS);
-  const command = (name, unused = []) =>
-    bundle(
-      { entryPoints: ["cli/run.ts"], outfile: `dist/${name}.js`, alias: copiesPeers ? toCopies("./peers", PEERS) : {} },
-      ["./peers/*", ...PEERS, ...unused],
-    );
+  const library = bundle("library", { stdin: { contents, resolveDir: ROOT } }, [CLIENT]);
+  const command = (name, unused) => bundle(name, { entryPoints: ["cli/run.ts"] }, PEERS, unused);
   const quick = Object.entries(QUICK_COMMANDS).map(([name, unused]) => command(name, [...others(name), ...unused]));
   const whole = command("keelson");
   const builds = [...(copiesPeers ? peersOf(whole) : []), library, ...quick, whole];
@@ -56,31 +60,32 @@ function build({ types, copiesPeers }) {
   for (const { path, text } of builds.flatMap(({ outputFiles }) => outputFiles)) write(relative(DIST, path), text);
 }
 
-function bundle(options, external) {
-  return buildSync({ ...OPTIONS, external: [...EXTERNAL, ...external], ...options });
-}
-
+/** The client is loaded by `import()`, which needs a file's whole name. */
 function toCopies(folder, names) {
-  return Object.fromEntries(names.map((name) => [name, `${folder}/${name}`]));
+  return Object.fromEntries(names.map((name) => [name, `${folder}/${name}${name === CLIENT ? ".js" : ""}`]));
 }
 
-/** A file for each binding class that a build imports, so that a run loads only those of its own fleet. */
+/** Each binding class that a build imports gets a file, so that a run loads only those of its own cloud. */
 function peersOf({ metafile }) {
   const imported = Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path));
-  const bindings = new Set(
-    imported.filter((path) => path.startsWith("./peers/@")).map((path) => posix.relative("peers", path)),
-  );
+  const bindings = imported
+    .filter((path) => path.startsWith("./peers/@cdktf/"))
+    .map((path) => posix.relative("peers", path));
   const copy = (names, folder, uses) =>
-    bundle(
-      {
-        entryPoints: Object.fromEntries([...names].map((name) => [name, require.resolve(name)])),
-        outdir: "dist/peers",
-        alias: toCopies(folder, uses),
-        external: uses.map((name) => `${folder}/${name}`),
-      },
-      [],
-    );
-  return [copy(["constructs"], ".", []), copy(["cdktf"], ".", ["constructs"]), copy(bindings, "../../..", ["cdktf"])];
+    buildSync({
+      ...OPTIONS,
+      entryPoints: Object.fromEntries(names.map((name) => [name, require.resolve(name)])),
+      outdir: "dist/peers",
+      alias: toCopies(folder, uses),
+      external: uses.map((name) => `${folder}/${name}`),
+    });
+  const stdin = { contents: `export { KubeConfig } from "${CLIENT}/dist/config.js";`, resolveDir: ROOT };
+  return [
+    copy(["constructs"], ".", []),
+    copy(["cdktf"], ".", ["constructs"]),
+    copy(bindings, "../../..", ["cdktf"]),
+    buildSync({ ...OPTIONS, stdin, outfile: `dist/peers/${CLIENT}.js` }),
+  ];
 }
 
 /** The files of the commands that cli/main.ts loads on demand, all but one. */

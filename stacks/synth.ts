@@ -216,7 +216,9 @@ export function knownProblems(error: unknown): readonly Problem[] | undefined {
   if (NO_SPACE.includes(code)) {
     return refusal("file/disk-full", `There is no room to write: ${message}`, "Free some disk space.").problems;
   }
-  const binding = /^Cannot find module '(@cdktf\/provider-\w+|cdktf(?=')|constructs(?='))/.exec(message)?.[1];
+  const binding = /^Cannot find \w+ '(@cdktf\/provider-\w+|@kubernetes\/client-node|cdktf|constructs)['/]/.exec(
+    message,
+  )?.[1];
   if (binding !== undefined) {
     const missing = `This fleet needs ${binding}, which is not installed.`;
     return refusal("keelson/missing-binding", missing, `Run "npm install ${binding}".`).problems;

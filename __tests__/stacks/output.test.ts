@@ -276,6 +276,10 @@ test.each([
     { code: "MODULE_NOT_FOUND", message: "Cannot find module '@cdktf/provider-aws/lib/vpc'" },
     "keelson/missing-binding",
   ],
+  [
+    { code: "ERR_MODULE_NOT_FOUND", message: "Cannot find package '@kubernetes/client-node' imported from /app" },
+    "keelson/missing-binding",
+  ],
   [{ name: "SyntaxError", stack: "/app/node_modules/cdktf/lib/app.js:7\n" }, "keelson/damaged-install"],
   [new SyntaxError("Unexpected end of JSON input"), undefined],
 ])("the error %j is %s", (error, rule) => expect(knownProblems(error)?.[0].rule).toBe(rule));

@@ -87,7 +87,11 @@ export function withKeelson(
   const merged = {
     ...existing,
     scripts: { ...ownScripts, ...scripts, ...ownScripts },
-    dependencies: { ...section("dependencies"), ...(runsPeers && peers), ...lacking(own.name) },
+    dependencies: {
+      ...section("dependencies"),
+      ...(runsPeers && peers),
+      ...lacking(own.name, ...(isBuilt(source) ? [] : ["@kubernetes/client-node"])),
+    },
     devDependencies: {
       ...section("devDependencies"),
       ...(!runsPeers && peers),

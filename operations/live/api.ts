@@ -1,5 +1,8 @@
 import { field, type LiveObject, type ObjectType } from "./objects";
-import { ApiError, type Send } from "./request";
+import { ApiError } from "./request";
+
+export type Method = "GET" | "POST" | "PATCH" | "DELETE";
+export type Send = (method: Method, path: string, body?: unknown) => Promise<unknown>;
 
 const PAGE_SIZE = "250";
 

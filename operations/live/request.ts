@@ -3,9 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { KeelsonError, maskText, parseJson, quote, refusal } from "../../constructs/core";
-
-export type Method = "GET" | "POST" | "PATCH" | "DELETE";
-export type Send = (method: Method, path: string, body?: unknown) => Promise<unknown>;
+import type { Method, Send } from "./api";
 
 /** As many as kubectl makes. */
 const MOST_RETRIES = 10;

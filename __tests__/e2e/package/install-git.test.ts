@@ -38,5 +38,7 @@ describe("from a git URL", () => {
   test("where npm ran no script to build it, the package builds itself", async () => {
     rmSync(join(folder, "node_modules/cdktf-keelson/dist"), { recursive: true });
     expect((await npx(folder, "keelson", "check", "fleet.yaml")).stderr).toContain("0 errors");
+    expect((await npx(folder, "keelson", "synth", "--out", "unbuilt")).stdout).toContain("demo-infra");
+    expect(existsSync(join(folder, "node_modules/cdktf-keelson/dist/peers"))).toBe(false);
   });
 });

@@ -20,7 +20,7 @@ describe("from the tarball that `npm pack` makes", () => {
     cpSync(project, clone, { recursive: true, filter: (path) => !/node_modules|cdktf\.out/.test(path) });
     expect(readFileSync(join(clone, "package-lock.json"), "utf8")).not.toContain("file:..");
     await npm(clone, "ci", "--omit=dev", "--ignore-scripts");
-    const installed = ["cdktf", "cdktf-cli", "constructs", "@cdktf/provider-aws", "@cdktf/provider-kubernetes"];
+    const installed = ["cdktf", "cdktf-cli", "constructs", "@cdktf/provider-aws", "@kubernetes/client-node"];
     expect(installed.filter((name) => existsSync(join(clone, "node_modules", name)))).toEqual([]);
     await shell(clone, "npx keelson check && npx keelson synth");
     const read = (folder) => readFileSync(join(folder, "cdktf.out/stacks/demo-addons/cdk.tf.json"), "utf8");
