@@ -42,7 +42,7 @@ test("no AWS example is without a lifecycle", () => {
 });
 
 const withKarpenter = (version = "1.14.1") =>
-  needs({ sources: ["modules/karpenter-21.19.0", `charts/karpenter-${version}`, `charts/karpenter-crd-${version}`] });
+  needs({ sources: ["modules/karpenter-21_19_0", `charts/karpenter-${version}`, `charts/karpenter-crd-${version}`] });
 
 withKarpenter().concurrent("the checkout's own fleet", () => lifecycle(clusterOf("fleet.yaml", "shop"), "eu-west-1"));
 

@@ -18,7 +18,7 @@ import {
 import { policiesOf } from "./rig/role-policies";
 
 const CHARTS = ["karpenter-1.14.1", "karpenter-crd-1.14.1", "aws-load-balancer-controller-3.5.0"];
-const realSources = needs({ sources: ["modules/karpenter-21.19.0", ...CHARTS.map((chart) => `charts/${chart}`)] });
+const realSources = needs({ sources: ["modules/karpenter-21_19_0", ...CHARTS.map((chart) => `charts/${chart}`)] });
 
 const actionsIn = (checks: Check[]) => [...new Set(checks.map(({ action }) => action))].sort();
 

@@ -7,7 +7,7 @@ import { needs, upstreamPath } from "./rig";
 const REAL_SOURCES = {
   upstream: true,
   sources: [
-    "modules/karpenter-21.19.0",
+    "modules/karpenter-21_19_0",
     "charts/karpenter-1.14.1",
     "charts/karpenter-crd-1.14.1",
     "charts/aws-load-balancer-controller-3.5.0",

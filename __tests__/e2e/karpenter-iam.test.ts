@@ -7,7 +7,7 @@ import { karpenterSchema } from "../../constructs/karpenter/schema";
 import { controllerPolicySize } from "../../constructs/karpenter/permissions";
 import { ACCOUNT, needs, Project, startAws, startKubernetes } from "./rig";
 
-const SOURCES = ["modules/karpenter-21.11.0", "modules/karpenter-21.19.0"];
+const SOURCES = ["modules/karpenter-21_11_0", "modules/karpenter-21_19_0"];
 
 needs({ sources: SOURCES }).describe("Karpenter's roles, from the real module", () => {
   describe.each([

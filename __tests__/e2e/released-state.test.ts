@@ -41,7 +41,7 @@ async function upgrade(example: string, stackNames: string[], cluster?) {
   expect(await specs()).toEqual(before);
 }
 
-const sources = ["modules/karpenter-21.11.0", "modules/karpenter-21.19.0", "charts/karpenter-1.14.1"];
+const sources = ["modules/karpenter-21_11_0", "modules/karpenter-21_19_0", "charts/karpenter-1.14.1"];
 
 needs({ sources }).concurrent("a cluster with Karpenter", async () =>
   upgrade("karpenter-new-cluster", ["shop-infra", "shop-addons"], await startKubernetes()),

@@ -13,7 +13,7 @@ const charts = [OLD_KARPENTER, NEW_VERSION].flatMap((version) => [
   `charts/karpenter-crd-${version}`,
 ]);
 
-needs({ sources: ["modules/karpenter-21.19.0", ...charts] }).test(
+needs({ sources: ["modules/karpenter-21_19_0", ...charts] }).test(
   "each version takes one apply that settles, and the core add-ons move with it and at no other time",
   async () => {
     const scenario = await startScenario(NEW_CLUSTER);

@@ -18,7 +18,7 @@ export const [OLD_VERSION, NEW_VERSION] = ["1.13.0", "1.14.1"];
 
 export const realSources = needs({
   sources: [
-    "modules/karpenter-21.19.0",
+    "modules/karpenter-21_19_0",
     ...[OLD_VERSION, NEW_VERSION].flatMap((version) => [
       `charts/karpenter-${version}`,
       `charts/karpenter-crd-${version}`,

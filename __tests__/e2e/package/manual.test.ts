@@ -18,7 +18,7 @@ beforeAll(async () => {
   project = join(folder, "clusters");
 });
 
-needsKarpenter("modules/karpenter-21.19.0").test("the tutorial goes from credentials to a destroy", async () => {
+needsKarpenter("modules/karpenter-21_19_0").test("the tutorial goes from credentials to a destroy", async () => {
   const [aws, cluster] = await Promise.all([startAws(), startKubernetes({ scheduler: true })]);
   const fleet = parse(blocksOf("tutorial", "yaml")[0]!);
   const { demo } = fleet.clusters;

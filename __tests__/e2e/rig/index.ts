@@ -2,6 +2,7 @@ export { ACCOUNT, Aws, startAws } from "./aws";
 export type { Result, RunOptions } from "./execute";
 export { demandLogin, internet, serveChart } from "./internet";
 export { Kubernetes, startKubernetes } from "./kubernetes";
+export { installModules } from "./modules";
 export { install, program, ROOT } from "./programs";
 export { Project } from "./project";
 export { bodyOf, freePort, listen, onCleanUp, tempFolder, waitFor } from "./resources";

@@ -3,11 +3,42 @@ import { join } from "node:path";
 import { tempFolder } from "./resources";
 import { sourcePath, upstreamPath } from "./sources";
 
-export const HAS_REAL_MODULE = existsSync(sourcePath("modules/karpenter-21.19.0"));
+export const HAS_REAL_MODULE = existsSync(sourcePath("modules/karpenter-21_19_0"));
 
 export type ModuleCalls = Record<string, { source: string; version?: string }>;
 
-/** Lists the Karpenter module as already installed, so that `init` keeps its registry address and asks no registry. */
+/** An entry of Terraform's `modules.json`. The `Key` of a nested call is its path, as in `eks.kms`. */
+interface InstalledModule {
+  Key: string;
+  Source: string;
+  Version?: string;
+  Dir: string;
+}
+
+/** What `terraform get` installed for a block of modules.tf: the module and all that it calls. */
+function downloaded(block: string): InstalledModule[] {
+  if (!existsSync(sourcePath(`modules/${block}`))) return [];
+  const all: InstalledModule[] = JSON.parse(readFileSync(sourcePath("modules/modules.json"), "utf8")).Modules;
+  // The folder may have moved since.
+  return all
+    .filter(({ Key }) => Key.split(".")[0] === block)
+    .map((one) => ({ ...one, Dir: sourcePath(one.Dir.slice(one.Dir.indexOf(`modules/${block}`))) }));
+}
+
+function listAsInstalled(folder: string, Modules: InstalledModule[]) {
+  mkdirSync(join(folder, ".terraform/modules"), { recursive: true });
+  writeFileSync(join(folder, ".terraform/modules/modules.json"), JSON.stringify({ Modules }));
+}
+
+/** Gives a configuration's module calls, by name, these blocks of modules.tf, so that `init` asks no registry. */
+export function installModules(folder: string, blocks: Record<string, string>) {
+  const modules = Object.entries(blocks).flatMap(([call, block]) =>
+    downloaded(block).map((one) => ({ ...one, Key: one.Key.replace(block, call) })),
+  );
+  listAsInstalled(folder, modules);
+}
+
+/** The same for a stack: its Karpenter module keeps its registry address, also a mirror's. */
 export function seedModules(stackFolder: string, calls: ModuleCalls, registry: string) {
   const modules = Object.entries(calls)
     .filter(([, { source }]) => source.endsWith("/eks/aws//modules/karpenter"))
@@ -21,14 +52,11 @@ export function seedModules(stackFolder: string, calls: ModuleCalls, registry: s
   const local = Object.entries(calls)
     .filter(([, { source }]) => source.startsWith("./"))
     .map(([key, { source }]) => ({ Key: key, Source: source, Dir: source.slice(2) }));
-  const folder = join(stackFolder, ".terraform", "modules");
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, "modules.json"), JSON.stringify({ Modules: [...local, ...modules] }));
+  listAsInstalled(stackFolder, [...local, ...modules]);
 }
 
 export function karpenterModule(version: string) {
-  const real = sourcePath(`modules/karpenter-${version}`);
-  return existsSync(real) ? real : standInModule(version);
+  return downloaded(`karpenter-${version.replaceAll(".", "_")}`)[0]?.Dir ?? standInModule(version);
 }
 
 /** Has the real module's variables, types and outputs. Of its resources it has only two bare roles. */

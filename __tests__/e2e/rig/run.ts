@@ -1,5 +1,6 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { SOURCE_SUFFIX } from "../../../constructs/kubernetes/helm/chart-store";
 import { execute, type RunOptions } from "./execute";
 import { internet } from "./internet";
 import { install, installLockedProviders, program, PROVIDER_MIRROR, ROOT } from "./programs";
@@ -66,6 +67,10 @@ export function keelson(args: string[], options?: RunOptions) {
 export async function renderInProcess() {
   await install("helm");
   process.env.PATH = [dirname(program("helm")), process.env.PATH].join(delimiter);
-  process.env.KEELSON_CHARTS = sourcePath("charts");
+  // Without the notes of where `pull` found them, the charts answer for any address, as they do in the rig's registry.
+  const store = (process.env.KEELSON_CHARTS = tempFolder("charts"));
+  for (const name of readdirSync(sourcePath("charts")).filter((one) => !one.endsWith(SOURCE_SUFFIX))) {
+    symlinkSync(sourcePath(`charts/${name}`), join(store, name));
+  }
   process.env.XDG_CACHE_HOME = tempFolder("cache");
 }

@@ -1,6 +1,7 @@
 // Files of other projects, which are never committed. Tests that lack them are skipped, and say which.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { parse } from "yaml";
 
 /** A path in the folder of upstream's CRDs, values and policies, such as `crds/karpenter-1.14.1`. */
 export const upstreamPath = (part = "") =>
@@ -13,10 +14,19 @@ export const sourcePath = (part = "") => resolve(process.env.KEELSON_SOURCES || 
 export const controllerPath = (name: string) =>
   resolve(process.env.KEELSON_CONTROLLERS || "/KEELSON_CONTROLLERS-is-not-set", name);
 
+/** The fleet file from which `keelson pull` fills KEELSON_SOURCES/charts. */
+export const CHART_LIST = resolve(__dirname, "../sources/charts.yaml");
+
+const clusters: { releases: object }[] = Object.values(parse(readFileSync(CHART_LIST, "utf8")).clusters);
+export const LISTED_CHARTS: { repository: string; chart: string; version: string }[] = clusters.flatMap(
+  ({ releases }) => Object.values(releases),
+);
+const isListed = (part: string) => LISTED_CHARTS.some(({ chart, version }) => part === `charts/${chart}-${version}`);
+
 export interface Needs {
   /** Paths in KEELSON_UPSTREAM, or `true` for the folder itself. */
   upstream?: true | string[];
-  /** Paths in KEELSON_SOURCES. */
+  /** Paths in KEELSON_SOURCES, such as `charts/karpenter-1.14.1` and `modules/eks-21_11_0`. */
   sources?: string[];
   /** Executables in KEELSON_CONTROLLERS. */
   controllers?: string[];
@@ -24,6 +34,9 @@ export interface Needs {
 
 /** `describe` and `test`, skipped under a name that says what is lacking: `needs({ upstream: true }).test(…)`. */
 export function needs({ upstream = [], sources = [], controllers = [] }: Needs) {
+  const unlisted = sources.find((part) => part.startsWith("charts/") && !isListed(part));
+  if (unlisted) throw new Error(`No contributor would have ${unlisted}. Add it to ${CHART_LIST}.`);
+
   const lacking = [
     ...(upstream === true ? [""] : upstream)
       .filter((part) => !existsSync(upstreamPath(part)))
