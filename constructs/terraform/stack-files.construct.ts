@@ -10,7 +10,6 @@ import {
   type ISynthesisSession,
   type TerraformElement,
 } from "cdktf";
-import { StackSynthesizer } from "cdktf/lib/synthesize/synthesizer";
 import { Construct } from "constructs";
 import { hashFiles, holds, listFolder, NOT_OF_A_CHART, refusal, type AnyMap } from "../core";
 import { removeHcl, writeHcl } from "./hcl/folder";
@@ -60,10 +59,7 @@ function withExactHcl(stack: TerraformStack, synthesizer: IStackSynthesizer): IS
   return {
     synthesize(session) {
       const { outdir, manifest } = session;
-      const json = manifest.hclOutput
-        ? new StackSynthesizer(stack, process.env.CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS !== undefined)
-        : synthesizer;
-      json.synthesize(session);
+      (manifest.hclOutput ? jsonSynthesizer(stack) : synthesizer).synthesize(session);
       const entry = manifest.forStack(stack);
       const [folder, written] = [join(outdir, entry.workingDirectory), join(outdir, entry.synthesizedStackPath)];
       if (!manifest.hclOutput) return removeHcl(folder);
@@ -73,6 +69,13 @@ function withExactHcl(stack: TerraformStack, synthesizer: IStackSynthesizer): IS
       manifest.stacks[entry.name] = { ...entry, synthesizedStackPath: join(entry.workingDirectory, file) };
     },
   };
+}
+
+function jsonSynthesizer(stack: TerraformStack): IStackSynthesizer {
+  // Loaded only now: the package's index lacks it, and so does the command's copy of CDKTF, which writes only JSON.
+  const { StackSynthesizer } =
+    require("cdktf/lib/synthesize/synthesizer") as typeof import("cdktf/lib/synthesize/synthesizer");
+  return new StackSynthesizer(stack, process.env.CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS !== undefined);
 }
 
 /** Makes synth write Keelson's HCL if asked, and the record of what is Keelson's, which tells a stack from one of 0.1. */
