@@ -55,8 +55,11 @@ export class EksFront {
     if (method === "POST" && ["updates", "update-version"].includes(path.at(-1)!))
       return this.updateVersion(caller, path.slice(0, -1), input);
     if (method === "POST" && path.at(-1) === "update-config") {
+      const hadEntries = hasEntries(await this.describe(caller, path[1]!));
       await this.updateRepairs(caller, path.slice(0, -1), input);
-      if (path.length === 3) await this.actOn(caller, await this.describe(caller, path[1]!), input);
+      const cluster = await this.describe(caller, path[1]!);
+      if (path.length === 3) await this.actOn(caller, cluster, input);
+      if (!hadEntries && hasEntries(cluster)) await this.addFirstEntries(caller, cluster);
       // moto answers for a node group's size, labels and taints, and not as EKS does for a cluster.
       return path.length > 3 ? askMoto() : UPDATED;
     }
@@ -112,6 +115,8 @@ export class EksFront {
       return cluster?.deletionProtection && "The cluster has deletion protection";
     }
     if (method !== "POST") return undefined;
+    if (path[2] === "access-entries" && !hasEntries(await this.describe(caller, path[1]!)))
+      return "Access entries need the authentication mode API or API_AND_CONFIG_MAP";
     if (path[2] === "addons") return configurationFault(input.addonName ?? path[3], input.configurationValues);
     if (path[2] !== "node-groups") return undefined;
     const running = path.length > 3 && (await callAws(caller, "eks", `GET /${path.slice(0, 4).join("/")}`)).nodegroup;
@@ -151,12 +156,23 @@ export class EksFront {
 
   /** EKS gives a role of nodes an access entry, unless it has one of any type. */
   private addEntry({ region }: Caller, cluster, user: string, principalArn: string, type: string) {
-    if (!cluster.accessConfig?.authenticationMode?.startsWith("API")) return;
+    if (!hasEntries(cluster)) return;
     const path = ["clusters", cluster.name, "access-entries"];
     const key = [region, ...path, principalArn].join(" ");
     if (this.missing.answer("POST", region, path, { principalArn, type }).status === 200)
       this.ownEntries.set(key, new Set());
     this.ownEntries.get(key)?.add(user);
+  }
+
+  /** A cluster that turns access entries on gets those of its node groups, and one for its creator. */
+  private async addFirstEntries(caller: Caller, cluster) {
+    const groups = `GET /clusters/${cluster.name}/node-groups`;
+    for (const name of (await callAws(caller, "eks", groups)).nodegroups) {
+      const { nodegroup } = await callAws(caller, "eks", `${groups}/${name}`);
+      this.addEntry(caller, cluster, nodegroup.nodegroupArn, nodegroup.nodeRole, "EC2_LINUX");
+    }
+    const creator = this.creators.get(cluster.name)?.replace(/(\d+)/, "arn:aws:iam::$1:role");
+    if (creator) this.addEntry(caller, cluster, cluster.arn, creator, "STANDARD");
   }
 
   private releaseEntries(user: string) {
@@ -217,7 +233,7 @@ export class EksFront {
           issuer: `https://oidc.eks.${caller.region}.amazonaws.com/id/${randomUUID().replaceAll("-", "").toUpperCase()}`,
         },
       },
-      accessConfig,
+      accessConfig: { authenticationMode: "CONFIG_MAP", ...accessConfig },
       upgradePolicy: upgradePolicy ?? { supportType: "EXTENDED" },
       deletionProtection,
       kubernetesNetworkConfig: { ipFamily: "ipv4", ...serviceRange, ...kubernetesNetworkConfig },
@@ -238,6 +254,8 @@ function configurationFault(name: string, values?: string) {
   const ajv = new Ajv({ strict: false, validateSchema: false, validateFormats: false });
   return !ajv.validate(JSON.parse(readFileSync(file, "utf8")), parse(values)) && `${name}: ${ajv.errorsText()}`;
 }
+
+const hasEntries = ({ accessConfig }) => accessConfig.authenticationMode !== "CONFIG_MAP";
 
 const unless = (expected: RegExp) => (error: Error) => {
   if (!expected.test(error.message)) throw error;

@@ -29,8 +29,8 @@ async function start() {
   /** Addresses that a program asked the chart registry for. */
   const requested: string[] = [];
 
-  /** The Authorization header that each private host asks for. */
-  const logins = new Map<string, string>();
+  /** The hosts that are served even if they are a cloud's, and the Authorization header that each asks for. */
+  const logins = new Map<string, string | undefined>();
 
   const contexts = new Map<string, Promise<SecureContext>>();
   const chartServer = createTlsServer({
@@ -83,6 +83,11 @@ async function start() {
 /** Serves a chart folder under the name and version in its Chart.yaml, at any https:// or oci:// address. */
 export async function serveChart(folder: string) {
   (await internet()).charts.add(folder);
+}
+
+/** Answers for a region's OIDC issuer, whose certificate the EKS modules read for its thumbprint. */
+export async function serveIssuer(region: string) {
+  (await internet()).logins.set(`oidc.eks.${region}.amazonaws.com`, undefined);
 }
 
 /** Makes a host, even one of a cloud's registries, serve charts only to this user. */

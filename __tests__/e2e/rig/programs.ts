@@ -33,6 +33,9 @@ const PROVIDERS = [
   // What the last release pinned, for the tests that start from its state.
   "aws=6.25.0",
   "helm=3.1.1",
+  // For the modules that `migrate` is tried on, some of which allow nothing newer.
+  "aws=5.100.0",
+  "helm=2.17.0",
   "kubernetes=2.38.0",
   "tls=4.3.0",
   "null=3.3.0",

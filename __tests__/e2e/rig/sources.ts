@@ -26,7 +26,7 @@ const isListed = (part: string) => LISTED_CHARTS.some(({ chart, version }) => pa
 export interface Needs {
   /** Paths in KEELSON_UPSTREAM, or `true` for the folder itself. */
   upstream?: true | string[];
-  /** Paths in KEELSON_SOURCES, such as `charts/karpenter-1.14.1` and `modules/eks-21_11_0`. */
+  /** Paths in KEELSON_SOURCES, such as `charts/karpenter-1.14.1` and `modules/eks-21_19_0`. */
   sources?: string[];
   /** Executables in KEELSON_CONTROLLERS. */
   controllers?: string[];
