@@ -197,29 +197,32 @@ async function loginFor(
   return token?.ok ? { username: String(username), password: token.stdout.trim() } : undefined;
 }
 
-/** A login reaches Helm in a file of its own, since a command line is open to every user of the machine. */
+/** A login reaches Helm in a file, since every user of the machine can read a command line. */
 async function referenceTo(
   chart: Chart,
   login: Credentials | undefined,
   scratch: string,
 ): Promise<{ reference: string[]; env: NodeJS.ProcessEnv }> {
-  const url = chartUrl(chart);
+  const [url, { repository }] = [chartUrl(chart), chart];
+  const isOci = url.startsWith("oci://");
+  if (login === undefined) {
+    const reference = isOci || repository === undefined ? [url] : [`--repo=${repository}`, "--", chart.chart];
+    return { reference, env: {} };
+  }
   const file = join(scratch, "login");
-  if (url.startsWith("oci://")) {
-    if (login === undefined) return { reference: [url], env: {} };
+  if (isOci) {
     const auth = Buffer.from(`${login.username}:${login.password}`).toString("base64");
     createFile(file, JSON.stringify({ auths: { [url.split("/")[2] ?? ""]: { auth } } }), 0o600);
     return { reference: [url], env: { HELM_REGISTRY_CONFIG: file } };
   }
-  // Helm takes a login for an archive's address from nowhere else.
-  if (chart.repository === undefined)
-    return {
-      reference: [...(login ? [`--username=${login.username}`, `--password=${login.password}`] : []), url],
-      env: {},
-    };
-  if (login === undefined) return { reference: [`--repo=${chart.repository}`, "--", chart.chart], env: {} };
   const env = { HELM_REPOSITORY_CONFIG: file, HELM_REPOSITORY_CACHE: scratch };
-  createFile(file, JSON.stringify({ repositories: [{ name: "fleet", url: chart.repository, ...login }] }), 0o600);
+  createFile(file, JSON.stringify({ repositories: [{ name: "fleet", url: repository ?? url, ...login }] }), 0o600);
+  if (repository === undefined) {
+    // For an archive's URL, Helm uses the login of the repository whose cached index lists that URL.
+    const entries = { archive: [{ name: "archive", version: "0.0.0", urls: [url] }] };
+    createFile(join(scratch, "fleet-index.yaml"), JSON.stringify({ apiVersion: "v1", entries }), 0o600);
+    return { reference: [url], env };
+  }
   const { ok } = await runProgram("helm", ["repo", "update", "fleet"], PURPOSE, { env });
   // Asking again without the login gives the server's own answer to report.
   if (!ok) return referenceTo(chart, undefined, scratch);

@@ -70,7 +70,10 @@ async function project(charts = {}) {
   const folder = tempFolder("charts");
   for (const [name, from] of Object.entries(charts)) cpSync(String(from), join(folder, name), { recursive: true });
   mkdirSync(join(folder, "bin"));
-  writeFileSync(join(folder, "bin/helm"), `#!/bin/sh\necho "$1" >> ${folder}/runs\nexec ${program("helm")} "$@"\n`);
+  writeFileSync(
+    join(folder, "bin/helm"),
+    `#!/bin/sh\necho "$1" >> ${folder}/runs\necho "$@" >> ${folder}/arguments\nexec ${program("helm")} "$@"\n`,
+  );
   chmodSync(join(folder, "bin/helm"), 0o755);
   const env = { PATH: `${folder}/bin:${(await offlineEnv()).PATH}`, XDG_CACHE_HOME: join(folder, "cache") };
   const write = (clusters, top = {}) =>
@@ -146,6 +149,21 @@ describe("pull", () => {
     const withoutHelm = await command(["check"], { PATH: join(folder, "nothing") });
     expect(withoutHelm).toMatchObject({ status: 0, stderr: expect.stringContaining("Put helm on the PATH") });
     expect((await command(["synth"])).status).toBe(0);
+  });
+
+  test("an archive's URL gets its login, which is on no command line", async () => {
+    const { folder, write, command } = await project();
+    await demandLogin("archives.example.com", "deploy", PASSWORD);
+    const chart = "https://archives.example.com/web-1.0.0.tgz";
+    const registries = { "archives.example.com": { username: "deploy", password: { $variable: "password" } } };
+    write(
+      { shop: eksCluster({ releases: { web: { chart } }, registries }) },
+      { variables: { password: { sensitive: true } } },
+    );
+    expect((await command(["pull"], { TF_VAR_password: "wrong-password" })).output).toContain("401");
+    expect((await command(["pull"], { TF_VAR_password: PASSWORD })).stdout).toContain("has 1 of 1");
+    const passed = readFileSync(join(folder, "arguments"), "utf8");
+    expect([passed.includes(chart), passed.includes(PASSWORD)]).toEqual([true, false]);
   });
 
   test("--base also takes the charts of the fleet at that commit", async () => {
