@@ -41,6 +41,15 @@ describe("keelson report", () => {
     expect([status, stdout.includes("general"), stdout.includes(secret)]).toEqual([0, true, false]);
   });
 
+  test("lists a retired cluster, with no cost and nothing on it", async () => {
+    const retired = fileWith(fleetOf({ ...cluster, retired: true }));
+    const [text, page] = [await keelson("report", retired), await keelson("report", retired, "--format=html")];
+    expect(text.stdout).toMatch(/^shop +eks .*\n +retired/m);
+    expect(text.stdout).not.toMatch(/\$|general|metrics-server/);
+    expect([page.status, /<h3>(Fixed cost|Nodes)/.test(page.stdout)]).toEqual([0, false]);
+    expect((await keelson("report", file)).stdout).toContain("$");
+  });
+
   test("shows a variable as one", async () => {
     const variables = {
       region: { type: "string" },

@@ -1,5 +1,5 @@
 import { count } from "../../constructs/core";
-import { capacityOf } from "../../stacks/capacity";
+import { capacityOf, type ClusterCapacity } from "../../stacks/capacity";
 import type { FleetInput } from "../../stacks/fleet/input";
 import { installedOn, outlineOf, type ClusterOutline, type InstalledOutline } from "../../stacks/outline";
 import {
@@ -36,17 +36,28 @@ export interface FleetReport {
   readonly notes: readonly string[];
 }
 
+/** A retired cluster is listed until it leaves the file, and has nothing that runs or costs. */
+const RETIRED: ClusterCapacity = {
+  providers: [],
+  isComplete: true,
+  fixedCosts: [],
+  hasAutoscaler: false,
+  ownPods: () => ({ pods: [], unsized: [] }),
+};
+
 /** Describes a fleet's clusters, for a table or for `reportPage`. Throws `KeelsonError` for bad input. */
 export async function report(fleet: string | FleetInput, options: CapacityOptions = {}): Promise<FleetReport> {
   const { clusters } = openFleet(fleet, options.only);
   const workloads = workloadsAt(options.workloads);
-  const prices = await pricesFor(clusters, options);
-  const notes = new Set(priceNotes(clusters, prices));
+  const running = clusters.filter(({ spec }) => !spec.retired);
+  const prices = await pricesFor(running, options);
+  const notes = new Set(priceNotes(running, prices));
   const reports = clusters.map((cluster): ClusterReport => {
-    const found = capacityOf(cluster, prices);
-    const { packing, notes: ofPacking } = assess(cluster, found, workloads);
+    const { retired } = cluster.spec;
+    const found = retired ? RETIRED : capacityOf(cluster, prices);
+    const { packing, notes: ofPacking } = assess(cluster, found, retired ? [] : workloads);
     for (const note of ofPacking) notes.add(note);
-    const installed = installedOn(cluster);
+    const installed = retired ? [] : installedOn(cluster);
     return {
       ...outlineOf(cluster),
       ...costOf(cluster.name, found),
