@@ -1,8 +1,18 @@
 // The one place where text becomes Terraform. Every string in Terraform JSON is a template, so text is escaped; the
 // tokens inside it are kept.
-import { DefaultTokenResolver, Lazy, StringConcat, Token, Tokenization, type IResolveContext } from "cdktf";
+import {
+  DefaultTokenResolver,
+  Lazy,
+  StringConcat,
+  TerraformStack,
+  TerraformVariable,
+  Token,
+  Tokenization,
+  type IResolveContext,
+} from "cdktf";
 import type { Construct } from "constructs";
-import { isMap, isMapTokenKey, isToken, MAP_TOKEN_VALUES, type AnyMap } from "../core";
+import { isMap, isMapTokenKey, isToken, MAP_TOKEN_VALUES, mapText, type AnyMap } from "../core";
+import { referencesIn } from "./read/template";
 
 const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d{10,16}e\+2(?:89|98))/;
 const TEMPLATE_START = /([$%])\{/g;
@@ -104,4 +114,15 @@ function asCode(value: unknown, context: IResolveContext): string {
 /** A value with its tokens replaced, for JSON that CDKTF has finished with. */
 export function resolved<Value>(scope: Construct, value: Value): Value {
   return Tokenization.resolve(value, { scope, resolver: new DefaultTokenResolver(new StringConcat()) }) as Value;
+}
+
+/** Whether a value may decide a `count` or a `for_each`: it refers only to variables that are not sensitive. Call it during synth. */
+export function isKnownAtPlan(scope: Construct, value: unknown): boolean {
+  const references: string[] = [];
+  mapText(resolved(scope, value), (text) => String(references.push(...referencesIn(text))));
+  const isOpenVariable = (reference: string): boolean =>
+    TerraformStack.of(scope)
+      .node.findAll()
+      .some((one) => one instanceof TerraformVariable && !one.sensitive && reference === `var.${one.friendlyUniqueId}`);
+  return references.every(isOpenVariable);
 }

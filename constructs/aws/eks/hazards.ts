@@ -174,7 +174,7 @@ function sizesOf(group: AnyMap): { min: number; max: number } {
   return { min: size("min_size"), max: size("max_size") };
 }
 
-/** Whether the group stays, and Terraform ignores its size, as it must where a name is a token. */
+/** Whether the group stays, and Terraform ignores its size, as it must where a name is unknown during the plan. */
 function keepsItsSize({ block, isReplaced }: ResourceEdit): boolean {
   return !isReplaced && ignoredFields(block).includes("scaling_config.desired_size");
 }

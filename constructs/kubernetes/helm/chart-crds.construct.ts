@@ -4,7 +4,7 @@
 import { DataHelmTemplate } from "@cdktf/provider-helm/lib/data-helm-template";
 import { Release } from "@cdktf/provider-helm/lib/release";
 import { DataKubernetesServerVersion } from "@cdktf/provider-kubernetes/lib/data-kubernetes-server-version";
-import { Aspects, Lazy, TerraformResource, TerraformStack, TerraformVariable, Token, type IResolvable } from "cdktf";
+import { Aspects, Lazy, TerraformResource, TerraformStack, Token, type IResolvable } from "cdktf";
 import { Construct } from "constructs";
 import {
   getOrInsert,
@@ -13,7 +13,6 @@ import {
   isToken,
   known,
   listAt,
-  mapText,
   mergeValues,
   shortHash,
   unlessEmpty,
@@ -22,9 +21,8 @@ import {
 } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
 import { argumentsOf } from "../../terraform/element.construct";
-import { referencesIn } from "../../terraform/read/template";
 import { addStackFiles } from "../../terraform/stack-files.construct";
-import { expression, resolved } from "../../terraform/text.construct";
+import { expression, isKnownAtPlan } from "../../terraform/text.construct";
 import { CERTIFICATE, HTTP_ROUTE, POD_MONITOR, PROMETHEUS_RULE, SERVICE_MONITOR } from "../installable";
 import { ClusterConnection } from "../installed.construct";
 import { ReleaseRecovery } from "../recovery/release-recovery.construct";
@@ -200,10 +198,7 @@ export class ChartCrds extends Component {
 
   /** The value, if it refers to nothing but variables that are no secret. */
   private ifPlanned(value: unknown): unknown {
-    const open = this.all(TerraformVariable).flatMap((one) => (one.sensitive ? [] : `var.${one.friendlyUniqueId}`));
-    const references: string[] = [];
-    mapText(resolved(this, value), (text) => String(references.push(...referencesIn(text))));
-    return references.every((one) => open.includes(one)) ? value : undefined;
+    return isKnownAtPlan(this, value) ? value : undefined;
   }
 
   /** Ask only once the stack is whole. */

@@ -96,6 +96,35 @@ test("the caller is compared with variables, but not with a role that the same a
   expect(for_each).not.toContain("aws_iam_role");
 });
 
+describe("a group's size, where the cluster's name is a token,", () => {
+  const id = "cluster_compute_group_main";
+  function stackNamedBy(tokenIn) {
+    const stack = awsStack();
+    const nodeGroups = { main: { instanceTypes: ["m6i.large"], min: 2, max: 4 } };
+    new EksCluster(stack, "cluster", { ...props, name: `shop-${tokenIn(stack)}`, nodeGroups });
+    return stack;
+  }
+
+  test("is kept within its limits for a variable", () => {
+    const stack = stackNamedBy((scope) => new TerraformVariable(scope, "stage", {}).stringValue);
+    const json = synthStack(stack);
+    const { scaling_config, lifecycle } = json.resource.aws_eks_node_group[id];
+    expect(scaling_config.desired_size).toMatch(/max\(2, min\(4, .*data\.aws_eks_node_group\./);
+    expect(lifecycle.ignore_changes).toBeUndefined();
+    const [, local] = /local\.([\w-]+)/.exec(json.data.aws_eks_node_groups[id].count)!;
+    expect(json.locals[local!]).toBe("shop-${var.stage}");
+    expect(synthStack(stack)).toEqual(json);
+  });
+
+  test.each([
+    ["a sensitive variable", (scope) => new TerraformVariable(scope, "stage", { sensitive: true }).stringValue],
+    ["another resource's attribute", (scope) => new IamRole(scope, "made", { assumeRolePolicy: "{}" }).name],
+  ])("is ignored for %s, which cannot decide a for_each", (_, tokenIn) => {
+    const { lifecycle } = synthStack(stackNamedBy(tokenIn)).resource.aws_eks_node_group[id];
+    expect(lifecycle.ignore_changes).toEqual(["scaling_config[0].desired_size"]);
+  });
+});
+
 test("an existing cluster's OIDC provider is made once, however many ask", () => {
   const stack = awsStack();
   const cluster = EksCluster.fromExisting(stack, "cluster", {

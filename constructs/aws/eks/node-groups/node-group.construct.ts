@@ -4,13 +4,13 @@ import { DataAwsEksNodeGroup } from "@cdktf/provider-aws/lib/data-aws-eks-node-g
 import { DataAwsEksNodeGroups } from "@cdktf/provider-aws/lib/data-aws-eks-node-groups";
 import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/eks-node-group";
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
-import { conditional, Fn, ref, Token } from "cdktf";
+import { Aspects, conditional, Fn, ref, Token } from "cdktf";
 import type { Construct } from "constructs";
-import { hasToken, isToken, unlessEmpty } from "../../../core";
+import { hasToken, isToken, once, unlessEmpty } from "../../../core";
 import { dependablesOf, type ComponentProps, type Dependency } from "../../../terraform/component.construct";
 import { holdAttribute, withProvider } from "../../../terraform/element.construct";
 import { CLOUD_EFFECTS } from "../../../kubernetes/fields";
-import { expression } from "../../../terraform/text.construct";
+import { expression, isKnownAtPlan } from "../../../terraform/text.construct";
 import { GENERATED_SUFFIX } from "../../names";
 import { amiTypeFor, architectureOf, ARM_FAMILY, hasCustomImage, labelsOf } from "./images";
 import { LaunchedGroup, type LaunchProps, type LaunchTemplateParts } from "./launch-template.construct";
@@ -90,7 +90,15 @@ export class NodeGroup extends LaunchedGroup {
     // No argument holds this name, and `migrate` finds the group by it.
     if (spec.existingName !== undefined) this.json("existing-name", spec.existingName);
     // A group of a fixed size is resized by Terraform, because no autoscaler can.
-    if (spec.min !== spec.max) this.followSize(props);
+    if (spec.min !== spec.max) {
+      const follow = once(() => {
+        this.followSize(props);
+        return this;
+      });
+      // A token can be resolved only during synth, which may happen more than once.
+      if (hasToken([cluster.facts.name, this.nodeGroup.nodeGroupNameInput])) Aspects.of(this).add({ visit: follow });
+      else follow();
+    }
     if (template && !hasCustomImage(spec)) this.holdPins(props, own);
     if (isToken(spec.min) || spec.min === 0) this.describeToAutoscaler({ ...spec, labels: labelsOf(spec) });
   }
@@ -106,20 +114,22 @@ export class NodeGroup extends LaunchedGroup {
     const clusterName = cluster.facts.name;
     if (ignoreChanges === "all" || ignoreChanges.some((path) => path.startsWith("scaling_config"))) return;
     // How many look-ups there are must be known while planning.
-    if (hasToken([clusterName, fixed, prefix])) {
+    if (isToken(prefix) || !isKnownAtPlan(this, [clusterName, fixed])) {
       nodeGroup.lifecycle = { ...nodeGroup.lifecycle, ignoreChanges: [...ignoreChanges, DESIRED_SIZE] };
       return;
     }
+    const clusterCode = this.codeOf("cluster-name", clusterName);
+    const ownNames = [fixed, existingName].flatMap((one) => (one === undefined ? [] : this.codeOf("name", one)));
     const isOwn = (name: string): string =>
       [
-        ...[fixed, existingName].flatMap((one) => (one === undefined ? [] : `${name} == "${one}"`)),
+        ...ownNames.map((one) => `${name} == ${one}`),
         ...(prefix === undefined ? [] : [`can(regex("^${prefix}[0-9a-f]{${GENERATED_SUFFIX}}$", ${name}))`]),
       ].join(" || ");
 
     // Each look-up fails without its object, so each asks only for what the one before has listed.
     const id = this.add(DataAwsEksClusters, "", { region }).friendlyUniqueId;
     const groups = this.add(DataAwsEksNodeGroups, "", { clusterName, region });
-    groups.addOverride("count", expression(`contains(data.aws_eks_clusters.${id}.names, "${clusterName}") ? 1 : 0`));
+    groups.addOverride("count", expression(`contains(data.aws_eks_clusters.${id}.names, ${clusterCode}) ? 1 : 0`));
     const names = `[for name in flatten(data.aws_eks_node_groups.${id}[*].names) : name if ${isOwn("name")}]`;
     const running = this.add(DataAwsEksNodeGroup, "", { clusterName, region, nodeGroupName: expression("each.key") });
     running.addOverride("for_each", expression(`toset(${names})`));
@@ -134,6 +144,13 @@ export class NodeGroup extends LaunchedGroup {
     const errorMessage = `This group is named ${expression(name)}. Write that as its "existingName".`;
     const condition = expression(isOwn(name));
     nodeGroup.lifecycle = { ...nodeGroup.lifecycle, postcondition: [...postcondition, { condition, errorMessage }] };
+  }
+
+  /** A name as Terraform code. A token cannot stand inside code, so it goes into a local. */
+  private codeOf(part: string, name: string): string {
+    if (!isToken(name)) return `"${name}"`;
+    this.json(part, name);
+    return `local.${this.address([part])}`;
   }
 
   /**
