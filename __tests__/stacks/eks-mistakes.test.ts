@@ -62,10 +62,10 @@ test.each(CASES)("%s (%#)", (rule, broken, valid) => {
 });
 
 test("the EBS driver needs other nodes than Fargate's", () => {
-  expect(rulesFiredBy({ ...cluster(fargate), nodeGroups: {} })).toEqual([
-    "addons/not-on-fargate",
-    "eks/ebs-without-nodes",
-  ]);
+  expect(rulesFiredBy({ ...cluster(fargate), nodeGroups: {} })).toEqual(["addons/not-on-fargate"]);
+  const managed = cluster({ ...fargate, addons: {}, eksAddons: { "aws-ebs-csi-driver": {} } });
+  expect(rulesFiredBy({ ...managed, nodeGroups: {} })).toContain("eks/ebs-without-nodes");
+  expect(rulesFiredBy(managed)).toEqual([]);
   expect(rulesFiredBy(cluster(fargate))).toEqual([]);
 });
 

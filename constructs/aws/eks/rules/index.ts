@@ -133,6 +133,5 @@ export function checkOnEks({ cluster, resolved }: EksSubject, self: Installed): 
     ...runRules(installedRules, subject),
     ...(hasIsolatedNodes(cluster, resolved.installed) ? runRules(isolationRules, subject) : []),
     ...(isNew && !cluster.autoMode ? runRules(withoutAutoModeRules, { cluster: resolved, self }) : []),
-    ...(isNew ? runRules([ebsWithoutNodes], { cluster, resolved, self }) : []),
   ];
 }
