@@ -2,6 +2,9 @@ import { isToken, known, shorten, type Finding, type Path } from "../core";
 import type { EksFacts } from "./eks/facts";
 import { ROLE_NAME_LIMIT } from "./fields";
 
+/** How the annotations of a Service for AWS's load balancers start. */
+export const LOAD_BALANCER = "service.beta.kubernetes.io/aws-load-balancer";
+
 // From partitions.json in the AWS SDKs, as botocore 1.43 ships it.
 
 /** A group of regions with its own accounts, ARNs and domains. */

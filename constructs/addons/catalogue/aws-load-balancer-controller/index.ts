@@ -1,11 +1,10 @@
 import { actions } from "../../../aws/deploy-permissions";
 import type { PolicyStatement } from "../../../aws/fields";
+import { LOAD_BALANCER } from "../../../aws/names";
 import { shortName, soleDeployment } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import type { Leftovers } from "../../../kubernetes/teardown/guard";
 import { defineAddon, type AddonCluster } from "../../definition";
-
-const AWS = "service.beta.kubernetes.io/aws-load-balancer";
 
 /**
  * What a Service needs for a load balancer of a scheme, with or without this controller. The two AWS controllers default
@@ -19,14 +18,14 @@ export function loadBalancerAnnotations(
   if (platform === "kubernetes") return {};
   if (platform === "gke") return isInternal ? { "networking.gke.io/load-balancer-type": "Internal" } : {};
   return {
-    [`${AWS}-type`]: "nlb",
+    [`${LOAD_BALANCER}-type`]: "nlb",
     ...((addons.includes(awsLoadBalancerController.name) || autoMode) && {
-      [`${AWS}-type`]: "external",
-      [`${AWS}-nlb-target-type`]: "ip",
+      [`${LOAD_BALANCER}-type`]: "external",
+      [`${LOAD_BALANCER}-nlb-target-type`]: "ip",
     }),
-    ...(ipFamily === "ipv6" && { [`${AWS}-ip-address-type`]: "dualstack" }),
-    [`${AWS}-scheme`]: scheme,
-    ...(isInternal && { [`${AWS}-internal`]: "true" }),
+    ...(ipFamily === "ipv6" && { [`${LOAD_BALANCER}-ip-address-type`]: "dualstack" }),
+    [`${LOAD_BALANCER}-scheme`]: scheme,
+    ...(isInternal && { [`${LOAD_BALANCER}-internal`]: "true" }),
   };
 }
 

@@ -1,8 +1,7 @@
 import { isMap, valueAt, type Path, type Rule } from "../../../core";
 import { mayRun } from "../../../kubernetes/cluster";
 import type { InstalledSubject } from "../../../kubernetes/installable";
-
-const AWS = "service.beta.kubernetes.io/aws-load-balancer";
+import { LOAD_BALANCER } from "../../names";
 
 export const internalServiceIsPublic: Rule<InstalledSubject> = {
   name: "eks/internal-service-is-public",
@@ -14,7 +13,7 @@ export const internalServiceIsPublic: Rule<InstalledSubject> = {
       yield {
         path,
         message: "Only the load balancer controller reads this. Without it, the load balancer faces the internet.",
-        fix: `Add the annotation ${AWS}-internal: "true", or the add-on aws-load-balancer-controller.`,
+        fix: `Add the annotation ${LOAD_BALANCER}-internal: "true", or the add-on aws-load-balancer-controller.`,
       };
     }
   },
@@ -27,8 +26,10 @@ function unreadSchemes(value: unknown, path: Path): Path[] {
   const service = value.kind === "Service" ? value.spec : value;
   const type = valueAt(service, ["type"]) ?? (value.kind === "Service" ? "ClusterIP" : undefined);
   if (type === "ClusterIP" || type === "NodePort" || valueAt(service, ["loadBalancerClass"])) return [];
-  if (value[`${AWS}-scheme`] !== "internal")
+  if (value[`${LOAD_BALANCER}-scheme`] !== "internal")
     return Object.entries(value).flatMap(([key, item]) => unreadSchemes(item, [...path, key]));
-  const isLeftAlone = /^(external|nlb-ip)$/.test(String(value[`${AWS}-type`]));
-  return isLeftAlone || String(value[`${AWS}-internal`] ?? false) !== "false" ? [] : [[...path, `${AWS}-scheme`]];
+  const isLeftAlone = /^(external|nlb-ip)$/.test(String(value[`${LOAD_BALANCER}-type`]));
+  return isLeftAlone || String(value[`${LOAD_BALANCER}-internal`] ?? false) !== "false"
+    ? []
+    : [[...path, `${LOAD_BALANCER}-scheme`]];
 }

@@ -1,9 +1,9 @@
 import { hasToken, mapAt, type Finding, type Rule } from "../../../../core";
 import { describeObject, fixIn, Inventory } from "../../../../kubernetes/objects/inventory";
+import { LOAD_BALANCER } from "../../../names";
 import { hasPublicSubnets } from "../../../vpc/schema";
 import type { EksObjectsSubject } from ".";
 
-export const LOAD_BALANCER = "service.beta.kubernetes.io/aws-load-balancer";
 const CONTROLLER_CLASS = "service.k8s.aws/nlb";
 const AUTO_MODE_CLASS = "eks.amazonaws.com/nlb";
 
