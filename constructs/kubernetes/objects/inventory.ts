@@ -20,7 +20,7 @@ import type { KubernetesObject } from "../fields";
 import type { Installed } from "../installable";
 import { findWorkloads, type Workload } from "../scheduling/workloads";
 import { definitionIn, type Definition } from "./crd";
-import { CLUSTER_SCOPED, CRD, isBuiltIn, typeOf } from "./kinds";
+import { CLUSTER_SCOPED, CRD, isBuiltIn, POD_TEMPLATES, typeOf } from "./kinds";
 import type { Summarized } from "./summary";
 
 /** Why Keelson could not look into a chart. */
@@ -83,19 +83,6 @@ export interface PodOwner extends ClusterObject {
   readonly containers: readonly { readonly container: AnyMap; readonly path: Path }[];
 }
 
-const TEMPLATE = ["spec", "template"];
-const POD_TEMPLATES: ReadonlyMap<string, Path> = new Map([
-  ["/Pod", []],
-  ["batch/CronJob", ["spec", "jobTemplate", ...TEMPLATE]],
-  ...[
-    "apps/Deployment",
-    "apps/StatefulSet",
-    "apps/DaemonSet",
-    "apps/ReplicaSet",
-    "batch/Job",
-    "/ReplicationController",
-  ].map((type): [string, Path] => [type, TEMPLATE]),
-]);
 /** Their controllers install what Keelson cannot see. */
 const GITOPS = /^argoproj\.io\/Application|\.toolkit\.fluxcd\.io\//;
 
@@ -108,6 +95,7 @@ export class Inventory {
   private readonly summaries = new Map<Installed, Summarized>();
   private readonly byType = new Map<string, ClusterObject[]>();
   private readonly makers = new Map<string, Installed[]>();
+  private readonly controllers = new Map<string, Installed[]>();
 
   constructor(
     readonly cluster: ResolvedCluster,
@@ -129,7 +117,8 @@ export class Inventory {
       this.add(owner, summary ? "summary" : "chart", rendering?.objects ?? summary?.objects ?? []);
       if (summary) this.summaries.set(owner, summary);
       if (!rendering?.objects && !summary?.isWhole) this.unseen.push(owner);
-      this.makers.clear();
+      // The next chart's capabilities depend on the objects that were just added.
+      this.controllers.clear();
     }
   }
 
@@ -150,11 +139,16 @@ export class Inventory {
     ),
   );
 
-  /** As the scheduler reads it, with the least replicas of its autoscaler. */
+  private readonly scalers = once(() =>
+    groupBy(
+      ["autoscaling/HorizontalPodAutoscaler", "keda.sh/ScaledObject"].flatMap((type) => this.ofType(type)),
+      ({ namespace }) => namespace,
+    ),
+  );
+
+  /** An object as the scheduler reads it, with the minimum replicas of its autoscaler. */
   workloadOf({ object, namespace }: PodOwner): Workload | undefined {
-    const scalers = ["autoscaling/HorizontalPodAutoscaler", "keda.sh/ScaledObject"]
-      .flatMap((type) => this.ofType(type))
-      .filter((one) => one.namespace === namespace);
+    const scalers = this.scalers().get(namespace) ?? [];
     return findWorkloads([object, ...scalers.map((one) => one.object)], namespace).workloads[0]?.workload;
   }
 
@@ -251,7 +245,7 @@ export class Inventory {
 
   /** What runs a controller that may make objects of a built-in type. The catalogue's are known to make none unasked. */
   private controllersFor(type: string): Installed[] {
-    return getOrInsert(this.makers, type, () => {
+    return getOrInsert(this.controllers, type, () => {
       const resource = `${type
         .slice(type.indexOf("/") + 1)
         .toLowerCase()

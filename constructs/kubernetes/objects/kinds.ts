@@ -84,9 +84,23 @@ export function groupOf(apiVersion: string): string {
 }
 
 /** `group/Kind`, which is the same in every version. */
-export function typeOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
-  return `${groupOf(apiVersion)}/${kind}`;
+export function typeOf({ apiVersion, kind }: { apiVersion?: unknown; kind?: unknown }): string {
+  return `${groupOf(String(apiVersion))}/${String(kind)}`;
 }
+
+const TEMPLATE = ["spec", "template"];
+
+/** The path to the pod template in each built-in type that has one. */
+export const POD_TEMPLATES: ReadonlyMap<string, readonly string[]> = new Map([
+  ["/Pod", []],
+  ["/ReplicationController", TEMPLATE],
+  ["apps/DaemonSet", TEMPLATE],
+  ["apps/Deployment", TEMPLATE],
+  ["apps/ReplicaSet", TEMPLATE],
+  ["apps/StatefulSet", TEMPLATE],
+  ["batch/CronJob", ["spec", "jobTemplate", ...TEMPLATE]],
+  ["batch/Job", TEMPLATE],
+]);
 
 const BUILT_IN_GROUPS = new Set([...Object.keys(STABLE), ...Object.keys(REMOVED)].map(groupOf));
 

@@ -5,6 +5,7 @@ import { listAt, mapAt } from "../../core/differences";
 import { isMap, mergeValues, valueAt, type AnyMap } from "../../core/maps";
 import type { Path } from "../../core/problem";
 import { hasToken } from "../../core/tokens";
+import { groupOf, POD_TEMPLATES, typeOf } from "../objects/kinds";
 import { MIB } from "../quantity";
 import { HOSTNAME } from "./labels";
 
@@ -24,18 +25,8 @@ export interface PodTemplate {
   readonly hasClaim?: boolean;
 }
 
-/** Kubernetes' own kinds that must have a pod, so that one without is a mistake to report. */
-const BUILT_IN: Readonly<Record<string, Path>> = {
-  Pod: [],
-  ...Object.fromEntries(
-    ["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch"].map((kind) => [kind, ["spec", "template"]]),
-  ),
-  "CronJob.batch": ["spec", "jobTemplate", "spec", "template"],
-};
-
 /** Kinds that describe pods for others to use or to match, and run none. */
-const BLUEPRINTS =
-  /^\w*(Template|Runtime|Policy|Class|Definition)(\.|$)|\.(kyverno\.io|gatekeeper\.sh|crossplane\.io)$/;
+const BLUEPRINTS = /(Template|Runtime|Policy|Class|Definition)$|(^|\.)(kyverno\.io|gatekeeper\.sh|crossplane\.io)\//;
 
 /** The API groups whose kinds make no pods, but for those that have a template or are in `OPERATORS`. */
 const INERT_GROUPS = new RegExp(
@@ -47,17 +38,11 @@ const INERT_GROUPS = new RegExp(
     .join("|")
     .replaceAll(".", "\\.")})$`,
 );
-const INERT_KINDS =
-  /^(AppProject\.argoproj\.io|(\w*Backup|\w*ImageCatalog|Database\w*|FailoverQuorum|Publication|Subscription)\.postgresql\.cnpg\.io|Grafana\w+\.grafana\.integreatly\.org)$/;
+const INERT_TYPES =
+  /^(argoproj\.io\/AppProject|postgresql\.cnpg\.io\/(\w*Backup|\w*ImageCatalog|Database\w*|FailoverQuorum|Publication|Subscription)|grafana\.integreatly\.org\/Grafana\w+)$/;
 
 const FINISHED: readonly unknown[] = ["Succeeded", "Failed", "Completed", "Terminated"];
 const UNREAD: PodTemplate = { path: [], labels: {}, replicas: [1, 1] };
-
-/** As kubectl writes it: `Deployment.apps`, or `Pod`. */
-export function groupKindOf(object: unknown): string {
-  const [group, version] = String(valueAt(object, ["apiVersion"])).split("/");
-  return `${valueAt(object, ["kind"])}${version === undefined ? "" : `.${group}`}`;
-}
 
 /** What is suspended may run again, and what has finished will not. */
 export function podTemplates(object: unknown): PodTemplate[] {
@@ -73,14 +58,15 @@ export function podTemplates(object: unknown): PodTemplate[] {
 
 function templatesIn(object: unknown): PodTemplate[] {
   if (!isMap(object) || typeof object.kind !== "string") return [];
-  const kind = groupKindOf(object);
+  const type = typeOf(object);
   const [own, name] = [mapAt(object.spec), String(valueAt(object, ["metadata", "name"]))];
-  if (Object.hasOwn(OPERATORS, kind)) return OPERATORS[kind]?.(own, name) ?? [];
-  if (BLUEPRINTS.test(kind)) return [];
-  const usual = Object.hasOwn(BUILT_IN, kind) ? BUILT_IN[kind] : undefined;
+  if (Object.hasOwn(OPERATORS, type)) return OPERATORS[type]?.(own, name) ?? [];
+  if (BLUEPRINTS.test(type)) return [];
+  // A built-in type must have a pod, so its path is given even where the pod is missing, to report that.
+  const usual = POD_TEMPLATES.get(type);
   const paths = usual ? [[...usual, "spec"]] : podSpecPaths(own, ["spec"]);
   if (paths.length > 0) return paths.map((path) => templateAt(object, path, paths.length > 1));
-  const isInert = INERT_GROUPS.test(kind.replace(/^\w+\.?/, "")) || INERT_KINDS.test(kind);
+  const isInert = INERT_GROUPS.test(groupOf(String(object.apiVersion))) || INERT_TYPES.test(type);
   return isInert ? [] : [UNREAD];
 }
 
@@ -132,27 +118,28 @@ export function scalingOf(object: unknown): { kind: string; name: string; replic
   const spec = mapAt(valueAt(object, ["spec"]));
   const { kind = "Deployment", name } = mapAt(spec.scaleTargetRef);
   const target = { kind: String(kind), name: String(name) };
-  if (groupKindOf(object) === "ScaledObject.keda.sh") return { ...target, replicas: scaledByKeda(spec) };
-  if (groupKindOf(object) !== "HorizontalPodAutoscaler.autoscaling") return undefined;
+  const type = typeOf(mapAt(object));
+  if (type === "keda.sh/ScaledObject") return { ...target, replicas: scaledByKeda(spec) };
+  if (type !== "autoscaling/HorizontalPodAutoscaler") return undefined;
   const least = numberOf(spec.minReplicas) ?? 1;
   return { ...target, replicas: [least, numberOf(spec.maxReplicas) ?? least] };
 }
 
 const OPERATORS: Readonly<Record<string, (spec: AnyMap, name: string) => PodTemplate[]>> = {
-  "SparkApplication.sparkoperator.k8s.io": (spec) => sparkPods(spec, ["spec"]),
-  "ScheduledSparkApplication.sparkoperator.k8s.io": (spec) => sparkPods(mapAt(spec.template), ["spec", "template"]),
-  "RayCluster.ray.io": (spec) => rayPods(spec, ["spec"]),
-  "RayService.ray.io": (spec) => rayPods(mapAt(spec.rayClusterConfig), ["spec", "rayClusterConfig"]),
-  "RayJob.ray.io": (spec) => rayJobPods(spec, ["spec"]),
-  "RayCronJob.ray.io": (spec) => rayJobPods(mapAt(spec.jobTemplate), ["spec", "jobTemplate"]),
+  "sparkoperator.k8s.io/SparkApplication": (spec) => sparkPods(spec, ["spec"]),
+  "sparkoperator.k8s.io/ScheduledSparkApplication": (spec) => sparkPods(mapAt(spec.template), ["spec", "template"]),
+  "ray.io/RayCluster": (spec) => rayPods(spec, ["spec"]),
+  "ray.io/RayService": (spec) => rayPods(mapAt(spec.rayClusterConfig), ["spec", "rayClusterConfig"]),
+  "ray.io/RayJob": (spec) => rayJobPods(spec, ["spec"]),
+  "ray.io/RayCronJob": (spec) => rayJobPods(mapAt(spec.jobTemplate), ["spec", "jobTemplate"]),
   // Its pods are those of a runtime that it names, and its own templates only patch them.
-  "TrainJob.trainer.kubeflow.org": () => [UNREAD],
-  "Prometheus.monitoring.coreos.com": monitoringPods("prometheus"),
-  "PrometheusAgent.monitoring.coreos.com": monitoringPods("prometheus-agent", "prometheus"),
-  "Alertmanager.monitoring.coreos.com": monitoringPods("alertmanager"),
-  "ThanosRuler.monitoring.coreos.com": monitoringPods("thanos-ruler"),
-  "Cluster.postgresql.cnpg.io": postgresPods,
-  "Pooler.postgresql.cnpg.io": ({ template, instances }) => [
+  "trainer.kubeflow.org/TrainJob": () => [UNREAD],
+  "monitoring.coreos.com/Prometheus": monitoringPods("prometheus"),
+  "monitoring.coreos.com/PrometheusAgent": monitoringPods("prometheus-agent", "prometheus"),
+  "monitoring.coreos.com/Alertmanager": monitoringPods("alertmanager"),
+  "monitoring.coreos.com/ThanosRuler": monitoringPods("thanos-ruler"),
+  "postgresql.cnpg.io/Cluster": postgresPods,
+  "postgresql.cnpg.io/Pooler": ({ template, instances }) => [
     completed(template, ["spec", "template"], exactly(numberOf(instances) ?? 1)),
   ],
 };

@@ -6,10 +6,10 @@ import { parseSpec } from "../../core/parse";
 import { under, type Path, type Problem } from "../../core/problem";
 import { hasToken } from "../../core/tokens";
 import { quantity, type Toleration } from "../fields";
-import { isBuiltIn } from "../objects/kinds";
+import { groupOf, isBuiltIn } from "../objects/kinds";
 import { combine, resourcesOf, type Resources } from "../quantity";
 import { HOSTNAME, meets, stableName, ZONE, type Test } from "./labels";
-import { groupKindOf, podTemplates, scalingOf, type PodTemplate } from "./templates";
+import { podTemplates, scalingOf, type PodTemplate } from "./templates";
 
 export interface PodTest extends Test {
   /** The label as the pod spells it. */
@@ -26,6 +26,9 @@ export interface LabelTests {
   readonly id: string;
 }
 
+/** A LabelSelector as tests, all of which a pod's labels must meet. */
+type Selector = readonly (Test & { readonly key: string })[];
+
 /** A topology spread constraint, or a term of pod affinity or anti-affinity. */
 export interface TopologyRule {
   readonly type: "spread" | "affinity" | "anti-affinity";
@@ -34,7 +37,7 @@ export interface TopologyRule {
   readonly written: string;
   readonly isRequired: boolean;
   /** The pods that it counts: those that pass all of these tests, in these namespaces or else in any. */
-  readonly selector: readonly (Test & { readonly key: string })[];
+  readonly selector: Selector;
   readonly namespaces?: readonly string[];
   readonly maxSkew: number;
   readonly minDomains: number;
@@ -229,10 +232,12 @@ function readTemplate(object: unknown, template: PodTemplate, namespace: string)
   // Charts write `nodeSelector:` with nothing after it, which the API server takes for absent.
   const { spec: pod, problems } = parseSpec(podSchema, withoutNulls(template.spec ?? {}));
   if (problems.length === 0) return { workload: workloadFrom(pod, object, template, namespace), problems };
-  if (isBuiltIn(String(valueAt(object, ["apiVersion"]) ?? "v1"))) return { problems: under(template.path, problems) };
+  const apiVersion = String(valueAt(object, ["apiVersion"]) ?? "v1");
+  if (isBuiltIn(apiVersion)) return { problems: under(template.path, problems) };
   // An operator may complete or expand what it is given.
   const empty = workloadFrom(podSchema.parse({ containers: [] }), object, template, namespace);
-  return { workload: { ...empty, unread: groupKindOf(object), isPlacedOtherwise: true }, problems: [] };
+  const unread = `${empty.kind}.${groupOf(apiVersion)}`;
+  return { workload: { ...empty, unread, isPlacedOtherwise: true }, problems: [] };
 }
 
 function workloadFrom(pod: Pod, object: unknown, template: PodTemplate, namespace: string): Workload {
@@ -381,13 +386,20 @@ type PodIdentity = Pick<Workload, "namespace" | "podLabels">;
 
 /** Whether a rule is about a pod. */
 export function counts({ selector, namespaces }: TopologyRule, { namespace, podLabels }: PodIdentity): boolean {
-  return (namespaces?.includes(namespace) ?? true) && selector.every((test) => meets([test], podLabels[test.key]));
+  return (namespaces?.includes(namespace) ?? true) && selects(selector, podLabels);
 }
 
-function selectorTests({
-  matchLabels,
-  matchExpressions,
-}: NonNullable<z.output<typeof labelSelector>>): TopologyRule["selector"] {
+export function selects(selector: Selector, labels: Readonly<Record<string, string>>): boolean {
+  return selector.every((test) => meets([test], labels[test.key]));
+}
+
+/** Parses a LabelSelector. It is `undefined` for a missing or malformed one, which selects no pod. */
+export function selectorOf(written: unknown): Selector | undefined {
+  const { data } = labelSelector.safeParse(withoutNulls(written));
+  return data && selectorTests(data);
+}
+
+function selectorTests({ matchLabels, matchExpressions }: NonNullable<z.output<typeof labelSelector>>): Selector {
   const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In" as const, values: [value] }));
   return [...exact, ...matchExpressions];
 }

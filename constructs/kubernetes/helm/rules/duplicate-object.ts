@@ -1,4 +1,5 @@
 import { quote, type Rule } from "../../../core";
+import { typeOf } from "../../objects/kinds";
 import type { ManifestsSubject } from ".";
 
 export const duplicateObject: Rule<ManifestsSubject> = {
@@ -8,8 +9,9 @@ export const duplicateObject: Rule<ManifestsSubject> = {
   *check({ manifests }) {
     const seen = new Set<string>();
     for (const [index, { apiVersion, kind, metadata }] of manifests.objects.entries()) {
-      const group = apiVersion.replace(/\/?[^/]*$/, "");
-      const identity = [group, kind, metadata.namespace ?? manifests.namespace, metadata.name].join("/");
+      const identity = [typeOf({ apiVersion, kind }), metadata.namespace ?? manifests.namespace, metadata.name].join(
+        "/",
+      );
       if (seen.has(identity)) {
         yield {
           path: ["objects", index, "metadata", "name"],

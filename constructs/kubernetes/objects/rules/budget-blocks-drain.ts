@@ -1,5 +1,5 @@
-import { count, hasToken, isMap, listAt, mapAt, quote, valueAt, type AnyMap, type Rule } from "../../../core";
-import { meets, type Test } from "../../scheduling/labels";
+import { count, hasToken, mapAt, mapValues, quote, valueAt, type Rule } from "../../../core";
+import { selectorOf, selects } from "../../scheduling/workloads";
 import { describeObject, fixIn, Inventory, type ClusterObject, type PodOwner } from "../inventory";
 
 export const budgetBlocksDrain: Rule<Inventory> = {
@@ -13,8 +13,10 @@ export const budgetBlocksDrain: Rule<Inventory> = {
     const covered = new Map<PodOwner, ClusterObject>();
     for (const budget of budgets) {
       const spec = mapAt(budget.object, "spec");
+      const selector = selectorOf(spec.selector);
+      if (selector === undefined) continue;
       const selected = workloads.filter(
-        (one) => one.namespace === budget.namespace && selects(spec.selector, one.podLabels),
+        (one) => one.namespace === budget.namespace && selects(selector, mapValues(one.podLabels, String)),
       );
       const [first] = selected;
       if (first === undefined || hasToken([spec, selected.map(({ object }) => valueAt(object, ["spec", "replicas"]))]))
@@ -42,15 +44,4 @@ export const budgetBlocksDrain: Rule<Inventory> = {
 function scaled(amount: unknown, replicas: number): number {
   const percent = /^(\d+)%$/.exec(String(amount))?.[1];
   return percent === undefined ? Number(amount ?? NaN) : Math.ceil((Number(percent) * replicas) / 100);
-}
-
-function selects(selector: unknown, labels: AnyMap): boolean {
-  return (
-    isMap(selector) &&
-    Object.entries(mapAt(selector, "matchLabels")).every(([key, value]) => labels[key] === value) &&
-    listAt(selector, "matchExpressions").every((test) => {
-      const { key, operator, values = [] } = test as Test & { key: string };
-      return meets([{ operator, values }], labels[key] as string | undefined);
-    })
-  );
 }
