@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { count, groupBy, printable } from "../constructs/core";
 import { MOST } from "../constructs/kubernetes/scheduling/packing";
 import type { CapacityOptions, CapacityResult, ClusterCost, WorkloadVerdict } from "../operations/capacity";
-import { titleOf, type ClusterPacking, type Packing } from "../operations/capacity/packing";
+import { workloadTitle, type ClusterPacking, type Packing } from "../operations/capacity/packing";
 import { dollars, hourlyPrice, knownCost, type PoolCapacity } from "../operations/capacity/pools";
 import { command, EXIT, formatOption, priceOptions, withPriceOptions } from "./command";
 import { colorsFor, printJson, stdout, table, type Colors } from "./print";
@@ -187,7 +187,7 @@ function workloadLines(workload: WorkloadVerdict, colors: Colors): string[] {
   const node = schedulable && cheapest ? ` Cheapest node: ${cheapest.instanceType}${price}, in ${cheapest.pool}.` : "";
   const reasons = schedulable ? [why + node] : why.split(/(?<=\.) (?=The (?!same))/);
   return [
-    `${verdict}  ${printable(titleOf(workload))}  ${colors.dim(printable(`${file}:${line}`))}`,
+    `${verdict}  ${printable(workloadTitle(workload))}  ${colors.dim(printable(`${file}:${line}`))}`,
     ...reasons.map((reason) => `         ${printable(reason)}`),
   ];
 }

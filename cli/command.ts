@@ -88,7 +88,7 @@ export function printContext({ cluster, context, server }: ChosenContext): void 
   process.stderr.write(`Using the context ${quote(context)} (${server}) for ${cluster}.\n`);
 }
 
-export function wholeNumber(text: string): number {
+export function numberArgument(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Write a whole number.");
 }

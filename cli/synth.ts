@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Option, type Command } from "commander";
 import { HALF_WRITTEN } from "../stacks/output/transaction";
 import type { SynthResult } from "../stacks/synth";
-import { collect, command, formatOption, outOption, EXIT, wholeNumber } from "./command";
+import { collect, command, formatOption, outOption, EXIT, numberArgument } from "./command";
 import { printJson, printProblems, problemsAsJson, tally, stdout } from "./print";
 
 const QUIET_MILLISECONDS = 1000;
@@ -32,7 +32,7 @@ export function synthCommand(): Command {
       "synthesize only this cluster, or those like 'dev-*'; repeat it, or part names with commas",
       collect,
     )
-    .option("--wave <number>", "synthesize only the clusters of this wave", wholeNumber)
+    .option("--wave <number>", "synthesize only the clusters of this wave", numberArgument)
     .option("--forget <name>", "stop warning of a cluster or stack that has left the file, and was destroyed", collect)
     .addOption(
       // A stack that held only some of an account's clusters would destroy the others' roles.

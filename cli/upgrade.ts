@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { printable } from "../constructs/core";
 import type { UpgradeOptions, UpgradeStep } from "../operations/upgrade";
-import { command, formatOption, EXIT, wholeNumber } from "./command";
+import { command, formatOption, EXIT, numberArgument } from "./command";
 import { printJson, printProblems, problemsAsJson, stdout } from "./print";
 
 interface Options extends UpgradeOptions {
@@ -17,7 +17,7 @@ export function upgradeCommand(): Command {
   ])
     .argument("<file>", "the fleet file")
     .argument("[name]", "the cluster")
-    .option("--wave <number>", "all clusters of this wave, in place of one", wholeNumber)
+    .option("--wave <number>", "all clusters of this wave, in place of one", numberArgument)
     .option("--profile <name>", "all clusters that extend this profile, in place of one")
     .requiredOption("--to <version>", "the Kubernetes version to reach")
     .option("--write", "make the first step's edits in the file; new pins are looked up with the AWS CLI")

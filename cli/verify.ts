@@ -17,7 +17,7 @@ import {
   printContext,
   requestTimeoutOption,
   Interruption,
-  wholeNumber,
+  numberArgument,
 } from "./command";
 import { colorsFor, printJson, printProblems, problemsAsJson, stdout } from "./print";
 
@@ -41,7 +41,7 @@ export function verifyCommand(): Command {
     .argument("<file>", "the fleet file")
     .argument("[name]", "the cluster's name (default: every cluster)")
     .option("--only <name>", "only this cluster, or pattern with *; repeat it, or part names with commas", collect)
-    .option("--wave <number>", "only the clusters of this wave", wholeNumber)
+    .option("--wave <number>", "only the clusters of this wave", numberArgument)
     .option("--repair", "put back what was edited or deleted by hand")
     .option("--context <name>", "the context (default: the one that leads to this cluster)")
     .addOption(kubeconfigOption())

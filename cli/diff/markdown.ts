@@ -16,7 +16,7 @@ import {
   cut,
   headline,
   linesOf,
-  placeOf,
+  fileAndLine,
   sectionsOf,
   type Line,
   type Section,
@@ -137,7 +137,7 @@ function attention(sections: readonly Section[]): string {
         const said = reasons.slice(0, 3).map(([reason]) => reason);
         return `${lead} ${subjects(own)} in ${listed(places, code)}: ${prose(cut(said.join(" "), 600))}`;
       }
-      const where = placeOf(edit) && ` at ${code(placeOf(edit))}`;
+      const where = fileAndLine(edit) && ` at ${code(fileAndLine(edit))}`;
       const reach = edit.key.startsWith("clusters")
         ? ""
         : `, in ${listed([...new Set(own.map(clusterNameOf))].sort(), code)}`;

@@ -52,7 +52,7 @@ export function linesOf(section: Section): Line[] {
   return section.edit ? editLines(section, section.edit) : subjectLines(section);
 }
 
-export function placeOf({ file, line }: FleetEdit): string {
+export function fileAndLine({ file, line }: FleetEdit): string {
   return [file, line].filter((part) => part !== undefined).join(":");
 }
 
@@ -67,7 +67,7 @@ function editLines({ places, changes }: Section, edit: FleetEdit): Line[] {
     JSON.stringify([one.effect, one.why, one.fails, one.risk, one.chart, one.acknowledged]),
   );
   return [
-    line("heading", 0, [placeOf(edit), edit.key].filter(Boolean).join("  ")),
+    line("heading", 0, [fileAndLine(edit), edit.key].filter(Boolean).join("  ")),
     ...written.map((text) => line("value", 1, text)),
     ...(edit.key.startsWith("clusters") ? [] : [line("plain", 1, `in ${reach}${some(places, 12)}`)]),
     ...[...outcomes.values()].flatMap((own) => {

@@ -3,22 +3,16 @@ import { existsSync } from "node:fs";
 import { count, decode, inScratchFolder, printable, readInput, refusal, secondsOf } from "../../constructs/core";
 import type { Strictness } from "../../operations/diff/change";
 import { PROJECT_FILE } from "../../operations/diff/project";
-import {
-  advanceDeploy,
-  findWork,
-  refuseLocalState,
-  type ClusterResult,
-  type PendingWork,
-} from "../../operations/pipeline";
+import { advanceDeploy, findWork, refuseLocalState, type RunResult, type PendingWork } from "../../operations/pipeline";
 import { updateDriftIssue, withEnvironments } from "../../operations/pipeline/github";
 import { lockOf, writeLocks } from "../../operations/pipeline/locks";
-import { openProject, synthesize, type PipelineProject, type RunKind } from "../../operations/pipeline/project";
+import { openProject, synthesizeProject, type PipelineProject, type RunKind } from "../../operations/pipeline/project";
 import { acknowledgementsIn, baselineOf } from "../../operations/pipeline/review";
 import { ClusterRun } from "../../operations/pipeline/run";
 import { EXIT, Interruption } from "../command";
 import { runDiff } from "../diff/output";
 import { stdout } from "../print";
-import { reportOf } from "./markdown";
+import { markdownReport } from "./markdown";
 
 interface Options {
   readonly only?: readonly string[];
@@ -28,7 +22,7 @@ interface Options {
 }
 
 export async function lock(file: string, { upgrade, check }: { upgrade?: boolean; check?: boolean }): Promise<void> {
-  const stacks = synthesize(file);
+  const stacks = synthesizeProject(file);
   if (check) return stacks.forEach(lockOf);
   const changes = await writeLocks(stacks, upgrade);
   stdout.write(changes.map(({ action, path }) => `${action.padEnd(7)}  ${path}\n`).join(""));
@@ -79,7 +73,7 @@ export async function apply(file: string, options: Options & { verifyTimeout: st
 }
 
 export async function report(file: string, options: Options): Promise<void> {
-  const { markdown, isClean } = reportOf(await findWork(open(file, options), options.for), options.for);
+  const { markdown, isClean } = markdownReport(await findWork(open(file, options), options.for), options.for);
   stdout.write(markdown);
   if (options.for !== "drift") return;
   if (options.github) await updateDriftIssue(markdown, !isClean);
@@ -91,7 +85,7 @@ function open(file: string, { only, wave }: Options): PipelineProject {
 }
 
 /** One cluster's failure does not stop the others of its wave. */
-async function runEach(work: PendingWork, action: (run: ClusterRun) => Promise<ClusterResult>): Promise<void> {
+async function runEach(work: PendingWork, action: (run: ClusterRun) => Promise<RunResult>): Promise<void> {
   const interruption = new Interruption();
   interruption.listen("once");
   try {

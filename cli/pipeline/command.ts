@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { collect, command, durationArgument, wholeNumber } from "../command";
+import { collect, command, durationArgument, numberArgument } from "../command";
 
 type Actions = typeof import("./actions");
 
@@ -14,7 +14,7 @@ function step(name: keyof Actions, description: string, example = ""): Command {
 
 function selecting(base: Command): Command {
   return base
-    .option("--wave <number>", "only the clusters of this wave", wholeNumber)
+    .option("--wave <number>", "only the clusters of this wave", numberArgument)
     .option("--only <name>", "only this cluster; repeat it, or part names with commas", collect);
 }
 
@@ -37,7 +37,7 @@ export function pipelineCommand(): Command {
     step("waves", "print the numbers of the fleet's waves, as JSON", "--max 5").option(
       "--max <number>",
       "fail if there are more, as the pipeline has no jobs for them",
-      wholeNumber,
+      numberArgument,
     ),
     selecting(step("pending", "record the results so far, and print the clusters left to deploy, as JSON", "--wave 1"))
       .addOption(forOption())

@@ -15,7 +15,7 @@ interface ReportEntry {
   readonly text?: string;
 }
 
-export function reportOf(work: PendingWork, purpose: RunKind): { markdown: string; isClean: boolean } {
+export function markdownReport(work: PendingWork, purpose: RunKind): { markdown: string; isClean: boolean } {
   const byCluster = work.clusters.map((cluster): ReportEntry[] => {
     const result = readResult(cluster, work.commit);
     if (result === undefined) return [{ subject: cluster.name, outcome: "NOT PLANNED: no job left a result" }];

@@ -19,7 +19,7 @@ export function parseSettings(userData: string): AnyMap {
 }
 
 /** The settings in any user data. Where that is not TOML there are none, and `settingsFaults` says why. */
-export function settingsOf(userData = ""): AnyMap {
+export function bottlerocketSettings(userData = ""): AnyMap {
   try {
     return userData ? parseSettings(userData) : {};
   } catch {
@@ -28,7 +28,7 @@ export function settingsOf(userData = ""): AnyMap {
 }
 
 export function tablesOutsideSettings(userData?: string): Finding[] {
-  const keys = Object.keys(settingsOf(userData)).filter((key) => key !== "settings");
+  const keys = Object.keys(bottlerocketSettings(userData)).filter((key) => key !== "settings");
   if (keys.length === 0) return [];
   return [
     {

@@ -12,7 +12,7 @@ import {
   type Path,
 } from "../core";
 import { parseAppliedYaml } from "../core/yaml";
-import { settingsOf } from "./bottlerocket";
+import { bottlerocketSettings } from "./bottlerocket";
 import type { AddressFacts } from "./eks/networking/vpc-cni";
 import { boundaryOf } from "./eks/node-groups/user-data";
 import { NODE_SKEW } from "./eks/fields";
@@ -75,7 +75,7 @@ export function dnsAddressesIn(userData = ""): unknown[] {
   return [
     ...kubeletsIn(userData).map((kubelet) => valueAt(kubelet, ["config", "clusterDNS"])),
     /(?<!\S)--cluster-dns[= ]([\d.,]+)/.exec(flagsIn(userData))?.[1]?.split(","),
-    valueAt(settingsOf(userData), ["settings", "kubernetes", "cluster-dns-ip"]),
+    valueAt(bottlerocketSettings(userData), ["settings", "kubernetes", "cluster-dns-ip"]),
   ].flat();
 }
 

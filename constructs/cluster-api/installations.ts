@@ -14,7 +14,7 @@ import {
   UNKNOWN_LABEL,
   type NodeProvider,
 } from "../kubernetes/scheduling/nodes";
-import { NAME_MARK, POOL_LABEL } from "./names";
+import { NAME_MARK, MACHINE_POOL_LABEL } from "./names";
 import {
   CONTROL_PLANE_ROLE,
   minorOf,
@@ -163,7 +163,7 @@ export function resolveTemplate(template: ClusterTemplateSpec, images?: Mirrors[
     // An add-on goes there only where it asks to.
     { ...machinesProvider("control plane", "machines", { ...controlPlane, ...tainted }), isSpeculative: true },
     ...Object.entries(machinePools).map(([name, pool]) =>
-      machinesProvider("machine pool", name, { ...pool, labels: { ...pool.labels, [POOL_LABEL]: name } }),
+      machinesProvider("machine pool", name, { ...pool, labels: { ...pool.labels, [MACHINE_POOL_LABEL]: name } }),
     ),
   ];
   const platform = {

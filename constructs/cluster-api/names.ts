@@ -9,7 +9,7 @@ export const DECLARED_MARK = "((keelson:declared))";
 
 export const TEMPLATE_LABEL = "keelson/template";
 export const DECLARED_LABEL = "keelson/declared";
-export const POOL_LABEL = "keelson/machine-pool";
+export const MACHINE_POOL_LABEL = "keelson/machine-pool";
 export const CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name";
 
 export const DELETE_WORKFLOW = "delete-cluster";

@@ -9,7 +9,7 @@ import {
   DECLARED_MARK,
   machinePoolName,
   NAME_MARK,
-  POOL_LABEL,
+  MACHINE_POOL_LABEL,
   TEMPLATE_LABEL,
 } from "./names";
 import type { ClusterTemplate, MachinePool, Machines } from "./template";
@@ -146,7 +146,7 @@ export function sizesOf({ replicas, minSize, maxSize }: MachinePool): { minSize:
 
 /** A pool's labels as the kubelet takes them. */
 export function nodeLabels(name: string, pool: MachinePool): string {
-  return Object.entries({ ...pool.labels, [POOL_LABEL]: name })
+  return Object.entries({ ...pool.labels, [MACHINE_POOL_LABEL]: name })
     .map(([key, value]) => `${key}=${value}`)
     .join(",");
 }

@@ -86,7 +86,7 @@ export interface ClusterPacking extends Packing {
   readonly atMost?: Packing;
 }
 
-export function titleOf({
+export function workloadTitle({
   kind,
   namespace,
   name,
@@ -132,7 +132,12 @@ export function describePacking(
             zone: all[index]?.offer.zone,
             utilization: utilization(requested[index] ?? {}),
             pods: load.map(({ workload, count, requests }) => ({
-              ...{ workload: titleOf(workload), count, cpu: share("cpu", requests), memory: share("memory", requests) },
+              ...{
+                workload: workloadTitle(workload),
+                count,
+                cpu: share("cpu", requests),
+                memory: share("memory", requests),
+              },
               isDaemonSet: workload.kind === "DaemonSet" || undefined,
             })),
           })),
@@ -141,7 +146,7 @@ export function describePacking(
     monthlyCost: monthly(hourly),
     totalMonthlyCost: monthly(sumOf([hourly, hourlyFees])),
     unplaced: [...pending].map(([workload, pods]) => ({
-      workload: titleOf(workload),
+      workload: workloadTitle(workload),
       pods: Math.min(pods, MOST.pods),
       schedulable: verdictOn(workload),
     })),

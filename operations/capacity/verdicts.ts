@@ -6,7 +6,7 @@ import type { Workload } from "../../constructs/kubernetes/scheduling/workloads"
 import type { ClusterCapacity } from "../../stacks/capacity";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { WorkloadVerdict } from ".";
-import { describePacking, titleOf, type ClusterPacking, type Packing } from "./packing";
+import { describePacking, workloadTitle, type ClusterPacking, type Packing } from "./packing";
 import { quantities, sumOf } from "./pools";
 import type { FoundWorkload } from "./workloads";
 
@@ -18,10 +18,10 @@ export interface Assessment {
 
 /** A workload that is given takes the place of the cluster's own of the same kind and name. */
 export function assess(cluster: CheckedCluster, found: ClusterCapacity, given: readonly FoundWorkload[]): Assessment {
-  const titles = new Set(given.map(titleOf));
+  const titles = new Set(given.map(workloadTitle));
   const { pods, unsized } = found.ownPods();
-  const own = pods.filter((one) => !titles.has(titleOf(one)));
-  const daemonSets = new Map([...own, ...given].filter(isDaemonSet).map((one) => [titleOf(one), one]));
+  const own = pods.filter((one) => !titles.has(workloadTitle(one)));
+  const daemonSets = new Map([...own, ...given].filter(isDaemonSet).map((one) => [workloadTitle(one), one]));
   const scheduler = new Scheduler(found.providers, [...daemonSets.values()]);
   const placed = new Map<Workload, SchedulingVerdict>();
   const verdictOn = (workload: Workload): SchedulingVerdict =>

@@ -17,7 +17,7 @@ export interface StackResult {
 }
 
 /** It travels as an artifact, so it shows nothing that the job's log does not. */
-export interface ClusterResult {
+export interface RunResult {
   readonly commit: string;
   readonly stacks: readonly StackResult[];
   readonly isVerified?: boolean;
@@ -27,12 +27,12 @@ export interface ClusterResult {
 
 const resultFile = ({ name }: PipelineCluster): string => join(OUT, "results", `${name}.json`);
 
-export function writeResult(cluster: PipelineCluster, result: ClusterResult): void {
+export function writeResult(cluster: PipelineCluster, result: RunResult): void {
   replaceFile(resultFile(cluster), `${JSON.stringify(result, null, 2)}\n`);
 }
 
-export function readResult(cluster: PipelineCluster, commit: string): ClusterResult | undefined {
-  const result = jsonIn(resultFile(cluster)) as ClusterResult | undefined;
+export function readResult(cluster: PipelineCluster, commit: string): RunResult | undefined {
+  const result = jsonIn(resultFile(cluster)) as RunResult | undefined;
   return result?.commit === commit ? result : undefined;
 }
 

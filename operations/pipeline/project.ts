@@ -43,7 +43,7 @@ export interface PipelineProject {
 }
 
 /** Synthesizes as `cdktf synth` would, so that an app's own constructs are deployed too. */
-export function synthesize(file: string): Stack[] {
+export function synthesizeProject(file: string): Stack[] {
   const app = CdktfProject.at(".");
   if (app && app.plainFleet === undefined) app.synthesize(OUT);
   else {
@@ -56,7 +56,7 @@ export function synthesize(file: string): Stack[] {
 export function openProject(file: string, selection: CheckOptions = {}): PipelineProject {
   const { fleet, problems } = loadFleet(file, selection);
   if (fleet === undefined) throw new KeelsonError(problems);
-  const all = synthesize(file);
+  const all = synthesizeProject(file);
   const variables = committedVariables();
   const clusters = fleet.clusters.map((cluster): PipelineCluster => {
     const { name, kind, wave, kubeconfigCommand, stacks } = outlineOf(cluster);

@@ -22,7 +22,7 @@ import { recover } from "../recover";
 import { terraform, tryTerraform } from "../recover/backend";
 import { variableFlags } from "../recover/scratch-plan";
 import { verify } from "../verify";
-import { isSettled, readResult, writeResult, type ClusterResult, type StackResult, type PendingWork } from ".";
+import { isSettled, readResult, writeResult, type RunResult, type StackResult, type PendingWork } from ".";
 import { initLocked } from "./locks";
 import { OUT, type PipelineCluster, type PipelineStack, type RunKind } from "./project";
 import { superseded } from "./records";
@@ -61,7 +61,7 @@ export class ClusterRun {
   }
 
   /** Only reads. With nothing to apply, a deploy's cluster is verified here, and so needs no approval. */
-  plan(purpose: RunKind): Promise<ClusterResult> {
+  plan(purpose: RunKind): Promise<RunResult> {
     return this.recorded(async () => {
       await this.init();
       if (purpose !== "drift") await this.preflight();
@@ -79,7 +79,7 @@ export class ClusterRun {
   }
 
   /** Plans again, and applies that plan only if it reads as the one that was shown. */
-  apply(verifySeconds: number): Promise<ClusterResult> {
+  apply(verifySeconds: number): Promise<RunResult> {
     const shown = readResult(this.cluster, this.work.commit)?.stacks ?? [];
     return this.recorded(async () => {
       for (const stack of this.cluster.stacks) {
@@ -221,7 +221,7 @@ export class ClusterRun {
   }
 
   /** Writes the result however the work ends, and removes the saved plan and the kubeconfig. */
-  private async recorded(steps: () => Promise<void>): Promise<ClusterResult> {
+  private async recorded(steps: () => Promise<void>): Promise<RunResult> {
     this.scratch = mkdtempSync(join(tmpdir(), "keelson-pipeline-"));
     let failure: string | undefined;
     try {

@@ -16,8 +16,8 @@ import { readFleet, type FleetSource } from "../../stacks/fleet/source";
 import { connect, type Access } from "../live/connect";
 import { Deployment, runLiveRules, unchecked, type CloudResult } from "./checks";
 import { releaseTaken, upgradeRules } from "./cluster";
-import { checkEks } from "./eks";
-import { checkGke } from "./gke";
+import { preflightEks } from "./eks";
+import { preflightGke } from "./gke";
 
 export interface PreflightOptions extends Access {
   /** Also checks an upgrade to this Kubernetes version. By default the file's, where the cluster runs an older one. */
@@ -57,7 +57,7 @@ export async function preflight(
   const cloud: CloudResult =
     spec.kind === "kubernetes"
       ? { problems: [], upgrade: to }
-      : await (spec.kind === "eks" ? checkEks(deployment, spec, to) : checkGke(deployment, spec, to));
+      : await (spec.kind === "eks" ? preflightEks(deployment, spec, to) : preflightGke(deployment, spec, to));
   const problems = [...cloud.problems];
 
   const isShared = spec.kind === "kubernetes" || spec.existing === true;

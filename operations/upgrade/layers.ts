@@ -14,7 +14,7 @@ export interface ClusterEdit {
 }
 
 /** A key of one cluster or profile. */
-export interface Place {
+export interface LayerKey {
   readonly at: Path;
   readonly path: Path;
 }
@@ -24,11 +24,11 @@ function layersAt({ data }: FleetSource, at: Path, settings = valueAt(data, at) 
 }
 
 /** What a cluster or profile has at a path, by itself or from its profiles. */
-export function mergedValue(source: FleetSource, { at, path }: Place): unknown {
+export function mergedValue(source: FleetSource, { at, path }: LayerKey): unknown {
   return valueAt(mergeLayers(layersAt(source, at)), path) ?? undefined;
 }
 
-function inheritedValue(source: FleetSource, { at, path }: Place): unknown {
+function inheritedValue(source: FleetSource, { at, path }: LayerKey): unknown {
   const parents = { extends: valueAt(source.data, [...at, "extends"]) };
   return valueAt(mergeLayers(layersAt(source, at, parents)), path) ?? undefined;
 }
@@ -44,7 +44,7 @@ function unitOf(path: Path): Path {
 }
 
 /** A copy of a fleet in which one cluster or profile has this value, or with `undefined` has none. */
-export function withEdit(source: FleetSource, place: Place, value: unknown): FleetSource {
+export function withEdit(source: FleetSource, place: LayerKey, value: unknown): FleetSource {
   const { at, path } = place;
   const unit = unitOf(path);
   const whole = withValue(mergedValue(source, { at, path: unit }), path.slice(unit.length), value);
@@ -65,7 +65,7 @@ export function withEdit(source: FleetSource, place: Place, value: unknown): Fle
 }
 
 /** Sets or removes a layer's own key. A map that this leaves empty goes too, unless nothing else makes it exist. */
-function withOwn(source: FleetSource, { at, path }: Place, value: unknown): FleetSource {
+function withOwn(source: FleetSource, { at, path }: LayerKey, value: unknown): FleetSource {
   let own = withValue(valueAt(source.data, at), path, value);
   for (let depth = path.length - 1; depth > 0 && value === undefined; depth--) {
     const parent = path.slice(0, depth);
@@ -84,19 +84,19 @@ export function withEdits(
   before: FleetSource,
   edits: readonly ClusterEdit[],
   profile?: string,
-): { after: FleetSource; places: Place[] } {
+): { after: FleetSource; places: LayerKey[] } {
   const clusters = Object.keys(mapAt(before.data, "clusters")).map((name): Path => ["clusters", name]);
   const isAt = (source: FleetSource, goal: FleetSource, at: Path, path: Path): boolean =>
     isSame(mergedValue(source, { at, path: unitOf(path) }), mergedValue(goal, { at, path: unitOf(path) }));
 
   let after = before;
-  const places: Place[] = [];
+  const places: LayerKey[] = [];
   const shared = new Set<string>();
   for (const { cluster, path, value } of edits) {
-    const own: Place = { at: ["clusters", cluster], path };
+    const own: LayerKey = { at: ["clusters", cluster], path };
     if (isSame(mergedValue(after, own), value)) continue;
     // Whoever a profile's edit changes must want that very value.
-    const fits = (place: Place): boolean => {
+    const fits = (place: LayerKey): boolean => {
       const id = JSON.stringify([place, value]);
       if (place.at[0] !== "profiles" || shared.has(id)) return false;
       const edited = withEdit(after, place, value);

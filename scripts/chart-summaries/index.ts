@@ -22,7 +22,7 @@ import { HelmRenderer } from "../../constructs/kubernetes/helm/renderer";
 import type { Installed } from "../../constructs/kubernetes/installable";
 import type { RenderedObject } from "../../constructs/kubernetes/objects/inventory";
 import { typeOf } from "../../constructs/kubernetes/objects/kinds";
-import type { Effect } from "../../constructs/kubernetes/objects/summary";
+import type { ValueEffect } from "../../constructs/kubernetes/objects/summary";
 import { checkFleetWithErrors } from "../../stacks/fleet/check";
 import { resolveFleetCluster } from "../../stacks/kinds";
 import { trim } from "./trim";
@@ -124,7 +124,7 @@ function summaryOf(name: string): AnyMap {
     self.values,
   );
   const plain = new Set(render(withoutCrds as AnyMap, true)?.map(idOf));
-  const effectOf = (at: Path, tried: unknown): Effect | undefined => {
+  const effectOf = (at: Path, tried: unknown): ValueEffect | undefined => {
     const skipsCrds = !/crd/i.test(at.join());
     const rendered = render(withValue(skipsCrds ? withoutCrds : self.values, at, tried) as AnyMap, skipsCrds);
     if (rendered === undefined) return undefined;

@@ -17,7 +17,7 @@ import { missingCrd } from "./missing-crd";
 import { needsAws } from "./needs-aws";
 import { noLoadBalancerController } from "./no-load-balancer-controller";
 import { applicationMayNotRun, noNode } from "./no-node";
-import { notOnFargate } from "./not-on-fargate";
+import { addonNotOnFargate } from "./not-on-fargate";
 import { otherClusterName } from "./other-cluster-name";
 import { podIdentityOnFargate } from "./pod-identity-on-fargate";
 import { relaunchLoop } from "./relaunch-loop";
@@ -26,10 +26,10 @@ import { roleNotOnEks } from "./role-not-on-eks";
 import { roleSettingOfOtherCloud } from "./role-setting-of-other-cloud";
 import { tooOldForPodIdentity } from "./too-old-for-pod-identity";
 import { twoInterruptionHandlers } from "./two-interruption-handlers";
-import { unchecked } from "./unchecked";
+import { uncheckedAddon } from "./unchecked";
 import { unknownInFiles } from "./unknown-in-files";
 import { unknownValue } from "./unknown-value";
-import { unsupportedVersion } from "./unsupported-version";
+import { unsupportedAddonVersion } from "./unsupported-version";
 import { unusableGoogleAccount } from "./unusable-google-account";
 import { unusableRole } from "./unusable-role";
 import { unusedRoleSetting } from "./unused-role-setting";
@@ -59,16 +59,16 @@ export const addonRules: Rule<AddonSubject>[] = [
   unknownValue,
   unknownInFiles,
   retired,
-  unsupportedVersion,
+  unsupportedAddonVersion,
   tooOldForPodIdentity,
-  notOnFargate,
+  addonNotOnFargate,
   noLoadBalancerController,
   builtIntoGke,
   builtIntoAutoMode,
   twoInterruptionHandlers,
   relaunchLoop,
   alsoEksAddon,
-  unchecked,
+  uncheckedAddon,
 ];
 /** Those that the catalogue's definitions hold, for the reference. */
 export const catalogueRules = definitions.flatMap(({ rules = [] }) => rules);
@@ -96,7 +96,7 @@ export function checkAddon({ self, cluster: resolved }: InstalledSubject<Resolve
 
 /** The rules that hold however the chart is installed. */
 export function checkChartSettings(addon: ResolvedAddon): Problem[] {
-  return [...runRules([unknownValue, retired, unsupportedVersion], addon), ...checkOwnRules(addon)];
+  return [...runRules([unknownValue, retired, unsupportedAddonVersion], addon), ...checkOwnRules(addon)];
 }
 
 function checkOwnRules({ definition, settings, context, isDeferred }: ResolvedAddon): Problem[] {

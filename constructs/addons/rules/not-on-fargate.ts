@@ -1,7 +1,7 @@
 import type { Rule } from "../../core";
 import type { AddonSubject } from ".";
 
-export const notOnFargate: Rule<AddonSubject> = {
+export const addonNotOnFargate: Rule<AddonSubject> = {
   name: "addons/not-on-fargate",
   severity: "error",
   summary: "An add-on is for EC2 nodes, and Fargate runs all of the cluster's pods.",

@@ -2,7 +2,7 @@ import { quote, unlessEmpty, type Rule } from "../../core";
 import type { AddonDefinition } from "../definition";
 import type { AddonSubject } from ".";
 
-export const unchecked: Rule<AddonSubject> = {
+export const uncheckedAddon: Rule<AddonSubject> = {
   name: "addons/incomplete-definition",
   severity: "warning",
   summary: "An add-on's definition leaves out a key that a check or a setting of this add-on needs.",

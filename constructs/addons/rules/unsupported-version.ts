@@ -2,7 +2,7 @@ import { isToken, type Rule } from "../../core";
 import type { AddonDefinition } from "../definition";
 import type { ChosenAddon } from "../plan";
 
-export const unsupportedVersion: Rule<ChosenAddon> = {
+export const unsupportedAddonVersion: Rule<ChosenAddon> = {
   name: "addons/unsupported-version",
   severity: "warning",
   summary: "An add-on's `version` is not among those that its values, role and companions fit.",

@@ -1,6 +1,6 @@
 import { quote, type Rule } from "../../core";
 import { KUBERNETES_DOMAINS, OPEN_DOMAINS } from "../../kubernetes/scheduling/labels";
-import { POOL_LABEL } from "../names";
+import { MACHINE_POOL_LABEL } from "../names";
 import type { ClusterTemplate } from "../template";
 
 const KUBELETS_OWN =
@@ -14,7 +14,7 @@ export const reservedMachineLabel: Rule<ClusterTemplate> = {
     for (const [name, { labels }] of Object.entries(machinePools)) {
       for (const key of Object.keys(labels)) {
         const path = ["machinePools", name, "labels", key];
-        if (key === POOL_LABEL) {
+        if (key === MACHINE_POOL_LABEL) {
           yield { path, message: `Keelson sets ${quote(key)} to the pool's name.`, fix: "Remove it." };
         } else if (KUBERNETES_DOMAINS.test(key) && !OPEN_DOMAINS.test(key) && !KUBELETS_OWN.test(key)) {
           yield {

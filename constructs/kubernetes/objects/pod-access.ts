@@ -2,7 +2,7 @@
 import { isMap, isToken, listAt, mapAt, some, valueAt, type Path } from "../../core";
 import type { PodOwner } from "./inventory";
 
-export interface Access {
+export interface HostAccess {
   readonly kind: "hostNamespace" | "privileged" | "capability" | "hostPort" | "hostPath";
   /** The field, the capability, the port or the path. */
   readonly what: string;
@@ -18,13 +18,13 @@ export const DEFAULT_CAPABILITIES =
     " ",
   );
 
-export function accessOf({ pod, podPath, containers }: PodOwner): Access[] {
+export function accessOf({ pod, podPath, containers }: PodOwner): HostAccess[] {
   const mounts = containers.flatMap(({ container }) => listAt(container, "volumeMounts").filter(isMap));
-  const all: Access[] = [
+  const all: HostAccess[] = [
     ...["hostNetwork", "hostPID", "hostIPC"]
       .filter((key) => pod[key] === true)
-      .map((what): Access => ({ kind: "hostNamespace", what, path: [...podPath, what] })),
-    ...listAt(pod, "volumes").flatMap((volume, index): Access[] => {
+      .map((what): HostAccess => ({ kind: "hostNamespace", what, path: [...podPath, what] })),
+    ...listAt(pod, "volumes").flatMap((volume, index): HostAccess[] => {
       const what = valueAt(volume, ["hostPath", "path"]);
       const writes = mounts.some(({ name, readOnly }) => name === valueAt(volume, ["name"]) && !readOnly);
       const path = [...podPath, "volumes", index, "hostPath", "path"];
@@ -45,7 +45,7 @@ export function accessOf({ pod, podPath, containers }: PodOwner): Access[] {
 }
 
 /** Several, as the object of a sentence. */
-export function describeAccess(all: readonly Access[]): string {
+export function describeAccess(all: readonly HostAccess[]): string {
   const nouns = {
     hostNamespace: "",
     privileged: "",

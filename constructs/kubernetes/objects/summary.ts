@@ -18,7 +18,7 @@ import type { RenderedObject } from "./inventory";
 import { CRD, typeOf } from "./kinds";
 
 /** What one value does when it is not as in `values`. Objects are named by their index. */
-export interface Effect {
+export interface ValueEffect {
   readonly at: Path;
   /** For a switch, the position that has this effect. */
   readonly when?: boolean;
@@ -35,7 +35,7 @@ export interface ChartSummary {
   /** The values that give `objects`. A token stands for any value. */
   readonly values: AnyMap;
   readonly objects: readonly RenderedObject[];
-  readonly effects: readonly Effect[];
+  readonly effects: readonly ValueEffect[];
 }
 
 export interface Summarized {
@@ -55,14 +55,16 @@ const MAY_HOLD_OBJECTS = /objects|manifests|extra(Deploy|Resources|Templates)|cl
 export function summarize(summary: ChartSummary, values: AnyMap): Summarized {
   const changed = changedPaths(summary.values, values, []);
   if (changed.length === 0) return { objects: summary.objects, isWhole: true };
-  const isChanged = ({ at }: Effect): boolean => changed.some((path) => startsWith(path, at) || startsWith(at, path));
+  const isChanged = ({ at }: ValueEffect): boolean =>
+    changed.some((path) => startsWith(path, at) || startsWith(at, path));
   const given = summary.effects.filter((effect) => isChanged(effect) && valueAt(values, effect.at) !== undefined);
   const flipped = given.filter(({ at, when }) => when !== undefined && valueAt(values, at) === when);
   // What is set inside a component that is turned off does nothing, and what is set in one that is turned on was never tried.
-  const isInside = (path: Path, { at }: Effect): boolean =>
+  const isInside = (path: Path, { at }: ValueEffect): boolean =>
     at.length > 1 && at.at(-1) === "enabled" && startsWith(path, at.slice(0, -1)) && !startsWith(path, at);
   const isOff = (path: Path): boolean => flipped.some((effect) => !effect.when && isInside(path, effect));
-  const isTried = ({ at, when }: Effect): boolean => when === undefined || typeof valueAt(values, at) === "boolean";
+  const isTried = ({ at, when }: ValueEffect): boolean =>
+    when === undefined || typeof valueAt(values, at) === "boolean";
   const isExplained = (path: Path): boolean =>
     isOff(path) ||
     (!flipped.some((effect) => effect.adds && isInside(path, effect)) &&
@@ -116,7 +118,10 @@ function changedPaths(usual: unknown, given: unknown, path: Path): Path[] {
 function componentsOf(summary: ChartSummary): Map<unknown, Set<number>> {
   return getOrInsert(components, summary, () => {
     const inside = summary.effects.filter(({ at }) => at.length > 1 && at[0] !== "global");
-    const touched = ({ removes = [], sets = [] }: Effect): number[] => [...removes, ...sets.map(([index]) => index)];
+    const touched = ({ removes = [], sets = [] }: ValueEffect): number[] => [
+      ...removes,
+      ...sets.map(([index]) => index),
+    ];
     // Without a switch for all of it, nothing shows which objects a component has.
     const switched = new Set(
       inside

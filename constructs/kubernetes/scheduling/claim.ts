@@ -25,7 +25,7 @@ interface Choice {
 /** Only AWS knows whether a reservation has room, so it comes last. */
 const LAUNCH_ORDER = ["spot", "on-demand", "reserved"];
 
-export class Claim {
+export class NodeClaim {
   readonly pods = new Map<Workload, number>();
   /** What the pods request, without the DaemonSets. */
   requested: Resources = {};
@@ -165,8 +165,8 @@ export class Claim {
   }
 
   /** The same launched node without its pods. */
-  emptied(): Claim {
-    const empty = new Claim(this.name, this.candidates, this.options, this.shape.zones);
+  emptied(): NodeClaim {
+    const empty = new NodeClaim(this.name, this.candidates, this.options, this.shape.zones);
     empty.offer = this.offer;
     empty.reshape(this.shape);
     return empty;

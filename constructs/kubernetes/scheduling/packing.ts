@@ -3,7 +3,7 @@
 import { getOrInsert } from "../../core";
 import { subtract, type Resources } from "../quantity";
 import { mostOf, untolerated, type Candidates, type Node } from "./candidates";
-import { Claim } from "./claim";
+import { NodeClaim } from "./claim";
 import { HOSTNAME, meets, ZONE } from "./labels";
 import { offerOf, type Machine, type NodeProvider, type Offer } from "./nodes";
 import { Topology, type Constraint } from "./topology";
@@ -60,8 +60,8 @@ class Packer {
   private readonly zones: readonly string[];
   /** The pools that launch nodes to fit, in Karpenter's order. */
   private readonly pools: readonly Candidates[];
-  private nodes: Claim[] = [];
-  private claims: Claim[] = [];
+  private nodes: NodeClaim[] = [];
+  private claims: NodeClaim[] = [];
   /** What each provider's limits leave, with its number of `nodes`. */
   private readonly remaining = new Map<Candidates, Resources>();
   /** By such a remainder, the machines that are within it. */
@@ -182,7 +182,7 @@ class Packer {
   }
 
   /** Karpenter makes the same claim again and again, so its pods stay pending. */
-  private strand({ pods }: Claim): void {
+  private strand({ pods }: NodeClaim): void {
     for (const [workload, count] of pods) {
       this.pending.set(workload, (this.pending.get(workload) ?? 0) + count);
       this.stranded.add(workload);
@@ -197,20 +197,20 @@ class Packer {
       const verdicts = new Map<Candidates, boolean>();
       const admits = (candidates: Candidates): boolean =>
         getOrInsert(verdicts, candidates, () => candidates.admits(workload, attempt.term, attempt.heedsSoftTaints));
-      const isOpen = (claim: Claim): boolean =>
+      const isOpen = (claim: NodeClaim): boolean =>
         claim.mayHold(workload.requests) &&
         (claim.offer
           ? claim.candidates.admits(workload, attempt.term, attempt.heedsSoftTaints, false)
           : admits(claim.candidates));
-      const queueOf = (all: readonly Claim[], order: Order): Claim[] => all.filter(isOpen).sort(order);
+      const queueOf = (all: readonly NodeClaim[], order: Order): NodeClaim[] => all.filter(isOpen).sort(order);
       const order = actor === "karpenter" ? firstNameLast : emptiestLast;
       const [nodes, claims] = [queueOf(this.nodes, order), queueOf(this.claims, emptiestLast)];
       const constraints = this.topology.constraints(workload, attempt.rules, (rule) =>
         this.domainsOf(rule, workload, attempt, actor, actor === "karpenter" ? this.pools : sources.filter(admits)),
       );
       const open = new Set(sources);
-      const add = (claim: Claim): ReturnType<Claim["add"]> => claim.add(workload, attempt.term, constraints);
-      const addNew = (): Claim | undefined => {
+      const add = (claim: NodeClaim): ReturnType<NodeClaim["add"]> => claim.add(workload, attempt.term, constraints);
+      const addNew = (): NodeClaim | undefined => {
         for (const candidates of open) {
           const claim = admits(candidates) ? this.claimOn(candidates) : undefined;
           const outcome = claim?.options.length ? add(claim) : "never";
@@ -258,9 +258,13 @@ class Packer {
   }
 
   /** The queue loses the claims that can take no such pod again. */
-  private addToAny(queue: Claim[], order: Order, add: (claim: Claim) => ReturnType<Claim["add"]>): Claim | undefined {
+  private addToAny(
+    queue: NodeClaim[],
+    order: Order,
+    add: (claim: NodeClaim) => ReturnType<NodeClaim["add"]>,
+  ): NodeClaim | undefined {
     for (let index = queue.length - 1; index >= 0; index--) {
-      const claim = queue[index] as Claim;
+      const claim = queue[index] as NodeClaim;
       const outcome = add(claim);
       if (outcome === "for now") continue;
       queue.splice(index, 1);
@@ -273,7 +277,7 @@ class Packer {
   }
 
   /** An empty claim within what the provider's limits leave. A group launches the first of its types. */
-  private claimOn(candidates: Candidates): Claim {
+  private claimOn(candidates: Candidates): NodeClaim {
     const { zones = this.zones, usualMachine } = candidates.provider;
     const left = this.remaining.get(candidates) ?? {};
     const { nodes = 0, ...limits } = left;
@@ -284,16 +288,16 @@ class Packer {
     const options = getOrInsert(this.allowed, left, () =>
       nodes <= 0 ? [] : within.length > 0 || usualMachine ? candidates.nodes.filter(isAllowed) : candidates.nodes,
     );
-    return new Claim(String(++this.named), candidates, options, zones);
+    return new NodeClaim(String(++this.named), candidates, options, zones);
   }
 
   /** Until a claim is launched, Karpenter charges the limits for the largest machine that it may be. */
-  private reserve(claim: Claim): void {
+  private reserve(claim: NodeClaim): void {
     this.claims.push(claim);
     this.charge(claim);
   }
 
-  private launch(claim: Claim): void {
+  private launch(claim: NodeClaim): void {
     if (claim.options.length === 0) return;
     const { name } = claim.candidates.provider;
     claim.launch((zone) => this.crowding.get(`${name} ${zone}`) ?? 0);
@@ -303,7 +307,7 @@ class Packer {
     this.charge(claim);
   }
 
-  private charge({ candidates, options }: Claim): void {
+  private charge({ candidates, options }: NodeClaim): void {
     const left = this.remaining.get(candidates) ?? {};
     const most = (resource: string): number => (resource === "nodes" ? 1 : mostOf(options, resource));
     this.remaining.set(
@@ -335,7 +339,7 @@ class Packer {
     const asked = required.find((one) => one.key === key)?.tests ?? [];
     for (const candidates of sources.filter(isCounted)) {
       const { zones } = candidates.provider;
-      const values = new Claim("", candidates, candidates.nodes, zones ?? this.zones).valuesOf(key);
+      const values = new NodeClaim("", candidates, candidates.nodes, zones ?? this.zones).valuesOf(key);
       for (const value of values) if (meets(asked, value) || (key === ZONE && !zones)) domains.add(value);
     }
     return [...domains];
@@ -352,24 +356,24 @@ function isFickle({ isLasting }: Constraint): boolean {
 }
 
 /** A queue is taken from its end. */
-type Order = (a: Claim, b: Claim) => number;
+type Order = (a: NodeClaim, b: NodeClaim) => number;
 
 /** Karpenter's `sortExistingNodes`: ready nodes, then by name. That is the pool's and a random suffix, for which age stands in. */
-function firstNameLast(a: Claim, b: Claim): number {
+function firstNameLast(a: NodeClaim, b: NodeClaim): number {
   const [one, other] = [a.candidates.provider, b.candidates.provider];
   if (one === other) return Number(b.name) - Number(a.name);
   return Number(!one.launchesToFit) - Number(!other.launchesToFit) || (one.name < other.name ? 1 : -1);
 }
 
-function emptiestLast(a: Claim, b: Claim): number {
+function emptiestLast(a: NodeClaim, b: NodeClaim): number {
   return b.size - a.size || b.turn - a.turn;
 }
 
-function enqueue(queue: Claim[], claim: Claim, order: Order): void {
+function enqueue(queue: NodeClaim[], claim: NodeClaim, order: Order): void {
   let [low, high] = [0, queue.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (order(queue[middle] as Claim, claim) < 0) low = middle + 1;
+    if (order(queue[middle] as NodeClaim, claim) < 0) low = middle + 1;
     else high = middle;
   }
   queue.splice(low, 0, claim);

@@ -49,7 +49,7 @@ export function barePod(identity: PodIdentity): Workload {
 const workloads = new Map<string, Workload | undefined>();
 
 /** Reads an object once, since the pods of a fleet's charts and guards are mostly the same few. */
-export function workloadOf(object: AnyMap): Workload | undefined {
+export function cachedWorkload(object: AnyMap): Workload | undefined {
   if (hasToken(object)) return readWorkload(object).workload;
   const id = JSON.stringify(object);
   if (!workloads.has(id)) workloads.set(id, readWorkload(object).workload);
@@ -69,7 +69,12 @@ export function daemonSet(
   const spec = {
     template: { spec: { containers, affinity: { nodeAffinity }, tolerations: [{ operator: "Exists" }] } },
   };
-  return workloadOf({ apiVersion: "apps/v1", kind: "DaemonSet", metadata: { name, namespace: "kube-system" }, spec });
+  return cachedWorkload({
+    apiVersion: "apps/v1",
+    kind: "DaemonSet",
+    metadata: { name, namespace: "kube-system" },
+    spec,
+  });
 }
 
 /** The pod that a chart makes of these values, unless they turn it off. */
@@ -111,7 +116,12 @@ export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Wor
   };
   const template = { metadata: { labels }, spec };
   const metadata = { namespace: identity.namespace };
-  const workload = workloadOf({ apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { replicas, template } });
+  const workload = cachedWorkload({
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata,
+    spec: { replicas, template },
+  });
   if (workload && ![read(at), read(own), all.affinity].some(isToken))
     return { ...workload, ...identity, podLabels: workload.podLabels };
   return { ...(workload ?? barePod(identity)), ...identity, unmodelled: [UNREAD], isPlacedOtherwise: true };

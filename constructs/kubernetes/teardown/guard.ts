@@ -1,7 +1,7 @@
 import { isMap, isToken, valueAt, type AnyMap, type Path } from "../../core";
 import { boundRole, type KubernetesObject, type Toleration } from "../fields";
 import type { Placed } from "../installable";
-import { CRITICAL_ADDONS, distinct, workloadOf, type Placement } from "../scheduling/placement";
+import { CRITICAL_ADDONS, distinct, cachedWorkload, type Placement } from "../scheduling/placement";
 
 /** Objects that stand for something in the cloud, which only their controller can clean up. */
 export interface Leftovers {
@@ -47,7 +47,7 @@ export function guardPods(leftovers: Leftovers, placement: GuardPlacement, path:
   const namespace = placement.podNamespace ?? "kube-system";
   const template = pod({ ...placement, leftovers, namespace, image: KUBECTL_IMAGE, waitSeconds: 0 });
   const metadata = { name: leftovers.releaseName, namespace };
-  const workload = workloadOf({ apiVersion: "batch/v1", kind: "Job", metadata, spec: { template } });
+  const workload = cachedWorkload({ apiVersion: "batch/v1", kind: "Job", metadata, spec: { template } });
   return workload ? [{ workload, path }] : [];
 }
 

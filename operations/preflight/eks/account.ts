@@ -10,7 +10,7 @@ import { realName } from "../../../stacks/fleet/cluster-kind";
 import type { AwsCli } from "../../live/program";
 import type { Deployment } from "../checks";
 
-export interface LiveCluster {
+export interface LiveEksCluster {
   readonly version: string;
   readonly status: string;
   readonly resourcesVpcConfig: { readonly subnetIds?: string[] };
@@ -66,7 +66,7 @@ const CALLS_AT_ONCE = 6;
 export class AwsAccount {
   id = "";
   /** The cluster, if it exists. */
-  live?: LiveCluster;
+  live?: LiveEksCluster;
   /** The Kubernetes version that it is about to move to. */
   upgrade?: string;
   private readonly answers = new Map<string, Promise<object>>();

@@ -144,4 +144,4 @@ function described({ instancePath, keyword, params, message, parentSchema }: Err
   };
 }
 
-export const addonRules = [addonVersion, addonConfiguration];
+export const liveAddonRules = [addonVersion, addonConfiguration];

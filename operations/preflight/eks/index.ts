@@ -16,13 +16,13 @@ import {
   type Deployment,
   type LiveRule,
 } from "../checks";
-import { AwsAccount, type LiveCluster } from "./account";
-import { addonRules } from "./addons";
-import { networkRules } from "./network";
+import { AwsAccount, type LiveEksCluster } from "./account";
+import { liveAddonRules } from "./addons";
+import { liveNetworkRules } from "./network";
 import { quotaRules } from "./quotas";
 import { resourceRules } from "./resources";
 
-export async function checkEks(deployment: Deployment, spec: EksClusterSpec, to?: string): Promise<CloudResult> {
+export async function preflightEks(deployment: Deployment, spec: EksClusterSpec, to?: string): Promise<CloudResult> {
   const { region, assumeRole, accountId } = spec;
   if (!deployment.knows(["region"], region) || !deployment.knows(["assumeRole"], assumeRole)) return { problems: [] };
   const { profile, assume_role } = deployment.provider("aws") as AwsSettings;
@@ -40,7 +40,7 @@ export async function checkEks(deployment: Deployment, spec: EksClusterSpec, to?
     aws.id = (await aws.ask<{ Account: string }>("sts get-caller-identity")).Account ?? "";
     if (accountId !== undefined && deployment.knows(["accountId"], accountId) && accountId !== aws.id)
       return { problems: wrongAccount(aws) };
-    aws.live = (await aws.ask<{ cluster: LiveCluster }>("eks describe-cluster", { name: aws.name })).cluster;
+    aws.live = (await aws.ask<{ cluster: LiveEksCluster }>("eks describe-cluster", { name: aws.name })).cluster;
   } catch (error) {
     return { problems: unchecked("anything in the account", error) };
   }
@@ -52,9 +52,9 @@ export async function checkEks(deployment: Deployment, spec: EksClusterSpec, to?
     existingCluster,
     version,
     insights,
-    ...networkRules,
+    ...liveNetworkRules,
     ...quotaRules,
-    ...addonRules,
+    ...liveAddonRules,
     ...resourceRules,
   ];
   return { problems: await runLiveRules(rules, aws), version: aws.live?.version, upgrade: aws.upgrade };
@@ -98,7 +98,7 @@ const names = nameTaken<AwsAccount>([
   },
 ]);
 
-function takesAccessEntries({ accessConfig }: LiveCluster): boolean {
+function takesAccessEntries({ accessConfig }: LiveEksCluster): boolean {
   return accessConfig?.authenticationMode !== "CONFIG_MAP";
 }
 

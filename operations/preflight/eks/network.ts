@@ -295,4 +295,4 @@ function subnetsInUse({ deployment, spec }: AwsAccount): Setting[] {
   );
 }
 
-export const networkRules = [zone, instanceType, network, karpenterSelector, addresses, wayOut];
+export const liveNetworkRules = [zone, instanceType, network, karpenterSelector, addresses, wayOut];

@@ -27,9 +27,9 @@ import {
   type UniqueName,
 } from "../checks";
 import { computeRules } from "./compute";
-import { GoogleProject, type LiveCluster } from "./project";
+import { GoogleProject, type LiveGkeCluster } from "./project";
 
-export async function checkGke(deployment: Deployment, spec: GkeClusterSpec, to?: string): Promise<CloudResult> {
+export async function preflightGke(deployment: Deployment, spec: GkeClusterSpec, to?: string): Promise<CloudResult> {
   const keys = ["project", "location", "impersonateServiceAccount"] as const;
   if (!keys.every((key) => deployment.knows([key], spec[key]))) return { problems: [] };
   let google: GoogleProject;
@@ -44,11 +44,11 @@ export async function checkGke(deployment: Deployment, spec: GkeClusterSpec, to?
       });
     }
     if (google.enabled.has("container")) {
-      const cluster = await google.get<LiveCluster>(
+      const cluster = await google.get<LiveGkeCluster>(
         "container",
         `${spec.project}/locations/${spec.location}/clusters/${google.name}`,
       );
-      if (cluster.currentMasterVersion !== undefined) google.live = cluster as LiveCluster;
+      if (cluster.currentMasterVersion !== undefined) google.live = cluster as LiveGkeCluster;
     }
   } catch (error) {
     // Google answers alike for a project that is not there and for one that the caller may not see.

@@ -8,7 +8,7 @@ import { realName } from "../../../stacks/fleet/cluster-kind";
 import type { GkeClusterSpec } from "../../../stacks/gke/schema";
 import type { Deployment } from "../checks";
 
-export interface LiveCluster {
+export interface LiveGkeCluster {
   readonly currentMasterVersion: string;
   readonly locations?: string[];
   readonly releaseChannel?: { readonly channel?: string };
@@ -44,7 +44,7 @@ export class GoogleProject {
   /** The short names of the APIs that are on, such as `compute`. */
   enabled = new Set<string>();
   /** The cluster, if it exists. */
-  live?: LiveCluster;
+  live?: LiveGkeCluster;
   /** The Kubernetes version that it is about to move to. */
   upgrade?: string;
   private readonly answers = new Map<string, Promise<object>>();

@@ -5,7 +5,7 @@ import {
   DELETE_WORKFLOW,
   CHART_RELEASE_PREFIX,
   CLUSTER_LABEL,
-  POOL_LABEL,
+  MACHINE_POOL_LABEL,
   machinePoolName,
 } from "../../names";
 
@@ -151,7 +151,7 @@ ${AWAIT}
 ${WORKLOAD}
 all_joined() {
   while read -r pool wanted labels; do
-    if ! nodes=$(workload get nodes --selector "${POOL_LABEL}=$pool" \
+    if ! nodes=$(workload get nodes --selector "${MACHINE_POOL_LABEL}=$pool" \
       --output 'jsonpath={range .items[*]}{.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}'); then
       state="The new cluster did not answer."
       return 1
@@ -169,7 +169,7 @@ await "the nodes" all_joined
 
 # A kubelet sets labels only as it registers, and new labels replace no node. Add-ons may select them next.
 while read -r pool wanted labels; do
-  must workload label nodes --selector "${POOL_LABEL}=$pool" --overwrite -- $(printf '%s' "$labels" | tr , ' ')
+  must workload label nodes --selector "${MACHINE_POOL_LABEL}=$pool" --overwrite -- $(printf '%s' "$labels" | tr , ' ')
 done <"$CONFIG/pools"
 `;
 

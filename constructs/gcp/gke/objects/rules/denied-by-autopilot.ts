@@ -1,6 +1,11 @@
 import type { Rule } from "../../../../core";
 import { describeObject, fixIn } from "../../../../kubernetes/objects/inventory";
-import { accessOf, DEFAULT_CAPABILITIES, describeAccess, type Access } from "../../../../kubernetes/objects/pod-access";
+import {
+  accessOf,
+  DEFAULT_CAPABILITIES,
+  describeAccess,
+  type HostAccess,
+} from "../../../../kubernetes/objects/pod-access";
 import type { GkeObjectsSubject } from ".";
 
 export const deniedByAutopilot: Rule<GkeObjectsSubject> = {
@@ -27,7 +32,7 @@ export const deniedByAutopilot: Rule<GkeObjectsSubject> = {
 };
 
 /** From Warden's own denials. Which host ports it admits depends on GKE's version. */
-function isDenied({ kind, what, writes }: Access): boolean {
+function isDenied({ kind, what, writes }: HostAccess): boolean {
   if (kind === "capability") return ![...DEFAULT_CAPABILITIES, "NET_RAW", "SYS_PTRACE"].includes(what);
   return kind === "hostPath" ? writes === true || !`${what}/`.startsWith("/var/log/") : kind !== "hostPort";
 }

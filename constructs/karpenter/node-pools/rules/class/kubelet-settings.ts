@@ -1,4 +1,4 @@
-import { settingsOf, tablesOutsideSettings } from "../../../../aws/bottlerocket";
+import { bottlerocketSettings, tablesOutsideSettings } from "../../../../aws/bottlerocket";
 import { dnsAddressesIn, removedFlags, strayDns } from "../../../../aws/kubelet";
 import { known, mapAt, quote, suggest, type Rule } from "../../../../core";
 import { KARPENTER_VERSION } from "../../../versions";
@@ -44,7 +44,7 @@ export const classUserDataDropped: Rule<ClassSubject> = {
     const userData = known(nodeClass.userData);
     yield* tablesOutsideSettings(userData);
     if (isBefore(KARPENTER_VERSION, karpenterVersion)) return;
-    for (const key of Object.keys(mapAt(settingsOf(userData), "settings", "kubernetes"))) {
+    for (const key of Object.keys(mapAt(bottlerocketSettings(userData), "settings", "kubernetes"))) {
       if (KUBERNETES_SETTINGS.includes(key)) continue;
       yield {
         path: ["userData"],
