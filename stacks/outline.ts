@@ -98,7 +98,7 @@ export interface NetworkOutline {
 
 type Details = Partial<ClusterOutline>;
 
-export function shownText(text: string): string {
+function shownText(text: string): string {
   return known(text) ?? "(variable)";
 }
 

@@ -78,7 +78,7 @@ const chart = z.strictObject({
 });
 
 /** A template without its add-ons, which come from the catalogue. */
-export const templateShape = {
+const templateShape = {
   /** The AWS region of the clusters. */
   region,
   /** The Kubernetes version, with its patch number. The AMI must hold exactly this one. */

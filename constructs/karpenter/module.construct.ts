@@ -134,13 +134,7 @@ export class KarpenterModule extends TerraformModule {
   }
 }
 
-export function moduleStatement({
-  sid,
-  effect = "Allow",
-  actions,
-  resources,
-  conditions,
-}: PolicyStatement): ModuleStatement {
+function moduleStatement({ sid, effect = "Allow", actions, resources, conditions }: PolicyStatement): ModuleStatement {
   const condition =
     conditions &&
     Object.entries(conditions).flatMap(([test, variables]) =>

@@ -23,7 +23,7 @@ const POD_LABELS: Readonly<Record<string, string>> = {
   "app.kubernetes.io/instance": "karpenter",
 };
 
-export function controllerPodLabels({ values }: KarpenterSpec): Record<string, string> {
+function controllerPodLabels({ values }: KarpenterSpec): Record<string, string> {
   return { ...POD_LABELS, ...(values.podLabels as object | undefined) };
 }
 

@@ -21,7 +21,7 @@ export function isController(release: AnyMap): boolean {
   return /(^|\/)karpenter$/.test(String(release.chart));
 }
 
-export function controllerDowngrade(edit: ResourceEdit): string | undefined {
+function controllerDowngrade(edit: ResourceEdit): string | undefined {
   const [from = "", to = ""] = attributeValues(edit, "version").map(([version]) => String(version));
   const isLower =
     isController(edit.block.config) && [from, to].every((one) => /^\d+\./.test(one)) && compareVersions(to, from) < 0;
@@ -29,20 +29,20 @@ export function controllerDowngrade(edit: ResourceEdit): string | undefined {
 }
 
 /** The controller is a stack later than the control plane, so its old version runs on the new Kubernetes for a while. */
-export function controllerTooLate(edit: ResourceEdit, kubernetesVersion: string): string | undefined {
+function controllerTooLate(edit: ResourceEdit, kubernetesVersion: string): string | undefined {
   const from = String(attributeValues(edit, "version")[0][0]);
   if (!isController(edit.block.config) || !/^\d+\./.test(from)) return undefined;
   if (isAtLeast(from, OLDEST_KARPENTER[kubernetesVersion] ?? "0")) return undefined;
   return `Karpenter ${from} does not support Kubernetes ${kubernetesVersion}, and runs on it until the second stack is applied. Raise Karpenter first: "keelson upgrade" lists the steps.`;
 }
 
-export function staticSwitch(edit: ObjectEdit): string | undefined {
+function staticSwitch(edit: ObjectEdit): string | undefined {
   const [before, after] = attributeValues(edit, "spec.replicas");
   if (isNew(edit) || before.length === after.length) return undefined;
   return "The API server refuses to add replicas to a NodePool, or to remove them. Give the pool a new name.";
 }
 
-export function poolRisk(edit: ObjectEdit): string | undefined {
+function poolRisk(edit: ObjectEdit): string | undefined {
   if (isNew(edit)) return undefined;
   const becomesZero = (field: string): boolean => added(edit, field).some((value) => amountOf(value) === 0);
   if (becomesZero("spec.replicas")) return "The pool goes to zero nodes.";
@@ -50,7 +50,7 @@ export function poolRisk(edit: ObjectEdit): string | undefined {
   return limit && `With limits.${limit} at 0, the pool launches no node, not even to replace one.`;
 }
 
-export function classRisk(edit: ObjectEdit): string | undefined {
+function classRisk(edit: ObjectEdit): string | undefined {
   const gets = (field: string, value: string): boolean => added(edit, `spec.${field}`).includes(value);
   if (gets("metadataOptions.httpTokens", "optional")) return "Instance metadata answers without a token (IMDSv1).";
   if (gets("associatePublicIPAddress", "true")) return "The nodes get public addresses.";

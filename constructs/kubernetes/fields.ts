@@ -3,9 +3,9 @@ import { literalName, text, wholeNumber } from "../core";
 
 export const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 export const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
-export const LABEL_KEY =
+const LABEL_KEY =
   /^((?=[^/]{1,253}\/)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/;
-export const LABEL_VALUE = /^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$/;
+const LABEL_VALUE = /^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$/;
 
 const OBJECT_NAME_FIX = 'Use lower-case letters, digits, "-" and ".", with a letter or digit at each end.';
 
@@ -34,7 +34,7 @@ export const labelValue = text(
 
 export const labels = z.record(labelKey, labelValue);
 
-export const taintEffect = z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+const taintEffect = z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]);
 
 export const taint = z.strictObject({
   /** The key that a pod must tolerate. */

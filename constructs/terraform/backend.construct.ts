@@ -5,7 +5,7 @@ import { workspaceName, type BackendSpec } from "./backend";
 /** The project's folder as Terraform sees it, from `cdktf.out/stacks/STACK`. */
 export const PROJECT_FOLDER = "../../..";
 
-export function localStateFile(stackName: string): string {
+function localStateFile(stackName: string): string {
   return `terraform.${stackName}.tfstate`;
 }
 

@@ -105,7 +105,7 @@ function requireCurrentProvider(element: TerraformElement): void {
 }
 
 /** The constraint that a stack has put in place of a binding's pin so far. */
-export function requiredVersion(stack: TerraformStack, provider: string): string | undefined {
+function requiredVersion(stack: TerraformStack, provider: string): string | undefined {
   const { version } = mapAt(Reflect.get(stack, "rawOverrides"), "terraform", "required_providers", provider);
   return typeof version === "string" ? version : undefined;
 }

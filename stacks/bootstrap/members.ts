@@ -110,6 +110,6 @@ export function checkOtherProjects(member: Member): Problem[] {
   return locatedAt(member, [{ rule: "bootstrap/unknown-project", severity: "warning", path: [], message, fix }]);
 }
 
-export function locatedAt({ name, locate }: CheckedCluster, problems: readonly Problem[]): Problem[] {
+function locatedAt({ name, locate }: CheckedCluster, problems: readonly Problem[]): Problem[] {
   return locate?.(problems) ?? under(["clusters", name], problems);
 }

@@ -57,7 +57,7 @@ const LOOKED_UP: Record<string, (cluster: IEksCluster) => string> = {
   oidcIssuer: (cluster) => cluster.oidcProvider().issuer,
 };
 
-export const clusterFacts: ClusterKind<unknown>["facts"] = (setting) => {
+const clusterFacts: ClusterKind<unknown>["facts"] = (setting) => {
   const [region, kubernetesVersion] = [setting("region"), setting("kubernetesVersion")];
   return {
     ...mapValues(LOOKED_UP, () => undefined),
@@ -106,7 +106,7 @@ export const existingEksClusterSchema = z.strictObject({
   autoMode: autoModePoolsSchema.optional(),
 });
 
-export const eksClusterSchema = z.union([newEksClusterSchema, existingEksClusterSchema]);
+const eksClusterSchema = z.union([newEksClusterSchema, existingEksClusterSchema]);
 export type EksClusterSpec = z.output<typeof eksClusterSchema>;
 export type NewEksSpec = Exclude<EksClusterSpec, { existing: true }>;
 export type EksClusterInput = z.input<typeof eksClusterSchema>;

@@ -13,7 +13,7 @@ const intendedDifference = z.strictObject({
 });
 export type IntendedDifference = z.output<typeof intendedDifference>;
 
-export const paritySchema = z.strictObject({
+const paritySchema = z.strictObject({
   /** The differences between clusters that `keelson parity --strict` accepts. @default [] */
   intended: z.array(intendedDifference).default([]),
 });

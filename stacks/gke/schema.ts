@@ -21,7 +21,7 @@ import { knownAtSynth } from "../fleet/settings";
 
 // What `$cluster` can name on GKE.
 
-export const gkeClusterFacts: ClusterKind<unknown>["facts"] = (setting) => {
+const gkeClusterFacts: ClusterKind<unknown>["facts"] = (setting) => {
   const [project, location, kubernetesVersion] = ["project", "location", "kubernetesVersion"].map(setting);
   return {
     project,
@@ -65,7 +65,7 @@ export const existingGkeClusterSchema = z.strictObject({
 
 const clusterWithPoolsSchema = newGkeClusterSchema.extend(requiredPools);
 
-export const gkeClusterSchema = z.union([newGkeClusterSchema, existingGkeClusterSchema]);
+const gkeClusterSchema = z.union([newGkeClusterSchema, existingGkeClusterSchema]);
 export type GkeClusterSpec = z.output<typeof gkeClusterSchema>;
 export type GkeClusterInput = z.input<typeof gkeClusterSchema>;
 

@@ -117,15 +117,11 @@ function addGoogleProvider(stack: ClusterStack, { project, impersonateServiceAcc
 /** A token lasts an hour, and a release should give up before it does. */
 const LONGEST_WAIT_WITH_TOKEN = 50 * 60;
 
-export function longestWaitOf(cluster: FleetCluster<GkeClusterSpec>): number | undefined {
+function longestWaitOf(cluster: FleetCluster<GkeClusterSpec>): number | undefined {
   return gkeAuthOf(cluster.spec, runsRemotely(cluster)) === "exec" ? undefined : LONGEST_WAIT_WITH_TOKEN;
 }
 
-export function connectStack(
-  stack: ClusterStack,
-  fleetCluster: FleetCluster<GkeClusterSpec>,
-  cluster: IGkeCluster,
-): void {
+function connectStack(stack: ClusterStack, fleetCluster: FleetCluster<GkeClusterSpec>, cluster: IGkeCluster): void {
   const { spec } = fleetCluster;
   const auth = gkeAuthOf(spec, runsRemotely(fleetCluster));
   connectToGke(

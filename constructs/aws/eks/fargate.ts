@@ -7,11 +7,7 @@ import { LIST_PRICES } from "../prices";
 import type { EksFacts, FargateSelector } from "./facts";
 
 /** Whether a Fargate profile's selector takes a pod. */
-export function selectsPod(
-  selector: FargateSelector,
-  namespace: string,
-  labels: Readonly<Record<string, string>>,
-): boolean {
+function selectsPod(selector: FargateSelector, namespace: string, labels: Readonly<Record<string, string>>): boolean {
   return (
     matchesWildcards(selector.namespace, namespace) &&
     Object.entries(selector.labels ?? {}).every(([key, value]) =>

@@ -5,7 +5,7 @@ import { policyArn } from "../fields";
 // The Kubernetes versions of EKS. A table, not the clock, so that a file is judged alike on any day.
 
 /** The day as of which a version is said to be in standard or in extended support. */
-export const CALENDAR_DATE = "2026-12-27";
+const CALENDAR_DATE = "2026-12-27";
 
 export interface SupportDates {
   readonly released: string;

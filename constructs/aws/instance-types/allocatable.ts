@@ -22,7 +22,7 @@ export interface NodeSettings {
 }
 
 /** Karpenter's estimate, which is on the high side for nearly every type. */
-export const MEMORY_OVERHEAD = 0.075;
+const MEMORY_OVERHEAD = 0.075;
 /** Graviton keeps this much for contiguous allocations. */
 const ARM_RESERVED_MIB = 64;
 

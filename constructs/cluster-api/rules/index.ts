@@ -77,7 +77,7 @@ export function checkStatusReport(report: StatusReport): Problem[] {
   return runRules(statusReportRules, report);
 }
 
-export function checkClusterApi(spec: ClusterApiSpec): Problem[] {
+function checkClusterApi(spec: ClusterApiSpec): Problem[] {
   return [
     ...Object.entries(spec.templates).flatMap(([name, template]) =>
       under(["templates", name], checkCreateWorkflow(template)),

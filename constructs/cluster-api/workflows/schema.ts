@@ -18,7 +18,7 @@ const image = text(
 );
 
 // Kubernetes' own kubectl image has no shell, and Helm publishes no image. These projects build both into theirs.
-export const imagesSchema = z.strictObject({
+const imagesSchema = z.strictObject({
   /** An image with `sh` and `kubectl`. @default "ghcr.io/fluxcd/flux-cli:v2.9.4" */
   kubectl: image.default("ghcr.io/fluxcd/flux-cli:v2.9.4"),
   /** An image with `sh`, Helm 4 and `kustomize`. @default "quay.io/argoproj/argocd:v3.5.1" */

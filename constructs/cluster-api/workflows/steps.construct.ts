@@ -10,9 +10,9 @@ import type { Images } from "./schema";
 
 export const ARGO_API = "argoproj.io/v1alpha1";
 const NAME_VARIABLE = "workflow.parameters.name";
-export const NAME_PARAMETER = `{{${NAME_VARIABLE}}}`;
+const NAME_PARAMETER = `{{${NAME_VARIABLE}}}`;
 /** How long a step may take that waits for nothing, and what one that waits gets on top, to pull its image. */
-export const SLACK_SECONDS = 600;
+const SLACK_SECONDS = 600;
 
 const POLL_SECONDS = 10;
 const NOBODY = 65534;

@@ -78,7 +78,7 @@ function isWhole(type: string, key: Buffer): boolean {
   return fields > 1 && end === key.length && key.toString("latin1", 4, 4 + type.length) === type;
 }
 
-export const sshKeySchema = z.strictObject({
+const sshKeySchema = z.strictObject({
   /** The key's name. It goes into the VM label `ssh-key`, where inventory tools can read it. */
   name: resourceLabelValue,
   /** The Linux user who logs in with the key. */

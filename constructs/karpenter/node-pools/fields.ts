@@ -17,7 +17,7 @@ export function durationSeconds(value: string): number | undefined {
   );
 }
 
-export function formatDuration(seconds: number): string {
+function formatDuration(seconds: number): string {
   const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: Math.round(seconds % 60) };
   const written = Object.entries(parts).map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""));
   return written.join("") || "0s";

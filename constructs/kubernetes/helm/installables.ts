@@ -82,7 +82,7 @@ export function manifestsInstallable(key: string, manifests: Ordered<ManifestsSp
 }
 
 /** Each `image` in a structure, whether it is text or a `repository` with an optional `registry`. */
-export function imagesNamedIn(value: unknown, path: Path): Pull[] {
+function imagesNamedIn(value: unknown, path: Path): Pull[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => imagesNamedIn(item, [...path, index]));
   if (!isMap(value)) return [];
   return Object.entries(value).flatMap(([key, item]) => {

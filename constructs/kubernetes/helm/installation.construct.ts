@@ -51,7 +51,7 @@ class ReleaseOwners extends TerraformElement {
   }
 }
 
-export function requireUniqueReleases(scope: Construct): void {
+function requireUniqueReleases(scope: Construct): void {
   const stack = TerraformStack.of(scope);
   if (stack.node.tryFindChild(RELEASE_OWNERS) === undefined) new ReleaseOwners(stack, RELEASE_OWNERS);
 }

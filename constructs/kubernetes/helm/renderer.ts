@@ -36,7 +36,7 @@ export interface RenderLimits {
 }
 
 /** The catalogue's largest chart takes under a second, prints 5 MiB and needs 200 MiB. */
-export const RENDER_LIMITS: RenderLimits = { seconds: 30, outputMiB: 64, memoryMiB: 2048 };
+const RENDER_LIMITS: RenderLimits = { seconds: 30, outputMiB: 64, memoryMiB: 2048 };
 /** Raise it when a cached rendering changes its form. */
 const CACHE_FORMAT = 2;
 const CACHE_DAYS = 14;

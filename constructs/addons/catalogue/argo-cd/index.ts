@@ -3,7 +3,7 @@ import { selectorOf } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, HTTP_ROUTE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, type AddonRuleSubject } from "../../definition";
 
-export const selfDelivery: Rule<AddonRuleSubject> = {
+const selfDelivery: Rule<AddonRuleSubject> = {
   name: "argo-cd/self-delivery",
   severity: "error",
   summary: "Argo CD is asked to install itself.",

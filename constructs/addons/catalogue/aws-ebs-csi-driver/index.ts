@@ -16,7 +16,7 @@ import {
 } from "../../definition";
 import { snapshotController } from "../snapshot-controller";
 
-export const volumeKeyElsewhere: Rule<AddonRuleSubject> = {
+const volumeKeyElsewhere: Rule<AddonRuleSubject> = {
   name: "addons/key-in-another-region",
   severity: "error",
   summary: "The key for EBS volumes is not in the cluster's region.",

@@ -25,7 +25,7 @@ const ACCOUNTS = {
 };
 
 /** The registry of EKS's images in a region, where the region is known. */
-export function eksRegistry(region: string): string | undefined {
+function eksRegistry(region: string): string | undefined {
   const [account] = Object.entries(ACCOUNTS).find(([, regions]) => regions.split(" ").includes(region)) ?? [];
   return account && `${account}.dkr.ecr.${region}.${partitionFor(region).dnsSuffix}`;
 }

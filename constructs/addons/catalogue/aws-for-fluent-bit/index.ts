@@ -11,7 +11,7 @@ import {
   type AddonRuleSubject,
 } from "../../definition";
 
-export const otherLogGroup: Rule<AddonRuleSubject> = {
+const otherLogGroup: Rule<AddonRuleSubject> = {
   name: "addons/other-log-group",
   severity: "error",
   summary: "A chart value sends Fluent Bit's logs to a group that its role may not write to.",

@@ -6,7 +6,7 @@ import { PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installabl
 import { defineAddon, type AddonRuleSubject } from "../../definition";
 
 /** The newest release for each Kubernetes version. It embeds that version's scheduler, so no other will do. */
-export const AUTOSCALER_RELEASES: Readonly<Record<string, string>> = {
+const AUTOSCALER_RELEASES: Readonly<Record<string, string>> = {
   "1.25": "1.25.3",
   "1.26": "1.26.8",
   "1.27": "1.27.8",
@@ -21,7 +21,7 @@ export const AUTOSCALER_RELEASES: Readonly<Record<string, string>> = {
   "1.36": "1.36.1",
 };
 
-export const untestedAutoscaler: Rule<AddonRuleSubject> = {
+const untestedAutoscaler: Rule<AddonRuleSubject> = {
   name: "addons/untested-autoscaler",
   severity: "warning",
   summary: "Keelson knows no Cluster Autoscaler release for the cluster's Kubernetes version.",

@@ -20,7 +20,7 @@ const ADVICE: Partial<Record<string, string>> = {
   gke: 'List the names of your Cloud DNS zones under "zones", or name',
 };
 
-export const noDnsProvider: Rule<AddonRuleSubject<{ zones: string[] }>> = {
+const noDnsProvider: Rule<AddonRuleSubject<{ zones: string[] }>> = {
   name: "addons/no-dns-provider",
   severity: "error",
   summary: "external-dns has neither zones nor another provider.",
@@ -34,7 +34,7 @@ export const noDnsProvider: Rule<AddonRuleSubject<{ zones: string[] }>> = {
   },
 };
 
-export const zonesInTwoProjects: Rule<AddonRuleSubject<{ zones: string[] }>> = {
+const zonesInTwoProjects: Rule<AddonRuleSubject<{ zones: string[] }>> = {
   name: "addons/zones-in-two-projects",
   severity: "error",
   summary: "One external-dns serves the Cloud DNS zones of one project.",

@@ -5,7 +5,7 @@ import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernet
 import { defineAddon, requesting, type AddonRuleSubject } from "../../definition";
 import { awsLoadBalancerController, loadBalancerAnnotations } from "../aws-load-balancer-controller";
 
-export const unstatedScheme: Rule<AddonRuleSubject> = {
+const unstatedScheme: Rule<AddonRuleSubject> = {
   name: "addons/unstated-scheme",
   severity: "error",
   summary: "An adopted ingress controller's load balancer could be replaced by one of another scheme.",
@@ -21,7 +21,7 @@ export const unstatedScheme: Rule<AddonRuleSubject> = {
   },
 };
 
-export const unenforcedScheme: Rule<AddonRuleSubject> = {
+const unenforcedScheme: Rule<AddonRuleSubject> = {
   name: "addons/unenforced-scheme",
   severity: "warning",
   summary: "An internal load balancer is asked for on a cluster whose cloud Keelson does not know.",

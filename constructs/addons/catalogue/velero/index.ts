@@ -8,7 +8,7 @@ import { KUBECTL_IMAGE } from "../../../kubernetes/teardown/guard";
 import { defineAddon, forVersion, type AddonCluster, type AddonContext, type AddonRuleSubject } from "../../definition";
 import { snapshotController } from "../snapshot-controller";
 
-export const noBackupLocation: Rule<AddonRuleSubject> = {
+const noBackupLocation: Rule<AddonRuleSubject> = {
   name: "addons/no-backup-location",
   severity: "error",
   summary: "Velero has neither a bucket nor a backup location in its values.",

@@ -30,7 +30,7 @@ export function isIsolatedCluster(spec: NewClusterSpec | ExistingClusterSpec): b
 }
 
 /** Whether every node of the cluster's own is in a public subnet, and so needs neither NAT nor endpoints. */
-export function hasOnlyPublicNodes({ nodeGroups, fargateProfiles, autoMode }: NewClusterSpec): boolean {
+function hasOnlyPublicNodes({ nodeGroups, fargateProfiles, autoMode }: NewClusterSpec): boolean {
   const groups = Object.values(nodeGroups);
   return (
     groups.length > 0 && groups.every((group) => group.public) && !autoMode && Object.keys(fargateProfiles).length === 0
