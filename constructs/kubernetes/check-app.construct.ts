@@ -17,7 +17,7 @@ export interface Part {
 }
 
 /** What the rules need to know of one construct. All paths are construct paths. */
-export interface Member extends Part {
+export interface AppMember extends Part {
   readonly construct: IConstruct;
   readonly path: string;
   /** The construct that reports this one's problems. */
@@ -33,7 +33,7 @@ export interface Member extends Part {
 }
 
 /** Returns the problems by the path of the construct that reports them. `all` is every construct of the app. */
-export function checkApp(members: readonly Member[], all: readonly IConstruct[]): Map<unknown, Problem[]> {
+export function checkApp(members: readonly AppMember[], all: readonly IConstruct[]): Map<unknown, Problem[]> {
   // A construct that names no cluster is on its stack's. If the stack may reach several, the construct is checked alone.
   const stackClusters = new Map<TerraformStack, object | undefined>();
   for (const [stack, inStack] of groupBy(members, stackOf)) {
@@ -54,11 +54,11 @@ export function checkApp(members: readonly Member[], all: readonly IConstruct[])
   return groupBy([...problems, ...runRules(appRules, platforms)], ({ path }) => path[0]);
 }
 
-function stackOf({ construct }: Member): TerraformStack {
+function stackOf({ construct }: AppMember): TerraformStack {
   return TerraformStack.of(construct);
 }
 
-function checkCluster(members: readonly Member[], ownTypes: readonly string[]): Problem[] {
+function checkCluster(members: readonly AppMember[], ownTypes: readonly string[]): Problem[] {
   const platform = members.find((one) => one.platform)?.platform ?? ANY_CLUSTER;
   const installed = members.filter(({ installable }) => installable);
   const keys = new Set(installed.map(({ path }) => path));
@@ -93,7 +93,7 @@ function checkCluster(members: readonly Member[], ownTypes: readonly string[]): 
 }
 
 /** Runs the app's own rules on the constructs' settings, laid out as in a fleet file, and maps each problem back to its construct. */
-function runOwnChecks(members: readonly Member[], inventory: Inventory): Problem[] {
+function runOwnChecks(members: readonly AppMember[], inventory: Inventory): Problem[] {
   const checks = clusterChecksOf(members.flatMap(({ construct }) => construct.node.scopes));
   const own = members.filter(({ settings }) => settings !== undefined);
   const cluster = own.find(({ isCluster }) => isCluster);

@@ -2,7 +2,7 @@ import type { TerraformStack } from "cdktf";
 import { Construct, type IConstruct } from "constructs";
 import type { Problem } from "../core";
 import { Component, type Dependency, type Position } from "../terraform/component.construct";
-import { checkApp, type Member, type Part } from "./check-app.construct";
+import { checkApp, type AppMember, type Part } from "./check-app.construct";
 import { ANY_CLUSTER, nodesOf, type Platform } from "./cluster";
 import type { Installable, NodesAtHand, Placed } from "./installable";
 
@@ -64,7 +64,7 @@ export abstract class InstalledComponent extends Component {
     return scope instanceof InstalledComponent ? scope.owner : this;
   }
 
-  private asMember(): Member | undefined {
+  private asMember(): AppMember | undefined {
     if (this.part === undefined) return undefined;
     const children = this.node.children.filter((child) => child instanceof InstalledComponent);
     return {

@@ -4,7 +4,7 @@ import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import type { FleetInput } from "../../stacks/fleet/input";
 import type { IntendedDifference } from "../../stacks/fleet/settings";
 import { loadClusters, type Access } from "../live/connect";
-import { compareSides, inventoryOf, settingsOf, type SettingDifference, type Side } from "./sides";
+import { settingDifferences, inventoryOf, settingsOf, type SettingDifference, type Side } from "./sides";
 
 export interface ParityOptions extends Access {
   /** Compares the running clusters' CRDs, Helm releases and Argo CD Applications, instead of the file. */
@@ -44,7 +44,7 @@ export async function parity(
     ? await inventories(fleet, clusters, options)
     : [settingsOf(clusters[0]), settingsOf(clusters[1])];
   const declared = declaredFor(fleet.settings.parity?.intended ?? [], [a, b]);
-  const found = compareSides(left, right);
+  const found = settingDifferences(left, right);
   return {
     differences: found.map((difference) => ({
       ...difference,

@@ -91,7 +91,7 @@ const UNORDERED = /^(requirements|taints|startupTaints|tolerations|objects)$/;
 const NAME_MARK = "\0";
 
 /** One difference for each setting that differs, and none where each side only has its own name in the same place. */
-export function compareSides(a: Side, b: Side): SettingDifference[] {
+export function settingDifferences(a: Side, b: Side): SettingDifference[] {
   const [blankA, blankB] = [withoutName(a.name), withoutName(b.name)];
   const isAlike = (left: unknown, right: unknown): boolean =>
     isSame(left, right) || isSame(blankA(left), blankB(right));

@@ -394,7 +394,7 @@ export function selects(selector: Selector, labels: Readonly<Record<string, stri
 }
 
 /** Parses a LabelSelector. It is `undefined` for a missing or malformed one, which selects no pod. */
-export function selectorOf(written: unknown): Selector | undefined {
+export function parseSelector(written: unknown): Selector | undefined {
   const { data } = labelSelector.safeParse(withoutNulls(written));
   return data && selectorTests(data);
 }

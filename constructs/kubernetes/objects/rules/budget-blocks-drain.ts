@@ -1,5 +1,5 @@
 import { count, hasToken, mapAt, mapValues, quote, valueAt, type Rule } from "../../../core";
-import { selectorOf, selects } from "../../scheduling/workloads";
+import { parseSelector, selects } from "../../scheduling/workloads";
 import { describeObject, fixIn, Inventory, type ClusterObject, type PodOwner } from "../inventory";
 
 export const budgetBlocksDrain: Rule<Inventory> = {
@@ -13,7 +13,7 @@ export const budgetBlocksDrain: Rule<Inventory> = {
     const covered = new Map<PodOwner, ClusterObject>();
     for (const budget of budgets) {
       const spec = mapAt(budget.object, "spec");
-      const selector = selectorOf(spec.selector);
+      const selector = parseSelector(spec.selector);
       if (selector === undefined) continue;
       const selected = workloads.filter(
         (one) => one.namespace === budget.namespace && selects(selector, mapValues(one.podLabels, String)),
