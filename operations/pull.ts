@@ -103,7 +103,7 @@ export async function pull(file: string, { base, onProgress, signal }: PullOptio
   return { folder, charts: charts.sort((a, b) => a.chart.localeCompare(b.chart, "en")), problems };
 }
 
-/** What a rule refuses is for `check` to report, with the charts. */
+/** Only malformed settings stop `pull`. The errors of rules are left to `check`, which needs the charts first. */
 function clustersIn(source: FleetSource): readonly CheckedCluster[] {
   const { fleet, problems } = checkFleetWithErrors(source);
   const malformed = problems.filter((problem) => isError(problem) && isMalformed(problem));
@@ -165,7 +165,7 @@ interface Credentials {
   readonly password: string;
 }
 
-/** Without one, Helm uses the logins that it has itself. */
+/** The fleet's login for a URL's host. Without one, Helm uses its own logins. */
 async function loginFor(
   url: string,
   { spec, fleet }: CheckedCluster,

@@ -29,7 +29,8 @@ export function show(input: string | FleetInput, name: string): ShownCluster {
     clusters: { [name]: cluster },
   }) as AnyMap;
   const { clusters: shown, ...settings } = maskSecrets(whole) as { clusters: Record<string, AnyMap> };
-  // A variable's name says what it will hold, and is no secret: `check` refuses a default for a sensitive one.
+  // Only a variable's default is masked, by the variable's name. `check` already refuses a default for a sensitive
+  // variable.
   const declared = mapValues(used, (one, key) => ({
     ...one,
     ...(one.default !== undefined && { default: maskSecrets(one.default, [key]) }),

@@ -14,13 +14,13 @@ import { CRDS_CHART } from "../constructs/kubernetes/helm/crds";
 import { RELEASE_OWNERS } from "../constructs/kubernetes/helm/schema";
 import { RECOVERY_CHART } from "../constructs/kubernetes/recovery/chart";
 
-/** A stack without the releases that only serve others, and whose own coming and going changes nothing. */
+/** A stack without Keelson's helper releases, whose addition or removal changes nothing on the cluster. */
 export function withoutHelpers(json: AnyMap, otherCharts: readonly string[] = []): AnyMap {
   const charts = [CRDS_CHART.name, HANDOVER_CHART.name, ...otherCharts];
   return withoutHelperReleases(withoutRecovery(withoutOwners(withoutGroupSizes(json))), charts);
 }
 
-/** A node group's size follows its limits, and what runs. */
+/** Leaves out each node group's `desired_size`, which follows from its limits and its running size. */
 function withoutGroupSizes(json: AnyMap): AnyMap {
   return mapsAt(json, "resource.aws_eks_node_group.*.scaling_config").reduce(
     (rest, { path }) => withoutValue(rest, [...path, "desired_size"]),
@@ -32,7 +32,7 @@ function withoutOwners(json: AnyMap): AnyMap {
   return withoutValue(withoutValue(json, ["resource", "terraform_data", RELEASE_OWNERS]), ["locals", RELEASE_OWNERS]);
 }
 
-/** What a `ChartCrds` applies follows from its chart's version, and stays when it goes. A `Handover` deletes nothing. */
+/** A `ChartCrds` release follows from its chart's version, and its CRDs stay when it is removed. A `Handover` deletes nothing. */
 function withoutHelperReleases(json: AnyMap, charts: readonly string[]): AnyMap {
   const releases = Object.entries(mapAt(json, "resource", "helm_release"));
   const helpers = new Set(

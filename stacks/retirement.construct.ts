@@ -65,7 +65,7 @@ function emptied(cluster: CheckedCluster, json: AnyMap, guard: string): AnyMap {
     kept = withValue(kept, path, block) as AnyMap;
     for (const next of addressesIn(block)) read.add(next);
   }
-  // The state has this instance for as long as the protection is applied, and then the plan fails.
+  // While deletion protection is applied, the state holds this resource, and `prevent_destroy` fails the plan.
   const protection = { count: 0, input: PLAN_GUARD, lifecycle: { prevent_destroy: true } };
   return {
     "//": { ...mapAt(json, "//"), outputs: {}, [RETIRED_NOTE]: cluster.name },
@@ -81,15 +81,16 @@ function addressesIn(value: unknown): string[] {
 }
 
 /**
- * The look-up of a cluster fails once it is gone, so later deploys skip it. Terraform configures the Helm provider only
- * while the state holds a release. If one is left then, the index fails the plan, and no release is forgotten unseen.
+ * The look-up of a cluster fails once the cluster is gone, so later deploys skip it. Terraform configures the Helm
+ * provider only while the state holds a release. If a release is left by then, indexing the skipped look-up fails the
+ * plan, so none is forgotten silently.
  */
 function whileClusterExists(json: AnyMap, cluster: CheckedCluster, infra: ClusterStack): AnyMap {
   const type = cluster.spec.kind === "eks" ? "aws_eks_cluster" : "google_container_cluster";
   const [address, lookUp] = [`data.${type}.cluster`, mapAt(json, "data", type, "cluster")];
   const probe = probeOf(cluster, infra, lookUp);
   const indexed = mapAt(mapText(json.provider, (text) => text.replaceAll(`${address}.`, `${address}[0].`)));
-  // This provider is always configured, because the check that the cluster answers names it.
+  // The kubernetes provider is always configured, because the check that the cluster answers refers to it.
   const orElse = (value: unknown, other: string): unknown =>
     typeof value === "string" && value.includes(address) ? `\${try("${value}", ${other})}` : value;
   const kubernetes = listAt(indexed, "kubernetes").map((settings) =>
@@ -105,7 +106,10 @@ function whileClusterExists(json: AnyMap, cluster: CheckedCluster, infra: Cluste
   return { ...json, data, provider: { ...indexed, kubernetes } };
 }
 
-/** A data source named `retired` that also works without the cluster, and the code that tells from it whether there is one. */
+/**
+ * A data source named `retired` that works with or without the cluster, and the expression that tells from it whether
+ * the cluster exists.
+ */
 function probeOf(
   cluster: CheckedCluster,
   infra: ClusterStack,
@@ -115,7 +119,8 @@ function probeOf(
     const exists = `contains(data.aws_eks_clusters.retired.names, "${realName(cluster)}")`;
     return { type: "aws_eks_clusters", config: {}, exists };
   }
-  // The Google provider cannot list clusters. The nodes' service account is deleted straight after the cluster.
+  // The Google provider cannot list clusters. The nodes' service account stands in, because it is deleted straight
+  // after the cluster.
   const account = infra.node
     .findAll()
     .find((one) => one instanceof TerraformResource && one.terraformResourceType === "google_service_account");

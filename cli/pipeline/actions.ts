@@ -84,7 +84,7 @@ function open(file: string, { only, wave }: Options): PipelineProject {
   return openProject(file, { only: only?.flatMap((names) => names.split(",")), wave });
 }
 
-/** One cluster's failure does not stop the others of its wave. */
+/** Runs an action on each cluster of a wave. One cluster's failure does not stop the others. */
 async function runEach(work: PendingWork, action: (run: ClusterRun) => Promise<RunResult>): Promise<void> {
   const interruption = new Interruption();
   interruption.listen("once");

@@ -18,7 +18,7 @@ function knownPartition(facts: EksFacts): Pick<Partition, "id" | "dnsSuffix"> {
   return region === undefined ? { id: UNKNOWN_TEXT, dnsSuffix: UNKNOWN_TEXT } : partitionFor(region);
 }
 
-/** What a definition is told of an EKS cluster. */
+/** The facts of an EKS cluster that an add-on's definition can read. */
 export function eksFactsFor(facts: EksFacts): Partial<AddonCluster> {
   const { region, accountId, capacity, addresses, isolated, network, name } = facts;
   return {
@@ -106,7 +106,10 @@ export function getsGoogleAccount(addon: ChosenAddon): boolean {
   return settings.googleServiceAccount !== undefined || grantsOf(addon).length > 0;
 }
 
-/** A new Google service account's address is known exactly when its project is, which is all that a rule asks of it. */
+/**
+ * Rules ask only whether the Google service account's email is a token. For a new account, the project stands in: it is
+ * a token in the same cases.
+ */
 export function predictedAccount(addon: ChosenAddon, { platform, project }: AddonCluster): Wiring {
   const isBound = platform === "gke" && getsGoogleAccount(addon);
   return { googleServiceAccount: isBound ? (addon.settings.googleServiceAccount ?? project) : undefined };

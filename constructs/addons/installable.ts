@@ -52,10 +52,13 @@ import { addonPodRules, checkAddon, workloadRoleRules } from "./rules";
 import { deliveryOf, type Delivery } from "./settings";
 import type { WorkloadRoleSpec } from "./workload-roles/schema";
 
-/** A webhook's add-on leads, since it refuses Services while it starts. Argo CD's follow Helm's. */
+/**
+ * An add-on with a webhook comes first, because the webhook rejects Services while it starts. What Argo CD installs
+ * follows what Helm installs.
+ */
 export const ADDON_STAGES = ["webhooks", "addons", "webhook-applications", "applications"];
 
-/** What an add-on's surroundings decide. */
+/** What resolving an add-on needs to know about its cluster. */
 export interface AddonSite {
   /** What its definition is told of the cluster. */
   readonly cluster: KnownCluster;
@@ -79,7 +82,7 @@ export function isAddon<One extends Installable>(one: One): one is One & Resolve
   return one.section === "addons";
 }
 
-/** What a definition is told of a cluster. */
+/** The facts of a cluster that an add-on's definition can read. */
 export function addonCluster(platform: Platform): KnownCluster {
   const { kind, name, kubernetesVersion, existing, windows } = platform;
   return {
@@ -163,7 +166,7 @@ export function resolveAddon({ definition, settings }: ChosenAddon, site: AddonS
         definition.chartSummary &&
         ((values) => {
           const summary = definition.chartSummary?.();
-          // Its objects are named after the release.
+          // The summary's objects are named after the default release, so it does not fit another release name.
           const isIts = summary?.version === plan.chart.version && plan.releaseName === definition.name;
           return isIts ? summarize(summary, values) : undefined;
         }),
@@ -189,7 +192,7 @@ export function resolveAddon({ definition, settings }: ChosenAddon, site: AddonS
   return resolved;
 }
 
-/** The pods that its install waits for. A DaemonSet that matches no node is no mistake. */
+/** The pods that the add-on's install waits for. DaemonSets are left out, because one that matches no node is valid. */
 function workloadsOf({ definition, context }: ResolvedAddon, values: AnyMap, pods = podsOf(definition)): Workload[] {
   const awaited = definition.workloads?.(context).filter(({ kind }) => kind !== "DaemonSet");
   if (awaited?.length === 0) return [];
@@ -210,8 +213,8 @@ function workloadsOf({ definition, context }: ResolvedAddon, values: AnyMap, pod
 }
 
 /**
- * What all of its pods need, but those that its values give tolerations. The cluster's first nodes are preferred, since a
- * controller should not depend on nodes that come and go.
+ * The tolerations that the add-on's pods need, except for pods whose values set their own. The cluster's first nodes
+ * are preferred, because a controller should not depend on nodes that come and go.
  */
 function tolerationsOf(addon: ResolvedAddon, nodes: NodesAtHand): Toleration[] {
   const { definition, settings, plan } = addon;

@@ -17,7 +17,7 @@ import type { AddressFacts } from "./eks/networking/vpc-cni";
 import { boundaryOf } from "./eks/node-groups/user-data";
 import { NODE_SKEW } from "./eks/fields";
 
-/** Flags that the kubelet of a version no longer has, from running each of these but 1.35, and from its changelog. */
+/** The flags that each kubelet version removed. They come from the changelog, and from running each version except 1.35. */
 const REMOVED_FLAGS: Readonly<Record<string, string>> = {
   "1.25": `cni-bin-dir cni-cache-dir cni-conf-dir docker-endpoint docker-root dynamic-config-dir network-plugin
     experimental-kernel-memcg-notification image-pull-progress-deadline network-plugin-mtu non-masquerade-cidr`,
@@ -79,7 +79,10 @@ export function dnsAddressesIn(userData = ""): unknown[] {
   ].flat();
 }
 
-/** Private addresses that lie nowhere in the cluster's network. A link-local one, as of a node's own cache, is not private. */
+/**
+ * Reports private DNS addresses that are outside the cluster's network. A link-local address, such as a node-local
+ * cache's, passes.
+ */
 export function* strayDns(
   given: readonly unknown[],
   addresses: AddressFacts | undefined,

@@ -4,7 +4,10 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { refusal, type KeelsonError } from "./problem";
 
-/** The most that a file may hold, and a fleet's files together. A fleet of 1,000 clusters, each written out in full, is a fifth of these or less. */
+/**
+ * The size limits of one file, and of a fleet's files together. A fleet of 1,000 clusters, each written out in full,
+ * uses at most a fifth of each.
+ */
 export const LIMITS = {
   bytes: 4 * 1024 * 1024,
   /** Lines, keys and list entries, counted by their punctuation before parsing, which bounds the parser's memory. */

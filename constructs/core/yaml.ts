@@ -16,8 +16,8 @@ import { attempt, KeelsonError, refusal, type Path } from "./problem";
 import { quote } from "./wording";
 
 /**
- * `fleet` is YAML 1.2, for Keelson's own files. `kubernetes` is what Helm, kubectl and eksctl take a file for.
- * `applied` is the same for text that they have accepted already, so it refuses no duplicate key and no tag.
+ * `fleet` is YAML 1.2, for Keelson's own files. `kubernetes` parses as Helm, kubectl and eksctl do. `applied` does too,
+ * for text that they have accepted already, so it allows duplicate keys and tags.
  */
 type Dialect = "fleet" | "kubernetes" | "applied";
 
@@ -80,7 +80,7 @@ function eventsOf(original: string, file: string): { text: string; events: Event
   while (mark.test(original)) {
     if (++marks > LIMITS.marks) throw tooLarge(`has over ${LIMITS.marks} lines, keys and entries`, file);
   }
-  // Until a closing bracket follows, such a line may be the first after a bracket or quote that was left open.
+  // An under-indented line may also mean an unclosed bracket or quote. Its error is kept until a closing one is found.
   let leftOpen: Fault | undefined;
   for (let text = original, from = 0, parsed = 0; ;) {
     const result = tryParse(text, from);

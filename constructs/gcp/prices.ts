@@ -1,13 +1,13 @@
 // What Google Cloud charges, in dollars.
 import { PRICE_REGIONS, PRICES } from "./prices.generated";
 
-/** For each cluster and hour, from GKE's pricing page. The catalogue that the table comes from does not have it. */
+/** Dollars for each cluster and hour, from GKE's pricing page. The billing catalogue behind the table lacks it. */
 export const GKE_FEE = 0.1;
 
-/** Nor does it have Hyperdisk Balanced, which costs this share of a balanced disk in us-central1. */
+/** The table also lacks Hyperdisk Balanced. In us-central1 it costs this share of a balanced persistent disk. */
 const HYPERDISK_SHARE = 0.8;
 
-/** For an hour of a machine type, or a GiB-month of a kind of disk. Spot counts at the list price where it has none. */
+/** Dollars for an hour of a machine type, or a GiB-month of a disk type. Without a Spot price, the on-demand price is used. */
 export function listPrice(name: string, region: string | undefined, isSpot = false): number | undefined {
   if (name === "hyperdisk-balanced") {
     const balanced = listPrice("pd-balanced", region);

@@ -46,14 +46,17 @@ export interface ConvertedValues {
   readonly clusterName?: ChartValue;
   /** The controller's role, from the annotation for IRSA. */
   readonly roleArn?: ChartValue;
-  /** Each value that was renamed `to` another, or left out. One that is not lost is supplied in another way. */
+  /**
+   * One note for each value that was renamed or left out. Unless `isLost` is set, Keelson supplies a left-out value in
+   * another way.
+   */
   readonly notes: readonly { from: Path; to?: Path; isLost?: boolean; message: string; fix?: string }[];
 }
 
 export function convertChartValues(given: AnyMap, version: string | undefined): ConvertedValues {
   let values = given;
   const notes: ConvertedValues["notes"][number][] = [];
-  /** One that is empty, as most of the chart's defaults are, counts as not there. */
+  /** Removes a value and returns it. An empty value, as most of the chart's defaults are, counts as absent. */
   const take = (name: string | Path): ChartValue | undefined => {
     const path = typeof name === "string" ? name.split(".") : name;
     const value = valueAt(values, path);

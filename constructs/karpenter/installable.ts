@@ -24,7 +24,10 @@ const KINDS = [
   { group: "autoscaling.x-k8s.io", resource: "capacitybuffers", since: "1.14.0" },
 ];
 
-/** A node class holds an instance profile, a NodePool could still launch a node, and the rest would go with their CRDs. */
+/**
+ * The objects that must be gone before Karpenter is uninstalled. An EC2NodeClass owns an instance profile, a NodePool
+ * could still launch a node, and the other kinds would be deleted with their CRDs.
+ */
 export function karpenterLeftovers(version: string, kubernetesVersion: string): Leftovers {
   const oldest = isToken(version) ? (OLDEST_KARPENTER[kubernetesVersion] ?? "1.0.0") : version;
   return {
@@ -38,7 +41,7 @@ export function karpenterLeftovers(version: string, kubernetesVersion: string): 
 
 export const KARPENTER_STAGE = "karpenter";
 
-/** What Karpenter's surroundings decide. */
+/** What resolving Karpenter needs to know about its cluster. */
 export interface KarpenterSite {
   /** Whether the ServiceMonitor CRD is there first. */
   readonly isMonitored: boolean;
@@ -89,7 +92,7 @@ export function karpenterInstallable(
       version: karpenter.version,
       skipCrds: true,
       ownValues: values,
-      // Karpenter's own rules and `pods` say all that a summary would.
+      // Karpenter's chart needs no summary, because its own rules and `pods` cover the same checks.
       summarize: () => ({ objects: [], isWhole: !unlessEmpty(values) }),
     },
     createsNamespace: true,

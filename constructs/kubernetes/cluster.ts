@@ -17,13 +17,13 @@ export interface Platform {
   readonly name?: string;
   /** The least that it runs. */
   readonly kubernetesVersion?: string;
-  /** What its API server writes after the version. To a chart's `semverCompare` that is a prerelease. */
+  /** The suffix that the API server adds to its version. A chart's `semverCompare` reads that as a prerelease. */
   readonly versionSuffix?: string;
-  /** Whether something else made it, so that it may hold anything and have any nodes. */
+  /** Whether Keelson did not make the cluster. It may then hold any objects and any nodes. */
   readonly existing: boolean;
   /** Whether the production rules hold. */
   readonly production?: boolean;
-  /** Whether it has Windows nodes, which the scheduler would give any pod. */
+  /** Whether the cluster has Windows nodes. kube-scheduler puts a Linux pod there unless the pod selects its OS. */
   readonly windows?: boolean;
   /** The names of the software that the cloud installs on it. */
   readonly software?: readonly string[];
@@ -35,22 +35,22 @@ export interface Platform {
   readonly laterNodes?: readonly NodeProvider[];
   /** Absent where something else made it. */
   readonly builtIn?: BuiltIn;
-  /** Its rules on the objects that go on it. Their paths start where the installables' do. */
+  /** The platform's rules on Kubernetes objects. Their paths are relative to the cluster. */
   readonly objectRules?: readonly Rule<Inventory>[];
-  /** Its rules. Their paths start at its settings. */
+  /** Runs the platform's rules. Paths are relative to the cluster's settings. */
   check(cluster: ResolvedCluster): Problem[];
-  /** Its rules on one thing that is installed. Their paths start at that thing's settings. */
+  /** Runs the platform's rules on one installable. Paths are relative to that installable's settings. */
   checkInstalled(cluster: ResolvedCluster, self: Installed): Problem[];
 }
 
 /** What a cloud puts on a new cluster. */
 export interface BuiltIn {
-  /** Whether it may serve a custom kind, or make an object of a built-in one. `type` is `group/Kind`. */
+  /** Whether the cloud may serve a custom kind, or may make an object of a built-in kind. `type` is `group/Kind`. */
   mayHave(type: string, name?: string): boolean;
   readonly storageClasses: readonly KubernetesObject[];
   /** How to get a StorageClass. */
   readonly storageFix: string;
-  /** Why no volume would come from a provisioner, where that is sure. */
+  /** Why a provisioner would create no volume. It answers only when it is sure. */
   lacksDriver(provisioner: string, inventory: Inventory): Issue | undefined;
 }
 
@@ -69,7 +69,7 @@ export interface Connection {
   readonly auth: string;
   /** Whether Terraform Cloud runs the plan. */
   readonly isRemote: boolean;
-  /** Whether it does so on agents of your own, which may be inside the cluster's network. */
+  /** Whether Terraform runs on the user's own agents, which may be inside the cluster's network. */
   readonly onAgents?: boolean;
 }
 
@@ -83,10 +83,10 @@ interface ClusterInput<Kind extends Platform> {
   readonly connection?: Connection;
 }
 
-/** `Needs` is what the things on it may ask of its cloud. */
+/** `Needs` is what its installables may ask of the cloud, such as a role's permissions. */
 export interface ResolvedCluster<Kind extends Platform = Platform, Needs = unknown> {
   readonly platform: Kind;
-  /** All that is put on it, as it was listed. `order` says what comes first. */
+  /** Every installable, in the order of the settings. `order` has the order of installation. */
   readonly installed: readonly (Installed & Needs)[];
   readonly order: InstallOrder<Installed>;
   readonly connection?: Connection;
@@ -147,14 +147,14 @@ function withNodesOf(sources: readonly Installable[], own: readonly NodeProvider
   return [...new Map(all.map((one) => [`${one.kind} ${one.name}`, one])).values()];
 }
 
-/** Why a pod of something would stay pending. One that the apply waits for has only the nodes that exist by then. */
+/** Why one of an installable's pods would stay pending. If the apply waits for the pod, only the nodes that exist by then count. */
 export function pendingIn({ self, cluster }: InstalledSubject, pod: Workload, waits = self.waits): string | undefined {
   const { nodesAtHand } = self;
   if (nodesAtHand === undefined || whyPending(pod, nodesAtHand.initial) === undefined) return undefined;
   return whyPending(pod, waits ? nodesAtHand.all() : cluster.nodes());
 }
 
-/** Whether anything on the cluster may be the software that a pattern names. A GitOps controller installs what Keelson cannot see. */
+/** Whether the cluster may run software whose name matches a pattern. With a GitOps controller it may run anything. */
 export function mayRun({ platform, installed }: ResolvedCluster, pattern: RegExp): boolean {
   const mayBe = (name: string): boolean => isToken(name) || pattern.test(name) || /argo-?cd|flux/.test(name);
   return platform.existing || [platform, ...installed].some(({ software = [] }) => software.some(mayBe));

@@ -7,7 +7,7 @@ export const KUSTOMIZATION_FILE = /(^|[/\\])(kustomization\.ya?ml|Kustomization)
 /** With no other key, a Kustomization only lists files. */
 const LISTING_KEYS = ["apiVersion", "kind", "metadata", "resources", "sortOptions"];
 
-/** The documents as Helm and kubectl read them. SOPS keeps a file valid YAML, so its ciphertext would be deployed. */
+/** Parses documents as Helm and kubectl do. A SOPS file is refused: it is valid YAML, so its ciphertext would be deployed. */
 export function parseKubernetesFile(content: Buffer | string, file: string): YamlDocument[] {
   const documents = parseYamlDocuments(content, file, "kubernetes");
   const encrypted = documents.find(
@@ -35,7 +35,7 @@ export function kustomizeChanges(data: unknown): string[] {
   );
 }
 
-/** Where a document's objects stand. As for kubectl, a List stands for its items. */
+/** The paths of a document's objects. As in kubectl, a List is replaced by its items. */
 export function objectPaths(data: unknown, path: Path = []): Path[] {
   const value = valueAt(data, path);
   const at = isMap(value) && String(value.kind).endsWith("List") ? [...path, "items"] : path;

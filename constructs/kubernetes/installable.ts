@@ -26,7 +26,7 @@ export interface NeededApi {
   readonly path: Path;
 }
 
-/** An object that a chart or Helm makes along the way. */
+/** An object that an installable creates outside its manifests, such as its namespace. */
 export interface MadeObject {
   /** The API group, which is empty for the core one. */
   readonly group: string;
@@ -47,7 +47,7 @@ export interface Pull {
 
 /** The chart that installs something. */
 export interface Chart {
-  /** A name in `repository`, an address after the mirrors, or an absolute path. */
+  /** A name in `repository`, a URL with the mirrors applied, or an absolute path. */
   readonly chart: string;
   readonly repository?: string;
   readonly version?: string;
@@ -67,11 +67,14 @@ export interface Chart {
 export interface NodesAtHand {
   /** Those that the cluster starts with. */
   readonly initial: readonly NodeProvider[];
-  /** With those of all that does not wait for it. Listing a pool's instance types takes time, so ask only when needed. */
+  /**
+   * Adds the nodes of every installable that does not wait for this one. Listing a pool's instance types is slow, so
+   * call it only when needed.
+   */
   all(): readonly NodeProvider[];
 }
 
-/** What follows from the nodes at hand. */
+/** An installable's placement, values and pods, once its nodes are known. */
 export interface Placed {
   readonly placement: Placement;
   /** Its chart's final values. What only an apply will know is a token. */
@@ -80,17 +83,17 @@ export interface Placed {
   readonly pods: readonly { readonly workload: Workload; readonly path: Path }[];
 }
 
-/** What a fleet's resolved cluster has decided for a construct, which would otherwise go by its `dependsOn`. */
+/** What a fleet's resolved cluster passes to a construct. In an app, the construct derives the same from its `dependsOn`. */
 export interface Decided {
   readonly placement: Placement;
   readonly isMonitored: boolean;
 }
 
-/** Paths in its lists start at its settings. */
+/** One thing that is put on a cluster. The paths in its lists are relative to its settings. */
 export interface Installable {
   /** The key of a cluster under which a fleet file holds it. */
   readonly section: string;
-  /** Where its settings stand: in a fleet file's cluster, or as a construct's path. */
+  /** The path of its settings: inside a fleet file's cluster, or a construct's path. */
   readonly path: Path;
   /** What `dependsOn` calls it. */
   readonly key?: string;
@@ -107,7 +110,7 @@ export interface Installable {
   readonly dependsOn: readonly string[];
   /** Whether it waits for something else too, which may wait for anything. */
   readonly awaitsUnknown: boolean;
-  /** The keys of what it cannot be installed without, where the cluster has that. */
+  /** The keys of the installables that it must come after, if the cluster has them. */
   readonly requires: readonly string[];
   readonly serves: readonly ServedApi[];
   readonly needs: readonly NeededApi[];
@@ -129,15 +132,18 @@ export interface Installable {
   readonly createsNamespace?: boolean;
   /** Whether the Prometheus Operator's CRDs are there first, so that it gets its ServiceMonitors. */
   readonly isMonitored: boolean;
-  /** The sources of nodes that it brings. One takes the place of the cluster's own of the same kind and name. */
+  /** The node providers that it adds. Each replaces the platform's provider of the same kind and name. */
   nodes?(): readonly NodeProvider[];
   /** The images that synth can see. */
   images(): readonly Pull[];
-  /** `nodes` is absent on a cluster that may have any. A construct has `decided` its placement when it was made. */
+  /**
+   * `nodes` is absent on an existing cluster, whose nodes are unknown. A construct passes the placement that it was
+   * built with as `decided`.
+   */
   place(nodes?: NodesAtHand, decided?: Placement): Placed;
-  /** Its rules. These paths start where `path` does. */
+  /** Runs its rules. Each problem's path starts with `path`. */
   check(subject: InstalledSubject): Problem[];
-  /** The rules that ask the scheduler. They are heard only when no other rule refuses the cluster, as they would repeat it. */
+  /** The rules that use the scheduler. Their problems are reported only if there is no other error, which they would repeat. */
   readonly podRules: readonly Rule<InstalledSubject>[];
 }
 
@@ -150,7 +156,7 @@ export interface InstalledSubject<Kind extends Installable = Installable> {
   readonly cluster: ResolvedCluster;
 }
 
-/** What an installable has that does nothing. */
+/** The defaults of an installable: it brings, needs and checks nothing. */
 export const INERT: Omit<Installable, "section" | "path"> = {
   adopt: false,
   waits: false,
@@ -188,7 +194,7 @@ export type Ordered<Spec> = Spec & { readonly dependsOn?: readonly string[] };
 const SHAPES_OBJECTS =
   /^(set(List|Sensitive|Wo)?|values|postrender|chart|repository|version|name|namespace|dependencyUpdate|skipCrds|disableWebhooks|\$override)$/;
 
-/** Something whose `helm_release` goes through these transforms, which are settings or functions. */
+/** Marks an installable's chart as unknown if a transform may change what Helm renders. Each transform is a map or a function. */
 export function withTransforms(one: Installable, transforms: readonly unknown[]): Installable {
   const isTransformed = transforms.some(
     (transform) =>
@@ -215,7 +221,10 @@ export const PROMETHEUS_RULE = { group: MONITORING, kind: "PrometheusRule" };
 export const CERTIFICATE = { group: "cert-manager.io", kind: "Certificate" };
 export const HTTP_ROUTE = { group: GATEWAY_API, kind: "HTTPRoute" };
 
-/** Whether one of these brings the Prometheus Operator's CRDs in time. What is deferred is in time only for what is too. */
+/**
+ * Whether one of these installs the Prometheus Operator's CRDs in time. CRDs that Argo CD installs count only for what
+ * Argo CD installs too.
+ */
 export function hasMonitoring(
   installed: readonly Pick<Installable, "serves" | "isDeferred">[],
   isDeferred: boolean,

@@ -19,7 +19,10 @@ export function forget(scope: Construct, address: string): void {
   ((stack.node.tryFindChild(id) as Removed | undefined) ?? new Removed(stack, id)).addresses.push(address);
 }
 
-/** Is replaced when a member comes or goes. Terraform does that before it destroys one that has `create_before_destroy`. */
+/**
+ * A terraform_data that is replaced when a member is added or removed. Terraform replaces it before it destroys a
+ * member with `create_before_destroy`.
+ */
 class Succession extends Component {
   readonly members: TerraformResource[] = [];
 
@@ -47,8 +50,8 @@ interface PlanGuardProps {
 }
 
 /**
- * A resource that is only in the state, and fails a plan that would destroy it. Terraform's error shows nothing but its
- * address, so word the ID as the remedy. Once it leaves the configuration, Terraform destroys it without a word.
+ * A terraform_data that fails any plan that would destroy it. Terraform's error shows only the address, so word the ID
+ * as the fix. Once it is removed from the configuration, Terraform destroys it silently.
  */
 export class PlanGuard extends Component {
   constructor(scope: Construct, id: string, { count, preventDestroy, triggers }: PlanGuardProps) {
@@ -71,7 +74,10 @@ export function protect(scope: Construct, identity: readonly string[], alias?: s
   new PlanGuard(scope, id, { preventDestroy: true, triggers: identity });
 }
 
-/** Makes a look-up's stack wait for the one that makes the cluster, and share its protection where it has an `identity`. */
+/**
+ * Makes the stack that looks a cluster up depend on the stack that makes it. With an `identity`, it gets the same
+ * deletion protection.
+ */
 export function followStack(lookUp: Construct, made: Construct, identity?: readonly string[]): void {
   const stack = TerraformStack.of(lookUp);
   stack.addDependency(TerraformStack.of(made));

@@ -95,7 +95,7 @@ export function workloadTitle({
   return `${kind} ${namespace}/${name}${part ? ` (${part})` : ""}`;
 }
 
-/** `hourlyFees` are the cluster's own. Without `isWhole`, there are nodes that the packing does not have. */
+/** `hourlyFees` are the cluster's fees apart from nodes. `isWhole` is false if the cluster has nodes that the packing lacks. */
 export function describePacking(
   { nodes, pending }: Packed,
   verdictOn: (workload: Workload) => boolean | null,

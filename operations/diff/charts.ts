@@ -128,7 +128,7 @@ export class ChartReview {
       const findings = withCrdsFolded(between(olds, freshes));
       return { chart: summaryOf(findings, olds, freshes), findings };
     }
-    // The release itself comes or goes, and that says enough of all but these.
+    // The whole release is added or removed. Only its volume claims and its risky objects get findings of their own.
     const claims = between(olds, []).filter(({ type }) => type === "PersistentVolumeClaim");
     const sentences = [
       old && `The old release has ${count(olds.length, "object")}.`,
@@ -140,7 +140,8 @@ export class ChartReview {
 
   private look(release: ChartRelease, side: StackSide): Look {
     const first = this.render(release, side, []);
-    // Such as a ServiceMonitor, which a chart makes only where another release has brought its CRD.
+    // Whether the chart tests for a custom API. It makes a ServiceMonitor, for example, only if another release has
+    // installed that CRD.
     const asksForCustom = first.askedFor?.some(
       (api) => (/\..*\//.test(api) && !/\.k8s\.io\/|openshift/.test(api)) || api.startsWith("gateway."),
     );
@@ -149,7 +150,7 @@ export class ChartReview {
     return getOrInsert(this.looks, key, () => {
       const { objects, errors, unrendered } = apis.length > 0 ? this.render(release, side, apis) : first;
       if (objects === undefined) return { objects: [], unrendered, error: errors?.[0]?.message };
-      // What differs between two renderings of the same is generated, as certificates and passwords are.
+      // Whatever differs between two renderings with the same input is generated, such as certificates and passwords.
       const again = this.render(release, side, apis, true).objects ?? objects;
       const stored = objects.flatMap((one, index) =>
         asObjects([comparableBody(one, again[index] ?? one)], release.namespace).map((object) => ({
@@ -243,7 +244,10 @@ function applicationOf(address: string, application: StoredObject): ChartRelease
   ];
 }
 
-/** An object without what is no change: generated values, the chart's version, and what the API server drops or fills in. */
+/**
+ * An object without the differences that are no change: generated values, the chart's version, and what the API server
+ * drops or defaults.
+ */
 function comparableBody({ object }: RenderedObject, again: RenderedObject): AnyMap {
   const stable = mapLeaves(object, (leaf, path) => withoutGenerated(leaf, valueAt(again.object, path)));
   const unlabelled = VERSION_LABELS.reduce(
@@ -269,7 +273,8 @@ function withoutGenerated(value: unknown, again: unknown): unknown {
       .map((line) => (others.has(line) ? line : GENERATED))
       .filter((line, index, all) => line !== GENERATED || all[index - 1] !== GENERATED)
       .join("\n")
-      // Two certificates of the same second share some lines, which others do not.
+      // Two certificates made in the same second share some lines by chance, so the whole PEM block counts as
+      // generated.
       .replace(/-----BEGIN [^]*?-----END [^-]*-----/g, (pem) => (pem.includes(GENERATED) ? GENERATED : pem))
   );
 }

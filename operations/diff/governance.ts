@@ -14,7 +14,7 @@ import type { Change } from "./change";
 import { keyOfStack, type FleetPair } from "./sides";
 import { sealSecrets } from "./terraform/documents";
 
-/** A setting that needs a look whenever it is new or has another value. */
+/** A setting that a reviewer must see whenever it is added or changed. */
 interface Governing {
   readonly address: string;
   readonly path: string;
@@ -31,7 +31,7 @@ const OWN_LOGIN = /^(aws,eks,get-token|gke-gcloud-auth-plugin)(,|$)/;
 const LOGIN_FILES = ["config_path", "config_paths", "shared_config_files", "shared_credentials_files"];
 const IMPORT_RISK = "Terraform takes over the object with this ID, and will change or destroy it as its own.";
 
-/** A stack's changes, with a risk on each that imports an object or has a plan run a program. */
+/** Marks as a risk each change that imports an object, or that makes a plan run a program. */
 export function withGovernance(
   changes: readonly Change[],
   stack: string,
@@ -121,7 +121,10 @@ function governingIn(stack: StackReader): Governing[] {
   return found;
 }
 
-/** The edits of a fleet file that no stack shows, each with its path in the file. `found` are those that the stacks do show. */
+/**
+ * The edits of a fleet file that change no stack, each with its path in the file. `found` holds the changes that the
+ * stacks show.
+ */
 export function governanceEdits(
   pair: FleetPair,
   stacks: readonly string[],
@@ -164,7 +167,8 @@ export function governanceEdits(
       const why = `The rule ${String(rule)} no longer stops a deploy at ${String(path) || "the cluster"}.`;
       add(["waivers", index], { path: String(rule), after: { rule, path }, why });
     }
-    // Synth writes no block for an entry whose resource the stack lacks, but does once a later edit adds that resource.
+    // Synth writes no import block while the stack lacks the resource. A later edit that adds the resource would import
+    // it unseen, so the entry is reported now.
     for (const role of keysOf(mapAt(fresh, "imports"))) {
       for (const [address, after] of Object.entries(mapAt(fresh, "imports", role))) {
         const [stack, before] = [`${clusterOfStack(first)}-${role}`, mapAt(old, "imports", role)[address]];
@@ -177,7 +181,7 @@ export function governanceEdits(
   return changes;
 }
 
-/** The settings are as the file spells them, where `yes` is true and `"2"` a number. */
+/** These settings are not parsed yet, so `yes` must be read as true and `"2"` as a number. */
 function governanceOf({ production, wave, waivers }: AnyMap): { production: boolean; wave: number; waivers: AnyMap[] } {
   return {
     production: /^(true|y|yes|on)$/i.test(String(production)),

@@ -9,7 +9,7 @@ import type { Stacks } from "./stacks";
 const CLUSTER = /^(aws_eks_cluster|google_container_cluster)$/;
 const ROLE = /^(aws_iam_role|google_service_account)\.[^_]+_workload$/;
 
-/** Gives the changes that a rename explains the line which would avoid them. */
+/** Adds to each change that looks like a rename the line, such as `movedFrom`, that would avoid it. */
 export function withRenames(changes: readonly Change[], before: Stacks, after: Stacks): Change[] {
   const added = [...after.keys()].filter((name) => !before.has(name));
   return [...groupBy(changes, ({ stack }) => stack)].flatMap(([stack, own]) => {
@@ -47,7 +47,7 @@ function clusterNameIn(json: unknown): unknown {
   return blocks[0]?.name ?? valueAt(listAt(json, "provider", "kubernetes")[0], ["config_context"]);
 }
 
-/** One change in the place of a deletion for each resource. */
+/** One change for the whole stack, in place of one deletion for each resource. */
 function renamedStack(stack: string, twins: readonly string[], old: AnyMap, after: Stacks): Change {
   const same = twins.find((name) => clusterNameIn(after.get(name)) === clusterNameIn(old));
   const [from, to] = [stack, same ?? twins[0] ?? ""].map(clusterOfStack);
@@ -57,7 +57,7 @@ function renamedStack(stack: string, twins: readonly string[], old: AnyMap, afte
   return { stack, address: "terraform", effect: "destroy", path: "", why, ...(same && { fails }) };
 }
 
-/** `stackName` alone leaves the cluster's name to follow its key. */
+/** With only `stackName` set, the cluster's name still follows its key. */
 function withClusterName(change: Change): Change {
   const { stack, type = "", path, before, why } = change;
   const isNamedByKey = CLUSTER.test(type) && path === "name" && before === clusterOfStack(stack);
@@ -113,7 +113,7 @@ function takesFrom(from: Change, to: Change): string {
   return `add "takesFrom: [${keyOf(from)}]" to "${keyOf(to)}"`;
 }
 
-/** The key or ID at the start of an address. One with a dot is hashed there, and is then its release's name. */
+/** The key or ID at the start of an address. A key with a dot is hashed there, so it is read from the release's name. */
 function keyOf({ address, before, after }: Change): string {
   const [key = ""] = address.replace(/^\w+\._?/, "").split("_");
   const name = String(mapAt(before ?? after).name);

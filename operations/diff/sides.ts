@@ -110,7 +110,7 @@ export function compareSides(
   return { before, after, fleets, warnings, notes: [] };
 }
 
-/** A project's own rules change no stack, so they judge the new side once, and are no part of any other check. */
+/** A project's own rules change no stack. They run once, on the new side, and are left out of every other check. */
 function withoutRules(source: FleetSource): FleetSource {
   return isMap(source.data) ? { ...source, data: withValue(source.data, ["rules"], undefined) } : source;
 }
@@ -123,7 +123,7 @@ export function ruleFilesOf(source?: FleetSource): string[] {
   );
 }
 
-/** A module that imports other files than before is itself changed, so the new side's files tell all. */
+/** Only the new side's files are compared. If a module's imports have changed, so has the module itself. */
 function changeOfRules(old: FleetSource, fresh: FleetSource): FleetPair["rules"] {
   const [before = [], after = []] = [old, fresh].map(({ data }) =>
     listAt(data, "rules").map((one) => normalize(String(one))),
@@ -174,7 +174,7 @@ export function keyOfStack({ old, fresh }: Pick<FleetPair, "old" | "fresh">): (s
   return (stack) => keys.get(clusterOfStack(stack) ?? "");
 }
 
-/** The same fleet with each renamed cluster under its new key, so that the other edits of such a cluster can be told. */
+/** The old fleet with each renamed cluster under its new key, so that the cluster's other edits can be compared. */
 function underNewKeys(old: FleetSource, fresh: FleetSource): FleetSource {
   const [now, clusters] = [keysByPrefix(fresh), { ...mapAt(old.data, "clusters") }];
   const formerKeys = new Map<unknown, string>();

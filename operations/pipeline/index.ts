@@ -16,7 +16,7 @@ export interface StackResult {
   readonly digest?: string;
 }
 
-/** It travels as an artifact, so it shows nothing that the job's log does not. */
+/** The result of a run on one cluster. It is uploaded as an artifact, so it holds only what the job's log shows. */
 export interface RunResult {
   readonly commit: string;
   readonly stacks: readonly StackResult[];
@@ -62,7 +62,7 @@ export async function advanceDeploy(project: PipelineProject, all = false): Prom
   refuseLocalState(project);
   const commit = await headCommit();
   const records = await updateRecords(`Deploy ${commit}`, async (old) => {
-    // A cluster that leaves the file and comes back starts afresh.
+    // The records of stacks that have left the file are dropped, so a cluster that comes back is deployed again.
     const next = Object.fromEntries(Object.entries(old).filter(([name]) => project.stackNames.includes(name)));
     for (const cluster of project.clusters) {
       const result = readResult(cluster, commit);

@@ -76,7 +76,7 @@ export async function initLocked(stack: Stack, signal?: AbortSignal): Promise<vo
   await terraform(["init", "-no-color"], { cwd: stack.folder, signal });
   const added = providersIn(selectedIn(stack.folder)).filter((name) => !providersIn(lock).includes(name));
   if (added.length === 0) return;
-  // No lock can have a provider that only the state still needs, to destroy what has left the stack.
+  // A provider that only the state needs, to destroy what has left the stack, cannot be in a lock file. It is no error.
   const listed = await terraform(["providers", "-no-color"], { cwd: stack.folder, signal });
   const [configured = ""] = listed.split("Providers required by state:");
   const unlocked = added.filter((name) => configured.includes(`provider[${name}]`));

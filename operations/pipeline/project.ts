@@ -11,7 +11,7 @@ import { CdktfProject } from "../diff/project";
 import { readStacks, type Stack } from "../recover/state";
 import { lockOf } from "./locks";
 
-/** The results lie here too, so a project ignores them already. */
+/** The results go into synth's folder, which a project's .gitignore lists already. */
 export const OUT = "cdktf.out";
 
 /** `review` is a pull request's plan, and `drift` the nightly run. Both only read. */
@@ -79,7 +79,10 @@ export function openProject(file: string, selection: CheckOptions = {}): Pipelin
   return { file, clusters, stackNames: all.map(({ name }) => name) };
 }
 
-/** The hashes of the files that `variableFlags` passes. One that a job writes may hold secrets, and other jobs lack it. */
+/**
+ * The hashes of the committed files that `variableFlags` passes. A file that a job writes is left out: it may hold
+ * secrets, and other jobs lack it.
+ */
 function committedVariables(): string {
   const patterns = ["terraform.tfvars", "*.auto.tfvars"].flatMap((name) => [`:(glob)${name}`, `:(glob)${name}.json`]);
   return execa.sync("git", ["ls-files", "--stage", "--", ...patterns], { reject: false }).stdout;

@@ -10,7 +10,7 @@ const ATTEMPTS = 5;
 export interface StackRecord {
   /** The newest commit whose deploy has reached the stack. */
   readonly commit: string;
-  /** What is applied and verified. It is absent from the start of a deploy to its end, so a failed one leaves none. */
+  /** The fingerprint of what is applied and verified. A deploy clears it at its start, so a failed deploy leaves none. */
   readonly fingerprint?: string;
 }
 
@@ -25,7 +25,7 @@ export async function readRecords(): Promise<Records> {
   return (await fetchRecords()).records;
 }
 
-/** Waves of different commits write side by side. git refuses the later push, which is then made again. */
+/** Waves of different commits may write at the same time. git refuses the later push, which is then retried. */
 export async function updateRecords(message: string, update: (old: Records) => Promise<Records>): Promise<Records> {
   for (let attempt = 1; ; attempt++) {
     const { parent, records: old } = await fetchRecords();

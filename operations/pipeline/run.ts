@@ -45,7 +45,7 @@ const QUOTED_ITEM = /"((?:[^"\\]|\\.)*)"/g;
 const EDITED_TEXT = /(?:"(?:[^"\\\n]|\\.)*" -> )?("(?:[^"\\\n]|\\.)*")/g;
 
 export class ClusterRun {
-  /** As a plan quotes them. */
+  /** The secrets written in the fleet file, as a plan quotes them. */
   private readonly literalSecrets: ReadonlySet<string>;
   private readonly stacks = new Map<string, StackResult>();
   private isVerified = false;
@@ -68,7 +68,8 @@ export class ClusterRun {
       for (const stack of this.cluster.stacks) {
         const isEarly = !this.isSettled;
         const result = await this.planStack(stack, "-lock=false").catch((error: unknown) => {
-          // It looks its cluster up, which the stack before it may have yet to make, or to let this role into.
+          // This stack looks its cluster up. The stack before it may not yet have made the cluster, or given this role
+          // access.
           if (isEarly && error instanceof KeelsonError) return this.waiting(stack, this.describe(error));
           throw error;
         });
@@ -106,7 +107,10 @@ export class ClusterRun {
     return [...this.stacks.values()].every(isSettled);
   }
 
-  /** `hasWritten`: this run's own apply or repair may be why the plan is another, which is then no failure. */
+  /**
+   * `hasWritten` says that this run has applied or repaired something. That may be why the plan changed, so the stack
+   * waits and does not fail.
+   */
   private async applyStack(stack: PipelineStack, hasWritten: boolean): Promise<StackResult> {
     const approved = this.stacks.get(stack.name);
     const fresh = await this.planStack(stack, "-lock-timeout=5m");
@@ -144,7 +148,8 @@ export class ClusterRun {
     const text = status === 2 ? await terraform(["show", "-no-color", this.planFile], place) : undefined;
     this.say(text ?? `${name}: no changes`);
     if (text === undefined) return { name, fingerprint, status: "unchanged" };
-    // Of the text before masking, which could hide a difference. A slow hash keeps what is masked from being guessed.
+    // The digest is of the unmasked text, because masking could hide a difference. A slow hash keeps the secrets from
+    // being guessed.
     const digest = scryptSync(withoutIncidentals(text, start), fingerprint, 32).toString("hex");
     return { name, fingerprint, status: "changes", text: this.masked(text).trim(), digest };
   }
@@ -206,7 +211,7 @@ export class ClusterRun {
     throw complaint("pipeline/not-verified", `${name} is not as the file says`, lines.join("\n"), fix);
   }
 
-  /** Has the cloud's own tool write a kubeconfig. Without such a command, the user's own is used. */
+  /** Runs the cloud's own tool to write a kubeconfig. If the cluster has no such command, the user's kubeconfig is used. */
   private async connect(): Promise<string | undefined> {
     const [program, ...args] = this.cluster.kubeconfigCommand ?? [];
     if (program === undefined) return undefined;
@@ -266,7 +271,7 @@ export class ClusterRun {
       // One secret may be part of another.
       .sort((a, b) => b.length - a.length);
     const known = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-    // A plan prints a Secret of the file's in a form that `maskText` does not know, and after the value that it had.
+    // A plan prints the values of a fleet file's Secret, old and new, in a form that `maskText` does not recognize.
     return maskText(
       known.replace(EDITED_TEXT, (edit, value: string) => (this.literalSecrets.has(value) ? MASK : edit)),
     );
@@ -277,7 +282,8 @@ export class ClusterRun {
 function withoutIncidentals(plan: string, start: number): string {
   return plan.replace(CLOUD_RUN, "").replace(TIMESTAMP, (stamp) => {
     const time = Date.parse(stamp.replace(TIMESTAMP, "20$1-$2-$3T$4:$5:$6Z"));
-    // A stamp drops the milliseconds. An earlier one is an earlier plan's, and names an object that exists.
+    // Timestamps have no milliseconds. One from before this plan began is part of an existing object's name, so it
+    // stays.
     return time > start - 1000 && time < Date.now() + CLOCK_SKEW ? "(now)" : stamp;
   });
 }

@@ -44,12 +44,12 @@ export interface LiveFinding extends Finding {
 /** A rule that asks the cloud or the cluster. */
 export interface LiveRule<Subject> {
   readonly name: string;
-  /** What it looks at, for the message that says that it could not. */
+  /** What the rule checks, in words for the message that says that it could not. */
   readonly about: string;
   check(subject: Subject): AsyncIterable<LiveFinding>;
 }
 
-/** Runs the rules side by side. One that cannot finish is an error of its own, beside what it found until then. */
+/** Runs the rules concurrently. A rule that throws becomes an error, beside the findings that it had yielded. */
 export async function runLiveRules<Subject>(rules: readonly LiveRule<Subject>[], subject: Subject): Promise<Problem[]> {
   const results = rules.map(async (rule) => {
     const problems: Problem[] = [];
@@ -161,13 +161,16 @@ export class Deployment {
     return (await this.states()).flatMap((state) => state.objects(type));
   }
 
-  /** For a given thing that is gone. An earlier apply has used it already, so this one need not fail over it. */
+  /**
+   * The severity of a missing resource that the file names. It is a warning if the state mentions the resource, because
+   * this apply may not need it again.
+   */
   async severityOfMissing(value: string): Promise<Severity> {
     const states = await this.states().catch(() => []);
     return states.some((state) => state.mentions(value)) ? "warning" : "error";
   }
 
-  /** Whether `recover` will say whose an object is before anything is applied. It passes over an empty state, and Terraform Cloud's. */
+  /** Whether `recover` will decide who owns an object before the apply. It skips an empty state, and a state in Terraform Cloud. */
   async leavesToRecover(type: string, isIt: (planned: AnyMap) => boolean): Promise<boolean> {
     if (!this.options.beforeRecover || !lookupOf(type)?.isUnique) return false;
     const states = await this.states();
@@ -188,7 +191,7 @@ export class Deployment {
     });
   }
 
-  /** The key that gives a name, or for a derived one the cluster's own name. */
+  /** The path of the setting that holds a name. For a derived name, it is the path of the cluster's name. */
   pathOfName(name: string): Path {
     return (
       this.leaves.find(({ path, value }) => value === name && /(name|arn|^\d+)$/i.test(`${path.at(-1)}`))?.path ?? [
@@ -263,7 +266,7 @@ export function nameTaken<Subject extends { readonly deployment: Deployment }>(
         if (!isKnownText(name)) return;
         const isIt = (one: AnyMap): boolean => one[attribute] === name;
         const isOwn = deployment.applied(type).then((objects) => objects.some(isIt));
-        // A state that cannot be read matters only where the name is in use.
+        // An unreadable state is an error only if the name is taken, so `isOwn` is awaited a second time.
         if ((await isOwn.catch(() => false)) || !(await exists(subject, name, planned)) || (await isOwn)) return;
         const isUndecided = await deployment.leavesToRecover(type, isIt);
         yield {

@@ -81,7 +81,8 @@ const blockedDrain: LiveRule<ClusterSubject> = {
         const fix = `Make them ready. See "kubectl describe pdb -n ${shellWord(namespace)} ${shellWord(name)}".`;
         yield { severity: "warning", path, message, fix };
       } else if (owner) {
-        // A database's operator guards its primary so for good, and switches over when the node is cordoned.
+        // A database operator's budget always protects the primary. The operator switches over when the node is
+        // cordoned.
         const message = `${evictsNone}, so a drain waits until the operator of its ${owner.kind} moves them.`;
         yield { severity: "warning", path, message, fix: "See that the operator has a replica to switch to." };
       } else {

@@ -68,7 +68,8 @@ export async function preflight(
       const rules = [...(isShared ? [releaseTaken] : []), ...(cloud.upgrade ? upgradeRules : [])];
       problems.push(...(await runLiveRules(rules, subject)));
     } catch (error) {
-      // On a cloud, Terraform needs no kubeconfig, and its first apply may be what lets this identity in.
+      // On EKS and GKE this is only a warning: Terraform needs no kubeconfig, and the first apply may be what gives
+      // this identity access.
       const isNeeded = spec.kind === "kubernetes" || to !== undefined;
       problems.push(...unchecked("what is in the cluster", error, isNeeded ? "error" : "warning"));
     }

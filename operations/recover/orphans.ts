@@ -21,7 +21,7 @@ interface Tools {
   command(verb: string, ...args: string[]): string;
 }
 
-/** A provider records these only when it reads an object back, which is the last step of making it. */
+/** A provider records these attributes only when it reads an object back, which is the last step of creating it. */
 const READ_BACK = ["arn", "self_link", "status", "state", "network_interface_id", "instance_group_urls.0"];
 
 /**
@@ -44,7 +44,7 @@ export class OrphanScan {
       const finder = this.tools.finderFor(plan);
       const changes = plan.changes.filter((change) => change.deposed === undefined && this.tools.isCovered(change));
       const known = this.repairs.length;
-      // Tainted objects that stay so, and that an apply cannot replace.
+      // Tainted objects that stay tainted, and that an apply cannot replace.
       const stuck: PlannedChange[] = [];
 
       if (changes.some(isPending)) for (const change of changes) await this.finishRecorded(change, finder, stuck);
@@ -69,7 +69,7 @@ export class OrphanScan {
     }
   }
 
-  /** Waits for an object that is in the state, and keeps it if only its making was cut short. Any other taint stays. */
+  /** Waits for an object that is in the state, and untaints it if its creation was only interrupted. Any other taint stays. */
   private async finishRecorded(change: PlannedChange, finder: Finder, stuck: PlannedChange[]): Promise<void> {
     const lookup = lookupOf(change.type);
     const isAwaited = lookup?.isSlow && (isPending(change) || lookup.blocksOthers);
@@ -85,7 +85,8 @@ export class OrphanScan {
     const refreshed = change.change.before;
     const stored = this.state.objects(change.type).find(({ id }) => id === refreshed?.id);
     const signs = READ_BACK.filter((path) => attributeText(refreshed, path));
-    // A type that has none of them, such as a route table's association, goes by the others that were interrupted.
+    // Some types, such as a route table association, have no such attribute. They count as interrupted if another
+    // object was.
     const wasCutShort =
       signs.length > 0
         ? signs.some((path) => !attributeText(stored, path))

@@ -70,7 +70,7 @@ function interruptionPath({ karpenter }: ClusterReport): Markup | undefined {
   </ol>`;
 }
 
-/** Nodes that differ are drawn up to the first number for each pool and type, and each names up to the second of its workloads. */
+/** The most distinct nodes drawn for each pool and instance type, and the most workloads named on each node. */
 const [MOST_NODES, MOST_NAMED] = [24, 6];
 /** As many as page.css has. */
 const COLOURS = 8;

@@ -37,7 +37,7 @@ export function extendsProfile(source: FleetSource, cluster: string, profile: st
   return layersAt(source, ["clusters", cluster]).some(({ at }) => isSame(at, ["profiles", profile]));
 }
 
-/** Lists replace, so an item is inherited or overridden only with its whole list. */
+/** A list replaces the one that it inherits, so an item can be overridden only together with its whole list. */
 function unitOf(path: Path): Path {
   const index = path.findIndex((step) => typeof step === "number");
   return index < 0 ? path : path.slice(0, index);
@@ -56,7 +56,7 @@ export function withEdit(source: FleetSource, place: LayerKey, value: unknown): 
   const layers = layersAt(source, at);
   return {
     ...edited,
-    // A list that was copied from a profile is still spelt as it is there.
+    // A list that was copied from a profile keeps the raw scalars that it has there.
     spelling(where) {
       if (!startsWith(where, at)) return source.spelling?.(where);
       return startsWith(where.slice(2), path) ? undefined : source.spelling?.(origin(layers, where.slice(2)));
@@ -64,7 +64,10 @@ export function withEdit(source: FleetSource, place: LayerKey, value: unknown): 
   };
 }
 
-/** Sets or removes a layer's own key. A map that this leaves empty goes too, unless nothing else makes it exist. */
+/**
+ * Sets or removes a key in one cluster or profile. A map that this leaves empty is removed too, unless the map would
+ * then not exist at all.
+ */
 function withOwn(source: FleetSource, { at, path }: LayerKey, value: unknown): FleetSource {
   let own = withValue(valueAt(source.data, at), path, value);
   for (let depth = path.length - 1; depth > 0 && value === undefined; depth--) {
@@ -77,8 +80,8 @@ function withOwn(source: FleetSource, { at, path }: LayerKey, value: unknown): F
 }
 
 /**
- * Makes edits of several clusters, and removes the overrides that then repeat their profile. `profile` is a place for
- * values too, beside the profile that each value comes from.
+ * Edits several clusters, and removes the overrides that then only repeat a profile. A value may be written to the
+ * profile that it comes from, or to `profile`.
  */
 export function withEdits(
   before: FleetSource,
@@ -95,7 +98,7 @@ export function withEdits(
   for (const { cluster, path, value } of edits) {
     const own: LayerKey = { at: ["clusters", cluster], path };
     if (isSame(mergedValue(after, own), value)) continue;
-    // Whoever a profile's edit changes must want that very value.
+    // A profile may be edited only if every cluster that the edit changes is meant to get this value.
     const fits = (place: LayerKey): boolean => {
       const id = JSON.stringify([place, value]);
       if (place.at[0] !== "profiles" || shared.has(id)) return false;

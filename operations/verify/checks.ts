@@ -29,7 +29,7 @@ const serverVersion: Check = async ({ cluster, version }) => {
   const minorOf = (text?: string): string | undefined => /\d+\.\d+/.exec(text ?? "")?.[0];
   const wanted = minorOf(known(field<string>(cluster.spec, "kubernetesVersion")));
   if (wanted === undefined) return [];
-  // No control plane goes back.
+  // A control plane cannot be downgraded, so the fix is to update the file.
   const isAhead = compareVersions(minorOf(version) ?? wanted, wanted) > 0;
   const fix = isAhead || field(cluster.spec, "existing") ? `Write kubernetesVersion: "${minorOf(version)}".` : RESTORE;
   const verdict: CheckVerdict =
@@ -143,7 +143,7 @@ export interface FixCommands {
   readonly deploy: string;
 }
 
-/** Runs every check. None of them writes to the cluster. What no check has found of the `repairs` is a finding too. */
+/** Runs every check. None of them writes to the cluster. Each of the `repairs` that no check has reported becomes a finding too. */
 export async function runChecks(
   target: VerifyTarget,
   repairs: readonly DriftRepair[],

@@ -76,12 +76,12 @@ async function compareObject(api: Api, wanted: LiveObject, live: LiveObject | un
   return ok("as in the file");
 }
 
-/** No controller adds to the spec of these, so whatever is neither in the file nor a default is an edit. */
+/** No controller adds to the spec of these kinds, so a field that is neither in the file nor a default was edited by hand. */
 function isExact(object: LiveObject): boolean {
   return isOfType(object, TYPES.application, ...POOLS_AND_CLASSES);
 }
 
-/** Holds an object against what the server would have stored. */
+/** Compares a live object with what the server would have stored for the wanted one. */
 export async function compared(api: Api, wanted: LiveObject, live: LiveObject): Promise<Comparison> {
   const { status, ...stated } = isAutoscaled(live) ? withoutValue(wanted, ["spec", "replicas"]) : asStored(wanted);
   const schema = isExact(wanted) ? await schemaOf(api, wanted) : undefined;

@@ -31,7 +31,7 @@ export interface DriftRepair {
 }
 
 export interface PlannedRepair extends DriftRepair {
-  /** Whether other repairs may need it, or be made needless by it. */
+  /** Whether it runs before the other repairs, which may depend on it or become needless. */
   readonly isFirst: boolean;
   run(helm: HelmAccess): Promise<unknown>;
 }
@@ -60,7 +60,7 @@ async function repairsOf(target: VerifyTarget, expected: ExpectedRelease): Promi
   const placed = (objects: readonly LiveObject[]): Promise<LiveObject[]> =>
     Promise.all(objects.filter(isMeantToStay).map((object) => target.placed(object, live.namespace)));
 
-  // What the file has changed since is for a deploy to bring.
+  // An object that the file has changed since the last deploy is left for the next deploy.
   const stated = expected.objects && groupBy(await placed(expected.objects), titleOf);
   const isAsInFile = (object: LiveObject): boolean => {
     if (stated === undefined) return isCurrent && !/^(Job|Pod)$/.test(object.kind);
@@ -158,8 +158,8 @@ function withRestored(patch: AnyMap, wanted: AnyMap, steps: Path): AnyMap {
 }
 
 /**
- * A chart leaves fields for controllers to fill, and admission webhooks change others as Helm writes them. The server's
- * record of who set each field tells those apart. It has no record of a removal.
+ * Whether a difference is an edit by hand. Controllers fill in some of a chart's fields, and admission webhooks change
+ * others. The object's `managedFields` tell those apart, but do not record a removed field.
  */
 function isByHand(live: LiveObject, { steps, before, after }: Difference): boolean {
   if (before === "" || steps.at(-1) === "caBundle") return false;

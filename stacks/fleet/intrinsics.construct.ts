@@ -35,7 +35,7 @@ export class Binder {
     const reference = referenceOf(value);
     if (reference) return this.token(reference, reference.type);
     if (typeof value === "string") {
-      // Code is not escaped later, and "$" before a reference would make text of it.
+      // Code is not escaped later, and a "$" before a reference would turn the reference into literal text.
       const text = (part: string, isLast: boolean): string =>
         plainText(part).replace(/\$+$/, (signs) => (isCode && !isLast ? expression(`"${signs}"`) : signs));
       return partsOf(value)

@@ -205,7 +205,7 @@ const NODE_KEYS: Readonly<Record<string, readonly Path[]>> = {
 /** Each part is made when a rule first reads it, and is a copy, so that no rule can change the stacks. */
 function subjectOf({ name, spec }: Pick<RuleSubject, "name" | "spec">, inventory: Inventory): RuleSubject {
   const copy = <Value>(value: Value): Value => mapLeaves(value, (leaf) => leaf) as Value;
-  // A summary has only some of an object's fields, so a rule would miss the others.
+  // Objects from a chart's summary are left out. They have only some of their fields, so a rule would misjudge them.
   const isWhole = ({ origin }: { origin: string }): boolean => origin !== "summary";
   const nodes = once(() =>
     inventory.cluster.nodes().map(({ kind, name: key, machines, unknown, capacityTypes, zones, taints }) => ({

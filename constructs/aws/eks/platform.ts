@@ -28,12 +28,12 @@ import type { EksSubject } from "./rules/subject";
 import type { ExistingClusterSpec, NewClusterSpec } from "./schema";
 
 interface Surroundings {
-  /** What synth knows better than the settings tell, as for a network that is a construct of its own. */
+  /** Facts that override those derived from the settings, such as those of a separate `Vpc` construct. */
   readonly facts?: Partial<EksFacts>;
   readonly vpc?: NewNetworkSpec;
   readonly transform?: object;
   readonly prices?: RegionPrices;
-  /** The EKS add-ons that come late, where that is decided already. */
+  /** The EKS add-ons of the second stack, if a fleet's resolved cluster has decided them already. */
   readonly late?: readonly string[];
 }
 
@@ -82,7 +82,10 @@ function initialNodes(spec: NewClusterSpec, facts: EksFacts, { transform, prices
   ];
 }
 
-/** A built-in pool of Auto Mode by its taints and labels alone. The cluster's own pools bring one with its instance types. */
+/**
+ * One of Auto Mode's built-in pools, with only its taints and labels. The cluster's own pools replace it by one that
+ * lists instance types.
+ */
 function builtInProvider(name: BuiltInPool): NodeProvider {
   const own = new Map([
     [OS, oneOf("linux")],

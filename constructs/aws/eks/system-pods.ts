@@ -12,7 +12,10 @@ import type { NewClusterSpec } from "./schema";
 
 const CSI = { cpu: "10m", memory: "40Mi" };
 
-/** `at` and `sidecarsAt` are where the configuration holds a container's `resources`. A sidecar without any gets the first's. */
+/**
+ * `at` and `sidecarsAt` are the paths of the containers' `resources` in the configuration. A sidecar without any gets
+ * the main container's.
+ */
 interface DaemonSet {
   readonly name: string;
   readonly requests?: AnyMap;
@@ -45,7 +48,10 @@ const ON_EC2 = [
   { key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate", "auto"] },
 ];
 
-/** A cluster that Keelson has not `made` is taken to have what EKS installs by default. `unsized` are the add-ons whose requests are not known. */
+/**
+ * `made` is absent for an existing cluster, which is assumed to have EKS's default add-ons. `unsized` lists the add-ons
+ * whose requests are unknown.
+ */
 export function eksSystemPods(
   made: NewClusterSpec | undefined,
   nodes: readonly NodeProvider[],

@@ -46,7 +46,7 @@ const KERNEL_SHARE = 0.05;
 export const ARM_TAINT: Taint = { key: "kubernetes.io/arch", value: "arm64", effect: "NoSchedule" };
 const GPU_TAINT: Taint = { key: "nvidia.com/gpu", value: "present", effect: "NoSchedule" };
 
-/** GKE taints GPU nodes only in a cluster that `hasOthers`. */
+/** `hasOthers` says whether the cluster has pools without GPUs. Only then does GKE taint the GPU nodes. */
 export function gkePoolProvider(name: string, pool: GkePoolSpec, cluster: GkeFacts, hasOthers = true): NodeProvider {
   const { machineType, spot, gpu, count, autoscaling, nodeLabels, disk, maxPodsPerNode, localSsds } = pool;
   const added = [...(isArm(machineType) ? [ARM_TAINT] : []), ...(gpu && hasOthers ? [GPU_TAINT] : [])];
@@ -69,7 +69,7 @@ export function gkePoolProvider(name: string, pool: GkePoolSpec, cluster: GkeFac
     [OS, oneOf("linux")],
     [REGION, region ? oneOf(region) : someValue()],
     [ZONE, zones ? oneOf(...zones) : someValue(region)],
-    // A pool from before names were generated has its key for a name.
+    // The name is usually generated, but a pool that an older release made is named by its key.
     [POOL_NAME_LABEL, someValue(name)],
     ["cloud.google.com/gke-spot", oneOf(spot ? "true" : undefined)],
     ["cloud.google.com/machine-family", oneOf(machineFamilyOf(machineType))],

@@ -9,7 +9,7 @@ export interface OutsideNeed extends TypeRoles {
   /** It has an unknown part where a variable names it. */
   readonly project: string;
   readonly on?: { readonly kind: "key" | "zone" | "secret" | "account"; readonly name: string };
-  /** The role that the runs grant on the project, which is all that they may do to its policy. */
+  /** The one role that the runs may grant on the project. They may change nothing else in its policy. */
   readonly delegates?: string;
 }
 
@@ -35,7 +35,8 @@ function needsOf(type: string, attributes: AnyMap, home: string): OutsideNeed[] 
     });
   switch (type) {
     case "google_kms_crypto_key_iam_member":
-      // `keelson preflight` reads the key itself, and below the nodes' accounts and a Shared VPC's subnet.
+      // `keelson preflight` reads the key itself. The cases below do the same for the nodes' service accounts and a
+      // Shared VPC's subnet.
       return on("key", "crypto_key_id").map((need) => ({ ...need, read: [...need.read, "cloudkms.viewer"] }));
     case "google_dns_managed_zone_iam_member":
       return on("zone", "managed_zone");

@@ -6,7 +6,7 @@ import type { Machine, NodeProvider, Offer } from "../../kubernetes/scheduling/n
 import type { NodeOverlaySpec } from "../node-overlays/schema";
 import { CAPACITY_TYPE, normalizeLabel, ZONE } from "./requirements";
 
-/** The heaviest overlay that gives a resource, or a price, decides it. Huge pages come out of the memory. */
+/** Of the overlays that set a resource or a price, the one with the highest weight wins. Huge pages are subtracted from memory. */
 export function overlaid({ machines, label }: NodeProvider, overlays: readonly NodeOverlaySpec[]): Machine[] {
   const heaviestFirst = overlays
     .toSorted((a, b) => (b.weight ?? 0) - (a.weight ?? 0))

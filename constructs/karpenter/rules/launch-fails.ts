@@ -12,7 +12,8 @@ export const launchFails: Rule<InstalledSubject<Installable & { readonly karpent
   *check({ self }) {
     for (const [name, pool] of Object.entries(self.karpenter.nodePools)) {
       if (!Array.isArray(valueAt(pool, REQUIREMENTS))) continue;
-      // Listing a pool's instance types takes time, and the other rules cover all other pools.
+      // Listing a pool's instance types is slow, so only pools with these requirements are tried. Other rules cover the
+      // rest.
       const suspect =
         conditionsOf(pool).find(({ minValues }) => minValues !== undefined) ??
         [...validRequirements(pool).values()].find((all) => allowsAbsence(all) && all.some(isComparison))?.[0];

@@ -31,7 +31,10 @@ import { CRDS_CHART } from "./crds";
 import { installation } from "./installation.construct";
 import type { ManifestsSpec } from "./schema";
 
-/** Some charts fail without the API of an object that they are asked for. It may arrive only during the apply. */
+/**
+ * Some charts fail to render if an API that their values ask for is missing. Its CRD may arrive only during the apply,
+ * so these are assumed.
+ */
 const ASSUMED_APIS = [SERVICE_MONITOR, POD_MONITOR, PROMETHEUS_RULE, CERTIFICATE, HTTP_ROUTE].flatMap(
   ({ group, kind }) => [`${group}/v1`, `${group}/v1/${kind}`],
 );
@@ -49,19 +52,22 @@ const CHART_ARGUMENTS =
   repository_password repository_ca_file repository_cert_file repository_key_file`.split(/\s+/);
 
 interface ChartCrdsProps extends Pick<ComponentProps, "dependsOn"> {
-  /** The chart's own release, which is made to wait for the CRDs. */
+  /** The chart's own release. It gets a `depends_on` on the CRDs' releases. */
   readonly release: Release;
   readonly spec: Omit<ManifestsSpec, "objects" | "wait"> & { readonly name: string };
-  /** The release's values, which decide the subcharts whose folders count, and the text that they became. */
+  /** The release's values, which decide the subcharts whose CRDs count. `encoded` is the same as the release has them. */
   readonly values: AnyMap;
   readonly encoded?: string;
-  /** The values to read the chart with instead, where it is known to need no others. */
+  /** Values to render the chart with in place of the release's, if the chart is known to need no others. */
   readonly readWith?: AnyMap;
   /** What to read in place of the release's chart: a copy without templates. */
   readonly bareChart?: string;
-  /** If given, the chart is read only once this is not what the first apply had. Until then, Helm's CRDs are current. */
+  /**
+   * If given, the chart is rendered only once this differs from its value at the first apply. Until then, the CRDs that
+   * Helm installed are current.
+   */
   readonly revision?: string;
-  /** The API groups whose CRDs are someone else's, and the values under which the chart has its other CRDs. */
+  /** The API groups whose CRDs belong to someone else, and the values that make the chart render only its other CRDs. */
   readonly leftOut?: { readonly groups: readonly string[]; readonly values: AnyMap };
 }
 
@@ -76,7 +82,7 @@ class HelmTemplate extends DataHelmTemplate {
 
 const serverVersions = new WeakMap<TerraformStack, Map<string | undefined, string>>();
 const constructsOf = new WeakMap<TerraformStack, Construct[]>();
-/** By stack and by what they wait for, the latest releases of CRDs. */
+/** The last CRD release of each stack, by the dependencies that it waits for. */
 const latest = new WeakMap<TerraformStack, Map<string, Release>>();
 
 /** Keeps the CRDs in a chart's `crds` folder at the chart's version. Nothing here ever deletes one. */
@@ -97,13 +103,15 @@ export class ChartCrds extends Component {
       template: shortHash(JSON.stringify(CRDS_CHART.files)),
     });
 
-    // Helm fails to create a CRD that appears while it looks, so two charts that share one take turns.
+    // Helm fails if a CRD appears between its check and its create. Two charts may share a CRD, so their releases run
+    // one after the other.
     const peers = getOrInsert(latest, TerraformStack.of(this), () => new Map<string, Release>());
     const turn = this.prerequisites.map((one) => (Construct.isConstruct(one) ? one.node.path : "")).join();
     const peer = peers.get(turn);
-    // An upgrade deletes a CRD that leaves a release, unless the live one still says to keep it. An uninstall goes by the
-    // record, which always does. So other CRDs get another release, and none is ever upgraded. With the time in its
-    // name, the record of a killed install does not lock the next.
+    // These releases are never upgraded: changed CRDs get a new release. An upgrade would delete a CRD that left the
+    // release, unless the live CRD still has `resource-policy: keep`. An uninstall reads that policy from Helm's
+    // record, which always has it. The timestamp in the name keeps a killed install's record from locking the next
+    // install.
     const applied = this.add(Release, "", {
       ...installation(this, { ...spec, adopt: true, wait: true }),
       name: `${CRDS_CHART.prefix}${expression("each.key")}-${expression('formatdate("YYYYMMDDhhmmss", plantimestamp())')}`,
@@ -116,7 +124,7 @@ export class ChartCrds extends Component {
     const key = `substr(sha256(jsonencode([local.${this.address(["settings"])}, part])), 0, 12)`;
     applied.addOverride("for_each", expression(`{ for part in ${parts} : ${key} => part }`));
     applied.addOverride("lifecycle.ignore_changes", "all");
-    // What stops the chart's release, such as a copy that cannot be adopted, stops these too.
+    // The chart's release may have preconditions, such as the adoption check. They must stop the CRDs too.
     applied.lifecycle = release.lifecycle?.precondition && { precondition: release.lifecycle.precondition };
     release.dependsOn = [...(release.dependsOn ?? []), `helm_release.${applied.friendlyUniqueId}`];
   }
@@ -161,7 +169,8 @@ export class ChartCrds extends Component {
 
   private hasChanged(revision: string): string {
     const now = this.json("revision", this.atPlanTime(revision));
-    // With a count, a refresh-only plan before the first apply finds no record, and not an unknown one.
+    // With a count, a refresh-only plan before the first apply sees an empty list here. Without one, it would see an
+    // unknown value.
     const first = this.add(TerraformResource, "", {
       terraformResourceType: "terraform_data",
       count: 1,
@@ -175,14 +184,17 @@ export class ChartCrds extends Component {
   private kubeVersion({ provider }: Release): string {
     const [connection, second] = this.all(ClusterConnection);
     const stated = second ? undefined : known(connection?.platform.kubernetesVersion);
-    // A stack that recovers releases has a cluster to ask while it plans.
+    // A stack with a ReleaseRecovery already reaches its cluster during the plan, so it can ask for the version.
     const canAsk = this.all(ReleaseRecovery).some(({ release }) => release.provider?.alias === provider?.alias);
     if (stated !== undefined || !canAsk) return stated ?? ASSUMED_KUBERNETES;
     const asked = getOrInsert(serverVersions, TerraformStack.of(this), () => new Map<string | undefined, string>());
     return getOrInsert(asked, provider?.alias, () => this.add(DataKubernetesServerVersion, "", {}).gitVersion);
   }
 
-  /** How many releases there are must be known while planning, and no secret may be rendered into the state. */
+  /**
+   * Replaces each token that is sensitive or unknown during the plan by a stand-in. The `for_each` must be known then,
+   * and no secret may be rendered into the state.
+   */
   private atPlanTime<Value>(value: Value): Value;
   private atPlanTime(value: unknown): unknown {
     const or = (token: unknown, standIn: unknown): IResolvable =>
@@ -196,12 +208,12 @@ export class ChartCrds extends Component {
     );
   }
 
-  /** The value, if it refers to nothing but variables that are no secret. */
+  /** Returns the value if it refers only to variables that are not sensitive. */
   private ifPlanned(value: unknown): unknown {
     return isKnownAtPlan(this, value) ? value : undefined;
   }
 
-  /** Ask only once the stack is whole. */
+  /** The stack's constructs of a class. The list is cached, so call this only during synth. */
   private all<One>(Type: abstract new (...args: never[]) => One): One[] {
     const stack = TerraformStack.of(this);
     return getOrInsert(constructsOf, stack, () => stack.node.findAll()).filter((one) => one instanceof Type) as One[];

@@ -5,7 +5,7 @@ import { hasToken, shortHash } from "../../core";
 import type { Chart } from "../installable";
 import { chartSource } from "./schema";
 
-/** Beside a chart's folder, it says where the chart came from. Two repositories may each have a `redis` 1.0.0. */
+/** The suffix of the file beside a chart's folder that records its source. Two repositories may each have a `redis` 1.0.0. */
 export const SOURCE_SUFFIX = ".source";
 
 export function chartsFolder(fleetFolder: string): string {
@@ -31,7 +31,7 @@ export function chartPath(chart: Chart, store: string): string | undefined {
   return isIts && !existsSync(other) ? plain : other;
 }
 
-/** Without a login or a signature, which an address may hold. */
+/** A chart's URL and version, without the login or the signature that a URL may hold. */
 export function sourceLine(chart: Chart): string {
   return [chartUrl(chart).replace(/(?<=:\/\/)[^/]*@|\?.*/g, ""), chart.version ?? []].flat().join(" ");
 }

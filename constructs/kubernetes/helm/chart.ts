@@ -158,8 +158,9 @@ export const OBJECTS_CHART = {
   files: { "Chart.yaml": CHART, "templates/objects.yaml": TEMPLATE },
 } as const;
 
-// An uninstall takes "Keep" for "keep", and an upgrade does not. So the last step deletes nothing when it goes, and the
-// object's new group deletes it when it leaves the file.
+// Helm's uninstall accepts "Keep" as a resource policy, and its upgrade accepts only "keep". The last step writes
+// "Keep". So uninstalling that step deletes nothing, and the object's new group still deletes the object when it leaves
+// the file.
 const HANDOVER_TEMPLATE = `{{- $policy := "helm.sh/resource-policy" }}
 {{- range .Values.objects }}
 {{- $own := .metadata.annotations | default dict }}

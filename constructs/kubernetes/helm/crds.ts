@@ -12,7 +12,8 @@ description: Applies the CRDs in the crds folder of another chart, and keeps the
 version: 1.0.0
 `;
 
-// Helm leaves a CRD that exists alone, so charts may share one. That holds here too for a CRD that is someone else's.
+// Helm skips a CRD that exists already, so charts can share one. This template also skips a CRD that another owner has
+// installed.
 const TEMPLATE = `{{- $seen := dict }}
 {{- $installed := dict }}
 {{- range .Values.crds }}

@@ -37,7 +37,8 @@ export class Handover extends Component {
         setWoRevision: 1,
         provider: to.provider,
         dependsOn: after,
-        // Only an install patches a custom resource that it takes over, so other objects get other releases.
+        // Helm patches an adopted custom resource only on install. So this release is never upgraded: other objects get
+        // a new one.
         lifecycle: { ignoreChanges: "all" },
       });
       release.values = [...(to.valuesInput ?? []), JSON.stringify({ step: name, namespace: to.namespaceInput })];

@@ -47,7 +47,7 @@ export function releaseInstallable(
       skipCrds,
       ownValues: values,
     },
-    // Only an image that the values name with its registry can be told.
+    // Only an image whose value includes a registry host can be recognized.
     images: () => imagesNamedIn(values, ["values"]).filter(({ address }) => /^[^/]+\.[^/]+\//.test(address)),
     place: () => ({ ...INERT.place(), values }),
     check: ({ self }) => runRules(releaseRules, { id: key, release, folder }, self.path),

@@ -17,7 +17,8 @@ description: Installs the CRDs of another chart, and keeps them when it is unins
 version: 1.0.0
 `;
 
-// The release takes ownership, because the chart's own release may hold the CRDs. Anyone else's need \`adopt\`.
+// This release always takes ownership, because the chart's own release may hold the CRDs. Taking them from any other
+// owner needs `adopt`.
 const TEMPLATE = `{{- range regexSplit "(?m)^---$" .Values.manifest -1 }}
 {{- $crd := fromYaml . }}
 {{- if eq (get $crd "kind") "CustomResourceDefinition" }}

@@ -19,12 +19,12 @@ import { parseAppliedYaml } from "../../core/yaml";
 import type { KubernetesObject } from "../fields";
 import type { RenderedObject } from "../objects/inventory";
 
-/** Four fifths of a CRD's text. A property of that name has a map after its colon. */
+/** Descriptions are four fifths of a CRD's text. A property named `description` does not match, because a map follows its colon. */
 const DESCRIPTION = /^( +)description: [^\s{&*#].*\n(?:\1 .*\n| *\n)*/gm;
 
 /**
- * `secrets` is the text that the Secrets held, which is in none of the objects. `looksUp` tells whether a template asks
- * the cluster. There are no objects if one of them cannot be read.
+ * Parses the output of `helm template`. `secrets` is the text that was removed from the Secrets. `looksUp` tells
+ * whether a template calls `lookup`. If one object cannot be parsed, none is returned.
  */
 export function readRendered(
   output: string,
@@ -55,7 +55,7 @@ function itemsOf(document: unknown): KubernetesObject[] {
   ];
 }
 
-/** A digest still tells whether a value changed. */
+/** Replaces a Secret's values by digests, which still show whether a value changed. */
 function withDigests(object: KubernetesObject, secrets: string[]): KubernetesObject {
   if (object.kind !== "Secret") return object;
   const { data, stringData, ...rest } = object;

@@ -42,7 +42,7 @@ const CACHE_FORMAT = 2;
 const CACHE_DAYS = 14;
 /** Enough for the charts that the clusters of a fleet share. */
 const KEPT_IN_MEMORY = 64;
-/** Helm fetches a values schema's remote `$ref`. Through this proxy, nothing leaves the machine. */
+/** Helm fetches a remote `$ref` in a values schema. Nothing listens on this proxy, so no request leaves the machine. */
 const CLOSED_PROXY = "127.0.0.1:0";
 
 /** All that a rendering depends on, but for the chart's files. */
@@ -50,7 +50,7 @@ interface Job {
   readonly args: readonly string[];
   readonly values: AnyMap;
   readonly standIns: readonly StandIn[];
-  /** Those of the stand-ins that are in the user's own values, and may decide anything. */
+  /** The stand-ins in the user's own values. Any of them may change what the chart renders. */
   readonly own: readonly StandIn[];
   readonly isVersionKnown: boolean;
 }
@@ -85,7 +85,7 @@ export class HelmRenderer implements Renderer {
       return this.stopped.get(place) ?? (fresh ? this.run(place, job) : this.cached(place, job));
     };
     const rendering = renderWith([]);
-    // A chart may refuse to go on without a kind that this cluster may well have.
+    // A chart may fail for want of a custom kind that the real cluster could have.
     const unsure =
       rendering.errors &&
       rendering.askedFor?.filter(
@@ -138,12 +138,13 @@ export class HelmRenderer implements Renderer {
       const rendering = {
         errors: [{ path: ["chart"], message, fix: "Look for a loop without end in its templates." }],
       };
-      // A mark in a number's place can make a sound loop long.
+      // The stand-in for a number may be what made a loop too long, so the chart is not blamed.
       if (job.own.length > 0) return { unrendered: "unknown-values" };
       this.stopped.set(place, rendering);
       return rendering;
     }
-    // A version manager's shim without a version, a Helm that is too old or one that was killed says nothing of the chart.
+    // These failures are not the chart's: a version manager's shim without a version, a Helm that is too old, or one
+    // that was killed.
     if (status !== 0 && !/^Error: (?!unknown (shorthand )?flag)/m.test(stderr)) return { unrendered: "no-helm" };
     const templates = templatesOf(place);
     const looksUp = lookupsIn(templates);
@@ -185,7 +186,8 @@ export class HelmRenderer implements Renderer {
       ...args,
       place,
     ];
-    // Helm prints nothing until it has rendered all, so a template without end would first take the machine's memory.
+    // Helm prints nothing until all is rendered, so an endless template would use up the machine's memory before the
+    // output limit stops it.
     const capped = ["/bin/sh", "-c", `ulimit -d ${memoryMiB * 1024} 2>/dev/null; exec "$@"`, "sh", ...helm];
     const [program = "", ...rest] = process.platform === "win32" ? helm : capped;
     const proxies = ["HTTP_PROXY", "HTTPS_PROXY"].map((name) => [name, `http://${CLOSED_PROXY}`]);
@@ -218,7 +220,8 @@ function jobOf(
   { kubernetesVersion, versionSuffix = "", apis }: Omit<Capabilities, "mayServe">,
 ): Job {
   const version = known(kubernetesVersion) ?? ASSUMED_KUBERNETES;
-  // Offline, Helm knows only groups and versions, and a chart that asks for a kind would fall back to a removed one.
+  // Offline, Helm's capabilities hold only groups and versions. A chart that asks for a kind would fall back to a
+  // removed API, so the kinds are passed too.
   const builtIn = BUILT_IN_KINDS.filter(({ since = "1.0" }) => minorsBehind(version, since) <= 0);
   const kinds = [...builtIn.map(({ apiVersion, kind }) => `${apiVersion}/${kind}`), ...apis];
   const { values, standIns } = withStandIns(self.values);
@@ -234,7 +237,7 @@ function jobOf(
   return { args, values, standIns, own, isVersionKnown: version === kubernetesVersion };
 }
 
-/** A program on the PATH, with what tells one build of it from the next. */
+/** Finds a program on the PATH, with a stamp that changes when the program does. */
 function findProgram(name: string): { path: string; changed: number } | undefined {
   for (const folder of (process.env.PATH ?? "").split(delimiter).filter(Boolean)) {
     const path = join(folder, process.platform === "win32" ? `${name}.exe` : name);
@@ -270,8 +273,8 @@ function templatesOf(place: string): Map<string, string> {
 }
 
 /**
- * Tells whether a template, as Helm names it, calls `lookup` itself or through those that it includes. Offline, that
- * finds nothing. A template inside an archive is taken to be all of the archives.
+ * Returns a test of whether a template, by Helm's name for it, calls `lookup` directly or through an include. Offline,
+ * `lookup` finds nothing. For a template inside an archive, all of the archives are searched.
  */
 function lookupsIn(templates: ReadonlyMap<string, string>): (name: string) => boolean {
   const LOOKUP = /\blookup +["$(.]/;

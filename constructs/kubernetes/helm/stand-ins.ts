@@ -14,7 +14,10 @@ const PORTS = { least: 30_001, size: 2_700 };
 /** A chart may make an object for each replica. */
 const COUNTS = { least: 801, size: 99 };
 
-/** A mark depends on its path alone, so that both sides of a review get the same. */
+/**
+ * Replaces each token by a mark that Helm can render. A mark depends only on its path, so both sides of a diff get the
+ * same one.
+ */
 export function withStandIns(values: AnyMap): { values: AnyMap; standIns: StandIn[] } {
   const standIns: StandIn[] = [];
   const replace = (value: unknown, path: Path): unknown => {
@@ -32,7 +35,10 @@ export function withStandIns(values: AnyMap): { values: AnyMap; standIns: StandI
   return { values: replace(values, []) as AnyMap, standIns };
 }
 
-/** Whether a value may have decided what the chart makes, by its name or by what Helm printed. */
+/**
+ * Whether an unknown value may have changed which objects the chart makes: it is named like a switch, its mark was not
+ * printed, or it may be a count of objects.
+ */
 export function mayDecide({ path, mark }: StandIn, printed: string, objects: number): boolean {
   if (/^(enabled?|disabled?|create|install)([A-Z]|$)|Enabled$/.test(String(path.at(-1)))) return true;
   return typeof mark === "number"

@@ -11,13 +11,13 @@ export interface VolumeClaim {
   readonly path: Path;
   /** Absent where it takes the default class. */
   readonly className?: string;
-  /** The classes that it may get, each with what makes it, unless the cloud does. */
+  /** The StorageClasses that the claim may get. A class has no `owner` if the cloud made it. */
   readonly classes: readonly { readonly object: KubernetesObject; readonly owner?: Installed }[];
 }
 
 const DEFAULT_CLASS = /^storageclass\.(beta\.)?kubernetes\.io\/is-default-class$/;
 
-/** Those that a provisioner must fill. StatefulSets, pods and most operators call their templates by the same name. */
+/** The claims that need a provisioner. StatefulSets, pods and most operators use the same key for their claim templates. */
 export function claimsIn(inventory: Inventory): VolumeClaim[] {
   const all = [
     ...inventory.ofType(STORAGE_CLASS),
@@ -39,7 +39,7 @@ export function claimsIn(inventory: Inventory): VolumeClaim[] {
   });
 }
 
-/** Of a claim or a volume. Kubernetes still prefers the old annotation. */
+/** The StorageClass of a claim or a volume. Kubernetes prefers the old annotation to the field. */
 function classOf(object: unknown): unknown {
   const annotated = valueAt(object, ["metadata", "annotations", "volume.beta.kubernetes.io/storage-class"]);
   return annotated ?? valueAt(object, ["spec", "storageClassName"]) ?? undefined;

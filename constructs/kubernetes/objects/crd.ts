@@ -49,7 +49,10 @@ const TYPES: Readonly<Record<string, [noun: string, test: (value: unknown) => bo
   object: ["a map", isMap],
 };
 
-/** Leaves out what only the server can judge: CEL rules, formats, and choices among schemas. */
+/**
+ * Validates a value against a CRD's schema. It skips CEL rules, formats and choices among schemas, which are left to
+ * the server.
+ */
 export function* schemaFaults(value: unknown, schema: unknown, path: Path = []): Iterable<SchemaFault> {
   // The server drops a null before it validates.
   if (!isMap(schema) || value === null || value === undefined || isToken(value)) return;
@@ -99,7 +102,7 @@ const matches = new Map<string, boolean>();
 /** Go's patterns have flags and classes that JavaScript reads otherwise, or not at all. */
 function mayMatch(pattern: string, text: string): boolean {
   if (/\(\?[^:]|\[:|\\[pPAzQ]/.test(pattern)) return true;
-  // A time limit starts a thread, and hundreds of alerts wait for the same "15m".
+  // Cached, because each match with a time limit starts a thread, and hundreds of alerts have the same "15m".
   return getOrInsert(matches, `${pattern}\0${text}`, () => {
     try {
       // Go matches in linear time, and JavaScript may not.

@@ -27,11 +27,14 @@ import type { Summarized } from "./summary";
 export type Unrendered = "not-pulled" | "no-helm" | "unknown-values";
 
 export interface RenderedObject {
-  /** A Secret holds digests in place of its values, a CRD no descriptions, and what only Terraform knows is a token. */
+  /**
+   * In it, a Secret has digests in place of its values, a CRD has no descriptions, and a value that only Terraform
+   * knows is a token.
+   */
   readonly object: KubernetesObject;
   /** Whether it is in the chart's `crds` folder, which Helm installs first, and does not own. */
   readonly isInCrdsFolder?: boolean;
-  /** Whether its template asks the cluster, so that the chart may leave it out where it exists. */
+  /** Whether its template calls `lookup`, so that the chart may skip the object if it exists already. */
   readonly dependsOnLookup?: boolean;
   /** In a chart's summary, whether a value that is off by default brings it. */
   readonly isSwitchedOn?: boolean;
@@ -47,13 +50,13 @@ export interface Rendering {
   readonly unrendered?: Unrendered;
 }
 
-/** What a chart is told of its cluster. */
+/** What a chart sees as `.Capabilities`. */
 export interface Capabilities {
   readonly kubernetesVersion?: string;
   readonly versionSuffix?: string;
   /** The custom kinds that are known to be served by then, as `group/version/Kind`. */
   readonly apis: readonly string[];
-  /** Whether a group may be served beyond those. */
+  /** Whether the cluster may serve a group that is not in `apis`. */
   mayServe(group: string): boolean;
 }
 
@@ -67,13 +70,13 @@ export interface ClusterObject extends RenderedObject {
   /** `group/Kind`. */
   readonly type: string;
   readonly name: string;
-  /** Its own, or else its owner's. It means nothing for a kind that has none. */
+  /** The object's namespace, or else its owner's. It is meaningless for a cluster-scoped kind. */
   readonly namespace: string;
   /** Its place among its owner's objects. */
   readonly index: number;
 }
 
-/** An object of Kubernetes' own that makes pods. */
+/** An object of a built-in kind that makes pods, such as a Deployment. */
 export interface PodOwner extends ClusterObject {
   readonly pod: AnyMap;
   /** Where `pod` stands in the object. */
@@ -83,7 +86,7 @@ export interface PodOwner extends ClusterObject {
   readonly containers: readonly { readonly container: AnyMap; readonly path: Path }[];
 }
 
-/** Their controllers install what Keelson cannot see. */
+/** The types of Argo CD and Flux, which install objects that Keelson cannot see. */
 const GITOPS = /^argoproj\.io\/Application|\.toolkit\.fluxcd\.io\//;
 
 export class Inventory {
@@ -152,13 +155,13 @@ export class Inventory {
     return findWorkloads([object, ...scalers.map((one) => one.object)], namespace).workloads[0]?.workload;
   }
 
-  /** `undefined` for a custom kind whose CRD is out of sight. */
+  /** `undefined` for a custom kind whose CRD is not in the inventory. */
   hasNamespace({ type, object }: ClusterObject): boolean | undefined {
     const defined = this.definitions().get(type)?.[0].hasNamespace;
     return defined ?? (CLUSTER_SCOPED.has(type) ? false : isBuiltIn(object.apiVersion) || undefined);
   }
 
-  /** What brings an object, among its own or along the way. */
+  /** The installables that create an object, among their `objects` or in `makes`. */
   makersOf(type: string, name: string, namespace?: string): Installed[] {
     const isIt = (one: { name: string; namespace?: string }): boolean =>
       isToken(one.name) ||
@@ -174,8 +177,9 @@ export class Inventory {
   }
 
   /**
-   * Whether an object of a type may come from where Keelson cannot see: from the cloud, a chart that is not at hand, a
-   * GitOps controller, or an operator that may make such objects. With `before`, only what can be in time for that counts.
+   * Whether the cluster may have an object of a type that the inventory lacks. It could come from the cloud, an
+   * unrendered chart, a GitOps controller or an operator. With `before`, only the sources that may be installed before
+   * that installable count.
    */
   mayAlsoHave(type: string, { name, before }: { name?: string; before?: Installed } = {}): boolean {
     const { platform, isWhole, hasOwnCode, order } = this.cluster;
@@ -187,13 +191,16 @@ export class Inventory {
     return this.unseen.some((one) => mayBring(one) && isInTime(one)) || this.controllersFor(made).some(isInTime);
   }
 
-  /** Whether a chart may leave out its CRD of a group on a cluster that has it. */
+  /** Whether a chart may skip this CRD on a cluster that already serves the group. */
   yieldsCrd({ owner, dependsOnLookup, isInCrdsFolder }: ClusterObject, group: string): boolean {
     const asks = this.renderings.get(owner)?.askedFor?.some((api) => api.startsWith(`${group}/`));
     return !isInCrdsFolder && (dependsOnLookup === true || asks === true);
   }
 
-  /** Where a field of an object stands, or for a chart's object the user's value that gives it, if one does. */
+  /**
+   * The path to report for a field of an object. For a chart's object, it is the user's value that sets the field, or
+   * else the release.
+   */
   pathOf({ owner, origin, index, object, name }: ClusterObject, field: Path = []): Path {
     if (origin === "manifests") return [...owner.path, "objects", index, ...field];
     const value = valueAt(object, field);
@@ -233,7 +240,7 @@ export class Inventory {
     const defined = this.ofType(CRD).flatMap(({ owner, object }) => (earlier.has(owner) && definitionIn(object)) || []);
     return {
       kubernetesVersion: platform.kubernetesVersion,
-      // Argo CD tells a chart the bare version, and tries again until a kind is there.
+      // Argo CD passes a chart the version without its suffix, and retries until a kind is served.
       versionSuffix: self.isDeferred ? undefined : platform.versionSuffix,
       apis: defined.flatMap(({ kind, served }) => [...served.keys()].map((version) => `${version}/${kind}`)).sort(),
       mayServe: (group) =>
@@ -243,7 +250,10 @@ export class Inventory {
     };
   }
 
-  /** What runs a controller that may make objects of a built-in type. The catalogue's are known to make none unasked. */
+  /**
+   * The installables that run a controller which may create objects of a built-in type. The catalogue's add-ons are
+   * known to create none by themselves.
+   */
   private controllersFor(type: string): Installed[] {
     return getOrInsert(this.controllers, type, () => {
       const resource = `${type
@@ -255,7 +265,7 @@ export class Inventory {
       const mayCreate = ({ object }: ClusterObject): boolean =>
         valueAt(object, ["roleRef", "name"]) === "cluster-admin" ||
         listAt(object, "rules").some((rule) => lists(rule, "verbs", "create") && lists(rule, "resources", resource));
-      // An operator's roles may be in another group than its pods.
+      // An operator's roles may be in another group of manifests than its pods.
       const isForPods = (one: ClusterObject): boolean =>
         POD_TEMPLATES.has(one.type) ||
         listAt(one.object, "subjects").some((subject) => valueAt(subject, ["kind"]) === "ServiceAccount");
@@ -299,12 +309,12 @@ export function describeObject({ object, name, origin }: ClusterObject): string 
   return `${origin === "manifests" ? "" : "chart's "}${object.kind} ${quote(name)}`;
 }
 
-/** A fix, with a word on where to make it for a chart's object. */
+/** For a chart's object, adds to a fix that the setting is among the chart's values. */
 export function fixIn({ origin }: ClusterObject, fix: string): string {
   return origin === "manifests" ? fix : `${fix} Look in the chart's values for the setting.`;
 }
 
-/** Rules that read more than the objects, as rules on an inventory. */
+/** Turns rules that need extra facts into rules on an inventory alone. */
 export function withFacts<Facts>(
   rules: readonly Rule<Facts & { readonly inventory: Inventory }>[],
   facts: Facts,

@@ -108,7 +108,7 @@ export function isBuiltIn(apiVersion: string): boolean {
   return BUILT_IN_GROUPS.has(groupOf(apiVersion)) || /apiserver\.k8s\.io\/|^storagemigration\./.test(apiVersion);
 }
 
-/** With the common custom kinds, for when their CRDs are out of sight. */
+/** The cluster-scoped types. The common custom ones are listed for when their CRDs are not in the inventory. */
 export const CLUSTER_SCOPED: ReadonlySet<string> = new Set([
   ...BUILT_IN_KINDS.filter(({ hasNamespace }) => !hasNamespace).map(typeOf),
   "cert-manager.io/ClusterIssuer",
@@ -119,7 +119,7 @@ export const CLUSTER_SCOPED: ReadonlySet<string> = new Set([
   "snapshot.storage.k8s.io/VolumeSnapshotClass",
 ]);
 
-/** When a kind stopped being served in this API version, if that was by `version`, and what took its place. */
+/** If `version` no longer serves a kind in this API version: the release that removed it, and its replacement. */
 export function removalOf(
   { apiVersion, kind }: { apiVersion: string; kind: string },
   version: string,

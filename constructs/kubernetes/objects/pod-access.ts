@@ -12,7 +12,7 @@ export interface HostAccess {
   readonly writes?: boolean;
 }
 
-/** What a container runtime grants, but for NET_RAW. The `baseline` standard lets a pod add these. */
+/** A container runtime's default capabilities, without NET_RAW. The `baseline` standard lets a pod add these. */
 export const DEFAULT_CAPABILITIES =
   "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT".split(
     " ",
@@ -44,7 +44,7 @@ export function accessOf({ pod, podPath, containers }: PodOwner): HostAccess[] {
   return all.filter(({ what }) => !isToken(what));
 }
 
-/** Several, as the object of a sentence. */
+/** Lists accesses in words, to follow a verb in a message. */
 export function describeAccess(all: readonly HostAccess[]): string {
   const nouns = {
     hostNamespace: "",

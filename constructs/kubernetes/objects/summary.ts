@@ -17,14 +17,14 @@ import { kubernetesObject, type KubernetesObject } from "../fields";
 import type { RenderedObject } from "./inventory";
 import { CRD, typeOf } from "./kinds";
 
-/** What one value does when it is not as in `values`. Objects are named by their index. */
+/** How a chart's objects change when one value differs from the summary's `values`. Objects are named by their index. */
 export interface ValueEffect {
   readonly at: Path;
   /** For a switch, the position that has this effect. */
   readonly when?: boolean;
   readonly adds?: readonly RenderedObject[];
   readonly removes?: readonly number[];
-  /** A field that gets a value, or `null` for none. Without one, it gets the chart's value itself. */
+  /** The fields that it sets. `null` removes the field, and without a `value` the field gets the chart value itself. */
   readonly sets?: readonly (readonly [object: number, field: Path, value?: unknown])[];
   /** Whether the value is a list of objects, which the chart prints. */
   readonly holdsObjects?: boolean;
@@ -40,13 +40,13 @@ export interface ChartSummary {
 
 export interface Summarized {
   readonly objects: readonly RenderedObject[];
-  /** If not, it leaves out the objects that a value it knows nothing of may change. */
+  /** False if objects are left out, because a value that the summary does not know may change them. */
   readonly isWhole: boolean;
-  /** Whether what it leaves out may be of a type that other objects need. */
+  /** Whether the objects that are left out may include this type. */
   mayLack?(type: string): boolean;
 }
 
-/** No summary holds a field that these set. */
+/** These values set only fields that no summary holds. */
 const NEVER_SUMMARIZED =
   /^(resources|tolerations|nodeSelector|podAnnotations|logLevel|registry|repository|tag|imagePullSecrets|ipFamilies|\w*[eE]nv(Vars)?)$/;
 
@@ -59,7 +59,8 @@ export function summarize(summary: ChartSummary, values: AnyMap): Summarized {
     changed.some((path) => startsWith(path, at) || startsWith(at, path));
   const given = summary.effects.filter((effect) => isChanged(effect) && valueAt(values, effect.at) !== undefined);
   const flipped = given.filter(({ at, when }) => when !== undefined && valueAt(values, at) === when);
-  // What is set inside a component that is turned off does nothing, and what is set in one that is turned on was never tried.
+  // A value inside a disabled component has no effect. One inside a component that the user enabled was never tried by
+  // the generator.
   const isInside = (path: Path, { at }: ValueEffect): boolean =>
     at.length > 1 && at.at(-1) === "enabled" && startsWith(path, at.slice(0, -1)) && !startsWith(path, at);
   const isOff = (path: Path): boolean => flipped.some((effect) => !effect.when && isInside(path, effect));
@@ -122,7 +123,7 @@ function componentsOf(summary: ChartSummary): Map<unknown, Set<number>> {
       ...removes,
       ...sets.map(([index]) => index),
     ];
-    // Without a switch for all of it, nothing shows which objects a component has.
+    // Only a component with an `enabled` value shows which objects are its own.
     const switched = new Set(
       inside
         .filter(({ at, when }) => at.length === 2 && at[1] === "enabled" && when !== undefined)
@@ -137,7 +138,7 @@ function componentsOf(summary: ChartSummary): Map<unknown, Set<number>> {
 }
 const components = new WeakMap<ChartSummary, Map<unknown, Set<number>>>();
 
-/** Which objects some values may change. Only a value that speaks of CRDs changes one. */
+/** Returns a test of whether these values may change an object. A CRD is changed only by a value with "crd" in its path. */
 function reachOf(summary: ChartSummary, paths: readonly Path[]): (one: RenderedObject, index: number) => boolean {
   const reached = paths.map((path) => componentsOf(summary).get(path[0]));
   return ({ object }, index) =>
@@ -146,7 +147,7 @@ function reachOf(summary: ChartSummary, paths: readonly Path[]): (one: RenderedO
       : reached.some((objects) => objects?.has(index) ?? true);
 }
 
-/** A chart passes these through `tpl`, so only what has no template in it is known. */
+/** Whether a value holds no template. A chart passes such values through `tpl`, whose result is unknown. */
 function isPlain(value: unknown): boolean {
   return !hasToken(value) && !JSON.stringify(value).includes("{{");
 }

@@ -31,10 +31,10 @@ export class NodeClaim {
   requested: Resources = {};
   /** Set once it is launched, after which it has one machine, zone and capacity type. */
   offer?: Offer;
-  /** Its place among the claims that have as many pods. */
+  /** Breaks the tie between claims that have the same number of pods. */
   turn = 0;
   private shape: Shape;
-  /** The most that any of its machines has left, which turns most pods away at once. */
+  /** The most that any of its machines has free. It is a quick test that rejects most pods. */
   private readonly free = { cpu: Infinity, memory: Infinity, pods: Infinity };
   private readonly unmet = new Set<string>();
   private hostPorts: readonly string[] = [];
@@ -65,7 +65,7 @@ export class NodeClaim {
     return this.narrowed(term) !== undefined;
   }
 
-  /** Adds a pod, unless it `never` fits, or a constraint refuses it `for now`. */
+  /** Adds a pod. Otherwise it returns `never` if the pod cannot fit, or `for now` if a topology constraint refuses it. */
   add(
     workload: Workload,
     term: readonly LabelTests[],
@@ -116,7 +116,7 @@ export class NodeClaim {
     return label.values?.filter((value) => meets(asked, value)) ?? [];
   }
 
-  /** Gives a label one of the values that it may have, and in which one of its machines is on offer. */
+  /** Fixes a label to one of its possible values, for which one of the claim's machines is on offer. */
   settle(key: string): string | undefined {
     const values = this.valuesOf(key);
     if (values.length < 2) return values[0];
@@ -128,12 +128,15 @@ export class NodeClaim {
     return this.valuesOf(key)[0];
   }
 
-  /** Why no node would ever come of it. */
+  /** Why this claim could never launch a node. */
   whyNoLaunch(): string | undefined {
     return this.candidates.whyNoLaunch(this.options, this.reachOf(this.shape), this.shape.zones.length);
   }
 
-  /** Makes it the cheapest of its machines, on Spot if it may be. `crowding` chooses among zones of one price. */
+  /**
+   * Picks the cheapest of its machines, on Spot if that is allowed. `crowding` breaks the tie between zones with the
+   * same price.
+   */
   launch(crowding: (zone: string) => number): void {
     const { provider } = this.candidates;
     const zones = this.shape.zones.toSorted((a, b) => crowding(a) - crowding(b));
@@ -155,7 +158,7 @@ export class NodeClaim {
     let choice: Choice | undefined;
     for (const skips of [provider.minValues?.size ? undefined : provider.avoids, undefined])
       for (const type of LAUNCH_ORDER) if (this.shape.capacityTypes.includes(type)) choice ??= cheapest(type, skips);
-    // A group may have a type that its zones do not offer.
+    // A node group may name an instance type that its zones do not offer.
     const { node = this.options[0] as Node, offer = { zone: zones[0], capacityType: this.shape.capacityTypes[0] } } =
       choice ?? {};
     this.offer = offer;

@@ -26,7 +26,7 @@ export interface Packed {
   readonly isCut: boolean;
 }
 
-/** Kubernetes is tested up to so many pods, and GKE's usual limit is so many nodes. */
+/** Kubernetes is tested up to 150,000 pods, and GKE's usual limit is 15,000 nodes. */
 export const MOST = { pods: 150_000, nodes: 15_000 };
 /** Nodes whose zones are not known are taken to be in three. */
 const SOME_ZONES = ["1", "2", "3"];
@@ -45,7 +45,7 @@ interface Attempt {
 /** Who places the pods: kube-scheduler alone, or with Karpenter or the cluster autoscaler adding nodes. */
 type Actor = "scheduler" | "karpenter" | "autoscaler";
 
-/** `first` are the workloads that are there before the others, as a cluster's own are. */
+/** The workloads in `first`, such as the cluster's own, are placed before the others. */
 export function pack(
   all: readonly Candidates[],
   workloads: readonly Workload[],
@@ -64,7 +64,7 @@ class Packer {
   private claims: NodeClaim[] = [];
   /** What each provider's limits leave, with its number of `nodes`. */
   private readonly remaining = new Map<Candidates, Resources>();
-  /** By such a remainder, the machines that are within it. */
+  /** Caches the machines that fit within each entry of `remaining`. */
   private readonly allowed = new WeakMap<Resources, readonly Node[]>();
   private readonly crowding = new Map<string, number>();
   private readonly stranded = new Set<Workload>();
@@ -114,7 +114,7 @@ class Packer {
     return this.placed >= MOST.pods || this.nodes.length + this.claims.length >= MOST.nodes;
   }
 
-  /** The pods that get a node each from a provider such as Fargate, and those that it takes and cannot run. */
+  /** Places the pods that get a node each, as on Fargate. It also returns the pods that such a provider claims and cannot run. */
   private placeAlone(): [PackedNode[], Map<Workload, number>] {
     const [nodes, refused] = [[] as PackedNode[], new Map<Workload, number>()];
     for (const [workload, replicas] of this.pending) {
@@ -135,14 +135,14 @@ class Packer {
   }
 
   /**
-   * Until its nodes are ready, Karpenter plans all their pods anew, and launches more nodes for those that no longer fit.
-   * Those nodes count against limits, so they decide which of the pods that are left over will run. Where there is no
-   * limit or no such pod, they are only a surplus for consolidation to remove, and are left out.
+   * Until its nodes are ready, Karpenter reschedules all of their pods, and launches more nodes for those that no
+   * longer fit. The extra nodes count against a pool's limits, so they decide which leftover pods run. Without limits
+   * or leftover pods, consolidation would remove the extra nodes, so they are left out.
    */
   private provision(): void {
     const [unbound, ready, placedOnReady] = [new Map(this.pending), this.nodes.length, this.placed];
     const hasLimits = this.pools.some((pool) => Object.values(this.remaining.get(pool) ?? {}).some(Number.isFinite));
-    // The pods of one workload would only take each other's places.
+    // With a single workload, rescheduling would only swap identical pods.
     if (!hasLimits || unbound.size < 2 || !this.round("karpenter")) return;
     for (let plans = 1; plans < PLANS_WHILE_BOOTING && this.pending.size > 0 && !this.isCut; plans++) {
       const { nodes, pending, topology, placed } = this;
@@ -159,11 +159,12 @@ class Packer {
     }
   }
 
-  /** Offers every pending pod once, and launches the claims that come of it. Says whether any pod got a node. */
+  /** Tries each pending pod once, and launches the resulting claims. Returns whether any pod got a node. */
   private round(actor: Actor): boolean {
     const before = this.placed;
     const limits = new Map(this.remaining);
-    // One pod's place can make another's, by affinity or by evening out a spread.
+    // Placing one pod can make room for another, through affinity or by evening out a spread. So repeat until nothing
+    // changes.
     for (let last = -1, isFirst = true; last < this.placed; isFirst = false) {
       last = this.placed;
       for (const workload of [...this.pending.keys()])
@@ -181,7 +182,7 @@ class Packer {
     return this.placed > before;
   }
 
-  /** Karpenter makes the same claim again and again, so its pods stay pending. */
+  /** Returns the pods of a claim that cannot launch to pending. Karpenter would make the same claim again, so they stay there. */
   private strand({ pods }: NodeClaim): void {
     for (const [workload, count] of pods) {
       this.pending.set(workload, (this.pending.get(workload) ?? 0) + count);
@@ -244,7 +245,7 @@ class Packer {
       const [pool] = this.pools;
       return pool?.provider.ignores?.(workload) ? [] : this.pools.filter(hasRoom);
     }
-    // The autoscalers' expanders differ. This takes the group that runs the pending pods for the least.
+    // The autoscalers' expanders differ. This one picks the group that runs the pending pods at the lowest cost.
     const costOf = (candidates: Candidates): number => {
       const [{ machine, pods } = { machine: undefined, pods: 1 }] = candidates.fitting(workload);
       const price = machine && (offerOf(machine, candidates.provider)?.price ?? machine.cpu);
@@ -257,7 +258,7 @@ class Packer {
       .map(({ candidates }) => candidates);
   }
 
-  /** The queue loses the claims that can take no such pod again. */
+  /** Adds a pod to the first claim that takes it. Claims that can never take such a pod are removed from the queue. */
   private addToAny(
     queue: NodeClaim[],
     order: Order,
@@ -317,8 +318,8 @@ class Packer {
   }
 
   /**
-   * kube-scheduler counts the values of the nodes that the pod selects. Karpenter adds those of all its pools, selected or
-   * not, and whoever adds nodes can always add an empty one.
+   * The domains of a topology spread. kube-scheduler counts those of the nodes that the pod selects. Karpenter adds
+   * those of all its pools, selected or not. An actor that adds nodes can always add an empty domain.
    */
   private domainsOf(
     { key, honorsTaints }: TopologyRule,
@@ -355,10 +356,13 @@ function isFickle({ isLasting }: Constraint): boolean {
   return !isLasting;
 }
 
-/** A queue is taken from its end. */
+/** Queues are read from their end, so the claim to try first sorts last. */
 type Order = (a: NodeClaim, b: NodeClaim) => number;
 
-/** Karpenter's `sortExistingNodes`: ready nodes, then by name. That is the pool's and a random suffix, for which age stands in. */
+/**
+ * Follows Karpenter's `sortExistingNodes`: ready nodes first, then by name. A real name is the pool's plus a random
+ * suffix, so age stands in for the suffix.
+ */
 function firstNameLast(a: NodeClaim, b: NodeClaim): number {
   const [one, other] = [a.candidates.provider, b.candidates.provider];
   if (one === other) return Number(b.name) - Number(a.name);

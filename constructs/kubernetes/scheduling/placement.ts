@@ -17,11 +17,11 @@ export interface Placement {
 /** The usual taint of a system node group. */
 export const CRITICAL_ADDONS: Toleration = { key: "CriticalAddonsOnly", operator: "Exists" };
 
-/** One kind of pod that a chart runs, by where its values stand. Value paths are joined by dots, and `""` is the top. */
+/** One kind of pod that a chart runs, described by the paths of its values. Paths are dotted, and `""` is the top level. */
 export interface ChartPod {
   /** Where `nodeSelector` and `tolerations` go. */
   readonly at: string;
-  /** The component's own values, where several components share `at`. What they give replaces what is shared. */
+  /** The path of the component's own values, if several components share `at`. They override the shared ones. */
   readonly own?: string;
   /** Its `resources`, where they are not among its values. */
   readonly resourcesAt?: string;
@@ -85,7 +85,7 @@ export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Wor
     const map = read(path);
     return isMap(map) ? map : {};
   };
-  // A chart takes a component's own placement whole, unless it is empty.
+  // A component's own nodeSelector, tolerations or affinity replaces the shared one, unless it is empty.
   const placement = ["nodeSelector", "tolerations", "affinity"].map((key) => [
     key,
     unlessEmpty((mapAt(own)[key] ?? {}) as object) ?? mapAt(at)[key],
@@ -130,9 +130,9 @@ export function podOf(values: AnyMap, pod: ChartPod, identity: PodIdentity): Wor
 const UNREAD = "values that Keelson cannot read";
 
 /**
- * What a pod must also tolerate: nothing while it can run as it is, and else the taints of all the nodes that it selects.
- * Size plays no part, so that a large pod is refused and not moved to nodes that are kept for something else. Gives
- * `undefined` where it selects no node.
+ * The tolerations that a pod needs: none if it can run already, and else the taints of all the nodes that it selects.
+ * Its size is ignored, so that a large pod is refused and not moved to nodes that are reserved for something else.
+ * Returns `undefined` if it selects no node.
  */
 export function tolerationsFor(pod: Workload, providers: readonly NodeProvider[]): Toleration[] | undefined {
   const terms = hasToken(pod.terms) ? [[]] : pod.terms;
@@ -172,7 +172,10 @@ export function whyPending(pod: Workload, providers: readonly NodeProvider[]): s
   return schedulable === false && !providers.some(({ isPaused }) => isPaused) ? why : undefined;
 }
 
-/** A pod with the replicas of all that want the same nodes and at least as much of them, since those run at once. */
+/**
+ * Adds to a pod the replicas of the workloads that compete with it: those that select the same nodes and request at
+ * least as much.
+ */
 export function withRivals(pod: Workload, all: readonly Workload[]): Workload {
   const placeOf = ({ terms, tolerations, namespace, kind }: Workload): string =>
     JSON.stringify([terms, tolerations, namespace, kind]);

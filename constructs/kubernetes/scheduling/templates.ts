@@ -25,10 +25,10 @@ export interface PodTemplate {
   readonly hasClaim?: boolean;
 }
 
-/** Kinds that describe pods for others to use or to match, and run none. */
+/** Kinds that hold a pod template for others to use or match, and run no pod themselves. */
 const BLUEPRINTS = /(Template|Runtime|Policy|Class|Definition)$|(^|\.)(kyverno\.io|gatekeeper\.sh|crossplane\.io)\//;
 
-/** The API groups whose kinds make no pods, but for those that have a template or are in `OPERATORS`. */
+/** The API groups whose kinds make no pods, unless the object has a pod template or is in `OPERATORS`. */
 const INERT_GROUPS = new RegExp(
   `^[a-z]*$|(^|\\.)(${`k8s.io k8s.aws karpenter.sh eks.amazonaws.com gke.io google.com googleapis.com cert-manager.io
     external-secrets.io monitoring.coreos.com keda.sh networking.istio.io security.istio.io telemetry.istio.io linkerd.io
@@ -44,7 +44,7 @@ const INERT_TYPES =
 const FINISHED: readonly unknown[] = ["Succeeded", "Failed", "Completed", "Terminated"];
 const UNREAD: PodTemplate = { path: [], labels: {}, replicas: [1, 1] };
 
-/** What is suspended may run again, and what has finished will not. */
+/** A suspended object has no pods now, and keeps its maximum. A finished one has neither. */
 export function podTemplates(object: unknown): PodTemplate[] {
   const all = templatesIn(object);
   if (all.length === 0) return all;
@@ -95,7 +95,10 @@ function templateAt(object: AnyMap, path: Path, hasOthers: boolean): PodTemplate
   };
 }
 
-/** How many copies a map makes of what it holds under `key`. `owner` stands two steps above it, as a PyTorchJob does above its workers. */
+/**
+ * How many replicas a map asks for of the template under `key`. `owner` is the map two levels above, such as a
+ * PyTorchJob's spec above its workers.
+ */
 function countIn(holder: AnyMap, key: string, owner: AnyMap): Replicas {
   if (key === "jobTargetRef") return scaledByKeda(holder);
   // A LeaderWorkerSet's size includes the leader, which has the workers' template unless it has its own.

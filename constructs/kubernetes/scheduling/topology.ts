@@ -2,14 +2,17 @@
 import { getOrInsert, groupBy } from "../../core";
 import { counts, type TopologyRule, type Workload } from "./workloads";
 
-/** By a label's value, a number of pods. */
+/** The number of pods for each value of a label. */
 type Counts = Map<string, number>;
 
 /** The rules that count the same pods over the same label. */
 interface Group {
   readonly rule: TopologyRule;
   readonly selected: Counts;
-  /** The pods that have it as a required anti-affinity, which keeps the selected pods away too. */
+  /**
+   * Counts the pods that have this rule as a required anti-affinity. It works both ways, so the selected pods must
+   * avoid those too.
+   */
   readonly owners: Counts;
   isRepellent: boolean;
 }
@@ -19,7 +22,7 @@ export interface Constraint {
   readonly key: string;
   /** Whether a node that it refuses stays refused. */
   readonly isLasting: boolean;
-  /** Which of the values that a node could have it may keep. */
+  /** Filters the values that a node could have for the label. */
   allowed(values: readonly string[]): readonly string[];
 }
 
@@ -40,7 +43,8 @@ export class Topology {
       group.isRepellent ||= repels(rule);
       this.groupOf.set(rule, group);
     }
-    // Nearly every selector starts with one exact label, which spares holding each against every workload.
+    // Nearly every selector starts with one exact label. Indexing by it avoids testing every rule against every
+    // workload.
     const byLabel = groupBy([...groups.values()], ({ rule: { selector } }) =>
       selector[0]?.operator === "In" && selector[0].values.length === 1
         ? `${selector[0].key}=${selector[0].values}`
@@ -56,7 +60,7 @@ export class Topology {
     }
   }
 
-  /** `domainsOf` gives the values over which a spread finds its least count. */
+  /** `domainsOf` returns the domains among which a spread takes its minimum count. */
   constraints(
     workload: Workload,
     rules: readonly TopologyRule[],
@@ -73,7 +77,7 @@ export class Topology {
       const [{ key }, { selected }, isOwn] = [rule, group, selecting.includes(group)];
       if (rule.type === "anti-affinity") return without(key, selected);
       if (rule.type === "spread") return spread(rule, selected, isOwn, domainsOf(rule));
-      // The first of some pods that want each other may go anywhere.
+      // The first pod of a group with affinity to itself may go anywhere.
       const allowed: Constraint["allowed"] = (values) =>
         selected.size === 0 && isOwn ? values.slice(0, 1) : values.filter((value) => selected.has(value));
       return { key, isLasting: true, allowed };
@@ -84,7 +88,7 @@ export class Topology {
     return [...own, ...others];
   }
 
-  /** `valueOf` settles the value that the pod's node has for a label, if it has one. */
+  /** Counts a placed pod. `valueOf` fixes and returns the value that its node has for a label, if any. */
   record(workload: Workload, valueOf: (key: string) => string | undefined): void {
     const add = (to: Counts, key: string): void => {
       const value = valueOf(key);

@@ -9,11 +9,14 @@ export interface Leftovers {
   readonly releaseName: string;
   /** Helm's error shows nothing of a failed hook but its name, so this is worded as the message. At most 63 characters. */
   readonly refusal: string;
-  /** The guard would always fail on an absent kind. Its role reads that one too, so that an upgrade widens no role. */
+  /**
+   * The guard skips a kind that `isAbsent`, since listing it would always fail. Its role still covers that kind, so
+   * that an upgrade widens no role.
+   */
   readonly kinds: readonly { readonly group: string; readonly resource: string; readonly isAbsent?: boolean }[];
   /** Counts only the objects with a finalizer that starts with one of these. Without it, all of them count. */
   readonly finalizers?: readonly string[];
-  /** Counts, of those, only the ones that are being deleted. Their controller is the cloud's, and stays. */
+  /** Counts only the objects that are being deleted. It is for a controller that the cloud runs, which is not uninstalled. */
   readonly onlyDeleted?: boolean;
   /** Where the leftovers are nodes: their label's key, so that the guard does not run on one. */
   readonly nodeLabel?: string;
@@ -31,7 +34,10 @@ export interface GuardPlacement extends Placement {
   readonly podLabels?: Readonly<Record<string, string>>;
 }
 
-/** A placement that also follows a controller's chart values. An existing cluster may have a system group without Keelson's knowing. */
+/**
+ * Adds the tolerations and nodeSelector of a controller's chart values. An existing cluster may have a system node
+ * group that Keelson does not know.
+ */
 export function placementBeside(values: unknown, { tolerations, nodeSelector }: Placement): Placement {
   const [given, selected] = [valueAt(values, ["tolerations"]), valueAt(values, ["nodeSelector"])];
   const lists = [tolerations, given].filter((list) => Array.isArray(list) && !isToken(list)) as Toleration[][];
@@ -93,7 +99,8 @@ function pod({ leftovers, image, waitSeconds, tolerations, nodeSelector, podLabe
     spec: {
       serviceAccountName: leftovers.releaseName,
       restartPolicy: "Never",
-      // Pods from the nodes that are being drained may have filled the others. GKE keeps this class for kube-system.
+      // Pods from draining nodes may have filled the other nodes, so the guard may preempt them. GKE allows this class
+      // only in kube-system.
       ...(!leftovers.onlyDeleted && { priorityClassName: "system-cluster-critical" }),
       nodeSelector: { "kubernetes.io/os": "linux", ...nodeSelector },
       ...(leftovers.nodeLabel && {

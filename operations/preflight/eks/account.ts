@@ -82,17 +82,20 @@ export class AwsAccount {
     return realName(this.deployment.cluster);
   }
 
-  /** For what stops a first apply. A cluster that runs may have a way around it, and must stay deployable. */
+  /**
+   * The severity of what would stop a first apply. A running cluster may have a way around it and must stay deployable,
+   * so there it is a warning.
+   */
   get untilApplied(): Severity {
     return this.live ? "warning" : "error";
   }
 
-  /** It takes only the calls that the plan role is allowed. An answer is empty where there is no such object. */
+  /** Calls AWS. Only the calls that the plan role may make are accepted. The answer is empty if there is no such object. */
   ask<Answer>(call: PreflightCall, input: object = {}): Promise<Partial<Answer>> {
     return getOrInsert(this.answers, JSON.stringify([call, input]), () => this.limit(() => this.cli(call, input)));
   }
 
-  /** EC2's objects that pass these filters. Asked for by its ID, one that is missing would fail the whole call. */
+  /** Lists EC2 objects by filters. Asking by ID would fail the whole call if one were missing. */
   async find<Item>(
     call: PreflightCall,
     list: string,
@@ -140,14 +143,17 @@ export class AwsAccount {
     return this.find("ec2 describe-capacity-reservations", "CapacityReservations");
   }
 
-  /** Everybody's, in the region. */
+  /** All instances in the region, whoever owns them. */
   async instances(): Promise<Instance[]> {
     const running = { "instance-state-name": ["pending", "running"] };
     const reservations = await this.find<{ Instances: Instance[] }>("ec2 describe-instances", "Reservations", running);
     return reservations.flatMap(({ Instances }) => Instances);
   }
 
-  /** The nodes that a group has as the file wants them. With other instance types, a new group is made beside them. */
+  /**
+   * A group's running nodes that match the file. Nodes of other instance types do not count, because a new group is
+   * made beside them.
+   */
   async nodesOf({ key, existingName, name = existingName, instanceTypes, spot }: Group): Promise<Instance[]> {
     if (this.live === undefined) return [];
     return (await this.instances()).filter(({ InstanceType, InstanceLifecycle, Tags = [] }) => {

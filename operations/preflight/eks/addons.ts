@@ -46,7 +46,7 @@ const addonVersion: LiveRule<AwsAccount> = {
         const { all, usual } = await versionsOf(aws, name, kubernetes);
         const isPinned = version?.startsWith("v") === true;
         if (isPinned ? all.includes(version) : all.length > 0) continue;
-        // What runs already is not installed again, though EKS may have withdrawn it.
+        // An installed version is not installed again, so it passes even if EKS has withdrawn it.
         const installed = kubernetes === aws.live?.version ? await installedVersion(aws, name) : undefined;
         if (installed !== undefined && installed === (version ?? installed)) continue;
         yield usual === undefined

@@ -134,7 +134,7 @@ const existingCluster: LiveRule<AwsAccount> = {
       { key: "podIdentityAgent", type: "aws_eks_addon", noun: `add-on ${POD_IDENTITY_AGENT}`, exists: hasAgent },
     ] as const;
     yield* each(parts, async function* ({ key, type, noun, exists }) {
-      // The file's own Terraform may have blocks of these types too.
+      // The setting is tested too, because the fleet file's own Terraform may have blocks of these types.
       if (spec[key] === "existing" && deployment.looksUp(type) && !(await exists(aws)))
         yield { path: [key], message: `The cluster has no ${noun}.`, fix: `Write "${key}: create".` };
       const isMade = spec[key] === "create" && deployment.planned(type).length > 0;

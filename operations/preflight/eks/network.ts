@@ -141,7 +141,7 @@ const karpenterSelector: LiveRule<AwsAccount> = {
   about: "what Karpenter's node classes select by tags",
   check(aws) {
     const { spec, deployment } = aws;
-    // A network whose IDs only Terraform knows may get its subnets and their tags in this very apply.
+    // If the network's IDs are tokens, this same apply may create its subnets and their tags.
     const given = givenNetwork(aws);
     const isGiven = (spec.existing || (given && !hasToken(given))) && deployment.planned("aws_ec2_tag").length === 0;
     const selectors = Object.entries(isGiven ? (spec.karpenter?.nodeClasses ?? {}) : {}).flatMap(([name, nodeClass]) =>
@@ -283,7 +283,7 @@ const wayOut: LiveRule<AwsAccount> = {
   },
 };
 
-/** The network's own subnets hold no node where every group and profile names others. */
+/** The subnets that nodes run in. `network.subnetIds` is left out if every node group and Fargate profile names its own. */
 function subnetsInUse({ deployment, spec }: AwsAccount): Setting[] {
   if (spec.existing) return [];
   const users = [...Object.values(spec.nodeGroups), ...Object.values(spec.fargateProfiles)];

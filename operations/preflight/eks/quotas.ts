@@ -75,7 +75,8 @@ const objectQuota: LiveRule<AwsAccount> = {
       const planned = deployment.planned(type).length;
       const lacking = deployment.applied(type).then(({ length }) => planned - length);
       if ((await lacking.catch(() => planned)) <= 0) return;
-      // Not what another account shares, what a service holds for itself, or addresses that the account brought.
+      // The quota does not count what another account shares, what a service manages, or addresses that the account
+      // brought itself.
       const used = (await aws.find<Counted>(call, list)).filter(
         ({ OwnerId = aws.id, ServiceManaged, PublicIpv4Pool = "amazon" }) =>
           OwnerId === aws.id && !ServiceManaged && PublicIpv4Pool === "amazon",

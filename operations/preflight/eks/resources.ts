@@ -14,7 +14,7 @@ function missing({ id }: AwsAccount, { path, value }: Setting, noun: string): Li
   };
 }
 
-/** The same, for what the cluster may have outlived. */
+/** Like `missing`, but only a warning if an earlier apply has used the resource already. */
 async function gone(aws: AwsAccount, setting: Setting, noun: string): Promise<LiveFinding> {
   return { ...missing(aws, setting, noun), severity: await aws.deployment.severityOfMissing(setting.value) };
 }
@@ -203,7 +203,7 @@ const launchSetting: LiveRule<AwsAccount> = {
       const found = (await aws.reservations()).find(({ CapacityReservationId }) => CapacityReservationId === value);
       const [zones, needed] = [await aws.zonesOf(group), await aws.missingNodes(group)];
       if (found === undefined) {
-        // One that has ended stops nothing while its group is empty.
+        // An expired reservation blocks nothing while its group needs no nodes.
         yield { ...missing(aws, { path, value }, "reservation"), severity: needed > 0 ? "error" : aws.untilApplied };
       } else if (
         !group.instanceTypes.includes(found.InstanceType) ||

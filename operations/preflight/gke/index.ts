@@ -97,7 +97,8 @@ const api: LiveRule<GoogleProject> = {
       .filter((name) => !turnedOn.includes(name));
     if (off.length === 0) return;
     yield {
-      // IAM's APIs count against the caller's own project, which may be another. Only pods call the last two.
+      // IAM's APIs are checked in the caller's own project, which may be another one. Only pods call Storage and Secret
+      // Manager.
       severity:
         live && off.every((name) => /^(iam|cloudresourcemanager|storage|secretmanager)\./.test(name))
           ? "warning"
@@ -111,7 +112,7 @@ const api: LiveRule<GoogleProject> = {
 
 const ACCOUNTS = "the service accounts";
 
-/** An object that one GET finds. An API that is off holds nothing, except for IAM. */
+/** A unique name that one GET can check. If an API other than IAM's is disabled, the object cannot exist. */
 function named(
   type: string,
   noun: string,
@@ -203,7 +204,7 @@ const version: LiveRule<GoogleProject> = {
       const message = `The cluster runs ${live.currentMasterVersion}, and GKE moves it one minor version at a time.`;
       yield { path, message, fix: `Write "${nextMinor(live.currentMasterVersion)}".` };
     }
-    // The version is a floor, which GKE passes by itself.
+    // The file's version is a minimum, and GKE upgrades past it by itself.
     const wanted = upgrade ?? inFile;
     if (wanted === undefined || (live && compareVersions(live.currentMasterVersion, wanted) >= 0)) return;
     if (!google.canAsk("container", "the Kubernetes version")) return;

@@ -103,7 +103,7 @@ export class GoogleProject {
     return this.zonesOf(pool)?.length ?? REGIONAL_ZONES;
   }
 
-  /** The pool in GKE that the apply keeps. Its machine type changes in place, but not whether it is Spot. */
+  /** The running pool that the apply keeps. A new machine type is applied in place, but a change of `spot` replaces the pool. */
   running({ key, spot }: Pool): LivePool | undefined {
     return this.live?.nodePools?.find(
       ({ name, config }) =>

@@ -17,7 +17,7 @@ export const exposedInApplication: Rule<Cluster> = {
     const { spec } = cluster;
     if (spec.argoCd.output === "files") return;
     const plans = byArgo(cluster).map(({ plan, values }) => ({ ...plan, values }));
-    // Some settings reach only a role's policy.
+    // Some settings go only into a role's policy, and never into an Application.
     const written = JSON.stringify(plans.length > 0 && [plans, spec.argoCd]);
     for (const { path, token } of tokensIn({ addons: spec.addons, argoCd: spec.argoCd }, [])) {
       const addon = byArgo(cluster).find(({ definition }) => definition.name === path[1]);
@@ -29,7 +29,7 @@ export const exposedInApplication: Rule<Cluster> = {
   },
 };
 
-/** The part of `argo-cd/unknown-in-files` that is about the project, and no one add-on. */
+/** `argo-cd/unknown-in-files`, for the AppProject's settings and not an add-on's. */
 export const unknownInProjectFile: Rule<Cluster> = {
   ...unknownInFiles,
   *check(cluster) {

@@ -42,7 +42,7 @@ export const sharedStackName: Rule<FleetSubject> = {
   },
 };
 
-/** Each name with an earlier one that has the same spelling but for case. */
+/** Pairs each name with an earlier one that differs only in case. */
 function* twins(names: readonly string[], spell: (name: string) => string): Iterable<[string, string]> {
   const seen = new Map<string, string>();
   for (const name of names) {

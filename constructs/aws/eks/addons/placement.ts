@@ -37,7 +37,10 @@ function podIn(name: string, configuration: AnyMap, pod: ChartPod): Workload | u
   return podOf(configuration, pod, { name, namespace, ...labels });
 }
 
-/** An add-on's configuration, with what lets its pods start on these nodes. A list of tolerations replaces the add-on's own. */
+/**
+ * An add-on's configuration, plus the tolerations that its pods need on these nodes. In EKS, a list of tolerations
+ * replaces the default one.
+ */
 export function placeEksAddon(
   name: string,
   spec: EksAddonSpec,
@@ -52,7 +55,7 @@ export function placeEksAddon(
     if (workload === undefined) return undefined;
     if (name === "coredns" && added === undefined && nodes.some(({ claims }) => claims && claims(workload) !== false))
       return { computeType: "fargate" };
-    // CoreDNS states its own wherever it depends on them.
+    // CoreDNS's default tolerations are written out whenever it needs them to run.
     const needed = name === "coredns" ? tolerationsFor({ ...workload, tolerations: [] }, nodes) : added;
     if (!needed?.length) return undefined;
     const tolerations = [...(pod.defaults?.tolerations as Toleration[]), ...(added ?? [])];
@@ -61,11 +64,14 @@ export function placeEksAddon(
   return mergeValues(linux, ...derived, configuration);
 }
 
-/** The agent's usual DaemonSet needs EC2's metadata service, and keeps off hybrid nodes. They get a second one. */
+/**
+ * The Pod Identity agent's usual DaemonSet needs EC2's metadata service, so it avoids hybrid nodes. This turns on the
+ * DaemonSet for those.
+ */
 export function hybridAgentConfiguration({ eksAddons }: NewClusterSpec): AnyMap {
   const { version = "", configuration } = eksAddons[POD_IDENTITY_AGENT] || {};
   const isTooOld = /^v\d/.test(version) && compareVersions(version, "1.3.3") < 0;
-  // Bottlerocket has a DaemonSet of its own, in place of this one.
+  // A user who sets `daemonsets` has chosen already: Bottlerocket needs another one than `hybrid`.
   return isTooOld || configuration?.daemonsets ? {} : { daemonsets: { hybrid: { create: true } } };
 }
 
@@ -78,7 +84,7 @@ export function eksAddonPods(name: string, spec: EksAddonSpec, nodes: readonly N
 /** Why an add-on would stay degraded on these nodes. */
 export function whyDegraded(name: string, spec: EksAddonSpec, nodes: readonly NodeProvider[]): string | undefined {
   const configuration = placeEksAddon(name, spec, nodes);
-  // CoreDNS keeps off Fargate unless it is told otherwise.
+  // CoreDNS runs on Fargate only with `computeType: Fargate`.
   const offered =
     name === "coredns" && !/^fargate$/i.test(String(configuration.computeType))
       ? nodes.filter(({ claims }) => !claims)
@@ -95,7 +101,7 @@ export function addonsAfterNodes(spec: NewClusterSpec): [name: string, spec: Eks
   return listedAddons({ ...dns, ...spec.eksAddons }).filter(([name]) => !BEFORE_NODES.includes(name));
 }
 
-/** Those that wait for the second stack, because they ask for it or because no node of the first takes them. */
+/** The add-ons that are installed in the second stack: those that ask for it, and those that no node of the first stack can run. */
 export function lateAddonsOf(
   spec: NewClusterSpec,
   nodes: readonly NodeProvider[],
@@ -108,7 +114,10 @@ export function lateAddonsOf(
   );
 }
 
-/** Their places in a fleet file's order. CoreDNS needs only nodes, and all else needs it. One that asks for the second stack may need an operator. */
+/**
+ * The stages of late EKS add-ons in a fleet file's order. CoreDNS is first, because it needs only nodes and everything
+ * else needs it. An add-on that asks for the second stack may need an operator, so it comes later.
+ */
 export const EKS_STAGES = { dns: "dns", moved: "early-eks-addons", asked: "eks-addons" };
 
 export function lateAddonInstallable(name: string, spec: EksAddonSpec, { windows }: EksFacts): EksInstallable {

@@ -28,9 +28,10 @@ export class FollowingVersions extends Component {
 
   of(addonName: string): string {
     const { kubernetesVersion, first, defaults } = this;
-    // Unlike `output`, `input` is known while its record is still to be made.
+    // Unlike `output`, a terraform_data's `input` is known before the resource is created.
     const hasMoved = Op.neq(first.getStringAttribute("input"), kubernetesVersion);
-    // With a count that depends on a record, `terraform import` would fail until the first apply.
+    // The look-up has no count: one that depends on a terraform_data would fail `terraform import` until the first
+    // apply.
     const { version } = this.add(DataAwsEksAddonVersion, addonName, { addonName, kubernetesVersion });
     defaults.addOverride(`input.${addonName}`, conditional(hasMoved, version, ""));
     return expression(`try(coalesce(terraform_data.${defaults.friendlyUniqueId}.input["${addonName}"]), null)`);

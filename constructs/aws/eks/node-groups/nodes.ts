@@ -95,7 +95,8 @@ function machineOf(type: InstanceType, group: NodeGroupSpec, { addresses }: EksF
     isWindows(group) ? (type.addressesPerInterface ?? 1) - 1 : addressed,
     type.cpu < 30 ? 110 : 250,
   );
-  // EKS leaves an image of the user's own alone, so it gets what Keelson writes into its user data, or its own figure.
+  // EKS sets no max-pods for a custom AMI. Such a node gets the value from Keelson's user data, or else the AMI's
+  // default for the type.
   const isOwn = group.ami !== undefined && !isWindows(group);
   const maxPods = isOwn ? (maxPodsOn(group.instanceTypes, addresses) ?? type.maxPods) : managed;
   const machine = ec2Machine(

@@ -22,7 +22,7 @@ export const internalServiceIsPublic: Rule<InstalledSubject> = {
 function unreadSchemes(value: unknown, path: Path): Path[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => unreadSchemes(item, [...path, index]));
   if (!isMap(value)) return [];
-  // EKS's own controller makes no load balancer for a Service of another type, or of a class.
+  // EKS's built-in controller ignores a Service that is not of type LoadBalancer, or that has a `loadBalancerClass`.
   const service = value.kind === "Service" ? value.spec : value;
   const type = valueAt(service, ["type"]) ?? (value.kind === "Service" ? "ClusterIP" : undefined);
   if (type === "ClusterIP" || type === "NodePort" || valueAt(service, ["loadBalancerClass"])) return [];

@@ -11,7 +11,7 @@ export const podsMayNotRun: Rule<InstalledSubject> = {
   summary: "A release, or an add-on that Argo CD delivers, has nowhere to run its pods on a new cluster.",
   *check(subject) {
     const { name = "", namespace = "", nodesAtHand } = subject.self;
-    // A cluster with no source of nodes at all is another rule's to report.
+    // Another rule reports a cluster that has no nodes at all.
     if (!nodesAtHand?.initial.length) return;
     const anyPod = barePod({ name, namespace, podLabels: {}, otherLabels: /./ });
     const why = pendingIn(subject, { ...anyPod, tolerations: [{ operator: "Exists" }] });
@@ -30,7 +30,7 @@ export function pendingFix({ self: { namespace, nodesAtHand } }: InstalledSubjec
     : 'Change its "nodeSelector", "tolerations" or requests, or give the cluster nodes that take it.';
 }
 
-/** A rendered chart's pods are judged one by one instead. */
+/** For a chart that is not rendered. The pods of a rendered one are checked one by one. */
 export const unseenPodsMayNotRun: Rule<Inventory> = {
   ...podsMayNotRun,
   *check({ cluster, renderings }) {

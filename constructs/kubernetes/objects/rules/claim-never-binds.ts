@@ -25,7 +25,7 @@ export const claimNeverBinds: Rule<Inventory> = {
 function whyUnbound({ holder, className, classes }: VolumeClaim, inventory: Inventory): Issue | undefined {
   const { platform, order } = inventory.cluster;
   const { owner } = holder;
-  // Helm waits for claims and StatefulSets, and for nothing that an operator makes.
+  // Helm waits for PersistentVolumeClaims and StatefulSets, but not for what an operator makes.
   const before = owner.waits && /^(apps\/|\/)/.test(holder.type) ? owner : undefined;
   const inTime = classes.filter((one) => !before || !one.owner || !order.comesBefore(before, one.owner));
   if (inTime.length > 0) {
@@ -55,7 +55,7 @@ function whyUnbound({ holder, className, classes }: VolumeClaim, inventory: Inve
   };
 }
 
-/** Whether a PersistentVolumeClaim is named by nothing that can start while Helm waits for it. */
+/** Whether nothing that can start while Helm waits for a PersistentVolumeClaim refers to it. */
 function isUnused(claim: ClusterObject, inventory: Inventory): boolean {
   if (claim.type !== "/PersistentVolumeClaim" || claim.origin === "summary") return false;
   const { order, installed } = inventory.cluster;

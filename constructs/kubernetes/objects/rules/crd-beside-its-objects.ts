@@ -16,7 +16,7 @@ export const crdBesideItsObjects: Rule<Inventory> = {
         const isTooLate = ({ crd }: (typeof definitions)[0]): boolean =>
           crd.owner !== owner && !order.mayComeBefore(crd.owner, owner);
         if (!definitions.some(isBeside) || !definitions.every((other) => isBeside(other) || isTooLate(other))) continue;
-        // A chart that is taken over finds its CRDs there.
+        // On an existing cluster, an adopted chart's CRDs are installed already.
         const mayFind = owner.adopt || definitions.some(({ crd, group }) => inventory.yieldsCrd(crd, group));
         const isThere = owner.chart?.hasCrdsFirst || (origin !== "manifests" && platform.existing && mayFind);
         if (isThere || hooksOf(one).length > 0) continue;

@@ -15,7 +15,7 @@ import { twoOwners } from "./two-owners";
 import { unschedulable } from "./unschedulable";
 import { unservedApiVersion } from "./unserved-api-version";
 
-/** What Helm or the API server would refuse whatever else is wrong. Paths start where the installables' do. */
+/** The rules whose problems are reported even beside other errors. Paths are relative to the cluster. */
 export const objectRules: Rule<Inventory>[] = [
   cannotRender,
   removedApi,
@@ -24,7 +24,7 @@ export const objectRules: Rule<Inventory>[] = [
   twoOwners,
 ];
 
-/** These are heard only when no other rule refuses the cluster, as they would repeat it. */
+/** The rules whose problems are reported only if there is no other error, which they would repeat. */
 export const objectNeedsRules: Rule<Inventory>[] = [
   kindNotServed,
   invalidCustomResource,

@@ -9,7 +9,10 @@ const NAMED = [
   { key: "runtimeClassName", type: RUNTIME_CLASS, always: [] as string[] },
 ];
 
-/** Helm makes these before a chart's other objects, and waits for the Jobs and Pods among them. */
+/**
+ * Whether it is a pre-install hook. Helm creates those before the chart's other objects, and waits for the Jobs and
+ * Pods among them.
+ */
 function isFirst(one: ClusterObject): boolean {
   return one.origin === "chart" && hooksOf(one).includes("pre-install");
 }
@@ -26,7 +29,7 @@ export const missingForPod: Rule<Inventory> = {
         const name = pod[key];
         if (typeof name !== "string" || name === "" || isToken(name) || always.includes(name)) continue;
         const makers = inventory.makersOf(type, name, CLUSTER_SCOPED.has(type) ? undefined : one.namespace);
-        // A controller tries again, so only what waits for this pod comes too late.
+        // A controller retries, so a missing object is too late only if its maker waits for this pod.
         const isAwaitedHook = isFirst(one) && !one.type.startsWith("apps/");
         const before = isAwaitedHook || (owner.waits && !one.type.startsWith("batch/")) ? owner : undefined;
         const own = inventory.ofType(type).filter((its) => its.owner === owner && its.name === name);

@@ -27,7 +27,7 @@ export const missingNamespace: Rule<Inventory> = {
           (other) => other.createsNamespace && (other.namespace === name || isToken(other.namespace)),
         ),
       ];
-      // What has no place in the order is made at the start of the apply.
+      // An installable without a stage is created at the start of the apply.
       const isInTime = (maker: Installed): boolean =>
         maker === owner
           ? one !== undefined || owner.chart === undefined

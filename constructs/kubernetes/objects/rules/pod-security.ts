@@ -36,7 +36,7 @@ export const podSecurity: Rule<Inventory> = {
   },
 };
 
-/** From Kubernetes' Pod Security Standards. A Windows pod, or one with users of its own, is held to fewer. */
+/** From Kubernetes' Pod Security Standards. They ask less of a Windows pod, and of one in its own user namespace. */
 function lackedBy({ pod, containers }: PodOwner, level: string): string[] {
   const contexts = [pod, ...containers.map(({ container }) => container)].map(({ securityContext }) => securityContext);
   if (hasToken(contexts)) return [];

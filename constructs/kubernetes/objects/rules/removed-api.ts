@@ -43,7 +43,7 @@ function removed(object: KubernetesObject, version?: string): Issue | undefined 
   );
 }
 
-/** A kind that is like none of the known ones may just be new. */
+/** An unknown kind that resembles no known one passes, because it may be new. */
 function misplaced({ apiVersion, kind }: KubernetesObject): Issue | undefined {
   if (/alpha|beta/.test(apiVersion)) return undefined;
   const fold = (name: string): string => name.toLowerCase().replace(/s$/, "");

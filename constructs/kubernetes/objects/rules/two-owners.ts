@@ -19,7 +19,7 @@ export const twoOwners: Rule<Inventory> = {
       for (const made of owner.makes.filter(({ kind }) => kind !== "Namespace"))
         owners.set(identityOf(`${made.group}/${made.kind}`, made.namespace, made.name), { ...made, owner });
     }
-    // A group is blamed before a chart, since its object is the easier one to remove.
+    // Manifests sort last, so the problem is reported on them: their object is easier to remove than a chart's.
     const owned = inventory.objects
       .filter(
         (one) =>

@@ -14,18 +14,19 @@ export const unschedulable: Rule<Inventory> = {
     for (const one of inventory.podOwners()) {
       const { owner: self, origin, object, type } = one;
       const isIdle = valueAt(object, ["spec", "suspend"]) === true;
-      // A DaemonSet that matches no node is no mistake. A cluster with no nodes at all is another rule's to report.
+      // A DaemonSet that matches no node is valid. Another rule reports a cluster that has no nodes at all.
       if (
         isIdle ||
         type === "apps/DaemonSet" ||
         (self.nodesAtHand?.initial.length === 0 && cluster.nodes().length === 0)
       )
         continue;
-      // An add-on's definition describes its usual pods better than its summary does.
+      // An add-on's default pods are checked from its definition, which is more exact than its summary.
       if (origin === "summary" && !one.isSwitchedOn) continue;
       const workload = inventory.workloadOf(one);
       if (workload === undefined || workload.replicas === 0) continue;
-      // Helm waits for a Job only as a hook, and a user may scale a group by hand once the cluster runs.
+      // Helm waits for a Job only if it is a hook. A pod that nothing waits for may get its node later, when the user
+      // scales a group.
       const isWaitedFor = type.startsWith("batch/")
         ? hooksOf(one).some((hook) => hook.endsWith("-install"))
         : self.waits;

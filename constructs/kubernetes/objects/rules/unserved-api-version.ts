@@ -21,7 +21,7 @@ export const unservedApiVersion: Rule<Inventory> = {
   },
 };
 
-/** A cluster that Keelson did not make may have another version of a CRD from a `crds` folder. */
+/** Helm skips an existing CRD of the `crds` folder, so an existing cluster may have another version of it than the chart does. */
 export function isLeftAsItIs({ cluster }: Inventory, crd: ClusterObject): boolean {
   return cluster.platform.existing && crd.isInCrdsFolder === true;
 }

@@ -13,7 +13,7 @@ export const ownedTwice: Rule<ResolvedCluster> = {
     const isPlain = ({ section }: Installed): boolean => section === "releases" || section === "manifests";
     for (const [what, [first, ...others]] of groupBy(claims, (claim) => claim.what)) {
       for (const { owner, path } of hasToken(what) ? [] : others) {
-        // Two releases of one name, and two entries of one key, are another rule's to report.
+        // Other rules report two releases with one name, and two entries with one key.
         if (isPlain(owner) && (isPlain(first.owner) || owner.key === first.owner.key)) continue;
         yield {
           path,

@@ -10,7 +10,7 @@ export const addonHasNoNode: Rule<NewClusterSubject> = {
     const { lateAddons, nodes } = resolved.platform;
     for (const [name, addon] of Object.entries(lateAddons)) {
       if (addon.stack !== undefined || isInstalledLate(resolved, name)) continue;
-      // A cluster that has no node for any CoreDNS is left without one, which another rule reports.
+      // If no node can run CoreDNS at all, Keelson leaves it out, and another rule reports that.
       if (name === "coredns" && hasNoRoomForDns(resolved)) continue;
       const why = whyDegraded(name, addon, unscaled(nodes())) ?? "";
       const remedy = "install it after the pools that take it, with a LateEksAddon";

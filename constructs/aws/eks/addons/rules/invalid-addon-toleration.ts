@@ -25,7 +25,7 @@ function tolerationsIn(value: unknown, at: Path): [Path, AnyMap][] {
   );
 }
 
-/** As the API server's `ValidateTolerations` has it, where an empty text is the same as none. */
+/** Follows the API server's `ValidateTolerations`, in which an empty string is the same as an absent field. */
 function faultOf({
   key,
   operator,

@@ -30,7 +30,7 @@ function outsideHosts(pulls: readonly Pull[], { region: own }: EksFacts): { path
   }));
 }
 
-/** One thing on an isolated cluster. Paths start at its settings. */
+/** One installable on a cluster without internet access. Paths are relative to its settings. */
 export interface IsolatedSubject {
   readonly self: EksInstallable;
   readonly facts: EksFacts;
@@ -92,7 +92,7 @@ export const unreachableService: Rule<{ readonly self: AwsNeeds }> = {
   },
 };
 
-/** The same, for the images that only a rendered chart shows. Its paths start where the installables' do. */
+/** `unreachableImage`, for the images that only a rendered chart shows. Paths are relative to the cluster. */
 export const unreachableChartImage: Rule<{
   readonly inventory: Inventory;
   readonly cluster: EksSubject["cluster"];

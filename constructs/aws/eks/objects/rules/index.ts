@@ -6,7 +6,7 @@ import { noLoadBalancer } from "./no-load-balancer";
 import { notOnFargate } from "./not-on-fargate";
 import { unservedIngress } from "./unserved-ingress";
 
-/** The objects on an EKS cluster that Keelson makes. Paths start where the installables' do. */
+/** The objects on an EKS cluster that Keelson makes. Paths are relative to the cluster. */
 export interface EksObjectsSubject {
   readonly inventory: Inventory;
   readonly cluster: NewClusterSpec;

@@ -31,7 +31,7 @@ export const deniedByAutopilot: Rule<GkeObjectsSubject> = {
   },
 };
 
-/** From Warden's own denials. Which host ports it admits depends on GKE's version. */
+/** Follows the denial messages of GKE Warden. Host ports pass, because which of them it admits depends on GKE's version. */
 function isDenied({ kind, what, writes }: HostAccess): boolean {
   if (kind === "capability") return ![...DEFAULT_CAPABILITIES, "NET_RAW", "SYS_PTRACE"].includes(what);
   return kind === "hostPath" ? writes === true || !`${what}/`.startsWith("/var/log/") : kind !== "hostPort";

@@ -8,7 +8,7 @@ import { ownedCrd } from "./owned-crd";
 import { priorityWithoutQuota } from "./priority-without-quota";
 import { selectsPoolName } from "./selects-pool-name";
 
-/** The objects on a GKE cluster. Paths start where the installables' do. */
+/** The objects on a GKE cluster. Paths are relative to the cluster. */
 export interface GkeObjectsSubject {
   readonly inventory: Inventory;
   readonly autopilot: boolean;

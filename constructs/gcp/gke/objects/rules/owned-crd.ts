@@ -13,7 +13,8 @@ export const ownedCrd: Rule<GkeObjectsSubject> = {
     for (const { crd, group, kind } of [...inventory.definitions().values()].flat()) {
       const isGateway = group === GATEWAY_API && ownsGatewayApi(autopilot, made);
       const isExperimental = crd.object.metadata.annotations?.[`${GATEWAY_API}/channel`] === "experimental";
-      // Helm leaves a CRD of a `crds` folder alone when it exists, but GKE denies the experimental ones outright.
+      // Helm skips an existing CRD of the `crds` folder, so that is no clash. GKE still rejects the Gateway API's
+      // experimental CRDs.
       const isOwned = isGateway
         ? isExperimental || (!crd.isInCrdsFolder && /^(Gateway(Class)?|HTTPRoute|ReferenceGrant)$/.test(kind))
         : group === "snapshot.storage.k8s.io" && !crd.isInCrdsFolder;

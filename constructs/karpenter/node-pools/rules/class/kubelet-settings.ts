@@ -4,7 +4,10 @@ import { known, mapAt, quote, suggest, type Rule } from "../../../../core";
 import { KARPENTER_VERSION } from "../../../versions";
 import { aliasOf, familyOf, isBefore, type ClassSubject } from "../subject";
 
-/** The fields of `BottlerocketKubernetes` in Karpenter 1.14.1, which writes the table again from these alone. */
+/**
+ * The fields of `BottlerocketKubernetes` in Karpenter 1.14.1. Karpenter rewrites the `kubernetes` table from these, and
+ * drops any other key.
+ */
 const KUBERNETES_SETTINGS =
   `allowed-unsafe-sysctls api-server cloud-provider cluster-certificate cluster-dns-ip cluster-domain cluster-name
   container-log-max-files container-log-max-size container-log-max-workers container-log-monitor-interval
