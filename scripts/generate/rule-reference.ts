@@ -16,6 +16,9 @@ const REFUSALS: Record<string, string> = {
   ...SCHEMA_RULES,
   "file/unreadable": "The file is missing, or cannot be opened.",
   "file/unwritable": "The output cannot be written.",
+  "file/disk-full": "There is no room to write.",
+  "file/foreign-output": "Synth would overwrite a `manifest.json` or a stack's files that Keelson did not write.",
+  "file/output-busy": "Another synth has held the output folder for too long.",
   "file/outside-repository":
     "An included file, a rule, a values file, a manifest, a chart or a module lies outside the git repository, or links there.",
   "file/encoding": "The file is neither UTF-8 nor UTF-16.",
@@ -30,6 +33,8 @@ const REFUSALS: Record<string, string> = {
   "file/not-a-fleet": "The file is empty, or holds no map.",
   "file/newer-format": "The file's `version` is newer than this Keelson reads.",
   "fleet/unknown-cluster": "A command names a cluster that the file lacks.",
+  "fleet/cannot-retire":
+    "A retired cluster's stack holds something that Keelson cannot remove, such as a resource with `prevent_destroy`.",
   "include/no-match": "A pattern of `include` matches no file.",
   "include/defined-twice": "Two files define one cluster, profile or variable.",
   "rules/unloadable": "A module under `rules` cannot be compiled, or throws while it is loaded.",
@@ -66,6 +71,7 @@ const REFUSALS: Record<string, string> = {
   "bootstrap/unknown-project":
     "A warning of `synth --bootstrap`: a variable names something that may be in another Google project.",
   "bootstrap/policy-too-large": "The apply role's policy names more resources than IAM has room for.",
+  "keelson/damaged-install": "An installed package is incomplete.",
   "keelson/missing-binding": "A provider's binding is not installed.",
 };
 

@@ -111,7 +111,7 @@ export const newClusterShape = {
   securityGroupIds: securityGroupIds.default([]),
   /** The control plane's logs. @default {} */
   logs: logs.prefault({}),
-  /** The key that encrypts Secrets: `create`, `aws-owned`, or the ARN of yours. It cannot change once it is a customer key. @default "create" */
+  /** The key that encrypts Secrets: `create`, `aws-owned`, or the ARN of yours. It cannot change once it is a customer key. A key that Keelson made is never deleted while this names an ARN. @default "create" */
   secretsKey: secretsKey.default("create"),
   /** Whether whoever runs Terraform becomes a cluster administrator, when `deployers` and `access` do not list them. @default true */
   callerIsAdmin: z.boolean().default(true),

@@ -90,7 +90,7 @@ export const featuresShape = {
   ).optional(),
   /** Publishes upgrades and security bulletins to Pub/Sub. `false` turns that off again. */
   notifications: z.union([z.literal(false), notifications]).optional(),
-  /** Registers the cluster with a Google Cloud fleet. */
+  /** Registers the cluster with a Google Cloud fleet. To move it to another fleet, first remove this and apply. */
   fleetMembership: z
     .strictObject({
       /** The fleet's host project. Defaults to the cluster's project. */
@@ -139,7 +139,7 @@ export const maintenanceSchema = z.strictObject({
   ),
   /** The days on which it opens, in UTC. Defaults to every day. */
   days: list(z.enum(WEEKDAYS), { min: 1 }).optional(),
-  /** Periods without automatic upgrades, by name. @default {} */
+  /** Periods without automatic upgrades, by name. Remove them before you remove `maintenance`, or they stay in force. @default {} */
   exclusions: z.record(z.string(), exclusion).default({}),
 });
 export type MaintenanceSpec = z.output<typeof maintenanceSchema>;

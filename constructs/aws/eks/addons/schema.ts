@@ -18,7 +18,7 @@ export const eksAddonSchema = z.strictObject({
   ).optional(),
   /** The add-on's configuration values. `{}` resets them. */
   configuration: freeMap.optional(),
-  /** The stack that installs it. In `addons` it comes after Karpenter and the cluster's `addons`. Defaults to `infra`. */
+  /** The stack that installs it. In `addons` it comes after Karpenter and the cluster's `addons`. Defaults to `infra`, if a node there can run it. */
   stack: z.enum(["infra", "addons"]).optional(),
   /** How its pods get their role, or `none` for no role. Defaults to `irsa` beside `roleArn`, and else to the cluster's `identity`. */
   identity: z.enum(["pod-identity", "irsa", "none"]).optional(),

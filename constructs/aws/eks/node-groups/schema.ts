@@ -13,7 +13,7 @@ const instanceType = text(
 );
 
 const disk = z.strictObject({
-  /** The size in GiB of the volume that holds images and pods' scratch space. @default 50 */
+  /** The size in GiB. @default 50 */
   size: wholeNumber(1, 65_536).default(50),
   /** The EBS volume type. @default "gp3" */
   type: z.enum(["gp3", "gp2", "io1", "io2"]).default("gp3"),
@@ -21,7 +21,7 @@ const disk = z.strictObject({
   iops: wholeNumber(100).optional(),
   /** Throughput in MiB/s, for `gp3`. */
   throughput: wholeNumber(125, 2000).optional(),
-  /** A customer key for the disks, whose policy must let Auto Scaling use it. Without it, EBS's default key encrypts them. */
+  /** A customer key, whose policy must admit the role `AWSServiceRoleForAutoScaling`, or no node launches. Without it, EBS's default key is used. */
   keyArn: keyArn.optional(),
   /** A snapshot to start from, such as one that holds container images. */
   snapshotId: text(/^snap-[0-9a-f]+$/, "a snapshot's ID", 'Write one such as "snap-0123456789abcdef0".').optional(),
@@ -84,7 +84,7 @@ export const nodeGroupSchema = z.strictObject({
   existingName: literalName(/^[A-Za-z0-9][\w-]{0,62}$/, "a node group's name", "Write its name in EKS.").optional(),
   /** A launch template of your own, or `false` for none. Without it, Keelson makes one. */
   launchTemplate: z.union([existingTemplate, z.literal(false)]).optional(),
-  /** The nodes' disk, which is always encrypted. @default {} */
+  /** The disk that holds images and pods' scratch space. It is always encrypted. @default {} */
   disk: disk.prefault({}),
   /** More encrypted volumes, by device name. User data must format and mount them. @default {} */
   volumes: z.record(deviceName, disk).default({}),
