@@ -62,7 +62,7 @@ const network = z.strictObject({
 const calico = z.strictObject({
   /** How packets travel between nodes. The security groups open what the mode needs. @default "vxlan" */
   encapsulation: z.enum(["vxlan", "ipip"]).default("vxlan"),
-  /** Calico's version. Defaults to one that is tested with the Kubernetes version. */
+  /** Calico's version. Defaults to 3.31.7, or to 3.32.1 from Kubernetes 1.36. */
   version: literalName(/^\d+\.\d+\.\d+$/, "a Calico version", 'Write one such as "3.31.7", with no "v".').optional(),
   /** Values for the `tigera-operator` chart, merged last. @default {} */
   values: freeMap.default({}),

@@ -142,7 +142,7 @@ export const newClusterShape = {
   zonalShift: z.boolean().optional(),
   /** The size of a provisioned control plane, which is billed by the hour. @default "standard" */
   controlPlaneTier: z.enum(["standard", "tier-xl", "tier-2xl", "tier-4xl"]).default("standard"),
-  /** Whether EKS refuses to delete the cluster. @default false */
+  /** Whether EKS and Terraform refuse to destroy or replace the cluster. Turn it off and apply before a destroy. @default false */
   deletionProtection: z.boolean().default(false),
   /** At the end of standard support, `standard` upgrades the cluster and `extended` charges more. @default "extended" */
   support: z.enum(["standard", "extended"]).default("extended"),
