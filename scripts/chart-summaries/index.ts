@@ -183,7 +183,9 @@ function summaryOf(name: string): AnyMap {
   };
 }
 
-for (const { name } of definitions.filter((one) => only.length === 0 || only.includes(one.name))) {
+for (const definition of definitions.filter((one) => only.length === 0 || only.includes(one.name))) {
+  // The rules would read the summary, which a new add-on does not have yet.
+  const { name } = Object.assign(definition, { chartSummary: undefined });
   const file = join(__dirname, "../../constructs/addons/catalogue", name, "summary.json");
   const { date, ...before } = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : { date: undefined };
   const summary = JSON.parse(JSON.stringify(summaryOf(name)).replaceAll(`"namespace":"${NAMESPACE}",`, ""));
