@@ -1,24 +1,32 @@
-// The built command, with the real AWS CLI and a real API server.
+// The built command, with the real AWS CLI, a real API server, and what the real google provider made.
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { stringify } from "yaml";
 import { fleetOf } from "../support/check";
 import { eksCluster } from "../support/eks";
+import { gkeCluster, SOUND_PROJECT } from "../support/preflight-gke";
+import { startGkeApi } from "./gke-api";
 import { completeForPreflight } from "./preflight/aws";
-import { keelson, startAws, startKubernetes, tempFolder } from "./rig";
+import { keelson, Project, startAws, startKubernetes, tempFolder } from "./rig";
 
 /** The problems as `SEVERITY RULE PATH`. The project's folder must stay as it was. */
-async function preflight(cluster: object, env: object, ...flags: string[]) {
-  const cwd = tempFolder("project");
-  writeFileSync(join(cwd, "fleet.yaml"), stringify(fleetOf(cluster)));
+async function preflightIn(cwd: string, env: object, ...flags: string[]) {
+  const before = readdirSync(cwd);
   const { stdout } = await keelson(["preflight", "shop", "--format", "json", ...flags], {
     cwd,
     env,
     allowFailure: true,
   });
-  expect(readdirSync(cwd)).toEqual(["fleet.yaml"]);
+  expect(readdirSync(cwd)).toEqual(before);
   return JSON.parse(stdout).problems.map(({ severity, rule, path }) => `${severity} ${rule} ${path}`);
+}
+
+/** The same in a new project, which has no state. */
+function preflight(cluster: object, env: object, ...flags: string[]) {
+  const cwd = tempFolder("project");
+  writeFileSync(join(cwd, "fleet.yaml"), stringify(fleetOf(cluster)));
+  return preflightIn(cwd, env, ...flags);
 }
 
 test("on AWS it finds what is there and what is missing, and only reads", async () => {
@@ -48,6 +56,36 @@ test("on AWS it finds what is there and what is missing, and only reads", async 
   ]);
   expect(aws.calls.length).toBeGreaterThan(20);
   expect(aws.calls.filter(({ action }) => !/^(Describe|Get|List|GET )/.test(action))).toEqual([]);
+});
+
+test("on Google it knows what an apply made by the state alone, counts its nodes, and only reads", async () => {
+  const google = await startGkeApi({ server: "https://127.0.0.1:1", ca: "", token: "" });
+  // The stand-in has no regions, machine types or quotas.
+  const answers = structuredClone(
+    Object.fromEntries(Object.entries(SOUND_PROJECT).filter(([key]) => /machineTypes|regions\/[^/]+$/.test(key))),
+  );
+  google.onAnswer = (call, reply) =>
+    answers[call.replace(/^GET \/compute\/v1\/projects\/[^/]+\//, "compute ")] ?? reply;
+  const cluster = gkeCluster();
+  const project = await new Project({ env: google.env }).synth(fleetOf(cluster));
+  const found = () => preflightIn(project.folder, google.env);
+
+  google.state.services.add("iam.googleapis.com");
+  expect(await found()).toEqual([]);
+  await project.stack("shop-infra").apply();
+  google.state.calls.length = 0;
+
+  const cpus = answers["compute regions/europe-west4"].quotas.find(({ metric }) => metric === "N2_CPUS");
+  Object.assign(cpus, { usage: 12, limit: 12 });
+  expect(await found()).toEqual([]);
+  // Without the state, the name of the cluster is taken, and that of every other object.
+  const taken = Array(1 + google.state.objects.size).fill("error preflight/name-taken clusters.shop.name");
+  expect(await preflight(cluster, google.env)).toEqual(taken);
+
+  await project.synth(fleetOf(gkeCluster({ nodePools: { main: { count: 6 } } })));
+  expect(await found()).toEqual(["error preflight/quota clusters.shop.nodePools.main"]);
+  expect(google.state.calls.filter(({ method }) => !/\.(get|list)$/.test(method))).toEqual([]);
+  expect(google.state.refused).toEqual([]);
 });
 
 test("in a cluster it finds removed APIs, budgets and releases, with the right to list and no other", async () => {
