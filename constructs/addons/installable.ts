@@ -1,4 +1,4 @@
-// Add-ons and workload roles as things on a cluster, with all that follows from their settings.
+// Turns add-ons and workload roles into installables.
 import { isEks, type EksFacts, type EksInstallable } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
 import { derivedRoleName, type Naming } from "../aws/names";

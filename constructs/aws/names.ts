@@ -4,6 +4,8 @@ import { ROLE_NAME_LIMIT } from "./fields";
 
 /** How the annotations of a Service for AWS's load balancers start. */
 export const LOAD_BALANCER = "service.beta.kubernetes.io/aws-load-balancer";
+/** The provisioner of Auto Mode's built-in EBS driver. */
+export const AUTO_MODE_EBS = "ebs.csi.eks.amazonaws.com";
 
 // From partitions.json in the AWS SDKs, as botocore 1.43 ships it.
 

@@ -1,4 +1,4 @@
-// Reads and writes the user's files: never more than a limit, and never a part of one.
+// Reads the user's files up to a size limit, and writes each wholly or not at all.
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";

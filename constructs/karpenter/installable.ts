@@ -1,4 +1,4 @@
-// Karpenter as one of the things on a cluster.
+// Turns Karpenter's settings into an installable.
 import type { EksInstallable, EksPlatform } from "../aws/eks/facts";
 import type { Identity } from "../aws/fields";
 import { parseQueueReference } from "../aws/queue/schema";

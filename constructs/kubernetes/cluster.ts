@@ -1,4 +1,5 @@
-// A cluster with all that Keelson derives of it. A fleet file and an app's constructs both come to this, and rules read it.
+// The resolved cluster: its settings with all that Keelson derives from them. Fleet files and apps both produce one,
+// and rules read it.
 import { isToken, once, type Problem } from "../core";
 import type { Issue } from "../core/fields";
 import type { Rule } from "../core/rule";

@@ -11,6 +11,7 @@ import {
   type ResourceType,
   type Verdict,
 } from "../terraform/resource-type";
+import { POD_SECURITY } from "./objects/kinds";
 import { bindingRisk, roleRisk } from "./rbac";
 
 // What operations know of a kind of Kubernetes object. Each feature describes its own in a `resource-types.ts`.
@@ -91,7 +92,6 @@ export interface ResourceTypes {
   readonly ofReplacement?: (block: Block, stack: StackReader, stacks: readonly StackContents[]) => Consequence[];
 }
 
-const POD_SECURITY = "pod-security.kubernetes.io/enforce";
 /** From the loosest to the strictest. */
 const POD_SECURITY_LEVELS = ["privileged", "baseline", "restricted"];
 

@@ -1,4 +1,5 @@
-// What leaves at one address and comes at another: a rename that lacks its key, or an object that changes groups.
+// Recognizes a deletion and a creation that belong together: a rename without `movedFrom` or `stackName`, or an object
+// that moves between groups of manifests.
 import { groupBy, isSame, listAt, mapAt, valueAt, type AnyMap } from "../../constructs/core";
 import { HANDOVER_CHART } from "../../constructs/kubernetes/helm/chart";
 import { clusterOfStack } from "../../stacks/output/folder";

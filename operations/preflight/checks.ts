@@ -76,7 +76,7 @@ export function unchecked(about: string, error: unknown, severity: Severity = "e
 }
 
 /** Looks at all items at once, and gives the findings in the items' order. One item's failure hides no other's finding. */
-export async function* each<Item>(
+export async function* checkEach<Item>(
   items: Iterable<Item>,
   check: (item: Item) => AsyncIterable<LiveFinding>,
 ): AsyncIterable<LiveFinding> {
@@ -261,7 +261,7 @@ export function nameTaken<Subject extends { readonly deployment: Deployment }>(
     check(subject) {
       const { deployment } = subject;
       const all = kinds.flatMap((kind) => deployment.planned(kind.type).map((planned) => ({ kind, planned })));
-      return each(all, async function* ({ kind: { type, noun, attribute = "name", exists }, planned }) {
+      return checkEach(all, async function* ({ kind: { type, noun, attribute = "name", exists }, planned }) {
         const name = planned[attribute];
         if (!isKnownText(name)) return;
         const isIt = (one: AnyMap): boolean => one[attribute] === name;

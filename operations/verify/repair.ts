@@ -1,5 +1,5 @@
-// What was changed by hand, and putting it back. Terraform's last revision of a release says what an object should be,
-// with all that only Terraform knows filled in. Terraform sees none of this, so its next plan stays empty.
+// Finds edits made by hand, and reverts them. The revision of a release that Terraform applied last says what each
+// object should be, with every token resolved. Terraform does not see a repair, so its next plan stays empty.
 import { delimiter } from "node:path";
 import { groupBy, isMap, KeelsonError, mapAt, maskText, valueAt, withValue } from "../../constructs/core";
 import type { AnyMap, Difference, Path } from "../../constructs/core";

@@ -9,7 +9,7 @@ export const unknownInFiles: Rule<AddonSubject> = {
     const { argoCd, eks, settings } = addon;
     if (argoCd?.output !== "files") return;
     const plan = { ...addon.plan, values: addon.self.values };
-    for (const path of tokenPaths(plan, [])) {
+    for (const { path } of tokensIn(plan, [])) {
       const isGiven = valueAt(settings, path) !== undefined;
       const needsAccount = /^(arn:|https:\/\/sqs\.)/.test(String(valueAt(plan, path)));
       yield {
@@ -24,8 +24,9 @@ export const unknownInFiles: Rule<AddonSubject> = {
   },
 };
 
-function tokenPaths(value: unknown, path: Path): Path[] {
-  if (isToken(value)) return [path];
-  if (Array.isArray(value)) return value.flatMap((item, index) => tokenPaths(item, [...path, index]));
-  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => tokenPaths(item, [...path, key])) : [];
+/** Every token inside a value, with its path. */
+export function tokensIn(value: unknown, path: Path): { path: Path; token: unknown }[] {
+  if (isToken(value)) return [{ path, token: value }];
+  if (Array.isArray(value)) return value.flatMap((item, index) => tokensIn(item, [...path, index]));
+  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => tokensIn(item, [...path, key])) : [];
 }

@@ -1,4 +1,4 @@
-// What NodeOverlays make of a pool's instance types.
+// Applies NodeOverlays to a pool's instance types.
 import { groupBy } from "../../core";
 import { resourcesOf } from "../../kubernetes/quantity";
 import { meets } from "../../kubernetes/scheduling/labels";

@@ -1,4 +1,4 @@
-// Helm releases and groups of manifests, as things on a cluster.
+// Turns Helm releases and groups of manifests into installables.
 import { resolve } from "node:path";
 import { isMap, isToken, runRules, type Path } from "../../core";
 import { INERT, type Installable, type Ordered, type Pull, type ServedApi } from "../installable";

@@ -1,4 +1,4 @@
-// What a CustomResourceDefinition defines, and what the API server would say of an object under its schema.
+// Reads a CustomResourceDefinition, and validates objects against its schema as the API server would.
 import {
   getOrInsert,
   isMap,

@@ -88,6 +88,9 @@ export function typeOf({ apiVersion, kind }: { apiVersion?: unknown; kind?: unkn
   return `${groupOf(String(apiVersion))}/${String(kind)}`;
 }
 
+/** The label by which a namespace enforces a Pod Security Standard. */
+export const POD_SECURITY = "pod-security.kubernetes.io/enforce";
+
 const TEMPLATE = ["spec", "template"];
 
 /** The path to the pod template in each built-in type that has one. */

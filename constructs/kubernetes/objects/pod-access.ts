@@ -1,4 +1,4 @@
-// What a pod takes beyond its own sandbox. Pod Security Admission and the clouds each allow some of it.
+// The access to its host that a pod asks for. Pod Security Admission and each cloud allow some of it.
 import { isMap, isToken, listAt, mapAt, some, valueAt, type Path } from "../../core";
 import type { PodOwner } from "./inventory";
 

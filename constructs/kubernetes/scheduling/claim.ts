@@ -1,4 +1,5 @@
-// A node as pods are added to it. As with Karpenter's NodeClaim, each pod narrows what it may turn out to be.
+// A node that pods are being added to. As in Karpenter's NodeClaim, each pod narrows the machines and zones that it may
+// have.
 import { combine, type Resources } from "../quantity";
 import { room, type Candidates, type Node } from "./candidates";
 import { HOSTNAME, meets, ZONE } from "./labels";

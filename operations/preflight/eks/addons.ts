@@ -3,7 +3,7 @@ import Ajv, { type ErrorObject } from "ajv/dist/2019";
 import { addonVersionsFor, type AddonVersions, type OfferedVersions } from "../../../constructs/aws/eks/upgrade";
 import { isMap, quote, suggest, valueAt, type AnyMap, type Finding, type Path } from "../../../constructs/core";
 import { hasUnknown } from "../../../constructs/terraform/read/unknown";
-import { each, type LiveRule } from "../checks";
+import { checkEach, type LiveRule } from "../checks";
 import type { AwsAccount } from "./account";
 
 interface Addon {
@@ -40,7 +40,7 @@ const addonVersion: LiveRule<AwsAccount> = {
   name: "preflight/addon-version",
   about: "the EKS add-ons' versions",
   check: (aws) =>
-    each(addonsOf(aws), async function* ({ name, path, version }) {
+    checkEach(addonsOf(aws), async function* ({ name, path, version }) {
       const { kubernetesVersion: inFile, region } = aws.spec;
       for (const kubernetes of new Set([inFile, aws.upgrade ?? inFile])) {
         const { all, usual } = await versionsOf(aws, name, kubernetes);
@@ -70,7 +70,7 @@ const addonConfiguration: LiveRule<AwsAccount> = {
   name: "preflight/addon-configuration",
   about: "the EKS add-ons' configuration",
   check: (aws) =>
-    each(addonsOf(aws), async function* ({ name, path, version, configuration }) {
+    checkEach(addonsOf(aws), async function* ({ name, path, version, configuration }) {
       const { kubernetesVersion } = aws.spec;
       const at = [...path, "configuration"];
       const { all, usual, configured } = await versionsOf(aws, name, kubernetesVersion);

@@ -1,4 +1,4 @@
-// The account, the cluster and its names.
+// Runs the EKS checks, and holds those of the account, the cluster and its names.
 import { POD_IDENTITY_AGENT } from "../../../constructs/aws/eks/addons/schema";
 import { partitionOf } from "../../../constructs/aws/names";
 import { known, listOf, minorsBehind, nextMinor, quote, refusal, type Problem } from "../../../constructs/core";
@@ -6,7 +6,7 @@ import { hasUnknown } from "../../../constructs/terraform/read/unknown";
 import type { EksClusterSpec } from "../../../stacks/eks/schema";
 import { awsCli, type AwsSettings } from "../../live/program";
 import {
-  each,
+  checkEach,
   nameTaken,
   PURPOSE,
   runLiveRules,
@@ -133,7 +133,7 @@ const existingCluster: LiveRule<AwsAccount> = {
       { key: "oidcProvider", type: "aws_iam_openid_connect_provider", noun: "OIDC provider", exists: hasOidcProvider },
       { key: "podIdentityAgent", type: "aws_eks_addon", noun: `add-on ${POD_IDENTITY_AGENT}`, exists: hasAgent },
     ] as const;
-    yield* each(parts, async function* ({ key, type, noun, exists }) {
+    yield* checkEach(parts, async function* ({ key, type, noun, exists }) {
       // The setting is tested too, because the fleet file's own Terraform may have blocks of these types.
       if (spec[key] === "existing" && deployment.looksUp(type) && !(await exists(aws)))
         yield { path: [key], message: `The cluster has no ${noun}.`, fix: `Write "${key}: create".` };

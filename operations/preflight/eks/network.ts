@@ -1,7 +1,7 @@
 // Zones, what they offer, and a network that the user brings.
 import { isNewNetwork, type ExistingNetworkSpec } from "../../../constructs/aws/vpc/schema";
 import { count, hasToken, known, listOf, type Path } from "../../../constructs/core";
-import { each, type LiveFinding, type LiveRule, type Setting } from "../checks";
+import { checkEach, type LiveFinding, type LiveRule, type Setting } from "../checks";
 import { SUBNET_SETTINGS, type AwsAccount, type Subnet } from "./account";
 
 // From the EKS user guide's "VPC and subnet requirements" and "Update existing cluster".
@@ -121,7 +121,7 @@ const network: LiveRule<AwsAccount> = {
       );
     yield* controlPlaneZones(aws);
 
-    yield* each(vpc ? (["Support", "Hostnames"] as const) : [], async function* (suffix) {
+    yield* checkEach(vpc ? (["Support", "Hostnames"] as const) : [], async function* (suffix) {
       const input = { VpcId: vpc?.value, Attribute: `enableDns${suffix}` };
       const answer = await aws.ask<Record<string, { Value: boolean }>>("ec2 describe-vpc-attribute", input);
       if (answer[`EnableDns${suffix}`]?.Value !== false) return;
@@ -151,7 +151,7 @@ const karpenterSelector: LiveRule<AwsAccount> = {
         terms: nodeClass[selector.key] ?? [],
       })),
     );
-    return each(selectors, async function* ({ path, terms, call, list, noun }) {
+    return checkEach(selectors, async function* ({ path, terms, call, list, noun }) {
       if (terms.length === 0 || !deployment.knows(path, terms)) return;
       for (const { tags } of terms) {
         if (tags === undefined) return;

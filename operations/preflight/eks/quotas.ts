@@ -3,7 +3,7 @@ import { isReserved } from "../../../constructs/aws/eks/upgrade";
 import { instanceType } from "../../../constructs/aws/instance-types";
 import type { PreflightCall } from "../../../constructs/aws/terraform-cloud/policies";
 import { groupBy, refusal } from "../../../constructs/core";
-import { each, shortfall, UNCHECKED, type LiveFinding, type LiveRule, type Quota } from "../checks";
+import { checkEach, shortfall, UNCHECKED, type LiveFinding, type LiveRule, type Quota } from "../checks";
 import type { AwsAccount, Group, Instance } from "./account";
 
 async function quotaOf(aws: AwsAccount, ServiceCode: string, QuotaCode: string, used: number): Promise<Quota> {
@@ -70,7 +70,7 @@ const objectQuota: LiveRule<AwsAccount> = {
   name: "preflight/quota",
   about: "the quotas on VPCs, addresses and clusters",
   check: (aws) =>
-    each(COUNTED, async function* ({ type, key, service, code, call, list }) {
+    checkEach(COUNTED, async function* ({ type, key, service, code, call, list }) {
       const { deployment } = aws;
       const planned = deployment.planned(type).length;
       const lacking = deployment.applied(type).then(({ length }) => planned - length);
@@ -128,7 +128,7 @@ async function* vcpuShortfalls(
         "Look it up in the console.",
       );
   }
-  yield* each(
+  yield* checkEach(
     groupBy(demands, ({ code }) => code),
     async function* ([code, groups]) {
       const used = (await aws.instances())

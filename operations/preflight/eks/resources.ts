@@ -3,7 +3,7 @@ import { architectureOf } from "../../../constructs/aws/eks/node-groups/images";
 import type { PreflightCall } from "../../../constructs/aws/terraform-cloud/policies";
 import { known, listOf, quote, valueAt, valuesAt, type Path } from "../../../constructs/core";
 import { imageParameters } from "../../../constructs/karpenter/upgrade";
-import { each, type LiveFinding, type LiveRule, type Setting } from "../checks";
+import { checkEach, type LiveFinding, type LiveRule, type Setting } from "../checks";
 import type { AwsAccount } from "./account";
 
 function missing({ id }: AwsAccount, { path, value }: Setting, noun: string): LiveFinding {
@@ -53,7 +53,7 @@ const role: LiveRule<AwsAccount> = {
     const given = Object.entries(ROLES)
       .flatMap(([pattern, service]) => readable(aws, pattern).map((setting) => ({ ...setting, service })))
       .filter(({ value }) => !/^arn:.*:(user\/.*|root)$/.test(value));
-    return each(given, async function* (setting) {
+    return checkEach(given, async function* (setting) {
       const { path, value, service } = setting;
       const RoleName = value.split("/").at(-1);
       if (made.includes(RoleName)) return;
@@ -88,7 +88,7 @@ const policy: LiveRule<AwsAccount> = {
   name: "preflight/policy",
   about: "the policies that the file names",
   check: (aws) =>
-    each(readable(aws, ...POLICIES), async function* (setting) {
+    checkEach(readable(aws, ...POLICIES), async function* (setting) {
       if (aws.deployment.planned("aws_iam_policy").some(({ name }) => setting.value.endsWith(`/${String(name)}`)))
         return;
       const { Policy } = await aws.ask<{ Policy: object }>("iam get-policy", { PolicyArn: setting.value });
@@ -109,7 +109,7 @@ const key: LiveRule<AwsAccount> = {
   name: "preflight/key",
   about: "the keys that the file names",
   check: (aws) =>
-    each(readable(aws, ...KEYS), async function* (setting) {
+    checkEach(readable(aws, ...KEYS), async function* (setting) {
       const { path, value: KeyId } = setting;
       if (KeyId === "create" || KeyId === "aws-owned") return;
       if (KeyId.startsWith("arn:") && KeyId.split(":")[3] !== aws.spec.region)
@@ -151,7 +151,7 @@ const image: LiveRule<AwsAccount> = {
         };
     }
 
-    yield* each(
+    yield* checkEach(
       deployment.settings("karpenter.nodeClasses.*.amiSelectorTerms.alias"),
       async function* ({ path, value }) {
         for (const version of new Set([known(spec.kubernetesVersion), upgrade].flatMap((one) => one ?? []))) {
@@ -182,7 +182,7 @@ const launchSetting: LiveRule<AwsAccount> = {
         if ((await aws.find(call, list, { [filter]: [setting.value] })).length === 0)
           yield await gone(aws, setting, noun);
     }
-    yield* each(aws.groups(), async function* (group) {
+    yield* checkEach(aws.groups(), async function* (group) {
       const { launchTemplate: template, capacityBlock, capacityReservation } = group;
       const at = (key: string): Path => [...group.path, key];
       if (template && aws.deployment.knows(at("launchTemplate"), template)) {

@@ -4,7 +4,7 @@ import { isZone } from "../../../constructs/gcp/fields";
 import { isNewGkeNetwork } from "../../../constructs/gcp/gke/network";
 import { DEFAULT_PODS_PER_NODE, SURGE_DEFAULTS } from "../../../constructs/gcp/gke/node-pool";
 import { isCustom, machineFamilyOf, machineOf } from "../../../constructs/gcp/machines";
-import { each, shortfall, UNCHECKED, type LiveFinding, type LiveRule } from "../checks";
+import { checkEach, shortfall, UNCHECKED, type LiveFinding, type LiveRule } from "../checks";
 import type { GoogleProject, Pool, Quotas } from "./project";
 
 const ABOUT = "zones, machine types and quotas";
@@ -48,7 +48,7 @@ const machineType: LiveRule<GoogleProject> = {
       },
       ...(pool.gpu ? [{ pool, key: "gpu", list: "acceleratorTypes", name: pool.gpu.type }] : []),
     ]);
-    yield* each(wanted, async function* ({ pool, key, list, name }) {
+    yield* checkEach(wanted, async function* ({ pool, key, list, name }) {
       const answers = all.map((one) =>
         google.get<{ name: string }>("compute", `${google.spec.project}/zones/${one}/${list}/${name}`),
       );
@@ -201,7 +201,7 @@ const roomToUpgrade: LiveRule<GoogleProject> = {
   about: "the room for an upgrade's extra nodes",
   // GKE upgrades one pool at a time.
   check: (google) =>
-    each(google.upgrade ? google.pools() : [], async function* (pool) {
+    checkEach(google.upgrade ? google.pools() : [], async function* (pool) {
       const demands = await demandsOf(google, pool, await surgeOf(google, pool));
       yield* await shortfalls(google, demands, "An upgrade starts new nodes before it drains old ones. ");
     }),

@@ -1,4 +1,5 @@
-// The project, the cluster, its names, and the accounts and keys that the file names.
+// Runs the GKE checks, and holds those of the project, the cluster, its names, and the accounts and keys that the file
+// names.
 import {
   compareVersions,
   isMap,
@@ -15,7 +16,7 @@ import type { GkeClusterSpec } from "../../../stacks/gke/schema";
 import { googleApi, googleToken } from "../../live/google";
 import { isKnownText } from "../../verify/stack";
 import {
-  each,
+  checkEach,
   nameTaken,
   PURPOSE,
   runLiveRules,
@@ -228,7 +229,7 @@ const serviceAccount: LiveRule<GoogleProject> = {
   name: "preflight/role",
   about: "the service accounts that the file names",
   check: (google) =>
-    each(
+    checkEach(
       google.deployment.settings("nodeServiceAccount.email", "nodePools.*.serviceAccount"),
       async function* ({ path, value }) {
         const isMade = google.deployment
@@ -258,7 +259,7 @@ const key: LiveRule<GoogleProject> = {
   name: "preflight/key",
   about: "the keys that the file names",
   check: (google) =>
-    each(google.deployment.settings("encryption.*"), async function* ({ path, value }) {
+    checkEach(google.deployment.settings("encryption.*"), async function* ({ path, value }) {
       type Key = { purpose: string; primary: { state: string } };
       const { purpose, primary } = await google.get<Key>("cloudkms", value.replace(/^projects\//, ""));
       if (purpose === "ENCRYPT_DECRYPT" && primary?.state === "ENABLED") return;

@@ -1,7 +1,7 @@
 import { sensitiveInApplication } from "../../../constructs/addons/argo-cd/objects";
 import { isAddon, type ResolvedAddon } from "../../../constructs/addons/installable";
-import { unknownInFiles } from "../../../constructs/addons/rules/unknown-in-files";
-import { formatPath, isMap, isToken, type Path, type Rule } from "../../../constructs/core";
+import { tokensIn, unknownInFiles } from "../../../constructs/addons/rules/unknown-in-files";
+import { formatPath, type Rule } from "../../../constructs/core";
 import type { Installed } from "../../../constructs/kubernetes/installable";
 import type { ContentsSpec } from "../../contents/schema";
 import type { ResolvedFleetCluster } from "../cluster-kind";
@@ -48,10 +48,4 @@ export const unknownInProjectFile: Rule<Cluster> = {
 
 function byArgo({ resolved }: Cluster): Installed<ResolvedAddon>[] {
   return resolved.installed.filter(isAddon).filter(({ isDeferred }) => isDeferred);
-}
-
-function tokensIn(value: unknown, path: Path): { path: Path; token: unknown }[] {
-  if (isToken(value)) return [{ path, token: value }];
-  if (Array.isArray(value)) return value.flatMap((item, index) => tokensIn(item, [...path, index]));
-  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => tokensIn(item, [...path, key])) : [];
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { actions } from "../../../aws/deploy-permissions";
 import { keyArn, region, type PolicyStatement } from "../../../aws/fields";
+import { AUTO_MODE_EBS } from "../../../aws/names";
 import { compareVersions, isToken, known, text, valueAt, type AnyMap, type Rule } from "../../../core";
 import { soleDeployment } from "../../../kubernetes/helm/chart";
 import { SERVICE_MONITOR } from "../../../kubernetes/installable";
@@ -51,7 +52,7 @@ const skipsAutoModeVolumes: Rule<AddonRuleSubject<Options>> = {
     if (isToken(given("features")) || String(given("features")).includes("EnableCSI")) return;
     yield {
       path: [],
-      message: `Velero's AWS plugin skips the volumes of ${AUTO_MODE_DRIVER}, so backups would lack them.`,
+      message: `Velero's AWS plugin skips the volumes of ${AUTO_MODE_EBS}, so backups would lack them.`,
       fix: 'Set values.configuration.features to "EnableCSI", with the snapshot controller and a VolumeSnapshotClass for each EBS driver.',
     };
   },
@@ -80,12 +81,11 @@ const PLUGIN_TAGS = [
 ] as const;
 /** Older charts copy a shell from their kubectl image, which the official one lacks. */
 const OFFICIAL_KUBECTL_SINCE = "12.0.0";
-const AUTO_MODE_DRIVER = "ebs.csi.eks.amazonaws.com";
 const SNAPSHOT_CLASS = {
   apiVersion: "snapshot.storage.k8s.io/v1",
   kind: "VolumeSnapshotClass",
   metadata: { name: "velero-auto-mode", labels: { "velero.io/csi-volumesnapshot-class": "true" } },
-  driver: AUTO_MODE_DRIVER,
+  driver: AUTO_MODE_EBS,
   // A snapshot must outlast its namespace. Velero deletes it with its backup.
   deletionPolicy: "Retain",
 };

@@ -3,6 +3,7 @@ import { valueAt, type Issue } from "../../../core";
 import type { BuiltIn } from "../../../kubernetes/cluster";
 import { Inventory } from "../../../kubernetes/objects/inventory";
 import { STORAGE_CLASS } from "../../../kubernetes/objects/kinds";
+import { AUTO_MODE_EBS } from "../../names";
 import { listedAddons } from "../addons/schema";
 import { isAutoModeOnly } from "../facts";
 import type { NewClusterSpec } from "../schema";
@@ -10,7 +11,6 @@ import type { NewClusterSpec } from "../schema";
 const ADDONS_WITHOUT_OBJECTS =
   /^(vpc-cni|kube-proxy|coredns|eks-pod-identity-agent|metrics-server|aws-(ebs|efs|fsx|mountpoint-s3)-csi-driver)$/;
 const OWN_GROUPS = /(^|\.)(k8s\.aws|amazonaws\.com)\/(?!EC2NodeClass)/;
-const AUTO_MODE_EBS = "ebs.csi.eks.amazonaws.com";
 /** By provisioner, the add-on that has the driver. Kubernetes hands the old in-tree one's volumes to the EBS driver. */
 const DRIVERS: ReadonlyMap<string, string> = new Map([
   ["kubernetes.io/aws-ebs", "aws-ebs-csi-driver"],

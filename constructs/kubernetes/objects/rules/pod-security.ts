@@ -1,8 +1,8 @@
 import { hasToken, isMap, listAt, quote, valueAt, type Rule } from "../../../core";
 import { describeObject, fixIn, Inventory, type PodOwner } from "../inventory";
+import { POD_SECURITY } from "../kinds";
 import { accessOf, DEFAULT_CAPABILITIES, describeAccess } from "../pod-access";
 
-const ENFORCE = "pod-security.kubernetes.io/enforce";
 const RESTRICTED_VOLUMES =
   /^(name|configMap|csi|downwardAPI|emptyDir|ephemeral|image|persistentVolumeClaim|projected|secret|hostPath)$/;
 
@@ -12,7 +12,7 @@ export const podSecurity: Rule<Inventory> = {
   summary: "A pod breaks the Pod Security Standard that its namespace enforces.",
   *check(inventory) {
     const enforced = inventory.ofType("/Namespace").flatMap(({ name, object }) => {
-      const level = object.metadata.labels?.[ENFORCE];
+      const level = object.metadata.labels?.[POD_SECURITY];
       return level === "baseline" || level === "restricted" ? [[name, level] as const] : [];
     });
     const levels = new Map(enforced);
@@ -30,7 +30,7 @@ export const podSecurity: Rule<Inventory> = {
       yield {
         path: inventory.pathOf(one, taken[0]?.path ?? one.podPath),
         message: `The namespace ${quote(one.namespace)} enforces the ${level} standard, and would refuse the pods of the ${describeObject(one)}: they ${faults.join(", and ")}.`,
-        fix: fixIn(one, `Change the pod, or lower the namespace's label ${ENFORCE}.`),
+        fix: fixIn(one, `Change the pod, or lower the namespace's label ${POD_SECURITY}.`),
       };
     }
   },
