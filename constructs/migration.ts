@@ -1,4 +1,5 @@
 // The list of what the features know about moving from another configuration's state.
+import { addonMigration } from "./addons/migration";
 import { eksMigration } from "./aws/eks/migration";
 import { iamMigration } from "./aws/iam/migration";
 import { queueMigration } from "./aws/queue/migration";
@@ -15,4 +16,5 @@ export const MIGRATIONS: readonly Migration[] = [
   gkeMigration,
   karpenterMigration,
   helmMigration,
+  addonMigration,
 ];

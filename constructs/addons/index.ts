@@ -21,6 +21,16 @@ const byName = Object.fromEntries(definitions.map((definition) => [definition.na
 /** The add-ons that come with Keelson, by their key in a fleet file. */
 export const catalogue = byName as Catalogue;
 
+/** Where a chart's makers publish it besides the catalogue's repository. */
+const ALSO_AT = new Map([["cert-manager", "https://charts.jetstack.io"]]);
+
+/** The add-on that installs a chart. Without a `repository`, the name decides. */
+export function addonOfChart(name: string, repository?: string): AddonDefinition | undefined {
+  const definition = definitions.find(({ chart }) => chart.name === name);
+  const isIts = repository === undefined || [definition?.chart.repository, ALSO_AT.get(name)].includes(repository);
+  return isIts ? definition : undefined;
+}
+
 /** The catalogue's add-ons by name, each with more keys than its own. */
 export function addonsSchemaWith<More extends z.ZodRawShape>(
   more: More,
@@ -65,7 +75,7 @@ export function missingOn(addon: ChosenAddon, platform: KnownCluster["platform"]
 /** What a release serves, where its chart is one of the catalogue's. */
 export function servedByRelease({ chart, skipCrds }: HelmReleaseSpec): ServedApi[] {
   const name = chart.slice(chart.lastIndexOf("/") + 1);
-  const definition = skipCrds ? undefined : definitions.find((one) => one.chart.name === name);
+  const definition = skipCrds ? undefined : addonOfChart(name);
   const { chartApiGroups, apiGroups = [], apiKinds: kinds } = definition ?? {};
   return (chartApiGroups ?? apiGroups).map((group) => ({ group, kinds }));
 }

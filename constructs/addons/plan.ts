@@ -1,9 +1,20 @@
 // Turns a definition and its settings into a chart with values. Every way of delivering an add-on starts here.
 import { fargateCovers } from "../aws/eks/fargate";
 import type { Identity, PolicyStatement } from "../aws/fields";
-import { known, mergeValues, stepsTo, UNKNOWN_TEXT, valueAt, withValue, type AnyMap } from "../core";
+import {
+  known,
+  mergeValues,
+  stepsTo,
+  UNKNOWN_TEXT,
+  valueAt,
+  withoutValue,
+  withValue,
+  type AnyMap,
+  type Path,
+} from "../core";
 import { ACCOUNT_ANNOTATION } from "../gcp/gke/workload-identity";
 import type { Toleration } from "../kubernetes/fields";
+import { setPath } from "../kubernetes/helm/schema";
 import type { Ordered } from "../kubernetes/installable";
 import { mirrored, type Mirrors } from "../kubernetes/mirrors";
 import { OS } from "../kubernetes/scheduling/labels";
@@ -64,7 +75,7 @@ export function contextOf(
 export function planAddon(addon: ChosenAddon, cluster: KnownCluster, wiring: Wiring = {}): AddonPlan {
   const { definition, settings } = addon;
   const context = contextOf(addon, cluster, wiring);
-  const derived = definition.values?.(context) ?? {};
+  const derived = derivedValues(addon, cluster, wiring);
   return {
     chart: {
       repository: mirrored(definition.chart.repository, wiring.mirrors?.charts),
@@ -76,14 +87,24 @@ export function planAddon(addon: ChosenAddon, cluster: KnownCluster, wiring: Wir
     values: mergeValues(
       ...(cluster.windows ? placesOf(definition).map((at) => nested(at, { nodeSelector: { [OS]: "linux" } })) : []),
       derived,
-      cluster.isMonitored ? definition.scrapeValues?.(context) : undefined,
-      fargateCovers(cluster.fargate ?? [], context.namespace) ? definition.fargateValues : undefined,
       ...accountValues(addon, wiring),
       ...schedulingValues(addon, settings.tolerations ?? context.cluster.tolerations, derived),
       ...(definition.images ?? []).flatMap((image) => imageValues(image, wiring.mirrors)),
       settings.values,
     ),
   };
+}
+
+/** The definition's own values for a cluster, without those of `chartDefaults`. */
+export function derivedValues(addon: ChosenAddon, cluster: KnownCluster, wiring: Wiring = {}): AnyMap {
+  const { definition, settings } = addon;
+  const context = contextOf(addon, cluster, wiring);
+  const values = mergeValues(
+    definition.values?.(context),
+    cluster.isMonitored ? definition.scrapeValues?.(context) : undefined,
+    fargateCovers(cluster.fargate ?? [], context.namespace) ? definition.fargateValues : undefined,
+  );
+  return settings.chartDefaults.map(setPath).reduce(withoutValue, values);
 }
 
 /** The add-ons that one requires, each with the version that goes with its own. */
@@ -139,6 +160,36 @@ function accountValues(addon: ChosenAddon, { role, googleServiceAccount }: Wirin
   const credentials = [role.identity, settings.roleArn ?? settings.roleName].filter(Boolean).join(" ");
   const { podAnnotationsAt = `${placesOf(definition)[0] ?? ""}.podAnnotations` } = definition.serviceAccount;
   return [account, nested(podAnnotationsAt, { "keelson/identity": credentials })];
+}
+
+interface MovedValue {
+  readonly from: Path;
+  readonly to: Path;
+  readonly value: unknown;
+}
+
+/** The values that wire a chart's service account, each with the add-on's own setting that takes its place. */
+export function accountSettingsIn(
+  { serviceAccount }: AddonDefinition,
+  values: unknown,
+  platform: "eks" | "gke",
+): MovedValue[] {
+  if (serviceAccount === undefined) return [];
+  const read = (steps: Path, to: Path, change = (value: unknown): unknown => value): MovedValue[] => {
+    const from = [...stepsTo(serviceAccount.at), ...steps];
+    const value = change(valueAt(values, from));
+    return value ? [{ from, to, value }] : [];
+  };
+  return [
+    ...read(["name"], ["serviceAccount", "name"]),
+    ...read(["create"], ["serviceAccount", "existing"], (create) => create === false),
+    ...(platform === "gke"
+      ? read(["annotations", ACCOUNT_ANNOTATION], ["googleServiceAccount"])
+      : [
+          ...read(["annotations", IRSA_ANNOTATION], ["identity"], (arn) => arn && "irsa"),
+          ...read(["annotations", IRSA_ANNOTATION], ["roleArn"]),
+        ]),
+  ];
 }
 
 function schedulingValues(

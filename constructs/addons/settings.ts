@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { policyArn, policyStatement, roleArn, roleName } from "../aws/fields";
-import { freeMap, someText, timeout, wholeNumber } from "../core";
+import { freeMap, literalName, someText, timeout, wholeNumber } from "../core";
 import { serviceAccountEmail } from "../gcp/fields";
 import { labels, namespaceName, objectName, toleration } from "../kubernetes/fields";
 import { releaseKey } from "../kubernetes/helm/schema";
@@ -27,6 +27,8 @@ export const addonShape = {
   releaseName: releaseKey.optional(),
   /** Chart values, merged in after those that Keelson derives. @default {} */
   values: freeMap.default({}),
+  /** Values that Keelson would derive, and that keep the chart's default instead. Name each as `helm --set` does. @default [] */
+  chartDefaults: z.array(literalName(/^[^.]/, "a value's name", 'Write one such as "image.tag".')).default([]),
   /** Labels of the nodes that its controllers may run on. */
   nodeSelector: labels.optional(),
   /** Taints that its controllers tolerate. Defaults to those of the node groups when all of them are tainted. */

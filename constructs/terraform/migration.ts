@@ -87,9 +87,17 @@ export interface Draft {
   /** Compares a taken resource as if the state had these values. */
   amend(resource: StateResource, values: AnyMap): void;
   leave(resource: StateResource, why: string): void;
+  /** Has the old configuration let go of a resource that nothing takes over. Its object stays as it is. */
+  forget(resource: StateResource): void;
+  /** Records which resource the settings at a path come from. */
+  explain(path: Path, resource: StateResource): void;
+  originOf(path: Path): StateResource;
   /** Something that the user must know or do before the first apply. */
   note(text: string): void;
 }
+
+/** Checks a draft as it stands. Gives what its cluster would have installed, or why it is refused. */
+export type Check = () => readonly object[] | string;
 
 export interface Migration {
   readonly types?: Readonly<Record<string, MigratedType>>;
@@ -99,6 +107,8 @@ export interface Migration {
   readonly contents?: (draft: Draft) => void;
   /** Runs when all features have taken what they want. */
   readonly finish?: (draft: Draft) => void;
+  /** Runs once the draft passes `check`, to try better keys for the same things. */
+  readonly refine?: (draft: Draft, check: Check) => void;
   /** Rules about a first apply that do not hold for a cluster that runs, each with the reason for its waiver, or the settings that answer it. */
   readonly waivable?: Readonly<Record<string, string | AnyMap>>;
 }

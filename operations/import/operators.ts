@@ -1,10 +1,10 @@
 // The Helm releases other than Karpenter's. One of the catalogue's charts becomes an add-on, and any other a release.
-import { definitions } from "../../constructs/addons";
+import { addonOfChart } from "../../constructs/addons";
 import type { AddonDefinition } from "../../constructs/addons/definition";
-import { IRSA_ANNOTATION } from "../../constructs/addons/plan";
+import { accountSettingsIn } from "../../constructs/addons/plan";
 import { addonSchema } from "../../constructs/addons/settings";
 import { NEWEST_VERSION } from "../../constructs/aws/eks/fields";
-import { isError, quote, stepsTo, unlessEmpty, valueAt, type AnyMap, type Path } from "../../constructs/core";
+import { isError, quote, stepsTo, unlessEmpty, type AnyMap, type Path } from "../../constructs/core";
 import { mapAt } from "../../constructs/core/differences";
 import { withoutValue } from "../../constructs/core/maps";
 import { chartSource, RELEASE_NAME } from "../../constructs/kubernetes/helm/schema";
@@ -14,8 +14,6 @@ import { ImportDraft } from "./draft";
 import type { Placeholders } from "./placeholders";
 import { chartNameOf, noteUnread, type Release } from "./release";
 
-/** Where a chart's makers publish it besides the catalogue's repository. */
-const ALSO_AT = new Map([["cert-manager", "https://charts.jetstack.io"]]);
 /** The values that hold the old cluster's name, region or VPC, which the add-on derives from its own cluster. */
 const DERIVED = new Map([
   ["aws-load-balancer-controller", ["clusterName", "region", "vpcId"]],
@@ -68,11 +66,7 @@ function convert(draft: ImportDraft, release: Release, isTaken: (path: Path) => 
     );
 
   const source = sourceOf(release);
-  const definition = definitions.find(
-    (one) =>
-      one.chart.name === chartName &&
-      (source === undefined || [one.chart.repository, ALSO_AT.get(one.name)].includes(source.repository)),
-  );
+  const definition = addonOfChart(chartName, source && (source.repository ?? source.chart));
   const name = RELEASE_NAME.test(release.name) ? release.name : chartName;
   if (name !== release.name)
     draft.changed(piece, `${quote(release.name)} is no name for a release, so it is called ${quote(name)}.`);
@@ -135,23 +129,17 @@ function sourceOf(release: Release): { chart: string; repository?: string } | un
 }
 
 /** Moves the values that wire the service account to the add-on's own keys, which its role follows. */
-function sortAddonValues(draft: ImportDraft, { piece }: Release, { name, serviceAccount }: AddonDefinition): void {
-  const take = (path: Path, to?: Path, value = valueAt(draft.block, ["values", ...path])): boolean => {
-    if (!value) return false;
-    if (to) draft.set(to, value, draft.originOf(["values", ...path]));
-    draft.set(["values"], withoutValue(mapAt(draft.get("values")), path));
-    return true;
-  };
-  for (const key of DERIVED.get(name) ?? []) {
-    const origin = draft.originOf(["values", ...stepsTo(key)]);
-    if (take(stepsTo(key))) draft.changed(origin, `${key} is left out: the add-on gets that of its own cluster.`);
+function sortAddonValues(draft: ImportDraft, { piece }: Release, definition: AddonDefinition): void {
+  const drop = (path: Path): void => draft.set(["values"], withoutValue(mapAt(draft.get("values")), path));
+  for (const key of DERIVED.get(definition.name) ?? []) {
+    const path = stepsTo(key);
+    if (!draft.get("values", ...path)) continue;
+    draft.changed(draft.originOf(["values", ...path]), `${key} is left out: the add-on gets that of its own cluster.`);
+    drop(path);
   }
-  if (serviceAccount) {
-    const at = stepsTo(serviceAccount.at);
-    take([...at, "name"], ["serviceAccount", "name"]);
-    take([...at, "create"], ["serviceAccount", "existing"], draft.get("values", ...at, "create") === false);
-    if (take([...at, "annotations", IRSA_ANNOTATION], ["roleArn"])) draft.set(["identity"], "irsa");
-  }
+  const moved = accountSettingsIn(definition, draft.get("values"), "eks");
+  for (const { from, to, value } of moved) draft.set(to, value, draft.originOf(["values", ...from]));
+  for (const { from } of moved) drop(from);
   draft.changed(
     piece,
     "This release is now an add-on. Keelson adds its own values below yours, and a role if it needs one and names none.",

@@ -76,6 +76,7 @@ export class ClusterDraft implements Draft {
   readonly lookups: Record<string, AnyMap> = {};
   readonly objects: Draft["objects"] = [];
   readonly taken: StateResource[] = [];
+  readonly forgotten: StateResource[] = [];
   readonly notes: string[] = [];
   private readonly origins: { path: Path; resource: StateResource }[] = [];
   private readonly amended = new Map<StateResource, AnyMap>();
@@ -130,11 +131,14 @@ export class ClusterDraft implements Draft {
     if (!this.claimed.has(resource) && !this.inventory.left.has(resource)) this.inventory.left.set(resource, why);
   }
 
+  forget(resource: StateResource): void {
+    this.forgotten.push(resource);
+  }
+
   note(text: string): void {
     this.notes.push(text);
   }
 
-  /** Records which resource the settings at a path come from. */
   explain(path: Path, resource: StateResource): void {
     this.origins.push({ path, resource });
   }

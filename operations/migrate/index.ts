@@ -95,7 +95,7 @@ export function migrate(stateFile: string, out: string, editable: readonly strin
   const absorbed = reconciled.flatMap(({ draft }) =>
     draft.taken.filter((one) => one.type === "helm_release" && !moves.has(one)),
   );
-  const gone = new Set([...moves.keys(), ...absorbed]);
+  const gone = new Set([...moves.keys(), ...absorbed, ...reconciled.flatMap(({ draft }) => draft.forgotten)]);
   const handover = handOver(inventory, gone, secrets);
   const rest = inventory.resources.filter((one) => !isData(one) && !gone.has(one) && !handover.dropped.has(one));
   const unmigrated = (resource: (typeof rest)[number]): UnmigratedResource => {

@@ -1,16 +1,18 @@
 // Synthesizes a draft and compares it with the state, until the first apply would replace nothing and roll no node.
 import { isSame, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
 import { mergeValues, valueAt, type AnyMap } from "../../constructs/core/maps";
-import { formatPath, isError, KeelsonError, type Problem } from "../../constructs/core/problem";
+import { attempt, formatPath, isError, KeelsonError, type Problem } from "../../constructs/core/problem";
 import { some } from "../../constructs/core/wording";
 import type { StoredObject } from "../../constructs/kubernetes/resource-types";
 import { MIGRATIONS } from "../../constructs/migration";
-import { textAt, type StateResource } from "../../constructs/terraform/migration";
+import { textAt, type Check, type StateResource } from "../../constructs/terraform/migration";
 import { configurationOf, type Block } from "../../constructs/terraform/read/configuration";
 import { StackReader } from "../../constructs/terraform/read/stack";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { checkFleet } from "../../stacks/fleet/check";
+import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
 import { parseFleet } from "../../stacks/fleet/source";
+import { resolveFleetCluster } from "../../stacks/kinds";
 import { MODULES } from "../diff/known-types";
 import { asObjects, labelOf, objectFindings, objectsOf } from "../diff/objects";
 import { printFleet } from "../fleet-printer";
@@ -49,8 +51,11 @@ const WAIVABLE = new Map(MIGRATIONS.flatMap(({ waivable = {} }) => Object.entrie
 const ROUNDS = 5;
 
 export function reconcile(draft: ClusterDraft): Reconciled {
+  let isRefined = false;
   for (let round = 1; ; round++) {
     try {
+      if (!isRefined) refine(draft);
+      isRefined = true;
       const stacks = synthesize(draft);
       if (round >= ROUNDS || !keepValues(draft, stacks)) return outcomeOf(draft, stacks);
     } catch (error) {
@@ -64,7 +69,17 @@ export function reconcile(draft: ClusterDraft): Reconciled {
   }
 }
 
-function synthesize(draft: ClusterDraft): MatchedStack[] {
+/** Throws, before any feature has changed it, for a draft that `check` refuses. */
+function refine(draft: ClusterDraft): void {
+  checked(draft);
+  const check: Check = () => {
+    const { result, error } = attempt(() => checked(draft));
+    return result ? resolveFleetCluster(result).resolved.installed : (error?.problems ?? []).map(reasonOf).join(" ");
+  };
+  for (const migration of MIGRATIONS) migration.refine?.(draft, check);
+}
+
+function checked(draft: ClusterDraft): CheckedCluster {
   const variables: AnyMap = {};
   const settings = withVariables(draft.settings, (id, type) => {
     variables[id] = declarationOf(type);
@@ -74,6 +89,11 @@ function synthesize(draft: ClusterDraft): MatchedStack[] {
   const { fleet, problems } = checkFleet(parseFleet(text, "fleet.yaml"));
   const [cluster] = fleet?.clusters ?? [];
   if (cluster === undefined) throw new KeelsonError(problems.filter(isError));
+  return cluster;
+}
+
+function synthesize(draft: ClusterDraft): MatchedStack[] {
+  const cluster = checked(draft);
   const { stacksOf } = require("./stacks.construct") as typeof import("./stacks.construct");
   const matched = new Set<StateResource>();
   return stacksOf(cluster).map(([role, json]) => new MatchedStack(role, json, draft, matched));

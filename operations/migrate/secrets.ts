@@ -14,7 +14,7 @@ const SHORTEST_PART = 8;
 const USER_DATA = /^(user[-_]?data(_base64)?|(windows-)?startup-script(-\w+)?)$/i;
 const FREE_TEXT = /^(tags|tags_all|annotations|description)$/;
 const PLACEHOLDER = new RegExp(unknown(String.raw`var\.(secret_(?:string|number)_\d+)`));
-const SECTIONS = /^(releases|values|eksAddons|configuration|transform|registries)$/;
+const SECTIONS = /^(addons|releases|values|eksAddons|configuration|transform|registries)$/;
 
 /** A sensitive variable that must be given the value that the old configuration used. */
 export interface SecretVariable {

@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
+import { catalogue } from "../../../constructs/addons";
 import { migrate } from "../../../operations/migrate";
 
 export const ARN = "arn:aws:iam::111122223333";
@@ -77,6 +78,19 @@ export const release = (name: string, values: object, more = {}, instance = {}) 
     },
     instance,
   );
+
+/** A release of one of the catalogue's charts, at its pinned version and in its usual namespace. */
+export function operator(
+  name: keyof typeof catalogue,
+  values: object = {},
+  more: Record<string, unknown> = {},
+  instance = {},
+) {
+  const { chart, namespace } = catalogue[name];
+  const metadata = [{ chart: chart.name, version: more.version ?? chart.version, values: JSON.stringify(values) }];
+  const where = { namespace, chart: chart.name, repository: chart.repository, metadata };
+  return release(String(more.name ?? name), values, { ...where, ...more }, instance);
+}
 
 const selector = [{ tags: { "karpenter.sh/discovery": "shop" } }];
 export const nodeClass = (spec = {}) =>

@@ -15,6 +15,15 @@ export function accessPolicyArn(partition: string, policy: keyof typeof ACCESS_P
   return `arn:${partition}:eks::aws:cluster-access-policy/${ACCESS_POLICIES[policy]}`;
 }
 
+/** The start of a user name that EKS refuses in an entry. */
+export const RESERVED_USERNAME = /^(system|eks|aws|amazon|iam):/;
+
+/** The type of entry for a role that aws-auth puts into `system:nodes` and these groups. */
+export function nodeEntryType(groups: readonly (string | undefined)[]): AccessEntrySpec["type"] {
+  if (groups.includes("system:node-proxier")) return "FARGATE_LINUX";
+  return groups.includes("eks:kube-proxy-windows") ? "EC2_WINDOWS" : "EC2_LINUX";
+}
+
 const accessEntry = z.strictObject({
   /** The IAM role or user, with its path if it has one. */
   principalArn: arn(/iam::\d{12}:((role|user)\/\S+|root)/, "a role or user", "iam::111122223333:role/Name"),

@@ -19,6 +19,7 @@ import { roleWith, takeRole, withoutGeneratedSuffix } from "../iam/migration";
 import { discoveryTags } from "../vpc/subnets";
 import { ACCESS_POLICIES } from "./access";
 import { CORE_ADDONS, KNOWN_ADDONS, POD_IDENTITY_AGENT } from "./addons/schema";
+import { migrateAwsAuth } from "./aws-auth";
 import { migrateNodeGroups, migrateNodeSecurityGroups } from "./node-groups/migration";
 import { newClusterShape } from "./schema";
 
@@ -88,6 +89,7 @@ export const eksMigration: Migration = {
     aws_eks_pod_identity_association: {
       identity: attributes("namespace service_account"),
       importId: joined(",", "cluster_name", "association_id"),
+      cleared: attributes("target_role_arn disable_session_tags tags"),
     },
     aws_cloudwatch_log_group: { identity: ["name"], importId: joined("", "name"), cleared: ["tags"] },
     aws_ec2_tag: { identity: attributes("resource_id key"), importId: joined(",", "resource_id", "key") },
@@ -348,7 +350,10 @@ function migrateFargate(draft: Draft, subnetIds: readonly string[]): AnyMap {
 function finish(draft: Draft): void {
   const { settings } = draft;
   if (settings.kind !== "eks") return;
-  if (!settings.existing) settings.access = unlessEmpty(migrateAccess(draft));
+  if (!settings.existing) {
+    settings.access = unlessEmpty(migrateAccess(draft));
+    migrateAwsAuth(draft);
+  }
   shareTags(draft);
 }
 

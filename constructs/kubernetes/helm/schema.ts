@@ -78,3 +78,8 @@ export function setPath(name: string): (string | number)[] {
     index === undefined ? key.replace(/\\(.)/g, "$1") : Number(index),
   );
 }
+
+/** The name that `setPath` reads as these keys. */
+export function setName(keys: readonly (string | number)[]): string {
+  return keys.map((key) => String(key).replace(/[.[\\]/g, "\\$&")).join(".");
+}

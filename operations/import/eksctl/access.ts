@@ -1,6 +1,6 @@
 // Who may use the cluster: access entries, `aws-auth` mappings and OIDC providers.
 import { isDeepStrictEqual } from "node:util";
-import { ACCESS_POLICIES } from "../../../constructs/aws/eks/access";
+import { ACCESS_POLICIES, nodeEntryType } from "../../../constructs/aws/eks/access";
 import type { Path } from "../../../constructs/core";
 import { asCode } from "../../../constructs/terraform/migration";
 import type { SourceNode } from "../source-node";
@@ -84,14 +84,9 @@ function convertMapping(cluster: Conversion, mapping: SourceNode): void {
     "If the role has a path, add it to the ARN.",
   );
   const groups = mapping.at("groups").items;
-  const has = (name: string): boolean => groups.some(({ text }) => text === name);
-  if (has("system:nodes")) {
-    const type = has("system:node-proxier")
-      ? "FARGATE_LINUX"
-      : has("eks:kube-proxy-windows")
-        ? "EC2_WINDOWS"
-        : "EC2_LINUX";
-    cluster.put([...at, "type"], cluster.use(mapping), type);
+  const names = groups.map(({ text }) => text);
+  if (names.includes("system:nodes")) {
+    cluster.put([...at, "type"], cluster.use(mapping), nodeEntryType(names));
     return;
   }
   cluster.put([...at, "username"], mapping.at("username"));

@@ -1,4 +1,5 @@
 import { quote, type Rule } from "../../../core";
+import { RESERVED_USERNAME } from "../access";
 import { principalsOf, type EksSubject } from "./subject";
 
 export const invalidAccess: Rule<EksSubject> = {
@@ -36,7 +37,7 @@ export const invalidAccess: Rule<EksSubject> = {
           fix: 'Remove the group. In place of "system:masters", set "policy" to "cluster-admin".',
         };
       }
-      const prefix = /^(system|eks|aws|amazon|iam):/.exec(username)?.[0];
+      const prefix = RESERVED_USERNAME.exec(username)?.[0];
       if (prefix !== undefined) {
         yield {
           path: ["access", name, "username"],
