@@ -32,6 +32,12 @@ export interface Documents {
   readonly passedOver: string[];
 }
 
+/** The namespace that a Kustomization gives the objects of the file or folder at `path`. */
+interface Namespace {
+  readonly piece: SourceNode;
+  readonly path: string;
+}
+
 const READABLE = /\.(ya?ml|json|tf)$/i;
 const TEMPLATE = /\.(gotmpl|tpl|tftpl|tmpl|j2|jsonnet|tfvars|hcl)$/i;
 const RELEVANT =
@@ -42,7 +48,7 @@ const ESSENTIAL =
 
 export async function readPaths(draft: ImportDraft, reader: Reader, paths: readonly string[]): Promise<Documents> {
   const documents: Documents = { named: [], found: [], releases: [], modules: [], passedOver: [] };
-  const namespaces: SourceNode[] = [];
+  const namespaces: Namespace[] = [];
 
   async function readPath(path: string, into: SourceNode[]): Promise<void> {
     if (!isFolder(path)) return readFile(path, into);
@@ -74,12 +80,16 @@ export async function readPaths(draft: ImportDraft, reader: Reader, paths: reado
         if (!isKustomization(document.source)) into.push(document);
         else {
           const listed = resourcesOf(draft, document);
-          if (listed.length > 0 && document.at("namespace").text) namespaces.push(document.at("namespace"));
+          if (document.at("namespace").text) namespaces.push({ piece: document.at("namespace"), path: file });
           resources.push(...listed);
         }
       }
     const isEssential = (): boolean => [...reachOf(file)].some((one) => ESSENTIAL.test(textOf(one) ?? ""));
-    if (into === documents.found && draft.problems.length > earlier && !isEssential()) draft.forgive(earlier);
+    if (into === documents.found && draft.problems.length > earlier && !isEssential())
+      draft.forgive(
+        earlier,
+        resources.length > 0 ? "Import takes its local resources as they are written." : undefined,
+      );
     for (const path of resources) if (!reader.hasRead(path)) await readPath(path, documents.found);
   }
 
@@ -88,11 +98,38 @@ export async function readPaths(draft: ImportDraft, reader: Reader, paths: reado
   for (const list of [documents.named, documents.found])
     for (const object of list) {
       if (!isFluxKustomization(object)) continue;
-      const path = sep + normalize(`${object.at("spec", "path").text}/`);
-      const file = documents.passedOver.map((one) => resolve(one)).find((one) => one.includes(path));
-      if (file) await readPath(file.slice(0, file.lastIndexOf(path) + path.length), documents.found);
+      const path = appliedFolder(object, [...documents.passedOver, ...documents.found.map(fileOf)]);
+      if (path === undefined) continue;
+      await readPath(path, documents.found);
+      const piece = object.at("spec", "targetNamespace");
+      if (piece.text) namespaces.unshift({ piece, path });
     }
   return { ...documents, found: inNamespaces(draft, documents.found, namespaces) };
+}
+
+/** The folder that a Flux Kustomization applies: in the checkout that Flux was bootstrapped from, or else among `files`. */
+function appliedFolder(object: SourceNode, files: readonly string[]): string | undefined {
+  const path = sep + normalize(`${object.at("spec", "path").text ?? "."}/`);
+  const source = object.at("spec", "sourceRef");
+  const isOwn = source.at("kind").text === "GitRepository" && source.at("name").text === "flux-system";
+  const root = isOwn && !path.startsWith(`${sep}..`) ? checkoutOf(resolve(object.source.folder)) : undefined;
+  if (root !== undefined && isFolder(join(root, path))) return join(root, path);
+  return (
+    files
+      .map((file) => resolve(file))
+      .flatMap((file) => (file.includes(path) ? file.slice(0, file.lastIndexOf(path) + path.length) : []))
+      // A folder above the Kustomization may have that name by chance.
+      .find((folder) => !fileOf(object).startsWith(folder))
+  );
+}
+
+function checkoutOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return folder === dirname(folder) ? undefined : checkoutOf(dirname(folder));
+}
+
+function fileOf({ source }: SourceNode): string {
+  return resolve(source.file ?? "");
 }
 
 /** Names the files from which nothing was taken. One that holds what import reads counts as lost. */
@@ -157,17 +194,16 @@ function reachOf(path: string, reached = new Set<string>()): Set<string> {
   return reached;
 }
 
-/** The paths of a Kustomization that only lists local ones, and may set their namespace. Any other is Kustomize's to build. */
+/** The local paths that a Kustomization lists. Whatever else it does, but for a namespace, is Kustomize's to build. */
 function resourcesOf(draft: ImportDraft, document: SourceNode): string[] {
   const { folder, file = "." } = document.source;
   const fix = `Build it first: kubectl kustomize ${quote(dirname(file))} | keelson import -`;
-  const changes = kustomizeChanges(document.value).filter((key) => key !== "namespace");
+  const changes = kustomizeChanges(document.value).filter((key) => key !== "namespace" && key !== "bases");
   if (changes.length > 0) {
     const message = `This Kustomization changes its objects with ${listOf(changes, "and")}, which only Kustomize can apply.`;
     draft.refuse(document.at(changes[0] ?? ""), "import/kustomization", message, fix);
-    return [];
   }
-  return document.at("resources").items.flatMap((entry) => {
+  return [...document.at("resources").items, ...document.at("bases").items].flatMap((entry) => {
     const path = join(folder, entry.text ?? "").replace(/^-$/, "./-");
     if (entry.text && existsSync(path)) return path;
     draft.refuse(entry, "import/kustomization", `${quote(entry.value)} is not a local file or folder.`, fix);
@@ -175,11 +211,10 @@ function resourcesOf(draft: ImportDraft, document: SourceNode): string[] {
   });
 }
 
-/** Gives objects the `namespace` of their Kustomizations. As in Kustomize, the outermost wins. */
-function inNamespaces(draft: ImportDraft, objects: readonly SourceNode[], given: readonly SourceNode[]): SourceNode[] {
-  const fileOf = ({ source }: SourceNode): string => resolve(source.file ?? "");
+/** Gives objects the `namespace` of their Kustomizations. As in Kustomize, the outermost wins, and of equals the first. */
+function inNamespaces(draft: ImportDraft, objects: readonly SourceNode[], given: readonly Namespace[]): SourceNode[] {
   const outerFirst = given
-    .map((piece) => ({ piece, files: reachOf(fileOf(piece)) }))
+    .map(({ piece, path }) => ({ piece, files: reachOf(path) }))
     .sort((a, b) => b.files.size - a.files.size);
   return objects.map((object) => {
     const [outer, ...others] = outerFirst.filter(({ files }) => files.has(fileOf(object)));

@@ -14,7 +14,7 @@ interface Context {
   readonly draft: ImportDraft;
   readonly reader: Reader;
   /** Finds an object that a release refers to, which is then no longer one of the rest. */
-  readonly claim: (reference: SourceNode) => SourceNode | undefined;
+  readonly claim: (reference: SourceNode, release: SourceNode) => SourceNode | undefined;
 }
 
 export interface GitOps {
@@ -25,9 +25,15 @@ export interface GitOps {
 
 export function readGitOps(draft: ImportDraft, reader: Reader, objects: readonly SourceNode[]): GitOps {
   const rest = new Set(objects);
-  const claim = (reference: SourceNode): SourceNode | undefined => {
+  const claim = (reference: SourceNode, release: SourceNode): SourceNode | undefined => {
     const [kind, name] = [reference.at("kind").text, reference.at("name").text];
-    const object = objects.find((one) => one.at("kind").text === kind && one.at("metadata", "name").text === name);
+    const namespaceOf = (one: SourceNode): string | undefined => one.at("metadata", "namespace").text;
+    const wanted = reference.at("namespace").text ?? namespaceOf(release);
+    const named = objects
+      .filter((one) => one.at("kind").text === kind && one.at("metadata", "name").text === name)
+      .filter((one) => wanted === undefined || (namespaceOf(one) ?? wanted) === wanted);
+    // Where the files leave the namespace open, an object beside the release is applied with it.
+    const object = named.find(({ source }) => source.folder === release.source.folder) ?? named[0];
     if (object) rest.delete(object);
     return object;
   };
@@ -74,12 +80,14 @@ function refuseFluxPatches(draft: ImportDraft, object: SourceNode): void {
 function fluxRelease({ reader, claim }: Context, object: SourceNode): Release {
   const spec = object.at("spec");
   const chart = spec.at("chart", "spec");
-  const source = claim(spec.at("chartRef").isGiven ? spec.at("chartRef") : chart.at("sourceRef"));
+  const source = claim(spec.at("chartRef").isGiven ? spec.at("chartRef") : chart.at("sourceRef"), object);
   const url = source?.at("spec", "url").text;
   const target = spec.at("targetNamespace");
   const ownName = [target.text, object.at("metadata", "name").text].filter(Boolean).join("-");
   return {
     piece: object,
+    id: object.at("metadata", "name").text,
+    needs: spec.at("dependsOn"),
     name: spec.at("releaseName").text ?? ownName,
     chart: chart.at("chart").text ?? url ?? spec.at("chartRef", "name").text ?? "",
     repository: url,
@@ -90,15 +98,16 @@ function fluxRelease({ reader, claim }: Context, object: SourceNode): Release {
     namespace: target.isGiven ? target : object.at("metadata", "namespace"),
     isInGit: /^(GitRepository|Bucket)$/.test(chart.at("sourceRef", "kind").text ?? ""),
     unread: [
-      ...otherThan(spec, "chart chartRef releaseName targetNamespace values valuesFrom"),
+      ...otherThan(spec, "chart chartRef releaseName targetNamespace values valuesFrom dependsOn"),
       ...otherThan(chart, "chart version sourceRef interval reconcileStrategy"),
       ...(source ? otherThan(source.at("spec"), "url type ref interval timeout layerSelector") : []),
+      ...(source ? [source.at("spec", "ref", "digest")] : []),
     ],
     addValues(draft) {
-      const sets: SourceNode[] = [];
+      const sets: (() => void)[] = [];
       for (const reference of spec.at("valuesFrom").items) {
         const [kind, name] = [reference.at("kind").text, reference.at("name").text ?? ""];
-        const data = claim(reference)?.at("data", reference.at("valuesKey").text ?? "values.yaml");
+        const data = claim(reference, object)?.at("data", reference.at("valuesKey").text ?? "values.yaml");
         const targetPath = reference.at("targetPath").text;
         if (kind === "Secret") {
           const fix = 'Write them under "values", each secret as { $variable: NAME }.';
@@ -110,11 +119,16 @@ function fluxRelease({ reader, claim }: Context, object: SourceNode): Release {
         } else if (!data?.isGiven) {
           draft.dropped(reference, `The values in the ConfigMap ${quote(name)} are not in the files.`, VALUES_FIX);
         } else if (targetPath === undefined) for (const values of reader.embedded(data)) addValues(draft, values);
-        else sets.push(SourceNode.standingAt(reference, { name: targetPath, value: data.text }));
+        else {
+          const quoted = /^(["'])([^]*)\1$/.exec(data.text ?? "")?.[2];
+          const type = reference.at("literal").value === true ? "literal" : quoted === undefined ? "auto" : "string";
+          const value = type === "string" ? quoted : data.text;
+          sets.push(() => importSet(draft, SourceNode.standingAt(reference, { name: targetPath, value }), { type }));
+        }
       }
       if (spec.at("values").isGiven) addValues(draft, spec.at("values"));
       // Flux lets a targetPath win over the inline values.
-      for (const entry of sets) importSet(draft, entry);
+      for (const set of sets) set();
     },
   };
 }
@@ -184,7 +198,8 @@ function argoReleases({ draft, reader }: Context, application: SourceNode): Rele
       // Argo CD reads "values" only without "valuesObject".
       const inline = helm.at("valuesObject").isGiven ? [helm.at("valuesObject")] : reader.embedded(helm.at("values"));
       for (const values of inline) addValues(draft, values);
-      for (const entry of helm.at("parameters").items) importSet(draft, entry, entry.at("forceString").value === true);
+      for (const entry of helm.at("parameters").items)
+        importSet(draft, entry, { type: entry.at("forceString").value === true ? "string" : "auto" });
     };
     const name = helm.at("releaseName").text ?? application.at("metadata", "name").text ?? "";
     const [version, namespace] = [source.at("targetRevision"), spec.at("destination", "namespace")];
@@ -193,7 +208,10 @@ function argoReleases({ draft, reader }: Context, application: SourceNode): Rele
       ...otherThan(helm, "releaseName values valuesObject valueFiles parameters ignoreMissingValueFiles"),
     ];
     const isInGit = !source.at("chart").isGiven && !repository.startsWith("oci://");
-    return [{ piece: source, name, chart, repository, version, namespace, isInGit, unread, addValues: addAll }];
+    const cluster = spec.at("destination", "name").text ?? spec.at("destination", "server").text;
+    return [
+      { piece: source, name, cluster, chart, repository, version, namespace, isInGit, unread, addValues: addAll },
+    ];
   });
 }
 

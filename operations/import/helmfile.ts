@@ -2,26 +2,24 @@
 import { isAbsolute, join } from "node:path";
 import { quote } from "../../constructs/core";
 import { KARPENTER_CHARTS } from "../../constructs/karpenter/versions";
-import { addValues, importSet, otherThan, type Release } from "./release";
+import { addValues, importSet, isSet, otherThan, type Release } from "./release";
 import type { ImportDraft } from "./draft";
-import type { SourceNode } from "./source-node";
+import { SourceNode } from "./source-node";
 import { TEMPLATE_FIX, type Reader } from "./read";
 
 const INCLUDES = ["bases", "helmfiles", "environments", "templates", "helmDefaults"];
 const READ_KEYS = ["name", "namespace", "chart", "version", "values", "set", "installed"];
+/** The last four say how Helmfile runs. `helmfile build` writes them. */
+const TOP_KEYS = "releases repositories namespace commonLabels filepath renderedvalues helmBinary kustomizeBinary";
 
 export function isHelmfile(document: SourceNode): boolean {
   return ["releases", "repositories", ...INCLUDES].some((key) => document.keys.includes(key));
 }
 
 export function helmfileReleases(draft: ImportDraft, documents: readonly SourceNode[], reader: Reader): Release[] {
-  for (const piece of documents.flatMap((document) => INCLUDES.map((key) => document.at(key)))) {
-    if (piece.isGiven)
-      draft.dropped(
-        piece,
-        `${quote(piece.path.at(-1))} is not read.`,
-        'If it bears on a release, import the output of "helmfile build".',
-      );
+  for (const piece of documents.flatMap((document) => otherThan(document, TOP_KEYS)).filter(isSet)) {
+    const fix = 'If it bears on a release, import the output of "helmfile build".';
+    draft.dropped(piece, `${quote(piece.path.at(-1))} is not read.`, fix);
   }
 
   const repositories = documents.flatMap((document) => document.at("repositories").items);
@@ -43,18 +41,25 @@ export function helmfileReleases(draft: ImportDraft, documents: readonly SourceN
             : [entry])
             addValues(draft, values);
         }
-        for (const entry of listAt(draft, release.at("set"))) importSet(draft, entry);
+        for (const entry of listAt(draft, release.at("set"))) importSet(draft, entry, { hasLists: false });
       };
-      const [version, namespace] = [release.at("version"), release.at("namespace")];
+      // The file's namespace wins over a release's (ApplyOverrides in Helmfile's state.go).
+      const common = new SourceNode(release.source).at("namespace");
+      const [version, namespace] = [release.at("version"), common.text ? common : release.at("namespace")];
       return [
         {
           piece: release,
+          id: name,
+          needs: release.at("needs"),
           name,
           chart: repository ? chart.slice(chart.indexOf("/") + 1) : chart,
           repository: repository?.at("url").text,
           version,
           namespace,
-          unread: otherThan(release, READ_KEYS.join(" ")),
+          unread: [
+            ...otherThan(release, `${READ_KEYS.join(" ")} needs`),
+            ...(repository ? otherThan(repository, "name url oci") : []),
+          ],
           addValues: addAll,
         },
       ];

@@ -14,7 +14,7 @@ import { importOperators, operatorBlocks } from "./operators";
 import { Reader } from "./read";
 import type { SourceNode } from "./source-node";
 import { Placeholders, type PlaceholderValues } from "./placeholders";
-import { autoModeBlock, karpenterBlock } from "./validation";
+import { autoModeBlock, checkBlocks, karpenterBlock } from "./validation";
 
 export interface Imported {
   /** A whole fleet file if there are `clusters`, and else a block for a cluster. Absent when there is an error. */
@@ -54,7 +54,8 @@ export async function importPaths(
     importOperators(operators, placeholders, releases),
   );
   const hasKarpenter = hasChart || !karpenter.isEmpty;
-  for (const draft of [karpenter, autoMode, ...clusters]) placeholders.review(draft);
+  for (const draft of [karpenter, autoMode, ...clusters.flatMap((one) => [one, one.untyped])])
+    placeholders.review(draft);
 
   const isEmpty =
     !problems.some(isError) && !hasKarpenter && autoMode.isEmpty && operators.isEmpty && clusters.length === 0;
@@ -77,8 +78,9 @@ export async function importPaths(
   const blocks: AnyMap = mergeValues(
     hasKarpenter ? { karpenter: karpenterBlock(karpenter) } : {},
     autoMode.isEmpty ? {} : { autoMode: autoModeBlock(autoMode) },
-    operatorBlocks(operators, { hasCluster: clusters.length > 0 }),
+    operatorBlocks(operators),
   );
+  if (clusters.length === 0 && !problems.some(isError)) checkBlocks(blocks, [karpenter, autoMode], operators);
   const result = clusters.length > 0 && !problems.some(isError) ? fleetOf(clusters, blocks) : blocks;
   const isRefused = problems.some(isError);
   const namesIn = (draft: ImportDraft, key: string): string[] => Object.keys(draft.get(key) ?? {});
@@ -97,7 +99,7 @@ export async function importPaths(
       release: namesIn(operators, "releases").length,
     },
     losesSettings: problems.some(({ rule }) => rule === LOST),
-    failsCheck: [karpenter, operators, ...clusters].some((draft) => draft.failsCheck),
+    failsCheck: [karpenter, autoMode, operators, ...clusters].some((draft) => draft.failsCheck),
     // Notes on a result that is not printed would only bury the errors. Where nothing was found, they say why.
     problems: isRefused && !isEmpty ? problems.filter(isError) : dedupeNotes(problems, names),
   };

@@ -16,14 +16,16 @@ const KEYS = {
   queue_kms_master_key_id: "interruptionQueue.kmsKeyId",
   create_access_entry: "createAccessEntry",
   node_iam_role_additional_policies: "nodePolicies",
-  // The name up to version 19.
-  iam_role_additional_policies: "nodePolicies",
   node_iam_role_permissions_boundary: "permissionsBoundary",
   iam_role_permissions_boundary_arn: "permissionsBoundary",
+  // The names up to version 19.
+  iam_role_additional_policies: "nodePolicies",
+  iam_role_permissions_boundary: "permissionsBoundary",
+  irsa_permissions_boundary_arn: "permissionsBoundary",
 };
 /** What Keelson does anyway, and Terraform's own arguments. */
 const IMPLIED =
-  /^(source|version|depends_on|providers|count|for_each|cluster_name|enable_v1_permissions|enable_inline_policy|irsa_oidc_provider_arn)$/;
+  /^(source|version|depends_on|providers|count|for_each|cluster_name|enable_v1_permissions|enable_inline_policy|enable_karpenter_instance_profile_creation|irsa_oidc_provider_arn)$/;
 const STATEMENT_KEYS = ["sid", "effect", "actions", "resources", "condition", "conditions"];
 const OUTPUT = /^\$\{module\.([\w-]+)(?:\[0\])?\.(\w+)\}$/;
 
@@ -68,7 +70,7 @@ export function importModule(draft: ImportDraft, call: SourceNode): void {
   const isOff = (key: string): boolean => typeof call.at(key).value === "boolean" && input(key).value === false;
   const isOn = (key: string): boolean => typeof call.at(key).value === "boolean" && input(key).value === true;
 
-  for (const key of ["create", "create_iam_role"]) if (call.at(key).value === true) input(key);
+  for (const key of ["create", "create_iam_role", "create_irsa"]) if (call.at(key).value === true) input(key);
   if (isOff("enable_spot_termination")) put("interruptionQueue", call.at("enable_spot_termination"));
   for (const [theirs, ours] of Object.entries(KEYS)) {
     const piece = input(theirs);

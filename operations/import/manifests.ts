@@ -27,7 +27,6 @@ export function isManifest(document: SourceNode): boolean {
 
 export function importManifests(karpenter: ImportDraft, autoMode: ImportDraft, objects: readonly SourceNode[]): void {
   const seen = new Map<string, SourceNode>();
-  const skipped = new Set<string>();
   const kubelets: PoolKubelet[] = [];
 
   for (const object of objects) {
@@ -46,13 +45,11 @@ export function importManifests(karpenter: ImportDraft, autoMode: ImportDraft, o
       const fix = "Turn it into v1beta1 with the karpenter-convert of Karpenter 0.32, and import the result.";
       draft.refuse(object, "import/unsupported-api", `${kind} is from Karpenter's alpha API.`, fix);
     } else if (section === undefined && !/^(NodePool|EC2NodeClass)$/.test(kind)) {
-      if (!skipped.has(kind))
-        draft.dropped(
-          object,
-          `Objects of the kind ${quote(kind)} are left out.`,
-          'Those that you need can go under the cluster\'s "manifests".',
-        );
-      skipped.add(kind);
+      draft.dropped(
+        object,
+        `Objects of the kind ${quote(kind)} are left out.`,
+        'Those that you need can go under the cluster\'s "manifests".',
+      );
     } else if (section === undefined || !versions.includes(version)) {
       const fix = "Import a NodePool of karpenter.sh or an EC2NodeClass of karpenter.k8s.aws, in v1 or v1beta1.";
       draft.refuse(

@@ -3,12 +3,10 @@ import { addonOfChart } from "../../constructs/addons";
 import type { AddonDefinition } from "../../constructs/addons/definition";
 import { accountSettingsIn } from "../../constructs/addons/plan";
 import { addonSchema } from "../../constructs/addons/settings";
-import { NEWEST_VERSION } from "../../constructs/aws/eks/fields";
 import { isError, quote, stepsTo, unlessEmpty, type AnyMap, type Path } from "../../constructs/core";
 import { mapAt } from "../../constructs/core/differences";
 import { withoutValue } from "../../constructs/core/maps";
 import { chartSource, RELEASE_NAME } from "../../constructs/kubernetes/helm/schema";
-import { checkFleet } from "../../stacks/fleet/check";
 import { coerceUntypedScalars } from "../../stacks/fleet/scalars";
 import { ImportDraft } from "./draft";
 import type { Placeholders } from "./placeholders";
@@ -24,6 +22,7 @@ const PLACEHOLDER = /\$\{|\{\{/;
 
 /** Adds `addons` and `releases` to the draft. A release that cannot be read is named, and stops no other. */
 export function importOperators(draft: ImportDraft, placeholders: Placeholders, releases: readonly Release[]): void {
+  const places = new Map<Release, Path>();
   for (const release of releases) {
     const earlier = draft.problems.length;
     const own = new ImportDraft(draft.key, draft.problems);
@@ -32,25 +31,41 @@ export function importOperators(draft: ImportDraft, placeholders: Placeholders, 
       isOwnText: (form) => form !== "braces" && !(form === "template" && release.isTemplate),
     });
     const errors = draft.problems.slice(earlier).filter(isError);
-    if (at && errors.length === 0) draft.include(at, own);
-    else {
+    if (at && errors.length === 0) {
+      draft.include(at, own);
+      places.set(release, at);
+    } else {
       // Its other notes speak of a result that it is not in.
       draft.problems.splice(earlier, Infinity, ...errors);
       draft.forgive(earlier, `The release ${quote(release.name)} is left out.`);
     }
   }
+  for (const [release, at] of places) importNeeds(draft, release, at, places);
+  const [first, ...others] = [...places.keys()].filter(({ cluster }) => cluster !== undefined);
+  const other = others.find(({ cluster }) => cluster !== first?.cluster);
+  if (other) {
+    const message = `The releases are for several clusters, such as ${quote(first?.cluster)} and ${quote(other.cluster)}, and the result holds them all.`;
+    draft.changed(other.piece, message, "Remove those of other clusters.");
+  }
 }
 
-/** The finished blocks. Without a cluster of their own, they are checked on one that exists and has the newest version. */
-export function operatorBlocks(draft: ImportDraft, { hasCluster }: { hasCluster: boolean }): AnyMap {
+/** Flux names what a release waits for by `name`, Helmfile as `NAMESPACE/NAME`, and Terraform by its address. */
+function importNeeds(draft: ImportDraft, release: Release, at: Path, places: ReadonlyMap<Release, Path>): void {
+  const keys = (release.needs?.items ?? []).flatMap((need) => {
+    const wanted = (need.text ?? need.at("name").text ?? "").replace(/^.*\/|^\$\{|\}$/g, "");
+    const [found, second] = [...places].filter(([other]) => other !== release && other.id === wanted);
+    if (found && !second) return found[1].slice(1);
+    const message = `The release waits for ${quote(wanted)}, which is not one of the imported add-ons and releases.`;
+    draft.changed(need, message, 'Karpenter comes first anyway. Name anything else in "dependsOn".');
+    return [];
+  });
+  if (keys.length > 0) draft.set([...at, "dependsOn"], [...new Set(keys)], release.needs);
+}
+
+export function operatorBlocks(draft: ImportDraft): AnyMap {
   const { spelling } = draft.asSource();
   const source = { data: draft.block, folder: ".", spelling: (path: Path) => spelling?.([draft.key, ...path]) };
-  const blocks = mapAt(coerceUntypedScalars(source, [{ at: [], settings: draft.block }], draft.block).coerced);
-  if (hasCluster || draft.isEmpty) return blocks;
-  const cluster = { kind: "eks", existing: true, region: "us-east-1", kubernetesVersion: NEWEST_VERSION, ...blocks };
-  for (const problem of checkFleet({ data: { version: 1, clusters: { cluster } }, folder: "." }).problems)
-    if (String(problem.path[2]) in blocks) draft.checked(draft.originOf(problem.path.slice(2)), problem);
-  return blocks;
+  return mapAt(coerceUntypedScalars(source, [{ at: [], settings: draft.block }], draft.block).coerced);
 }
 
 /** Writes one release's settings, and gives their place in the cluster. */

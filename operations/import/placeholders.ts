@@ -67,6 +67,8 @@ function isLiteral({ form, name }: Found, path: Path): boolean {
   if (form === "bare") return /^[A-Z]\w*[a-z]/.test(name);
   // The kubelet expands these in a container, and Helm those in the values that a chart passes to `tpl`.
   if (form === "parentheses") return path.some((step) => /^(env|args|command)$/.test(String(step)));
+  // EKS fills these in the username of an access entry.
+  if (form === "template" && path[0] === "access") return /^SessionName(Raw)?$/.test(name);
   return form === "template" && path[0] === "values" && /^(Release|Chart)\./.test(name);
 }
 

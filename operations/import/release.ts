@@ -13,6 +13,12 @@ import { SourceNode } from "./source-node";
 export interface Release {
   readonly piece: SourceNode;
   readonly name: string;
+  /** What another release's `needs` calls it. */
+  readonly id?: string;
+  /** The list of what must be installed first. */
+  readonly needs?: SourceNode;
+  /** The cluster that it is for, if its tool serves several. */
+  readonly cluster?: string;
   /** The chart's name, path or address. */
   readonly chart: string;
   /** Where the chart comes from, if the files say. */
@@ -38,8 +44,12 @@ export function otherThan(piece: SourceNode, keys: string): SourceNode[] {
   return piece.keys.filter((key) => !keys.split(" ").includes(key)).map((key) => piece.at(key));
 }
 
-export function noteUnread(draft: ImportDraft, { unread }: Release): void {
-  const given = unread.filter(({ value }) => !["null", "[]", "{}", undefined].includes(JSON.stringify(value)));
+export function isSet({ value }: SourceNode): boolean {
+  return !["null", "[]", "{}", '""', undefined].includes(JSON.stringify(value));
+}
+
+export function noteUnread(draft: ImportDraft, { unread }: Pick<Release, "unread">): void {
+  const given = unread.filter(isSet);
   const isProcedure = (piece: SourceNode): boolean =>
     PROCEDURE.test(String(piece.path.at(-1))) &&
     piece.at("crds").text !== "Skip" &&
@@ -84,7 +94,7 @@ export function importReleases(draft: ImportDraft, releases: readonly Release[])
   if (found === undefined) return false;
   importRelease(draft, found);
   found.addValues(draft);
-  noteUnread(draft, found);
+  noteUnread(draft, { unread: found.unread.concat(found.needs ?? []) });
   return true;
 }
 
@@ -137,8 +147,15 @@ function importRelease(
   }
 }
 
+interface SetOptions {
+  /** As in the Helm provider: `string` for `--set-string`, and `literal` for `--set-literal`. */
+  readonly type?: string;
+  /** Whether `{a,b}` reaches Helm as a list. Helmfile escapes it. */
+  readonly hasLists?: boolean;
+}
+
 /** One of Helm's `--set`s, whose name is a path with `\.` for a dot inside a key. */
-export function importSet(draft: ImportDraft, entry: SourceNode, isText = false): void {
+export function importSet(draft: ImportDraft, entry: SourceNode, options: SetOptions = {}): void {
   const name = entry.at("name").text;
   const given = entry.at(entry.keys.includes("values") ? "values" : "value");
   const path = setPath(name ?? "");
@@ -155,13 +172,22 @@ export function importSet(draft: ImportDraft, entry: SourceNode, isText = false)
     );
     return;
   }
-  draft.set(["values", ...path], isText ? given.text : asHelmTypes(given.value), given);
+  draft.set(["values", ...path], asHelmReads(given, options), given);
 }
 
-/** Helm types what it is given with `--set`, even if the Helmfile quotes it. */
-function asHelmTypes(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(asHelmTypes);
-  return typeof value === "string" && /^(true|false|null|0|-?[1-9]\d{0,14})$/.test(value) ? JSON.parse(value) : value;
+/** Helm unescapes and types what it is given with `--set`, even if the file quotes it (its pkg/strvals). */
+function asHelmReads(piece: SourceNode, { type, hasLists = true }: SetOptions): unknown {
+  const { value, text } = piece;
+  if (Array.isArray(value)) return piece.items.map((item) => asHelmReads(item, { type, hasLists: false }));
+  if (type === "literal") return text;
+  if (text === undefined || (typeof value !== "string" && type !== "string")) return value;
+  const scalar = (escaped: string): unknown => {
+    const plain = escaped.replace(/\\([^])/g, "$1");
+    const isTyped = type !== "string" && /^(true|false|null|0|-?[1-9]\d{0,14})$/i.test(plain);
+    return isTyped ? JSON.parse(plain.toLowerCase()) : plain;
+  };
+  const list = hasLists ? /^\{(?!\{)([^]*)\}$/.exec(text)?.[1] : undefined;
+  return list === undefined ? scalar(text) : list.split(/(?<!\\),/).map(scalar);
 }
 
 export const CHART_KEYS = (karpenterValueNames().sections[""] ?? "").split(" ");

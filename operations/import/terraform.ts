@@ -76,7 +76,7 @@ export async function readTerraform(draft: ImportDraft, reader: Reader, file: st
     } else if (kind === "resource" && argument)
       found.manifests.push(...(await documentsOf(draft, reader, block.at(argument)))());
     else if (kind === "resource" && label === "helm_release")
-      found.releases.push(await releaseOf(draft, reader, block));
+      found.releases.push({ ...(await releaseOf(draft, reader, block)), id: header.slice(1).join(".") });
     else {
       others.push(header);
       continue;
@@ -103,6 +103,7 @@ async function releaseOf(draft: ImportDraft, reader: Reader, block: SourceNode):
   const filled = reader.fill(block, NO_LOCALS);
   return {
     piece: block,
+    needs: block.at("depends_on"),
     name: filled.at("name").text ?? "",
     chart: filled.at("chart").text ?? "",
     repository: filled.at("repository").text,
@@ -110,12 +111,12 @@ async function releaseOf(draft: ImportDraft, reader: Reader, block: SourceNode):
     namespace: filled.at("namespace"),
     unread: otherThan(
       block,
-      `name chart repository version namespace values count for_each set_list${typeof block.at("set").value === "string" ? "" : " set"}`,
+      `name chart repository version namespace values count for_each depends_on set_list${typeof block.at("set").value === "string" ? "" : " set"}`,
     ),
     addValues(draft) {
       for (const document of layers.flatMap((read) => read())) addValues(draft, document);
       for (const entry of [...filled.at("set").items, ...filled.at("set_list").items])
-        importSet(draft, entry, entry.at("type").text === "string");
+        importSet(draft, entry, { type: entry.at("type").text });
     },
   };
 }

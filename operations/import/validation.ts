@@ -1,15 +1,17 @@
 // Holds the draft against the schema and rules that `keelson check` will use, and points at the user's own lines.
 import * as z from "zod";
+import { EKS_VERSIONS } from "../../constructs/aws/eks/fields";
 import { roleName } from "../../constructs/aws/fields";
 import { valueAt, withValue, type AnyMap } from "../../constructs/core/maps";
 import { parseSpec } from "../../constructs/core/parse";
-import { isError } from "../../constructs/core/problem";
+import { isError, type Problem } from "../../constructs/core/problem";
 import { UNKNOWN_TEXT } from "../../constructs/core/tokens";
 import { listOf, quote } from "../../constructs/core/wording";
 import { autoModePoolsSchema } from "../../constructs/karpenter/auto-mode/schema";
 import { checkNodePools } from "../../constructs/karpenter/node-pools/rules";
 import { aliasOf } from "../../constructs/karpenter/node-pools/rules/subject";
 import { karpenterSchema, type KarpenterSpec } from "../../constructs/karpenter/schema";
+import { checkFleet } from "../../stacks/fleet/check";
 import { coerceUntypedScalars, withRawScalars } from "../../stacks/fleet/scalars";
 import type { ImportDraft } from "./draft";
 import { SourceNode } from "./source-node";
@@ -22,10 +24,40 @@ export function karpenterBlock(draft: ImportDraft): AnyMap | undefined {
   return inOrderOf(karpenterSchema, { ...nodeRole(draft, result.spec), ...result.input });
 }
 
-/** The finished `autoMode:` block. Its rules need the cluster, and so wait for `keelson check`. */
+/** The finished `autoMode:` block. */
 export function autoModeBlock(draft: ImportDraft): AnyMap | undefined {
   const result = validated(draft, autoModePoolsSchema);
   return result && inOrderOf(autoModePoolsSchema, result.input);
+}
+
+/**
+ * Checks blocks that came without a cluster, on one that exists and suits them: in the region that they name, and of the
+ * newest version on which the least is wrong.
+ */
+export function checkBlocks(blocks: AnyMap, pools: readonly ImportDraft[], operators: ImportDraft): void {
+  const region = /\b([a-z]{2}(-gov)?-(north|south|east|west|central)+-\d)[a-z]?\b/.exec(JSON.stringify(blocks))?.[1];
+  const cluster = {
+    kind: "eks",
+    existing: true,
+    name: { $variable: "name" },
+    region: region ?? "us-east-1",
+    ...blocks,
+  };
+  const errorsIn = (problems?: readonly Problem[]): number => problems?.filter(isError).length ?? Infinity;
+  let best: Problem[] | undefined;
+  for (const kubernetesVersion of Object.keys(EKS_VERSIONS).reverse()) {
+    const data = { version: 1, variables: { name: {} }, clusters: { cluster: { ...cluster, kubernetesVersion } } };
+    const found = checkFleet({ data, folder: "." }).problems.filter(({ path }) => String(path[2]) in blocks);
+    if (errorsIn(found) < errorsIn(best)) best = found;
+    if (errorsIn(best) === 0) break;
+  }
+  const said = new Set(operators.problems.map(({ rule }) => rule));
+  for (const problem of best ?? []) {
+    const own = pools.find(({ key }) => key === problem.path[2]);
+    if (own === undefined) operators.checked(operators.originOf(problem.path.slice(2)), problem);
+    else if (isError(problem) && !(own.failsCheck && said.has(problem.rule)))
+      own.checked(own.originOf(problem.path.slice(3)), problem);
+  }
 }
 
 function inOrderOf({ shape }: z.ZodObject, block: AnyMap): AnyMap {

@@ -140,6 +140,16 @@ test("roles and access keep their scope", async () => {
   });
 });
 
+test("a username keeps the session's name for EKS to fill", async () => {
+  const mapping = { arn: `${ROLE}/ops`, username: "ops:{{SessionName}}", groups: ["ops"] };
+  expect((await clusterOf(config({ iamIdentityMappings: [mapping] }))).access.ops.username).toBe(mapping.username);
+});
+
+test.each(["minSize", "privateNetworking"])("a placeholder without a value for %s gets no default", async (key) => {
+  const { stdout, stderr } = await importOf(withGroup({ [key]: "${WANTED}" }));
+  expect([stdout, stderr]).toEqual(["", expect.stringContaining("Add --set WANTED=VALUE")]);
+});
+
 test("repair actions get the names that EKS knows", async () => {
   const nodeRepairConfig = {
     enabled: true,

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { parse, stringify } from "yaml";
 import { keelson } from "../../support/cli";
 import { errorsOf, importOf, write } from "./support";
@@ -112,11 +113,91 @@ test("a Helmfile's registry gets its scheme, and each release its own values", a
   });
 });
 
-test("Terraform's helm_release comes in", async () => {
-  const lines = Object.entries({ name: "web", ...WEB }).map(([key, value]) => `${key} = "${value}"`);
-  const { stdout } = await keelson("import", write("web.tf", `resource "helm_release" "a" {\n${lines.join("\n")}\n}`));
-  expect(parse(stdout)).toEqual({ releases: { web: WEB } });
+test("Terraform's helm_release comes in, with its order and its lists", async () => {
+  const block = (label, name, more = "") => {
+    const lines = Object.entries({ name, ...WEB }).map(([key, value]) => `${key} = "${value}"`);
+    return `resource "helm_release" "${label}" {\n${lines.join("\n")}\n${more}\n}\n`;
+  };
+  const more = 'depends_on = [helm_release.a]\nset = [{ name = "hosts", value = "{a,b}" }]';
+  const { stdout } = await keelson("import", write("web.tf", block("a", "db") + block("b", "web", more)));
+  expect(parse(stdout).releases).toEqual({
+    db: WEB,
+    web: { ...WEB, values: { hosts: ["a", "b"] }, dependsOn: ["db"] },
+  });
 }, 60_000);
+
+test("a HelmRelease takes the ConfigMap of its own namespace", async () => {
+  const configMap = (namespace) => ({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "values", namespace },
+    data: { "values.yaml": `from: ${namespace}` },
+  });
+  const release = flux("web", WEB.repository, { valuesFrom: [{ kind: "ConfigMap", name: "values" }] });
+  const { stdout } = await importOf([configMap("other"), configMap("apps"), ...release]);
+  expect(parse(stdout).releases.web.values).toEqual({ from: "apps" });
+});
+
+test("what a release waits for in Flux or a Helmfile becomes dependsOn", async () => {
+  const { releases } = await blocksOf([
+    ...flux("web", WEB.repository, { dependsOn: [{ name: "db" }] }),
+    ...flux("db", WEB.repository, { releaseName: "store" }),
+    { releases: [{ name: "api", chart: "oci://example.com/api", version: "1.2.3", needs: ["apps/web"] }] },
+  ]);
+  expect([releases.web.dependsOn, releases.api.dependsOn]).toEqual([["store"], ["web"]]);
+});
+
+test("a Helmfile's namespace wins, and its hooks and a repository's login are named", async () => {
+  const { status, stdout, stderr } = await importOf(
+    {
+      namespace: "apps",
+      hooks: [{ command: "true" }],
+      repositories: [{ name: "r", url: WEB.repository, username: "me" }],
+      releases: [{ name: "web", chart: "r/web", version: "1.2.3", namespace: "own" }],
+    },
+    "--strict",
+  );
+  expect([status, parse(stdout)]).toEqual([1, { releases: { web: WEB } }]);
+  expect(stderr).toMatch(/"hooks" is not read[^]*"username" cannot be carried over/);
+});
+
+test.each([
+  [{ value: "{a,b\\,c,1}" }, ["a", "b,c", 1]],
+  [{ value: "{1,2}", forceString: true }, ["1", "2"]],
+  [{ value: "a\\,b" }, "a,b"],
+  [{ value: "True" }, true],
+])("Argo CD's parameter %j is read as Helm reads it", async (parameter, expected) => {
+  const helm = { releaseName: "web", parameters: [{ name: "key", ...parameter }] };
+  const source = { repoURL: WEB.repository, chart: "web", targetRevision: "1.2.3", helm };
+  const { releases } = await blocksOf(applicationSet([{ clusters: {} }], source));
+  expect(releases.web.values).toEqual({ key: expected });
+});
+
+test("a cluster's folder leads to what Flux applies from the same checkout, past changes that are named", async () => {
+  const sourceRef = { kind: "GitRepository", name: "flux-system" };
+  const spec = { sourceRef, path: "./apps/prod", targetNamespace: "shop" };
+  write("repo/.git/HEAD", "");
+  write("repo/apps/prod/kustomization.yaml", {
+    namespace: "inner",
+    bases: ["../base"],
+    labels: [{ pairs: { a: "b" } }],
+  });
+  write("repo/apps/base/web.yaml", flux("web", WEB.repository));
+  const sync = { apiVersion: "kustomize.toolkit.fluxcd.io/v1", kind: "Kustomization", spec };
+  const { status, stdout, stderr } = await keelson("import", dirname(write("repo/prod/apps.yaml", sync)), "--strict");
+  expect([status, parse(stdout)]).toEqual([1, { releases: { web: { ...WEB, namespace: "shop" } } }]);
+  expect(stderr).toContain('changes its objects with "labels"');
+});
+
+test("a Flux path does not lead to a folder above that has the same name", async () => {
+  const sync = { apiVersion: "kustomize.toolkit.fluxcd.io/v1", kind: "Kustomization", spec: { path: "./infra" } };
+  write("infra/other/db.yaml", flux("db", WEB.repository));
+  const { stdout } = await keelson(
+    "import",
+    dirname(write("infra/own/a.yaml", [sync, ...flux("web", WEB.repository)])),
+  );
+  expect(parse(stdout)).toEqual({ releases: { web: WEB } });
+});
 
 describe("an ApplicationSet", () => {
   const source = { repoURL: WEB.repository, chart: "{{ .chart }}", targetRevision: "1.2.3" };

@@ -178,6 +178,28 @@ describe("a folder", () => {
   );
 });
 
+describe("--strict without a cluster", () => {
+  const auto = (name) =>
+    pool("auto", { node: { nodeClassRef: { group: "eks.amazonaws.com", kind: "NodeClass", name } } });
+
+  test.each([
+    ["an Auto Mode pool without its class", [auto("gone")]],
+    ["Karpenter beside Auto Mode", [auto("default"), pool(), nodeClass()]],
+  ])("refuses what check would: %s", async (_, objects) => {
+    const { status, stderr } = await importOf(objects, "--strict");
+    expect([status, stderr]).toEqual([1, expect.stringContaining('"keelson check" will refuse this')]);
+  });
+
+  test("accepts what suits only an older version and another region", async () => {
+    const requirements = [{ key: "topology.kubernetes.io/zone", operator: "In", values: ["ap-south-1a"] }];
+    const objects = [
+      pool("main", { node: { requirements } }),
+      nodeClass({ amiSelectorTerms: [{ alias: "al2@latest" }] }),
+    ];
+    expect((await importOf(objects, "--strict")).status).toBe(0);
+  });
+});
+
 describe("GitOps", () => {
   const flux = (spec) => ({
     apiVersion: "helm.toolkit.fluxcd.io/v2",

@@ -11,6 +11,8 @@ export class Conversion extends ImportDraft {
   /** The fleet's Terraform variables. */
   readonly variables: AnyMap = {};
   readonly region: string;
+  /** The text that stands where a number or a switch belongs. It may be a placeholder without a value. */
+  readonly untyped = new ImportDraft(this.key, this.problems);
   private readonly read = new Set<string>();
   private readonly entered = new Set<string>();
 
@@ -40,13 +42,17 @@ export class Conversion extends ImportDraft {
   /** A switch, which may be absent. */
   flag(piece: SourceNode): boolean | undefined {
     const text = piece.text?.toLowerCase() ?? "";
-    if (!/^(true|yes|on|false|no|off)$/.test(text)) return undefined;
+    if (!/^(true|yes|on|false|no|off)$/.test(text)) return this.keepUntyped(piece);
     this.use(piece);
     return /^(true|yes|on)$/.test(text);
   }
 
   number(piece: SourceNode): number | undefined {
-    return typeof piece.value === "number" ? Number(this.use(piece).value) : undefined;
+    return typeof piece.value === "number" ? Number(this.use(piece).value) : this.keepUntyped(piece);
+  }
+
+  private keepUntyped(piece: SourceNode): undefined {
+    if (piece.text !== undefined) this.untyped.set([piece.path.join(".")], piece.text, piece);
   }
 
   /** Labels or tags, as they were typed. */
