@@ -10,9 +10,10 @@ import { useMirrors } from "../constructs/kubernetes/mirrors.construct";
 import { Backend } from "../constructs/terraform/backend.construct";
 import { CheckedScope } from "../constructs/terraform/component.construct";
 import { createElement, transformAll } from "../constructs/terraform/element.construct";
+import type { TerraformSource } from "../constructs/terraform/hcl/parse";
 import { protect } from "../constructs/terraform/lifecycle.construct";
 import { movedInto } from "../constructs/terraform/moves.construct";
-import { startOwnedRecord } from "../constructs/terraform/stack-files.construct";
+import { carryFile, startOwnedRecord, withoutCarried } from "../constructs/terraform/stack-files.construct";
 import { encode, resolved } from "../constructs/terraform/text.construct";
 import { realName, stackPrefixOf, type FleetCluster } from "./fleet/cluster-kind";
 import { Binder, type FactSources } from "./fleet/intrinsics.construct";
@@ -41,6 +42,7 @@ export class ClusterStack extends TerraformStack {
   private readonly fleet: FleetSettings;
   private readonly binder: Binder;
   private readonly plain?: PlainTerraform;
+  private readonly files: readonly TerraformSource[];
   private readonly imports: Record<string, string>;
 
   constructor(
@@ -67,6 +69,8 @@ export class ClusterStack extends TerraformStack {
     this.imports = mapValues(mapAt(cluster.spec, "imports", role), (id) => encode(this.bind(String(id))));
     for (const move of listAt(cluster.spec, "terraform", role, "moved")) movedInto(this).add(String(mapAt(move).to));
     if (valueAt(cluster.spec, ["terraform", role])) this.plain = new PlainTerraform(this, cluster, role, this.binder);
+    this.files = (valueAt(cluster.spec, ["retired"]) ? undefined : cluster.terraformFiles?.[role]) ?? [];
+    for (const file of this.files) carryFile(this, file);
   }
 
   /** Preparing resolves every token once more, to find references between stacks. Only a user's own code makes those. */
@@ -134,7 +138,7 @@ export class ClusterStack extends TerraformStack {
     addImports(json, resolved(this, this.imports));
     const clashes = this.plain?.addTo(json) ?? [];
     refuseAny(this.cluster, [...clashes, ...danglingReferences(json, this.binder.wanted, this.role)]);
-    return this.rewrite?.(json) ?? json;
+    return this.rewrite?.(json) ?? this.files.reduce(withoutCarried, json);
   }
 }
 

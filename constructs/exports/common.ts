@@ -3,6 +3,7 @@ export { formatProblem, KeelsonError, type Problem, type Severity } from "../cor
 export type { Waiver } from "../core/rule";
 export type { ComponentProps, Dependency } from "../terraform/component.construct";
 export { useMirrors } from "../kubernetes/mirrors.construct";
+export { TerraformFile, type TerraformFileProps } from "../terraform/stack-files.construct";
 export type { Transform, Transforms } from "../terraform/transform";
 export type { Finding, Rule } from "../core/rule";
 export type { ChartValueNames } from "../kubernetes/helm/chart";

@@ -1,19 +1,23 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import {
   App,
   TerraformAsset,
+  TerraformElement,
   TerraformModule,
   TerraformResource,
   TerraformStack,
   type IStackSynthesizer,
   type ISynthesisSession,
-  type TerraformElement,
 } from "cdktf";
 import { Construct } from "constructs";
-import { hashFiles, holds, listFolder, NOT_OF_A_CHART, refusal, type AnyMap } from "../core";
+import { hashFiles, holds, listFolder, mapAt, NOT_OF_A_CHART, readBytes, refusal, unlessEmpty, valueAt, withoutValue, withValue, type AnyMap } from "../core";
 import { removeHcl, writeHcl } from "./hcl/folder";
-import { OWNED_FILE, readRecord } from "./read/folder";
+import { parseTerraform, verbatimPaths, type TerraformSource } from "./hcl/parse";
+import { CARRIED_NOTE } from "./read/configuration";
+import { hclFilesIn, OWNED_FILE, readRecord } from "./read/folder";
+
+const CARRIED = "carried-";
 
 type Content = string | { readonly copyOf: string };
 
@@ -41,6 +45,8 @@ class StackFiles extends Construct {
   }
 
   private write(folder: string): void {
+    // Terraform would go on reading a file that the stack no longer has.
+    for (const file of hclFilesIn(folder, ["carried"])) rmSync(join(folder, file), { force: true });
     for (const [path, content] of this.files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       if (typeof content === "string") writeFileSync(join(folder, path), content);
@@ -49,7 +55,8 @@ class StackFiles extends Construct {
     const addresses = this.owned.map(
       (one) => `${one instanceof TerraformResource ? one.terraformResourceType : "module"}.${one.friendlyUniqueId}`,
     );
-    const record = { addresses: addresses.sort(), files: readRecord(folder).files };
+    const carried = unlessEmpty([...this.files.keys()].filter((path) => path.startsWith(CARRIED)));
+    const record = { addresses: addresses.sort(), carried, files: readRecord(folder).files };
     writeFileSync(join(folder, OWNED_FILE), JSON.stringify(record, null, 2));
   }
 }
@@ -111,4 +118,44 @@ export function copyIntoStack(scope: Construct, id: string, source: string, left
   const { files } = listFolder(path, (name) => leftOut.test(name));
   const folder = `${TerraformStack.of(scope).getLogicalId(new Construct(scope, id).node)}/${hashFiles(path, files)}`;
   return addStackFiles(scope, folder, Object.fromEntries(files.map((file) => [file, { copyOf: join(path, file) }])));
+}
+
+/** Copies a .tf file into the scope's stack. */
+export function carryFile(scope: Construct, { file, text }: TerraformSource): void {
+  if (text.trim() === "") return;
+  // Without "_", since Terraform merges a file that ends in _override.tf into the others.
+  const stem = CARRIED + basename(file, ".tf").replace(/[^A-Za-z0-9]+/g, "-").toLowerCase();
+  const { files } = StackFiles.of(scope);
+  let name = `${stem}.tf`;
+  for (let number = 2; files.has(name); number++) name = `${stem}-${number}.tf`;
+  files.set(name, text);
+}
+
+/** A stack's JSON with the blocks that a carried file holds moved into its `//`, so that Terraform reads each once. */
+export function withoutCarried(json: AnyMap, source: TerraformSource): AnyMap {
+  return verbatimPaths(source.json).reduce(
+    (rest, path) => mapAt(withValue(withoutValue(rest, path), ["//", CARRIED_NOTE, ...path], valueAt(source.json, path))),
+    json,
+  );
+}
+
+export interface TerraformFileProps {
+  /** A .tf file, from the working directory. */
+  readonly path: string;
+}
+
+/** Adds the blocks of a .tf file to a stack, where `keelson diff` sees them too. */
+export class TerraformFile extends TerraformElement {
+  private readonly json: AnyMap;
+
+  constructor(scope: Construct, id: string, { path }: TerraformFileProps) {
+    super(scope, id);
+    const source = parseTerraform(readBytes(path), path);
+    carryFile(this, source);
+    this.json = withoutCarried(source.json, source);
+  }
+
+  override toTerraform(): object {
+    return this.json;
+  }
 }

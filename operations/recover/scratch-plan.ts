@@ -81,12 +81,13 @@ export class ScratchPlan {
       const installed = resolve(stack.folder, process.env.TF_DATA_DIR ?? ".terraform", name);
       if (existsSync(installed)) symlinkSync(installed, join(this.folder, ".terraform", name), "junction");
     }
-    const { backend, cloud, ...settings } = (stack.json.terraform ?? {}) as AnyMap;
+    const written = JSON.parse(readFileSync(join(this.folder, "cdk.tf.json"), "utf8")) as AnyMap;
+    const { backend, cloud, ...settings } = (written.terraform ?? {}) as AnyMap;
     // A tainted cluster that is protected would fail the plan, which is never applied.
     const unprotected = (key: string, value: unknown): unknown =>
       key === "lifecycle" && isMap(value) ? { ...value, prevent_destroy: undefined } : value;
     // Terraform's errors quote a line, which must not be the whole stack.
-    this.write("cdk.tf.json", JSON.stringify({ ...stack.json, terraform: settings }, unprotected, 2));
+    this.write("cdk.tf.json", JSON.stringify({ ...written, terraform: settings }, unprotected, 2));
   }
 
   /** The copy holds the state's secrets, so this must be called however the work ends. */

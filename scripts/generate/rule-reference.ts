@@ -25,7 +25,7 @@ const REFUSALS: Record<string, string> = {
   "file/empty-values": "A warning: a values file has no content at all, as after a failed download.",
   "file/encrypted": "A values file or a manifest is encrypted with SOPS.",
   "file/kustomization": "A Kustomization among a group's `files` does more than list the files of its folder.",
-  "file/syntax": "The file is not valid YAML or JSON.",
+  "file/syntax": "The file is not valid YAML, JSON or Terraform.",
   "file/duplicate-key": "A map has one key twice.",
   "file/forbidden-key": "A key is `__proto__`.",
   "file/too-large": "The file is past one of [the limits](../fleet-file.md#limits).",
@@ -36,7 +36,7 @@ const REFUSALS: Record<string, string> = {
   "fleet/cannot-retire":
     "A retired cluster's stack holds something that Keelson cannot remove, such as a resource with `prevent_destroy`.",
   "include/no-match": "A pattern of `include` matches no file.",
-  "include/defined-twice": "Two files define one cluster, profile or variable.",
+  "include/defined-twice": "Two files define one cluster, profile, variable or Terraform block.",
   "rules/unloadable": "A module under `rules` cannot be compiled, or throws while it is loaded.",
   "rules/invalid": "A module under `rules` exports no list of rules, or two rules have one name.",
   "rules/failed": "A rule of your own throws, or gives something that is no finding.",
@@ -45,6 +45,7 @@ const REFUSALS: Record<string, string> = {
   ...FORM_REFUSALS,
   "transform/no-such-resource": "A key of `transform` names one resource, and the cluster has none of that name.",
   "terraform/address-taken": "A block under `terraform` has the address of one of Keelson's.",
+  "terraform/local-path": "A `.tf` file reads a local file or calls a local module, which is not copied with it.",
   "terraform/unknown-reference": "An expression refers to something that its stack lacks.",
   "imports/no-such-resource": "A warning of `check`: an address under `imports` is not in its stack.",
   "helm/control-character":

@@ -115,6 +115,7 @@ export function checkCluster(
     spec,
     fleet: settingsFor(settings, spec),
     folder: source.folder,
+    terraformFiles: included.terraformFiles,
     locate,
   });
 

@@ -2,6 +2,7 @@ import type * as z from "zod";
 import type { Prices } from "../../constructs/aws/prices";
 import { valueAt, type AnyMap, type Claim, type PlannedStep, type Problem } from "../../constructs/core";
 import type { Platform, ResolvedCluster } from "../../constructs/kubernetes/cluster";
+import type { TerraformSource } from "../../constructs/terraform/hcl/parse";
 import { hasInfraStack } from "./rules/subject";
 import type { FleetSettings } from "./settings";
 
@@ -13,6 +14,8 @@ export interface FleetCluster<Spec> {
   readonly fleet: FleetSettings;
   /** The folder that local paths start from. */
   readonly folder: string;
+  /** By the role of a stack, the .tf files whose blocks are under `terraform` in `spec`. */
+  readonly terraformFiles?: Readonly<Record<string, readonly TerraformSource[]>>;
   /** Gives problems whose paths start at this cluster their whole path, file and line. */
   readonly locate?: (problems: readonly Problem[]) => Problem[];
 }

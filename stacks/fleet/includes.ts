@@ -1,8 +1,8 @@
-// `valuesFiles` and manifests' `files`. Their content takes their place before any schema or rule sees the settings.
+// `valuesFiles`, and the `files` of manifests and of `terraform`. Their content takes their place before any schema or rule sees the settings.
 import { existsSync, readFileSync } from "node:fs";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import * as z from "zod";
-import { listAt } from "../../constructs/core/differences";
+import { listAt, mapAt } from "../../constructs/core/differences";
 import { literalName } from "../../constructs/core/fields";
 import { readBytes, LIMITS } from "../../constructs/core/files";
 import { listFolder, holds } from "../../constructs/core/local-folder";
@@ -25,9 +25,11 @@ import {
   objectPaths,
   parseKubernetesFile,
 } from "../../constructs/kubernetes/files";
+import type { TerraformSource } from "../../constructs/terraform/hcl/parse";
 import type { Intrinsics } from "./intrinsics";
 import { mergeAt } from "./profiles";
 import { FILE_LISTS, placeOf, type FleetSource } from "./source";
+import { blocksIn } from "./terraform";
 
 const paths = z.array(literalName(/^.+$/, "a path", "Write a path from this file's folder."));
 
@@ -70,6 +72,8 @@ interface IncludedValue {
 
 export interface Included {
   readonly settings: AnyMap;
+  /** By the role of a stack. */
+  readonly terraformFiles: Readonly<Record<string, readonly TerraformSource[]>>;
   /** Those without a file have paths that start at the cluster. */
   readonly problems: readonly Problem[];
   /** Where a value stands, if it came from one of the files. */
@@ -88,13 +92,20 @@ export class Includes {
   into(cluster: AnyMap, intrinsics: Intrinsics): Included {
     const problems: Problem[] = [];
     const placed: (IncludedValue & { readonly at: Path })[] = [];
+    const terraformFiles: Record<string, TerraformSource[]> = {};
     let settings = cluster;
     for (const list of fileListsIn(cluster, intrinsics)) {
       const { at, key } = list;
-      const { [key]: _, ...holder } = list.holder;
+      const holder = withValue(list.holder, [key], undefined) as AnyMap;
       const sources = list.names.flatMap((name, index) => this.read(name, [...at, key, index], problems));
       problems.push(...list.problems);
-      if (key === "files") {
+      if (at[0] === "terraform") {
+        terraformFiles[String(at[1])] = [...new Set(sources)].flatMap((source) => {
+          for (const { from, to } of addBlocks(holder, source, problems))
+            placed.push({ source, from, value: undefined, at: [...at, ...to] });
+          return (source as TerraformDocument).terraform;
+        });
+      } else if (key === "files") {
         const own: unknown = holder.objects ?? [];
         const pieces = sources.flatMap(objectsIn);
         if (Array.isArray(own)) {
@@ -114,7 +125,7 @@ export class Includes {
     const locate: Included["locate"] = (path) => {
       const piece = placed.findLast(({ at, value }) => {
         if (!startsWith(path, at)) return false;
-        if (at.at(-1) !== "values") return true;
+        if (at.at(-1) !== "values" || at[0] === "terraform") return true;
         const firstIndex = path.findIndex((step) => typeof step === "number");
         const owned = firstIndex < 0 ? path : path.slice(0, firstIndex);
         return valueAt(cluster, owned) === undefined && valueAt(value, owned.slice(at.length)) !== undefined;
@@ -122,10 +133,10 @@ export class Includes {
       const { line } = piece?.source.locate?.([...piece.from, ...path.slice(piece.at.length)]) ?? {};
       return piece && { file: piece.source.file, line };
     };
-    return { settings, problems, locate };
+    return { settings, terraformFiles, problems, locate };
   }
 
-  /** The documents of a file, or for manifests of all files in a folder. */
+  /** The documents of a file, or for `files` of all files in a folder. */
   private read(name: string, path: Path, problems: Problem[]): FleetSource[] {
     const refuse = (message: string, fix: string): [] => {
       problems.push({ rule: "file/unreadable", severity: "error", path, message, fix });
@@ -139,21 +150,29 @@ export class Includes {
       return refuse(`There is no file ${quote(name)}.`, fix);
     }
     const { files, faults } = listFolder(root, (entry) => entry.startsWith("."));
+    const isTerraform = path[0] === "terraform";
     if (faults.length > 0) return refuse(`In ${quote(name)}, ${faults[0]}.`, "Mend that entry, or remove it.");
     if (files[0] !== "" && path.at(-2) === "valuesFiles")
       return refuse(`${quote(name)} is not a file.`, "Name each values file.");
-    const wanted = files.filter(
-      (file) => file === "" || /\.(ya?ml|json)$/i.test(file) || KUSTOMIZATION_FILE.test(file),
+    // As for Terraform, a folder inside a folder of .tf files is another module.
+    const wanted = files.filter((file) =>
+      isTerraform
+        ? /^[^/]+\.tf$/.test(file || basename(root))
+        : file === "" || /\.(ya?ml|json)$/i.test(file) || KUSTOMIZATION_FILE.test(file),
     );
-    if (wanted.length === 0) return refuse(`${quote(name)} holds no .yaml, .yml or .json file.`, "Correct the path.");
+    if (wanted.length === 0)
+      return refuse(`${quote(name)} holds no ${isTerraform ? ".tf" : ".yaml, .yml or .json"} file.`, "Correct the path.");
+    if (isTerraform && files.some((file) => /^[^/]+\.(tf\.json|tofu)$/.test(file)))
+      return refuse(`${quote(name)} holds a .tf.json or .tofu file, which would be left out.`, "Write it as a .tf file.");
     const paths = wanted.map((file) => join(root, file));
     return paths.flatMap((file) => {
-      const documents = this.parse(file);
+      const documents = this.parse(file, isTerraform);
       if (documents instanceof KeelsonError) {
         problems.push(...documents.problems);
         return [];
       }
       for (const { data } of documents) this.budget.count(data);
+      if (isTerraform) return documents;
       if (path.at(-2) === "valuesFiles") {
         // Helm takes it, but it is also what a failed download leaves.
         if (documents.length === 0 && readFileSync(file, "utf8").trim() === "") {
@@ -181,22 +200,64 @@ export class Includes {
     });
   }
 
-  private parse(file: string): FleetSource[] | KeelsonError {
-    let documents = this.documents.get(file);
+  private parse(file: string, isTerraform: boolean): FleetSource[] | KeelsonError {
+    const id = `${isTerraform} ${file}`;
+    let documents = this.documents.get(id);
     if (documents !== undefined) return documents;
     let size = 0;
     try {
       const bytes = readBytes(file);
       size = bytes.length;
-      documents = parseKubernetesFile(bytes, file);
+      documents = isTerraform ? [terraformDocument(bytes, file)] : parseKubernetesFile(bytes, file);
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
       documents = error;
     }
     this.budget.countFile(file, size, documents instanceof KeelsonError ? [] : documents);
-    this.documents.set(file, documents);
+    this.documents.set(id, documents);
     return documents;
   }
+}
+
+interface TerraformDocument extends FleetSource {
+  readonly terraform: TerraformSource;
+}
+
+function terraformDocument(bytes: Buffer, file: string): TerraformDocument {
+  const { parseTerraform } =
+    require("../../constructs/terraform/hcl/parse") as typeof import("../../constructs/terraform/hcl/parse");
+  const terraform = parseTerraform(bytes, file);
+  const locate = (path: Path): { line?: number } => ({ line: terraform.lineOf(path) });
+  return { terraform, data: terraform.json, file, folder: dirname(file), locate };
+}
+
+/** Adds a .tf file's blocks to those of a stack. Gives where each stands in the file, and among those. */
+function addBlocks(blocks: AnyMap, { data, file, locate }: FleetSource, problems: Problem[]): { from: Path; to: Path }[] {
+  const refuse = (from: Path, rule: string, message: string, fix: string): [] => {
+    problems.push({ rule, severity: "error", path: [], message, fix, file, line: locate?.(from).line });
+    return [];
+  };
+  const add = (from: Path, to: Path): { from: Path; to: Path } => {
+    Object.assign(blocks, withValue(blocks, to, valueAt(data, from)));
+    return { from, to };
+  };
+  for (const key of Object.keys(mapAt(data, "terraform")).filter((one) => one !== "required_providers"))
+    refuse(["terraform", key], "schema/unknown-key", `Keelson writes a stack's ${quote(key)}.`, "Remove it.");
+  const named = [...blocksIn(data)].flatMap(([address, path]) => {
+    if (path[0] === "variable")
+      return refuse(path, "schema/unknown-key", "A fleet declares its variables.", 'Move it under "variables".');
+    if (valueAt(blocks, path) === undefined) return add(path, path);
+    return refuse(path, "include/defined-twice", `This stack has ${address} already.`, "Rename one, or remove it.");
+  });
+  const providers = Object.keys(mapAt(data, "provider")).map((name) => ["provider", name]);
+  const listed = [["moved"], ["import"], ["removed"], ...providers].flatMap((path) =>
+    listAt(valueAt(data, path)).map((_, index) => {
+      const earlier = listAt(valueAt(blocks, path));
+      Object.assign(blocks, withValue(blocks, path, earlier));
+      return add([...path, index], [...path, earlier.length]);
+    }),
+  );
+  return [...named, ...listed];
 }
 
 /** Keelson applies every file as it stands, so a Kustomization among them may only list the files of its folder. */

@@ -36,6 +36,7 @@ export const FILE_LISTS = {
   "addons.*": "valuesFiles",
   "releases.*": "valuesFiles",
   "manifests.*": "files",
+  "terraform.*": "files",
 } as const;
 /** The keys that name a folder when they start with `./` or `../`. */
 const FOLDER_KEYS = { "releases.*": "chart", "terraform.*.module.*": "source" };

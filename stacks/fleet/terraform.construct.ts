@@ -58,8 +58,8 @@ export class PlainTerraform {
     for (const [name, given] of Object.entries(blocks.provider ?? {})) {
       const own = (valueAt(json, ["provider", name]) ?? []) as AnyMap[];
       const fix = `Give yours an "alias" of its own. To change Keelson's, use "provider.${name}" in "transform".`;
-      if ([given].flat().some(({ alias }) => own.some((one) => one.alias === alias)))
-        clash(["provider", name], `the provider ${name}`, fix);
+      const index = [given].flat().findIndex(({ alias }) => own.some((one) => one.alias === alias));
+      if (index >= 0) clash(["provider", name, ...(Array.isArray(given) ? [index] : [])], `the provider ${name}`, fix);
       add(["provider", name], [...own, given].flat());
     }
     for (const key of LISTED) if (blocks[key]) json[key] = [json[key] ?? [], blocks[key]].flat();

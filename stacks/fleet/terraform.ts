@@ -20,6 +20,8 @@ const byTypeAndName = z.record(label, byName).optional();
 const blockList = z.array(freeMap).optional();
 
 const blocks = z.strictObject({
+  /** `.tf` files, or folders of them, from this file's folder. They are copied into the stack. */
+  files: z.array(z.string()).optional(),
   /** Resources, by type and name. */
   resource: byTypeAndName,
   /** Data sources, by type and name. */

@@ -1,15 +1,16 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App, type IManifest } from "cdktf";
 import type { Problem } from "../../constructs/core";
+import { withCarried } from "../../constructs/terraform/read/configuration";
 import { addClusterStacks } from "../add-cluster";
 import { SOLE_CLUSTER } from "../cluster-stack.construct";
 import type { Fleet } from "../fleet/check";
 import type { CheckedCluster } from "../fleet/check-cluster";
 import { stackPrefixOf } from "../fleet/cluster-kind";
 import { unusedImports } from "../fleet/terraform.construct";
-import { MANIFEST, manifestText, markAsFleets, type Manifest } from "./folder";
+import { jsonIn, MANIFEST, manifestText, markAsFleets, type Manifest } from "./folder";
 
 /** Writes a fleet's stacks as `cdktf synth` does, into a folder that holds nothing yet, and returns their manifest. */
 export function writeFleet(
@@ -61,7 +62,7 @@ export function checkStacks(cluster: CheckedCluster): Problem[] {
     const { stacks } = synthCluster(cluster, scratch);
     const warnings = unusedImports(cluster.spec, (role) => {
       const file = stacks[`${stackPrefixOf(cluster)}-${role}`]?.synthesizedStackPath;
-      return file && JSON.parse(readFileSync(join(scratch, file), "utf8"));
+      return file && withCarried(jsonIn(join(scratch, file)) ?? {});
     });
     return cluster.locate?.(warnings) ?? warnings;
   } finally {

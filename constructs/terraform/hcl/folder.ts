@@ -8,7 +8,7 @@ import { hclFiles, VERSIONS_FILE } from "./files";
 /** Replaces the stack's earlier files, JSON or HCL, and gives the name that the manifest must hold. */
 export function writeHcl(folder: string, json: AnyMap): string {
   const files = hclFiles(json);
-  const earlier = [STACK_FILE, ...hclFilesIn(folder)];
+  const earlier = [STACK_FILE, ...hclFilesIn(folder, ["files"])];
   const foreign = [...files.keys()].find((file) => !earlier.includes(file) && existsSync(join(folder, file)));
   if (foreign !== undefined) {
     const message = "Keelson did not write this file, and synth would overwrite it.";
@@ -26,6 +26,6 @@ export function writeHcl(folder: string, json: AnyMap): string {
 export function removeHcl(folder: string): void {
   const { files, ...record } = readRecord(folder);
   if (files === undefined) return;
-  for (const file of hclFilesIn(folder)) rmSync(join(folder, file), { force: true });
+  for (const file of hclFilesIn(folder, ["files"])) rmSync(join(folder, file), { force: true });
   writeFileSync(join(folder, OWNED_FILE), JSON.stringify(record, null, 2));
 }

@@ -1,4 +1,4 @@
-import { isMap, listAt, mapAt, mapValues, type AnyMap } from "../../core";
+import { isMap, listAt, mapAt, mapValues, mergeValues, type AnyMap } from "../../core";
 
 /** A resource, data source or module, as it is written. */
 export interface Block {
@@ -27,7 +27,16 @@ export interface Expansion {
 /** Knows one Terraform module. For any other it gives `undefined`. */
 export type ModuleModel = (module: Block) => Expansion | undefined;
 
-export function configurationOf(json: AnyMap = {}, modules: readonly ModuleModel[] = []): Configuration {
+/** The key, in the `//` of a stack, of the blocks that Terraform reads from the user's .tf files beside it. */
+export const CARRIED_NOTE = "carried";
+
+/** A stack's JSON with all that Terraform reads. */
+export function withCarried(json: AnyMap): AnyMap {
+  return mergeValues(json, mapAt(json, "//", CARRIED_NOTE));
+}
+
+export function configurationOf(written: AnyMap = {}, modules: readonly ModuleModel[] = []): Configuration {
+  const json = withCarried(written);
   const blocks: Block[] = [];
   const aliases = new Map(Object.entries(mapAt(json, "locals")).map(([name, value]) => [`local.${name}`, value]));
   for (const mode of ["resource", "data"] as const) {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isMap, listAt, mapAt, refusal, type AnyMap } from "../../core";
+import { withCarried } from "./configuration";
 
 export const STACK_FILE = "cdk.tf.json";
 /** Beside .tf files, the stack's settings, which the cdktf command line reads in place of the JSON. */
@@ -10,7 +11,7 @@ export const METADATA_FILE = "metadata.json";
 export interface SynthesizedStack {
   readonly name: string;
   readonly folder: string;
-  /** Its `cdk.tf.json`. */
+  /** Its `cdk.tf.json`, and the blocks of the user's .tf files. */
   readonly json: AnyMap;
   /** The stacks that are applied before it. */
   readonly dependencies: readonly string[];
@@ -48,7 +49,7 @@ export function readSynthesized(out: string, { rules, label = out }: FolderOptio
   return (listed ?? written).map((name) => ({
     name,
     folder: join(out, "stacks", name),
-    json: read("stacks", name, STACK_FILE),
+    json: withCarried(read("stacks", name, STACK_FILE)),
     dependencies: listAt(manifest, "stacks", name, "dependencies").map(String),
   }));
 }
@@ -60,9 +61,10 @@ export function readRecord(stackFolder: string): AnyMap {
   return mapAt(parsedFile(join(stackFolder, OWNED_FILE)));
 }
 
-/** What `synth --hcl` wrote into a stack's folder. */
-export function hclFilesIn(stackFolder: string): string[] {
-  return listAt(readRecord(stackFolder), "files").map((file) => basename(String(file)));
+/** The `files` that `synth --hcl` wrote into a stack's folder, and the `carried` copies of the user's. */
+export function hclFilesIn(stackFolder: string, kinds = ["files", "carried"]): string[] {
+  const record = readRecord(stackFolder);
+  return kinds.flatMap((kind) => listAt(record, kind)).map((file) => basename(String(file)));
 }
 
 /** The addresses of the resources and modules that Keelson's constructs made in a stack. */
