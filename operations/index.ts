@@ -17,7 +17,7 @@ export type { FleetEdit } from "./diff/keys";
 export type { Baseline, DiffSide } from "./diff/sides";
 export { importPaths, type Imported } from "./import";
 export type { Access, ChosenContext } from "./live/connect";
-export { migrate, type MigrateResult, type UnmigratedResource } from "./migrate";
+export { migrate, type MigrateOptions, type MigrateResult, type Removal, type UnmigratedResource } from "./migrate";
 export type { Addition, Move } from "./migrate/reconcile";
 export type { SecretVariable } from "./migrate/secrets";
 export { parity, type ParityDifference, type ParityOptions, type ParityResult } from "./parity";

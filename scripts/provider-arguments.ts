@@ -1,5 +1,6 @@
-// Writes how the arguments of the default aws and google providers differ from those of the prebuilt bindings.
-// In a folder that requires both, at the versions in constructs/core/versions.ts, and after `npm run generate`:
+// Writes how the arguments of the default aws and google providers differ from those of the prebuilt bindings, and what
+// `keelson migrate` must know to write any of their resources, or the kubernetes provider's, from a state.
+// In a folder that requires all three, at the versions in constructs/core/versions.ts, and after `npm run generate`:
 //   terraform providers schema -json > schema.json
 //   npx tsx scripts/provider-arguments.ts schema.json
 import { readFileSync, writeFileSync } from "node:fs";
@@ -14,8 +15,13 @@ import {
   type Shape,
 } from "../constructs/terraform/transform";
 
+interface Attribute extends Partial<Record<"optional" | "required" | "computed" | "deprecated" | "sensitive", boolean>> {
+  type?: unknown;
+  nested_type?: unknown;
+}
 interface Block {
-  attributes?: Record<string, { type?: unknown; optional?: boolean; required?: boolean }>;
+  deprecated?: boolean;
+  attributes?: Record<string, Attribute>;
   block_types?: Record<string, { block: Block; nesting_mode: string; max_items?: number }>;
 }
 type Schemas = Record<string, { block: Block } | undefined>;
@@ -26,6 +32,7 @@ interface ProviderSchema {
 }
 
 const TABLE = join(__dirname, "../constructs/terraform/current-arguments.json");
+const MARKS = join(__dirname, "../operations/migrate/attribute-marks.json");
 const SCALARS: Record<string, Shape> = { string: "string", number: "number", bool: "boolean" };
 
 /** A type is a name, or a pair such as `["list", "string"]`. */
@@ -89,3 +96,31 @@ const providers = (["aws", "google"] as const).map((name) => {
   return `  "${name}": {\n    ${versions},\n    "types": {\n${lines.join(",\n")}\n    }\n  }`;
 });
 writeFileSync(TABLE, `{\n${providers.join(",\n")}\n}\n`);
+
+/** See `attributeMarks` in operations/migrate/blocks.ts. */
+function marksOf({ attributes = {}, block_types: blocks = {} }: Block, above = ""): string[] {
+  const own = Object.entries(attributes).flatMap(([name, one]) => {
+    const field = above + name;
+    if (/^(id|arn|tags_all)$/.test(field)) return [];
+    if (!(one.optional || one.required) || (one.deprecated && one.computed)) return `-${field}`;
+    const isObject = one.nested_type !== undefined || JSON.stringify(one.type).includes('"object"');
+    return [
+      ...(one.required && /^(number|bool)$/.test(String(one.type)) ? [`!${field}`] : []),
+      ...(one.sensitive ? [`*${field}`] : []),
+      ...(isObject ? [`=${field}`] : []),
+    ];
+  });
+  const nested = Object.entries(blocks).flatMap(([name, { block }]) =>
+    block.deprecated ? `-${above}${name}` : marksOf(block, `${above}${name}.`),
+  );
+  return [...own, ...nested];
+}
+
+const marked = ["aws", "google", "kubernetes"].flatMap((name) =>
+  Object.entries(schemas[`registry.terraform.io/hashicorp/${name}`]?.resource_schemas ?? {}).flatMap(([type, schema]) => {
+    const marks = marksOf(schema?.block ?? {}).join(" ");
+    // A few types, such as those of WAF, nest into megabytes. They are not carried.
+    return marks.length > 2500 ? [] : `  "${type}": "${marks}"`;
+  }),
+);
+writeFileSync(MARKS, `{\n${marked.join(",\n")}\n}\n`);

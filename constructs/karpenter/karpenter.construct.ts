@@ -277,7 +277,7 @@ export class Karpenter extends InstalledComponent {
     const identity = cluster.facts.isolated
       ? { instanceProfile: this.module.output("instance_profile_name") }
       : { role: this.nodeRoleName };
-    const defaults = { ...identity, tags, ...defaultSelectors(cluster) };
+    const defaults = { ...identity, tags: spec.tagNodes ? tags : {}, ...defaultSelectors(cluster) };
     return Object.entries(spec.nodeClasses).map(([name, nodeClass]) =>
       nodeClassObject(
         name,

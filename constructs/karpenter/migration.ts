@@ -1,7 +1,7 @@
 // The `karpenter` block, from the state of its release, its IAM and queue, and its pools and classes.
 import { roleWith, takeRole } from "../aws/iam/migration";
 import { takeQueue } from "../aws/queue/migration";
-import { mapAt, mapValues, unlessEmpty, withoutValue, type AnyMap } from "../core";
+import { mapAt, mapValues, unlessEmpty, valueAt, withoutValue, type AnyMap } from "../core";
 import { chartOf, manifestsOn, releaseValues, versionOf } from "../kubernetes/helm/migration";
 import {
   asCode,
@@ -16,6 +16,7 @@ import { convertChartValues } from "./chart-values";
 
 export const karpenterMigration: Migration = {
   contents: migrateKarpenter,
+  finish: keepNodeTags,
 };
 
 const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonEKS_CNI_Policy"];
@@ -74,6 +75,20 @@ function migrateKarpenter(draft: Draft): void {
       identity: draft.settings.identity ?? "pod-identity",
     },
   );
+}
+
+/** Runs once the cluster has its `tags`, which would change the hash of a node class that lacks one. */
+function keepNodeTags({ settings }: Draft): void {
+  const shared = Object.entries(mapAt(settings, "tags"));
+  const karpenter = mapAt(settings, "karpenter");
+  const classes = Object.values(mapAt(karpenter, "nodeClasses"));
+  if (classes.some((spec) => shared.some(([key]) => !(key in mapAt(spec, "tags"))))) karpenter.tagNodes = false;
+  // The module gives its roles the shared ones by itself.
+  for (const input of ["iam_role_tags", "node_iam_role_tags"]) {
+    const path = ["transform", "module", "inputs", input];
+    const inherited = shared.filter(([key, value]) => valueAt(karpenter, [...path, key]) === value);
+    for (const [key] of inherited) settings.karpenter = withoutValue(mapAt(settings.karpenter), [...path, key]);
+  }
 }
 
 function migrateObjects(draft: Draft): Record<string, Record<string, AnyMap>> {
@@ -180,7 +195,7 @@ function roleInputs(prefix: string, { values }: StateResource): AnyMap {
       path: values.path,
       description: textAt(values, "description"),
       max_session_duration: values.max_session_duration,
-      tags: values.tags,
+      tags: { ...mapAt(values, "tags"), ...mapAt(values, "tags_all") },
     },
     { path: "/", max_session_duration: 3600 },
   );

@@ -57,6 +57,8 @@ export const karpenterSchema = z.strictObject({
   interruptionQueue: z.union([queueSchema, queueReference, z.literal(false)]).prefault({}),
   /** Tags for the roles, the queue and the nodes, beside the cluster's. @default {} */
   tags: tags.default({}),
+  /** Whether the node classes get `tags` and the cluster's. A change of a class's tags replaces its nodes. @default true */
+  tagNodes: z.boolean().default(true),
   /** EC2NodeClasses by name, each as its v1 `spec`. @default {} */
   nodeClasses: z.record(objectKey, nodeClassSchema).default({}),
   /** NodePools by name, each as its v1 `spec`. @default {} */

@@ -2,10 +2,11 @@
 import { isMap, isSame, listAt, mapAt, mapLeaves, mapText, valuesAt, type AnyMap, type Path } from "../core";
 import type { Block } from "./read/configuration";
 import type { StackReader } from "./read/stack";
-import type { BlockSchema } from "./transform";
 
 /** One instance of a resource or data source in a Terraform state. */
 export interface StateResource {
+  /** The name of its state, among several. */
+  readonly state: string;
   readonly address: string;
   /** The address of its module, or "" in the root. */
   readonly module: string;
@@ -49,17 +50,6 @@ export interface MigratedType {
    * sees the secrets. Features find the result in the attribute `document`.
    */
   readonly open?: (values: AnyMap, sensitive: readonly Path[]) => { document?: unknown; sensitive?: readonly Path[] };
-  /** How to write one that stays in the old configuration as a block of its own. */
-  readonly block?: {
-    /** For a type that Keelson never makes, its arguments. */
-    readonly arguments?: BlockSchema;
-    /** Arguments that conflict with others, or that other resources manage. */
-    readonly omit?: readonly string[];
-    /** Arguments that must be written even when they are 0 or false. */
-    readonly required?: readonly string[];
-    readonly ignoreChanges?: readonly string[];
-    readonly preventDestroy?: true;
-  };
 }
 
 /** The settings of one cluster of the fleet file, as the features fill them in. */
@@ -77,15 +67,14 @@ export interface Draft {
   find(type: string, where?: AnyMap): StateResource[];
   /** The instances of a Helm or Kubernetes type that are on this cluster. */
   onCluster(type: string): StateResource[];
-  /** The resource or module call that the old configuration must give up whole to let it go. */
-  blockOf(resource: StateResource): string;
   /**
    * Claims a resource, unless it is taken or was left behind. An error in the settings at `path` leaves it behind.
-   * If no synthesized resource turns out to be it, it stays.
+   * If no synthesized resource turns out to be it, it goes to a .tf file.
    */
-  take(resource: StateResource, path?: readonly string[]): boolean;
+  take(resource: StateResource, path?: Path): boolean;
   /** Compares a taken resource as if the state had these values. */
   amend(resource: StateResource, values: AnyMap): void;
+  /** Says why no key describes a resource. It goes to a .tf file if it can. */
   leave(resource: StateResource, why: string): void;
   /** Has the old configuration let go of a resource that nothing takes over. Its object stays as it is. */
   forget(resource: StateResource): void;
@@ -192,4 +181,14 @@ export function taintsAt(values: AnyMap): AnyMap[] {
 /** A value for `transform` or HCL, where `${` would start an expression. */
 export function asCode<Value>(value: Value): Value {
   return mapText(value, (text) => text.replace(/([$%])\{/g, "$1$1{")) as Value;
+}
+
+/** Whether a controller may find resources by a tag. */
+export function isSelector(tag: string): boolean {
+  return tag.includes("/");
+}
+
+/** Whether a tag is one of those that the published modules add by themselves. It is not worth a line of the fleet file. */
+export function isModulesTag({ module }: StateResource, tag: string): boolean {
+  return module !== "" && /^(Name|ClusterName|terraform-aws-modules)$/.test(tag);
 }

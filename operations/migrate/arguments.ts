@@ -25,10 +25,6 @@ import {
 import { resourceType } from "../diff/known-types";
 import { migratedType } from "./state";
 
-export function shapeOf(type: string): Arguments | undefined {
-  return migratedType(type).block?.arguments ?? argumentsInUse(type);
-}
-
 /** The binding's name and shape for one of Terraform's arguments. An attribute that cannot be set has none. */
 export function argumentOf(block: Arguments, attribute: string): [name: string, shape: Shape] | undefined {
   const spellings = ["", "attribute"].map((suffix) => attribute.replaceAll("_", "") + suffix);
@@ -118,7 +114,7 @@ export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mi
 
 /** The argument for each attribute on the way to a nested one. */
 function argumentsAlong(type: string, steps: Difference["steps"]): ReturnType<typeof argumentOf>[] {
-  let block = shapeOf(type);
+  let block = argumentsInUse(type);
   return steps.map((attribute) => {
     const argument = block && argumentOf(block, String(attribute));
     block = argument && blockIn(argument[1]);
@@ -133,7 +129,7 @@ function isInModule({ address }: Block): boolean {
 /** Maps merge in `transform`, so what the state lacks is removed with a null. */
 function settingFor(shape: Shape, before: unknown, after: unknown): unknown {
   if (before === false) return before;
-  if (isZero(before)) return null;
+  if (isZero(before) && !(shape === "object" && isMap(after))) return null;
   // A document is compared parsed, and given as text.
   if (shape === "string" && isMap(before)) return asCode(JSON.stringify(before));
   if (shape !== "object") return asCode(asSetting(shape, before));

@@ -6,11 +6,13 @@ import { withoutKeys } from "./state";
 
 const CLUSTERS = new Map(MIGRATIONS.flatMap(({ clusters = {} }) => Object.entries(clusters)));
 
-/** What holds for all clusters of one state, from one attempt to the next. */
+/** What holds for all clusters of the states, from one attempt to the next. */
 export class Inventory {
   /** Why each resource that a feature could have taken stays. */
   readonly left = new Map<StateResource, string>();
   readonly clusters: readonly StateResource[];
+  /** The clusters, and the data sources that look one of them up again. */
+  private readonly mentions: readonly StateResource[];
   private readonly byType: ReadonlyMap<string, StateResource[]>;
 
   constructor(
@@ -23,7 +25,7 @@ export class Inventory {
       this.left.set(resource, "It is tainted, so the old configuration is about to replace it.");
 
     // Resources come first, so a data source counts only for a cluster that the state does not manage.
-    const all = [...CLUSTERS.keys()].flatMap((type) => this.find(type));
+    const all = (this.mentions = [...CLUSTERS.keys()].flatMap((type) => this.find(type)));
     const byName = groupBy(
       all.toSorted((a, b) => Number(isData(a)) - Number(isData(b))),
       ({ values }) => values.name,
@@ -38,6 +40,30 @@ export class Inventory {
     return (this.byType.get(type) ?? []).filter(({ values }) =>
       wanted.every(([key, value]) => value !== undefined && values[key] === value),
     );
+  }
+
+  isCluster({ type }: StateResource): boolean {
+    return CLUSTERS.has(type);
+  }
+
+  /** The clusters that a state holds or looks up. */
+  clustersIn(state: string, test: (mention: StateResource) => boolean = () => true): StateResource[] {
+    const found = this.mentions.filter((one) => one.state === state && test(one));
+    return this.clusters.filter(({ values }) => found.some((one) => one.values.name === values.name));
+  }
+
+  /** The clusters that a release or object may be on. A state does not say where a provider pointed, but what a resource came after. */
+  hostsOf({ state, type, dependencies }: StateResource): readonly StateResource[] {
+    const before = this.clustersIn(state, ({ address }) => dependencies.includes(withoutKeys(address)));
+    const providers = new Set(this.find(type).flatMap((one) => (one.state === state ? one.provider : [])));
+    if (before.length > 0 || providers.size > 1) return before;
+    const beside = this.clustersIn(state);
+    return beside.length > 0 ? beside : this.clusters;
+  }
+
+  /** Tells a block from those of other states. */
+  placeOf(resource: StateResource): string {
+    return `${resource.state} ${this.blockOf(resource)}`;
   }
 
   /** A state does not say where a module came from, so each counts as published unless it, or one in it, is editable. */
@@ -94,24 +120,15 @@ export class ClusterDraft implements Draft {
     return this.inventory.find(type, where);
   }
 
-  /** A state does not say where a provider pointed. It does say what a resource came after. */
   onCluster(type: string): StateResource[] {
-    const { clusters } = this.inventory;
-    const all = this.find(type);
-    const hasOneProvider = new Set(all.map(({ provider }) => provider)).size === 1;
-    return all.filter((resource) => {
-      const before = clusters.filter(({ address }) => resource.dependencies.includes(withoutKeys(address)));
-      const candidates = before.length === 0 && hasOneProvider ? clusters : before;
+    return this.find(type).filter((resource) => {
+      const candidates = this.inventory.hostsOf(resource);
       if (candidates.length !== 1) this.leave(resource, "The state does not show which cluster it is on.");
       return candidates.length === 1 && candidates[0] === this.cluster;
     });
   }
 
-  blockOf(resource: StateResource): string {
-    return this.inventory.blockOf(resource);
-  }
-
-  take(resource: StateResource, path?: readonly string[]): boolean {
+  take(resource: StateResource, path?: Path): boolean {
     if (this.claimed.has(resource) || this.inventory.left.has(resource)) return false;
     this.claimed.add(resource);
     this.taken.push(resource);

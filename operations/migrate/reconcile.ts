@@ -5,7 +5,7 @@ import { attempt, formatPath, isError, KeelsonError, type Problem } from "../../
 import { some } from "../../constructs/core/wording";
 import type { StoredObject } from "../../constructs/kubernetes/resource-types";
 import { MIGRATIONS } from "../../constructs/migration";
-import { textAt, type Check, type StateResource } from "../../constructs/terraform/migration";
+import { isModulesTag, isSelector, textAt, type Check, type StateResource } from "../../constructs/terraform/migration";
 import { configurationOf, type Block } from "../../constructs/terraform/read/configuration";
 import { StackReader } from "../../constructs/terraform/read/stack";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
@@ -16,13 +16,15 @@ import { resolveFleetCluster } from "../../stacks/kinds";
 import { MODULES } from "../diff/known-types";
 import { asObjects, labelOf, objectFindings, objectsOf } from "../diff/objects";
 import { printFleet } from "../fleet-printer";
-import { meaningOf, mismatches } from "./arguments";
+import { meaningOf, mismatches, type Mismatch } from "./arguments";
 import { isData, type ClusterDraft } from "./draft";
 import { declarationOf, withVariables } from "./secrets";
 import { migratedType } from "./state";
 
 /** An object that Keelson takes over. */
 export interface Move {
+  /** The name of the state that held it, if there are several. */
+  readonly state: string;
   /** Its address in the old configuration. */
   readonly from: string;
   readonly stack: string;
@@ -79,7 +81,7 @@ function refine(draft: ClusterDraft): void {
   for (const migration of MIGRATIONS) migration.refine?.(draft, check);
 }
 
-function checked(draft: ClusterDraft): CheckedCluster {
+function checked(draft: Pick<ClusterDraft, "name" | "settings">): CheckedCluster {
   const variables: AnyMap = {};
   const settings = withVariables(draft.settings, (id, type) => {
     variables[id] = declarationOf(type);
@@ -92,11 +94,16 @@ function checked(draft: ClusterDraft): CheckedCluster {
   return cluster;
 }
 
-function synthesize(draft: ClusterDraft): MatchedStack[] {
-  const cluster = checked(draft);
+/** A drafted cluster's Terraform JSON, by the stack's role. It throws what `check` refuses. */
+export function stacksFor(name: string, settings: AnyMap): [role: string, json: AnyMap][] {
+  const cluster = checked({ name, settings });
   const { stacksOf } = require("./stacks.construct") as typeof import("./stacks.construct");
+  return stacksOf(cluster);
+}
+
+function synthesize(draft: ClusterDraft): MatchedStack[] {
   const matched = new Set<StateResource>();
-  return stacksOf(cluster).map(([role, json]) => new MatchedStack(role, json, draft, matched));
+  return stacksFor(draft.name, draft.settings).map(([role, json]) => new MatchedStack(role, json, draft, matched));
 }
 
 function reasonOf({ rule, path, message }: Problem): string {
@@ -121,7 +128,8 @@ function keepValues(draft: ClusterDraft, stacks: readonly MatchedStack[]): boole
     for (const block of stack.resources) {
       const object = stack.objectOf(block);
       if (object === undefined) continue;
-      for (const { setting } of mismatches(block, stack.reader, draft.valuesOf(object))) {
+      for (const mismatch of mismatches(block, stack.reader, draft.valuesOf(object))) {
+        const setting = worthKeeping(mismatch, object);
         if (setting === undefined) continue;
         transform = mergeValues(transform, { [block.address]: setting });
         draft.explain(["transform", block.address], object);
@@ -131,6 +139,16 @@ function keepValues(draft: ClusterDraft, stacks: readonly MatchedStack[]): boole
   if (isSame(transform, before)) return false;
   draft.settings.transform = transform;
   return true;
+}
+
+/** A tag may be added, and a module's own wording gives way to Keelson's. The report lists both. */
+function worthKeeping({ field, effect, setting }: Mismatch, object: StateResource): AnyMap | undefined {
+  if (effect !== "update" || !/^(tags|description)$/.test(field) || setting === undefined) return setting;
+  if (field === "description") return object.module === "" ? setting : undefined;
+  const kept = Object.entries(mapAt(setting, "tags")).filter(([key, value]) =>
+    value === null ? isSelector(key) : !isModulesTag(object, key),
+  );
+  return kept.length > 0 ? { tags: Object.fromEntries(kept) } : undefined;
 }
 
 function outcomeOf(draft: ClusterDraft, stacks: readonly MatchedStack[]): Reconciled {
@@ -143,7 +161,7 @@ function outcomeOf(draft: ClusterDraft, stacks: readonly MatchedStack[]): Reconc
   for (const matched of stacks) {
     const stack = `${draft.name}-${matched.role}`;
     const move = (object: StateResource, to: string, changes: string[]): void =>
-      void moves.set(object, { from: object.address, stack, to, changes });
+      void moves.set(object, { state: object.state, from: object.address, stack, to, changes });
     for (const block of matched.resources) {
       const object = matched.objectOf(block);
       if (object !== undefined) {
@@ -176,7 +194,9 @@ function outcomeOf(draft: ClusterDraft, stacks: readonly MatchedStack[]): Reconc
 
       const freshes = matched.kubernetesObjects(block);
       for (const { resource, body } of draft.objects) {
-        const olds = asObjects([{ ...body, metadata: { name: mapAt(body, "metadata").name } }]);
+        // Karpenter's keys hold an object's `spec` alone.
+        const isKeyed = String(body.apiVersion).startsWith("karpenter.");
+        const olds = asObjects([isKeyed ? { ...body, metadata: { name: mapAt(body, "metadata").name } } : body]);
         const fresh = freshes.filter((one) => olds.map(labelOf).includes(labelOf(one)));
         if (fresh.length === 0) continue;
         const neighbours = (): typeof freshes => matched.resources.flatMap((one) => matched.kubernetesObjects(one));

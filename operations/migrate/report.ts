@@ -1,7 +1,6 @@
 // report.md: the steps in order, and what becomes of each resource.
-import { groupBy, printable } from "../../constructs/core";
+import { printable } from "../../constructs/core";
 import type { MigrateResult } from "./index";
-import { withoutKeys } from "./state";
 
 const code = (text: string): string => `\`${printable(text).replaceAll("`", "'")}\``;
 const prose = (text: string): string => printable(text).replace(/[\\<>*`[\]]/g, "\\$&");
@@ -13,13 +12,13 @@ function section(title: string, lead: string, headings: string[], rows: string[]
   return [`## ${title}`, lead, [headings, headings.map(() => "---"), ...rows].map(line).join("\n")];
 }
 
-export function reportOf(result: MigrateResult): string {
-  const { clusters, moves, additions, stays, unmanaged, variables, notes } = result;
-  const explained = stays.filter(({ why, newAddress }) => why ?? newAddress);
-  const others = groupBy(
-    stays.filter(({ why, newAddress }) => !(why ?? newAddress)),
-    ({ address }) => withoutKeys(address),
-  );
+type Result = Omit<MigrateResult, "problems">;
+
+/** An old address, after the name of its state if there are several. */
+const old = (state: string, address: string): string => `${state && `${prose(state)}: `}${code(address)}`;
+
+export function reportOf(result: Result): string {
+  const { clusters, moves, additions, stays, unmanaged, dropped, variables, notes } = result;
   const parts = [
     `# Moving ${clusters.map(prose).join(", ")} into Keelson`,
     ...(notes.length > 0 ? ["## Read this first", notes.map((note) => `- ${prose(note)}`).join("\n")] : []),
@@ -39,7 +38,7 @@ export function reportOf(result: MigrateResult): string {
       ["Resource", "Changes"],
       moves
         .filter(({ changes }) => changes.length > 0)
-        .map(({ from, changes }) => [code(from), prose(changes.join(", "))]),
+        .map(({ state, from, changes }) => [old(state, from), prose(changes.join(", "))]),
     ),
     ...section(
       "What the first apply adds",
@@ -51,41 +50,48 @@ export function reportOf(result: MigrateResult): string {
       "What nothing will manage",
       "These keep running. Their block goes, and neither the fleet file nor `removed.tf` can describe them. To keep one, write a block for it and a `moved` block to that. If the module is your own, migrate again with `--editable`.",
       ["Resource", "Why it does not move"],
-      unmanaged.map(({ address, why = "" }) => [code(address), prose(why)]),
+      unmanaged.map(({ state, address, why = "" }) => [old(state, address), prose(why)]),
     ),
     ...section(
       "What moves",
       "Each keeps its ID.",
       ["Resource", "Stack", "Becomes"],
-      moves.map(({ from, stack, to }) => [code(from), prose(stack), code(to)]),
+      moves.map(({ state, from, stack, to }) => [old(state, from), prose(stack), code(to)]),
     ),
     ...section(
       "What stays behind",
       "The old configuration goes on managing these. Those with a new address have a block in `removed.tf`.",
       ["Resource", "New address", "Why"],
-      [
-        ...explained.map(({ address, newAddress, why = "" }) => [
-          code(address),
-          newAddress ? code(newAddress) : "",
-          prose(why),
-        ]),
-        ...[...others].map(([block, { length }]) => [code(block) + (length > 1 ? ` (${length})` : ""), "", ""]),
-      ],
+      stays.map(({ state, address, newAddress, why = "" }) => [old(state, address), newAddress ? code(newAddress) : "", prose(why)]),
+    ),
+    ...section(
+      "What is forgotten",
+      "These stand for no cloud object. What they gave is written as a value, and a file that they made stays.",
+      ["Resource"],
+      dropped.map(({ state, address }) => [old(state, address)]),
     ),
   ];
   return `${parts.join("\n\n")}\n`;
 }
 
-function steps({ variables, removedBlocks, moves }: MigrateResult): string[] {
+function steps({ variables, removals, moves }: Result): string[] {
   const stacks = [...new Set(moves.map(({ stack }) => stack))].map(code).join(", then ");
+  const each = removals.length > 1 ? "each" : "the";
   return [
-    "Check that the old configuration's plan is empty, save a copy of its state, and stop its automatic applies.",
-    "Put `fleet.yaml` into a Keelson project (`keelson init`), add a `backend`, and run `keelson check`.",
+    `Check that ${each} old configuration's plan is empty, save a copy of its state, and stop its automatic applies.`,
+    "Put `fleet.yaml` and the clusters' folders into a Keelson project (`keelson init`), add a `backend`, and run `keelson check`.",
     ...(variables.length > 0 ? ["Set the variables under Secrets, as `TF_VAR_NAME` or in your workspace."] : []),
-    `On a branch of the old configuration, in one change, add \`removed.tf\` and delete ${removedBlocks.map(code).join(", ")}. Replace what referred to them with values or data sources. **Deleting a block without \`removed.tf\` destroys its objects, and uninstalls a Helm release.**`,
-    "Run `terraform init` and `terraform plan` there, and do not apply yet. Go on only if it adds, changes and destroys nothing.",
-    `Plan and apply ${stacks}: \`cdktf deploy '*'\`. Approve a plan only if it destroys and replaces nothing.`,
-    "Plan the branch again. It must still say `0 to destroy`. Apply it.",
-    "Plan both again: neither has changes. Delete `imports` from `fleet.yaml`.",
+    ...removals.map(
+      ({ state, file, blocks, isEmptied }) =>
+        `On a branch of the old configuration${state && ` of ${prose(state)}`}, in one change, add ${code(file)} and delete ${
+          isEmptied
+            ? "every resource, module, data source and output. Keep the backend and the providers"
+            : `${blocks.map(code).join(", ")}. Replace what referred to them with values or data sources`
+        }. **Deleting a block without that file destroys its objects, and uninstalls a Helm release.**`,
+    ),
+    `Run \`terraform init\` and \`terraform plan\` on ${each} branch, and do not apply yet. Go on only if it adds, changes and destroys nothing.`,
+    `Plan and apply ${stacks}: \`cdktf deploy '*'\`. Approve a plan only if it destroys and replaces nothing, and changes only what is listed below.`,
+    `Plan ${each} branch again. It must still say \`0 to destroy\`. Apply it${removals.length > 1 ? ", and last any whose outputs the others read" : ""}.`,
+    "Plan all again: none has changes. Delete each `imports.tf`, and any entry of `files` that names it.",
   ];
 }

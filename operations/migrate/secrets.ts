@@ -6,13 +6,13 @@ import { fieldOf, isWithin } from "../../constructs/core/differences";
 import { formatPath, type Path } from "../../constructs/core/problem";
 import { isMarked, leavesOf, mapScalars, type Leaf, type StateResource } from "../../constructs/terraform/migration";
 import { knownParts, unknown } from "../../constructs/terraform/read/unknown";
-import { migratedType, type State, type StoredResource } from "./state";
+import { attributeMarks, migratedType, type State, type StoredResource } from "./state";
 
 /** A shorter secret is recognised only as a whole value, since it would be found inside many harmless ones. */
 const SHORTEST_PART = 8;
 /** Scripts hold secrets in any form and encoding, so no search can clear one. */
 const USER_DATA = /^(user[-_]?data(_base64)?|(windows-)?startup-script(-\w+)?)$/i;
-const FREE_TEXT = /^(tags|tags_all|annotations|description)$/;
+const FREE_TEXT = /^(tags|tags_all|annotations|description|data|binary_data|environment|env)$/;
 const PLACEHOLDER = new RegExp(unknown(String.raw`var\.(secret_(?:string|number)_\d+)`));
 const SECTIONS = /^(addons|releases|values|eksAddons|configuration|transform|registries)$/;
 
@@ -23,7 +23,7 @@ export interface SecretVariable {
   /** The first setting that it fills. */
   readonly setting: string;
   /** The file that declares it. */
-  readonly file: "fleet.yaml" | "removed.tf";
+  readonly file: string;
   /** The old resource that holds the value. */
   readonly from: string;
 }
@@ -78,12 +78,14 @@ export class Secrets {
     const copied = new Set(
       leavesOf(values).flatMap(([path, leaf]) => (isMarked(sensitive, ...path) ? keyOf(path, leaf) : [])),
     );
+    // An older Terraform records no mark for what the provider's schema calls sensitive.
+    const bySchema = (attributeMarks(type) ?? []).flatMap((mark) => (mark.startsWith("*") ? mark.slice(1) : []));
     const masked = maskSecrets(all);
     return mapScalars(all, (leaf, path) => {
       const isFree =
         path.some((key) => FREE_TEXT.test(String(key))) || freeValues.some((field) => isWithin(fieldOf(path), field));
       const isSensitive =
-        isMarked(marks, ...path) || copied.has(keyOf(path, leaf)) || (isFree && this.holdsMarkedText(leaf));
+        isMarked(marks, ...path) || bySchema.some((field) => isWithin(fieldOf(path), field)) || copied.has(keyOf(path, leaf)) || (isFree && this.holdsMarkedText(leaf));
       const looksSecret = USER_DATA.test(String(path.at(-1))) || (isFree && valueAt(masked, path) !== leaf);
       if (!looksSecret && !this.holdsMarkedName(leaf) && (!isSensitive || this.identifiers.has(leaf))) return leaf;
       const id = this.ids.get(keyOf(path, leaf)) ?? `secret_${typeof leaf}_${this.ids.size}`;

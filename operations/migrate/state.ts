@@ -1,4 +1,5 @@
 // Reads another configuration's state: the file itself, or the output of `terraform show -json`.
+import { resolve, sep } from "node:path";
 import { listAt, mapAt } from "../../constructs/core/differences";
 import { decodeBytes, readInput } from "../../constructs/core/files";
 import { isMap, valueAt, type AnyMap } from "../../constructs/core/maps";
@@ -13,6 +14,15 @@ const TYPES = new Map(MIGRATIONS.flatMap(({ types = {} }) => Object.entries(type
 
 export function migratedType(type: string): MigratedType {
   return TYPES.get(type) ?? {};
+}
+
+/**
+ * The attributes of a type that are not plain optional arguments, each after a mark: `-` cannot be set, `!` is a required
+ * number or boolean, `*` is sensitive, and `=` holds objects though it is no block. `scripts/provider-arguments.ts` writes them.
+ */
+export function attributeMarks(type: string): string[] | undefined {
+  const marks = valueAt(require("./attribute-marks.json"), [type]);
+  return typeof marks === "string" ? marks.split(" ") : undefined;
 }
 
 /** A resource that still holds its secrets. */
@@ -31,8 +41,26 @@ export function withoutKeys(address: string): string {
   return address.replace(/\[(\d+|"(?:[^"\\]|\\.)*")\]/g, "");
 }
 
+/** Several states as one. Each is named after its file, and as many of its folders as tell it from the others. */
+export function readStates(files: readonly string[]): State & { readonly names: readonly string[] } {
+  const paths = files.map((file) => resolve(file).split(sep));
+  const twice = files.find((file, index) => files.findIndex((other) => resolve(other) === resolve(file)) < index);
+  if (twice !== undefined) throw refusal("migrate/not-a-state", "This state is named twice.", "Name it once.", { file: twice });
+  const namesAt = (depth: number): string[] =>
+    paths.map((path) => path.slice(-depth).join("-").replace(/(-?terraform)?\.tfstate.*|\.json$/, "").replace(/[^\w-]+/g, "-"));
+  const names =
+    [1, 2, 3, 4].map(namesAt).find((all) => new Set(all.map((name) => name.toLowerCase()).filter(Boolean)).size === files.length) ??
+    files.map((_, index) => String(index + 1));
+  const states = files.map((file, index) => readState(file, files.length > 1 ? String(names[index]) : ""));
+  return {
+    names: files.length > 1 ? names : [""],
+    resources: states.flatMap(({ resources }) => resources),
+    sensitiveOutputs: states.flatMap(({ sensitiveOutputs }) => sensitiveOutputs),
+  };
+}
+
 /** `file` may be "-" for standard input. */
-export function readState(file: string): State {
+function readState(file: string, state: string): State {
   const refuse = (rule: string, message: string, fix = PULL): KeelsonError => refusal(rule, message, fix, { file });
   const bytes = readInput(file, LIMIT_MIB * 2 ** 20);
   if (bytes.length > LIMIT_MIB * 2 ** 20) {
@@ -71,10 +99,10 @@ export function readState(file: string): State {
   if (resources.some(({ type, name }) => !/^[\w.-]+$/.test(type) || !/^[\p{L}\p{N}_-]+$/u.test(name)))
     throw refuse("migrate/damaged-state", "A resource of this state has no type or no name.");
   const outputs = Object.values(mapAt(root, "outputs")).map((output) => mapAt(output));
-  return { resources, sensitiveOutputs: outputs.flatMap(({ sensitive, value }) => (sensitive ? [value] : [])) };
+  return { resources: resources.map((one) => ({ ...one, state })), sensitiveOutputs: outputs.flatMap(({ sensitive, value }) => (sensitive ? [value] : [])) };
 }
 
-function storedResources(state: AnyMap): StoredResource[] {
+function storedResources(state: AnyMap): Omit<StoredResource, "state">[] {
   return listAt(state, "resources").flatMap((entry) => {
     const resource = mapAt(entry);
     return listAt(resource, "instances")
@@ -95,7 +123,7 @@ function storedResources(state: AnyMap): StoredResource[] {
   });
 }
 
-function shownResources(module: AnyMap): StoredResource[] {
+function shownResources(module: AnyMap): Omit<StoredResource, "state">[] {
   const own = listAt(module, "resources")
     .filter(isMap)
     .filter(({ deposed_key: deposed }) => !deposed)

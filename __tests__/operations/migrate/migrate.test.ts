@@ -1,11 +1,9 @@
 import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { parse, stringify } from "yaml";
+import { parse } from "yaml";
 import { migrate } from "../../../operations/migrate";
-import { stacksOf } from "../../../operations/migrate/stacks.construct";
-import { checkFleet } from "../../../stacks/fleet/check";
-import { parseFleet } from "../../../stacks/fleet/source";
+import { stacksFor } from "../../../operations/migrate/reconcile";
 import { addImports } from "../../../stacks/fleet/terraform.construct";
 import { importOf } from "../import/support";
 import {
@@ -66,7 +64,12 @@ describe("node groups", () => {
     ]);
     expect(shop.nodeGroups.own).toMatchObject({
       instanceTypes: ["c5.large"],
-      launchTemplate: { id: "lt-0a", version: 7, setsImage: true, setsInstanceType: true },
+      launchTemplate: {
+        id: { $terraform: "aws_launch_template.own.id" },
+        version: 7,
+        setsImage: true,
+        setsInstanceType: true,
+      },
     });
   });
 
@@ -77,22 +80,22 @@ describe("node groups", () => {
     });
   });
 
-  test("those that cannot move stay, with the reason, and the cluster moves without them", () => {
+  test("those that no key describes go to a .tf file, with the reason, and a tainted one stays", () => {
     const tainted = group("tainted");
     Object.assign(tainted.instances[0], { status: "tainted" });
-    const { shop, why, removedBlocks } = migrated([
+    const { shop, why, notes, blocksOf } = migrated([
       cluster(),
       group("old", { ami_type: "AL2_x86_64" }),
       group("behind", { version: "1.31" }),
       tainted,
     ]);
-    expect(why).toEqual({
-      "aws_eks_node_group.old": expect.stringContaining("Amazon Linux 2"),
-      "aws_eks_node_group.behind": expect.stringContaining("eks/node-version-skew"),
-      "aws_eks_node_group.tainted": expect.stringContaining("tainted"),
-    });
+    expect(why).toEqual({ "aws_eks_node_group.tainted": expect.stringContaining("tainted") });
+    expect(notes.join()).toMatch(/group.old .*Amazon Linux 2.*group.behind .*node-version-skew/);
     expect(shop.nodeGroups).toBeUndefined();
-    expect(removedBlocks).toEqual(["aws_eks_cluster.shop"]);
+    expect(blocksOf("shop/infra").resource.aws_eks_node_group.old).toMatchObject({
+      cluster_name: "${aws_eks_cluster.cluster.name}",
+      lifecycle: { ignore_changes: ["scaling_config[0].desired_size"] },
+    });
   });
 });
 
@@ -110,11 +113,16 @@ describe("old nodes with a security group of their own", () => {
   const from = { "from-sg-0b": { protocol: "all", securityGroupId: "sg-0b" } };
   const to = { "to-sg-0b": { protocol: "all", securityGroupId: "sg-0a", targetSecurityGroupId: "sg-0b" } };
   const tagged = resource("aws_security_group.node", { id: "sg-0b", tags: { "kubernetes.io/cluster/shop": "owned" } });
+  const node = { $terraform: "aws_security_group.node.id" };
+  const linked = {
+    "from-sg-0b": { protocol: "all", securityGroupId: node },
+    "to-sg-0b": { protocol: "all", securityGroupId: "sg-0a", targetSecurityGroupId: node },
+  };
   const rule = { security_group_id: "sg-0b", type: "ingress", protocol: "-1", source_security_group_id: "sg-0a" };
 
   test.each([
     ["in their template", launched("sg-0b"), { ...from, ...to }],
-    ["that has the cluster's tag", [...launched("sg-0c", "sg-0b"), tagged], { ...from, ...to }],
+    ["that has the cluster's tag", [...launched("sg-0c", "sg-0b"), tagged], linked],
     ["that admits the cluster's", [...launched("sg-0b"), resource("aws_security_group_rule.a", rule)], from],
     ["beside the cluster's", launched("sg-0b", "sg-0a"), undefined],
   ])("%s reach new nodes, and are reached", (_, state, rules) => {
@@ -124,8 +132,9 @@ describe("old nodes with a security group of their own", () => {
   });
 
   test("get the rule on that group", () => {
-    const { fleet } = checkFleet(parseFleet(stringify(migrated(launched("sg-0b")).fleet), "fleet.yaml"));
-    const [, infra] = stacksOf(fleet.clusters[0]).find(([role]) => role === "infra");
+    const { terraform, transform, nodeGroups, ...shop } = migrated(launched("sg-0b")).fleet.clusters.shop;
+    const system = { instanceTypes: ["m5.large"], min: 2, max: 3 };
+    const [, infra] = stacksFor("shop", { ...shop, nodeGroups: { system } }).find(([role]) => role === "infra");
     expect(Object.values(infra.resource["aws_security_group_rule"])).toMatchObject([
       { security_group_id: expect.stringContaining("cluster_security_group_id"), source_security_group_id: "sg-0b" },
       { security_group_id: "sg-0b", source_security_group_id: "sg-0a", protocol: "-1", type: "ingress" },
@@ -133,16 +142,16 @@ describe("old nodes with a security group of their own", () => {
   });
 });
 
-test("a role that others may assume stays, and the cluster goes on using it", () => {
+test("a role that others may assume keeps its trust policy, and the cluster goes on using it", () => {
   const trusting = (Principal) =>
     migrated([
       ...base,
       role("aws_iam_role.a", "control", { assume_role_policy: JSON.stringify({ Statement: [{ Principal }] }) }),
     ]);
   expect(trusting({ Service: "eks.amazonaws.com" }).shop.clusterRoleName).toBe("control");
-  const { shop, why } = trusting({ Service: "eks.amazonaws.com", AWS: `${ARN}:root` });
-  expect(shop.clusterRoleArn).toBe(`${ARN}:role/control`);
-  expect(why["aws_iam_role.a"]).toContain("trust policy");
+  const { shop, blocksOf } = trusting({ Service: "eks.amazonaws.com", AWS: `${ARN}:root` });
+  expect(shop.clusterRoleArn).toEqual({ $terraform: "aws_iam_role.a.arn" });
+  expect(blocksOf("shop/infra").resource.aws_iam_role.a.assume_role_policy).toContain(`${ARN}:root`);
 });
 
 describe("an EKS add-on", () => {
@@ -236,8 +245,7 @@ describe("Karpenter", () => {
     ]);
     expect(moves.filter(({ from }) => from.startsWith("kubectl")).map(({ changes }) => changes)).toEqual([[], []]);
     // The cluster's tags would change the class's hash.
-    expect(shop.tags).toBeUndefined();
-    expect(shop.transform["provider.aws"]).toEqual({ defaultTags: [{ tags: tags_all }] });
+    expect([shop.tags, shop.karpenter.tagNodes]).toEqual([tags_all, false]);
   });
 
   test("takes the node role of eks-blueprints-addons, and makes no second one", () => {
@@ -392,11 +400,11 @@ describe("what the state marks as sensitive", () => {
     expect(Object.values(shop.transform)).toContainEqual({ remoteAccess: { ec2SshKey: variable } });
   });
 
-  test("in a name, which leaves the resource behind and is hidden in the ARNs that hold it", () => {
+  test("in a name, which is hidden in the ARNs that hold it", () => {
     const named = marked(role("aws_iam_role.control", SECRET), "name");
-    const { shop, stays } = safely(cluster({ role_arn: `${ARN}:role/${SECRET}` }), group("system"), named);
+    const { shop } = safely(cluster({ role_arn: `${ARN}:role/${SECRET}` }), group("system"), named);
     expect(shop.clusterRoleArn).toEqual(variable);
-    expect(stays.map(({ address }) => address)).toEqual(["aws_iam_role.control"]);
+    expect(shop.imports.infra["aws_iam_role.control"]).toBe("${nonsensitive(var.control_name)}");
   });
 
   test("is no secret where it only names an object of the state", () => {
@@ -425,15 +433,14 @@ describe("what the state marks as sensitive", () => {
     });
   });
 
-  test("in removed.tf is a variable of the old configuration", () => {
-    const { removed, fleet } = safely(
+  test("in a .tf file is a variable of the fleet", () => {
+    const { files, fleet } = safely(
       cluster({}, "module.eks.aws_eks_cluster.this"),
       resource("module.eks.time_sleep.this", {}),
       resource("module.eks.aws_iam_policy.own", { policy: `{"Sid":"${SECRET}"}` }, marks("policy")),
     );
-    expect(removed).toContain("policy = var.eks_own_policy\n");
-    expect(removed).toContain('variable "eks_own_policy" {\n  type      = string\n  sensitive = true\n}');
-    expect(fleet.variables).toBeUndefined();
+    expect(files["shop/infra/iam.tf"]).toContain("policy = var.eks_own_policy\n");
+    expect(fleet.variables).toEqual({ eks_own_policy: { sensitive: true } });
   });
 
   test.each([
@@ -442,7 +449,7 @@ describe("what the state marks as sensitive", () => {
     ["compressed", (text) => gzipSync(text).toString("base64")],
   ])("includes %s user data, without any mark", (_, encode) => {
     const data = encode(`#!/bin/sh\nregister --id ${SECRET}\n`);
-    const { shop, removed, everything, moves } = safely(
+    const { shop, files, everything, moves } = safely(
       cluster({}, "module.eks.aws_eks_cluster.this"),
       resource("module.eks.time_sleep.this", {}),
       resource("module.eks.aws_launch_template.this", { name: "x", user_data: data }),
@@ -450,31 +457,10 @@ describe("what the state marks as sensitive", () => {
       nodeClass({ userData: data }),
     );
     expect(everything).not.toContain(data);
-    expect(removed).toContain("ignore_changes = [user_data]");
+    expect(files["shop/infra/nodes.tf"]).toContain("ignore_changes = [user_data]");
     expect(shop.karpenter.nodeClasses.default.userData).toEqual(variable);
     expect(moves.find(({ from }) => from.endsWith("EC2NodeClass"))?.changes).toEqual([]);
   });
-});
-
-test("a published module is let go whole, after what stays has moved out of it", () => {
-  const user_data = btoa("export API_TOKEN=s3cr3t-in-script");
-  const { removed, removedBlocks, unmanaged, everything } = migrated(
-    [
-      cluster({}, "module.shop.module.eks.aws_eks_cluster.this"),
-      resource("module.shop.module.eks.time_sleep.this", {}),
-      resource("module.shop.module.eks.aws_security_group_rule.node", { from_port: 0, self: false, type: "egress" }),
-      resource("module.shop.module.eks.aws_launch_template.this", { name: "${x}", latest_version: 3, user_data }),
-      resource("module.shop.module.eks.aws_autoscaling_group.this", {}),
-      resource("module.shop.aws_vpc.this", {}),
-    ],
-    ["module.shop"],
-  );
-  expect(removedBlocks).toEqual(["module.shop.module.eks"]);
-  expect(removed).toContain("from = module.shop.module.eks.aws_security_group_rule.node\n");
-  expect(removed).toContain('"shop_eks_node" {\n  from_port = 0\n  type      = "egress"\n}');
-  expect(removed).toContain('  name = "$${x}"\n  lifecycle {\n    ignore_changes = [user_data]');
-  expect(everything).not.toContain(user_data);
-  expect(unmanaged.map(({ address }) => address)).toEqual(["module.shop.module.eks.aws_autoscaling_group.this"]);
 });
 
 describe("any module", () => {
@@ -486,34 +472,34 @@ describe("any module", () => {
     resource("module.other.aws_vpc.this", {}),
   ];
 
-  test("goes whole, and its key stays where no plan can destroy it", () => {
-    const { removed, removedBlocks, shop, unmanaged, report } = migrated(state);
-    expect([removedBlocks, shop.secretsKey, unmanaged]).toEqual([["module.a"], arn, []]);
-    expect(removed).toContain("from = module.a.module.b.aws_kms_key.cluster\n  to   = aws_kms_key.a_b_cluster\n");
-    expect(removed).toContain("enable_key_rotation = true\n  lifecycle {\n    prevent_destroy = true");
-    expect(report).toMatch(/`terraform plan` there[^]*cdktf deploy/);
+  test("goes whole, with its key", () => {
+    const { removedBlocks, shop, unmanaged, report } = migrated(state);
+    expect([removedBlocks, unmanaged]).toEqual([["module.a", "module.other"], []]);
+    expect([shop.secretsKey, Object.keys(shop.imports.infra)]).toEqual([
+      arn,
+      expect.arrayContaining(["aws_kms_key.a_b_cluster"]),
+    ]);
+    expect(report).toMatch(/`terraform plan` on the branch[^]*cdktf deploy/);
   });
 
   test.each([
     ["module.a", "module.a.module.b"],
     ["module.a.module.b", "module.a.module.b.aws_eks_cluster.default"],
   ])("with %s editable gives up only %s", (editable, block) => {
-    expect(migrated(state, [editable]).removedBlocks).toEqual([block]);
+    expect(migrated(state, { editable: [editable], leaveNetwork: true }).removedBlocks[0]).toBe(block);
   });
 
   test("has its generated passwords named in the report", () => {
     const more = ["random_password", "random_string"].map((type) => resource(`module.a.${type}.db`, {}));
-    expect(migrated([...state, ...more]).unmanaged).toEqual([{ address: "module.a.random_password.db" }]);
+    expect(
+      migrated([...state, ...more])
+        .notes.join()
+        .match(/random_\w+/g),
+    ).toEqual(["random_password"]);
   });
 
   test("that the state lacks is refused", () => {
-    expect(() => migrated(state, ["a"])).toThrow('no module "a"');
-  });
-
-  test("is not broken up for an access entry alone", () => {
-    const entry = (address, name) => resource(address, { cluster_name: "shop", principal_arn: `${ARN}:role/${name}` });
-    const entries = [entry("module.team.aws_eks_access_entry.this", "team"), entry("aws_eks_access_entry.ops", "ops")];
-    expect(Object.keys(migrated([...base, ...entries]).shop.access)).toEqual(["ops"]);
+    expect(() => migrated(state, { editable: ["a"] })).toThrow('no module "a"');
   });
 
   test("of terraform-aws-modules/eks hands its own key over", () => {

@@ -1,10 +1,11 @@
 // Small states, with the attributes as the providers store them.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { catalogue } from "../../../constructs/addons";
-import { migrate } from "../../../operations/migrate";
+import { parseTerraform } from "../../../constructs/terraform/hcl/parse";
+import { migrate, type MigrateOptions } from "../../../operations/migrate";
 
 export const ARN = "arn:aws:iam::111122223333";
 const SUBNETS = ["subnet-0a", "subnet-0b"];
@@ -127,21 +128,41 @@ export function inFolder<Result>(work: (folder: string) => Result): Result {
   }
 }
 
-/** Migrates a state, given as its resources or as the file's content. */
-export function migrated(state: object[] | string | Buffer, editable?: string[]) {
+type State = object[] | string | Buffer;
+
+/** Migrates a state, given as its resources or as the file's content, or several by their names. */
+export function migrated(given: State | Record<string, State>, options: MigrateOptions = {}) {
+  const states = typeof given === "string" || Array.isArray(given) || Buffer.isBuffer(given) ? { state: given } : given;
   return inFolder((folder) => {
-    writeFileSync(join(folder, "state"), Array.isArray(state) ? stateOf(state) : state);
-    const result = migrate(join(folder, "state"), folder, editable);
-    const [fleet, removed, report] = ["fleet.yaml", "removed.tf", "report.md"].map((name) =>
-      readFileSync(join(folder, name), "utf8"),
-    );
-    const why = Object.fromEntries(result.stays.map((stay) => [stay.address, stay.why]));
-    const everything = [
+    const paths = Object.entries(states).map(([name, state]) => {
+      writeFileSync(join(folder, name), Array.isArray(state) ? stateOf(state) : state);
+      return join(folder, name);
+    });
+    const out = join(folder, "out");
+    const result = migrate(paths, out, options);
+    const names = readdirSync(out, { recursive: true, encoding: "utf8" }).filter((name) => /\.\w+$/.test(name));
+    const files = Object.fromEntries(names.map((name) => [name, readFileSync(join(out, name), "utf8")]));
+    const fleet = parse(files["fleet.yaml"]);
+    /** The blocks of a stack's .tf files, as JSON. */
+    const blocksOf = (stack: string) => {
+      const texts = names.filter((name) => name.startsWith(`${stack}/`)).map((name) => files[name]);
+      return JSON.parse(JSON.stringify(parseTerraform(texts.join(""), stack).json));
+    };
+    const imported = ["infra", "addons"].flatMap((role) => {
+      const blocks = blocksOf(`shop/${role}`).import;
+      return blocks ? [[role, Object.fromEntries(blocks.map(({ to, id }) => [to, id]))]] : [];
+    });
+    return {
+      ...result,
       fleet,
-      removed,
-      report,
-      JSON.stringify({ ...result, problems: result.problems.map((one) => one.message) }),
-    ].join();
-    return { ...result, fleet: parse(fleet), shop: parse(fleet).clusters.shop, removed, report, why, everything };
+      shop: fleet.clusters.shop && { ...fleet.clusters.shop, imports: Object.fromEntries(imported) },
+      files,
+      blocksOf,
+      removed: files["removed.tf"],
+      removedBlocks: result.removals.flatMap(({ blocks }) => blocks),
+      report: files["report.md"],
+      why: Object.fromEntries(result.stays.map((stay) => [stay.address, stay.why])),
+      everything: JSON.stringify({ ...result, problems: result.problems.map((one) => one.message) }) + Object.values(files).join(),
+    };
   });
 }

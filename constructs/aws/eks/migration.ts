@@ -1,12 +1,13 @@
 // An EKS cluster's settings, from the state of terraform-aws-modules/eks or of plain resources.
-import { asSets, isSame, listAt, mapAt, mergeValues, unlessEmpty, type AnyMap } from "../../core";
+import { asSets, isSame, listAt, mapAt, unlessEmpty, type AnyMap } from "../../core";
 import { parseAppliedYaml } from "../../core/yaml";
 import {
-  asCode,
   blockAt,
   commonest,
   freeKey,
   isMarked,
+  isModulesTag,
+  isSelector,
   joined,
   textAt,
   textsAt,
@@ -48,11 +49,6 @@ export const eksMigration: Migration = {
       local: ["scaling_config.desired_size"],
       importId: joined(":", "cluster_name", "node_group_name"),
       cleared: attributes("labels taint tags"),
-      block: {
-        omit: ["launch_template.name"],
-        required: attributes("min_size desired_size", "scaling_config"),
-        ignoreChanges: ["scaling_config[0].desired_size"],
-      },
     },
     aws_eks_fargate_profile: {
       identity: ["fargate_profile_name"],
@@ -75,7 +71,6 @@ export const eksMigration: Migration = {
       importId: joined(":", "cluster_name", "principal_arn"),
       cleared: ["tags"],
       defaults: { type: "STANDARD" },
-      block: { omit: ["user_name"] },
     },
     aws_eks_access_policy_association: {
       identity: attributes("principal_arn policy_arn"),
@@ -97,16 +92,7 @@ export const eksMigration: Migration = {
       importId: joined("", "key_id"),
       cleared: attributes("is_enabled key_usage tags"),
       defaults: { is_enabled: true, key_usage: "ENCRYPT_DECRYPT", customer_master_key_spec: "SYMMETRIC_DEFAULT" },
-      block: { preventDestroy: true },
     },
-    aws_kms_alias: { block: { arguments: { name: "string", targetKeyId: "string" } } },
-    aws_vpc: { block: { omit: attributes("ipv6_cidr_block ipv6_cidr_block_network_border_group") } },
-    aws_subnet: { block: { omit: ["availability_zone_id"] } },
-    aws_route_table: { block: { omit: attributes("route propagating_vgws") } },
-    aws_eip: { block: { omit: attributes("instance network_interface") } },
-    aws_launch_template: { block: { omit: ["default_version"] } },
-    aws_security_group: { block: { omit: attributes("ingress egress") } },
-    aws_security_group_rule: { block: { required: attributes("from_port to_port") } },
   },
 };
 
@@ -284,10 +270,6 @@ function migrateAccess(draft: Draft): AnyMap {
   for (const entry of ofCluster(draft, "aws_eks_access_entry")) {
     const { principal_arn: principalArn, type } = entry.values;
     const key = freeKey(access, withoutGeneratedSuffix(String(principalArn).replace(/.*[/:]/, "")));
-    // One entry is no reason to break up a module that otherwise stays, such as that of a Karpenter under Argo CD.
-    const block = draft.blockOf(entry);
-    if (!block.endsWith(`${entry.type}.${entry.name}`) && !draft.taken.some((one) => draft.blockOf(one) === block))
-      continue;
     if (!draft.take(entry, ["access", key])) continue;
     const grants = draft.find("aws_eks_access_policy_association", {
       cluster_name: draft.name,
@@ -358,24 +340,26 @@ function finish(draft: Draft): void {
 }
 
 /**
- * Finds the tags that everything has. The cluster's `tags` would also go into the node classes and change their hash,
- * so beside Karpenter they become the provider's default tags.
+ * The cluster's `tags` are those that most of its resources have, and the rest gain them. A tag by which something may
+ * select, such as `karpenter.sh/discovery`, counts only if all have it.
  */
 function shareTags(draft: Draft): void {
   const { settings } = draft;
   const tagged = draft.taken.filter(({ type, values }) => !type.startsWith("data.") && "tags_all" in values);
   const all = tagged.map(({ values }) => ({ ...mapAt(values, "tags"), ...mapAt(values, "tags_all") }));
-  const shared = Object.entries(all[0] ?? {}).filter(([key, value]) => all.every((tags) => tags[key] === value));
-  const inherited = new Map(settings.karpenter ? shared : []);
-  tagged.forEach((resource, index) => {
-    const own = Object.entries(all[index] ?? {}).filter(([key]) => !inherited.has(key));
-    draft.amend(resource, { tags: Object.fromEntries(own) });
+  const shared = Object.entries(all[0] ?? {}).filter(([key, value]) => {
+    const share = all.filter((tags) => tags[key] === value).length / all.length;
+    return isSelector(key) ? share === 1 : share > 0.5;
   });
-  if (shared.length === 0) return;
-  const tags = Object.fromEntries(shared);
-  if (!settings.karpenter) settings.tags = tags;
-  else
-    settings.transform = mergeValues(mapAt(settings.transform), {
-      "provider.aws": { defaultTags: [{ tags: asCode(tags) }] },
-    });
+  if (shared.length > 0) settings.tags = Object.fromEntries(shared);
+  tagged.forEach((resource, index) => {
+    const { node_group_name: group, fargate_profile_name: profile } = resource.values;
+    draft.amend(resource, { tags: all[index] });
+    const own = Object.entries(all[index] ?? {}).filter(([key, value]) => mapAt(settings, "tags")[key] !== value);
+    const holder = profile
+      ? mapAt(settings, "fargateProfiles")[String(profile)]
+      : Object.values(mapAt(settings, "nodeGroups")).find((one) => group && mapAt(one).existingName === group);
+    const kept = own.filter(([key]) => !isModulesTag(resource, key));
+    if (kept.length > 0) mapAt(holder).tags = Object.fromEntries(kept);
+  });
 }

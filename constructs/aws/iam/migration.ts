@@ -19,7 +19,6 @@ export const iamMigration: Migration = {
       defaults: { path: "/", max_session_duration: 3600 },
       rewrites: ["assume_role_policy"],
       local: ["force_detach_policies"],
-      block: { omit: attributes("inline_policy managed_policy_arns") },
     },
     aws_iam_role_policy: {
       identity: attributes("role name"),
@@ -31,12 +30,6 @@ export const iamMigration: Migration = {
       importId: joined("/", "role", "policy_arn"),
     },
     aws_iam_openid_connect_provider: { importId: joined("", "arn"), cleared: ["tags"] },
-    aws_iam_policy: {
-      block: { arguments: { name: "string", path: "string", description: "string", policy: "string", tags: "object" } },
-    },
-    aws_iam_instance_profile: {
-      block: { arguments: { name: "string", path: "string", role: "string", tags: "object" } },
-    },
   },
 };
 
@@ -66,6 +59,8 @@ export function takeRole(
   const policies: Record<string, string> = {};
   for (const attachment of draft.find("aws_iam_role_policy_attachment", { role: name })) {
     const arn = textAt(attachment.values, "policy_arn") ?? "";
+    // A policy of the state goes to a .tf file, and its attachment with it.
+    if (draft.find("aws_iam_policy", { arn }).length > 0) continue;
     if (!draft.take(attachment) || attachedAnyway.some((policy) => arn.endsWith(`:aws:policy/${policy}`))) continue;
     policies[freeKey(policies, withoutGeneratedSuffix(arn.replace(/.*\//, "")))] = arn;
   }

@@ -9,7 +9,6 @@ export const queueMigration: Migration = {
       importId: joined("", "id"),
       cleared: attributes("delay_seconds max_message_size receive_wait_time_seconds visibility_timeout_seconds tags"),
       defaults: { max_message_size: 262_144, visibility_timeout_seconds: 30 },
-      block: { omit: attributes("policy redrive_policy redrive_allow_policy") },
     },
     aws_sqs_queue_policy: { identity: ["queue_url"], importId: joined("", "queue_url"), rewrites: ["policy"] },
     aws_cloudwatch_event_rule: {
@@ -17,7 +16,6 @@ export const queueMigration: Migration = {
       importId: joined("", "id"),
       cleared: attributes("description role_arn tags"),
       defaults: { event_bus_name: "default" },
-      block: { omit: ["is_enabled"] },
     },
     aws_cloudwatch_event_target: {
       identity: ["rule"],

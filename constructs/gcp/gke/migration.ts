@@ -56,16 +56,7 @@ export const gkeMigration: Migration = {
       ],
       rewrites: attributes("node_config.taint node_config.labels node_drain_config"),
       freeValues: ["node_config.metadata"],
-      block: {
-        omit: attributes("node_count version node_config.boot_disk network_config.pod_ipv4_cidr_block"),
-        required: [
-          ...attributes("auto_repair auto_upgrade", "management"),
-          "node_config.shielded_instance_config.enable_integrity_monitoring",
-        ],
-        ignoreChanges: ["initial_node_count"],
-      },
     },
-    google_compute_firewall: { block: { omit: ["enable_logging"], required: ["priority"] } },
   },
 };
 
@@ -228,6 +219,7 @@ function poolSettings(draft: Draft, pool: StateResource, clusterZones: readonly 
       ),
       nodeLabels: node.labels,
       vmLabels,
+      networkTags: textsAt(node, "tags"),
       taints: taintsAt(node),
       serviceAccount: account?.includes("@") ? account : undefined,
     },

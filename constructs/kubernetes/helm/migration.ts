@@ -1,5 +1,5 @@
 // Helm releases of another configuration. Helm takes them over by their names, so they need no import.
-import { isMap, listAt, mapAt, valueAt, withValue, type AnyMap, type Path } from "../../core";
+import { groupBy, isMap, listAt, mapAt, valueAt, withValue, type AnyMap, type Path } from "../../core";
 import { parseAppliedYaml } from "../../core/yaml";
 import {
   blockAt,
@@ -72,6 +72,7 @@ function parsed(text: unknown): AnyMap | undefined {
 
 export const helmMigration: Migration = {
   contents: migrateReleases,
+  finish: migrateManifests,
   types: {
     helm_release: { open: openRelease, freeValues: ["document", "repository", "chart", "repository_password"] },
     kubectl_manifest: { open: openYamlBody },
@@ -138,6 +139,28 @@ function migrateReleases(draft: Draft): void {
     registries[host] ??= /\.dkr\.ecr\./.test(host) ? {} : { username, password };
   }
   Object.assign(draft.settings, withoutDefaults({ releases, registries }));
+}
+
+/** One group for each block. Karpenter's objects go with their controller, and EKS goes on writing to aws-auth. */
+function migrateManifests(draft: Draft): void {
+  const manifests: AnyMap = {};
+  const own = manifestsOn(draft).filter(
+    ({ body }) => !/^karpenter\./.test(String(body.apiVersion)) && textAt(body, "metadata.name") !== "aws-auth",
+  );
+  for (const group of groupBy(own, ({ resource: { state, module, name } }) => [state, module, name].join()).values()) {
+    const key = freeKey(manifests, group[0].resource.name.toLowerCase());
+    const objects: AnyMap[] = [];
+    for (const { resource, body } of group) {
+      // The kubectl provider can put an object into another namespace than its text names.
+      const namespace = textAt(resource.values, "override_namespace") ?? textAt(body, "metadata.namespace");
+      if (body.kind === undefined || !draft.take(resource, ["manifests", key, "objects", objects.length])) continue;
+      objects.push(mapAt(withValue(body, ["metadata", "namespace"], namespace)));
+      draft.objects.push({ resource, body: mapAt(objects.at(-1)) });
+      draft.explain(["manifests", key], resource);
+      manifests[key] = { adopt: true, objects };
+    }
+  }
+  Object.assign(draft.settings, withoutDefaults({ manifests }));
 }
 
 /** The Kubernetes objects that the old configuration applies one by one. */

@@ -1,0 +1,181 @@
+// What `migrate` writes to .tf files, and which cluster and state each resource belongs to.
+import { ARN, cluster, group, migrated, release, resource, role } from "./states";
+
+const [VPC, A, B, TABLE, GROUP] = ["vpc", "subnet", "subnet", "rtb", "sg"].map((kind, at) => `${kind}-0000000${at}`);
+const network = (module = "module.vpc.") => [
+  resource(`${module}aws_vpc.this`, { id: VPC, cidr_block: "10.0.0.0/16", owner_id: "1", enable_dns_support: false }),
+  resource(`${module}aws_subnet.a`, { id: A, vpc_id: VPC, tags: {}, tags_all: { Team: "${a}" } }),
+  resource(`${module}aws_subnet.b`, { id: B, vpc_id: VPC }),
+  resource(`${module}aws_route_table.this`, {
+    id: TABLE,
+    vpc_id: VPC,
+    route: [{ cidr_block: "0.0.0.0/0", ipv6_cidr_block: "", gateway_id: "igw-00000009" }],
+  }),
+  resource(`${module}aws_route_table_association.a`, { id: "rtbassoc-0a", subnet_id: A, route_table_id: TABLE }),
+];
+const onNetwork = (name = "shop", address = `aws_eks_cluster.${name}`, more = {}) => {
+  const one = cluster({ id: name, name, arn: `arn:aws:eks:eu-west-1:111122223333:cluster/${name}`, ...more }, address);
+  Object.assign(one.instances[0].attributes["vpc_config"][0], { vpc_id: VPC, subnet_ids: [A, B] });
+  return one;
+};
+const addresses = (all) => all.map(({ address }) => address);
+
+describe("the network", () => {
+  test("comes too, refers to itself, and outlives the cluster", () => {
+    const { shop, blocksOf, stays, removals, problems } = migrated([onNetwork(), ...network()]);
+    const { resource: written, locals } = blocksOf("shop/infra");
+    expect(written.aws_vpc.vpc).toEqual({ cidr_block: "10.0.0.0/16", enable_dns_support: false });
+    expect(written.aws_subnet.vpc_a).toEqual({ vpc_id: "${aws_vpc.vpc.id}", tags: { Team: "$${a}" } });
+    expect(shop.network).toEqual({
+      vpcId: { $terraform: "aws_vpc.vpc.id" },
+      subnetIds: [{ $terraform: "aws_subnet.vpc_a.id" }, { $terraform: "aws_subnet.vpc_b.id" }],
+    });
+    expect(shop.imports.infra).toMatchObject({
+      "aws_route.vpc": `${TABLE}_0.0.0.0/0`,
+      "aws_route_table_association.vpc_a": `${A}/${TABLE}`,
+    });
+    expect(shop.transform.cluster).toEqual({ dependsOn: ["local.before_cluster"] });
+    expect(locals.before_cluster).toEqual(["${aws_route.vpc.id}", "${aws_route_table_association.vpc_a.id}"]);
+    expect([stays, removals[0].isEmptied, problems.filter(({ severity }) => severity === "error")]).toEqual([[], true, []]);
+  });
+
+  test("stays when asked, with what names it, and moves out of a module that goes", () => {
+    const state = [
+      onNetwork("shop", "module.all.aws_eks_cluster.this"),
+      ...network("module.all."),
+      resource("module.all.aws_security_group.db", { id: GROUP, vpc_id: VPC }),
+      resource("random_string.suffix", {}),
+    ];
+    const { shop, stays, removed, removedBlocks, blocksOf } = migrated(state, { leaveNetwork: true });
+    expect([shop.network.vpcId, removedBlocks, stays.length]).toEqual([VPC, ["module.all"], 6]);
+    expect(blocksOf("shop/infra").resource).toEqual({ aws_security_group: { all_db: { vpc_id: VPC } } });
+    expect(removed).toContain("from = module.all.aws_vpc.this\n  to   = aws_vpc.all\n");
+  });
+
+  test("of two clusters stays, and each takes what is its own", () => {
+    const { stays, blocksOf } = migrated([
+      onNetwork(),
+      onNetwork("blog"),
+      ...network(),
+      role("aws_iam_role.app", "app"),
+      resource("aws_iam_role_policy.app", { role: "app", name: "read", policy: "{}" }),
+      resource("aws_eks_pod_identity_association.app", { cluster_name: "blog", role_arn: `${ARN}:role/app` }),
+      resource("aws_s3_bucket.logs", { id: "logs", bucket: "logs" }),
+    ]);
+    expect(Object.keys(blocksOf("blog/infra").resource).sort()).toEqual([
+      "aws_eks_pod_identity_association",
+      "aws_iam_role",
+      "aws_iam_role_policy",
+    ]);
+    expect(addresses(stays).filter((address) => !address.startsWith("module.vpc."))).toEqual(["aws_s3_bucket.logs"]);
+    expect(stays).toHaveLength(6);
+  });
+});
+
+test("inline rules become rules of their own, so that two groups may admit each other", () => {
+  const admitting = (name, id, other) =>
+    resource(`aws_security_group.${name}`, {
+      id,
+      ingress: [{ protocol: "-1", from_port: 0, to_port: 0, security_groups: [other], self: false, cidr_blocks: [] }],
+    });
+  const { shop, blocksOf } = migrated([cluster(), admitting("a", GROUP, "sg-000000bb"), admitting("b", "sg-000000bb", GROUP)]);
+  expect(blocksOf("shop/infra").resource.aws_security_group_rule.a).toEqual({
+    ...{ type: "ingress", protocol: "-1", from_port: 0, to_port: 0 },
+    security_group_id: "${aws_security_group.a.id}",
+    source_security_group_id: "${aws_security_group.b.id}",
+  });
+  expect(shop.imports.infra["aws_security_group_rule.a"]).toBe(`${GROUP}_ingress_all_0_0_sg-000000bb`);
+});
+
+test("two policies that name each other's owners make no cycle", () => {
+  const trusting = (name, other) =>
+    role(`aws_iam_role.${name}`, name, { assume_role_policy: JSON.stringify({ AWS: `${ARN}:role/${other}` }) });
+  const text = migrated([cluster(), trusting("a", "b"), trusting("b", "a")]).files["shop/infra/iam.tf"];
+  expect(text.match(/AWS = .*/g)).toEqual(["AWS = aws_iam_role.b.arn", `AWS = "${ARN}:role/a"`]);
+});
+
+test("whatever else the state holds comes, but for helpers, and no secret is written", () => {
+  const helpers = ["time_sleep.a", "null_resource.a", "random_password.a", "tls_private_key.a", "local_file.a"];
+  const { stays, dropped, blocksOf, everything, shop, removedBlocks } = migrated([
+    cluster(),
+    group("system"),
+    release("app", {}),
+    ...helpers.map((address) => resource(address, { result: "CANARY", content: "CANARY" })),
+    resource("aws_db_instance.main", { id: "db-1", password: "CANARY", multi_az: false, endpoint: "a:5432" }),
+    resource("aws_instance.bastion", { id: "i-0a", user_data: "CANARY" }),
+    resource("kubernetes_namespace_v1.app", { id: "app", metadata: [{ name: "app", uid: "1" }] }),
+    resource("kubernetes_secret_v1.a", { id: "app/a", metadata: [{ name: "a", namespace: "app" }], data: { a: "CANARY" } }),
+    resource("kubectl_manifest.settings", {
+      yaml_body: "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a, namespace: app, labels: { a: b } } }",
+    }),
+  ]);
+  expect([stays, addresses(dropped)]).toEqual([[], helpers]);
+  expect(removedBlocks).toEqual(expect.arrayContaining(helpers));
+  expect(everything).not.toContain("CANARY");
+  expect(blocksOf("shop/infra").resource.aws_db_instance.main).toEqual({
+    password: "${var.main_password}",
+    multi_az: false,
+    lifecycle: { prevent_destroy: true },
+  });
+  expect(blocksOf("shop/addons").resource.kubernetes_secret_v1.a).toEqual({
+    metadata: [{ name: "a", namespace: "${kubernetes_namespace_v1.app.metadata[0].name}" }],
+    data: { a: "${var.a_data_a}" },
+  });
+  expect(shop.transform.helm_release).toEqual({ dependsOn: ["local.before_releases"] });
+  expect(shop.manifests.settings).toMatchObject({ adopt: true, objects: [{ metadata: { labels: { a: "b" } } }] });
+});
+
+test("what another account or provider holds stays", () => {
+  const { why } = migrated([
+    cluster(),
+    resource("aws_sns_topic.audit", { arn: "arn:aws:sns:eu-west-1:999999999999:audit" }),
+    resource("cloudflare_record.www", { id: "1" }),
+  ]);
+  expect(why).toEqual({
+    "aws_sns_topic.audit": expect.stringContaining("another account"),
+    "cloudflare_record.www": expect.stringContaining("cannot write"),
+  });
+});
+
+test("tags that most have are the cluster's, and a group's own go under its key", () => {
+  const tagged = (more = {}) => ({ tags_all: { Team: "a", ...more } });
+  const { shop, moves } = migrated([
+    cluster(tagged({ "karpenter.sh/discovery": "shop", "terraform-aws-modules": "eks" }), "module.eks.aws_eks_cluster.this"),
+    group("system", tagged({ "karpenter.sh/discovery": "shop", Name: "system" }), "module.eks.aws_eks_node_group.this"),
+    role("module.eks.aws_iam_role.this", "control", { tags_all: {}, description: "By the module" }),
+  ]);
+  expect([shop.tags, shop.nodeGroups.system.tags]).toEqual([{ Team: "a" }, { "karpenter.sh/discovery": "shop" }]);
+  expect(shop.transform).toEqual({
+    "aws_ec2_tag.cluster_discovery": expect.anything(),
+    "aws_eks_cluster.cluster": expect.objectContaining({ tags: { "karpenter.sh/discovery": "shop" } }),
+  });
+  expect(moves.find(({ from }) => from.includes("role"))?.changes).toEqual(expect.arrayContaining(["description", "tags"]));
+});
+
+describe("several states", () => {
+  test("of one cluster's network, control plane and releases give one cluster", () => {
+    const { fleet, shop, removals, files, report } = migrated({
+      "network.tfstate": network(""),
+      "cluster.tfstate": [onNetwork(), group("system")],
+      "addons.tfstate": [cluster({}, "data.aws_eks_cluster.this"), release("app", {})],
+    });
+    expect([Object.keys(fleet.clusters), shop.existing, Object.keys(shop.releases)]).toEqual([["shop"], undefined, ["app"]]);
+    expect(shop.network.vpcId).toEqual({ $terraform: "aws_vpc.this.id" });
+    expect(removals.map(({ file, isEmptied }) => [file, isEmptied])).toEqual(
+      ["network", "cluster", "addons"].map((name) => [`removed-${name}.tf`, true]),
+    );
+    expect(files["removed-addons.tf"].match(/from = .*/g)).toEqual(["from = helm_release.app"]);
+    expect(report).toMatch(/of network, in one change, add `removed-network.tf`/);
+  });
+
+  test("with the same addresses give each cluster its own", () => {
+    const state = (name) => [
+      cluster({ id: name, name }, "aws_eks_cluster.this"),
+      release("app", { of: name }, {}, { dependencies: ["aws_eks_cluster.this"] }),
+      resource("aws_sns_topic.alerts", { id: name, name: `${name}-alerts` }),
+    ];
+    const { fleet, blocksOf, stays } = migrated({ a: state("shop"), b: state("blog") });
+    expect([fleet.clusters.blog.releases.app.values, stays]).toEqual([{ of: "blog" }, []]);
+    expect(blocksOf("blog/infra").resource.aws_sns_topic).toEqual({ alerts: { name: "blog-alerts" } });
+  });
+});
