@@ -190,7 +190,7 @@ function addSize(total: Record<keyof YamlDocument["size"], number>, { file, size
   }
 }
 
-/** A file with nothing in it yet is a team's place for later. */
+/** An empty included file is valid, so that a team can create its file before it has a cluster. */
 function checkPart({ data = {} }: FleetSource): Problem[] {
   const foreign = Object.keys(mapAt(data)).filter((key) => isSetting(key) && !Object.hasOwn(partSchema.shape, key));
   const fixFor = (key: string): string => {
@@ -217,13 +217,14 @@ function definedTwice(path: Path, first: FleetSource, second: FleetSource): Prob
   return { rule: "include/defined-twice", severity: "error", path, message, fix, ...placeOf(second, path) };
 }
 
-/** A cluster or profile of a file in `folder`, with its paths made to start at the fleet's. */
+/** Rewrites the local paths of a cluster or profile from a file in `folder`, so that they are relative to the fleet's folder. */
 function withPathsFrom(folder: string, settings: unknown): unknown {
   const moved = (path: unknown, isRelative: RegExp): unknown => {
     const parts: unknown = formOf(path) === "$cluster" ? [path] : valueAt(path, ["$join"]);
     if (typeof path === "string") return isRelative.test(path) ? dotted(posix.join(folder, path)) : path;
     if (!Array.isArray(parts) || !isRelative.test(String(parts[0]))) return path;
-    // The first part keeps its position, by which the others' spellings are found.
+    // The prefix is joined into the first part, so that the other parts keep the indexes by which their raw scalars are
+    // found.
     return { $join: [{ $join: [dotted(`${folder}/`), parts[0]] }, ...(parts as unknown[]).slice(1)] };
   };
   const places = [...Object.entries(FILE_LISTS), ...Object.entries(FOLDER_KEYS)].flatMap(([pattern, key]) =>
