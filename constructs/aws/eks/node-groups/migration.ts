@@ -15,6 +15,8 @@ import { amiTypeFor, architectureOf, osOf } from "./images";
 import type { NodeGroupSpec } from "./schema";
 
 const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly"];
+const MIXED = "mixed_instances_policy.launch_template";
+const DEFAULT_DISK = 50;
 
 /** The keys `nodeGroups`, `nodeRoleName` and `nodePolicies`. `subnetIds` are the network's. */
 export function migrateNodeGroups(draft: Draft, subnetIds: readonly string[]): AnyMap {
@@ -26,7 +28,7 @@ export function migrateNodeGroups(draft: Draft, subnetIds: readonly string[]): A
       update_config: [{ ...update, update_strategy: textAt(update, "update_strategy") ?? "DEFAULT" }],
     });
     const key = freeKey(groups, withoutGeneratedSuffix(String(group.values.node_group_name)));
-    if (String(group.values.ami_type).startsWith("AL2_"))
+    if (runsAl2(group))
       draft.leave(group, "It runs Amazon Linux 2, which Keelson does not offer, and another image would replace it.");
     else if (instanceTypesOf(draft, group.values).length === 0)
       draft.leave(group, "Its instance type is in a launch template that the state does not hold.");
@@ -47,7 +49,72 @@ export function migrateNodeGroups(draft: Draft, subnetIds: readonly string[]): A
     });
     return [key, settings];
   });
+  noteSuccessors(draft, groups, { subnetIds, sharedArn: role && sharedArn });
   return { nodeRoleName: role?.name, nodePolicies: role?.policies, nodeGroups: Object.fromEntries(nodeGroups) };
+}
+
+function runsAl2({ values }: StateResource): boolean {
+  return String(values.ami_type).startsWith("AL2_");
+}
+
+function selfManagedGroups(draft: Draft): StateResource[] {
+  return draft
+    .find("aws_autoscaling_group")
+    .filter(({ values }) => textsAt(values, "tag.key").includes(`kubernetes.io/cluster/${draft.name}`));
+}
+
+/** The launch template of a managed or a self-managed group. */
+function templatesOf(draft: Draft, group: AnyMap): AnyMap[] {
+  return ["launch_template.id", `${MIXED}.launch_template_specification.launch_template_id`]
+    .flatMap((field) => textsAt(group, field))
+    .flatMap((id) => draft.find("aws_launch_template", { id }))
+    .map(({ values }) => values);
+}
+
+/** For each group that no key can hold, gives the entry of `nodeGroups` that can take its place. */
+function noteSuccessors(
+  draft: Draft,
+  taken: object,
+  usual: { subnetIds: readonly string[]; sharedArn: unknown },
+): void {
+  const keys: AnyMap = { ...taken };
+  const note = (name: unknown, values: AnyMap, subnets: string[], own: AnyMap, lacks: string): void => {
+    const [template] = templatesOf(draft, values);
+    const key = freeKey(keys, withoutGeneratedSuffix(String(name)));
+    const size = Number(textAt(template, "block_device_mappings.ebs.volume_size") ?? values.disk_size);
+    keys[key] = withoutDefaults(
+      {
+        ...own,
+        disk: size > DEFAULT_DISK ? { size } : undefined,
+        metadataHopLimit: Number(textAt(template, "metadata_options.http_put_response_hop_limit")) || undefined,
+        subnetIds: isSame(asSets(subnets), asSets(usual.subnetIds)) ? undefined : subnets,
+      },
+      { desired: own.min, metadataHopLimit: 1 },
+    );
+    draft.note(
+      `To replace the group ${String(name)} later, add ${JSON.stringify({ [key]: keys[key] })} to nodeGroups, with what it needs of the old ${lacks}. Deploy, drain the old nodes, delete the old group's block, and deploy again.`,
+    );
+  };
+
+  // These come first: when the last managed group of a role goes, EKS locks out all other nodes of that role.
+  for (const { values } of selfManagedGroups(draft)) {
+    const mixed = textsAt(values, `${MIXED}.override.instance_type`);
+    const spread = blockAt(values, "mixed_instances_policy", "instances_distribution");
+    const isSpot =
+      templatesOf(draft, values).some((one) => textAt(one, "instance_market_options.market_type") === "spot") ||
+      (spread.on_demand_percentage_above_base_capacity === 0 && !spread.on_demand_base_capacity);
+    const own = {
+      instanceTypes: mixed.length > 0 ? mixed : instanceTypesOf(draft, values),
+      ...{ min: values.min_size, max: values.max_size, desired: values.desired_capacity, spot: isSpot || undefined },
+    };
+    const lacks = "labels, taints and user data, and of its role's policies under nodePolicies";
+    note(values.name, values, textsAt(values, "vpc_zone_identifier"), own, lacks);
+  }
+  for (const { values } of draft.find("aws_eks_node_group", { cluster_name: draft.name }).filter(runsAl2)) {
+    const { existingName, os, amiType, kubernetesVersion, launchTemplate, disk, ...own } = groupSettings(draft, values);
+    const roleArn = values.node_role_arn === usual.sharedArn ? undefined : values.node_role_arn;
+    note(existingName, values, textsAt(values, "subnet_ids"), { ...own, roleArn }, "user data, rewritten for AL2023");
+  }
 }
 
 /**
@@ -61,19 +128,9 @@ export function migrateNodeSecurityGroups(draft: Draft): AnyMap {
     .find("aws_security_group")
     .filter(({ values }) => mapAt(values, "tags")[ownerTag] === "owned")
     .map(({ values }) => String(values.id));
-  const isOfCluster = ({ values }: StateResource): boolean =>
-    listAt(values, "tag").some((tag) => mapAt(tag).key === ownerTag);
-  const groups = [
-    ...draft.find("aws_eks_node_group", { cluster_name: draft.name }),
-    ...draft.find("aws_autoscaling_group").filter(isOfCluster),
-  ];
-  const launched = groups
-    .flatMap(({ values }) => [
-      ...textsAt(values, "launch_template.id"),
-      ...textsAt(values, "mixed_instances_policy.launch_template.launch_template_specification.launch_template_id"),
-    ])
-    .flatMap((id) => draft.find("aws_launch_template", { id }))
-    .map(({ values }) => [
+  const launched = [...draft.find("aws_eks_node_group", { cluster_name: draft.name }), ...selfManagedGroups(draft)]
+    .flatMap(({ values }) => templatesOf(draft, values))
+    .map((values) => [
       ...textsAt(values, "vpc_security_group_ids"),
       ...textsAt(values, "network_interfaces.security_groups"),
     ])
@@ -144,7 +201,9 @@ function groupSettings(draft: Draft, values: AnyMap): AnyMap {
       amiType: isCustom ? undefined : amiType,
       kubernetesVersion: isCustom ? undefined : textAt(values, "version"),
       launchTemplate,
-      disk: launchTemplate ? undefined : withoutDefaults({ size: values.disk_size || undefined }, { size: 50 }),
+      disk: launchTemplate
+        ? undefined
+        : withoutDefaults({ size: values.disk_size || undefined }, { size: DEFAULT_DISK }),
       labels: mapAt(values, "labels"),
       taints: taintsAt(values),
       maxUnavailable: update.max_unavailable_percentage
@@ -166,6 +225,5 @@ function groupSettings(draft: Draft, values: AnyMap): AnyMap {
 function instanceTypesOf(draft: Draft, group: AnyMap): string[] {
   const own = textsAt(group, "instance_types");
   if (own.length > 0) return own;
-  const templates = draft.find("aws_launch_template", { id: textAt(group, "launch_template.id") });
-  return templates.flatMap(({ values }) => textAt(values, "instance_type") ?? []);
+  return templatesOf(draft, group).flatMap((values) => textAt(values, "instance_type") ?? []);
 }
