@@ -27,7 +27,7 @@ export interface BlockOptions {
 
 /** The arguments and nested blocks that give an object its values. */
 export function resourceBody({ type, values }: Pick<StateResource, "type" | "values">, options: BlockOptions): Item[] {
-  const { omit, required = [], ignoreChanges = [] } = carriedType(type);
+  const { omit, amend, required = [], ignoreChanges = [] } = carriedType(type);
   const marks = attributeMarks(type) ?? [];
   const bound = argumentsInUse(type);
   const ignored = new Set(ignoreChanges);
@@ -60,7 +60,7 @@ export function resourceBody({ type, values }: Pick<StateResource, "type" | "val
     return items.toSorted((a, b) => rank(a) - rank(b));
   }
 
-  const own = body(values, "");
+  const own = body({ ...values, ...amend?.(values) }, "");
   const lifecycle = [
     ...(ignored.size > 0 ? [{ name: "ignore_changes", code: listCode([...ignored]) }] : []),
     ...(options.preventDestroy ? [{ name: "prevent_destroy", code: "true" }] : []),

@@ -12,6 +12,8 @@ export interface CarriedType {
   /** Optional arguments that must be written even when they are 0 or false. */
   readonly required?: readonly string[];
   readonly ignoreChanges?: readonly string[];
+  /** The arguments that the provider takes in another form than it stores, or that conflict only at times. */
+  readonly amend?: (values: AnyMap) => AnyMap;
   /** Where it is not the `id`. `false`: the provider imports none, and to create it again changes nothing. */
   readonly importId?: ((values: AnyMap) => string) | false;
   /** What it holds inline, as resources of their own, unless `isHeld` finds that the state has such resources. */
@@ -39,12 +41,20 @@ const CREATED_AGAIN: CarriedType = { omit: [], importId: false };
 /** Import IDs are those of the providers' documentation. */
 const TYPES: Readonly<Record<string, CarriedType>> = {
   aws_vpc: {
-    omit: attributes("ipv6_cidr_block ipv6_cidr_block_network_border_group ipv6_ipam_pool_id"),
+    omit: ["ipv6_cidr_block_network_border_group"],
+    amend: (values) => ({
+      ...(values.assign_generated_ipv6_cidr_block === true && { ipv6_ipam_pool_id: null, ipv6_cidr_block: null }),
+      ...(Boolean(values.ipv4_netmask_length) && { cidr_block: null }),
+      ...(Boolean(values.ipv6_netmask_length) && { ipv6_cidr_block: null }),
+    }),
     required: ["enable_dns_support"],
   },
   aws_subnet: { omit: ["availability_zone_id"] },
   aws_eip: { omit: attributes("instance network_interface network_border_group public_ipv4_pool") },
-  aws_nat_gateway: { omit: attributes("private_ip secondary_private_ip_address_count vpc_id availability_mode") },
+  aws_nat_gateway: {
+    omit: attributes("private_ip secondary_private_ip_address_count"),
+    amend: (values) => (values.availability_mode === "regional" ? {} : { vpc_id: null, availability_mode: null }),
+  },
   aws_route_table: {
     omit: attributes("route propagating_vgws"),
     parts: ({ id, route }, isHeld) =>
@@ -58,7 +68,8 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   },
   aws_route: {
     omit: [],
-    importId: (values) => `${String(values.route_table_id)}_${DESTINATIONS.flatMap((key) => textAt(values, key) ?? [])[0]}`,
+    importId: (values) =>
+      `${String(values.route_table_id)}_${DESTINATIONS.flatMap((key) => textAt(values, key) ?? [])[0]}`,
   },
   aws_route_table_association: {
     importId: (values) => joined("/", values.subnet_id ? "subnet_id" : "gateway_id", "route_table_id")(values),
@@ -67,7 +78,17 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   // Subnets without an ACL of their own join it.
   aws_default_network_acl: { omit: ["subnet_ids"], ignoreChanges: ["subnet_ids"] },
   aws_default_security_group: PLAIN,
-  aws_network_acl: { omit: [] },
+  aws_network_acl: {
+    omit: attributes("ingress egress"),
+    parts: (values, isHeld) =>
+      (isHeld("aws_network_acl_rule", { network_acl_id: values.id }) ? [] : ["ingress", "egress"]).flatMap((kind) =>
+        listAt(values, kind).map((inline) => {
+          const { rule_no: rule_number, action: rule_action, ...rule } = mapAt(inline);
+          const place = { network_acl_id: values.id, egress: kind === "egress" };
+          return { type: "aws_network_acl_rule", values: { ...place, rule_number, rule_action, ...rule } };
+        }),
+      ),
+  },
   aws_network_acl_rule: { omit: [], importId: joined(":", "network_acl_id", "rule_number", "protocol", "egress") },
   aws_vpc_endpoint: { omit: ["subnet_configuration"] },
   aws_vpc_endpoint_route_table_association: { importId: joined("/", "vpc_endpoint_id", "route_table_id") },
@@ -80,7 +101,14 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
         const isSeparate =
           isHeld("aws_security_group_rule", { ...where, type }) || isHeld(`aws_vpc_security_group_${type}_rule`, where);
         return (isSeparate ? [] : listAt(values, type)).flatMap((inline) => {
-          const { security_groups: groups, self, cidr_blocks, ipv6_cidr_blocks, prefix_list_ids, ...rule } = mapAt(inline);
+          const {
+            security_groups: groups,
+            self,
+            cidr_blocks,
+            ipv6_cidr_blocks,
+            prefix_list_ids,
+            ...rule
+          } = mapAt(inline);
           const ranges = { cidr_blocks, ipv6_cidr_blocks, prefix_list_ids };
           // A rule of its own takes one kind of source.
           return [
@@ -102,6 +130,11 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   aws_vpc_security_group_ingress_rule: { required: attributes("from_port to_port") },
   aws_vpc_security_group_egress_rule: { required: attributes("from_port to_port") },
   aws_launch_template: { omit: ["default_version"] },
+  aws_instance: {
+    omit: attributes(`security_groups cpu_core_count cpu_threads_per_core network_interface primary_network_interface
+      ipv6_address_count launch_template.name ebs_block_device root_block_device.tags_all`),
+    required: ["source_dest_check"],
+  },
   aws_autoscaling_group: {
     omit: attributes(`availability_zones launch_template.name load_balancers target_group_arns service_linked_role_arn
       mixed_instances_policy.launch_template.launch_template_specification.launch_template_name`),
@@ -126,6 +159,7 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
       })),
     ],
   },
+  aws_iam_openid_connect_provider: { amend: ({ url }) => ({ url: String(url).replace(/^(?!https:)/, "https://") }) },
   aws_iam_policy_attachment: CREATED_AGAIN,
   aws_iam_user_policy_attachment: { importId: joined("/", "user", "policy_arn") },
   aws_iam_group_policy_attachment: { importId: joined("/", "group", "policy_arn") },

@@ -262,7 +262,11 @@ class Carrier {
     );
     if (last.length > 0 && anchors.length > 0 && key !== undefined) {
       const header = `# The fleet file's "transform" waits for these, so they are made first and destroyed last.\nlocals`;
-      const code = listCode(last.map((address) => `${address}.id`));
+      const code = listCode(
+        own.flatMap((one) =>
+          last.includes(this.addressOf(one)) ? this.addressOf(one) + ("id" in one.values ? ".id" : "") : [],
+        ),
+      );
       getOrInsert(files, "main", () => []).unshift({ header, body: [{ name: String(local), code }] });
       this.set(["transform", key, "dependsOn"], [`local.${local}`]);
     }

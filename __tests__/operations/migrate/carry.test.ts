@@ -35,8 +35,12 @@ describe("the network", () => {
       "aws_route_table_association.vpc_a": `${A}/${TABLE}`,
     });
     expect(shop.transform.cluster).toEqual({ dependsOn: ["local.before_cluster"] });
-    expect(locals.before_cluster).toEqual(["${aws_route.vpc.id}", "${aws_route_table_association.vpc_a.id}"]);
-    expect([stays, removals[0].isEmptied, problems.filter(({ severity }) => severity === "error")]).toEqual([[], true, []]);
+    expect(locals.before_cluster).toEqual(["${aws_route.vpc}", "${aws_route_table_association.vpc_a.id}"]);
+    expect([stays, removals[0].isEmptied, problems.filter(({ severity }) => severity === "error")]).toEqual([
+      [],
+      true,
+      [],
+    ]);
   });
 
   test("stays when asked, with what names it, and moves out of a module that goes", () => {
@@ -78,7 +82,11 @@ test("inline rules become rules of their own, so that two groups may admit each 
       id,
       ingress: [{ protocol: "-1", from_port: 0, to_port: 0, security_groups: [other], self: false, cidr_blocks: [] }],
     });
-  const { shop, blocksOf } = migrated([cluster(), admitting("a", GROUP, "sg-000000bb"), admitting("b", "sg-000000bb", GROUP)]);
+  const { shop, blocksOf } = migrated([
+    cluster(),
+    admitting("a", GROUP, "sg-000000bb"),
+    admitting("b", "sg-000000bb", GROUP),
+  ]);
   expect(blocksOf("shop/infra").resource.aws_security_group_rule.a).toEqual({
     ...{ type: "ingress", protocol: "-1", from_port: 0, to_port: 0 },
     security_group_id: "${aws_security_group.a.id}",
@@ -104,7 +112,11 @@ test("whatever else the state holds comes, but for helpers, and no secret is wri
     resource("aws_db_instance.main", { id: "db-1", password: "CANARY", multi_az: false, endpoint: "a:5432" }),
     resource("aws_instance.bastion", { id: "i-0a", user_data: "CANARY" }),
     resource("kubernetes_namespace_v1.app", { id: "app", metadata: [{ name: "app", uid: "1" }] }),
-    resource("kubernetes_secret_v1.a", { id: "app/a", metadata: [{ name: "a", namespace: "app" }], data: { a: "CANARY" } }),
+    resource("kubernetes_secret_v1.a", {
+      id: "app/a",
+      metadata: [{ name: "a", namespace: "app" }],
+      data: { a: "CANARY" },
+    }),
     resource("kubectl_manifest.settings", {
       yaml_body: "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a, namespace: app, labels: { a: b } } }",
     }),
@@ -125,6 +137,20 @@ test("whatever else the state holds comes, but for helpers, and no secret is wri
   expect(shop.manifests.settings).toMatchObject({ adopt: true, objects: [{ metadata: { labels: { a: "b" } } }] });
 });
 
+test("what a provider stores in another form is written as it takes it", () => {
+  const ipv6 = { ipv6_cidr_block: "2001:db8::/56", ipv6_ipam_pool_id: "pool" };
+  const { aws_vpc, aws_iam_openid_connect_provider, aws_network_acl_rule } = migrated([
+    cluster(),
+    resource("aws_vpc.given", { id: "a", ...ipv6, assign_generated_ipv6_cidr_block: true }),
+    resource("aws_vpc.pooled", { id: "b", ...ipv6, assign_generated_ipv6_cidr_block: false }),
+    resource("aws_iam_openid_connect_provider.ci", { arn: `${ARN}:oidc-provider/ci.example`, url: "ci.example" }),
+    resource("aws_network_acl.a", { id: "acl-0a", egress: [{ rule_no: 1, action: "deny", protocol: "-1" }] }),
+  ]).blocksOf("shop/infra").resource;
+  expect(aws_vpc).toEqual({ given: { assign_generated_ipv6_cidr_block: true }, pooled: ipv6 });
+  expect(aws_iam_openid_connect_provider.ci.url).toBe("https://ci.example");
+  expect(aws_network_acl_rule.a).toMatchObject({ rule_number: 1, rule_action: "deny", egress: true });
+});
+
 test("what another account or provider holds stays", () => {
   const { why } = migrated([
     cluster(),
@@ -140,7 +166,10 @@ test("what another account or provider holds stays", () => {
 test("tags that most have are the cluster's, and a group's own go under its key", () => {
   const tagged = (more = {}) => ({ tags_all: { Team: "a", ...more } });
   const { shop, moves } = migrated([
-    cluster(tagged({ "karpenter.sh/discovery": "shop", "terraform-aws-modules": "eks" }), "module.eks.aws_eks_cluster.this"),
+    cluster(
+      tagged({ "karpenter.sh/discovery": "shop", "terraform-aws-modules": "eks" }),
+      "module.eks.aws_eks_cluster.this",
+    ),
     group("system", tagged({ "karpenter.sh/discovery": "shop", Name: "system" }), "module.eks.aws_eks_node_group.this"),
     role("module.eks.aws_iam_role.this", "control", { tags_all: {}, description: "By the module" }),
   ]);
@@ -149,7 +178,9 @@ test("tags that most have are the cluster's, and a group's own go under its key"
     "aws_ec2_tag.cluster_discovery": expect.anything(),
     "aws_eks_cluster.cluster": expect.objectContaining({ tags: { "karpenter.sh/discovery": "shop" } }),
   });
-  expect(moves.find(({ from }) => from.includes("role"))?.changes).toEqual(expect.arrayContaining(["description", "tags"]));
+  expect(moves.find(({ from }) => from.includes("role"))?.changes).toEqual(
+    expect.arrayContaining(["description", "tags"]),
+  );
 });
 
 describe("several states", () => {
@@ -159,7 +190,11 @@ describe("several states", () => {
       "cluster.tfstate": [onNetwork(), group("system")],
       "addons.tfstate": [cluster({}, "data.aws_eks_cluster.this"), release("app", {})],
     });
-    expect([Object.keys(fleet.clusters), shop.existing, Object.keys(shop.releases)]).toEqual([["shop"], undefined, ["app"]]);
+    expect([Object.keys(fleet.clusters), shop.existing, Object.keys(shop.releases)]).toEqual([
+      ["shop"],
+      undefined,
+      ["app"],
+    ]);
     expect(shop.network.vpcId).toEqual({ $terraform: "aws_vpc.this.id" });
     expect(removals.map(({ file, isEmptied }) => [file, isEmptied])).toEqual(
       ["network", "cluster", "addons"].map((name) => [`removed-${name}.tf`, true]),

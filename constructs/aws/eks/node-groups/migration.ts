@@ -150,7 +150,7 @@ export function migrateNodeSecurityGroups(draft: Draft): AnyMap {
     Object.assign(rules, opened);
     if (Object.keys(opened).length > 0)
       draft.note(
-        `New nodes get the cluster's security group ${shared}, and not ${id}. nodeSecurityGroupRules lets all traffic in between the two. Whatever else admits ${id}, such as a database, must admit ${shared} too. If ${id} has inline ingress blocks, add that rule there instead.`,
+        `New nodes get the cluster's security group ${shared}, and not ${id}. nodeSecurityGroupRules lets all traffic in between the two. Whatever else admits ${id}, such as a database, must admit ${shared} too.`,
       );
   }
   return rules;
