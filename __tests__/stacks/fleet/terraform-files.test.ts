@@ -22,7 +22,10 @@ resource "terraform_data" "note" {
 const MOVED = "moved {\n  from = terraform_data.old\n  to   = terraform_data.note\n}\n";
 const fleet = (more = {}, files = ["tf"]) =>
   stringify(
-    fleetOf({ kind: "kubernetes", terraform: { addons: { files } }, ...more }, { variables: { team: { default: "a" } } }),
+    fleetOf(
+      { kind: "kubernetes", terraform: { addons: { files } }, ...more },
+      { variables: { team: { default: "a" } } },
+    ),
   );
 const stackIn = (out) => readSynthesized(out, { rules: { notSynthesized: "a", notTerraform: "b" } })[0];
 
@@ -74,6 +77,7 @@ test.each([
   ['resource "a_b" "c" {\n  x: 1\n}', "2 file/syntax"],
   ['resource "a_b" "c" {\n  x = \'a\'\n}', "2 file/syntax"],
   ['resource "a_b" "c" {\n  x = <<EOT\n}', "2 file/syntax"],
+  ['resource "a_b" "c" {\n  x = <<EOT \nEOT\n}', "2 file/syntax"],
   ['resource "a_b" "c" {\n  x = 1\n  x = 2\n}', "3 file/syntax"],
   ['\nresource "a_b" {}', "2 file/syntax"],
   ["x = 1", "1 file/syntax"],
@@ -91,6 +95,11 @@ test.each([
   expect(problems.map((one) => `${relative(dirname(file), one.file)}:${one.line} ${one.rule}`)).toEqual([
     `tf/b.tf:${place}`,
   ]);
+});
+
+test("text that looks like a reference is none", () => {
+  const text = 'locals {\n  a = "%{ if var.team == "a.b" }c.d%{ endif }"\n  b = lower(<<X\ne.f\nX\n  ) # g.h\n}';
+  expect(checkBeforeSynth(scratchProject({ "fleet.yaml": fleet(), "tf/a.tf": text })).problems).toEqual([]);
 });
 
 test("a file reads as Terraform's JSON would say it", () => {

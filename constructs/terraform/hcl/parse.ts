@@ -1,5 +1,16 @@
 // Reads a .tf file as Terraform JSON. HashiCorp's parser is asynchronous, gives no lines and starts slower than a whole check.
-import { decode, getOrInsert, listAt, mapsAt, quote, refusal, valueAt, withValue, type AnyMap, type Path } from "../../core";
+import {
+  decode,
+  getOrInsert,
+  listAt,
+  mapsAt,
+  quote,
+  refusal,
+  valueAt,
+  withValue,
+  type AnyMap,
+  type Path,
+} from "../../core";
 import { endOfGroup, inside, split } from "../read/template";
 
 /** Terraform reads these from the user's own text, since JSON cannot say all of them. The others are merged with Keelson's. */
@@ -143,6 +154,8 @@ class Parser {
       if (/['`;]/.test(character)) this.fail(`${quote(character)} has no meaning here`, at, FIXES.item);
       const closer = CLOSERS[character];
       const heredoc = this.match(/<<-?[\w-]+\n/y);
+      if (!heredoc && this.match(/<</y))
+        this.fail("something follows the marker of this heredoc", at, "End the line there.");
       const word = heredoc ?? this.match(/\w+|[^]/y) ?? "";
       if (heredoc) code += this.heredoc(heredoc, at);
       else if (character === '"') code += `"${this.quoted(at)}"`;
@@ -211,11 +224,12 @@ class Parser {
 
 const FIXES = {
   block: `Write one such as resource "TYPE" "NAME" { … }. A file takes ${[...LABELS.keys()].join(", ")}.`,
-  item: 'Write NAME = VALUE or NAME { … }, one on a line, with text in double quotes.',
+  item: "Write NAME = VALUE or NAME { … }, one on a line, with text in double quotes.",
 };
 
 function valueOf(code: string, field: string): unknown {
-  if (/^(true|false|null)$/.test(code) || (/^-?\d/.test(code) && String(Number(code)) === code)) return JSON.parse(code);
+  if (/^(true|false|null)$/.test(code) || (/^-?\d/.test(code) && String(Number(code)) === code))
+    return JSON.parse(code);
   if (inside(code, '"') !== undefined && !/\\[uU]/.test(code)) return templateOf(code.slice(1, -1));
   const isLoop = /^[[{]\s*for\s/.test(code);
   const list = isLoop ? undefined : inside(code, "[");

@@ -30,8 +30,8 @@ export function endOfGroup(code: string, start: number): number {
   while (at < code.length && code[at] !== closer) {
     if (!isString) at = opensGroup(code.charAt(at)) ? endOfGroup(code, at) : at + 1;
     else if (code[at] === "\\") at += 2;
-    else if (code.startsWith("$${", at)) at += 3;
-    else at = code.startsWith("${", at) ? endOfGroup(code, at + 1) : at + 1;
+    else if (code.startsWith("$${", at) || code.startsWith("%%{", at)) at += 3;
+    else at = code.startsWith("${", at) || code.startsWith("%{", at) ? endOfGroup(code, at + 1) : at + 1;
   }
   return at + 1;
 }
