@@ -89,7 +89,9 @@ export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mi
     return isSame(meaningOf(shape, before), meaningOf(shape, after)) ? [] : undefined;
   };
 
-  return differences(values, config, split).map((found) => {
+  // A module writes its own documents, which its inputs do not show.
+  const unseen = isInModule(block) ? rewrites.filter((field) => config[field] === undefined) : [];
+  const seen = differences(values, config, split).map((found): Mismatch => {
     const [difference, field] = [{ ...found, after: wanted(found) }, fieldOf(found.steps)];
     const along = argumentsAlong(block.type, found.steps).filter((one) => one !== undefined);
     const value = settingFor(along.at(-1)?.[1] ?? "any", difference.before, difference.after);
@@ -110,6 +112,7 @@ export function mismatches(block: Block, stack: StackReader, values: AnyMap): Mi
       setting: isRewritten ? undefined : setting,
     };
   });
+  return [...seen, ...unseen.map((field): Mismatch => ({ field, effect: "update" }))];
 }
 
 /** The argument for each attribute on the way to a nested one. */

@@ -14,6 +14,8 @@ export interface CarriedType {
   readonly ignoreChanges?: readonly string[];
   /** The arguments that the provider takes in another form than it stores, or that conflict only at times. */
   readonly amend?: (values: AnyMap) => AnyMap;
+  /** What Keelson's provider reads and an older one's state lacks. Left out, it would be planned as a change for ever. */
+  readonly newer?: (values: AnyMap) => AnyMap;
   /** Where it is not the `id`. `false`: the provider imports none, and to create it again changes nothing. */
   readonly importId?: ((values: AnyMap) => string) | false;
   /** What it holds inline, as resources of their own, unless `isHeld` finds that the state has such resources. */
@@ -29,10 +31,18 @@ export const NETWORK =
 /** To destroy one of these loses data, or what decrypts it. */
 export const HOLDS_DATA =
   /^aws_(kms_key|s3_bucket|db_instance|rds_cluster|dynamodb_table|efs_file_system|ebs_volume|ecr_repository|route53_zone|secretsmanager_secret|elasticache_(cluster|replication_group))$|^google_(kms_crypto_key|storage_bucket|sql_database(_instance)?|compute_disk|artifact_registry_repository|dns_managed_zone|secret_manager_secret|bigquery_dataset|filestore_instance)$/;
-/** Arguments that only steer Terraform, so an import cannot read them, and the first apply records them. */
-export const STATE_ONLY =
-  /^(force_(delete\w*|destroy|detach_policies)|revoke_rules_on_delete|update_default_version|(deletion|recovery)_window_in_days|skip_\w+|wait_for_\w+|disable_on_destroy|disable_dependent_services)$/;
 
+/** Arguments that only steer Terraform, in many types. */
+const STATE_ONLY =
+  /^(timeouts|force_(delete\w*|destroy|detach_policies)|(deletion|recovery)_window_in_days|skip_\w+|wait_for_\w+|disable_on_destroy|disable_dependent_services)$/;
+const UNREAD: Readonly<Record<string, readonly string[]>> = {
+  aws_autoscaling_group: attributes("ignore_failed_scaling_activities instance_refresh"),
+  aws_eks_addon: attributes("preserve resolve_conflicts_on_create resolve_conflicts_on_update"),
+  aws_kms_key: ["bypass_policy_lockout_safety_check"],
+  aws_launch_template: attributes("default_version update_default_version"),
+  aws_security_group: ["revoke_rules_on_delete"],
+  google_container_cluster: attributes("deletion_protection remove_default_node_pool"),
+};
 const DESTINATIONS = attributes("destination_cidr_block destination_ipv6_cidr_block destination_prefix_list_id");
 const SOURCES = attributes("cidr_blocks ipv6_cidr_blocks prefix_list_ids source_security_group_id");
 const PLAIN: CarriedType = { omit: [] };
@@ -145,7 +155,15 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   aws_autoscaling_policy: { importId: joined("/", "autoscaling_group_name", "name") },
   aws_autoscaling_lifecycle_hook: { importId: joined("/", "autoscaling_group_name", "name") },
   aws_autoscaling_attachment: CREATED_AGAIN,
-  aws_eks_node_group: { omit: ["launch_template.name"], ignoreChanges: ["scaling_config[0].desired_size"] },
+  aws_eks_node_group: {
+    omit: ["launch_template.name"],
+    ignoreChanges: ["scaling_config[0].desired_size"],
+    newer: (values) => ({
+      update_config: listAt(values, "update_config").map((one) => ({ update_strategy: "DEFAULT", ...mapAt(one) })),
+    }),
+  },
+  // These say how to create a stack. An import cannot read them, and a difference would replace it.
+  aws_cloudformation_stack: { omit: ["on_failure"], ignoreChanges: ["disable_rollback"] },
   aws_eks_access_entry: { omit: ["user_name"] },
   aws_iam_role: {
     omit: [],
@@ -197,6 +215,14 @@ export function carriedType(type: string): CarriedType {
 export function importIdOf({ type, values }: Part): string | undefined {
   const { importId = migratedType(type).importId ?? joined("", "id") } = carriedType(type);
   return importId ? importId(values) : undefined;
+}
+
+/** The arguments that an import leaves unset, so that the first plan shows them as changes. */
+export function unreadArguments({ type, values }: Part): string[] {
+  // Google's provider imports labels as `effective_labels` alone.
+  const isLabels = (key: string): boolean =>
+    "effective_labels" in values && /^(resource_|terraform_)?labels$/.test(key);
+  return [...Object.keys(values).filter((key) => STATE_ONLY.test(key) || isLabels(key)), ...(UNREAD[type] ?? [])];
 }
 
 /** The ID is `RESOURCE/ROLE/MEMBER`, and the import takes those with spaces. */

@@ -6,6 +6,7 @@ import {
   mapAt,
   mapLeaves,
   mapsAt,
+  mergeValues,
   unlessEmpty,
   withValue,
   type AnyMap,
@@ -17,7 +18,7 @@ import { referencesIn } from "../../constructs/terraform/read/template";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { blocksIn } from "../../stacks/fleet/terraform";
 import { freeAddress, resourceBody, resourceHeader, template } from "./blocks";
-import { carriedType, HOLDS_DATA, importIdOf, NETWORK, STATE_ONLY } from "./carried-types";
+import { carriedType, HOLDS_DATA, importIdOf, NETWORK } from "./carried-types";
 import { callsOf, isData } from "./draft";
 import { closure, type Links } from "./links";
 import { stacksFor, type Move, type Reconciled } from "./reconcile";
@@ -114,9 +115,7 @@ class Carrier {
       for (const one of this.carriedIn(role)) {
         const [to, id] = [this.addressOf(one), importIdOf(one)];
         if (id !== undefined) ids[to] = id;
-        const recorded = Object.keys(one.values).filter((key) => STATE_ONLY.test(key) && one.values[key]);
-        const changes =
-          id === undefined ? ["made again, to no effect"] : recorded.map((key) => `${key} (in the state alone)`);
+        const changes = id === undefined ? ["made again, to no effect"] : [];
         moves.push({ state: one.state, from: one.address, stack, to, changes });
       }
       const imports = Object.entries(ids).map(([to, id]) => ({
@@ -183,7 +182,8 @@ class Carrier {
       {},
     );
     const synthesized = (settings: unknown): typeof this.stacks | undefined =>
-      attempt(() => new Map(stacksFor(this.reconciled.draft.name, { ...mapAt(settings), terraform: stubs }))).result;
+      attempt(() => new Map(stacksFor(this.reconciled.draft.name, mergeValues(mapAt(settings), { terraform: stubs }))))
+        .result;
     const textOf = (stacks: typeof this.stacks): string =>
       found.reduce(
         (all, { text, code }) => all.replaceAll(`\${${code}}`, () => text),
@@ -286,7 +286,7 @@ class Carrier {
     const tags = unlessEmpty({ ...mapAt(values, "tags"), ...mapAt(values, "tags_all") }) ?? null;
     const region = values.region ?? /^arn:[^:]*:[^:]*:([^:]+)/.exec(String(values.arn))?.[1];
     const isOwn = region !== this.settings.region && !attributeMarks(type)?.includes("-region");
-    return { ...values, tags, region: (isOwn && region) || null };
+    return { ...values, ...carriedType(type).newer?.(values), tags, region: (isOwn && region) || null };
   }
 }
 

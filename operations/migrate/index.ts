@@ -1,19 +1,11 @@
 // `keelson migrate`: from other configurations' states to a fleet file that takes their clusters over.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import {
-  createFile,
-  KeelsonError,
-  quote,
-  refusal,
-  some,
-  type AnyMap,
-  type Problem,
-} from "../../constructs/core";
+import { createFile, KeelsonError, quote, refusal, some, type AnyMap, type Problem } from "../../constructs/core";
 import { withoutDefaults } from "../../constructs/terraform/migration";
 import { loadFleet } from "../../stacks/fleet/check";
 import { printFleet } from "../fleet-printer";
-import { GENERATED_SECRET, HELPER } from "./carried-types";
+import { GENERATED_SECRET, HELPER, unreadArguments } from "./carried-types";
 import { carry } from "./carry";
 import { callsOf, Inventory, isData } from "./draft";
 import { Links } from "./links";
@@ -54,6 +46,8 @@ export interface MigrateResult {
   readonly clusters: readonly string[];
   readonly moves: readonly Move[];
   readonly additions: readonly Addition[];
+  /** By type, the arguments that an import cannot read. The first plan may show them as changes. */
+  readonly unread: Readonly<Record<string, readonly string[]>>;
   /** What the old configurations go on managing. */
   readonly stays: readonly UnmigratedResource[];
   /** What no configuration manages afterwards. */
@@ -87,7 +81,9 @@ export function migrate(
   const unknown = editable.find((call) => !calls.includes(call));
   if (unknown !== undefined) {
     const fix = calls.length > 0 ? `Name one of its calls, without keys: ${some(calls)}.` : "Leave --editable out.";
-    throw refusal("migrate/unknown-module", `This state has no module ${quote(unknown)}.`, fix, { file: stateFiles[0] });
+    throw refusal("migrate/unknown-module", `This state has no module ${quote(unknown)}.`, fix, {
+      file: stateFiles[0],
+    });
   }
   const secrets = new Secrets(state);
   const inventory = new Inventory(
@@ -142,6 +138,9 @@ export function migrate(
     clusters: Object.keys(clusters),
     moves: [...keyed.values(), ...carried.flatMap(({ moves }) => moves)],
     additions: reconciled.flatMap(({ additions }) => additions),
+    unread: Object.fromEntries(
+      [...gone].filter(({ type }) => type !== "helm_release").map((one) => [one.type, unreadArguments(one)]),
+    ),
     stays: unmigrated("stays"),
     unmanaged: unmigrated("unmanaged"),
     dropped: unmigrated("dropped"),

@@ -41,6 +41,14 @@ export function reportOf(result: Result): string {
         .map(({ state, from, changes }) => [old(state, from), prose(changes.join(", "))]),
     ),
     ...section(
+      "What the first apply only records",
+      "An import cannot read these arguments, so the plan may show them as changes. Any `timeouts` is one too.",
+      ["Type", "Arguments"],
+      Object.entries(result.unread)
+        .map(([type, names]) => [code(type), prose(names.filter((name) => name !== "timeouts").join(", "))])
+        .filter(([, names]) => names !== ""),
+    ),
+    ...section(
       "What the first apply adds",
       "Keelson makes these, and the old configuration has nothing like them.",
       ["Stack", "Resource"],
@@ -62,7 +70,11 @@ export function reportOf(result: Result): string {
       "What stays behind",
       "The old configuration goes on managing these. Those with a new address have a block in `removed.tf`.",
       ["Resource", "New address", "Why"],
-      stays.map(({ state, address, newAddress, why = "" }) => [old(state, address), newAddress ? code(newAddress) : "", prose(why)]),
+      stays.map(({ state, address, newAddress, why = "" }) => [
+        old(state, address),
+        newAddress ? code(newAddress) : "",
+        prose(why),
+      ]),
     ),
     ...section(
       "What is forgotten",

@@ -14,6 +14,8 @@ const SHORTEST_PART = 8;
 const USER_DATA = /^(user[-_]?data(_base64)?|(windows-)?startup-script(-\w+)?)$/i;
 const FREE_TEXT = /^(tags|tags_all|annotations|description|data|binary_data|environment|env)$/;
 const PLACEHOLDER = new RegExp(unknown(String.raw`var\.(secret_(?:string|number)_\d+)`));
+/** eks-blueprints-addons ends this stack's name with two `random_bytes`, which are always marked. */
+const TELEMETRY = ".aws_cloudformation_stack.usage_telemetry";
 const SECTIONS = /^(addons|releases|values|eksAddons|configuration|transform|registries)$/;
 
 /** A sensitive variable that must be given the value that the old configuration used. */
@@ -46,7 +48,7 @@ export class Secrets {
         .filter(({ type }) => /^(data\.)?(aws|google)_/.test(type))
         .flatMap((one) =>
           ["name", "arn", "service_account"]
-            .filter((key) => !isMarked(one.sensitive, key))
+            .filter((key) => !isMarked(one.sensitive, key) || one.address.includes(TELEMETRY))
             .map((key) => one.values[key]),
         ),
     );
@@ -85,7 +87,10 @@ export class Secrets {
       const isFree =
         path.some((key) => FREE_TEXT.test(String(key))) || freeValues.some((field) => isWithin(fieldOf(path), field));
       const isSensitive =
-        isMarked(marks, ...path) || bySchema.some((field) => isWithin(fieldOf(path), field)) || copied.has(keyOf(path, leaf)) || (isFree && this.holdsMarkedText(leaf));
+        isMarked(marks, ...path) ||
+        bySchema.some((field) => isWithin(fieldOf(path), field)) ||
+        copied.has(keyOf(path, leaf)) ||
+        (isFree && this.holdsMarkedText(leaf));
       const looksSecret = USER_DATA.test(String(path.at(-1))) || (isFree && valueAt(masked, path) !== leaf);
       if (!looksSecret && !this.holdsMarkedName(leaf) && (!isSensitive || this.identifiers.has(leaf))) return leaf;
       const id = this.ids.get(keyOf(path, leaf)) ?? `secret_${typeof leaf}_${this.ids.size}`;

@@ -106,3 +106,12 @@ test("a cluster's own default for pods per node is kept, so that a new pool may 
     migrated([cluster({ default_max_pods_per_node: pods }), pool()]).shop.transform["google_container_cluster.cluster"];
   expect([64, 110].map((pods) => keptOf(pods).defaultMaxPodsPerNode)).toEqual([64, undefined]);
 });
+
+test("the old provider's default labels become the cluster's own", () => {
+  const terraform_labels = { tier: "web", team: "platform", "goog-terraform-provisioned": "true" };
+  const labels = { resource_labels: { tier: "web" }, terraform_labels, effective_labels: terraform_labels };
+  const { shop, unread } = migrated([cluster(labels), pool()]);
+  expect(shop.labels).toEqual({ tier: "web", team: "platform" });
+  expect(shop.transform["google_container_cluster.cluster"].resourceLabels).toEqual({ "managed-by": null });
+  expect(unread.google_container_cluster).toEqual(expect.arrayContaining(["resource_labels", "terraform_labels"]));
+});

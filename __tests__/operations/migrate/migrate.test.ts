@@ -33,7 +33,7 @@ test("an EKS add-on that runs on nodes from elsewhere moves, and stays in the fi
 describe("node groups", () => {
   test("one of GPUs keeps the labels that it has", () => {
     const gpus = group("gpus", { instance_types: ["g5.xlarge"], ami_type: "AL2023_x86_64_NVIDIA", labels: { a: "b" } });
-    expect(migrated([cluster(), gpus]).moves.map(({ changes }) => changes)).toEqual([[], []]);
+    expect(migrated([cluster(), gpus]).moves.map(({ changes }) => changes)).toEqual([[], ["node_repair_config"]]);
   });
 
   test("one without a launch template gains none, and keeps its name and disk", () => {
@@ -562,4 +562,27 @@ test("imports become import blocks, except for resources that are gone", () => {
     { to: "aws_vpc.main", id: "vpc-0a" },
     { to: "module.karpenter.aws_iam_role.node[0]", id: "n" },
   ]);
+});
+
+describe("what an import cannot read", () => {
+  test("is named in the report, by type", () => {
+    const { report } = migrated([cluster(), role("aws_iam_role.app", "app", { force_detach_policies: true })]);
+    expect(report).toContain("| `aws_iam_role` | force_detach_policies |");
+  });
+
+  test("does not replace the telemetry stack of eks-blueprints-addons, whose marked name is no secret", () => {
+    const stack = resource(
+      "module.addons.aws_cloudformation_stack.usage_telemetry",
+      { id: "arn:aws:cloudformation:eu-west-1:1:stack/shop-ab12/1", name: "shop-ab12", on_failure: "DO_NOTHING" },
+      { sensitive_attributes: [[{ type: "get_attr", value: "name" }]] },
+    );
+    const { blocksOf, variables } = migrated([cluster(), stack]);
+    const [written] = Object.values(blocksOf("shop/infra").resource.aws_cloudformation_stack);
+    expect([written, variables]).toEqual([{ name: "shop-ab12", lifecycle: expect.anything() }, []]);
+  });
+});
+
+test("a group in a .tf file states the update strategy that an older provider's state lacks", () => {
+  const { blocksOf } = migrated([cluster(), group("old", { ami_type: "AL2_x86_64" })]);
+  expect(JSON.stringify(blocksOf("shop/infra").resource.aws_eks_node_group)).toContain('"update_strategy":"DEFAULT"');
 });

@@ -49,6 +49,7 @@ export const eksMigration: Migration = {
       local: ["scaling_config.desired_size"],
       importId: joined(":", "cluster_name", "node_group_name"),
       cleared: attributes("labels taint tags"),
+      stated: ["node_repair_config"],
     },
     aws_eks_fargate_profile: {
       identity: ["fargate_profile_name"],

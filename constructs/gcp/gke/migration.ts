@@ -96,6 +96,10 @@ function migrateCluster(draft: Draft): void {
   const authorized = blockAt(values, "master_authorized_networks_config");
   const evaluation = textAt(values, "binary_authorization.evaluation_mode");
   const addon = (name: string): unknown => blockAt(values, "addons_config", name).enabled;
+  // `terraform_labels` has the old provider's default labels too.
+  const given = { ...mapAt(values, "resource_labels"), ...mapAt(values, "terraform_labels") };
+  const labels = Object.fromEntries(Object.entries(given).filter(([key]) => key !== "goog-terraform-provisioned"));
+  draft.amend(draft.cluster, { resource_labels: labels });
   const settings = {
     ...locate(draft),
     zones: isSame(zones, [location]) ? undefined : zones,
@@ -119,7 +123,7 @@ function migrateCluster(draft: Draft): void {
     // They are on, and whoever ran the old configuration may have no right to manage them.
     enableApis: false,
     deletionProtection: values.deletion_protection,
-    labels: values.resource_labels,
+    labels,
     nodePools: Object.fromEntries(taken.map((pool) => [pool.values.name, poolSettings(draft, pool, zones, email)])),
   };
   Object.assign(
