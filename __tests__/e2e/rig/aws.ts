@@ -225,6 +225,13 @@ const EC2_REPAIRS: Record<string, [RegExp, string]> = {
   ],
   // moto prints the state of an IPv6 association as a Python dictionary.
   DescribeSubnets: [/\{'State': '(\w+)'\}/g, "$1"],
+  // moto leaves out two settings that every group has. These are their defaults, by the API reference.
+  DescribeAutoScalingGroups: [
+    /<AutoScalingGroupARN>/g,
+    "<AvailabilityZoneDistribution><CapacityDistributionStrategy>balanced-best-effort</CapacityDistributionStrategy>" +
+      "</AvailabilityZoneDistribution><CapacityReservationSpecification><CapacityReservationPreference>default" +
+      "</CapacityReservationPreference></CapacityReservationSpecification>$&",
+  ],
   // Without a gateway's mode, the provider reads neither its subnet nor its address.
   DescribeNatGateways: [/<natGatewayId>/g, "<availabilityMode>zonal</availabilityMode>$&"],
 };

@@ -48,6 +48,8 @@ export class EksFront {
     const input = body ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(url.split("?")[1]));
     if (path.at(-2) === "updates") return UPDATED;
     if (path.at(-1) === "supported-versions") return addonVersions(input);
+    if (path[0] === "tags" && method !== "GET" && !path[1]!.includes(":cluster/"))
+      return this.retag(caller, path[1]!, input.tags, new URLSearchParams(url.split("?")[1]).getAll("tagKeys"));
     const why = await this.whyRefused(caller, method, path, input);
     if (why) return failure(400, "InvalidParameterException", why);
     if (path[0] === "clusters" && MISSING_KINDS[path[2]!])
@@ -101,6 +103,18 @@ export class EksFront {
   private async describe(caller: Caller, name: string) {
     const { cluster } = await callAws(caller, "eks", `GET /clusters/${name}`);
     return { ...cluster, ...this.repairs.get(cluster.arn) };
+  }
+
+  /** moto changes the tags of clusters alone. */
+  private async retag(caller: Caller, arn: string, added: Fields, removed: string[]) {
+    const [, cluster, group] = /:nodegroup\/([^/]+)\/([^/]+)/.exec(arn) ?? [];
+    const object = this.repairs.get(arn) ?? [...this.missing.objects.values()].find((one) => isNamed(one, arn));
+    if (!object) return failure(404, "NotFoundException", `${arn} was not found`);
+    if (group)
+      object.tags ??= (await callAws(caller, "eks", `GET /clusters/${cluster}/node-groups/${group}`)).nodegroup.tags;
+    const tags = Object.entries({ ...(object.tags as Fields), ...added });
+    object.tags = Object.fromEntries(tags.filter(([key]) => !removed.includes(key)));
+    return reply({});
   }
 
   /** The limits that the API reference gives in words, and its model does not hold. */
@@ -255,6 +269,9 @@ function configurationFault(name: string, values?: string) {
   return !ajv.validate(JSON.parse(readFileSync(file, "utf8")), parse(values)) && `${name}: ${ajv.errorsText()}`;
 }
 
+const isNamed = (object: Fields, arn: string) =>
+  (object.addonArn ?? object.accessEntryArn ?? object.associationArn) === arn;
+
 const hasEntries = ({ accessConfig }) => accessConfig.authenticationMode !== "CONFIG_MAP";
 
 const unless = (expected: RegExp) => (error: Error) => {
@@ -289,7 +306,7 @@ async function completeNodeGroup(
     MaxSize: 0,
     VPCZoneIdentifier: asked.subnets,
   });
-  const { updateConfig, remoteAccess, nodeRepairConfig } = asked;
-  // As a real group shows it: terraform-aws-modules/terraform-aws-eks, issue 3625.
+  const { updateConfig = { maxUnavailable: 1 }, remoteAccess, nodeRepairConfig } = asked;
+  // As a real group shows it: the AWS CLI's examples, and terraform-aws-modules/terraform-aws-eks, issue 3625.
   return { updateConfig: { updateStrategy: "DEFAULT", ...(updateConfig as Fields) }, remoteAccess, nodeRepairConfig };
 }
