@@ -94,9 +94,9 @@ class Carrier {
   ) {
     const { draft, moves } = reconciled;
     this.settings = withValue(draft.settings, ["imports"], undefined) as AnyMap;
-    this.stacks = new Map(stacksFor(draft.name, this.settings));
+    this.stacks = new Map(stacksFor(draft.key, this.settings));
     for (const [one, { stack, to }] of moves)
-      this.places.set(one, { role: stack.slice(draft.name.length + 1), address: to });
+      this.places.set(one, { role: stack.slice(draft.key.length + 1), address: to });
     const taken = new Set([...this.stacks.values()].flatMap((json) => [...blocksIn(json).keys()]));
     const late = this.onCluster();
     for (const one of resources)
@@ -104,7 +104,7 @@ class Carrier {
   }
 
   carry(): Carried {
-    const { name, settings: drafted } = this.reconciled.draft;
+    const { key: name, settings: drafted } = this.reconciled.draft;
     this.linkSettings();
     const files = new Map<string, string>();
     const moves: Move[] = [];
@@ -169,9 +169,10 @@ class Carrier {
 
   /** Puts references in the place of IDs, key by key, wherever the stacks then differ in nothing else. */
   private linkSettings(): void {
+    const { state } = this.reconciled.draft.cluster;
     const found: { path: Path; text: string; code: string }[] = [];
     mapLeaves(this.settings, (text, path) => {
-      const link = typeof text === "string" && this.links.find(text, path.filter((step) => step !== +step).join("."));
+      const link = typeof text === "string" && this.links.find(text, path.filter((step) => step !== +step).join("."), { state });
       const isOfCluster = link && this.places.has(link.target) && link.attribute.startsWith("vpc_config");
       if (link && (this.resources.includes(link.target) || isOfCluster))
         found.push({ path, text: String(text), code: `${this.addressOf(link.target)}.${link.attribute}` });
@@ -182,8 +183,7 @@ class Carrier {
       {},
     );
     const synthesized = (settings: unknown): typeof this.stacks | undefined =>
-      attempt(() => new Map(stacksFor(this.reconciled.draft.name, mergeValues(mapAt(settings), { terraform: stubs }))))
-        .result;
+      attempt(() => new Map(stacksFor(this.reconciled.draft.key, mergeValues(mapAt(settings), { terraform: stubs })))).result;
     const textOf = (stacks: typeof this.stacks): string =>
       found.reduce(
         (all, { text, code }) => all.replaceAll(`\${${code}}`, () => text),

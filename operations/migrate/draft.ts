@@ -26,13 +26,15 @@ export class Inventory {
 
     // Resources come first, so a data source counts only for a cluster that the state does not manage.
     const all = (this.mentions = [...CLUSTERS.keys()].flatMap((type) => this.find(type)));
-    const byName = groupBy(
+    const byIdentity = groupBy(
       all.toSorted((a, b) => Number(isData(a)) - Number(isData(b))),
-      ({ values }) => values.name,
+      identityOf,
     );
-    this.clusters = [...byName.values()].map(([first]) => first);
-    for (const twin of [...byName.values()].flatMap((twins) => twins.slice(1)))
-      this.left.set(twin, "Another cluster has the same name, and a fleet file holds a name once.");
+    this.clusters = [...byIdentity.values()].map(([first]) => first);
+    for (const twin of [...byIdentity.values()].flatMap((twins) => twins.slice(1)))
+      this.left.set(twin, "Another resource stands for the same cluster.");
+    for (const cluster of this.clusters.filter((one) => this.namesakesOf(one).some(({ state }) => state === one.state)))
+      this.left.set(cluster, "Its state has another cluster of this name, and their parts cannot be told apart.");
   }
 
   find(type: string, where: AnyMap = {}): StateResource[] {
@@ -49,7 +51,18 @@ export class Inventory {
   /** The clusters that a state holds or looks up. */
   clustersIn(state: string, test: (mention: StateResource) => boolean = () => true): StateResource[] {
     const found = this.mentions.filter((one) => one.state === state && test(one));
-    return this.clusters.filter(({ values }) => found.some((one) => one.values.name === values.name));
+    return this.clusters.filter((cluster) => found.some((one) => identityOf(one) === identityOf(cluster)));
+  }
+
+  namesakesOf(cluster: StateResource): StateResource[] {
+    return this.clusters.filter((one) => one !== cluster && one.values.name === cluster.values.name);
+  }
+
+  /** Whether a name in one state can mean a resource of the other. Two environments often use the same names. */
+  areRelated(a: string, b: string): boolean {
+    if (a === b) return true;
+    const [ofA, ofB] = [this.clustersIn(a), this.clustersIn(b)];
+    return ofA.length === 0 || ofB.length === 0 || ofA.some((one) => ofB.includes(one));
   }
 
   /** The clusters that a release or object may be on. A state does not say where a provider pointed, but what a resource came after. */
@@ -92,12 +105,23 @@ export function callsOf(module: string): string[] {
   return steps.map((_, index) => steps.slice(0, index + 1).join("."));
 }
 
+function identityOf({ values }: StateResource): string {
+  return [values.name, ...placeIn(values), values.project, values.location].join();
+}
+
+/** The region and the account of an ARN. IAM has no region. */
+function placeIn({ arn }: AnyMap): string[] {
+  return typeof arn === "string" ? arn.split(":").slice(3, 5) : [];
+}
+
 export function isData({ type }: StateResource): boolean {
   return type.startsWith("data.");
 }
 
 export class ClusterDraft implements Draft {
   readonly name: string;
+  /** Its key in the fleet file: its name, with that of its state if another cluster has it too. */
+  readonly key: string;
   readonly settings: AnyMap = {};
   readonly lookups: Record<string, AnyMap> = {};
   readonly objects: Draft["objects"] = [];
@@ -114,10 +138,20 @@ export class ClusterDraft implements Draft {
     private readonly claimed: Set<StateResource>,
   ) {
     this.name = String(cluster.values.name);
+    const suffix = cluster.state.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+    this.key = inventory.namesakesOf(cluster).length > 0 ? `${this.name}-${suffix}` : this.name;
+    if (this.key !== this.name) this.settings.name = this.name;
   }
 
   find(type: string, where?: AnyMap): StateResource[] {
-    return this.inventory.find(type, where);
+    const place = this.key === this.name ? [] : placeIn(this.cluster.values);
+    return this.inventory
+      .find(type, where)
+      .filter(
+        ({ state, values }) =>
+          this.inventory.areRelated(state, this.cluster.state) &&
+          placeIn(values).every((part, index) => part === "" || part === (place[index] ?? part)),
+      );
   }
 
   onCluster(type: string): StateResource[] {

@@ -100,13 +100,13 @@ export function migrate(
   const gone = new Set([...keyed.keys(), ...absorbed, ...drafts.flatMap(({ forgotten }) => forgotten)]);
   const managed = inventory.resources.filter((one) => !isData(one));
   const objects = managed.filter(({ type }) => !HELPER.test(type));
-  const links = new Links(objects);
+  const links = new Links(objects, (a, b) => inventory.areRelated(a, b));
   const rest = objects.filter((one) => !gone.has(one));
   const owners = ownersOf(rest, drafts, { inventory, links, leaveNetwork });
   const carried = reconciled.map((one) => {
     const own = rest.filter((resource) => owners.get(resource) === one.draft);
     for (const resource of own) gone.add(resource);
-    return { name: one.draft.name, ...carry(one, own, links, secrets) };
+    return { name: one.draft.key, ...carry(one, own, links, secrets) };
   });
 
   const clusters = Object.fromEntries(

@@ -25,7 +25,10 @@ export class Links {
   private readonly byValue = new Map<string, Link[]>();
   private readonly targets = new Map<StateResource, Set<StateResource>>();
 
-  constructor(resources: readonly StateResource[]) {
+  constructor(
+    resources: readonly StateResource[],
+    private readonly areRelated: (state: string, other: string) => boolean,
+  ) {
     // A bucket's policy has the ID of its bucket, whose type is the shorter.
     for (const target of resources.toSorted((a, b) => a.type.length - b.type.length)) {
       // A target's ARN is that of its queue, and a grant's member that of its account.
@@ -39,12 +42,14 @@ export class Links {
   }
 
   /** `field` is the argument that holds the text, such as `launch_template.id` or `network.subnetIds`. */
-  find(text: string, field: string, from?: StateResource): Link | undefined {
+  find(text: string, field: string, from: Pick<StateResource, "state">): Link | undefined {
     if (FREE_TEXT.test(field)) return undefined;
     const words = field.split(/[._]|(?=[A-Z])/).map((word) => word.toLowerCase());
     const noun = words.findLast((word) => !/^(names?|ids?|arns?)$/.test(word));
-    const named = (this.byValue.get(text) ?? []).filter(({ target }) =>
-      UNIQUE.test(text) ? true : target.type.replace(/_v\d$/, "").endsWith(`_${noun}`),
+    const named = (this.byValue.get(text) ?? []).filter(
+      ({ target }) =>
+        UNIQUE.test(text) ||
+        (target.type.replace(/_v\d$/, "").endsWith(`_${noun}`) && this.areRelated(from.state, target.state)),
     );
     const [first, second] = named.filter(({ target }, index) => target !== named[index - 1]?.target);
     // Two regions or projects can each have one of a name.

@@ -81,13 +81,13 @@ function refine(draft: ClusterDraft): void {
   for (const migration of MIGRATIONS) migration.refine?.(draft, check);
 }
 
-function checked(draft: Pick<ClusterDraft, "name" | "settings">): CheckedCluster {
+function checked(draft: Pick<ClusterDraft, "key" | "settings">): CheckedCluster {
   const variables: AnyMap = {};
   const settings = withVariables(draft.settings, (id, type) => {
     variables[id] = declarationOf(type);
     return id;
   });
-  const text = printFleet({ version: 1, variables, clusters: { [draft.name]: settings } });
+  const text = printFleet({ version: 1, variables, clusters: { [draft.key]: settings } });
   const { fleet, problems } = checkFleet(parseFleet(text, "fleet.yaml"));
   const [cluster] = fleet?.clusters ?? [];
   if (cluster === undefined) throw new KeelsonError(problems.filter(isError));
@@ -95,15 +95,15 @@ function checked(draft: Pick<ClusterDraft, "name" | "settings">): CheckedCluster
 }
 
 /** A drafted cluster's Terraform JSON, by the stack's role. It throws what `check` refuses. */
-export function stacksFor(name: string, settings: AnyMap): [role: string, json: AnyMap][] {
-  const cluster = checked({ name, settings });
+export function stacksFor(key: string, settings: AnyMap): [role: string, json: AnyMap][] {
+  const cluster = checked({ key, settings });
   const { stacksOf } = require("./stacks.construct") as typeof import("./stacks.construct");
   return stacksOf(cluster);
 }
 
 function synthesize(draft: ClusterDraft): MatchedStack[] {
   const matched = new Set<StateResource>();
-  return stacksFor(draft.name, draft.settings).map(([role, json]) => new MatchedStack(role, json, draft, matched));
+  return stacksFor(draft.key, draft.settings).map(([role, json]) => new MatchedStack(role, json, draft, matched));
 }
 
 function reasonOf({ rule, path, message }: Problem): string {
@@ -159,7 +159,7 @@ function outcomeOf(draft: ClusterDraft, stacks: readonly MatchedStack[]): Reconc
   const known = mapAt(draft.settings.imports);
 
   for (const matched of stacks) {
-    const stack = `${draft.name}-${matched.role}`;
+    const stack = `${draft.key}-${matched.role}`;
     const move = (object: StateResource, to: string, changes: string[]): void =>
       void moves.set(object, { state: object.state, from: object.address, stack, to, changes });
     for (const block of matched.resources) {

@@ -203,6 +203,28 @@ describe("several states", () => {
     expect(report).toMatch(/of network, in one change, add `removed-network.tf`/);
   });
 
+  test("of two environments keep their clusters, groups and roles of the same name apart", () => {
+    const state = (account, max_size) =>
+      JSON.parse(
+        JSON.stringify([
+          cluster(),
+          group("system", { scaling_config: [{ min_size: 2, max_size, desired_size: 2 }] }),
+          role("aws_iam_role.app", "app"),
+          resource("aws_iam_role_policy.app", { role: "app", name: "read", policy: "{}" }),
+        ]).replaceAll("111122223333", account),
+      );
+    const { fleet, stays, blocksOf } = migrated({ prod: state("111122223333", 9), test: state("444455556666", 3) });
+    expect([Object.keys(fleet.clusters), stays]).toEqual([["shop-prod", "shop-test"], []]);
+    const { name, accountId, nodeGroups } = fleet.clusters["shop-test"];
+    expect([name, accountId, Object.keys(nodeGroups), nodeGroups.system.max]).toEqual([
+      "shop",
+      "444455556666",
+      ["system"],
+      3,
+    ]);
+    expect(blocksOf("shop-test/infra").resource.aws_iam_role_policy.app.role).toBe("${aws_iam_role.app.name}");
+  });
+
   test("with the same addresses give each cluster its own", () => {
     const state = (name) => [
       cluster({ id: name, name }, "aws_eks_cluster.this"),
