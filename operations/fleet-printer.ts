@@ -1,4 +1,4 @@
-import { Document, isMap, isScalar, isSeq, visit } from "yaml";
+import { Document, isMap, isPair, isScalar, isSeq, visit } from "yaml";
 import type { AnyMap } from "../constructs/core";
 
 const ONE_LINE_ENTRIES = ["requirements", "taints", "startupTaints", "tolerations", "budgets", "selectors"];
@@ -18,10 +18,8 @@ export function printFleet(fleet: AnyMap, comments: Readonly<Record<string, stri
       const name = String(key.value);
       if (ancestors.length === CLUSTER_DEPTH && Object.hasOwn(comments, name)) key.commentBefore = comments[name];
       if (isMap(value) && (value.has("$variable") || value.has("$terraform"))) value.flow = true;
-      if (name === "transform" && isMap(value)) {
-        for (const { value: entry } of value.items)
-          if (isMap(entry) && JSON.stringify(entry).length < SHORT_LIST) entry.flow = true;
-      }
+      const isOfTransform = ancestors.some((one) => isPair(one) && String(one.key) === "transform");
+      if (isOfTransform && isMap(value) && JSON.stringify(value).length < SHORT_LIST) value.flow = true;
       if (!isSeq(value)) return;
       if (value.items.every(isScalar) && value.items.join().length < SHORT_LIST) value.flow = true;
       if (ONE_LINE_ENTRIES.includes(name)) for (const item of value.items) if (isMap(item)) item.flow = true;

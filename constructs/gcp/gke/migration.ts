@@ -223,7 +223,6 @@ function poolSettings(draft: Draft, pool: StateResource, clusterZones: readonly 
       ),
       nodeLabels: node.labels,
       vmLabels,
-      networkTags: textsAt(node, "tags"),
       taints: taintsAt(node),
       serviceAccount: account?.includes("@") ? account : undefined,
     },
