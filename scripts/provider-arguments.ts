@@ -15,7 +15,9 @@ import {
   type Shape,
 } from "../constructs/terraform/transform";
 
-interface Attribute extends Partial<Record<"optional" | "required" | "computed" | "deprecated" | "sensitive", boolean>> {
+interface Attribute extends Partial<
+  Record<"optional" | "required" | "computed" | "deprecated" | "sensitive", boolean>
+> {
   type?: unknown;
   nested_type?: unknown;
 }
@@ -117,10 +119,12 @@ function marksOf({ attributes = {}, block_types: blocks = {} }: Block, above = "
 }
 
 const marked = ["aws", "google", "kubernetes"].flatMap((name) =>
-  Object.entries(schemas[`registry.terraform.io/hashicorp/${name}`]?.resource_schemas ?? {}).flatMap(([type, schema]) => {
-    const marks = marksOf(schema?.block ?? {}).join(" ");
-    // A few types, such as those of WAF, nest into megabytes. They are not carried.
-    return marks.length > 2500 ? [] : `  "${type}": "${marks}"`;
-  }),
+  Object.entries(schemas[`registry.terraform.io/hashicorp/${name}`]?.resource_schemas ?? {}).flatMap(
+    ([type, schema]) => {
+      const marks = marksOf(schema?.block ?? {}).join(" ");
+      // A few types, such as those of WAF, nest into megabytes. They are not carried.
+      return marks.length > 2500 ? [] : `  "${type}": "${marks}"`;
+    },
+  ),
 );
 writeFileSync(MARKS, `{\n${marked.join(",\n")}\n}\n`);

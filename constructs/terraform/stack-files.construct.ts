@@ -11,7 +11,20 @@ import {
   type ISynthesisSession,
 } from "cdktf";
 import { Construct } from "constructs";
-import { hashFiles, holds, listFolder, mapAt, NOT_OF_A_CHART, readBytes, refusal, unlessEmpty, valueAt, withoutValue, withValue, type AnyMap } from "../core";
+import {
+  hashFiles,
+  holds,
+  listFolder,
+  mapAt,
+  NOT_OF_A_CHART,
+  readBytes,
+  refusal,
+  unlessEmpty,
+  valueAt,
+  withoutValue,
+  withValue,
+  type AnyMap,
+} from "../core";
 import { removeHcl, writeHcl } from "./hcl/folder";
 import { parseTerraform, verbatimPaths, type TerraformSource } from "./hcl/parse";
 import { CARRIED_NOTE } from "./read/configuration";
@@ -124,7 +137,11 @@ export function copyIntoStack(scope: Construct, id: string, source: string, left
 export function carryFile(scope: Construct, { file, text }: TerraformSource): void {
   if (text.trim() === "") return;
   // Without "_", since Terraform merges a file that ends in _override.tf into the others.
-  const stem = CARRIED + basename(file, ".tf").replace(/[^A-Za-z0-9]+/g, "-").toLowerCase();
+  const stem =
+    CARRIED +
+    basename(file, ".tf")
+      .replace(/[^A-Za-z0-9]+/g, "-")
+      .toLowerCase();
   const { files } = StackFiles.of(scope);
   let name = `${stem}.tf`;
   for (let number = 2; files.has(name); number++) name = `${stem}-${number}.tf`;
@@ -134,7 +151,8 @@ export function carryFile(scope: Construct, { file, text }: TerraformSource): vo
 /** A stack's JSON with the blocks that a carried file holds moved into its `//`, so that Terraform reads each once. */
 export function withoutCarried(json: AnyMap, source: TerraformSource): AnyMap {
   return verbatimPaths(source.json).reduce(
-    (rest, path) => mapAt(withValue(withoutValue(rest, path), ["//", CARRIED_NOTE, ...path], valueAt(source.json, path))),
+    (rest, path) =>
+      mapAt(withValue(withoutValue(rest, path), ["//", CARRIED_NOTE, ...path], valueAt(source.json, path))),
     json,
   );
 }

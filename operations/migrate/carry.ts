@@ -172,7 +172,8 @@ class Carrier {
     const { state } = this.reconciled.draft.cluster;
     const found: { path: Path; text: string; code: string }[] = [];
     mapLeaves(this.settings, (text, path) => {
-      const link = typeof text === "string" && this.links.find(text, path.filter((step) => step !== +step).join("."), { state });
+      const link =
+        typeof text === "string" && this.links.find(text, path.filter((step) => step !== +step).join("."), { state });
       const isOfCluster = link && this.places.has(link.target) && link.attribute.startsWith("vpc_config");
       if (link && (this.resources.includes(link.target) || isOfCluster))
         found.push({ path, text: String(text), code: `${this.addressOf(link.target)}.${link.attribute}` });
@@ -183,7 +184,8 @@ class Carrier {
       {},
     );
     const synthesized = (settings: unknown): typeof this.stacks | undefined =>
-      attempt(() => new Map(stacksFor(this.reconciled.draft.key, mergeValues(mapAt(settings), { terraform: stubs })))).result;
+      attempt(() => new Map(stacksFor(this.reconciled.draft.key, mergeValues(mapAt(settings), { terraform: stubs }))))
+        .result;
     const textOf = (stacks: typeof this.stacks): string =>
       found.reduce(
         (all, { text, code }) => all.replaceAll(`\${${code}}`, () => text),

@@ -52,7 +52,10 @@ export function handOver(
       provider: alias && `${resource.type.split("_")[0]}.${alias}`,
       preventDestroy: HOLDS_DATA.test(resource.type),
     });
-    written.push(block("moved", { from: asCode(resource.address), to: address }), { header: resourceHeader(address), body });
+    written.push(block("moved", { from: asCode(resource.address), to: address }), {
+      header: resourceHeader(address),
+      body,
+    });
   }
   for (const { name, type } of secrets.variables.filter((one) => one.file === file))
     written.push(block(`variable "${name}"`, { type, sensitive: "true" }));

@@ -45,11 +45,20 @@ export function withoutKeys(address: string): string {
 export function readStates(files: readonly string[]): State & { readonly names: readonly string[] } {
   const paths = files.map((file) => resolve(file).split(sep));
   const twice = files.find((file, index) => files.findIndex((other) => resolve(other) === resolve(file)) < index);
-  if (twice !== undefined) throw refusal("migrate/not-a-state", "This state is named twice.", "Name it once.", { file: twice });
+  if (twice !== undefined)
+    throw refusal("migrate/not-a-state", "This state is named twice.", "Name it once.", { file: twice });
   const namesAt = (depth: number): string[] =>
-    paths.map((path) => path.slice(-depth).join("-").replace(/(-?terraform)?\.tfstate.*|\.json$/, "").replace(/[^\w-]+/g, "-"));
+    paths.map((path) =>
+      path
+        .slice(-depth)
+        .join("-")
+        .replace(/(-?terraform)?\.tfstate.*|\.json$/, "")
+        .replace(/[^\w-]+/g, "-"),
+    );
   const names =
-    [1, 2, 3, 4].map(namesAt).find((all) => new Set(all.map((name) => name.toLowerCase()).filter(Boolean)).size === files.length) ??
+    [1, 2, 3, 4]
+      .map(namesAt)
+      .find((all) => new Set(all.map((name) => name.toLowerCase()).filter(Boolean)).size === files.length) ??
     files.map((_, index) => String(index + 1));
   const states = files.map((file, index) => readState(file, files.length > 1 ? String(names[index]) : ""));
   return {
@@ -99,7 +108,10 @@ function readState(file: string, state: string): State {
   if (resources.some(({ type, name }) => !/^[\w.-]+$/.test(type) || !/^[\p{L}\p{N}_-]+$/u.test(name)))
     throw refuse("migrate/damaged-state", "A resource of this state has no type or no name.");
   const outputs = Object.values(mapAt(root, "outputs")).map((output) => mapAt(output));
-  return { resources: resources.map((one) => ({ ...one, state })), sensitiveOutputs: outputs.flatMap(({ sensitive, value }) => (sensitive ? [value] : [])) };
+  return {
+    resources: resources.map((one) => ({ ...one, state })),
+    sensitiveOutputs: outputs.flatMap(({ sensitive, value }) => (sensitive ? [value] : [])),
+  };
 }
 
 function storedResources(state: AnyMap): Omit<StoredResource, "state">[] {

@@ -161,9 +161,15 @@ export class Includes {
         : file === "" || /\.(ya?ml|json)$/i.test(file) || KUSTOMIZATION_FILE.test(file),
     );
     if (wanted.length === 0)
-      return refuse(`${quote(name)} holds no ${isTerraform ? ".tf" : ".yaml, .yml or .json"} file.`, "Correct the path.");
+      return refuse(
+        `${quote(name)} holds no ${isTerraform ? ".tf" : ".yaml, .yml or .json"} file.`,
+        "Correct the path.",
+      );
     if (isTerraform && files.some((file) => /^[^/]+\.(tf\.json|tofu)$/.test(file)))
-      return refuse(`${quote(name)} holds a .tf.json or .tofu file, which would be left out.`, "Write it as a .tf file.");
+      return refuse(
+        `${quote(name)} holds a .tf.json or .tofu file, which would be left out.`,
+        "Write it as a .tf file.",
+      );
     const paths = wanted.map((file) => join(root, file));
     return paths.flatMap((file) => {
       const documents = this.parse(file, isTerraform);
@@ -232,7 +238,11 @@ function terraformDocument(bytes: Buffer, file: string): TerraformDocument {
 }
 
 /** Adds a .tf file's blocks to those of a stack. Gives where each stands in the file, and among those. */
-function addBlocks(blocks: AnyMap, { data, file, locate }: FleetSource, problems: Problem[]): { from: Path; to: Path }[] {
+function addBlocks(
+  blocks: AnyMap,
+  { data, file, locate }: FleetSource,
+  problems: Problem[],
+): { from: Path; to: Path }[] {
   const refuse = (from: Path, rule: string, message: string, fix: string): [] => {
     problems.push({ rule, severity: "error", path: [], message, fix, file, line: locate?.(from).line });
     return [];

@@ -162,7 +162,9 @@ export function migrated(given: State | Record<string, State>, options: MigrateO
       removedBlocks: result.removals.flatMap(({ blocks }) => blocks),
       report: files["report.md"],
       why: Object.fromEntries(result.stays.map((stay) => [stay.address, stay.why])),
-      everything: JSON.stringify({ ...result, problems: result.problems.map((one) => one.message) }) + Object.values(files).join(),
+      everything:
+        JSON.stringify({ ...result, problems: result.problems.map((one) => one.message) }) +
+        Object.values(files).join(),
     };
   });
 }
