@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
-import { isMap, valueAt, type AnyMap, type Path } from "../../constructs/core";
+import { isMap, listAt, mapAt, valueAt, type AnyMap, type Path } from "../../constructs/core";
 import { scratchFolders } from "../../stacks/output/transaction";
 import { terraform } from "./backend";
 import type { ProviderSettings } from "./finder";
@@ -57,6 +57,7 @@ export class ScratchPlan {
   private readonly scratch: string;
   private readonly folder: string;
   private readonly variableFlags: string[];
+  private readonly written: AnyMap;
 
   constructor(
     private readonly stack: Stack,
@@ -81,13 +82,7 @@ export class ScratchPlan {
       const installed = resolve(stack.folder, process.env.TF_DATA_DIR ?? ".terraform", name);
       if (existsSync(installed)) symlinkSync(installed, join(this.folder, ".terraform", name), "junction");
     }
-    const written = JSON.parse(readFileSync(join(this.folder, "cdk.tf.json"), "utf8")) as AnyMap;
-    const { backend, cloud, ...settings } = (written.terraform ?? {}) as AnyMap;
-    // A tainted cluster that is protected would fail the plan, which is never applied.
-    const unprotected = (key: string, value: unknown): unknown =>
-      key === "lifecycle" && isMap(value) ? { ...value, prevent_destroy: undefined } : value;
-    // Terraform's errors quote a line, which must not be the whole stack.
-    this.write("cdk.tf.json", JSON.stringify({ ...written, terraform: settings }, unprotected, 2));
+    this.written = JSON.parse(readFileSync(join(this.folder, "cdk.tf.json"), "utf8")) as AnyMap;
   }
 
   /** The copy holds the state's secrets, so this must be called however the work ends. */
@@ -98,6 +93,7 @@ export class ScratchPlan {
   async plan(state: StackState, imports: Imports): Promise<Plan> {
     const { encode } =
       require("../../constructs/terraform/text.construct") as typeof import("../../constructs/terraform/text.construct");
+    this.writeStack(imports);
     const blocks = [...imports].map(([to, id]) => ({ to, id: encode(id) }));
     this.write(`${OURS}.tf.json`, JSON.stringify({ ...settingsOutput(this.stack.json), import: blocks }, null, 2));
     this.write("terraform.tfstate", state.nextVersion());
@@ -120,6 +116,17 @@ export class ScratchPlan {
       refreshed: new StackState(tfstate && strFromU8(tfstate)),
       providers: valueAt(json, ["output_changes", OURS, "after"]) ?? {},
     };
+  }
+
+  private writeStack(imports: Imports): void {
+    const { backend, cloud, ...settings } = mapAt(this.written, "terraform");
+    // Terraform allows one import block for an address, even if that one imports nothing this time.
+    const own = listAt(this.written, "import").filter((block) => !imports.has(String(mapAt(block).to)));
+    // A tainted cluster that is protected would fail the plan, which is never applied.
+    const unprotected = (key: string, value: unknown): unknown =>
+      key === "lifecycle" && isMap(value) ? { ...value, prevent_destroy: undefined } : value;
+    // Terraform's errors quote a line, which must not be the whole stack.
+    this.write("cdk.tf.json", JSON.stringify({ ...this.written, terraform: settings, import: own }, unprotected, 2));
   }
 
   private write(file: string, text: string): void {
