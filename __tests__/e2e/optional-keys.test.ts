@@ -113,7 +113,10 @@ beforeAll(async () => {
   ]);
   writeFileSync(
     join(folder, "cdk.tf.json"),
-    JSON.stringify({ terraform: { required_providers: Object.fromEntries(required) } }),
+    JSON.stringify({
+      terraform: { required_providers: Object.fromEntries(required) },
+      resource: { terraform_data: { any: {} } },
+    }),
   );
   const { stdout } = await new Terraform(folder).run(["providers", "schema", "-json"]);
   const providers = Object.values<{ resource_schemas: object }>(JSON.parse(stdout).provider_schemas);

@@ -56,7 +56,8 @@ test("on EKS, a removed key returns to its default, or stops the plan until the 
   const { changes, json } = await (await infraOf(eksCluster())).plan();
   // Only the IAM that Auto Mode needed on its way out is left to remove.
   expect(changes.filter(({ type }) => !type.startsWith("aws_iam_role"))).toEqual([]);
-  const valuesOf = (type) => json.prior_state.values.root_module.resources.find((one) => one.type === type).values;
+  const valuesOf = (type) =>
+    json.prior_state.values.root_module.resources.find((one) => one.mode === "managed" && one.type === type).values;
   expect(valuesOf("aws_eks_cluster")).toMatchObject({
     compute_config: [{ enabled: false }],
     zonal_shift_config: [{ enabled: false }],
@@ -185,9 +186,11 @@ test("on GKE, a removed key returns to its default, or stops the plan until the 
   const plan = await (
     await infraOf(cluster(defaults, { ...fixed, kubelet: {}, disk: { type: "pd-balanced" } }))
   ).plan();
-  expect(plan.changes.filter(({ change }) => change.actions.join() !== "update").map(({ type }) => type)).toEqual([
-    "google_pubsub_topic",
-  ]);
+  // The APIs of the removed features stay on.
+  const removed = plan.changes.filter(
+    ({ change }) => change.actions.join() !== "update" && change.before?.disable_on_destroy !== false,
+  );
+  expect(removed.map(({ type }) => type)).toEqual(["google_pubsub_topic"]);
   expect(afterOf(plan, "google_container_cluster")).toMatchObject({
     gateway_api_config: [{ channel: "CHANNEL_DISABLED" }],
     cost_management_config: [{ enabled: false }],

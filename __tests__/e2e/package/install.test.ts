@@ -2,7 +2,7 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { ROOT, run, tempFolder } from "../rig";
-import { npm, pack, shell, stacksIn, startProject } from "./project";
+import { npm, npx, pack, shell, stacksIn, startProject } from "./project";
 
 describe("from the tarball that `npm pack` makes", () => {
   let project;
