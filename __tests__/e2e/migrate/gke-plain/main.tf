@@ -7,6 +7,7 @@ resource "google_container_cluster" "shop" {
   subnetwork               = "projects/example-project/regions/europe-west1/subnetworks/nodes"
   remove_default_node_pool = true
   initial_node_count       = 1
+  deletion_protection      = false
   release_channel {
     channel = "STABLE"
   }

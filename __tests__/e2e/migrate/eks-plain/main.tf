@@ -1,3 +1,15 @@
+resource "aws_vpc" "main" {
+  cidr_block = "10.0.0.0/16"
+}
+
+resource "aws_subnet" "private" {
+  count             = 2
+  vpc_id            = aws_vpc.main.id
+  cidr_block        = cidrsubnet(aws_vpc.main.cidr_block, 4, count.index)
+  availability_zone = ["us-east-1a", "us-east-1c"][count.index]
+  tags              = { "karpenter.sh/discovery" = "shop" }
+}
+
 locals {
   node_role = aws_iam_role.nodes.name
   trust = { for service in ["eks", "ec2"] : service => jsonencode({

@@ -1,0 +1,4 @@
+provider "google" {
+  project        = "example-project"
+  default_labels = { team = "platform" }
+}
