@@ -80,8 +80,10 @@ test("a session's name stays in a user name that EKS takes, and an administrator
 
 test("a role gets its path from the state, and one of Identity Center from a look-up", () => {
   const sso = "AWSReservedSSO_Admin_0123456789abcdef";
+  const subnet = resource("aws_subnet.a", { id: "subnet-0a", vpc_id: "vpc-0a" });
   const known = role("data.aws_iam_role.ops", "Ops", { arn: `${ARN}:role/team/Ops` });
-  const { access, shop } = withRoles([mapped("Ops", ADMIN), mapped(sso, ADMIN)], known);
+  const { access, shop } = withRoles([mapped("Ops", ADMIN), mapped(sso, ADMIN)], known, subnet);
+  expect(shop.network.subnetIds).toContainEqual({ $terraform: "aws_subnet.a.id" });
   const key = sso.replaceAll("_", "-");
   expect(access.Ops.principalArn).toBe(`${ARN}:role/team/Ops`);
   expect(access[key].principalArn).toEqual({ $terraform: `data.aws_iam_role.${key}.arn` });
