@@ -118,6 +118,14 @@ describe("the deployer", () => {
     expect(said).toContain("role/Ci stays in aws-auth");
   });
 
+  test.each([true, false])("is told when it may have no way in (the creator is an administrator: %s)", (isAdmin) => {
+    const { notes } = migrated([
+      inMode("API", { bootstrap_cluster_creator_admin_permissions: isAdmin }),
+      group("system"),
+    ]);
+    expect(notes.join().includes("set callerIsAdmin to true")).toBe(!isAdmin);
+  });
+
   test("gets an entry where the creator got none, unless it has one", () => {
     const state = [
       inMode("API_AND_CONFIG_MAP", { bootstrap_cluster_creator_admin_permissions: false }),

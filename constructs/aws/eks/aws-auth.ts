@@ -1,9 +1,17 @@
 // The mappings of the aws-auth ConfigMap as access entries, by the limits in EKS's user guide ("Create access entries").
 // An entry overrides its principal's mapping, so one that would give less is not made: the mapping then stays in force.
-import { listAt, listOf, mapAt, mergeValues, type AnyMap } from "../../core";
+import { listOf, mapAt, mergeValues, type AnyMap } from "../../core";
 import { parseAppliedYaml } from "../../core/yaml";
 import { manifestsOn } from "../../kubernetes/helm/migration";
-import { freeKey, textAt, textsAt, withoutDefaults, type Draft, type StateResource } from "../../terraform/migration";
+import {
+  blockAt,
+  freeKey,
+  textAt,
+  textsAt,
+  withoutDefaults,
+  type Draft,
+  type StateResource,
+} from "../../terraform/migration";
 import { hasUnknown } from "../../terraform/read/unknown";
 import { withoutGeneratedSuffix } from "../iam/migration";
 import { nodeEntryType, RESERVED_USERNAME, type AccessEntrySpec } from "./access";
@@ -21,6 +29,11 @@ interface Mapping {
 /** Adds to `access`. The old configuration forgets the ConfigMap, which destroying its resource would empty. */
 export function migrateAwsAuth(draft: Draft): void {
   const resources = configMapsOn(draft);
+  const hasAdmin = Object.values(mapAt(draft.settings.access)).some((one) => mapAt(one).policy === "cluster-admin");
+  if (resources.length === 0 && !hasAdmin && !hasCreatorEntry(draft))
+    draft.note(
+      "The state shows no administrator of the cluster, and Keelson's second stack needs one. Unless your deployer has an entry or a mapping from elsewhere, set callerIsAdmin to true.",
+    );
   if (resources.length === 0) return;
   for (const { resource } of resources) draft.forget(resource);
   if (textAt(draft.cluster.values, "access_config.authentication_mode") === "API")
@@ -144,15 +157,18 @@ function karpenterRole({ settings }: Draft): string | undefined {
   return (textAt(settings, "karpenter.nodeRoleName") ?? textAt(settings, "karpenter.nodeRoleArn"))?.replace(/.*\//, "");
 }
 
+/** Whether EKS has given the cluster's creator an entry, or will when the mode changes. */
+function hasCreatorEntry({ cluster }: Draft): boolean {
+  const config = blockAt(cluster.values, "access_config");
+  return config.bootstrap_cluster_creator_admin_permissions !== false || config.authentication_mode === "CONFIG_MAP";
+}
+
 /** A state does not say who created the cluster, but it may say who applied it last. */
 function mayHaveCreated(draft: Draft, arn: string): boolean {
-  const [config] = listAt(draft.cluster.values, "access_config").map((one) => mapAt(one));
-  const hasNoCreatorEntry =
-    config?.bootstrap_cluster_creator_admin_permissions === false && config.authentication_mode !== "CONFIG_MAP";
   const callers = ["data.aws_caller_identity", "data.aws_iam_session_context"]
     .flatMap((type) => draft.find(type))
     .map(({ values }) => String(values.arn).replace(/:sts::(\d+):assumed-role\/([^/]+)\/.*/, ":iam::$1:role/$2"));
-  return !hasNoCreatorEntry && callers.map(withoutPath).includes(arn);
+  return hasCreatorEntry(draft) && callers.map(withoutPath).includes(arn);
 }
 
 /** The ARNs, with their paths, of the roles that the state makes or looks up. */
