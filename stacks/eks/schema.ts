@@ -106,7 +106,7 @@ export const existingEksClusterSchema = z.strictObject({
   autoMode: autoModePoolsSchema.optional(),
 });
 
-const eksClusterSchema = z.union([newEksClusterSchema, existingEksClusterSchema]);
+export const eksClusterSchema = z.union([newEksClusterSchema, existingEksClusterSchema]);
 export type EksClusterSpec = z.output<typeof eksClusterSchema>;
 export type NewEksSpec = Exclude<EksClusterSpec, { existing: true }>;
 export type EksClusterInput = z.input<typeof eksClusterSchema>;

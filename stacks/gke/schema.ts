@@ -65,7 +65,7 @@ export const existingGkeClusterSchema = z.strictObject({
 
 const clusterWithPoolsSchema = newGkeClusterSchema.extend(requiredPools);
 
-const gkeClusterSchema = z.union([newGkeClusterSchema, existingGkeClusterSchema]);
+export const gkeClusterSchema = z.union([newGkeClusterSchema, existingGkeClusterSchema]);
 export type GkeClusterSpec = z.output<typeof gkeClusterSchema>;
 export type GkeClusterInput = z.input<typeof gkeClusterSchema>;
 
