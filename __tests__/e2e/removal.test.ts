@@ -67,6 +67,14 @@ test("on EKS, a removed key returns to its default, or stops the plan until the 
   expect(valuesOf("aws_eks_node_group").node_repair_config).toMatchObject([{ enabled: false }]);
 });
 
+test("a VPC's IPv6 ranges cannot be removed", async () => {
+  const infraOf = await start((await startAws()).env);
+  const target = "-target=aws_subnet.cluster_network_private_eu-west-1a";
+  const dual = await infraOf(eksCluster({ network: { ipv6: true } }));
+  await dual.run(["apply", "-auto-approve", target]);
+  expect(await refusal(await infraOf(eksCluster()), "plan", target)).toContain('Write "ipv6: true"');
+});
+
 test("an EKS cluster can get a key for its Secrets, and no edit then changes or deletes that key", async () => {
   const aws = await startAws();
   const infraOf = await start(aws.env);

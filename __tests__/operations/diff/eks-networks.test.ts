@@ -73,3 +73,10 @@ test("editing or removing a NodeOverlay replaces no node by itself", () => {
   });
   expect(effectsOf(between(overlays("a", "b"), overlays("b")))).toEqual(["update"]);
 });
+
+test("a VPC can get IPv6 ranges, and cannot lose them", () => {
+  const failures = (before, after) => between(before, after).flatMap(({ fails }) => fails ?? []);
+  const dual = { network: { ipv6: true } };
+  expect(failures({}, dual)).toEqual([]);
+  expect(failures(dual, {})).toEqual(Array(4).fill(expect.stringContaining('Write "ipv6: true"')));
+});

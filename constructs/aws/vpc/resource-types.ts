@@ -1,6 +1,14 @@
+import type { AnyMap } from "../../core";
 import type { ResourceTypes } from "../../kubernetes/resource-types";
 import { added, isNew } from "../../terraform/hazards";
-import { attributes } from "../../terraform/resource-type";
+import { attributes, type KeptSetting } from "../../terraform/resource-type";
+
+/** Terraform updates the VPC before its subnets, and EC2 refuses to take a range from a VPC while a subnet has a part of it. */
+export function keptBySubnet({ ipv6_ipam_pool_id: pool, ipv6_native: isNative }: AnyMap): KeptSetting[] {
+  const message =
+    'The subnets keep their IPv6 ranges, so the VPC cannot give up its own. Write "ipv6: true" under network, or destroy the cluster first.';
+  return pool || isNative ? [] : [{ attribute: "ipv6_cidr_block", only: { "": [] }, message }];
+}
 
 export const vpcTypes: ResourceTypes = {
   resources: {
@@ -30,6 +38,7 @@ export const vpcTypes: ResourceTypes = {
         ipv4_ipam_pool_id ipv4_netmask_length ipv6_ipam_pool_id ipv6_netmask_length ipv6_cidr_block?`),
       // A subnet without a range can be given one.
       inPlace: { ipv6_cidr_block: ({ before }) => !before },
+      kept: keptBySubnet,
       risk: (edit) =>
         !isNew(edit) && added(edit, "map_public_ip_on_launch").includes("true")
           ? "Every new instance in this subnet gets a public address."

@@ -22,7 +22,9 @@ import type { Construct } from "constructs";
 import type * as z from "zod";
 import { isToken, mapValues, unlessEmpty } from "../../core";
 import { Component, type ComponentProps } from "../../terraform/component.construct";
+import { guardKeptSettings } from "../../terraform/element.construct";
 import { VpcEndpoints, type VpcEndpointParts } from "./endpoints.construct";
+import { keptBySubnet } from "./resource-types";
 import { checkNetwork } from "./rules";
 import {
   hasPublicSubnets,
@@ -285,6 +287,7 @@ export class Vpc extends Component {
       },
       this.transform[part],
     );
+    guardKeptSettings(subnet, keptBySubnet);
     this.add(RouteTableAssociation, [label, zone.key], { subnetId: subnet.id, routeTableId: table.id });
     return subnet;
   }
