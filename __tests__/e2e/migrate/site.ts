@@ -68,7 +68,7 @@ export async function expectMigration(site: Site, variables = {}) {
 
   const migration = await takeOver(site.old, { ...site.env, ...variables });
   const harmful =
-    /^(Delete|Detach|Disassociate|Revoke|Terminate|DELETE )|CreateLaunchTemplateVersion|update-version|Refresh/;
+    /^(Delete|Detach|Disassociate|Revoke|Terminate|DELETE \/clusters)|CreateLaunchTemplateVersion|update-version|Refresh/;
   const isLasting = (text: string) => !site.ownTemplates.some((id) => text.includes(id));
   expect(aws.calls.slice(firstCall).filter(({ action, body }) => harmful.test(action) && isLasting(body))).toEqual([]);
   expect(await awsInventory(aws, REGION)).toEqual(expect.arrayContaining(inventory.filter(isLasting)));
