@@ -26,7 +26,7 @@ import {
   type AnyMap,
 } from "../core";
 import { removeHcl, writeHcl } from "./hcl/folder";
-import { parseTerraform, verbatimPaths, type TerraformSource } from "./hcl/parse";
+import { parseCarried, verbatimPaths, type TerraformSource } from "./hcl/parse";
 import { CARRIED_NOTE } from "./read/configuration";
 import { hclFilesIn, OWNED_FILE, readRecord } from "./read/folder";
 
@@ -168,7 +168,7 @@ export class TerraformFile extends TerraformElement {
 
   constructor(scope: Construct, id: string, { path }: TerraformFileProps) {
     super(scope, id);
-    const source = parseTerraform(readBytes(path), path);
+    const source = parseCarried(readBytes(path), path);
     carryFile(this, source);
     this.json = withoutCarried(source.json, source);
   }

@@ -46,11 +46,11 @@ const RELEVANT =
 const ESSENTIAL =
   /(karpenter\.(sh|k8s\.aws)|eksctl\.io|eks\.amazonaws\.com)\/v1|\b(chart|url|repoURL|repository|source)\b.{0,200}karpenter/;
 
-export async function readPaths(draft: ImportDraft, reader: Reader, paths: readonly string[]): Promise<Documents> {
+export function readPaths(draft: ImportDraft, reader: Reader, paths: readonly string[]): Documents {
   const documents: Documents = { named: [], found: [], releases: [], modules: [], passedOver: [] };
   const namespaces: Namespace[] = [];
 
-  async function readPath(path: string, into: SourceNode[]): Promise<void> {
+  function readPath(path: string, into: SourceNode[]): void {
     if (!isFolder(path)) return readFile(path, into);
     const { files, faults } = filesIn(path);
     for (const fault of faults)
@@ -61,17 +61,16 @@ export async function readPaths(draft: ImportDraft, reader: Reader, paths: reado
       kustomizations.some((other) => other !== file && file.startsWith(other.replace(KUSTOMIZATION_FILE, "$1")));
     for (const file of files) {
       if (reader.hasRead(file)) continue;
-      if (!isCovered(file) && (KUSTOMIZATION_FILE.test(file) || isRelevant(file)))
-        await readFile(file, documents.found);
+      if (!isCovered(file) && (KUSTOMIZATION_FILE.test(file) || isRelevant(file))) readFile(file, documents.found);
       else documents.passedOver.push(file);
     }
   }
 
-  async function readFile(file: string, into: SourceNode[]): Promise<void> {
+  function readFile(file: string, into: SourceNode[]): void {
     const earlier = draft.problems.length;
     const resources: string[] = [];
     if (file.endsWith(".tf")) {
-      const { manifests, releases, modules } = await readTerraform(draft, reader, file);
+      const { manifests, releases, modules } = readTerraform(draft, reader, file);
       documents.named.push(...manifests);
       documents.releases.push(...releases);
       documents.modules.push(...modules);
@@ -90,17 +89,17 @@ export async function readPaths(draft: ImportDraft, reader: Reader, paths: reado
         earlier,
         resources.length > 0 ? "Import takes its local resources as they are written." : undefined,
       );
-    for (const path of resources) if (!reader.hasRead(path)) await readPath(path, documents.found);
+    for (const path of resources) if (!reader.hasRead(path)) readPath(path, documents.found);
   }
 
-  for (const path of paths) await readPath(path, documents.named);
+  for (const path of paths) readPath(path, documents.named);
   // Flux applies a folder that no Kustomization lists, such as one that must wait for CRDs. The list grows meanwhile.
   for (const list of [documents.named, documents.found])
     for (const object of list) {
       if (!isFluxKustomization(object)) continue;
       const path = appliedFolder(object, [...documents.passedOver, ...documents.found.map(fileOf)]);
       if (path === undefined) continue;
-      await readPath(path, documents.found);
+      readPath(path, documents.found);
       const piece = object.at("spec", "targetNamespace");
       if (piece.text) namespaces.unshift({ piece, path });
     }

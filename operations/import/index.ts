@@ -46,7 +46,7 @@ export async function importPaths(
   const placeholders = new Placeholders(variables);
   const reader = new Reader(karpenter, placeholders);
 
-  const documents = await readPaths(karpenter, reader, paths);
+  const documents = readPaths(karpenter, reader, paths);
   const configs = [...documents.named, ...documents.found].filter(isClusterConfig);
   const clusters = configs.map((config) => convertCluster(config, reader, problems));
   const operators = new ImportDraft("cluster", problems);

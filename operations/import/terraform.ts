@@ -1,6 +1,8 @@
 // The manifests and Helm releases inside a Terraform file. Nothing is evaluated: a reference is a placeholder.
 import { dirname, isAbsolute, join } from "node:path";
-import { isMap, quote, valueAt, type Path } from "../../constructs/core";
+import { attempt, isMap, quote, valueAt, type Path } from "../../constructs/core";
+import { argumentValues, parseTerraform } from "../../constructs/terraform/hcl/parse";
+import { inside } from "../../constructs/terraform/read/template";
 import { addValues, importSet, otherThan, type Release } from "./release";
 import type { ImportDraft } from "./draft";
 import { KARPENTER_MODULE_SOURCE } from "./karpenter-module";
@@ -23,36 +25,22 @@ const NO_LOCALS = new Map<string, string>();
 /** Reads the documents that an argument gives. It is put off, so that a fault in them counts against their own release. */
 type Documents = () => SourceNode[];
 
-export async function readTerraform(draft: ImportDraft, reader: Reader, file: string): Promise<TerraformFile> {
+export function readTerraform(draft: ImportDraft, reader: Reader, file: string): TerraformFile {
   const found: TerraformFile = { manifests: [], releases: [], modules: [] };
   const text = reader.text(file);
   if (text === undefined) return found;
-  let json: unknown;
-  try {
-    json = await parseHcl(text);
-  } catch (error) {
-    const [, line = 1, reason = "it does not parse"] = /:(\d+),[\d,-]+: ([^;\]]+)/.exec(String(error)) ?? [];
-    const [message, fix] = [`This is not valid HCL: ${reason}.`, 'Run "terraform validate" for the details.'];
-    draft.problems.push({ rule: "file/syntax", severity: "error", path: [], message, fix, file, line: Number(line) });
-    return found;
-  }
+  const { result, error } = attempt(() => parseTerraform(text, file));
+  draft.problems.push(...(error?.problems ?? []));
+  if (result === undefined) return found;
 
-  const lines = text.split("\n");
-  /** The parser gives no positions, so an argument is looked for below its block's first line. */
-  const blockAt = (...header: string[]): SourceNode => {
-    const start = lines.findIndex(
-      (line) => line.replaceAll('"', " ").trim().split(/\s+/, header.length).join() === header.join(),
-    );
-    const lineOf = (key: unknown): number =>
-      lines.findIndex((line, index) => index > start && line.split(/[={]/)[0]?.trim() === key);
-    return new SourceNode({
-      data: valueAt(json, [...header, 0]),
+  const blockAt = (...header: string[]): SourceNode =>
+    new SourceNode({
+      data: valueAt(result.json, header),
       file,
       folder: dirname(file),
-      locate: ([key]) => ({ line: 1 + Math.max(0, start, lineOf(key)) }),
+      locate: (path) => ({ line: result.lineOf([...header, ...path]) }),
     });
-  };
-  const root = new SourceNode({ data: json, folder: "." });
+  const root = blockAt();
   const headers = [
     ...root
       .at("resource")
@@ -74,9 +62,9 @@ export async function readTerraform(draft: ImportDraft, reader: Reader, file: st
       const spelling = (path: Path): string | undefined => source.spelling?.(path.slice(1));
       found.modules.push(new SourceNode({ ...source, data: { [label]: value }, locate, spelling }, [label]));
     } else if (kind === "resource" && argument)
-      found.manifests.push(...(await documentsOf(draft, reader, block.at(argument)))());
+      found.manifests.push(...documentsOf(draft, reader, block.at(argument))());
     else if (kind === "resource" && label === "helm_release")
-      found.releases.push({ ...(await releaseOf(draft, reader, block)), id: header.slice(1).join(".") });
+      found.releases.push({ ...releaseOf(draft, reader, block), id: header.slice(1).join(".") });
     else {
       others.push(header);
       continue;
@@ -96,10 +84,10 @@ export async function readTerraform(draft: ImportDraft, reader: Reader, file: st
   return found;
 }
 
-async function releaseOf(draft: ImportDraft, reader: Reader, block: SourceNode): Promise<Release> {
+function releaseOf(draft: ImportDraft, reader: Reader, block: SourceNode): Release {
   const values = block.at("values");
   const entries = typeof values.value === "string" ? [values] : values.items;
-  const layers = await Promise.all(entries.map((entry) => documentsOf(draft, reader, entry)));
+  const layers = entries.map((entry) => documentsOf(draft, reader, entry));
   const filled = reader.fill(block, NO_LOCALS);
   return {
     piece: block,
@@ -121,12 +109,7 @@ async function releaseOf(draft: ImportDraft, reader: Reader, block: SourceNode):
   };
 }
 
-async function documentsOf(
-  draft: ImportDraft,
-  reader: Reader,
-  argument: SourceNode,
-  value = argument.value,
-): Promise<Documents> {
+function documentsOf(draft: ImportDraft, reader: Reader, argument: SourceNode, value = argument.value): Documents {
   const { file = "", folder, locate } = argument.source;
   if (isMap(value)) return () => [reader.fill(SourceNode.standingAt(argument, value), NO_LOCALS)];
   const text = typeof value === "string" ? value : "";
@@ -134,8 +117,8 @@ async function documentsOf(
   if (code === undefined)
     return () => reader.parse(text, file, locate?.(argument.path).line).map((one) => reader.fill(one, NO_LOCALS));
 
-  const [, name, rest = ""] = /^(yamlencode|yamldecode|jsonencode|file|templatefile)\((.*)\)$/s.exec(code) ?? [];
-  const [first, second] = await argumentsOf(rest);
+  const [, name, rest = ""] = /^(yamlencode|yamldecode|jsonencode|file|templatefile)(\(.*)$/s.exec(code) ?? [];
+  const [first, second] = argumentValues(inside(rest, "(") ?? "");
   if (name?.endsWith("code") && first !== undefined) return documentsOf(draft, reader, argument, first);
   const path = typeof first === "string" ? first.replace(/^\$\{path\.(module|root)\}\//, "") : "${";
   if (!path.includes("${")) {
@@ -148,16 +131,4 @@ async function documentsOf(
     draft.dropped(argument, "Only Terraform can work out this expression, so it is left out.", fix);
     return [];
   };
-}
-
-/** The arguments of a call, or none if the text is not one list of them. */
-async function argumentsOf(code: string): Promise<unknown[]> {
-  const json = await parseHcl(`arguments = [${code}\n]`).catch(() => undefined);
-  const list = valueAt(json, ["arguments"]);
-  return Array.isArray(list) ? (list as unknown[]) : [];
-}
-
-function parseHcl(text: string): Promise<unknown> {
-  const { parse } = require("@cdktf/hcl2json") as typeof import("@cdktf/hcl2json");
-  return parse("main.tf", text);
 }

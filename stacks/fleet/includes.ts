@@ -230,9 +230,9 @@ interface TerraformDocument extends FleetSource {
 }
 
 function terraformDocument(bytes: Buffer, file: string): TerraformDocument {
-  const { parseTerraform } =
+  const { parseCarried } =
     require("../../constructs/terraform/hcl/parse") as typeof import("../../constructs/terraform/hcl/parse");
-  const terraform = parseTerraform(bytes, file);
+  const terraform = parseCarried(bytes, file);
   const locate = (path: Path): { line?: number } => ({ line: terraform.lineOf(path) });
   return { terraform, data: terraform.json, file, folder: dirname(file), locate };
 }

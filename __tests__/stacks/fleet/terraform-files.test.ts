@@ -97,6 +97,13 @@ test.each([
   ]);
 });
 
+test("a removed block's provisioner keeps its keyword", () => {
+  const text = 'removed {\n  from = a_b.c\n  provisioner "local-exec" {\n    when = destroy\n  }\n}';
+  expect(parseTerraform(text, "a.tf").json.removed).toEqual([
+    { from: "a_b.c", provisioner: { "local-exec": [{ when: "destroy" }] } },
+  ]);
+});
+
 test("text that looks like a reference is none", () => {
   const text = 'locals {\n  a = "%{ if var.team == "a.b" }c.d%{ endif }"\n  b = lower(<<X\ne.f\nX\n  ) # g.h\n}';
   expect(checkBeforeSynth(scratchProject({ "fleet.yaml": fleet(), "tf/a.tf": text })).problems).toEqual([]);
@@ -109,7 +116,10 @@ test("a file reads as Terraform's JSON would say it", () => {
       depends_on = [a_b.d] // x.y
       text       = "a\n\"$${"{"}b} ${"$"}{join("\n", x.y)} #"
       big        = 12345678901234567890
+      share      = 0.50 /* a *//* it's */
+      accent     = "${"\\\\u0041 \\u00e9"}"
       map = {
+        (x.y) = "z"
         "a/b" = [1, true] # it's
         c     = a_b.d.id
       }
@@ -126,7 +136,9 @@ test("a file reads as Terraform's JSON would say it", () => {
     depends_on: ["a_b.d"],
     text: 'a\n"${b} ${join("\\n", x.y)} #',
     big: "${12345678901234567890}",
-    map: { "a/b": [1, true], c: "${a_b.d.id}" },
+    share: 0.5,
+    accent: "\\u0041 é",
+    map: { "${x.y}": "z", "a/b": [1, true], c: "${a_b.d.id}" },
     script: 'a.b "c"\n  \\d\n',
     rule: [{ port: 1 }, {}],
     lifecycle: { ignore_changes: ['tags["a"]'] },

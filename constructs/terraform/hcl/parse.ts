@@ -14,23 +14,25 @@ import {
 import { endOfGroup, inside, split } from "../read/template";
 
 /** Terraform reads these from the user's own text, since JSON cannot say all of them. The others are merged with Keelson's. */
-const VERBATIM = /^(resource|data|ephemeral|module|output|locals|variable|check)$/;
+const VERBATIM = /^(resource|data|ephemeral|module|output|locals|variable|check|action)$/;
 
 /** By the type of a top-level block, how many labels it has. */
 const LABELS = new Map(
   Object.entries({
-    ...{ resource: 2, data: 2, ephemeral: 2, module: 1, output: 1, variable: 1, check: 1, provider: 1 },
+    ...{ resource: 2, data: 2, ephemeral: 2, action: 2, module: 1, output: 1, variable: 1, check: 1, provider: 1 },
     ...{ locals: 0, terraform: 0, moved: 0, import: 0, removed: 0 },
   }),
 );
 const REPEATED = /^(provider|moved|import|removed)$/;
 /** What JSON writes without `${}`, after the type of the block that holds it. */
 const BARE =
-  /\.(depends_on|provider|providers|configuration_aliases)$|^(lifecycle\.(ignore_changes|replace_triggered_by)|(moved|import|removed)\.(from|to)|dynamic\.iterator|variable\.type)$/;
+  /\.(depends_on|provider|providers|configuration_aliases)$|^(lifecycle\.(ignore_changes|replace_triggered_by)|(moved|import|removed)\.(from|to)|dynamic\.iterator|provisioner\.(when|on_failure)|variable\.type)$/;
 const LOCAL_PATH = /(?<![\w.])(file\w*|templatefile)\(\s*"(\$\{path\.(module|root)\}|[^"$/~])/;
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const COMMENT = /(#|\/\/).*|\/\*[^]*?\*\//y;
 const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
+/** Written out, a `$`, `%` or `{` could start an expression. */
+const ESCAPED_SIGIL = /\\(u00|U000000)(24|25|7[bB])/;
 const DEEPEST = 200;
 
 export interface TerraformSource {
@@ -39,6 +41,8 @@ export interface TerraformSource {
   readonly json: AnyMap;
   /** The file with its verbatim blocks alone, each on its own line still. */
   readonly text: string;
+  /** The first line that reads a file, or calls a module, by a local path. */
+  readonly localPathLine?: number;
   /** The line of a block or argument of `json`, or of the nearest one around it. */
   lineOf(path: Path): number | undefined;
 }
@@ -46,6 +50,20 @@ export interface TerraformSource {
 /** Checks the structure. What is wrong within an expression is left to Terraform. */
 export function parseTerraform(content: Buffer | string, file: string): TerraformSource {
   return new Parser(decode(content, file).replace(/\n?$/, "\n"), file).parse();
+}
+
+/** The same for a file that is copied into a stack, which leaves the files around it behind. */
+export function parseCarried(content: Buffer, file: string): TerraformSource {
+  const source = parseTerraform(content, file);
+  if (source.localPathLine === undefined) return source;
+  const message = "This names a local path, and only the .tf file itself is copied into the stack.";
+  const fix = 'Write the content here, or put it into a local module and call that under "terraform".';
+  throw refusal("terraform/local-path", message, fix, { file, line: source.localPathLine });
+}
+
+/** The values of a call's arguments, from code that has been parsed. */
+export function argumentValues(code: string): unknown[] {
+  return split(code, ",").map((item) => valueOf(item, ""));
 }
 
 /** Where each block that is copied as text stands in a file's JSON. */
@@ -59,6 +77,7 @@ export function verbatimPaths(json: AnyMap): string[][] {
 class Parser {
   private at = 0;
   private depth = 0;
+  private localPathLine?: number;
   private readonly starts = new Map<string, number>();
 
   constructor(
@@ -74,7 +93,7 @@ class Parser {
       const labels = this.labels();
       if (LABELS.get(type) !== labels.length) {
         const wanted = LABELS.get(type);
-        if (wanted === undefined) this.fail("no block that Keelson carries starts here", start, FIXES.block);
+        if (wanted === undefined) this.fail("no block that Keelson knows starts here", start, FIXES.block);
         this.fail(`a ${type} block takes ${wanted} labels, and this has ${labels.length}`, start, FIXES.block);
       }
       const path: Path = [type, ...labels];
@@ -89,7 +108,7 @@ class Parser {
       const start = this.starts.get(path.join("\0"));
       return start !== undefined ? this.lineAt(start) : path.length > 1 ? lineOf(path.slice(0, -1)) : undefined;
     };
-    return { file: this.file, json, text: kept + this.text.slice(done), lineOf };
+    return { file: this.file, json, text: kept + this.text.slice(done), localPathLine: this.localPathLine, lineOf };
   }
 
   private labels(): string[] {
@@ -134,11 +153,8 @@ class Parser {
   private argument(field: string, start: number): unknown {
     const code = this.code("\n}", start).trim();
     if (code === "") this.fail("this argument has no value", start, FIXES.item);
-    if (field === "module.source" ? /^"\.\.?\//.test(code) : LOCAL_PATH.test(code)) {
-      const message = "This names a local path, and only the .tf file itself is copied into the stack.";
-      const fix = 'Write the content here, or put it into a local module and call that under "terraform".';
-      throw refusal("terraform/local-path", message, fix, { file: this.file, line: this.lineAt(start) });
-    }
+    if (field === "module.source" ? /^"\.\.?\//.test(code) : LOCAL_PATH.test(code))
+      this.localPathLine ??= this.lineAt(start);
     return valueOf(code, field);
   }
 
@@ -147,7 +163,7 @@ class Parser {
     if (++this.depth > DEEPEST) this.fail("it is nested too deeply", start);
     let code = "";
     for (;;) {
-      if (this.match(COMMENT)) code += " ";
+      while (this.match(COMMENT)) code += " ";
       const [at, character] = [this.at, this.text.charAt(this.at)];
       if (character !== "" && ends.includes(character)) break;
       if (character === "" || ")]}".includes(character)) this.fail("a bracket has no partner", start);
@@ -228,18 +244,21 @@ const FIXES = {
 };
 
 function valueOf(code: string, field: string): unknown {
-  if (/^(true|false|null)$/.test(code) || (/^-?\d/.test(code) && String(Number(code)) === code))
-    return JSON.parse(code);
-  if (inside(code, '"') !== undefined && !/\\[uU]/.test(code)) return templateOf(code.slice(1, -1));
+  if (/^(true|false|null)$/.test(code)) return JSON.parse(code);
+  // A longer number would lose digits.
+  if (/^-?\d+(\.\d+)?$/.test(code) && code.length <= 15) return Number(code);
+  if (inside(code, '"') !== undefined && !ESCAPED_SIGIL.test(code)) return templateOf(code.slice(1, -1));
   const isLoop = /^[[{]\s*for\s/.test(code);
   const list = isLoop ? undefined : inside(code, "[");
   if (list !== undefined) return split(list, ",").map((item) => valueOf(item, field));
   const map = isLoop ? undefined : inside(code, "{");
-  const entries = split(map ?? "", ",\n").map((entry) => /^([\w.-]+|"[^"\\]*")\s*[=:]\s*([^]+)$/.exec(entry));
+  const entries = split(map ?? "", ",\n").map((entry) =>
+    /^([\w.-]+|"(?:[^"\\]|\\.)*"|\([^()]*\))\s*[=:]\s*([^]+)$/.exec(entry),
+  );
   if (map === undefined || !entries.every((entry) => entry !== null)) return BARE.test(field) ? code : `\${${code}}`;
   return Object.fromEntries(
     entries.map(([, key = "", item = ""]) => [
-      key.replaceAll('"', ""),
+      /^["(]/.test(key) ? valueOf(key.replace(/^\(|\)$/g, "").trim(), "") : key,
       valueOf(item, field.startsWith("required_providers.") ? `.${key}` : field.endsWith(".providers") ? field : ""),
     ]),
   );
@@ -247,7 +266,7 @@ function valueOf(code: string, field: string): unknown {
 
 /** JSON has no escapes of HCL's in its text, and the same code in its `${…}`. */
 function templateOf(quoted: string): string {
-  const special = /\\(.)|\$\$\{|%%\{|[$%]\{/g;
+  const special = /\\(u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|.)|\$\$\{|%%\{|[$%]\{/g;
   let [template, done] = ["", 0];
   for (let match = special.exec(quoted); match !== null; match = special.exec(quoted)) {
     const [found, escaped] = match;
@@ -255,7 +274,8 @@ function templateOf(quoted: string): string {
       if (found.length === 2) special.lastIndex = endOfGroup(quoted, match.index + 1);
       continue;
     }
-    template += quoted.slice(done, match.index) + ({ n: "\n", r: "\r", t: "\t" }[escaped] ?? escaped);
+    const point = /^[uU]./.test(escaped) ? String.fromCodePoint(parseInt(escaped.slice(1), 16)) : escaped;
+    template += quoted.slice(done, match.index) + ({ n: "\n", r: "\r", t: "\t" }[escaped] ?? point);
     done = special.lastIndex;
   }
   return template + quoted.slice(done);

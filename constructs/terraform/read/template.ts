@@ -62,7 +62,7 @@ export function split(code: string, separators: string): string[] {
 
 const TRAVERSAL = /(?<![\w.]|\w-)[A-Za-z_][\w-]*(\.[A-Za-z_][\w-]*)+/g;
 const LOOP = /\bfor\s+([\w-]+)(?:\s*,\s*([\w-]+))?\s+in\b/g;
-const BUILT_IN = ["count", "each", "path", "self", "terraform"];
+const BUILT_IN = ["action", "count", "each", "path", "self", "terraform"];
 
 /** The addresses that a template refers to, such as `var.size`, `aws_vpc.main` and `data.aws_region.here`. */
 export function referencesIn(template: string): string[] {
