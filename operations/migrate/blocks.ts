@@ -27,10 +27,10 @@ export interface BlockOptions {
 
 /** The arguments and nested blocks that give an object its values. */
 export function resourceBody({ type, values }: Pick<StateResource, "type" | "values">, options: BlockOptions): Item[] {
-  const { omit, amend, required = [], ignoreChanges = [] } = carriedType(type);
+  const { omit, amend, required = [], ignoreChanges = [], createOnly = [] } = carriedType(type);
   const marks = attributeMarks(type) ?? [];
   const bound = argumentsInUse(type);
-  const ignored = new Set(ignoreChanges);
+  const ignored = new Set([...ignoreChanges, ...createOnly.filter((name) => !isZero(values[name]))]);
 
   function code(given: unknown, field: string): string {
     const value = mapAt(options.declare({ [field]: given }))[field];

@@ -12,10 +12,12 @@ export interface CarriedType {
   /** Optional arguments that must be written even when they are 0 or false. */
   readonly required?: readonly string[];
   readonly ignoreChanges?: readonly string[];
+  /** Arguments that an import may leave unset, and whose change replaces the object. They are ignored. */
+  readonly createOnly?: readonly string[];
   /** The arguments that the provider takes in another form than it stores, or that conflict only at times. */
   readonly amend?: (values: AnyMap) => AnyMap;
-  /** What Keelson's provider reads and an older one's state lacks. Left out, it would be planned as a change for ever. */
-  readonly newer?: (values: AnyMap) => AnyMap;
+  /** What an import by Keelson's provider reads otherwise than the state has it. */
+  readonly imported?: (values: AnyMap) => AnyMap;
   /** Where it is not the `id`. `false`: the provider imports none, and to create it again changes nothing. */
   readonly importId?: ((values: AnyMap) => string) | false;
   /** What it holds inline, as resources of their own, unless `isHeld` finds that the state has such resources. */
@@ -31,6 +33,10 @@ export const NETWORK =
 /** To destroy one of these loses data, or what decrypts it. */
 export const HOLDS_DATA =
   /^aws_(kms_key|s3_bucket|db_instance|rds_cluster|dynamodb_table|efs_file_system|ebs_volume|ecr_repository|route53_zone|secretsmanager_secret|elasticache_(cluster|replication_group))$|^google_(kms_crypto_key|storage_bucket|sql_database(_instance)?|compute_disk|artifact_registry_repository|dns_managed_zone|secret_manager_secret|bigquery_dataset|filestore_instance)$/;
+
+/** Their providers import none of these, and to create one again would fail or give another object. */
+export const NO_IMPORT =
+  /^aws_(main_route_table_association|vpn_(gateway_\w+|connection_route)|vpc_endpoint_service_allowed_principal|iam_group_membership|kms_ciphertext|appautoscaling_scheduled_action|autoscaling_notification)$|^google_(service_account_key|project_default_service_accounts|\w+_service_identity|storage_(bucket_object|\w+_acl)|kms_secret_ciphertext|compute_instance_from_template|container_registry|bigquery_dataset_access|workflows_workflow)$|^kubernetes_(token_request|endpoint_slice)_v1$/;
 
 /** Arguments that only steer Terraform, in many types. */
 const STATE_ONLY =
@@ -58,7 +64,9 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
       ...(Boolean(values.ipv6_netmask_length) && { ipv6_cidr_block: null }),
     }),
     required: ["enable_dns_support"],
+    createOnly: attributes("ipv4_ipam_pool_id ipv4_netmask_length"),
   },
+  aws_vpc_ipv4_cidr_block_association: { createOnly: attributes("ipv4_ipam_pool_id ipv4_netmask_length") },
   aws_subnet: { omit: ["availability_zone_id"] },
   aws_eip: { omit: attributes("instance network_interface network_border_group public_ipv4_pool") },
   aws_nat_gateway: {
@@ -102,6 +110,8 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   aws_network_acl_rule: { omit: [], importId: joined(":", "network_acl_id", "rule_number", "protocol", "egress") },
   aws_vpc_endpoint: { omit: ["subnet_configuration"] },
   aws_vpc_endpoint_route_table_association: { importId: joined("/", "vpc_endpoint_id", "route_table_id") },
+  aws_vpc_endpoint_subnet_association: { importId: joined("/", "vpc_endpoint_id", "subnet_id") },
+  aws_vpc_endpoint_security_group_association: { importId: joined("/", "vpc_endpoint_id", "security_group_id") },
   aws_vpc_dhcp_options_association: { importId: joined("", "vpc_id") },
   aws_security_group: {
     omit: attributes("ingress egress"),
@@ -133,7 +143,14 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
     omit: [],
     importId: (values) =>
       [
-        joined("_", "security_group_id", "type", "protocol", "from_port", "to_port")(values).replace("_-1_", "_all_"),
+        joined(
+          "_",
+          "security_group_id",
+          "type",
+          "protocol",
+          "from_port",
+          "to_port",
+        )(values).replace("gress_-1_", "gress_all_"),
         ...(values.self ? ["self"] : SOURCES.flatMap((key) => textsAt(values, key)).filter(Boolean)),
       ].join("_"),
   },
@@ -143,8 +160,12 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   aws_instance: {
     omit: attributes(`security_groups cpu_core_count cpu_threads_per_core network_interface primary_network_interface
       ipv6_address_count launch_template.name ebs_block_device root_block_device.tags_all`),
-    required: ["source_dest_check"],
+    required: attributes("source_dest_check root_block_device.delete_on_termination"),
   },
+  aws_key_pair: { createOnly: ["public_key"] },
+  aws_volume_attachment: { importId: joined(":", "device_name", "volume_id", "instance_id") },
+  aws_db_instance: { importId: joined("", "identifier"), createOnly: ["snapshot_identifier"] },
+  aws_rds_cluster: { createOnly: ["snapshot_identifier"] },
   aws_autoscaling_group: {
     omit: attributes(`availability_zones launch_template.name load_balancers target_group_arns service_linked_role_arn
       mixed_instances_policy.launch_template.launch_template_specification.launch_template_name`),
@@ -158,13 +179,14 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   aws_eks_node_group: {
     omit: ["launch_template.name"],
     ignoreChanges: ["scaling_config[0].desired_size"],
-    newer: (values) => ({
+    imported: (values) => ({
       update_config: listAt(values, "update_config").map((one) => ({ update_strategy: "DEFAULT", ...mapAt(one) })),
     }),
   },
   // These say how to create a stack. An import cannot read them, and a difference would replace it.
   aws_cloudformation_stack: { omit: ["on_failure"], ignoreChanges: ["disable_rollback"] },
   aws_eks_access_entry: { omit: ["user_name"] },
+  aws_eks_capability: { importId: joined(",", "cluster_name", "capability_name") },
   aws_iam_role: {
     omit: [],
     parts: ({ name: role, inline_policy: inline, managed_policy_arns: arns }, isHeld) => [
@@ -181,8 +203,13 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   aws_iam_policy_attachment: CREATED_AGAIN,
   aws_iam_user_policy_attachment: { importId: joined("/", "user", "policy_arn") },
   aws_iam_group_policy_attachment: { importId: joined("/", "group", "policy_arn") },
+  aws_iam_user_group_membership: { importId: (values) => [values.user, ...textsAt(values, "groups")].join("/") },
   aws_kms_key: { omit: [], required: ["is_enabled"] },
   aws_cloudwatch_log_group: PLAIN,
+  aws_cloudwatch_log_subscription_filter: { importId: joined("|", "log_group_name", "name") },
+  aws_cloudwatch_log_metric_filter: { importId: joined(":", "log_group_name", "name") },
+  aws_s3_object: { importId: joined("/", "bucket", "key") },
+  aws_lambda_alias: { importId: joined("/", "function_name", "name") },
   aws_cloudwatch_event_rule: { omit: ["is_enabled"] },
   aws_sqs_queue: { omit: attributes("policy redrive_policy redrive_allow_policy") },
   aws_ssm_parameter: { omit: ["insecure_value"] },
@@ -194,6 +221,18 @@ const TYPES: Readonly<Record<string, CarriedType>> = {
   google_compute_router: PLAIN,
   google_compute_router_nat: PLAIN,
   google_compute_firewall: { omit: [], required: ["priority"] },
+  google_compute_network_peering: {
+    importId: ({ network, name }) =>
+      `${String(network).replace(/^.*projects\/|global\/networks\//g, "")}/${String(name)}`,
+  },
+  google_compute_instance: {
+    // An import reads the script as metadata, and setting the argument then replaces the VM.
+    imported: ({ metadata, metadata_startup_script: script }) =>
+      script ? { metadata: { ...mapAt(metadata), "startup-script": script }, metadata_startup_script: null } : {},
+  },
+  google_sql_user: {
+    importId: (values) => joined("/", "project", "instance", ...(values.host ? ["host"] : []), "name")(values),
+  },
   google_service_account: PLAIN,
   google_container_node_pool: {
     omit: attributes("node_count version node_config.boot_disk network_config.pod_ipv4_cidr_block"),
@@ -212,9 +251,10 @@ export function carriedType(type: string): CarriedType {
   return TYPES[type] ?? {};
 }
 
-export function importIdOf({ type, values }: Part): string | undefined {
-  const { importId = migratedType(type).importId ?? joined("", "id") } = carriedType(type);
-  return importId ? importId(values) : undefined;
+/** `region` is the object's, where the provider has another. */
+export function importIdOf({ type, values }: Part, region?: string): string | undefined {
+  const { importId = migratedType(type).importId ?? joined("", "id" in values ? "id" : "arn") } = carriedType(type);
+  return importId ? importId(values) + (region ? `@${region}` : "") : undefined;
 }
 
 /** The arguments that an import leaves unset, so that the first plan shows them as changes. */

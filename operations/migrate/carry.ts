@@ -13,13 +13,13 @@ import {
   type Path,
 } from "../../constructs/core";
 import { codeOf, listCode, printFile, type Item } from "../../constructs/terraform/hcl/syntax";
-import type { StateResource } from "../../constructs/terraform/migration";
+import { textAt, type StateResource } from "../../constructs/terraform/migration";
 import { referencesIn } from "../../constructs/terraform/read/template";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
 import { blocksIn } from "../../stacks/fleet/terraform";
 import { freeAddress, resourceBody, resourceHeader, template } from "./blocks";
 import { carriedType, HOLDS_DATA, importIdOf, NETWORK } from "./carried-types";
-import { callsOf, isData } from "./draft";
+import { isData } from "./draft";
 import { closure, type Links } from "./links";
 import { stacksFor, type Move, type Reconciled } from "./reconcile";
 import type { Secrets } from "./secrets";
@@ -54,6 +54,7 @@ const FILES: readonly [file: string, types: RegExp][] = [
 /** What must exist first, though no argument says so. */
 const AFTER: readonly [types: RegExp, earlier: RegExp][] = [
   [/^aws_(nat_gateway|eip)$/, /^aws_internet_gateway\./],
+  [/^aws_subnet$/, /^aws_vpc_ipv[46]_cidr_block_association\./],
   [/^aws_autoscaling_group$/, /^aws_eks_cluster\./],
 ];
 const IMPORTS = "# The objects to take over. Delete this file once the stack is applied.\n\n";
@@ -66,14 +67,29 @@ export function carry(
 ): Carried {
   const { draft, moves } = reconciled;
   const isHeld = (type: string, where: AnyMap): boolean => draft.find(type, where).length > 0;
+  const regionOf = (one: StateResource): string | undefined => otherRegion(one, draft.settings);
   const all = resources.flatMap((one) => [
     one,
-    ...(carriedType(one.type).parts?.(one.values, isHeld) ?? []).map((part) => ({ ...one, ...part })),
+    ...(carriedType(one.type).parts?.(one.values, isHeld) ?? []).map(({ type, values }) => ({
+      ...one,
+      type,
+      values: { ...values, region: regionOf(one) },
+    })),
   ]);
   // Two blocks of the old configurations may have stood for one object, such as an attached policy.
-  const objects = groupBy([...moves.keys(), ...all], (one) => `${one.type} ${importIdOf(one) || one.address}`);
+  const objects = groupBy(
+    [...moves.keys(), ...all],
+    (one) => `${one.type} ${importIdOf(one, regionOf(one)) || one.address}`,
+  );
   const firsts = [...objects.values()].flatMap(([first]) => (moves.has(first) ? [] : first));
   return new Carrier(reconciled, firsts, links, secrets).carry();
+}
+
+/** An AWS object's region, if that is not the cluster's. */
+function otherRegion({ type, values }: StateResource, settings: AnyMap): string | undefined {
+  if (!type.startsWith("aws_") || attributeMarks(type)?.includes("-region")) return undefined;
+  const region = textAt(values, "region") ?? /^arn:[^:]*:[^:]*:([^:]+)/.exec(String(values.arn))?.[1];
+  return region === settings.region ? undefined : region;
 }
 
 interface Place {
@@ -113,7 +129,7 @@ class Carrier {
       const ids = { ...mapAt(drafted, "imports", role) };
       for (const [file, items] of this.blocksOf(role, json)) files.set(`${folder}/${file}.tf`, printFile(items));
       for (const one of this.carriedIn(role)) {
-        const [to, id] = [this.addressOf(one), importIdOf(one)];
+        const [to, id] = [this.addressOf(one), importIdOf(one, otherRegion(one, drafted))];
         if (id !== undefined) ids[to] = id;
         const changes = id === undefined ? ["made again, to no effect"] : [];
         moves.push({ state: one.state, from: one.address, stack, to, changes });
@@ -244,7 +260,7 @@ class Carrier {
           link,
           declare: (value) => this.secrets.declare(value, "fleet.yaml", from.replace(/^\w+\./, "")),
           dependsOn,
-          preventDestroy: HOLDS_DATA.test(one.type) && !this.isOfClustersModule(one),
+          preventDestroy: HOLDS_DATA.test(one.type) && !this.isClustersKey(one),
         },
       );
       const [file = "main"] = FILES.find(([, types]) => types.test(one.type)) ?? [];
@@ -275,20 +291,21 @@ class Carrier {
     return files;
   }
 
-  private isOfClustersModule({ module, state }: StateResource): boolean {
+  /** The key of the cluster's Secrets ends with the cluster, if the cluster's own module made it. */
+  private isClustersKey({ module, values }: StateResource): boolean {
     const { cluster } = this.reconciled.draft;
-    return module !== "" && state === cluster.state && callsOf(module)[0] === callsOf(cluster.module)[0];
+    const arn = textAt(cluster.values, "encryption_config.provider.key_arn");
+    return arn !== undefined && values.arn === arn && `${module}.`.startsWith(`${cluster.module}.`) && module !== "";
   }
 
   /** The old provider's default tags and labels become the resource's own, and so does its region. */
-  private valuesOf({ type, values }: StateResource): AnyMap {
-    if (type.startsWith("google_") && "terraform_labels" in values && "labels" in values)
+  private valuesOf(one: StateResource): AnyMap {
+    const values = { ...one.values, ...carriedType(one.type).imported?.(one.values) };
+    if (one.type.startsWith("google_") && "terraform_labels" in values && "labels" in values)
       return { ...values, labels: withValue(values.terraform_labels, ["goog-terraform-provisioned"], undefined) };
-    if (!type.startsWith("aws_")) return values;
+    if (!one.type.startsWith("aws_")) return values;
     const tags = unlessEmpty({ ...mapAt(values, "tags"), ...mapAt(values, "tags_all") }) ?? null;
-    const region = values.region ?? /^arn:[^:]*:[^:]*:([^:]+)/.exec(String(values.arn))?.[1];
-    const isOwn = region !== this.settings.region && !attributeMarks(type)?.includes("-region");
-    return { ...values, ...carriedType(type).newer?.(values), tags, region: (isOwn && region) || null };
+    return { ...values, tags, region: otherRegion(one, this.settings) ?? null };
   }
 }
 

@@ -1,7 +1,8 @@
 // Which cluster each resource goes with, when no key of the fleet file has taken it.
+import { groupBy } from "../../constructs/core";
 import type { StateResource } from "../../constructs/terraform/migration";
 import { aliasOf } from "./blocks";
-import { NETWORK } from "./carried-types";
+import { importIdOf, NETWORK, NO_IMPORT } from "./carried-types";
 import { isData, type ClusterDraft, type Inventory } from "./draft";
 import { closure, type Links } from "./links";
 import { attributeMarks } from "./state";
@@ -39,6 +40,15 @@ export function ownersOf(
   const modules = new Set(staying.map((one) => inventory.placeOf(one)).filter((place) => !hasMoved.has(place)));
   const network = needs([...staying, ...rest.filter((one) => modules.has(inventory.placeOf(one)))]);
 
+  // A route or a rule has no ARN, and is in the account of what else its provider made.
+  const providerOf = ({ state, provider }: StateResource): string => `${state} ${provider}`;
+  const accounts = new Map(
+    [...groupBy([...rest, ...drafts.map(({ cluster }) => cluster)], providerOf)].map(([provider, all]) => [
+      provider,
+      all.map(accountOf).find(Boolean),
+    ]),
+  );
+
   const ownerOf = (one: StateResource): ClusterDraft | string => {
     if (network.has(one))
       return leaveNetwork ? "It is part of the network." : "It is part of a network that several clusters share.";
@@ -49,21 +59,33 @@ export function ownersOf(
     const draft = cluster && other === undefined ? draftOf(cluster) : undefined;
     const why = inventory.left.get(one);
     if (draft === undefined) return why ?? "It belongs to no one cluster that moves.";
-    const obstacle = obstacleTo(one, draft, inventory);
+    const obstacle = obstacleTo(one, draft, inventory, accounts.get(providerOf(one)));
     return obstacle === undefined ? draft : (why ?? obstacle);
   };
   return new Map(rest.map((one) => [one, ownerOf(one)]));
 }
 
-function obstacleTo(one: StateResource, { cluster, settings }: ClusterDraft, inventory: Inventory): string | undefined {
+function obstacleTo(
+  one: StateResource,
+  { cluster, settings }: ClusterDraft,
+  inventory: Inventory,
+  providersAccount?: string,
+): string | undefined {
   const [provider] = one.type.split("_");
   if (one.isTainted || inventory.isCluster(one)) return "It cannot be taken over as it is.";
   if (attributeMarks(one.type) === undefined || one.type === "kubernetes_manifest")
     return "Keelson cannot write a resource of this type.";
+  if (NO_IMPORT.test(one.type)) return "Its provider cannot import it.";
+  if (importIdOf(one) === "") return "The state does not show its import ID.";
   if (provider === "kubernetes") return undefined;
   if (provider !== cluster.type.replace(/^data\.|_.*/g, "")) return "It is in another cloud than the cluster.";
   if (isData(cluster) && NETWORK.test(one.type)) return "It is part of the network of a cluster that stays.";
-  const account = /^arn:(?:[^:]*:){3}(\d+):/.exec(String(one.values.arn))?.[1];
-  const isElsewhere = account === undefined ? aliasOf(one) !== aliasOf(cluster) : account !== settings.accountId;
+  const account = accountOf(one) ?? providersAccount ?? settings.accountId;
+  const isElsewhere =
+    account !== settings.accountId || (accountOf(one) === undefined && aliasOf(one) !== aliasOf(cluster));
   return isElsewhere ? "It has another provider than the cluster, and perhaps another account." : undefined;
+}
+
+function accountOf({ values }: StateResource): string | undefined {
+  return /^arn:(?:[^:]*:){3}(\d+):/.exec(String(values.arn))?.[1];
 }

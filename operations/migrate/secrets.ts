@@ -1,7 +1,7 @@
 // Secrets leave the state before any feature reads it. Each becomes a placeholder, which is also how a synthesized stack
 // reads a variable, so a draft still compares equal with the state. No later step has a secret to write or to quote.
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
-import { MASK, maskSecrets } from "../../constructs/core/masking";
+import { MASK, maskSecrets, maskText } from "../../constructs/core/masking";
 import { fieldOf, isWithin } from "../../constructs/core/differences";
 import { formatPath, type Path } from "../../constructs/core/problem";
 import { isMarked, leavesOf, mapScalars, type Leaf, type StateResource } from "../../constructs/terraform/migration";
@@ -11,8 +11,11 @@ import { attributeMarks, migratedType, type State, type StoredResource } from ".
 /** A shorter secret is recognised only as a whole value, since it would be found inside many harmless ones. */
 const SHORTEST_PART = 8;
 /** Scripts hold secrets in any form and encoding, so no search can clear one. */
-const USER_DATA = /^(user[-_]?data(_base64)?|(windows-)?startup-script(-\w+)?)$/i;
-const FREE_TEXT = /^(tags|tags_all|annotations|description|data|binary_data|environment|env)$/;
+const USER_DATA = /^(user[-_]?data(_base64)?|(windows-|metadata_)?startup[-_]script(-\w+)?)$/i;
+const FREE_TEXT =
+  /^(tags|tags_all|annotations|description|data|binary_data|env|(\w+_)?environment(_variables)?|parameters|args|command)$/;
+/** These name secrets and the actions on them, and hold none. */
+const POLICY = /policy|^event_pattern$/;
 const PLACEHOLDER = new RegExp(unknown(String.raw`var\.(secret_(?:string|number)_\d+)`));
 /** eks-blueprints-addons ends this stack's name with two `random_bytes`, which are always marked. */
 const TELEMETRY = ".aws_cloudformation_stack.usage_telemetry";
@@ -85,13 +88,19 @@ export class Secrets {
     const masked = maskSecrets(all);
     return mapScalars(all, (leaf, path) => {
       const isFree =
-        path.some((key) => FREE_TEXT.test(String(key))) || freeValues.some((field) => isWithin(fieldOf(path), field));
+        path.some((key) => FREE_TEXT.test(String(key))) ||
+        (type.startsWith("google_") && path[0] === "metadata") ||
+        freeValues.some((field) => isWithin(fieldOf(path), field));
       const isSensitive =
         isMarked(marks, ...path) ||
         bySchema.some((field) => isWithin(fieldOf(path), field)) ||
         copied.has(keyOf(path, leaf)) ||
         (isFree && this.holdsMarkedText(leaf));
-      const looksSecret = USER_DATA.test(String(path.at(-1))) || (isFree && valueAt(masked, path) !== leaf);
+      // Elsewhere a name such as `secret_id` says nothing, and only the text counts.
+      const isMasked =
+        valueAt(masked, path) !== leaf &&
+        (isFree || (!POLICY.test(fieldOf(path)) && maskText(String(leaf)) !== String(leaf)));
+      const looksSecret = USER_DATA.test(String(path.at(-1))) || isMasked;
       if (!looksSecret && !this.holdsMarkedName(leaf) && (!isSensitive || this.identifiers.has(leaf))) return leaf;
       const id = this.ids.get(keyOf(path, leaf)) ?? `secret_${typeof leaf}_${this.ids.size}`;
       this.ids.set(keyOf(path, leaf), id);

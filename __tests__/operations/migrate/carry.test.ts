@@ -109,7 +109,13 @@ test("whatever else the state holds comes, but for helpers, and no secret is wri
     group("system"),
     release("app", {}),
     ...helpers.map((address) => resource(address, { result: "CANARY", content: "CANARY" })),
-    resource("aws_db_instance.main", { id: "db-1", password: "CANARY", multi_az: false, endpoint: "a:5432" }),
+    resource("aws_db_instance.main", {
+      id: "db-1",
+      identifier: "main",
+      password: "CANARY",
+      multi_az: false,
+      endpoint: "a:5432",
+    }),
     resource("aws_instance.bastion", { id: "i-0a", user_data: "CANARY" }),
     resource("kubernetes_namespace_v1.app", { id: "app", metadata: [{ name: "app", uid: "1" }] }),
     resource("kubernetes_secret_v1.a", {
@@ -125,6 +131,7 @@ test("whatever else the state holds comes, but for helpers, and no secret is wri
   expect(removedBlocks).toEqual(expect.arrayContaining(helpers));
   expect(everything).not.toContain("CANARY");
   expect(blocksOf("shop/infra").resource.aws_db_instance.main).toEqual({
+    identifier: "main",
     password: "${var.main_password}",
     multi_az: false,
     lifecycle: { prevent_destroy: true },
@@ -161,6 +168,77 @@ test("what another account or provider holds stays", () => {
     "aws_sns_topic.audit": expect.stringContaining("another account"),
     "cloudflare_record.www": expect.stringContaining("cannot write"),
   });
+});
+
+test("an import ID is the one that the provider takes, and names another region", () => {
+  const inRegion = (region) => ({ id: "a", name: "a", arn: `arn:aws:logs:${region}:111122223333:log-group:a` });
+  const ping = { protocol: "icmp", from_port: -1, to_port: -1, cidr_blocks: ["10.0.0.0/8"] };
+  const { shop, blocksOf } = migrated([
+    cluster(),
+    resource("aws_cloudwatch_log_group.here", inRegion("eu-west-1")),
+    resource("aws_cloudwatch_log_group.there", inRegion("us-east-1")),
+    resource("aws_security_group.there", { id: GROUP, region: "us-east-1", ingress: [ping] }),
+    resource("aws_db_instance.main", { id: "db-ABC", identifier: "main" }),
+  ]);
+  expect(shop.imports.infra).toMatchObject({
+    "aws_cloudwatch_log_group.here": "a",
+    "aws_cloudwatch_log_group.there": "a@us-east-1",
+    "aws_security_group_rule.there": `${GROUP}_ingress_icmp_-1_-1_10.0.0.0/8@us-east-1`,
+    "aws_db_instance.main": "main",
+  });
+  expect(blocksOf("shop/infra").resource.aws_security_group_rule.there.region).toBe("us-east-1");
+});
+
+test("what cannot be imported stays", () => {
+  const { why } = migrated([
+    cluster(),
+    resource("aws_vpn_gateway_route_propagation.a", { id: "vgw-0a_rtb-0a" }),
+    resource("aws_vpc_security_group_vpc_association.a", { security_group_id: GROUP, vpc_id: VPC }),
+  ]);
+  expect(Object.values(why)).toEqual(["Its provider cannot import it.", "The state does not show its import ID."]);
+});
+
+test("the first apply replaces nothing over what an import cannot read, and a destroy takes no data", () => {
+  const { aws_vpc, aws_subnet, aws_key_pair, aws_instance, aws_s3_bucket } = migrated([
+    cluster({}, "module.platform.aws_eks_cluster.this"),
+    resource("module.platform.aws_s3_bucket.a", { id: "a", bucket: "a" }),
+    resource("aws_vpc.a", { id: VPC, ipv4_ipam_pool_id: "ipam-pool-0a", ipv4_netmask_length: 0 }),
+    resource("aws_vpc_ipv4_cidr_block_association.a", { id: "vpc-cidr-assoc-0a", vpc_id: VPC }),
+    resource("aws_subnet.a", { id: A, vpc_id: VPC }),
+    resource("aws_key_pair.a", { id: "a", public_key: "ssh-ed25519 AAAA" }),
+    resource("aws_instance.a", { id: "i-0a", root_block_device: [{ delete_on_termination: false }] }),
+  ]).blocksOf("shop/infra").resource;
+  expect([aws_vpc.a.lifecycle, aws_key_pair.a.lifecycle, aws_s3_bucket.platform_a.lifecycle]).toEqual([
+    { ignore_changes: ["ipv4_ipam_pool_id"] },
+    { ignore_changes: ["public_key"] },
+    { prevent_destroy: true },
+  ]);
+  expect(aws_instance.a.root_block_device).toEqual([{ delete_on_termination: false }]);
+  expect(aws_subnet.a.depends_on).toEqual(["aws_vpc_ipv4_cidr_block_association.a"]);
+});
+
+test("an unmarked secret in any argument becomes a variable, and the name of one stays", () => {
+  const policy = JSON.stringify({ Condition: { StringEquals: { "aws:ResourceTag/secret": "shop" } } });
+  const { everything, variables } = migrated([
+    cluster(),
+    resource("aws_sns_topic_subscription.a", { id: "a", endpoint: "https://me:CANARY@example.com/hook" }),
+    resource("aws_cloudformation_stack.a", { id: "b", parameters: { ApiKey: "CANARY", Size: "1" } }),
+    resource("aws_ecs_task_definition.a", {
+      id: "c",
+      container_definitions: JSON.stringify([{ environment: [{ name: "DB_PASSWORD", value: "CANARY" }] }]),
+    }),
+    resource("aws_secretsmanager_secret_policy.a", {
+      id: "d",
+      secret_arn: "arn:aws:secretsmanager:eu-west-1:111122223333:secret:db-AbCdEf",
+      policy,
+    }),
+  ]);
+  expect(everything).not.toContain("CANARY");
+  expect(variables.map(({ setting }) => setting).sort()).toEqual([
+    "container_definitions",
+    "endpoint",
+    "parameters.ApiKey",
+  ]);
 });
 
 test("tags that most have are the cluster's, and a group's own go under its key", () => {
@@ -201,6 +279,15 @@ describe("several states", () => {
     );
     expect(files["removed-addons.tf"].match(/from = .*/g)).toEqual(["from = helm_release.app"]);
     expect(report).toMatch(/of network, in one change, add `removed-network.tf`/);
+  });
+
+  test("leave a network of another account whole, with its routes", () => {
+    const arn = `arn:aws:ec2:eu-west-1:999999999999:vpc/${VPC}`;
+    const { why, shop } = migrated({
+      network: [resource("aws_vpc.a", { id: VPC, arn }), resource("aws_route.a", { id: "r", route_table_id: TABLE })],
+      cluster: [onNetwork()],
+    });
+    expect([Object.keys(why), shop.network.vpcId]).toEqual([["aws_vpc.a", "aws_route.a"], VPC]);
   });
 
   test("of two environments keep their clusters, groups and roles of the same name apart", () => {

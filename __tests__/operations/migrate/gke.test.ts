@@ -73,6 +73,45 @@ test("what would replace a pool is kept, and a secret in its metadata becomes a 
   expect(everything).not.toContain("s3cr3t");
 });
 
+test("a VM's startup script is not written, and does not replace the VM", () => {
+  const values = { id: "a", metadata: { "api-token": "CANARY" }, metadata_startup_script: "echo CANARY" };
+  const { blocksOf, everything } = migrated([cluster(), pool(), resource("google_compute_instance.a", values)]);
+  expect(blocksOf("shop/infra").resource.google_compute_instance.a).toEqual({
+    metadata: { "api-token": "${var.a_metadata_api_token}", "startup-script": "${var.a_metadata_startup_script}" },
+  });
+  expect(everything).not.toContain("CANARY");
+});
+
+test("the report names the network tags that a new pool needs for the old firewall rules", () => {
+  const rule = resource("google_compute_firewall.hooks", { id: "a", name: "hooks", target_tags: ["gke-shop", "db"] });
+  const { notes } = migrated([cluster(), pool({ tags: ["gke-shop", "gke-shop-general"] }), rule]);
+  expect(notes).toEqual([expect.stringContaining('"networkTags: [gke-shop]"')]);
+});
+
+test("a pool's blue-green upgrade, Confidential VMs and kubelet go under their keys", () => {
+  const standard_rollout_policy = [{ batch_node_count: 2, batch_percentage: 0, batch_soak_duration: "60s" }];
+  const blue_green_settings = [{ node_pool_soak_duration: "7200s", standard_rollout_policy }];
+  const kubelet = { cpu_manager_policy: "static", cpu_cfs_quota: true, pod_pids_limit: 4096, cpu_cfs_quota_period: "" };
+  const { shop, moves } = migrated([
+    cluster(),
+    pool(
+      {
+        machine_type: "n2d-standard-4",
+        confidential_nodes: [{ enabled: true }],
+        kubelet_config: [{ ...kubelet, insecure_kubelet_readonly_port_enabled: "FALSE" }],
+      },
+      { upgrade_settings: [{ strategy: "BLUE_GREEN", blue_green_settings }] },
+    ),
+  ]);
+  expect(shop.nodePools.general).toMatchObject({
+    confidential: true,
+    kubelet: { cpuManagerPolicy: "static", podPidsLimit: 4096 },
+    upgrade: { blueGreen: { batchNodes: 2, batchSoak: "60s", soak: "7200s" } },
+  });
+  expect(JSON.stringify(shop.transform)).not.toMatch(/kubelet|confidential|upgradeSettings/);
+  expect(moves.flatMap(({ changes }) => changes)).toEqual(NEW_ON_POOLS);
+});
+
 test("a cluster whose only pool is inside its own block moves too", () => {
   const { shop } = migrated([cluster({ remove_default_node_pool: false, node_pool: [{ name: "default-pool" }] })]);
   expect(Object.keys(shop.imports.infra)).toEqual(["google_container_cluster.cluster"]);

@@ -437,7 +437,7 @@ describe("what the state marks as sensitive", () => {
     const { files, fleet } = safely(
       cluster({}, "module.eks.aws_eks_cluster.this"),
       resource("module.eks.time_sleep.this", {}),
-      resource("module.eks.aws_iam_policy.own", { policy: `{"Sid":"${SECRET}"}` }, marks("policy")),
+      resource("module.eks.aws_iam_policy.own", { arn: "own", policy: `{"Sid":"${SECRET}"}` }, marks("policy")),
     );
     expect(files["shop/infra/iam.tf"]).toContain("policy = var.eks_own_policy\n");
     expect(fleet.variables).toEqual({ eks_own_policy: { sensitive: true } });
@@ -452,7 +452,7 @@ describe("what the state marks as sensitive", () => {
     const { shop, files, everything, moves } = safely(
       cluster({}, "module.eks.aws_eks_cluster.this"),
       resource("module.eks.time_sleep.this", {}),
-      resource("module.eks.aws_launch_template.this", { name: "x", user_data: data }),
+      resource("module.eks.aws_launch_template.this", { id: "lt-0a", name: "x", user_data: data }),
       karpenter,
       nodeClass({ userData: data }),
     );
@@ -468,8 +468,8 @@ describe("any module", () => {
   const encrypted = { encryption_config: [{ provider: [{ key_arn: arn }], resources: ["secrets"] }] };
   const state = [
     cluster(encrypted, "module.a.module.b.aws_eks_cluster.default"),
-    resource("module.a.module.b.aws_kms_key.cluster", { arn, enable_key_rotation: true }),
-    resource("module.other.aws_vpc.this", {}),
+    resource("module.a.module.b.aws_kms_key.cluster", { arn, key_id: "2bcaba62", enable_key_rotation: true }),
+    resource("module.other.aws_vpc.this", { id: "vpc-0b" }),
   ];
 
   test("goes whole, with its key", () => {

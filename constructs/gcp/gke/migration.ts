@@ -13,8 +13,9 @@ import {
   type StateResource,
 } from "../../terraform/migration";
 import { attributes } from "../../terraform/resource-type";
+import { camelCase } from "../../terraform/transform";
 import { isZone } from "../fields";
-import { DEFAULT_PODS_PER_NODE, poolStem, SURGE_DEFAULTS } from "./node-pool";
+import { DEFAULT_PODS_PER_NODE, gkePoolSchema, poolStem, SURGE_DEFAULTS } from "./node-pool";
 
 const RUNS_ALREADY = "Pools that this file does not manage run on this cluster.";
 
@@ -86,6 +87,15 @@ function migrateCluster(draft: Draft): void {
   const taken = pools.filter((pool) => draft.take(pool, ["nodePools", String(pool.values.name)]));
   for (const name of textsAt(values, "node_pool.name").filter((one) => pools.every((pool) => pool.values.name !== one)))
     draft.note(`The pool ${name} has no resource of its own. It keeps running, and Terraform no longer manages it.`);
+
+  const selected = draft.find("google_compute_firewall").flatMap((rule) => textsAt(rule.values, "target_tags"));
+  const tags = [...new Set(selected)].filter(
+    (tag) => taken.length > 0 && taken.every((pool) => textsAt(pool.values, "node_config.tags").includes(tag)),
+  );
+  if (tags.length > 0)
+    draft.note(
+      `Firewall rules select the nodes by network tag. Give each new pool "networkTags: [${tags.join(", ")}]".`,
+    );
 
   const email = commonest(
     [
@@ -181,6 +191,7 @@ function poolSettings(draft: Draft, pool: StateResource, clusterZones: readonly 
   const [upgrade, management] = [blockAt(values, "upgrade_settings"), blockAt(values, "management")];
   const isSurge = upgrade.strategy !== "BLUE_GREEN";
   const [gpu] = listAt(node, "guest_accelerator").map((one) => mapAt(one));
+  const confidential = blockAt(node, "confidential_nodes");
   const account = textAt(node, "service_account");
   return withoutDefaults(
     {
@@ -211,13 +222,17 @@ function poolSettings(draft: Draft, pool: StateResource, clusterZones: readonly 
           { count: 1, driver: "DEFAULT" },
         ),
       localSsds: blockAt(node, "ephemeral_storage_local_ssd_config").local_ssd_count || undefined,
+      kubelet: kubeletOf(blockAt(node, "kubelet_config")),
+      confidential: confidential.enabled ? (textAt(confidential, "confidential_instance_type") ?? true) : undefined,
       maxPodsPerNode: values.max_pods_per_node || undefined,
       secureBoot: blockAt(node, "shielded_instance_config").enable_secure_boot === true,
       autoRepair: management.auto_repair,
       upgrade: withoutDefaults(
         {
           auto: management.auto_upgrade,
-          ...(isSurge && { maxSurge: upgrade.max_surge, maxUnavailable: upgrade.max_unavailable }),
+          ...(isSurge
+            ? { maxSurge: upgrade.max_surge, maxUnavailable: upgrade.max_unavailable }
+            : { blueGreen: blueGreenOf(upgrade) }),
         },
         { auto: true, ...SURGE_DEFAULTS },
       ),
@@ -235,4 +250,30 @@ function poolSettings(draft: Draft, pool: StateResource, clusterZones: readonly 
       serviceAccount: email,
     },
   );
+}
+
+/** A rollout in shares of the pool has no key. */
+function blueGreenOf(upgrade: AnyMap): AnyMap | undefined {
+  const settings = blockAt(upgrade, "blue_green_settings");
+  const rollout = blockAt(settings, "standard_rollout_policy");
+  const [batchSoak, soak] = [textAt(rollout, "batch_soak_duration"), textAt(settings, "node_pool_soak_duration")];
+  return rollout.batch_node_count
+    ? withoutDefaults({ batchNodes: rollout.batch_node_count, batchSoak, soak })
+    : undefined;
+}
+
+/** The key always states these three. Where the pool has others, `transform` alone says it in fewer lines. */
+function kubeletOf(config: AnyMap): AnyMap | undefined {
+  const {
+    cpu_manager_policy: policy,
+    cpu_cfs_quota: cpuCfsQuota,
+    insecure_kubelet_readonly_port_enabled: port,
+  } = config;
+  if (!policy || cpuCfsQuota === undefined || port !== "FALSE") return undefined;
+  const schema = gkePoolSchema.shape.kubelet.unwrap();
+  const given = Object.entries(config).flatMap(([name, value]) =>
+    value && camelCase(name) in schema.shape ? [[camelCase(name), value]] : [],
+  );
+  const settings = withoutDefaults({ ...Object.fromEntries(given), cpuCfsQuota } as AnyMap, { cpuCfsQuota: true });
+  return schema.safeParse(settings).success ? settings : undefined;
 }
