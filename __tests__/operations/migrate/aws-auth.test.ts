@@ -65,6 +65,35 @@ test.each([
   expect(said).toContain(why);
 });
 
+test("a mapping gives no more than the authenticator reads from it", () => {
+  const mapUsers = stringify([mapped("Misplaced", ADMIN), { userarn: `${ARN}:role/Dev`, ...ADMIN }]);
+  const roles = [
+    { userarn: `${ARN}:user/ana`, ...ADMIN },
+    mapped("Text", { username: "text", groups: "system:masters" }),
+    mapped("Dev", ADMIN),
+    mapped("dev", { groups: ["dev"] }),
+  ];
+  const state = [inMode("CONFIG_MAP"), group("system"), role("aws_iam_role.dev", "Dev"), awsAuth(roles, { mapUsers })];
+  const { shop, notes } = migrated(state);
+  expect(shop.access).toEqual({
+    Text: { principalArn: `${ARN}:role/Text`, username: "text" },
+    Dev: { principalArn: { $terraform: "aws_iam_role.dev.arn" }, groups: ["dev"] },
+  });
+  expect(notes.join()).toContain("is ignored and gets no entry");
+});
+
+test("nodes that an entry would rename, or that are of another account, keep their mapping", () => {
+  const { access, said } = withRoles(
+    [
+      mapped("Linux", { ...NODE, username: "system:node:{{SessionName}}" }),
+      { rolearn: "arn:aws:iam::444455556666:role/Linux", ...NODE },
+    ],
+    resource("aws_iam_instance_profile.linux", { name: "Linux", role: "Linux" }),
+  );
+  expect(access).toBeUndefined();
+  expect(said).toMatch(/go by another[^]*the cluster's account/);
+});
+
 test("a session's name stays in a user name that EKS takes, and an administrator does without one that it refuses", () => {
   const { access, said } = withRoles([
     mapped("Dev", { username: "overridden" }),
@@ -94,7 +123,7 @@ test("self-managed nodes get an entry of their type, and Karpenter's get theirs 
   const { access, shop } = withRoles(
     [
       mapped("Linux", NODE),
-      mapped("Windows", { groups: [...NODE.groups, "eks:kube-proxy-windows"] }),
+      mapped("Windows", { ...NODE, groups: [...NODE.groups, "eks:kube-proxy-windows"] }),
       mapped("KarpenterNode", NODE),
     ],
     ...["Linux", "Windows"].map((name) => resource(`aws_iam_instance_profile.${name}`, { name, role: name })),

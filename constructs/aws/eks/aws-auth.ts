@@ -18,6 +18,7 @@ import { nodeEntryType, RESERVED_USERNAME, type AccessEntrySpec } from "./access
 
 const CONFIG_MAPS = ["kubernetes_config_map", "kubernetes_config_map_v1", "kubernetes_config_map_v1_data"];
 const PRINCIPAL = /^arn:[\w-]+:iam::\d{12}:((role|user)\/\S+|root)$/;
+const NODE_NAME = "system:node:{{EC2PrivateDNSName}}";
 const NODE_GROUPS = ["system:bootstrappers", "system:nodes", "eks:kube-proxy-windows"];
 
 interface Mapping {
@@ -47,8 +48,11 @@ export function migrateAwsAuth(draft: Draft): void {
     if (!Array.isArray(list)) draft.note(`${key} of aws-auth is sensitive or is no list, so it stays there alone.`);
     return Array.isArray(list) ? (list as unknown[]) : [];
   });
-  // Of two mappings for one principal, the authenticator keeps the last.
-  const mappings = new Map([...roles, ...users].map(mappingOf).map((one) => [one.arn, one]));
+  // Of two mappings for one principal, in any case, the authenticator keeps the last, and asks mapRoles first.
+  const all = [...users.map((one) => mappingOf(one, "userarn")), ...roles.map((one) => mappingOf(one, "rolearn"))];
+  const mappings = new Map(all.flatMap((one) => (one ? [[one.arn.toLowerCase(), one] as const] : [])));
+  if (all.includes(undefined))
+    draft.note("A mapping of mapRoles without rolearn, or of mapUsers without userarn, is ignored and gets no entry.");
   const before = Object.keys(mapAt(draft.settings.access)).length;
   for (const mapping of mappings.values()) {
     const why = convert(draft, mapping);
@@ -78,15 +82,14 @@ function configMapsOn(draft: Draft): { resource: StateResource; data: AnyMap }[]
     .map(({ resource, body }) => ({ resource, data: mapAt(body, "data") }));
 }
 
-/** The authenticator reads keys in any case. */
-function mappingOf(item: unknown): Mapping {
+/** The authenticator reads keys in any case, and groups only from a list. */
+function mappingOf(item: unknown, arnKey: string): Mapping | undefined {
   const fields = Object.fromEntries(Object.entries(mapAt(item)).map(([key, value]) => [key.toLowerCase(), value]));
-  return {
-    arn: textAt(fields, "rolearn") ?? textAt(fields, "userarn") ?? "A mapping without an ARN",
-    username: textAt(fields, "username") ?? "",
-    // Everyone who signs in has this group.
-    groups: [...new Set(textsAt(fields, "groups"))].filter((group) => group !== "system:authenticated"),
-  };
+  const arn = textAt(fields, arnKey);
+  const listed = Array.isArray(fields.groups) ? textsAt(fields, "groups") : [];
+  // Everyone who signs in has this group.
+  const groups = [...new Set(listed)].filter((group) => group !== "system:authenticated");
+  return arn === undefined ? undefined : { arn, username: textAt(fields, "username") ?? "", groups };
 }
 
 /** Gives a mapping its entry, or says why it gets none. It says nothing of one whose principal has an entry anyway. */
@@ -94,15 +97,15 @@ function convert(draft: Draft, mapping: Mapping): string | undefined {
   const { arn, groups } = mapping;
   const { settings, name: cluster_name } = draft;
   const isAmong = (type: string, field: string): boolean =>
-    draft.find(type, { cluster_name }).some(({ values }) => withoutPath(String(values[field])) === withoutPath(arn));
+    draft.find(type, { cluster_name }).some(({ values }) => isSameRole(String(values[field]), arn));
   if (isAmong("aws_eks_access_entry", "principal_arn")) return undefined;
   // EKS makes these entries itself, also when a cluster changes its mode.
   if (isAmong("aws_eks_node_group", "node_role_arn")) return undefined;
   if (isAmong("aws_eks_fargate_profile", "pod_execution_role_arn")) return undefined;
   if (!PRINCIPAL.test(arn) || arn.includes("*")) return "An entry needs the ARN of one role or user.";
 
-  const name = arn.replace(/.*[/:]/, "");
-  const [principalArn] = knownRoles(draft).filter((one) => withoutPath(one) === withoutPath(arn));
+  const principalArn = knownRoles(draft).find((one) => isSameRole(one, arn));
+  const name = (principalArn ?? arn).replace(/.*[/:]/, "");
   const isHere = arn.includes(`::${String(settings.accountId)}:`);
   if (arn !== withoutPath(arn))
     return "aws-auth matches no role by an ARN with a path, so an entry would let it in anew.";
@@ -110,6 +113,7 @@ function convert(draft: Draft, mapping: Mapping): string | undefined {
   if (mayHaveCreated(draft, arn))
     return "It ran the old configuration. If it also created the cluster, EKS gives it an administrator's entry, and would refuse a second.";
 
+  if (groups.includes("system:nodes") && !isHere) return "A node's entry needs a role of the cluster's account.";
   const entry = groups.includes("system:nodes") ? nodeEntry(draft, mapping, name) : standardEntry(draft, mapping);
   if (typeof entry === "string") return entry;
   const karpenter = mapAt(settings.karpenter);
@@ -128,11 +132,12 @@ function convert(draft: Draft, mapping: Mapping): string | undefined {
   return undefined;
 }
 
-function nodeEntry(draft: Draft, { groups }: Mapping, role: string): Partial<AccessEntrySpec> | string {
+function nodeEntry(draft: Draft, { username, groups }: Mapping, role: string): Partial<AccessEntrySpec> | string {
   const type = nodeEntryType(groups);
   const isSelfManaged = draft.find("aws_iam_instance_profile", { role }).length > 0 || karpenterRole(draft) === role;
   if (type === "FARGATE_LINUX" || !isSelfManaged)
     return `The state does not show its nodes. EKS makes the entry of a managed group or a Fargate profile. For other nodes, add one of type ${type}.`;
+  if (username !== NODE_NAME) return `A node's entry has the user name ${NODE_NAME}, and its nodes go by another.`;
   const others = groups.filter((group) => !NODE_GROUPS.includes(group));
   return others.length > 0 ? `A node's entry cannot join ${listOf(others, "or")}.` : { type };
 }
@@ -168,7 +173,7 @@ function mayHaveCreated(draft: Draft, arn: string): boolean {
   const callers = ["data.aws_caller_identity", "data.aws_iam_session_context"]
     .flatMap((type) => draft.find(type))
     .map(({ values }) => String(values.arn).replace(/:sts::(\d+):assumed-role\/([^/]+)\/.*/, ":iam::$1:role/$2"));
-  return hasCreatorEntry(draft) && callers.map(withoutPath).includes(arn);
+  return hasCreatorEntry(draft) && callers.some((caller) => isSameRole(caller, arn));
 }
 
 /** The ARNs, with their paths, of the roles that the state makes or looks up. */
@@ -176,6 +181,10 @@ function knownRoles(draft: Draft): string[] {
   return ["aws_iam_role", "data.aws_iam_role", "data.aws_iam_roles", "data.aws_iam_session_context"]
     .flatMap((type) => draft.find(type))
     .flatMap(({ values }) => ["arn", "arns", "issuer_arn"].flatMap((field) => textsAt(values, field)));
+}
+
+function isSameRole(a: string, b: string): boolean {
+  return withoutPath(a).toLowerCase() === withoutPath(b).toLowerCase();
 }
 
 /** A role's ARN as aws-auth has it. */
