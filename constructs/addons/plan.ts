@@ -1,7 +1,10 @@
 // Turns a definition and its settings into a chart with values. Every way of delivering an add-on starts here.
+import * as z from "zod";
 import { fargateCovers } from "../aws/eks/fargate";
 import type { Identity, PolicyStatement } from "../aws/fields";
 import {
+  isMap,
+  isSame,
   known,
   mergeValues,
   stepsTo,
@@ -105,6 +108,24 @@ export function derivedValues(addon: ChosenAddon, cluster: KnownCluster, wiring:
     fargateCovers(cluster.fargate ?? [], context.namespace) ? definition.fargateValues : undefined,
   );
   return settings.chartDefaults.map(setPath).reduce(withoutValue, values);
+}
+
+/** The values that an option sets, if `chartDefaults` leaves all of them to the chart. */
+export function overruledValues(addon: ChosenAddon, cluster: KnownCluster, option: string): Path[] {
+  const { definition, settings } = addon;
+  const schema = definition.options?.[option];
+  if (schema === undefined || settings.chartDefaults.length === 0) return [];
+  const derive = (changes: AnyMap): AnyMap =>
+    derivedValues({ definition, settings: { ...settings, ...changes } }, cluster);
+  const [kept, all] = [derive({}), derive({ chartDefaults: [] })];
+  const usual = derive({ chartDefaults: [], [option]: z.safeParse(schema, undefined).data });
+  const paths = leafPaths(all).filter((path) => !isSame(valueAt(all, path), valueAt(usual, path)));
+  return paths.every((path) => valueAt(kept, path) === undefined) ? paths : [];
+}
+
+/** Helm replaces a list whole, so a list is a leaf. */
+export function leafPaths(value: unknown, above: Path = []): Path[] {
+  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => leafPaths(item, [...above, key])) : [above];
 }
 
 /** The add-ons that one requires, each with the version that goes with its own. */

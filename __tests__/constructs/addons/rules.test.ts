@@ -187,6 +187,12 @@ const CASES: [string, string, object, object][] = [
     eksWith({ [CA]: { statements: [read(1, "Read")] } }),
   ],
   [
+    "addons/overruled-option",
+    `addons.${CA}.paused`,
+    eksWith({ [CA]: { paused: true, chartDefaults: ["replicaCount"] } }),
+    eksWith({ [CA]: { paused: true, chartDefaults: ["image"] } }),
+  ],
+  [
     "addons/wiring-overridden",
     `addons.${CA}.values.rbac.serviceAccount.name`,
     eksWith({ [CA]: { values: { rbac: { serviceAccount: { name: "other" } } } } }),

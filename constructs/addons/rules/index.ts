@@ -19,6 +19,7 @@ import { noLoadBalancerController } from "./no-load-balancer-controller";
 import { applicationMayNotRun, noNode } from "./no-node";
 import { addonNotOnFargate } from "./not-on-fargate";
 import { otherClusterName } from "./other-cluster-name";
+import { overruledOption } from "./overruled-option";
 import { podIdentityOnFargate } from "./pod-identity-on-fargate";
 import { relaunchLoop } from "./relaunch-loop";
 import { retired } from "./retired";
@@ -55,6 +56,7 @@ export const addonRules: Rule<AddonSubject>[] = [
   podIdentityOnFargate,
   invalidPolicy,
   wiringOverridden,
+  overruledOption,
   otherClusterName,
   unknownValue,
   unknownInFiles,
