@@ -12,10 +12,11 @@ import {
   type Path,
 } from "../core";
 import { fullName } from "../kubernetes/helm/chart";
-import { setName } from "../kubernetes/helm/schema";
+import { setName, setPath } from "../kubernetes/helm/schema";
 import type { Installed } from "../kubernetes/installable";
 import { textAt, withoutDefaults, type Check, type Draft, type Migration } from "../terraform/migration";
 import { addonOfChart } from ".";
+import { prometheusOperatorCrds } from "./catalogue/prometheus-operator-crds";
 import type { AddonDefinition } from "./definition";
 import { grantsOf, needsRole } from "./identity";
 import { isAddon, type ResolvedAddon } from "./installable";
@@ -24,15 +25,19 @@ import {
   companionsOf,
   derivedValues,
   IRSA_ANNOTATION,
+  leafPaths,
   serviceAccountOf,
   type ChosenAddon,
 } from "./plan";
 import { addonSchema, type AddonSettings } from "./settings";
 
-export const addonMigration: Migration = { refine: promoteReleases };
+export const addonMigration: Migration = {
+  refine: promoteReleases,
+  waivable: { "addons/no-node": "It runs already, on nodes that this file does not describe." },
+};
 
-/** Keelson's values that only keep CRDs or a certificate, or say what the operator would ask the instance metadata. */
-const HARMLESS = /helm\.sh\/resource-policy$|^(keepTLSSecret|region|vpcId|vpcTags)$/;
+/** Keelson's values that only keep CRDs or a certificate, or say what the chart or the instance metadata would. */
+const HARMLESS = /helm\.sh\/resource-policy$|^(keepTLSSecret|region|vpcId|vpcTags|enableSqsTerminationDraining)$/;
 
 interface Release {
   readonly name: string;
@@ -47,14 +52,9 @@ const OPTIONS: Readonly<Record<string, (values: AnyMap) => AnyMap | string>> = {
       ? "The add-on would make a queue beside the one that it has."
       : { mode: "metadata" },
   "ingress-nginx": (values) => {
-    const service = mapAt(values, "controller", "service");
-    const annotations = Object.entries(mapAt(service, "annotations")).map((pair) => pair.join("="));
-    const has = (pattern: RegExp): boolean => annotations.some((one) => pattern.test(one));
-    // The AWS Load Balancer Controller defaults to internal, and the clouds' own controllers do not.
-    const isInternal = has(/-internal=(?!false)|=internal$|-type=(external|nlb-ip)$/i) && !has(/=internet-facing$/);
-    return (service.type ?? "LoadBalancer") === "LoadBalancer"
-      ? { scheme: isInternal ? "internal" : "internet-facing" }
-      : { serviceType: service.type };
+    const type = valueAt(values, ["controller", "service", "type"]) ?? "LoadBalancer";
+    // No values tell a load balancer's scheme for sure, and one more annotation can replace it.
+    return type === "LoadBalancer" ? { chartDefaults: ["controller.service.annotations"] } : { serviceType: type };
   },
 };
 
@@ -108,6 +108,9 @@ function promoteReleases(draft: Draft, check: Check): void {
     for (const one of associationsOf(draft, addon.plan.namespace, serviceAccountOf(addon)))
       if (draft.take(one)) draft.amend(one, { tags: one.values.tags_all ?? one.values.tags });
   }
+  const isScraped = valueAt(settings, ["karpenter", "values", "serviceMonitor", "enabled"]) !== undefined;
+  if (settings.karpenter && !isScraped && mapAt(settings.addons)[prometheusOperatorCrds.name])
+    draft.note("Karpenter gains a ServiceMonitor, unless you set karpenter.values.serviceMonitor.enabled to false.");
   draft.note(
     "Where Keelson would set a value that a release left to its chart, the add-on lists it under chartDefaults. Each keeps its role with its policies, which a newer chart may outgrow.",
   );
@@ -196,7 +199,7 @@ function associationsOf(draft: Draft, namespace: string, account: unknown): Retu
 }
 
 /** Keeps Keelson's own values off a release that ran without them, and drops those of its values that Keelson derives. */
-function keepValues(draft: Draft, addon: ResolvedAddon, release?: AnyMap): void {
+function keepValues(draft: Draft, addon: Installed<ResolvedAddon>, release?: AnyMap): void {
   if (release === undefined) return;
   const { name } = addon.definition;
   const { values: given, ...settings } = mapAt(draft.settings.addons, name);
@@ -206,11 +209,15 @@ function keepValues(draft: Draft, addon: ResolvedAddon, release?: AnyMap): void 
   const values = leafPaths(derived)
     .filter((path) => isSame(valueAt(derived, path), valueAt(given, path)))
     .reduce(withoutValue, mapAt(given));
-  mapAt(draft.settings.addons)[name] = withoutDefaults({
+  const paths = [...addon.settings.chartDefaults.map(setPath), ...chartDefaults];
+  const isCovered = (path: Path): boolean =>
+    paths.some((one) => one.length < path.length && isSame(one, path.slice(0, one.length)));
+  mapAt(draft.settings.addons)[name] = {
     ...settings,
-    chartDefaults: chartDefaults.map(setName),
-    values,
-  });
+    // Keelson's tolerations would replace the chart's, and let its pods onto nodes that they avoid today.
+    ...(addon.placement.tolerations.length > 0 && { tolerations: [] }),
+    ...withoutDefaults({ chartDefaults: paths.filter((path) => !isCovered(path)).map(setName), values }),
+  };
 }
 
 function noteChanges(draft: Draft, addon: Installed<ResolvedAddon>, release?: AnyMap): void {
@@ -232,8 +239,11 @@ function noteChanges(draft: Draft, addon: Installed<ResolvedAddon>, release?: An
         "and",
       )}, which may restart its pods`,
     repository !== plan.chart.repository && `gets the same chart from ${plan.chart.repository}`,
+    definition.templatedCrds &&
+      valueAt(addon.values, stepsTo(definition.templatedCrds.at)) !== false &&
+      "leaves its CRDs to a release of their own, which keeps them",
     release.wait === false && "must be ready before the apply goes on",
-  ].filter((change) => change !== false);
+  ].filter(Boolean);
   if (changes.length > 0) draft.note(`As an add-on, ${plan.releaseName} ${changes.join(". It ")}.`);
 }
 
@@ -245,9 +255,4 @@ function additionsIn(values: unknown, given: unknown, isApart: (path: Path) => b
     if (old === undefined && (isApart(path) || !holdsOneApart)) return [path];
     return old === undefined || isMap(old) ? additionsIn(value, old, isApart, path) : [];
   });
-}
-
-/** Helm replaces a list whole, so a list is a leaf. */
-function leafPaths(value: unknown, above: Path = []): Path[] {
-  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => leafPaths(item, [...above, key])) : [above];
 }

@@ -10,7 +10,7 @@ import { carry } from "./carry";
 import { callsOf, Inventory, isData } from "./draft";
 import { Links } from "./links";
 import { ownersOf } from "./owners";
-import { reconcile, type Addition, type Move, type Reconciled } from "./reconcile";
+import { reconcile, waiversBeside, type Addition, type Move, type Reconciled } from "./reconcile";
 import { handOver } from "./removed";
 import { reportOf } from "./report";
 import { declarationOf, Secrets, withMasks, type SecretVariable } from "./secrets";
@@ -106,7 +106,8 @@ export function migrate(
   const carried = reconciled.map((one) => {
     const own = rest.filter((resource) => owners.get(resource) === one.draft);
     for (const resource of own) gone.add(resource);
-    return { name: one.draft.key, ...carry(one, own, links, secrets) };
+    const { settings, ...written } = carry(one, own, links, secrets);
+    return { name: one.draft.key, ...written, settings: { ...settings, waivers: waiversBeside(one.draft, own) } };
   });
 
   const clusters = Object.fromEntries(

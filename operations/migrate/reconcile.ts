@@ -2,6 +2,7 @@
 import { isSame, listAt, mapAt, valuesAt } from "../../constructs/core/differences";
 import { mergeValues, valueAt, type AnyMap } from "../../constructs/core/maps";
 import { attempt, formatPath, isError, KeelsonError, type Problem } from "../../constructs/core/problem";
+import { UNUSED_WAIVER } from "../../constructs/core/rule";
 import { some } from "../../constructs/core/wording";
 import type { StoredObject } from "../../constructs/kubernetes/resource-types";
 import { MIGRATIONS } from "../../constructs/migration";
@@ -50,7 +51,7 @@ export interface Reconciled {
 
 const WAIVABLE = new Map(MIGRATIONS.flatMap(({ waivable = {} }) => Object.entries(waivable)));
 /** A kept value can reveal the next resource, as a rule's name does its target. No chain is longer than this. */
-const ROUNDS = 5;
+const ROUNDS = 6;
 
 export function reconcile(draft: ClusterDraft): Reconciled {
   let isRefined = false;
@@ -75,23 +76,43 @@ export function reconcile(draft: ClusterDraft): Reconciled {
 function refine(draft: ClusterDraft): void {
   checked(draft);
   const check: Check = () => {
-    const { result, error } = attempt(() => checked(draft));
-    return result ? resolveFleetCluster(result).resolved.installed : (error?.problems ?? []).map(reasonOf).join(" ");
+    // Only a copy gets waivers, since what is being tried may be taken back.
+    const trial = { key: draft.key, settings: structuredClone(draft.settings) };
+    for (let round = 1; ; round++) {
+      const { result, error } = attempt(() => checked(trial));
+      if (result) return resolveFleetCluster(result).resolved.installed;
+      const problems = error?.problems ?? [];
+      if (round >= ROUNDS || !waive(trial, problems)) return problems.map(reasonOf).join(" ");
+    }
   };
   for (const migration of MIGRATIONS) migration.refine?.(draft, check);
 }
 
-function checked(draft: Pick<ClusterDraft, "key" | "settings">): CheckedCluster {
+function checkDraft(draft: Pick<ClusterDraft, "key" | "settings">): ReturnType<typeof checkFleet> {
   const variables: AnyMap = {};
   const settings = withVariables(draft.settings, (id, type) => {
     variables[id] = declarationOf(type);
     return id;
   });
   const text = printFleet({ version: 1, variables, clusters: { [draft.key]: settings } });
-  const { fleet, problems } = checkFleet(parseFleet(text, "fleet.yaml"));
+  return checkFleet(parseFleet(text, "fleet.yaml"));
+}
+
+function checked(draft: Pick<ClusterDraft, "key" | "settings">): CheckedCluster {
+  const { fleet, problems } = checkDraft(draft);
   const [cluster] = fleet?.clusters ?? [];
   if (cluster === undefined) throw new KeelsonError(problems.filter(isError));
   return cluster;
+}
+
+/** The waivers that a draft still needs once `check` sees the carried resources, some of which make nodes. */
+export function waiversBeside({ key, settings }: ClusterDraft, carried: readonly StateResource[]): unknown[] {
+  const waivers = listAt(settings.waivers);
+  if (waivers.length === 0) return [];
+  const resource = Object.fromEntries(carried.map(({ type }) => [type, { carried: {} }]));
+  const { problems } = checkDraft({ key, settings: mergeValues(settings, { terraform: { infra: { resource } } }) });
+  const unused = problems.filter(({ rule }) => rule === UNUSED_WAIVER.name).map(({ path }) => path.at(-1));
+  return waivers.filter((_, index) => !unused.includes(index));
 }
 
 /** A drafted cluster's Terraform JSON, by the stack's role. It throws what `check` refuses. */
@@ -110,7 +131,7 @@ function reasonOf({ rule, path, message }: Problem): string {
   return `Keelson refuses ${formatPath(path.slice(2)) || "it"} (${rule}): ${message}`;
 }
 
-function waive({ settings }: ClusterDraft, errors: readonly Problem[]): boolean {
+function waive({ settings }: Pick<ClusterDraft, "settings">, errors: readonly Problem[]): boolean {
   const waivable = errors.filter(({ rule }) => WAIVABLE.has(rule));
   for (const { rule, path } of waivable) {
     const [at, reason] = [path.slice(2), WAIVABLE.get(rule)];

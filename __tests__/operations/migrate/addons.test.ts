@@ -1,4 +1,4 @@
-import { ARN, cluster, group, migrated, operator, resource, role } from "./states";
+import { ARN, cluster, group, migrated, nodeClass, nodePool, operator, release, resource, role } from "./states";
 
 const base = [cluster(), group("system")];
 const IRSA = "eks.amazonaws.com/role-arn";
@@ -77,16 +77,39 @@ test("an operator whose credentials come from elsewhere gets no role in their pl
 });
 
 test.each([
-  [{}, "internet-facing"],
-  [{ "service.beta.kubernetes.io/aws-load-balancer-type": "external" }, "internal"],
-  [{ "service.beta.kubernetes.io/aws-load-balancer-internal": "true" }, "internal"],
-])("a load balancer with the annotations %j keeps them, and is stated to be %s", (annotations, scheme) => {
-  const ingress = operator("ingress-nginx", { controller: { service: { annotations } } });
-  const { shop } = migrated([...base, ingress, operator("aws-load-balancer-controller")]);
-  expect(shop.addons["ingress-nginx"].scheme).toBe(scheme);
-  expect(shop.addons["ingress-nginx"].chartDefaults).toContain(
-    String.raw`controller.service.annotations.service\.beta\.kubernetes\.io/aws-load-balancer-scheme`,
-  );
+  {},
+  { "service.beta.kubernetes.io/aws-load-balancer-type": "external" },
+  { "service.beta.kubernetes.io/aws-load-balancer-scheme": "internet-facing" },
+])("a load balancer with the annotations %j keeps just those, and its scheme is not guessed", (annotations) => {
+  const values = { controller: { service: { annotations } } };
+  const { shop } = migrated([...base, operator("ingress-nginx", values), operator("aws-load-balancer-controller")]);
+  expect(shop.addons["ingress-nginx"]).toEqual({
+    ...{ version: "4.15.1", adopt: true, values },
+    chartDefaults: ["controller.service.annotations", "controller.service.type"],
+  });
+});
+
+test("an add-on that runs beside tainted groups gains no tolerations", () => {
+  const tainted = group("system", { taint: [{ key: "dedicated", effect: "NO_SCHEDULE" }] });
+  const { shop, notes } = migrated([cluster(), tainted, operator("aws-ebs-csi-driver")]);
+  expect(shop.addons["aws-ebs-csi-driver"].tolerations).toEqual([]);
+  expect(notes.join()).not.toContain("gains the values");
+});
+
+test("the termination handler keeps reading the instance metadata", () => {
+  const { shop } = migrated([...base, operator("aws-node-termination-handler")]);
+  expect(shop.addons["aws-node-termination-handler"].mode).toBe("metadata");
+});
+
+test("the report names what else changes: Karpenter's scraping, templated CRDs and Helm's options", () => {
+  const { notes } = migrated([
+    ...[...base, release("karpenter", {}), nodeClass(), nodePool()],
+    operator("kube-prometheus-stack", {}, { atomic: true, disable_webhooks: true, verify: false }),
+    operator("snapshot-controller"),
+  ]);
+  expect(notes.join()).toContain('kube-prometheus-stack is upgraded without "atomic" and "disable_webhooks".');
+  expect(notes.join()).toContain("snapshot-controller leaves its CRDs to a release of their own");
+  expect(notes.join()).toContain("Karpenter gains a ServiceMonitor");
 });
 
 test("monitoring brings its CRDs' add-on, and starts to scrape no other", () => {

@@ -1,6 +1,7 @@
 // An EKS cluster's settings, from the state of terraform-aws-modules/eks or of plain resources.
 import { asSets, isSame, listAt, mapAt, unlessEmpty, type AnyMap } from "../../core";
 import { parseAppliedYaml } from "../../core/yaml";
+import type { Installed } from "../../kubernetes/installable";
 import {
   blockAt,
   commonest,
@@ -12,6 +13,7 @@ import {
   textAt,
   textsAt,
   withoutDefaults,
+  type Check,
   type Draft,
   type Migration,
 } from "../../terraform/migration";
@@ -21,7 +23,7 @@ import { discoveryTags } from "../vpc/subnets";
 import { ACCESS_POLICIES } from "./access";
 import { CORE_ADDONS, KNOWN_ADDONS, POD_IDENTITY_AGENT } from "./addons/schema";
 import { migrateAwsAuth } from "./aws-auth";
-import { migrateNodeGroups, migrateNodeSecurityGroups } from "./node-groups/migration";
+import { hasOldGroups, migrateNodeGroups, migrateNodeSecurityGroups } from "./node-groups/migration";
 import { newClusterShape } from "./schema";
 
 const RUNS_ALREADY = "Nodes that this file does not manage run on this cluster.";
@@ -29,6 +31,7 @@ const RUNS_ALREADY = "Nodes that this file does not manage run on this cluster."
 export const eksMigration: Migration = {
   clusters: { aws_eks_cluster: migrateCluster, "data.aws_eks_cluster": migrateExistingCluster },
   finish,
+  refine: settleAddons,
   waivable: {
     "eks/no-capacity": RUNS_ALREADY,
     "karpenter/no-capacity": RUNS_ALREADY,
@@ -247,10 +250,6 @@ function migrateAddons(draft: Draft): AnyMap {
       draft.note(
         `The first apply may send ${name} its configuration again, with the same values as JSON, and resolve conflicts by ${onUpdate}.`,
       );
-    if (Boolean(addon.values.preserve) !== CORE_ADDONS.includes(name))
-      draft.note(
-        `Removing the add-on ${name} later will ${addon.values.preserve ? "delete its pods" : "leave its pods running"}, unlike today.`,
-      );
     draft.amend(addon, {
       configuration_values: unlessEmpty(mapAt(configuration)),
       resolve_conflicts_on_update: onUpdate,
@@ -263,6 +262,28 @@ function migrateAddons(draft: Draft): AnyMap {
     });
   }
   return addons;
+}
+
+/**
+ * An add-on for which Keelson sees no node goes to the second stack, or is left out. Beside groups that it does not see,
+ * that is wrong, and their successors would move the add-on back by deleting it.
+ */
+function settleAddons(draft: Draft, check: Check): void {
+  const installed = draft.settings.kind === "eks" && !draft.settings.existing ? check() : "";
+  if (typeof installed === "string") return;
+  const late = (installed as Installed[]).filter(({ section }) => section === "eksAddons").map(({ name }) => name);
+  for (const { type, values } of draft.taken) {
+    if (type !== "aws_eks_addon") continue;
+    const name = String(values.addon_name);
+    const isUnseen = late.includes(name) || (name === "coredns" && !draft.settings.nodeGroups);
+    const isPinned = isUnseen && hasOldGroups(draft);
+    if (isPinned) mapAt(draft.settings.eksAddons, name).stack = "infra";
+    const isPreserved = CORE_ADDONS.includes(name) && (isPinned || !late.includes(name));
+    if (Boolean(values.preserve) !== isPreserved)
+      draft.note(
+        `Removing the add-on ${name} later will ${isPreserved ? "leave its pods running" : "delete its pods"}, unlike today.`,
+      );
+  }
 }
 
 /** Runs after Karpenter has claimed the entry of its nodes. */

@@ -1,5 +1,5 @@
 // Helm releases of another configuration. Helm takes them over by their names, so they need no import.
-import { groupBy, isMap, listAt, mapAt, valueAt, withValue, type AnyMap, type Path } from "../../core";
+import { groupBy, isMap, listAt, listOf, mapAt, valueAt, withValue, type AnyMap, type Path } from "../../core";
 import { parseAppliedYaml } from "../../core/yaml";
 import {
   blockAt,
@@ -14,9 +14,14 @@ import {
   type StateResource,
 } from "../../terraform/migration";
 import { hasUnknown } from "../../terraform/read/unknown";
+import { attributes } from "../../terraform/resource-type";
 import { chartSource, setPath } from "./schema";
 
 const STAND_IN = "(sensitive value)";
+
+/** Arguments of a release that change how Helm fetches or upgrades it, and that the fleet file does not take over. */
+const OPTIONS = attributes(`atomic cleanup_on_fail disable_crd_hooks disable_openapi_validation disable_webhooks
+  force_update pass_credentials recreate_pods repository_ca_file repository_cert_file reuse_values verify wait_for_jobs`);
 
 type Opener = NonNullable<MigratedType["open"]>;
 
@@ -134,6 +139,9 @@ function migrateReleases(draft: Draft): void {
       },
       { name: key, namespace: "default", wait: true, skipCrds: false },
     );
+    const options = OPTIONS.filter((option) => release.values[option]);
+    if (options.length > 0)
+      draft.note(`The release ${key} is upgraded without ${listOf(options, "and")}. Use transform for what it needs.`);
     // A token for ECR is good for hours. Keelson gets its own, and the public registry needs none.
     if (password === undefined || host === undefined || host === "public.ecr.aws") continue;
     registries[host] ??= /\.dkr\.ecr\./.test(host) ? {} : { username, password };

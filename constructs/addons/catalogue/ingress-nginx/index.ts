@@ -3,6 +3,7 @@ import { valueAt, type Rule } from "../../../core";
 import { fullName, selectorOf, shortName } from "../../../kubernetes/helm/chart";
 import { CERTIFICATE, PROMETHEUS_RULE, SERVICE_MONITOR } from "../../../kubernetes/installable";
 import { defineAddon, requesting, type AddonRuleSubject } from "../../definition";
+import { derivedValues } from "../../plan";
 import { awsLoadBalancerController, loadBalancerAnnotations } from "../aws-load-balancer-controller";
 
 const unstatedScheme: Rule<AddonRuleSubject> = {
@@ -12,6 +13,9 @@ const unstatedScheme: Rule<AddonRuleSubject> = {
   *check({ options: { serviceType, scheme }, settings, cluster }) {
     if (cluster.platform === "kubernetes") return;
     if (!settings.adopt || serviceType !== "LoadBalancer" || scheme !== undefined) return;
+    // Where `chartDefaults` keeps Keelson's annotations off the Service, its load balancer stays as it is.
+    const derived = derivedValues({ definition: ingressNginx, settings }, cluster);
+    if (valueAt(derived, ["controller", "service", "annotations"]) === undefined) return;
     yield {
       path: ["adopt"],
       message:

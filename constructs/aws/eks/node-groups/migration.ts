@@ -53,6 +53,12 @@ export function migrateNodeGroups(draft: Draft, subnetIds: readonly string[]): A
   return { nodeRoleName: role?.name, nodePolicies: role?.policies, nodeGroups: Object.fromEntries(nodeGroups) };
 }
 
+/** Whether the cluster has a group that goes to a .tf file, whose nodes Keelson does not see. */
+export function hasOldGroups(draft: Draft): boolean {
+  const managed = draft.find("aws_eks_node_group", { cluster_name: draft.name });
+  return managed.some(runsAl2) || selfManagedGroups(draft).length > 0;
+}
+
 function runsAl2({ values }: StateResource): boolean {
   return String(values.ami_type).startsWith("AL2_");
 }
@@ -63,11 +69,12 @@ function selfManagedGroups(draft: Draft): StateResource[] {
     .filter(({ values }) => textsAt(values, "tag.key").includes(`kubernetes.io/cluster/${draft.name}`));
 }
 
-/** The launch template of a managed or a self-managed group. */
+/** The launch template of a managed or a self-managed group, or the launch configuration that came before those. */
 function templatesOf(draft: Draft, group: AnyMap): AnyMap[] {
   return ["launch_template.id", `${MIXED}.launch_template_specification.launch_template_id`]
     .flatMap((field) => textsAt(group, field))
     .flatMap((id) => draft.find("aws_launch_template", { id }))
+    .concat(draft.find("aws_launch_configuration", { name: textAt(group, "launch_configuration") }))
     .map(({ values }) => values);
 }
 
@@ -81,12 +88,17 @@ function noteSuccessors(
   const note = (name: unknown, values: AnyMap, subnets: string[], own: AnyMap, lacks: string): void => {
     const [template] = templatesOf(draft, values);
     const key = freeKey(keys, withoutGeneratedSuffix(String(name)));
-    const size = Number(textAt(template, "block_device_mappings.ebs.volume_size") ?? values.disk_size);
+    const sizes = ["block_device_mappings.ebs.volume_size", "root_block_device.volume_size"];
+    const size = Number(sizes.flatMap((field) => textsAt(template, field))[0] ?? values.disk_size);
+    // Pods reach the node's role today unless the template both requires a token and stops it at one hop.
+    const metadata = blockAt(template, "metadata_options");
+    const hops = Number(metadata.http_put_response_hop_limit) || 1;
+    const isClosed = metadata.http_tokens === "required" || metadata.http_endpoint === "disabled";
     keys[key] = withoutDefaults(
       {
         ...own,
         disk: size > DEFAULT_DISK ? { size } : undefined,
-        metadataHopLimit: Number(textAt(template, "metadata_options.http_put_response_hop_limit")) || undefined,
+        metadataHopLimit: isClosed ? hops : Math.max(hops, 2),
         subnetIds: isSame(asSets(subnets), asSets(usual.subnetIds)) ? undefined : subnets,
       },
       { desired: own.min, metadataHopLimit: 1 },
@@ -101,7 +113,7 @@ function noteSuccessors(
     const mixed = textsAt(values, `${MIXED}.override.instance_type`);
     const spread = blockAt(values, "mixed_instances_policy", "instances_distribution");
     const isSpot =
-      templatesOf(draft, values).some((one) => textAt(one, "instance_market_options.market_type") === "spot") ||
+      templatesOf(draft, values).some((one) => textAt(one, "instance_market_options.market_type") === "spot" || one.spot_price) ||
       (spread.on_demand_percentage_above_base_capacity === 0 && !spread.on_demand_base_capacity);
     const own = {
       instanceTypes: mixed.length > 0 ? mixed : instanceTypesOf(draft, values),
@@ -113,7 +125,7 @@ function noteSuccessors(
   for (const { values } of draft.find("aws_eks_node_group", { cluster_name: draft.name }).filter(runsAl2)) {
     const { existingName, os, amiType, kubernetesVersion, launchTemplate, disk, ...own } = groupSettings(draft, values);
     const roleArn = values.node_role_arn === usual.sharedArn ? undefined : values.node_role_arn;
-    note(existingName, values, textsAt(values, "subnet_ids"), { ...own, roleArn }, "user data, rewritten for AL2023");
+    note(existingName, values, textsAt(values, "subnet_ids"), { ...own, roleArn }, "launch template, such as its disk's key and its user data, rewritten for AL2023");
   }
 }
 
@@ -133,6 +145,7 @@ export function migrateNodeSecurityGroups(draft: Draft): AnyMap {
     .map((values) => [
       ...textsAt(values, "vpc_security_group_ids"),
       ...textsAt(values, "network_interfaces.security_groups"),
+      ...textsAt(values, "security_groups"),
     ])
     .filter((ids) => !ids.some((id) => id === shared || owned.includes(id)))
     // One of a node's groups is enough, and the others may be shared with more than nodes.
