@@ -37,6 +37,8 @@ for (const { name, chart, namespace, serviceAccount, templatedCrds } of definiti
       const { fleet } = migrated([cluster(), group("system"), operator(name as never, before, { name: releaseName })]);
       expect(fleet.clusters.shop.addons).toHaveProperty([name]);
 
+      // It names only the file of imports, which is not at hand.
+      delete fleet.clusters.shop.terraform;
       const [shop] = checkFleet(parseFleet(stringify(fleet), "fleet.yaml")).fleet!.clusters;
       const after = resolveFleetCluster(shop).resolved.installed.find(({ key }) => key === name)!;
       expect([after.name, after.namespace]).toEqual([releaseName, namespace]);
