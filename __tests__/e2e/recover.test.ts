@@ -129,6 +129,7 @@ test.concurrent("after a kill that leaves a lock on s3, and none of a whole clus
     "aws_ec2_tag",
     "aws_iam_role_policy",
     "aws_iam_role_policy_attachment",
+    "terraform_data",
   ]);
 
   await infra.run(["apply", "-no-color", "-parallelism=30", file]);
