@@ -13,6 +13,7 @@ import {
   type StateResource,
 } from "../terraform/migration";
 import { convertChartValues } from "./chart-values";
+import { CONTROLLER_DESCRIPTION } from "./model/module";
 
 export const karpenterMigration: Migration = {
   contents: migrateKarpenter,
@@ -139,7 +140,7 @@ function migrateController(draft: Draft, irsaArn: unknown, namespace: string, ac
     permissionsBoundary: textAt(resource.values, "permissions_boundary"),
     inputs: withoutDefaults(
       { ...roleInputs("iam_role", resource), iam_policy_name: inline?.values.name },
-      { iam_role_description: "Karpenter controller IAM role", iam_policy_name: "KarpenterController" },
+      { iam_role_description: CONTROLLER_DESCRIPTION, iam_policy_name: "KarpenterController" },
     ),
   };
 }

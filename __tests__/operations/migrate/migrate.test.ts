@@ -238,6 +238,7 @@ describe("Karpenter", () => {
       transform: { module: { inputs: { iam_role_path: "/k/" } } },
     });
     expect(shop.karpenter.values).toEqual({ settings: { batchMaxDuration: "20s" } });
+    expect(moves.find(({ to }) => to.endsWith("role.controller[0]")).changes).toContain("description");
     expect(Object.keys(shop.imports.addons)).toEqual([
       "module.karpenter.aws_iam_role.controller[0]",
       "module.karpenter.aws_iam_role.node[0]",

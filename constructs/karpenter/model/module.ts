@@ -6,6 +6,8 @@ import type { KarpenterModuleInputs, MODULE_OUTPUTS } from "../module.construct"
 type Input = (name: keyof KarpenterModuleInputs, fallback?: unknown) => unknown;
 type Resources = Record<string, AnyMap | false>;
 
+/** The module's default. */
+export const CONTROLLER_DESCRIPTION = "Karpenter controller IAM role";
 const PARTITION = "data.aws_partition.current[0]";
 const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
 
@@ -87,7 +89,7 @@ function controller(input: Input, refer: (attribute: string) => string, nodeRole
   return {
     "aws_iam_role.controller[0]": {
       ...named(input, "iam_role", "KarpenterController"),
-      description: input("iam_role_description"),
+      description: input("iam_role_description", CONTROLLER_DESCRIPTION),
       permissions_boundary: input("iam_role_permissions_boundary_arn"),
       assume_role_policy: {
         source_policy_documents: input("iam_role_source_assume_policy_documents"),
