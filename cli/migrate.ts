@@ -38,7 +38,9 @@ function summary(result: MigrateResult, out: string): string[] {
   return [
     `Keelson takes over ${count(moves.length, "resource")} of ${clusters.join(", ")}, and leaves ${stays.length} behind.`,
     `The first apply changes ${changed.length} in place, adds ${additions.length} and replaces none.`,
-    ...[...groupBy(stays, ({ why }) => why)].map(([why = "", all]) => `Stays: ${some(all.map(({ address }) => address))}. ${why}`),
+    ...[...groupBy(stays, ({ why }) => why)].map(
+      ([why = "", all]) => `Stays: ${some(all.map(({ address }) => address))}. ${why}`,
+    ),
     ...unmanaged.map(({ address }) => `Managed by nothing afterwards: ${address}`),
     ...variables.map(({ name, from }) => `Set the sensitive variable ${name}. Its value is in ${from}.`),
     ...notes.map((note) => `Note: ${note}`),

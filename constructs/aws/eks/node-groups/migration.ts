@@ -113,7 +113,9 @@ function noteSuccessors(
     const mixed = textsAt(values, `${MIXED}.override.instance_type`);
     const spread = blockAt(values, "mixed_instances_policy", "instances_distribution");
     const isSpot =
-      templatesOf(draft, values).some((one) => textAt(one, "instance_market_options.market_type") === "spot" || one.spot_price) ||
+      templatesOf(draft, values).some(
+        (one) => textAt(one, "instance_market_options.market_type") === "spot" || one.spot_price,
+      ) ||
       (spread.on_demand_percentage_above_base_capacity === 0 && !spread.on_demand_base_capacity);
     const own = {
       instanceTypes: mixed.length > 0 ? mixed : instanceTypesOf(draft, values),
@@ -125,7 +127,13 @@ function noteSuccessors(
   for (const { values } of draft.find("aws_eks_node_group", { cluster_name: draft.name }).filter(runsAl2)) {
     const { existingName, os, amiType, kubernetesVersion, launchTemplate, disk, ...own } = groupSettings(draft, values);
     const roleArn = values.node_role_arn === usual.sharedArn ? undefined : values.node_role_arn;
-    note(existingName, values, textsAt(values, "subnet_ids"), { ...own, roleArn }, "launch template, such as its disk's key and its user data, rewritten for AL2023");
+    note(
+      existingName,
+      values,
+      textsAt(values, "subnet_ids"),
+      { ...own, roleArn },
+      "launch template, such as its disk's key and its user data, rewritten for AL2023",
+    );
   }
 }
 
