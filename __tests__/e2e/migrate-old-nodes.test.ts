@@ -1,5 +1,5 @@
 // Groups that no key can hold move in a `.tf` file, and are replaced by the steps that the report gives.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { expectMigration, REGION, startSite } from "./migrate/site";
@@ -26,7 +26,6 @@ test("an Amazon Linux 2 group and a self-managed one stay managed, and go only o
   const fleet = parse(readFileSync(project.fleetFile, "utf8"));
   const successors = result.notes.flatMap((note) => /add (\{.*\}) to nodeGroups/.exec(note)?.[1] ?? []);
   fleet.clusters.shop.nodeGroups = Object.assign({}, ...successors.map((text) => JSON.parse(text)));
-  rmSync(join(project.folder, "shop/infra/imports.tf"));
   expect(await deploy(fleet)).toEqual([]);
 
   const nodes = join(project.folder, "shop/infra/nodes.tf");
