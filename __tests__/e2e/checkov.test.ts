@@ -5,13 +5,19 @@ import { EXAMPLES, ROOT, run, synthExample, tempFolder } from "./rig";
 
 const WAIVERS = readFileSync(join(ROOT, ".checkov.yaml"), "utf8");
 
-/** Every example's stacks, without two blocks that hold no resource and that crash checkov's reader of JSON. */
+/** Every example's stacks, without the blocks that hold no resource and that crash checkov's reader of JSON. */
 async function collectStacks() {
   const folder = tempFolder("scan");
   for (const example of EXAMPLES) {
     const stacks = await synthExample(example);
     for (const stack of readdirSync(stacks)) {
-      const { terraform, removed, ...config } = JSON.parse(readFileSync(join(stacks, stack, "cdk.tf.json"), "utf8"));
+      const {
+        terraform,
+        removed,
+        moved,
+        import: imports,
+        ...config
+      } = JSON.parse(readFileSync(join(stacks, stack, "cdk.tf.json"), "utf8"));
       const own = join(folder, `${basename(example.name)}-${stack}`);
       mkdirSync(own);
       writeFileSync(join(own, "cdk.tf.json"), JSON.stringify(config, null, 2));

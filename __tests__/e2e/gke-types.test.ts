@@ -4,6 +4,7 @@ import { ROOT } from "./rig";
 
 const FILE = join(ROOT, "user-app.ts");
 const SOURCE = `
+import type { GkeClusterProps } from "./constructs/exports/gcp";
 const settings = { name: "shop", project: "example-project", location: "asia-east1", network: { cidr: "10.0.0.0/20" } };
 export const withPools: GkeClusterProps = { ...settings, nodePools: { web: { machineType: "e2-medium", count: 3 } } };
 export const withoutPools: GkeClusterProps = settings;
