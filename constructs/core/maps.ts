@@ -133,3 +133,11 @@ export function withoutNulls(value: unknown): unknown {
     Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key, withoutNulls(item)]])),
   );
 }
+
+/** All that a graph leads to from some nodes, and those. */
+export function closure<Node>(starts: Iterable<Node>, next: (node: Node) => Iterable<Node>): Set<Node> {
+  const found = new Set(starts);
+  // A set's iterator also visits what is added meanwhile.
+  for (const node of found) for (const other of next(node)) found.add(other);
+  return found;
+}

@@ -1,6 +1,7 @@
 // The .tf files of one cluster: a block for each resource that no key describes, and the imports of all.
 import {
   attempt,
+  closure,
   getOrInsert,
   groupBy,
   mapAt,
@@ -20,7 +21,7 @@ import { blocksIn } from "../../stacks/fleet/terraform";
 import { freeAddress, resourceBody, resourceHeader, template } from "./blocks";
 import { carriedType, HOLDS_DATA, importIdOf, NETWORK } from "./carried-types";
 import { isData } from "./draft";
-import { closure, type Links } from "./links";
+import type { Links } from "./links";
 import { stacksFor, type Move, type Reconciled } from "./reconcile";
 import type { Secrets } from "./secrets";
 import { attributeMarks, withoutKeys } from "./state";
@@ -189,7 +190,8 @@ class Carrier {
     const found: { path: Path; text: string; code: string }[] = [];
     mapLeaves(this.settings, (text, path) => {
       const link =
-        typeof text === "string" && this.links.find(text, path.filter((step) => step !== +step).join("."), { state });
+        typeof text === "string" &&
+        this.links.find(text, path.filter((step) => typeof step === "string").join("."), { state });
       const isOfCluster = link && this.places.has(link.target) && link.attribute.startsWith("vpc_config");
       if (link && (this.resources.includes(link.target) || isOfCluster))
         found.push({ path, text: String(text), code: `${this.addressOf(link.target)}.${link.attribute}` });
@@ -224,7 +226,8 @@ class Carrier {
       return true;
     };
     if (!literal || tryLinks(found)) return;
-    const keyOf = ({ path }: { path: Path }): string => `${path[0]} ${path.findLast((step) => step !== +step)}`;
+    const keyOf = ({ path }: { path: Path }): string =>
+      `${path[0]} ${path.findLast((step) => typeof step === "string")}`;
     for (const group of groupBy(found, keyOf).values()) tryLinks(group);
   }
 

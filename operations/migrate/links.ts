@@ -82,11 +82,3 @@ function argumentsOf({ type, values }: StateResource): AnyMap {
   const marks = attributeMarks(type) ?? [];
   return Object.fromEntries(Object.entries(values).filter(([key]) => key !== "id" && !marks.includes(`-${key}`)));
 }
-
-/** All that a graph leads to from some nodes, and those. */
-export function closure<Node>(starts: Iterable<Node>, next: (node: Node) => Iterable<Node>): Set<Node> {
-  const found = new Set(starts);
-  // A set's iterator also visits what is added meanwhile.
-  for (const node of found) for (const other of next(node)) found.add(other);
-  return found;
-}

@@ -1,10 +1,10 @@
 // Which cluster each resource goes with, when no key of the fleet file has taken it.
-import { groupBy } from "../../constructs/core";
+import { closure, groupBy } from "../../constructs/core";
 import type { StateResource } from "../../constructs/terraform/migration";
 import { aliasOf } from "./blocks";
 import { importIdOf, NETWORK, NO_IMPORT } from "./carried-types";
 import { isData, type ClusterDraft, type Inventory } from "./draft";
-import { closure, type Links } from "./links";
+import type { Links } from "./links";
 import { attributeMarks } from "./state";
 
 /** Gives each of `rest` its cluster, or the reason why it stays. */

@@ -1,4 +1,4 @@
-import { groupBy } from "../../core";
+import { closure, groupBy } from "../../core";
 import { isMap } from "../../core/maps";
 import type { KubernetesObject } from "../fields";
 import { isNamespace, type Installable, type NeededApi } from "../installable";
@@ -88,9 +88,7 @@ function reach<Node>(
   from: Iterable<Node>,
   admits: (node: Node) => boolean = () => true,
 ): Set<Node> {
-  const reached = new Set([...from].filter(admits));
-  for (const node of reached) for (const next of edges.get(node) ?? []) if (admits(next)) reached.add(next);
-  return reached;
+  return closure([...from].filter(admits), (node) => [...(edges.get(node) ?? [])].filter(admits));
 }
 
 /** What may run side by side, except where one awaits another. All of it waits for the phases before. */

@@ -1,5 +1,5 @@
 // What a resource's meta-arguments add to a change: `lifecycle` and `provisioner`.
-import { isSame, isWithin, listAt, mapAt, touches, type AnyMap } from "../../../constructs/core";
+import { closure, isSame, isWithin, listAt, mapAt, touches, type AnyMap } from "../../../constructs/core";
 import { attributeValues, defaultCondition, isInForce, keptValues } from "../../../constructs/terraform/hazards";
 import { ignoredFields, type Block, type Configuration } from "../../../constructs/terraform/read/configuration";
 import type { KeptSetting, ResourceEdit, Verdict } from "../../../constructs/terraform/resource-type";
@@ -91,17 +91,12 @@ export function nameClash(block: Block, before: AnyMap, after: AnyMap, isNewFirs
 
 /** The addresses with `create_before_destroy`, and all that they depend on, to which Terraform extends it. */
 export function replacedNewFirst({ blocks, aliases }: Configuration): Set<string> {
-  const reached = new Set(
-    [...blocks.values()]
-      .filter(({ config }) => listAt(config, "lifecycle", "create_before_destroy").includes(true))
-      .map(({ address }) => address),
-  );
-  // A set's iterator also visits what is added meanwhile.
-  for (const address of reached) {
+  const starts = [...blocks.values()]
+    .filter(({ config }) => listAt(config, "lifecycle", "create_before_destroy").includes(true))
+    .map(({ address }) => address);
+  return closure(starts, (address) => {
     const written = JSON.stringify(blocks.get(address)?.config ?? aliases.get(address));
-    for (const name of written.match(/(?<![\w.-])(data\.)?[a-z]\w*\.[\w-]+/g) ?? []) {
-      if (blocks.has(name) || aliases.has(name)) reached.add(name);
-    }
-  }
-  return reached;
+    const names = written.match(/(?<![\w.-])(data\.)?[a-z]\w*\.[\w-]+/g) ?? [];
+    return names.filter((name) => blocks.has(name) || aliases.has(name));
+  });
 }
