@@ -87,6 +87,11 @@ test.each(FLEETS)("the command's copies of cdktf and the bindings write %s as th
   expect(Object.fromEntries(filesIn(copied))).toEqual(Object.fromEntries(filesIn(own)));
 });
 
+// One other character makes V8 keep the whole file at two bytes each. esbuild escapes all but those in a pattern or a tag.
+test.each(["check", "capacity", "synth"])("the bundle of %s is ASCII", (name) => {
+  expect(readFileSync(join(ROOT, `dist/${name}.js`), "utf8").match(/.{0,40}\P{ASCII}/gu)).toBeNull();
+});
+
 test("the notices hold the licence of what is copied", () => {
   const notices = readFileSync(join(ROOT, "dist/NOTICES.txt"), "utf8");
   for (const name of ["zod", "constructs", "@cdktf/provider-aws", "@cdktf/provider-google"])

@@ -46,6 +46,8 @@ function build({ types, copiesPeers }) {
       ...{ ...OPTIONS, ...options, outfile: `dist/${name}.js` },
       external: [...EXTERNAL, ...PEERS, "./peers/*", ...unused],
       alias: toCopies("./peers", copiesPeers ? copied : []),
+      // Tables stay JSON, which the bundles share and read only when they need it.
+      ...{ loader: { ".json": "copy" }, assetNames: "tables/[dir]/[name]", outbase: ROOT },
     });
   const contents = MODULES.map((path) => `exports["${path}"] = () => require("./${path}");`).join("\n");
   const library = bundle("library", { stdin: { contents, resolveDir: ROOT } }, [CLIENT]);

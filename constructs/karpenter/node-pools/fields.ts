@@ -120,7 +120,10 @@ export const kubeletSchema = z.strictObject({
   evictionSoft: z.record(signal, threshold).optional(),
   /** The grace period for each signal of `evictionSoft`. */
   evictionSoftGracePeriod: z
-    .record(signal, text(/^(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h))+)$/, "a duration", 'Write one such as "1m30s".'))
+    .record(
+      signal,
+      text(/^(0|((\d+(\.\d*)?|\.\d+)(ns|us|\u00b5s|ms|s|m|h))+)$/, "a duration", 'Write one such as "1m30s".'),
+    )
     .optional(),
   /** The most seconds that a pod gets to stop in a soft eviction. */
   evictionMaxPodGracePeriod: wholeNumber(-INT32_MAX - 1, INT32_MAX).optional(),
