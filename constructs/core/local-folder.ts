@@ -1,6 +1,15 @@
 // A folder of the user's that synth copies into a stack: a chart, or a Terraform module.
 import { createHash } from "node:crypto";
-import { accessSync, constants, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  type Dirent,
+} from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Issue } from "./fields";
 import { quote } from "./wording";
@@ -31,20 +40,22 @@ export function listFolder(
   repository?: string,
 ): Listing {
   const listing: Listing = { files: [], faults: [], outside: [] };
-  const visit = (path: string, parents: readonly string[]): void => {
+  const visit = (path: string, parents: readonly string[], entry?: Dirent): void => {
     const fault = (code = ""): void => {
       listing.faults.push(`${quote(path || ".")} ${FAULTS[code] ?? `cannot be read (${code})`}`);
     };
     try {
-      const real = realpathSync(join(folder, path));
+      // Resolving a path costs a system call for each of its parts, and only a link needs that.
+      const isPlain = entry !== undefined && !entry.isSymbolicLink();
+      const real = isPlain ? join(parents.at(-1) ?? "", entry.name) : realpathSync(join(folder, path));
       if (repository !== undefined && !isOfRepository(real, repository)) return void listing.outside.push(path);
       accessSync(real, constants.R_OK);
-      const stats = statSync(real);
+      const stats = isPlain ? entry : statSync(real);
       if (stats.isFile()) listing.files.push(path);
       if (!stats.isDirectory()) return;
       if (parents.some((parent) => holds(real, parent))) return fault("ELOOP");
-      for (const name of readdirSync(real).sort()) {
-        if (!skips(name)) visit(path ? `${path}/${name}` : name, [...parents, real]);
+      for (const child of readdirSync(real, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+        if (!skips(child.name)) visit(path ? `${path}/${child.name}` : child.name, [...parents, real], child);
       }
     } catch (error) {
       fault((error as NodeJS.ErrnoException).code);
