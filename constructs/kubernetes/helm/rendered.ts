@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import {
   isMap,
+  listAt,
   mapAt,
   mapLeaves,
   mapValues,
@@ -11,6 +12,7 @@ import {
   printable,
   stepsTo,
   valueAt,
+  withValue,
   type AnyMap,
   type Finding,
   type Path,
@@ -21,6 +23,14 @@ import type { RenderedObject } from "../objects/inventory";
 
 /** Descriptions are four fifths of a CRD's text. A property named `description` does not match, because a map follows its colon. */
 const DESCRIPTION = /^( +)description: [^\s{&*#].*\n(?:\1 .*\n| *\n)*/gm;
+/** Schemas are most of what is left, and few of them are ever read. */
+const SCHEMA = /^( +)openAPIV3Schema:\n(?:\1 .*\n| *\n)+/gm;
+const DEFERRED = "(deferred)";
+
+export interface PrintedObject extends RenderedObject {
+  /** For a CRD whose schemas are not parsed yet, its compressed text, for `schemasIn`. */
+  readonly packedCrd?: string;
+}
 
 /**
  * Parses the output of `helm template`. `secrets` is the text that was removed from the Secrets. `looksUp` tells
@@ -29,20 +39,60 @@ const DESCRIPTION = /^( +)description: [^\s{&*#].*\n(?:\1 .*\n| *\n)*/gm;
 export function readRendered(
   output: string,
   looksUp: (template: string) => boolean,
-): { objects?: RenderedObject[]; secrets: string } {
+  { defersSchemas = false } = {},
+): { objects?: PrintedObject[]; secrets: string } {
   const secrets: string[] = [];
   let [source, isWhole] = ["", true];
-  const objects = output.split(/^---(?:[ \t].*)?\r?\n/m).flatMap((text) => {
+  const objects = output.split(/^---(?:[ \t].*)?\r?\n/m).flatMap((printed): PrintedObject[] => {
     // Helm names the file before the first of a `crds` file's documents only.
-    source = /^# Source: (.*)/.exec(text)?.[1] ?? source;
+    source = /^# Source: (.*)/.exec(printed)?.[1] ?? source;
     const isInCrdsFolder = /^[^/]+\/(charts\/[^/]+\/)*crds\//.test(source);
-    const isCrd = /^kind: "?CustomResourceDefinition/m.test(text);
-    const documents = parseAppliedYaml(isCrd ? text.replace(DESCRIPTION, "") : text);
+    const isCrd = /^kind: "?CustomResourceDefinition/m.test(printed);
+    const text = isCrd ? printed.replace(DESCRIPTION, "") : printed;
+    const outline = isCrd && defersSchemas ? withoutSchemas(text) : undefined;
+    const documents = outline ? [outline] : parseAppliedYaml(text);
     if (documents.length === 0 && /^kind:/m.test(text)) isWhole = false;
     const facts = isInCrdsFolder ? { isInCrdsFolder } : looksUp(source) && { dependsOnLookup: true };
-    return documents.flatMap(itemsOf).map((object) => ({ object: withDigests(object, secrets), ...facts }));
+    const packed = outline && { packedCrd: zlib().deflateSync(text, { level: 1 }).toString("base64") };
+    return documents.flatMap(itemsOf).map((object) => ({ object: withDigests(object, secrets), ...facts, ...packed }));
   });
   return { objects: isWhole ? objects : undefined, secrets: secrets.join("\n") };
+}
+
+/** A CRD with a mark in place of each schema, or `undefined` unless the parser finds each mark where a schema belongs. */
+function withoutSchemas(text: string): AnyMap | undefined {
+  const outline = text.replace(SCHEMA, `$1openAPIV3Schema: "${DEFERRED}"\n`);
+  const [crd, ...others] = parseAppliedYaml(outline);
+  const found = schemasOf(crd).filter((schema) => schema === DEFERRED).length;
+  return found > 0 && found === outline.split(DEFERRED).length - 1 && others.length === 0 ? mapAt(crd) : undefined;
+}
+
+function schemasOf(crd: unknown): unknown[] {
+  return listAt(crd, "spec", "versions").map((version) => valueAt(version, ["schema", "openAPIV3Schema"]));
+}
+
+/** The schema of each version of a CRD. */
+export function schemasIn(packedCrd: string): unknown[] {
+  return schemasOf(parseAppliedYaml(zlib().inflateSync(Buffer.from(packedCrd, "base64")).toString())[0]);
+}
+
+/** A CRD whose deferred schemas come from `schemas` when they are read. */
+export function withSchemas(crd: KubernetesObject, schemas: () => readonly unknown[]): KubernetesObject {
+  const versions = listAt(crd, "spec", "versions").map((version, index) => {
+    if (valueAt(version, ["schema", "openAPIV3Schema"]) !== DEFERRED) return version;
+    const schema = {
+      ...mapAt(version, "schema"),
+      get openAPIV3Schema(): unknown {
+        return schemas()[index];
+      },
+    };
+    return { ...mapAt(version), schema };
+  });
+  return withValue(crd, ["spec", "versions"], versions) as KubernetesObject;
+}
+
+function zlib(): typeof import("node:zlib") {
+  return require("node:zlib");
 }
 
 function itemsOf(document: unknown): KubernetesObject[] {

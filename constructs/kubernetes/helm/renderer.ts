@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { devNull, homedir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
 import {
+  closure,
   getOrInsert,
   groupBy,
   hashFiles,
@@ -12,6 +13,7 @@ import {
   listFolder,
   minorsBehind,
   NOT_OF_A_CHART,
+  once,
   parseJson,
   replaceFile,
   startsWith,
@@ -24,7 +26,8 @@ import type { Capabilities, Renderer, Rendering } from "../objects/inventory";
 import { BUILT_IN_KINDS, groupOf, isBuiltIn } from "../objects/kinds";
 import { ASSUMED_KUBERNETES } from "./chart";
 import { chartPath, chartsFolder } from "./chart-store";
-import { isSchemaComplaint, readComplaint, readRendered } from "./rendered";
+import { isSchemaComplaint, readComplaint, readRendered, schemasIn, withSchemas, type PrintedObject } from "./rendered";
+import { chartSource } from "./schema";
 import { mayDecide, withStandIns, withTokens, type StandIn } from "./stand-ins";
 
 type Renderable = Pick<Installed, "chart" | "key" | "name" | "namespace" | "values">;
@@ -38,7 +41,7 @@ export interface RenderLimits {
 /** The catalogue's largest chart takes under a second, prints 5 MiB and needs 200 MiB. */
 const RENDER_LIMITS: RenderLimits = { seconds: 30, outputMiB: 64, memoryMiB: 2048 };
 /** Raise it when a cached rendering changes its form. */
-const CACHE_FORMAT = 2;
+const CACHE_FORMAT = 3;
 const CACHE_DAYS = 14;
 /** Enough for the charts that the clusters of a fleet share. */
 const KEPT_IN_MEMORY = 64;
@@ -53,6 +56,13 @@ interface Job {
   /** The stand-ins in the user's own values. Any of them may change what the chart renders. */
   readonly own: readonly StandIn[];
   readonly isVersionKnown: boolean;
+  /** Not for a local chart, where an edit may have left a schema that is not YAML. */
+  readonly defersSchemas: boolean;
+}
+
+/** A rendering as the cache holds it. */
+interface Printed extends Rendering {
+  readonly objects?: readonly PrintedObject[];
 }
 
 export class HelmRenderer implements Renderer {
@@ -82,7 +92,7 @@ export class HelmRenderer implements Renderer {
     const { mayServe, ...sure } = capabilities();
     const renderWith = (apis: readonly string[]): Rendering => {
       const job = jobOf(self, chart, { ...sure, apis: [...sure.apis, ...apis] });
-      return this.stopped.get(place) ?? (fresh ? this.run(place, job) : this.cached(place, job));
+      return this.stopped.get(place) ?? (fresh ? this.opened(this.run(place, job), job) : this.cached(place, job));
     };
     const rendering = renderWith([]);
     // A chart may fail for want of a custom kind that the real cluster could have.
@@ -100,24 +110,46 @@ export class HelmRenderer implements Renderer {
 
   private cached(place: string, job: Job): Rendering {
     const content = getOrInsert(this.hashes, place, () => hashOf(place));
-    const key = createHash("sha256")
-      .update(JSON.stringify([CACHE_FORMAT, this.helm, content, job]))
-      .digest("hex");
-    const file = join(this.cache, `${key}.json`);
-    let rendering = this.recent.get(key);
-    if (!rendering && fs.existsSync(file))
-      rendering = parseJson(fs.readFileSync(file, "utf8")) as Rendering | undefined;
-    if (!rendering) {
-      rendering = this.run(place, job);
-      if (!this.stopped.has(place) && rendering.unrendered !== "no-helm") this.keep(file, rendering);
-    }
-    this.recent.delete(key);
-    this.recent.set(key, rendering);
+    const file = this.fileFor([this.helm, content, job]);
+    const isLasting = ({ unrendered }: Printed): boolean => !this.stopped.has(place) && unrendered !== "no-helm";
+    const rendering =
+      this.recent.get(file) ??
+      this.opened(
+        this.kept(file, () => this.run(place, job), isLasting),
+        job,
+      );
+    this.recent.delete(file);
+    this.recent.set(file, rendering);
     for (const old of [...this.recent.keys()].slice(0, -KEPT_IN_MEMORY)) this.recent.delete(old);
     return rendering;
   }
 
-  private keep(file: string, rendering: Rendering): void {
+  /** A CRD's schemas are parsed when they are first read, and are then kept too, for every chart with that CRD. */
+  private opened(printed: Printed, { standIns }: Job): Rendering {
+    const objects = printed.objects?.map(({ packedCrd, ...one }) => {
+      if (packedCrd === undefined) return one;
+      const parse = (): unknown[] => withTokens(schemasIn(packedCrd), standIns);
+      const schemas = once(() => this.kept(this.fileFor([packedCrd, standIns]), parse));
+      return { ...one, object: withSchemas(one.object, schemas) };
+    });
+    return objects ? { ...printed, objects } : printed;
+  }
+
+  private fileFor(inputs: readonly unknown[]): string {
+    const key = createHash("sha256").update(JSON.stringify([CACHE_FORMAT, ...inputs]));
+    return join(this.cache, `${key.digest("hex")}.json`);
+  }
+
+  /** What a file of the cache holds, or else what `make` gives, which is then written there. */
+  private kept<Value>(file: string, make: () => Value, isLasting = (_: Value): boolean => true): Value {
+    const found = fs.existsSync(file) && parseJson(fs.readFileSync(file, "utf8"));
+    if (found) return found as Value;
+    const made = make();
+    if (isLasting(made)) this.keep(file, made);
+    return made;
+  }
+
+  private keep(file: string, value: unknown): void {
     try {
       fs.mkdirSync(this.cache, { recursive: true, mode: 0o700 });
       for (const name of this.isPruned ? [] : fs.readdirSync(this.cache)) {
@@ -125,13 +157,13 @@ export class HelmRenderer implements Renderer {
         if (age > CACHE_DAYS * 86_400_000) fs.rmSync(join(this.cache, name));
       }
       this.isPruned = true;
-      replaceFile(file, JSON.stringify(rendering));
+      replaceFile(file, JSON.stringify(value));
     } catch {
       // Without a cache, the next run is only slower.
     }
   }
 
-  private run(place: string, job: Job, skipsSchema = false): Rendering {
+  private run(place: string, job: Job, skipsSchema = false): Printed {
     const { stdout, stderr, status, limit } = this.template(place, job, skipsSchema);
     if (limit !== undefined) {
       const message = `Helm was stopped while it rendered this chart, because it ${limit}.`;
@@ -150,11 +182,13 @@ export class HelmRenderer implements Renderer {
     const looksUp = lookupsIn(templates);
     const askedFor = [...new Set([...templates.values()].flatMap(apisAskedIn))].sort();
     if (status === 0) {
-      const { objects, secrets } = readRendered(stdout, looksUp);
+      const { objects, secrets } = readRendered(stdout, looksUp, job);
       const printed = `${stdout}\n${secrets}`;
       if (!objects || job.own.some((one) => mayDecide(one, printed, objects.length)))
         return { unrendered: "unknown-values" };
-      return { objects: withTokens(objects, job.standIns), askedFor };
+      // Compressed text may hold a mark by chance.
+      const marked = objects.map((one) => ({ ...one, object: withTokens(one.object, job.standIns) }));
+      return { objects: marked, askedFor };
     }
 
     const isOfStandIn = ({ path, message }: Finding): boolean =>
@@ -234,7 +268,8 @@ function jobOf(
     self.name ?? String(self.key),
   ];
   const own = standIns.filter(({ path }) => valueAt(chart.ownValues, path) !== undefined);
-  return { args, values, standIns, own, isVersionKnown: version === kubernetesVersion };
+  const defersSchemas = chartSource(chart.chart) !== "local";
+  return { args, values, standIns, own, isVersionKnown: version === kubernetesVersion, defersSchemas };
 }
 
 /** Finds a program on the PATH, with a stamp that changes when the program does. */
@@ -282,15 +317,13 @@ function lookupsIn(templates: ReadonlyMap<string, string>): (name: string) => bo
   const parts = [...templates.values()].flatMap((text) => text.split(/\{\{-?\s*define +"/).slice(1));
   const defined = groupBy(parts, (part) => part.slice(0, part.indexOf('"')));
   const archives = [...templates].flatMap(([file, text]) => (file.endsWith(".tgz") ? text : []));
+  const includedBy = (text: string): string[] =>
+    [...text.matchAll(/\b(?:include|template) +"([^"]+)"/g)].flatMap(([, name = ""]) => defined.get(name) ?? []);
   const answers = new Map<string, boolean>();
   return (name) =>
     getOrInsert(answers, name, () => {
       const own = templates.get(name.slice(name.indexOf("/") + 1));
-      const reached = new Set(own === undefined ? archives : [own]);
-      for (const text of reached)
-        for (const [, included = ""] of text.matchAll(/\b(?:include|template) +"([^"]+)"/g))
-          for (const part of defined.get(included) ?? []) reached.add(part);
-      return [...reached].some((text) => LOOKUP.test(text));
+      return [...closure(own === undefined ? archives : [own], includedBy)].some((text) => LOOKUP.test(text));
     });
 }
 

@@ -18,8 +18,8 @@ export interface Definition {
   readonly group: string;
   readonly kind: string;
   readonly hasNamespace: boolean;
-  /** The schemas by the API versions that are served. A chart's summary has no schemas. */
-  readonly served: ReadonlyMap<string, unknown>;
+  /** The API versions that are served, each with a reader of its schema, which may be slow. A chart's summary has no schemas. */
+  readonly served: ReadonlyMap<string, () => unknown>;
 }
 
 export function definitionIn(object: KubernetesObject): Definition | undefined {
@@ -29,7 +29,7 @@ export function definitionIn(object: KubernetesObject): Definition | undefined {
   if (typeof group !== "string" || typeof kind !== "string") return undefined;
   const served = (Array.isArray(versions) ? versions : [])
     .filter((version) => isMap(version) && version.served !== false)
-    .map(({ name, schema }) => [`${group}/${name}`, valueAt(schema, ["openAPIV3Schema"])] as const);
+    .map(({ name, schema }) => [`${group}/${name}`, () => valueAt(schema, ["openAPIV3Schema"])] as const);
   return { group, kind, hasNamespace: scope !== "Cluster", served: new Map(served) };
 }
 

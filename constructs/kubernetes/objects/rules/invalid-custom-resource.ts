@@ -13,7 +13,7 @@ export const invalidCustomResource: Rule<Inventory> = {
         if (one.origin === "summary") continue;
         for (const { path: field, message, fix, isDropped, isMissing } of schemaFaults(
           one.object,
-          served.get(one.object.apiVersion),
+          served.get(one.object.apiVersion)?.(),
         )) {
           if (isMissing && mayBeFilledIn(inventory, group)) continue;
           const path = inventory.pathOf(one, field);
