@@ -6,7 +6,10 @@ import {
   prerequisiteRules,
   workloadRoleRules,
 } from "../../../constructs/addons/rules";
-import { ACCOUNT, eksWith, KEY, newEksWith, ROLE, ZONE } from "../../support/addons";
+import { unknownChartDefault } from "../../../constructs/addons/rules/unknown-chart-default";
+import { derivedValues, leafPaths, type KnownCluster } from "../../../constructs/addons/plan";
+import { setName } from "../../../constructs/kubernetes/helm/schema";
+import { ACCOUNT, chosen, eksWith, KEY, newEksWith, ROLE, SHOP, VARIANTS, ZONE } from "../../support/addons";
 import { fleetOf, problemsOf } from "../../support/check";
 import { gkeCluster } from "../../support/gke";
 import { karpenterCluster, SPOT_POOL } from "../../support/karpenter";
@@ -191,6 +194,12 @@ const CASES: [string, string, object, object][] = [
     `addons.${CA}.paused`,
     eksWith({ [CA]: { paused: true, chartDefaults: ["replicaCount"] } }),
     eksWith({ [CA]: { paused: true, chartDefaults: ["image"] } }),
+  ],
+  [
+    "addons/unknown-chart-default",
+    `addons.${CA}.chartDefaults[1]`,
+    eksWith({ [CA]: { chartDefaults: ["image.tag", "fullnameOveride"] } }),
+    eksWith({ [CA]: { chartDefaults: ["image.tag", "fullnameOverride"] } }),
   ],
   [
     "addons/wiring-overridden",
@@ -384,4 +393,50 @@ test.each([
   ],
 ])("%j is refused with a fix", (addons, fix) => {
   expect(problemsOf(fleetOf(eksWith(addons))).map((problem) => problem.fix)).toEqual([fix]);
+});
+
+const ANNOTATIONS = "controller.service.annotations";
+
+test.each([
+  [CA, "image.tga", 'Did you mean "tag"?'],
+  [CA, "imgae.tag", 'Did you mean "image"?'],
+  [CA, "extraArgs.balance-similar-node-group", 'Did you mean "balance-similar-node-groups"?'],
+  [CA, "nothingLikeIt", "Remove it, or look its name up in the chart's values.yaml."],
+  [
+    "ingress-nginx",
+    `${ANNOTATIONS}.service.beta.kubernetes.io/aws-load-balancer-scheme`,
+    String.raw`Put a backslash before each dot within a key: ${ANNOTATIONS}.service\.beta\.kubernetes\.io/aws-load-balancer-scheme`,
+  ],
+])("%s refuses %s under chartDefaults", (name, entry, fix) => {
+  const problems = problemsOf(fleetOf(eksWith({ [name]: { chartDefaults: [entry] } })));
+  expect(problems.filter(({ severity }) => severity === "error")).toMatchObject([
+    { rule: "addons/unknown-chart-default", fix },
+  ]);
+});
+
+test("chartDefaults takes all that Keelson derives for any cluster, since a profile serves many", () => {
+  const fargate = [{ namespace: "*" }];
+  const clusters: KnownCluster[] = [
+    SHOP,
+    { ...SHOP, isMonitored: true, fargate },
+    { ...SHOP, existing: true, autoMode: true, addons: VARIANTS.map(([name]) => name) },
+    { ...SHOP, ipFamily: "ipv6", isolated: true, windows: true, hasNodeGroups: true, vpcTags: { Name: "shop" } },
+    { platform: "gke", project: "example-project", gatewayApi: true },
+    { platform: "gke", autopilot: true },
+    { platform: "kubernetes" },
+  ];
+  const uses = VARIANTS.flatMap(([name, options]) =>
+    [options, {}, { ...options, version: "1.0.0" }].flatMap((settings) =>
+      clusters.map((cluster) => ({ ...chosen(name, name === "velero" ? options : settings), cluster })),
+    ),
+  );
+  const refused = uses.flatMap((use) => {
+    const names = uses
+      .filter(({ definition }) => definition === use.definition)
+      .flatMap((other) => leafPaths(derivedValues(other, other.cluster)))
+      .flatMap((path) => path.map((_, index) => setName(path.slice(0, index + 1))));
+    const settings = { ...use.settings, chartDefaults: [...new Set(names)] };
+    return [...unknownChartDefault.check({ ...use, settings })].map(({ message }) => message);
+  });
+  expect([...new Set(refused)]).toEqual([]);
 });

@@ -28,6 +28,7 @@ import { roleSettingOfOtherCloud } from "./role-setting-of-other-cloud";
 import { tooOldForPodIdentity } from "./too-old-for-pod-identity";
 import { twoInterruptionHandlers } from "./two-interruption-handlers";
 import { uncheckedAddon } from "./unchecked";
+import { unknownChartDefault } from "./unknown-chart-default";
 import { unknownInFiles } from "./unknown-in-files";
 import { unknownValue } from "./unknown-value";
 import { unsupportedAddonVersion } from "./unsupported-version";
@@ -59,6 +60,7 @@ export const addonRules: Rule<AddonSubject>[] = [
   overruledOption,
   otherClusterName,
   unknownValue,
+  unknownChartDefault,
   unknownInFiles,
   retired,
   unsupportedAddonVersion,
@@ -98,7 +100,8 @@ export function checkAddon({ self, cluster: resolved }: InstalledSubject<Resolve
 
 /** The rules that hold however the chart is installed. */
 export function checkChartSettings(addon: ResolvedAddon): Problem[] {
-  return [...runRules([unknownValue, retired, unsupportedAddonVersion], addon), ...checkOwnRules(addon)];
+  const rules = [unknownValue, unknownChartDefault, retired, unsupportedAddonVersion];
+  return [...runRules(rules, addon), ...checkOwnRules(addon)];
 }
 
 function checkOwnRules({ definition, settings, context, isDeferred }: ResolvedAddon): Problem[] {
