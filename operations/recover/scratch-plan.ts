@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
-import { isMap, listAt, mapAt, valueAt, type AnyMap, type Path } from "../../constructs/core";
+import { isMap, listAt, mapAt, mapsAt, valueAt, withValue, type AnyMap, type Path } from "../../constructs/core";
 import { scratchFolders } from "../../stacks/output/transaction";
 import { terraform } from "./backend";
 import type { ProviderSettings } from "./finder";
@@ -122,16 +122,24 @@ export class ScratchPlan {
     const { backend, cloud, ...settings } = mapAt(this.written, "terraform");
     // Terraform allows one import block for an address, even if that one imports nothing this time.
     const own = listAt(this.written, "import").filter((block) => !imports.has(String(mapAt(block).to)));
-    // A tainted cluster that is protected would fail the plan, which is never applied.
-    const unprotected = (key: string, value: unknown): unknown =>
-      key === "lifecycle" && isMap(value) ? { ...value, prevent_destroy: undefined } : value;
     // Terraform's errors quote a line, which must not be the whole stack.
-    this.write("cdk.tf.json", JSON.stringify({ ...this.written, terraform: settings, import: own }, unprotected, 2));
+    this.write("cdk.tf.json", JSON.stringify({ ...this.written, terraform: settings, import: own }, null, 2));
+    this.write(`${OURS}_override.tf.json`, JSON.stringify(unprotected(this.stack.json), null, 2));
   }
 
   private write(file: string, text: string): void {
     writeFileSync(join(this.folder, file), text);
   }
+}
+
+/**
+ * Lifts `prevent_destroy`, with which a tainted resource would fail a plan that is never applied. An override file
+ * reaches the user's .tf files too.
+ */
+function unprotected(config: AnyMap): AnyMap {
+  return mapsAt(config, "resource.*.*.lifecycle")
+    .filter(({ map }) => map.prevent_destroy)
+    .reduce((lifted, { path }) => mapAt(withValue(lifted, path, { prevent_destroy: false })), {} as AnyMap);
 }
 
 /** Has Terraform work out whom its providers act as, so that the look-ups are made as the same. */
