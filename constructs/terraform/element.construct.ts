@@ -90,8 +90,31 @@ export function createElement<Config, Element extends TerraformElement>(
   const element = new Type(scope, id, config as Config);
   const overrides = [...newerArguments(type, config), ...Object.entries(config.$override ?? {})];
   for (const [path, value] of overrides) element.addOverride(path, value);
+  requireLastBinding(element);
   requireCurrentProvider(element);
   return element;
+}
+
+/** The provider version that the last release of each prebuilt binding was generated from. */
+export const BINDING_VERSIONS: Readonly<Record<string, string>> = {
+  aws: "6.25.0",
+  google: "6.50.0",
+  helm: "3.1.1",
+  kubernetes: "2.38.0",
+  tfe: "0.71.0",
+};
+
+/** An older binding drops the arguments that it does not know, such as EKS's `deletion_protection`, without a word. */
+function requireLastBinding(element: TerraformElement): void {
+  const { providerName = "", providerVersion } = (element as TerraformResource).terraformGeneratorMetadata ?? {};
+  const needed = BINDING_VERSIONS[providerName];
+  if (!needed || !providerVersion || compareVersions(providerVersion, needed) >= 0) return;
+  const binding = `@cdktf/provider-${providerName}`;
+  throw refusal(
+    "keelson/old-binding",
+    `The installed ${binding} is for provider ${providerVersion}, and could drop settings. Keelson needs the one for ${needed}.`,
+    `Run "npm install ${binding}@latest".`,
+  );
 }
 
 /** The prebuilt bindings are archived, and pin old providers. A version that the stack names itself stays. */

@@ -74,6 +74,7 @@ const REFUSALS: Record<string, string> = {
   "bootstrap/policy-too-large": "The apply role's policy names more resources than IAM has room for.",
   "keelson/damaged-install": "An installed package is incomplete.",
   "keelson/missing-binding": "A provider's binding is not installed.",
+  "keelson/old-binding": "A provider's binding is older than its last release, and could drop settings.",
 };
 
 /** Every rule in an array named `…Rules` that a `rules/index.ts` exports. */

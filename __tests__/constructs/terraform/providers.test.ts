@@ -1,6 +1,6 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
-import { TerraformStack } from "cdktf";
+import { TerraformResource, TerraformStack } from "cdktf";
 import { catalogue } from "../../../constructs/addons";
 import {
   AwsAddon,
@@ -12,6 +12,7 @@ import {
 } from "../../../constructs/exports/aws";
 import { connectToGke, GkeAddon, GkeCluster, GkeNodePool } from "../../../constructs/exports/gcp";
 import { HelmRelease, ReleaseRecovery } from "../../../constructs/exports/kubernetes";
+import { BINDING_VERSIONS, createElement } from "../../../constructs/terraform/element.construct";
 import { karpenterCluster, NODE_CLASS, SPOT_POOL } from "../../support/karpenter";
 import { synthStack, testStack } from "../../support/synth";
 
@@ -143,4 +144,20 @@ describe("connectToEks", () => {
       expect.arrayContaining([expect.stringMatching(/^aws_eks_access_policy_association\./)]),
     );
   });
+});
+
+test("a binding that is older than the last release is refused, and a newer one is not", () => {
+  const make = (providerVersion: string) => () => {
+    const terraformGeneratorMetadata = { providerName: "aws", providerVersion };
+    const config = { terraformResourceType: "aws_vpc", terraformGeneratorMetadata };
+    return createElement(TerraformResource, testStack(), "vpc", config, "vpc");
+  };
+  expect(make("5.100.0")).toThrow(/keelson\/old-binding[^]*npm install @cdktf\/provider-aws@latest/);
+  expect(make("6.24.0")).toThrow("keelson/old-binding");
+  expect(make("6.25.0")).not.toThrow();
+  expect(make("7.0.0")).not.toThrow();
+});
+
+test.each(Object.entries(BINDING_VERSIONS))("the %s binding that Keelson is built with is for %s", (name, version) => {
+  expect(require(`@cdktf/provider-${name}/package.json`).cdktf.provider.version).toBe(version);
 });
