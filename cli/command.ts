@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { constants } from "node:os";
 import { Command, Option, InvalidArgumentError, type Argument, type ParseOptionsResult } from "commander";
-import { quote } from "../constructs/core";
+import { quote, STOP_SIGNALS } from "../constructs/core";
 import type { PriceOptions } from "../operations/capacity";
 import type { ChosenContext } from "../operations/live/connect";
 
@@ -98,8 +98,6 @@ export function durationArgument(value: string): string {
   throw new InvalidArgumentError('Write hours, minutes and seconds, such as "90s" or "15m".');
 }
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
 /** Turns Ctrl-C and the like into an `AbortSignal`, so that an operation can clean up before the process ends. */
 export class Interruption {
   private readonly controller = new AbortController();
@@ -109,11 +107,11 @@ export class Interruption {
 
   /** With `once`, the same signal again ends the process at once. */
   listen(how: "on" | "once"): void {
-    for (const name of SIGNALS) process[how](name, this.abort);
+    for (const name of STOP_SIGNALS) process[how](name, this.abort);
   }
 
   release(): void {
-    for (const name of SIGNALS) process.off(name, this.abort);
+    for (const name of STOP_SIGNALS) process.off(name, this.abort);
   }
 
   private readonly abort = (name: NodeJS.Signals): void => {

@@ -10,6 +10,7 @@ import {
   listOf,
   mapAt,
   refusal,
+  STOP_SIGNALS,
   type Problem,
 } from "../constructs/core";
 import { loadFleet, unique, type CheckOptions, type CheckResult, type Fleet } from "./fleet/check";
@@ -41,7 +42,6 @@ export interface SynthResult {
 /** Runs a long step that changes no output. */
 type Runner = <Result>(step: () => Result) => Result;
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const INTERRUPTED = 130;
 
 /** One of the fleets that this process has synthesized into a folder. */
@@ -86,7 +86,7 @@ export function synthInterruptibly(
   options: SynthOptions = {},
   positionOf: Positioner = () => 0,
 ): SynthResult {
-  const release = (): void => SIGNALS.forEach((name) => process.off(name, end));
+  const release = (): void => STOP_SIGNALS.forEach((name) => process.off(name, end));
   const end = (signal: NodeJS.Signals): void => {
     release();
     process.kill(process.pid, signal);
@@ -94,7 +94,11 @@ export function synthInterruptibly(
   const run: Runner = (step) => runInNewContext("step()", { step }, { breakOnSigint: true, displayErrors: false });
   try {
     // Listeners run only when this function has returned.
-    return synth(input, options, { run, positionOf, onLocked: () => SIGNALS.forEach((name) => process.on(name, end)) });
+    return synth(input, options, {
+      run,
+      positionOf,
+      onLocked: () => STOP_SIGNALS.forEach((name) => process.on(name, end)),
+    });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
     process.stderr.write("Interrupted. Nothing was written.\n");

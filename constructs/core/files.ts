@@ -26,6 +26,9 @@ export const LIMITS = {
   fleet: { values: 10_000_000, characters: 512 * 1024 * 1024 },
 } as const;
 
+/** The signals that ask a process to end, and let it finish or undo its writing first. */
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
 const STANDARD_INPUT = "standard input";
 
 const READ_FAILURES: Record<string, [message: string, fix: string]> = {

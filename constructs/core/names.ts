@@ -18,6 +18,13 @@ export function shorten(name: string, limit: number): string {
   return `${name.slice(0, limit - HASH_LENGTH - 1).replace(/[-_.]+$/, "")}-${shortHash(name)}`;
 }
 
+/** The stem, or the first of `stem-2`, `stem-3` and so on that is not taken. */
+export function freeName(stem: string, isTaken: (name: string) => boolean, separator = "-"): string {
+  let name = stem;
+  for (let number = 2; isTaken(name); number++) name = `${stem}${separator}${number}`;
+  return name;
+}
+
 /** A name that one cluster takes in its cloud. */
 export interface Claim {
   /** What is named, such as `the IAM role`. */

@@ -1,5 +1,5 @@
 // What `keelson migrate` knows of a feature. Each has a `migration.ts`, listed in constructs/migration.ts.
-import { isMap, isSame, listAt, mapAt, mapLeaves, mapText, valuesAt, type AnyMap, type Path } from "../core";
+import { freeName, isMap, isSame, listAt, mapAt, mapLeaves, mapText, valuesAt, type AnyMap, type Path } from "../core";
 import type { Block } from "./read/configuration";
 import type { StackReader } from "./read/stack";
 
@@ -158,9 +158,7 @@ export function withoutDefaults(settings: AnyMap, defaults: AnyMap = {}): AnyMap
 /** A key for a map of the fleet file, made of `wanted`, that the map does not have yet. */
 export function freeKey(map: object, wanted: string): string {
   const stem = wanted.replace(/[^A-Za-z0-9-]+/g, "-").replace(/^-+|-+$/g, "") || "entry";
-  let key = stem;
-  for (let number = 2; Object.hasOwn(map, key); number++) key = `${stem}-${number}`;
-  return key;
+  return freeName(stem, (key) => Object.hasOwn(map, key));
 }
 
 /** The value that occurs most often. Of several, the first. */

@@ -12,6 +12,7 @@ import {
 } from "cdktf";
 import { Construct } from "constructs";
 import {
+  freeName,
   hashFiles,
   holds,
   listFolder,
@@ -143,9 +144,8 @@ export function carryFile(scope: Construct, { file, text }: TerraformSource): vo
       .replace(/[^A-Za-z0-9]+/g, "-")
       .toLowerCase();
   const { files } = StackFiles.of(scope);
-  let name = `${stem}.tf`;
-  for (let number = 2; files.has(name); number++) name = `${stem}-${number}.tf`;
-  files.set(name, text);
+  const free = freeName(stem, (name) => files.has(`${name}.tf`));
+  files.set(`${free}.tf`, text);
 }
 
 /** A stack's JSON with the blocks that a carried file holds moved into its `//`, so that Terraform reads each once. */

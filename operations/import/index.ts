@@ -2,13 +2,13 @@ import { groupBy, mergeValues, type AnyMap } from "../../constructs/core/maps";
 import { formatPath, isError, type Problem } from "../../constructs/core/problem";
 import { count, quote, some } from "../../constructs/core/wording";
 import { printFleet } from "../fleet-printer";
-import { addValues, isChartValues, isKarpenter, sortValues, importReleases, type Release } from "./release";
+import { addValues, isChartValues, isKarpenterRelease, sortValues, importReleases, type Release } from "./release";
 import { ImportDraft, LOST } from "./draft";
 import { convertCluster, fleetOf, isClusterConfig } from "./eksctl";
 import { noteUnused, readPaths, type Documents } from "./folders";
 import { readGitOps } from "./gitops";
 import { helmfileReleases, isHelmfile } from "./helmfile";
-import { importManifests, isManifest, objectsIn } from "./manifests";
+import { importManifests, isManifest, objectNodesIn } from "./manifests";
 import { dropModuleOutputs, importModule } from "./karpenter-module";
 import { importOperators, operatorBlocks } from "./operators";
 import { Reader } from "./read";
@@ -132,10 +132,10 @@ function importDocuments(
       );
   }
 
-  const { releases, rest } = readGitOps(karpenter, reader, manifests.flatMap(objectsIn));
+  const { releases, rest } = readGitOps(karpenter, reader, manifests.flatMap(objectNodesIn));
   releases.push(...documents.releases, ...helmfileReleases(karpenter, helmfiles, reader));
   const hasRelease = importReleases(karpenter, releases);
-  importOthers(releases.filter((release) => !isKarpenter(release)));
+  importOthers(releases.filter((release) => !isKarpenterRelease(release)));
   // A release names its own values files. Without one, the chart's values in a folder are known by their settings.
   const loose = hasRelease
     ? []

@@ -98,7 +98,7 @@ function isBuiltIn(object: SourceNode): boolean {
     : metadata.at("labels", "app.kubernetes.io/managed-by").text === "eks";
 }
 
-export function objectsIn(piece: SourceNode): SourceNode[] {
+export function objectNodesIn(piece: SourceNode): SourceNode[] {
   return objectPaths(piece.value).map((path) => piece.at(...path));
 }
 

@@ -75,7 +75,7 @@ export function chartNameOf({ chart }: Release): string {
   return /([^/:]*)(:[^/]*)?\/?$/.exec(chart.slice(-200))?.[1] ?? "";
 }
 
-export function isKarpenter(release: Release): boolean {
+export function isKarpenterRelease(release: Release): boolean {
   return /^karpenter(-crd)?$/.test(chartNameOf(release));
 }
 

@@ -1,6 +1,6 @@
 // Rewrites v1beta1 objects as v1 ones that behave the same. Where v1 changed a default, the old one is written out.
 import { isDeepStrictEqual } from "node:util";
-import { isMap, quote, type AnyMap, type Path } from "../../constructs/core";
+import { freeName, isMap, quote, type AnyMap, type Path } from "../../constructs/core";
 import { ALIAS_FAMILIES } from "../../constructs/karpenter/node-pools/class-schema";
 import type { ImportDraft } from "./draft";
 import type { SourceNode } from "./source-node";
@@ -159,8 +159,7 @@ export function moveKubelets(draft: ImportDraft, all: readonly PoolKubelet[]): v
 function copyClass(draft: ImportDraft, original: string, nodeClass: AnyMap, pool: string): string {
   // The name becomes a label's value, which holds 63 characters.
   const stem = `${original}-${pool}`.slice(0, 58).replace(/[.-]+$/, "");
-  let name = stem;
-  for (let number = 2; draft.get("nodeClasses", name) !== undefined; number++) name = `${stem}-${number}`;
+  const name = freeName(stem, (one) => draft.get("nodeClasses", one) !== undefined);
   const origin = draft.originOf(["nodeClasses", original]);
   if (origin) draft.set(["nodeClasses", name], structuredClone(nodeClass), origin);
   return name;

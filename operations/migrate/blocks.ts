@@ -1,5 +1,5 @@
 // An object of the state as a resource block that describes it as it is.
-import { isMap, listAt, mapAt, parseJson, type AnyMap } from "../../constructs/core";
+import { freeName, isMap, listAt, mapAt, parseJson, type AnyMap } from "../../constructs/core";
 import { codeOf, listCode, type Item } from "../../constructs/terraform/hcl/syntax";
 import { asCode, type StateResource } from "../../constructs/terraform/migration";
 import { hasUnknown } from "../../constructs/terraform/read/unknown";
@@ -91,8 +91,7 @@ export function freeAddress({ module, type, name, key }: StateResource, taken: S
   const words = `${module}.${name}.${key || ""}`.replace(/\bmodule\.([\w-]+(?=\[")|)|\bthis\b|\[0\]/g, "");
   const stem = [...new Set(words.split(/[^\w-]+/).filter(Boolean))].join("_").replace(/^(?![A-Za-z])/, "this_");
   const wanted = `${type}.${stem.replace(/_$/, "")}`;
-  let free = wanted;
-  for (let number = 2; taken.has(free); number++) free = `${wanted}_${number}`;
+  const free = freeName(wanted, (address) => taken.has(address), "_");
   taken.add(free);
   return free;
 }

@@ -7,7 +7,7 @@ import { withoutKeys } from "./state";
 const CLUSTERS = new Map(MIGRATIONS.flatMap(({ clusters = {} }) => Object.entries(clusters)));
 
 /** What holds for all clusters of the states, from one attempt to the next. */
-export class Inventory {
+export class StateInventory {
   /** Why each resource that a feature could have taken stays. */
   readonly left = new Map<StateResource, string>();
   readonly clusters: readonly StateResource[];
@@ -132,7 +132,7 @@ export class ClusterDraft implements Draft {
   private readonly amended = new Map<StateResource, AnyMap>();
 
   constructor(
-    private readonly inventory: Inventory,
+    private readonly inventory: StateInventory,
     readonly cluster: StateResource,
     /** Shared by all clusters of the fleet. */
     private readonly claimed: Set<StateResource>,

@@ -7,7 +7,7 @@ import { loadFleet } from "../../stacks/fleet/check";
 import { printFleet } from "../fleet-printer";
 import { GENERATED_SECRET, HELPER, unreadArguments } from "./carried-types";
 import { carry } from "./carry";
-import { callsOf, Inventory, isData } from "./draft";
+import { callsOf, StateInventory, isData } from "./draft";
 import { Links } from "./links";
 import { ownersOf } from "./owners";
 import { reconcile, waiversBeside, type Addition, type Move, type Reconciled } from "./reconcile";
@@ -86,7 +86,7 @@ export function migrate(
     });
   }
   const secrets = new Secrets(state);
-  const inventory = new Inventory(
+  const inventory = new StateInventory(
     state.resources.map((resource) => secrets.hide(resource)),
     editable,
   );
@@ -168,7 +168,7 @@ export function migrate(
 }
 
 /** Each attempt leaves at least one more resource behind, so this ends. */
-function reconcileAll(inventory: Inventory): Reconciled[] {
+function reconcileAll(inventory: StateInventory): Reconciled[] {
   for (;;) {
     const reconciled = inventory.drafts().map(reconcile);
     const refused = reconciled.flatMap((one) => [...one.refused]);
@@ -177,7 +177,7 @@ function reconcileAll(inventory: Inventory): Reconciled[] {
   }
 }
 
-function nothingToMove({ clusters, left }: Inventory, file?: string): KeelsonError {
+function nothingToMove({ clusters, left }: StateInventory, file?: string): KeelsonError {
   const problems = clusters.flatMap((cluster): Problem[] => {
     const why = left.get(cluster);
     const fix = 'Change that in the old configuration and apply it, or describe the cluster with "existing: true".';

@@ -3,7 +3,7 @@ import { closure, groupBy } from "../../constructs/core";
 import type { StateResource } from "../../constructs/terraform/migration";
 import { aliasOf } from "./blocks";
 import { importIdOf, NETWORK, NO_IMPORT } from "./carried-types";
-import { isData, type ClusterDraft, type Inventory } from "./draft";
+import { isData, type ClusterDraft, type StateInventory } from "./draft";
 import type { Links } from "./links";
 import { attributeMarks } from "./state";
 
@@ -11,7 +11,7 @@ import { attributeMarks } from "./state";
 export function ownersOf(
   rest: readonly StateResource[],
   drafts: readonly ClusterDraft[],
-  { inventory, links, leaveNetwork }: { inventory: Inventory; links: Links; leaveNetwork: boolean },
+  { inventory, links, leaveNetwork }: { inventory: StateInventory; links: Links; leaveNetwork: boolean },
 ): Map<StateResource, ClusterDraft | string> {
   const needs = (from: readonly StateResource[]): Set<StateResource> => closure(from, (one) => links.targetsOf(one));
   const draftOf = (cluster: StateResource): ClusterDraft | undefined => drafts.find((one) => one.cluster === cluster);
@@ -68,7 +68,7 @@ export function ownersOf(
 function obstacleTo(
   one: StateResource,
   { cluster, settings }: ClusterDraft,
-  inventory: Inventory,
+  inventory: StateInventory,
   providersAccount?: string,
 ): string | undefined {
   const [provider] = one.type.split("_");

@@ -4,11 +4,11 @@ import { printFile, type Item } from "../../constructs/terraform/hcl/syntax";
 import { asCode, type StateResource } from "../../constructs/terraform/migration";
 import { aliasOf, freeAddress, resourceBody, resourceHeader } from "./blocks";
 import { HELPER, HOLDS_DATA } from "./carried-types";
-import type { Inventory } from "./draft";
+import type { StateInventory } from "./draft";
 import type { Secrets } from "./secrets";
 import { attributeMarks, withoutKeys } from "./state";
 
-export interface Handover {
+export interface Removal {
   readonly text: string;
   /** The blocks to delete from the old configuration. */
   readonly blocks: readonly string[];
@@ -32,8 +32,8 @@ const REHOMED = `# These stay with this configuration, though the block that mad
 export function handOver(
   managed: readonly StateResource[],
   moved: ReadonlySet<StateResource>,
-  { inventory, secrets, file }: { inventory: Inventory; secrets: Secrets; file: string },
-): Handover {
+  { inventory, secrets, file }: { inventory: StateInventory; secrets: Secrets; file: string },
+): Removal {
   // While anything stays, it may be named after a random suffix.
   const isEmptied = managed.every((one) => moved.has(one) || HELPER.test(one.type));
   const going = [...groupBy(managed, (one) => inventory.blockOf(one))].filter(

@@ -3,6 +3,7 @@
 import { valueAt, type AnyMap } from "../../constructs/core/maps";
 import { MASK, maskSecrets, maskText } from "../../constructs/core/masking";
 import { fieldOf, isWithin } from "../../constructs/core/differences";
+import { freeName } from "../../constructs/core/names";
 import { formatPath, type Path } from "../../constructs/core/problem";
 import { isMarked, leavesOf, mapScalars, type Leaf, type StateResource } from "../../constructs/terraform/migration";
 import { knownParts, unknown } from "../../constructs/terraform/read/unknown";
@@ -120,8 +121,7 @@ export class Secrets {
         .replace(/[^A-Za-z0-9]+/g, "_")
         .replace(/^\d/, "_$&")
         .toLowerCase();
-      let name = stem;
-      for (let number = 2; this.variables.some((one) => one.name === name); number++) name = `${stem}_${number}`;
+      const name = freeName(stem, (wanted) => this.variables.some((one) => one.name === wanted), "_");
       this.names.set(`${file} ${id}`, name);
       this.variables.push({ name, type, setting: formatPath(path), file, from: this.origins.get(id) ?? "" });
       return name;

@@ -1,5 +1,5 @@
 import { partitionOf } from "../../../constructs/aws/names";
-import { formatPath, quote, type AnyMap, type Path, type Problem } from "../../../constructs/core";
+import { formatPath, freeName, quote, type AnyMap, type Path, type Problem } from "../../../constructs/core";
 import { ImportDraft } from "../draft";
 import type { SourceNode } from "../source-node";
 
@@ -92,9 +92,7 @@ export class Conversion extends ImportDraft {
         .replace(/[^A-Za-z0-9]+/g, "-")
         .slice(0, 58)
         .replace(/^-|-$/g, "") || "entry";
-    let key = stem;
-    for (let number = 2; this.get(...path, key) !== undefined; number++) key = `${stem}-${number}`;
-    return key;
+    return freeName(stem, (key) => this.get(...path, key) !== undefined);
   }
 
   awsPolicy(path: string): string {

@@ -3,7 +3,7 @@ import { asCode } from "../../../constructs/terraform/migration";
 import type { SourceNode } from "../source-node";
 import type { Conversion } from "./conversion";
 
-export interface Subnet {
+export interface EksctlSubnet {
   /** Its key in the file, which is a zone or a name. */
   readonly key: string;
   readonly zone: string;
@@ -22,7 +22,7 @@ const ZONE_LETTERS = new Map([
 ]);
 
 /** Writes the network, and gives the subnets that the file names. */
-export function convertNetwork(cluster: Conversion): Subnet[] {
+export function convertNetwork(cluster: Conversion): EksctlSubnet[] {
   const { config } = cluster;
   const vpc = config.at("vpc");
   const listed = ["private", "public"].flatMap((tier) =>
@@ -32,7 +32,7 @@ export function convertNetwork(cluster: Conversion): Subnet[] {
     ({ isGiven }) => isGiven,
   );
   const isPrivate = cluster.flag(config.at("privateCluster", "enabled")) === true;
-  const subnets = listed.map((piece): Subnet => {
+  const subnets = listed.map((piece): EksctlSubnet => {
     const key = String(piece.path.at(-1));
     const zone = cluster.text(piece.at("az")) ?? key;
     return {
@@ -90,7 +90,7 @@ function idOf(cluster: Conversion, subnet: SourceNode, zone: string): unknown {
   };
 }
 
-function convertExisting(cluster: Conversion, subnets: readonly Subnet[], isPrivate: boolean): void {
+function convertExisting(cluster: Conversion, subnets: readonly EksctlSubnet[], isPrivate: boolean): void {
   const vpc = cluster.config.at("vpc");
   const idsOf = (isPublic: boolean): unknown[] =>
     subnets.filter((one) => one.isPublic === isPublic).map(({ id }) => id);
@@ -122,7 +122,7 @@ function convertExisting(cluster: Conversion, subnets: readonly Subnet[], isPriv
 function convertNew(
   cluster: Conversion,
   listed: readonly SourceNode[],
-  subnets: readonly Subnet[],
+  subnets: readonly EksctlSubnet[],
   isPrivate: boolean,
 ): void {
   const { config } = cluster;

@@ -8,7 +8,7 @@ import { asCode } from "../../../constructs/terraform/migration";
 import type { SourceNode } from "../source-node";
 import { CLUSTER_ADDRESS, type Conversion } from "./conversion";
 import { attach, convertAddonPolicies, setBoundary } from "./iam";
-import type { Subnet } from "./network";
+import type { EksctlSubnet } from "./network";
 import { convertImage } from "./user-data";
 
 const DEFAULTS = { instanceType: "m5.large", size: 2, volumeSize: 80, publicKey: "~/.ssh/id_rsa.pub" };
@@ -32,7 +32,7 @@ interface Group {
   readonly template: Path;
 }
 
-export function convertNodeGroups(cluster: Conversion, subnets: readonly Subnet[]): void {
+export function convertNodeGroups(cluster: Conversion, subnets: readonly EksctlSubnet[]): void {
   const { config } = cluster;
   const pieces = [...config.at("nodeGroups").items, ...config.at("managedNodeGroups").items];
   for (const piece of pieces) {
@@ -167,7 +167,7 @@ function convertSize({ cluster, piece, at, name }: Group): void {
   }
 }
 
-function convertPlace({ cluster, piece, at }: Group, subnets: readonly Subnet[]): void {
+function convertPlace({ cluster, piece, at }: Group, subnets: readonly EksctlSubnet[]): void {
   const isPublic = !cluster.flag(piece.at("privateNetworking"));
   const [zones, named] = [cluster.texts(piece.at("availabilityZones")), cluster.texts(piece.at("subnets"))];
   const tier = subnets.filter((subnet) => subnet.isPublic === isPublic);
