@@ -172,7 +172,10 @@ async function loginFor(
   signal?: AbortSignal,
 ): Promise<Credentials | undefined> {
   const host = url.split("/")[2] ?? "";
-  const login = valueAt(spec.registries, [host]) as Login | undefined;
+  const region = ecrRegionOf(host);
+  // As at the apply, ECR needs no entry on EKS.
+  const implied = spec.kind === "eks" && region ? {} : undefined;
+  const login = (valueAt(spec.registries, [host]) ?? implied) as Login | undefined;
   if (login === undefined) return undefined;
   if (login.password !== undefined) {
     // Terraform takes its variables from the same place.
@@ -188,7 +191,6 @@ async function loginFor(
     const [username, password] = [textOf(login.username), textOf(login.password)];
     return username === undefined || password === undefined ? undefined : { username, password };
   }
-  const region = ecrRegionOf(host);
   const account = login.serviceAccount === undefined ? [] : [`--impersonate-service-account=${login.serviceAccount}`];
   const [username, program, ...args] = region
     ? ["AWS", "aws", "ecr", "get-login-password", `--region=${region}`]
