@@ -47,6 +47,8 @@ export interface AddonCluster {
   readonly isolated?: boolean;
   /** Whether EKS Auto Mode makes its load balancers. */
   readonly autoMode?: boolean;
+  /** Whether an existing cluster has Auto Mode on. It may have drivers and controllers of its own as well. */
+  readonly existingAutoMode?: boolean;
   /** Whether it has managed node groups, where Keelson makes the cluster. */
   readonly hasNodeGroups?: boolean;
   /** The names of its EKS add-ons, likewise. */

@@ -24,6 +24,7 @@ export function eksFactsFor(facts: EksFacts): Partial<AddonCluster> {
   return {
     ...{ region, accountId, isolated, partition: knownPartition(facts).id, ipFamily: addresses?.ipFamily },
     ...{ fargate: capacity?.fargate, autoMode: capacity?.autoMode !== undefined, vpcTags: network && { Name: name } },
+    existingAutoMode: facts.existingAutoMode,
     ...{ eksAddons: facts.eksAddons, hasNodeGroups: capacity && Object.keys(capacity.nodeGroups).length > 0 },
   };
 }

@@ -148,7 +148,7 @@ function resolve(cluster: FleetCluster<EksClusterSpec>, prices: Prices = {}): Re
         windows: given.windows ?? windows,
         eksAddons: { ...given.eksAddons, ...withOwnRoles(given) },
       };
-  const facts = { accountId, ...(spec.existing && { windows }) };
+  const facts = { accountId, ...(spec.existing && { windows, existingAutoMode: autoMode !== undefined }) };
   const platform = eksPlatform({ ...spec, name }, { facts, transform, prices: prices[spec.region] });
   const ownOf = (addons: readonly Installable[]): Installable[] => {
     const site = {

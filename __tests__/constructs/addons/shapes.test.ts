@@ -11,6 +11,7 @@ const STACK = "kube-prometheus-stack";
 const CRDS = "prometheus-operator-crds";
 const LBC = "aws-load-balancer-controller";
 const VELERO = { bucket: "backups" };
+const EXISTING = { kind: "eks", existing: true, region: "eu-west-1", kubernetesVersion: "1.36" };
 
 const on = (shape: Shape, addons, more = {}) => ({ ...SHAPES[shape], addons, ...more });
 const stackOf = (cluster) => synthStacks(fleetOf(cluster))["shop-addons"];
@@ -54,6 +55,11 @@ test.each<[string, object, object]>([
     "warning addons/auto-mode-volumes-skipped",
     on("Auto Mode", { velero: { ...VELERO, values: { extraObjects: [] } } }),
     on("Auto Mode", { velero: VELERO }),
+  ],
+  [
+    "warning addons/auto-mode-volumes-skipped",
+    { ...EXISTING, autoMode: {}, addons: { velero: VELERO } },
+    { ...EXISTING, addons: { velero: VELERO } },
   ],
   [
     "warning addons/companion-behind",

@@ -51,6 +51,8 @@ export interface EksFacts {
   readonly eksAddons?: readonly string[];
   /** Whether Windows pods get addresses. */
   readonly windows?: boolean;
+  /** Whether the user says that an existing cluster has Auto Mode on. */
+  readonly existingAutoMode?: boolean;
   /** Present for a network that Keelson made. */
   readonly network?: NetworkFacts;
 }

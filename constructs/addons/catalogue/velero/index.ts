@@ -45,7 +45,7 @@ const skipsAutoModeVolumes: Rule<AddonRuleSubject<Options>> = {
   severity: "warning",
   summary: "Velero would back up none of Auto Mode's volumes.",
   *check({ options, cluster, overrides }) {
-    if (!cluster.autoMode || !takesSnapshots(options)) return;
+    if (!(cluster.autoMode || cluster.existingAutoMode) || !takesSnapshots(options)) return;
     const given = (...path: string[]): unknown => valueAt(overrides, ["configuration", ...path]);
     if (given("defaultVolumesToFsBackup")) return;
     if (usesCsi(options, cluster) && !overrides.extraObjects && given("features") === undefined) return;
