@@ -142,7 +142,10 @@ export function governanceEdits(
     const [oldLayers, layers] = [layersIn(pair.old.data, name), layersIn(pair.fresh.data, name)];
     const [old, fresh] = [mergeLayers(oldLayers), mergeLayers(layers)];
     const add = (at: Path, change: Pick<Change, "before" | "after" | "why"> & Partial<Change>, isRisk = true): void => {
-      const origins = [origin(layers, at), origin(oldLayers, at), ["clusters", name, ...at]];
+      // On the side that lacks the setting, its origin is a parent, which holds unrelated edits too.
+      const origins = [origin(layers, at), origin(oldLayers, at), ["clusters", name, ...at]].filter(
+        (one) => one.slice(2).length === at.length,
+      );
       const key =
         edited.find((path) => origins.some((one) => startsWith(one, path) || startsWith(path, one))) ??
         edited.find((path) => path.includes("extends"));

@@ -172,6 +172,17 @@ describe("what governs a deploy", () => {
     expect((await review(...files, "--acknowledge", "prod-addons:*")).status).toBe(0);
   });
 
+  test.each([
+    [{}, { wave: 2 }, "wave clusters.prod.wave"],
+    [{ production: true }, {}, "production clusters.prod.production"],
+    [{}, { waivers: [{ rule: "helm/unpinned", path: "releases", reason: "x" }] }, "waivers clusters.prod.waivers"],
+    [{}, { imports: { addons: { "helm_release.later": "a/b" } } }, "helm_release.later clusters.prod.imports"],
+  ])("from %j to %j keeps its own key beside another edit", async (before, after, risk) => {
+    const withValues = (replicas) => ({ ...usual, releases: { web: { ...web, values: { replicas } } } });
+    const { risks } = await review(fileOf({ ...withValues(1), ...before }), fileOf({ ...withValues(2), ...after }));
+    expect(risks).toEqual([risk]);
+  });
+
   test("is a risk through a profile too", async () => {
     const profiles = { early: { wave: 0 }, late: { wave: 5 } };
     const late = fileOf({ ...usual, extends: "late" }, profiles);
