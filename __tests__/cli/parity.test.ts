@@ -84,6 +84,11 @@ test("each cluster's own name, in a key or a value, is no difference; another wo
   ]);
 });
 
+test("a cluster's own name is its key, and also its name in the cloud", async () => {
+  const named = (key, name) => ({ name, tags: { env: key, logs: { $join: ["logs-", { $cluster: "name" }] } } });
+  expect(await differences(named("dev", "shop-1"), named("prd", "shop-2"))).toEqual([]);
+});
+
 test("pairs requirements by key, whatever their order", async () => {
   const arch = (...values) => ({ key: "kubernetes.io/arch", operator: "In", values });
   const capacity = (...values) => ({ key: "karpenter.sh/capacity-type", operator: "In", values });

@@ -1,6 +1,7 @@
 import { formatPath, quote, refusal, type Path } from "../../constructs/core";
 import type { Fleet } from "../../stacks/fleet/check";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
+import { realName } from "../../stacks/fleet/cluster-kind";
 import type { FleetInput } from "../../stacks/fleet/input";
 import type { IntendedDifference } from "../../stacks/fleet/settings";
 import { loadClusters, type Access } from "../live/connect";
@@ -65,8 +66,8 @@ async function inventories(fleet: Fleet, [a, b]: Two<CheckedCluster>, options: P
   }
   const [left, right] = await Promise.all([inventoryOf(first.api), inventoryOf(second.api)]);
   return [
-    { name: a.name, settings: left },
-    { name: b.name, settings: right },
+    { key: a.name, name: realName(a), settings: left },
+    { key: b.name, name: realName(b), settings: right },
   ];
 }
 

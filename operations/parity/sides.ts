@@ -10,7 +10,7 @@ import { isKarpenter } from "../../constructs/karpenter/installable";
 import { nodePoolObject } from "../../constructs/karpenter/node-pools/objects";
 import type { Installable } from "../../constructs/kubernetes/installable";
 import type { CheckedCluster } from "../../stacks/fleet/check-cluster";
-import type { ResolvedFleetCluster } from "../../stacks/fleet/cluster-kind";
+import { realName, type ResolvedFleetCluster } from "../../stacks/fleet/cluster-kind";
 import { asWritten } from "../../stacks/fleet/intrinsics";
 import { isInChartValues } from "../../stacks/fleet/profiles";
 import { resolveFleetCluster, type ClusterSpec } from "../../stacks/kinds";
@@ -30,14 +30,19 @@ export function settingsOf(cluster: CheckedCluster): Side {
   };
   const { waivers, backend, wave, production, name, ...settings } = { name: "", ...cluster.spec };
   const implied = impliedBy(resolveFleetCluster(cluster));
-  return { name: cluster.name, settings: spell(settings) as AnyMap, implied: spell(implied) as AnyMap };
+  return {
+    key: cluster.name,
+    name: realName(cluster),
+    settings: spell(settings) as AnyMap,
+    implied: spell(implied) as AnyMap,
+  };
 }
 
 /** What the settings that a cluster leaves out come to. */
-function impliedBy({ name, spec, resolved: { platform, installed } }: ResolvedFleetCluster<ClusterSpec>): AnyMap {
+function impliedBy({ spec, resolved: { platform, installed } }: ResolvedFleetCluster<ClusterSpec>): AnyMap {
   const own = {
     existing: platform.existing,
-    ...(spec.kind === "kubernetes" && { context: name }),
+    ...(spec.kind === "kubernetes" && { context: platform.name }),
     ...("nodeGroups" in spec && { nodeGroups: mapValues(spec.nodeGroups, ({ min }) => ({ desired: min })) }),
     ...(spec.kind === "gke" && {
       nodePools: mapValues(spec.nodePools, ({ autoscaling }) => ({ autoscaling: { initial: autoscaling?.min } })),
@@ -61,7 +66,9 @@ function impliedFor(one: Installable): AnyMap | undefined {
 }
 
 export interface Side {
-  /** The cluster's name. */
+  /** The cluster's key in the file. */
+  readonly key: string;
+  /** Its name in its cloud, which `$cluster` gives. */
   readonly name: string;
   readonly settings: AnyMap;
   /** What a setting that is left out comes to. It counts only where the other side states that setting. */
@@ -92,9 +99,9 @@ const NAME_MARK = "\0";
 
 /** One difference for each setting that differs, and none where each side only has its own name in the same place. */
 export function settingDifferences(a: Side, b: Side): SettingDifference[] {
-  const [blankA, blankB] = [withoutName(a.name), withoutName(b.name)];
+  const blankers = (["key", "name"] as const).map((own) => [withoutName(a[own]), withoutName(b[own])] as const);
   const isAlike = (left: unknown, right: unknown): boolean =>
-    isSame(left, right) || isSame(blankA(left), blankB(right));
+    isSame(left, right) || blankers.some(([blankA, blankB]) => isSame(blankA(left), blankB(right)));
 
   const pair = (left: readonly (readonly [Key, unknown])[], right: readonly (readonly [Key, unknown])[]): Pair[] => {
     const free = new Map(right);
