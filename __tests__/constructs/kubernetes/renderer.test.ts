@@ -6,6 +6,7 @@ import { readRendered } from "../../../constructs/kubernetes/helm/rendered";
 import { HelmRenderer } from "../../../constructs/kubernetes/helm/renderer";
 import { withStandIns } from "../../../constructs/kubernetes/helm/stand-ins";
 import { definitionIn } from "../../../constructs/kubernetes/objects/crd";
+import { loadFleet } from "../../../stacks";
 import { WIDGET_CRD } from "../../support/objects";
 import { scratchProject } from "../../support/synth";
 
@@ -116,4 +117,22 @@ test("a chart's files are listed in order, through links, and without those that
   symlinkSync("../../../secret", join(repository, "shared/c/e"));
   expect(listFolder(chart).files).toEqual(["B", "a", "charts/shared/c/d", "charts/shared/c/e"]);
   expect(listFolder(chart, undefined, realpathSync(repository)).outside).toEqual(["charts/shared/c/e"]);
+});
+
+test("a chart is told of the kinds that come before it, also through other releases, and of no later ones", () => {
+  const chart = (dependsOn) => ({ chart: "./web", dependsOn });
+  const cluster = {
+    kind: "kubernetes",
+    releases: { early: chart([]), middle: chart(["crds"]), late: chart(["middle"]) },
+    manifests: { crds: { objects: [WIDGET_CRD], dependsOn: ["early"] } },
+  };
+  const { folder } = printing("", {
+    "web/Chart.yaml": "name: web",
+    "fleet.yaml": stringify({ version: 1, clusters: { shop: cluster } }),
+  });
+  const render = jest.spyOn(HelmRenderer.prototype, "render");
+  loadFleet(join(folder, "fleet.yaml"), { render: true });
+  const told = Object.fromEntries(render.mock.calls.map(([{ key }, capabilities]) => [key, capabilities().apis]));
+  render.mockRestore();
+  expect(told).toEqual({ early: [], middle: ["example.com/v1/Widget"], late: ["example.com/v1/Widget"] });
 });

@@ -236,7 +236,10 @@ export class Inventory {
 
   private capabilitiesFor(self: Installed): Capabilities {
     const { installed, order, platform } = this.cluster;
-    const earlier = new Set(installed.filter((one) => order.comesBefore(one, self)));
+    // Each question walks the graph, so it is asked only of what may bring a CRD.
+    const owners = new Set(this.ofType(CRD).map(({ owner }) => owner));
+    const servers = installed.filter((one) => owners.has(one) || one.serves.length > 0);
+    const earlier = new Set(servers.filter((one) => order.comesBefore(one, self)));
     const defined = this.ofType(CRD).flatMap(({ owner, object }) => (earlier.has(owner) && definitionIn(object)) || []);
     return {
       kubernetesVersion: platform.kubernetesVersion,
