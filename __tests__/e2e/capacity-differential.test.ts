@@ -208,7 +208,7 @@ needsKarpenter().describe(`${CASES} generated pools and pods, with seed ${SEED}`
 
   test("most instance types are known to both, and both verdicts occur often", () => {
     expect(compared.length / offered.length).toBeGreaterThan(0.9);
-    expect(compared.length / instanceTable().TYPE_NAMES.length).toBeGreaterThan(0.75);
+    expect(compared.length / instanceTable().allTypes().length).toBeGreaterThan(0.75);
     expect(new Set(pools.flatMap(({ real }) => real.types)).size / compared.length).toBeGreaterThan(0.9);
     expect(workloads.length).toBeGreaterThanOrEqual(200);
     expect(launched(workloads).length).toBeGreaterThan(60);

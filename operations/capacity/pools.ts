@@ -1,5 +1,5 @@
 // A source of nodes as users read it: Kubernetes quantities, dollars, and what follows from its limits.
-import { mapValues } from "../../constructs/core";
+import { getOrInsert } from "../../constructs/core";
 import { formatAmount, type Resources } from "../../constructs/kubernetes/quantity";
 import {
   HOURS_A_MONTH,
@@ -95,7 +95,7 @@ export function describePool(cluster: string, provider: NodeProvider, hasSpotPri
     zones,
     instanceTypes: machines.map((machine) => {
       const spotPrice = spotPriceOf(machine);
-      return spotPrice === undefined ? describeType(machine) : { ...describeType(machine), spotPrice };
+      return spotPrice === undefined ? describeType(machine) : Object.assign({}, describeType(machine), { spotPrice });
     }),
     funnel,
     spot: allowsSpot ? spotVariety(provider) : undefined,
@@ -104,25 +104,24 @@ export function describePool(cluster: string, provider: NodeProvider, hasSpotPri
   };
 }
 
-// Pools of one class share their machines, and so these.
+// Pools of one class share their machines, and machines of one size their resources.
 const described = new WeakMap<Machine, LaunchableType>();
+const formatted = new WeakMap<Resources, LaunchableType["allocatable"]>();
 
 function describeType(machine: Machine): LaunchableType {
-  const { name, arch, cpu, memoryMiB, allocatable, onDemandPrice = null } = machine;
-  const type = described.get(machine) ?? {
-    name,
-    arch,
-    cpu,
-    memoryMiB,
-    allocatable: quantities(allocatable),
-    onDemandPrice,
-  };
-  described.set(machine, type);
+  let type = described.get(machine);
+  if (type === undefined) {
+    const { name, arch, cpu, memoryMiB, onDemandPrice = null } = machine;
+    const allocatable = getOrInsert(formatted, machine.allocatable, () => quantities(machine.allocatable));
+    described.set(machine, (type = { name, arch, cpu, memoryMiB, allocatable, onDemandPrice }));
+  }
   return type;
 }
 
 export function quantities(resources: Resources): Record<string, string> {
-  return mapValues(resources, (amount, resource) => formatAmount(resource, amount));
+  const shown: Record<string, string> = {};
+  for (const resource in resources) shown[resource] = formatAmount(resource, resources[resource] as number);
+  return shown;
 }
 
 function spotVariety({ machines, zones }: NodeProvider): PoolCapacity["spot"] {
@@ -135,9 +134,14 @@ function spotVariety({ machines, zones }: NodeProvider): PoolCapacity["spot"] {
   const spotPools = offered.reduce((sum, machine) => sum + zonesOf(machine), 0);
   return {
     instanceTypes: offered.length,
-    families: new Set(offered.map(({ name }) => name.replace(/\..*/, ""))).size,
+    families: new Set(offered.map(({ name }) => familyIn(name))).size,
     spotPools: Number.isNaN(spotPools) ? undefined : spotPools,
   };
+}
+
+function familyIn(type: string): string {
+  const dot = type.indexOf(".");
+  return dot < 0 ? type : type.slice(0, dot);
 }
 
 /** No mix of nodes costs more than the tightest limit, spent wholly on the type that is dearest for that resource. */

@@ -65,8 +65,8 @@ export const SIZE_NAME = /^(nano|micro|small|medium|large|\d*xlarge|metal(-\d+xl
 export function* misspeltType(type: string, path: Path): Iterable<Finding> {
   const [family = "", size = ""] = type.split(".");
   if (isToken(type) || (/\d/.test(family) && SIZE_NAME.test(size)) || instanceType(type)) return;
-  const { TYPE_NAMES, TABLE_DATE } = instanceTable();
-  const meant = nearest(type, TYPE_NAMES);
+  const { typeNames, TABLE_DATE } = instanceTable();
+  const meant = nearest(type, typeNames());
   yield {
     path,
     message: `No instance type known on ${TABLE_DATE} is named ${quote(type)}.`,

@@ -116,6 +116,8 @@ export function typeFacts(name: string): InstanceFacts {
 export interface Choice {
   /** The instance types that meet the conditions, as far as is known. */
   readonly matches: readonly InstanceFacts[];
+  /** Whether there is a match, or one that passes a test. Unlike `matches`, it seldom reads much of the table. */
+  hasMatch(test?: (facts: InstanceFacts) => boolean): boolean;
   /** Whether the pool names its types or families, so that a family which AWS adds later changes nothing. */
   readonly isClosed: boolean;
 }
@@ -161,12 +163,24 @@ function choose(conditions: Tests): Choice {
     return listed.length > 0 ? listed.map(listedFacts) : [unlistedFacts({ family })];
   };
   const pinned = types?.map(typeFacts) ?? named(FAMILY)?.flatMap(inFamily);
-  if (pinned) return { matches: pinned.filter(meets), isClosed: true };
+  if (pinned) {
+    const matches = pinned.filter(meets);
+    return { matches, hasMatch: (test = () => true) => matches.some(test), isClosed: true };
+  }
 
-  const all = instanceTable().allTypes();
-  const archs = named(MAKER)?.map((maker) => all.find(({ cpuManufacturer }) => cpuManufacturer === maker)?.arch);
+  const { allTypes, findType } = instanceTable();
+  const archs = named(MAKER)?.map((maker) => findType(({ cpuManufacturer }) => cpuManufacturer === maker)?.arch);
   const isWrongMaker = archs?.every((arch) => !mayMeet(conditions.get(ARCH) ?? [], arch)) ?? false;
-  return { matches: all.map(listedFacts).filter(meets), isClosed: isWrongMaker };
+  const first = findType((type) => meets(listedFacts(type)));
+  let matches: InstanceFacts[] | undefined;
+  const all = (): InstanceFacts[] => (matches ??= allTypes().map(listedFacts).filter(meets));
+  return {
+    get matches() {
+      return all();
+    },
+    hasMatch: (test = () => true) => first !== undefined && (test(listedFacts(first)) || all().some(test)),
+    isClosed: isWrongMaker,
+  };
 }
 
 function mayMeet(conditions: readonly Test[], value: ReturnType<InstanceFacts>): boolean {
@@ -184,7 +198,7 @@ export function culprits(conditions: Conditions): Condition[] {
   for (const key of conditions.keys()) {
     const without = new Map([...needed].filter(([other]) => other !== key));
     const choice = choiceOf(without);
-    if (choice.matches.length === 0 && choice.isClosed === isClosed) needed = without;
+    if (choice.isClosed === isClosed && !choice.hasMatch()) needed = without;
   }
   return [...needed.values()].flat();
 }

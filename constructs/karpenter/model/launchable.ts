@@ -1,7 +1,7 @@
 // What a NodePool can launch, as Karpenter's scheduler sees it.
 import type { EksFacts } from "../../aws/eks/facts";
 import { hasOlderInstanceStore, instanceTable, instanceType, type InstanceType } from "../../aws/instance-types";
-import { addressLimitedPods, ec2Machine, type NodeSettings } from "../../aws/instance-types/allocatable";
+import { addressLimitedPods, ec2Machines } from "../../aws/instance-types/allocatable";
 import { LIST_PRICES, volumesPrice, type RegionPrices, type Volume } from "../../aws/prices";
 import { getOrInsert, hasToken, isToken, known, valueAt, type AnyMap } from "../../core";
 import { amountOf, GIB, resourcesOf } from "../../kubernetes/quantity";
@@ -139,7 +139,9 @@ export function poolProvider(
     [replicas === 0 ? "replicas" : "limits.nodes", replicas === 0 || maxNodes === 0 ? () => false : undefined],
   ];
   const ownLabel = replicas === undefined ? label : (key: string) => onAnyNode(label(key));
-  const disks = volumesPrice(volumesOf(nodeClass, sizing.family));
+  // The table has no price for a Windows licence.
+  const disks = sizing.family.startsWith("Windows") ? undefined : volumesPrice(volumesOf(nodeClass, sizing.family));
+  const fee = isAutoMode(pool) ? LIST_PRICES.autoMode : 0;
   const provider: NodeProvider = {
     kind: "NodePool",
     name,
@@ -161,11 +163,7 @@ export function poolProvider(
     ignoresPreferences: settings.preferencePolicy === "Ignore",
     ignores: replicas === undefined ? (pod) => getOrInsert(ignored, pod, () => whyIgnored(pod)) : undefined,
     avoids: isExotic,
-    // The table has no price for a Windows licence.
-    surcharge: ({ onDemandPrice = 0 }) =>
-      disks === undefined || sizing.family.startsWith("Windows")
-        ? undefined
-        : disks + (isAutoMode(pool) ? onDemandPrice * LIST_PRICES.autoMode : 0),
+    surcharge: ({ onDemandPrice = 0 }) => (disks === undefined ? undefined : disks + onDemandPrice * fee),
     doubt: doubtAbout(nodeClass, capacityTypes),
     refuses: sizing.family.startsWith("Windows") ? refuseLinuxPod : undefined,
     otherMachines: (workload, term) =>
@@ -251,8 +249,9 @@ function requirementSteps(key: string, conditions: readonly Condition[], label: 
     const verdicts = new Map<string | undefined, boolean>([[undefined, allowsAbsence(conditions)]]);
     const keeps = (machine: Machine): boolean => {
       const value = label.of(machine);
-      if (!verdicts.has(value)) verdicts.set(value, allows([condition], value ?? ""));
-      return verdicts.get(value) === true;
+      let verdict = verdicts.get(value);
+      if (verdict === undefined) verdicts.set(value, (verdict = allows([condition], value ?? "")));
+      return verdict;
     };
     return [describe([condition]), keeps];
   });
@@ -267,8 +266,11 @@ function typeOf({ name }: Machine): InstanceType {
 function classSteps(nodeClass: NodeClassSpec, name: string): Step[] {
   const { networkInterfaces, connectionTracking } = nodeClass;
   const family = familyOf(nodeClass) ?? "Custom";
-  const runsImage = (machine: Machine): boolean =>
-    family.startsWith("Windows") ? machine.arch === "amd64" : family !== "AL2023" || !machine.name.startsWith("a1.");
+  const runsImage: Step[1] = family.startsWith("Windows")
+    ? ({ arch }) => arch === "amd64"
+    : family === "AL2023"
+      ? ({ name: type }) => !type.startsWith("a1.")
+      : undefined;
   const takesInterfaces = ({ networkCards = [], efaInterfaces }: InstanceType): boolean =>
     networkInterfaces === undefined ||
     (efaOnly(nodeClass).length <= efaInterfaces &&
@@ -304,16 +306,14 @@ function doubtAbout({ cpuOptions }: NodeClassSpec, capacityTypes: readonly strin
 
 /** A pool or a pod may name a type or a family that is newer than the table. */
 function unlistedTypes(own: Conditions, term: readonly LabelTests[]): string | undefined {
-  const testsOn = (key: string): Test[] => [
-    ...(own.get(key) ?? []),
-    ...(term.find((one) => one.key === key)?.tests ?? []),
-  ];
-  const named = (key: string): string[] =>
-    testsOn(key).flatMap(({ operator, values }) => (operator === "In" ? values : []));
-  if (named(FAMILY).every(instanceTable().isFamily) && named(INSTANCE_TYPE).every(instanceType)) return undefined;
+  const testsOn = (key: string): Test[] =>
+    ([] as Test[]).concat(own.get(key) ?? [], term.find((one) => one.key === key)?.tests ?? []);
+  const namesOnly = (key: string, isListed: (value: string) => unknown): boolean =>
+    testsOn(key).every(({ operator, values }) => operator !== "In" || values.every(isListed));
+  if (namesOnly(FAMILY, instanceTable().isFamily) && namesOnly(INSTANCE_TYPE, instanceType)) return undefined;
   const keys = [...own.keys(), ...term.map(({ key }) => key)].filter(isTypeLabel);
-  const { matches } = choiceOf(new Map(keys.map((key) => [key, testsOn(key)])));
-  return matches.some((facts) => facts(CPU) === undefined)
+  const { hasMatch } = choiceOf(new Map(keys.map((key) => [key, testsOn(key)])));
+  return hasMatch((facts) => facts(CPU) === undefined)
     ? `may launch instance types that Keelson's table of ${instanceTable().TABLE_DATE} lacks`
     : undefined;
 }
@@ -330,6 +330,19 @@ function unlistedStorage(
     term.every(({ key, tests }) => !isTypeLabel(key) || meets(tests, typeLabel(typeOf(machine), key)));
   const found = machines.find((machine) => hasOlderInstanceStore(typeOf(machine)) && lacksOnlyStorage(machine));
   return found && `may launch ${found.name}, whose instance store is not NVMe and has no size in Keelson's table`;
+}
+
+// Every pool asks about the same instance types.
+const typeLabels = new Map<string, MachineLabel>();
+
+function machineLabel(key: string): MachineLabel {
+  const values = new Map<string, string | undefined>();
+  const read = (machine: Machine): string | undefined => {
+    const value = typeLabel(typeOf(machine), key);
+    values.set(machine.name, value);
+    return value;
+  };
+  return { id: key, of: (machine) => values.get(machine.name) ?? read(machine) };
 }
 
 interface Reach extends Pick<NodeProvider, "zones" | "capacityTypes"> {
@@ -371,7 +384,7 @@ function labelsOf(name: string, pool: NodePoolSpec, nodeClass: NodeClassSpec, re
   ]);
 
   const find = (key: string): NodeLabel | MachineLabel => {
-    if (isTypeLabel(key)) return { id: key, of: (machine) => typeLabel(typeOf(machine), key) };
+    if (isTypeLabel(key)) return getOrInsert(typeLabels, key, () => machineLabel(key));
     const tests = conditions.get(key);
     if (tests === undefined)
       return commonLabel(key) ?? (String(nodeClass.userData).includes(key) ? UNKNOWN_LABEL : ABSENT);
@@ -424,30 +437,30 @@ const sized = new Map<RegionPrices | undefined, Map<string, Machine[]>>();
 
 function machinesOf(sizing: Sizing, prices?: RegionPrices): Machine[] {
   const bySizing = getOrInsert(sized, prices, () => new Map());
-  const types = instanceTable().allTypes();
   return getOrInsert(bySizing, JSON.stringify(sizing), () =>
-    cheapestFirst(types.map((type) => ec2Machine(type, settingsFor(type, sizing), prices))),
+    cheapestFirst(instanceTable().allTypes().map(machineMaker(sizing, prices))),
   );
 }
 
-function settingsFor(type: InstanceType, sizing: Sizing): NodeSettings {
-  const { family, kubelet, networkInterfaces, memoryOverhead, reservedInterfaces = 0 } = sizing;
-  const { podsPerCore, kubeReserved, systemReserved, evictionHard } = kubelet;
-  const isWindows = family.startsWith("Windows");
-  const efaOnDefaultCard = efaOnly(sizing).filter(({ networkCardIndex }) => networkCardIndex === 0).length;
-  const addressed = addressLimitedPods(type, Number(reservedInterfaces) + efaOnDefaultCard);
-  const limit = kubelet.maxPods ?? (isWindows ? 110 : Math.min(addressed, sizing.mostPods ?? Infinity));
-  const maxPods = podsPerCore && family !== "Bottlerocket" ? Math.min(limit, podsPerCore * type.cpu) : limit;
-  return {
-    kubeReserved,
-    systemReserved,
-    evictionHard,
-    maxPods,
-    reservedPods: isWindows || family === "Bottlerocket" ? maxPods : addressLimitedPods(type, efaOnDefaultCard),
-    disk: sizing.instanceStorePolicy && type.localNvmeGB ? type.localNvmeGB * 1e9 : diskOf(sizing),
-    efaInterfaces: networkInterfaces ? efaOnly(sizing).length : type.efaInterfaces,
-    isWindows,
-    memoryOverhead: memoryOverhead === undefined ? undefined : Number(memoryOverhead),
+function machineMaker(sizing: Sizing, prices?: RegionPrices): (type: InstanceType) => Machine {
+  const { family, kubelet, networkInterfaces, instanceStorePolicy, mostPods = Infinity } = sizing;
+  const { kubeReserved, systemReserved, evictionHard } = kubelet;
+  const [isWindows, isBottlerocket] = [family.startsWith("Windows"), family === "Bottlerocket"];
+  const memoryOverhead = sizing.memoryOverhead === undefined ? undefined : Number(sizing.memoryOverhead);
+  const machineOf = ec2Machines({ kubeReserved, systemReserved, evictionHard, isWindows, memoryOverhead }, prices);
+  const [efa, disk] = [efaOnly(sizing), diskOf(sizing)];
+  const efaOnDefaultCard = efa.filter(({ networkCardIndex }) => networkCardIndex === 0).length;
+  const unusedInterfaces = Number(sizing.reservedInterfaces ?? 0) + efaOnDefaultCard;
+  const podsPerCore = isBottlerocket ? undefined : kubelet.podsPerCore;
+  return (type) => {
+    const limit = kubelet.maxPods ?? (isWindows ? 110 : Math.min(addressLimitedPods(type, unusedInterfaces), mostPods));
+    const maxPods = podsPerCore ? Math.min(limit, podsPerCore * type.cpu) : limit;
+    return machineOf(type, {
+      maxPods,
+      reservedPods: isWindows || isBottlerocket ? maxPods : addressLimitedPods(type, efaOnDefaultCard),
+      disk: instanceStorePolicy && type.localNvmeGB ? type.localNvmeGB * 1e9 : disk,
+      efaInterfaces: networkInterfaces ? efa.length : type.efaInterfaces,
+    });
   };
 }
 

@@ -92,9 +92,9 @@ export const AUTO_MODE_EXPIRY = "336h";
  * of an Auto Mode class carry Karpenter's AWS labels in their own domain.
  */
 export function normalizeLabel(key: string, classGroup?: string): string {
+  if (classGroup !== AUTO_MODE_GROUP) return stableName(key);
   const [domain, name = ""] = key.split("/");
-  if (classGroup === AUTO_MODE_GROUP && domain === AUTO_MODE_GROUP && LABELS.has(awsLabel(name))) return awsLabel(name);
-  return stableName(key);
+  return domain === AUTO_MODE_GROUP && LABELS.has(awsLabel(name)) ? awsLabel(name) : stableName(key);
 }
 
 export { allows, describeTests as describe, isWholeNumber };
@@ -115,20 +115,29 @@ export interface Condition extends Test {
 
 /** The conditions whose key is known. Their values may hold tokens. */
 export function conditionsOf({ template }: NodePoolSpec): Condition[] {
-  const names = (written: string): Pick<Condition, "key" | "written"> => ({
-    key: normalizeLabel(written, template.spec.nodeClassRef.group),
-    written,
+  const keyOf = (written: string): string => normalizeLabel(written, template.spec.nodeClassRef.group);
+  const labels = Object.entries(template.metadata?.labels ?? {}).map(([written, value]): Condition => {
+    const path = ["template", "metadata", "labels", written];
+    const key = keyOf(written);
+    return { key, written, operator: "In", values: [value], path, keyPath: path, valuePath: () => path };
   });
-  const labels = Object.entries(template.metadata?.labels ?? {}).map(([key, value]): Condition => {
-    const path = ["template", "metadata", "labels", key];
-    return { ...names(key), operator: "In", values: [value], path, keyPath: path, valuePath: () => path };
-  });
-  const requirements = template.spec.requirements.map(({ key, operator, values = [], minValues }, index): Condition => {
-    const path = [...REQUIREMENTS, index];
-    const valuePath = (at: number): Path => [...path, "values", at];
-    const keyPath = [...path, "key"];
-    return { ...names(key), operator, values, minValues: known(minValues), path, keyPath, valuePath };
-  });
+  const requirements = template.spec.requirements.map(
+    ({ key: written, operator, values = [], minValues }, index): Condition => {
+      const path = [...REQUIREMENTS, index];
+      const valuePath = (at: number): Path => [...path, "values", at];
+      const key = keyOf(written);
+      return {
+        key,
+        written,
+        operator,
+        values,
+        minValues: known(minValues),
+        path,
+        keyPath: [...path, "key"],
+        valuePath,
+      };
+    },
+  );
   return [...labels, ...requirements].filter(({ key }) => !isToken(key));
 }
 

@@ -12,8 +12,8 @@ export const poolLaunchesNothing: Rule<InstalledSubject<Installable & { readonly
     for (const [name, pool] of Object.entries(self.karpenter.nodePools)) {
       const conditions = instanceConditions(pool);
       if (!conditions || !narrowsInstances(conditions)) continue;
-      const { matches, isClosed } = choiceOf(conditions);
-      if (!isClosed || matches.length === 0 || matches.some((facts) => facts(CPU) === undefined)) continue;
+      const { hasMatch, isClosed } = choiceOf(conditions);
+      if (!isClosed || !hasMatch() || hasMatch((facts) => facts(CPU) === undefined)) continue;
       const { machines, funnel = [], unknown } = self.nodes?.().find((one) => one.name === name) ?? {};
       if (machines?.length !== 0 || unknown || /^(limits|replicas|minValues|the launch)/.test(funnel.at(-1)?.by ?? ""))
         continue;

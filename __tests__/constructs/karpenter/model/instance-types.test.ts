@@ -29,6 +29,15 @@ test("a type has its devices, network limits and price", () => {
   expect(instanceType("m7g.large")).toMatchObject({ efaInterfaces: 0, gpu: undefined, onDemandPrice: 0.0816 });
 });
 
+test.each(["m7g", "m7g.large,arm64", "7g.large", ""])("%j, a part of a row, names no type", (name) => {
+  expect(instanceType(name)).toBeUndefined();
+});
+
+test("the first and the last row are found by name", () => {
+  const { allTypes, typeNames } = instanceTable();
+  expect([0, -1].map((at) => instanceType(typeNames().at(at)!))).toEqual([0, -1].map((at) => allTypes().at(at)));
+});
+
 test("upstream's two sources agree on every type's pod limit", () => {
   const limited = instanceTable()
     .allTypes()

@@ -17,7 +17,7 @@ import {
   type NodeProvider,
 } from "../../../kubernetes/scheduling/nodes";
 import { instanceType, type InstanceType } from "../../instance-types";
-import { addressLimitedPods, ec2Machine } from "../../instance-types/allocatable";
+import { addressLimitedPods, ec2Machines } from "../../instance-types/allocatable";
 import { volumesPrice, type RegionPrices } from "../../prices";
 import type { EksFacts } from "../facts";
 import { maxPodsOn } from "../networking/vpc-cni";
@@ -99,17 +99,9 @@ function machineOf(type: InstanceType, group: NodeGroupSpec, { addresses }: EksF
   // default for the type.
   const isOwn = group.ami !== undefined && !isWindows(group);
   const maxPods = isOwn ? (maxPodsOn(group.instanceTypes, addresses) ?? type.maxPods) : managed;
-  const machine = ec2Machine(
-    type,
-    {
-      maxPods,
-      reservedPods: maxPods,
-      disk: group.disk.size * GIB,
-      isWindows: isWindows(group),
-      efaInterfaces: group.efa ? efaCards(group.instanceTypes) : 0,
-    },
-    prices,
-  );
+  const efaInterfaces = group.efa ? efaCards(group.instanceTypes) : 0;
+  const size = { maxPods, reservedPods: maxPods, disk: group.disk.size * GIB, efaInterfaces };
+  const machine = ec2Machines({ isWindows: isWindows(group) }, prices)(type, size);
   // Karpenter goes by its estimate of the memory. Here the scheduler goes by the real node, which may have up to all of it.
   return { ...machine, memoryMargin: [0, type.memoryMiB * MIB - (machine.capacity.memory ?? 0)] };
 }

@@ -22,7 +22,7 @@ export const limitBelowOneNode: Rule<PoolSubject> = {
     for (const { resource, label, scale, least, unit, example } of RESOURCES) {
       const given = known(pool.limits?.[resource]);
       const limit = given === undefined ? undefined : amountOf(given);
-      if (!limit) continue;
+      if (!limit || choice?.hasMatch((facts) => isWithin(facts(label), scale, limit))) continue;
       const sizes = choice && valuesAmong(choice, label);
       const smallest = sizes?.length ? Math.min(...sizes.map(Number)) : least;
       if (limit >= smallest * scale) continue;
@@ -35,3 +35,7 @@ export const limitBelowOneNode: Rule<PoolSubject> = {
     }
   },
 };
+
+function isWithin(size: unknown, scale: number, limit: number): boolean {
+  return typeof size === "string" && Number(size) * scale <= limit;
+}

@@ -10,8 +10,8 @@ export const noInstanceType: Rule<PoolSubject> = {
   *check({ pool }) {
     const conditions = instanceConditions(pool);
     if (conditions === undefined || !narrowsInstances(conditions)) return;
-    const { matches, isClosed } = choiceOf(conditions);
-    if (matches.length > 0 || !isClosed) return;
+    const { hasMatch, isClosed } = choiceOf(conditions);
+    if (!isClosed || hasMatch()) return;
     yield {
       path: REQUIREMENTS,
       message: `No instance type meets ${describe(culprits(conditions))}, so this pool would never launch a node.`,

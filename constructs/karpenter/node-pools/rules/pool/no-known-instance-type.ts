@@ -11,8 +11,8 @@ export const noKnownInstanceType: Rule<PoolSubject> = {
   *check({ pool }) {
     const conditions = instanceConditions(pool);
     if (conditions === undefined || !narrowsInstances(conditions)) return;
-    const { matches, isClosed } = choiceOf(conditions);
-    if (matches.length > 0 || isClosed) return;
+    const { hasMatch, isClosed } = choiceOf(conditions);
+    if (isClosed || hasMatch()) return;
     yield {
       path: REQUIREMENTS,
       message: `No instance type known on ${instanceTable().TABLE_DATE} meets ${describe(culprits(conditions))}, so this pool may never launch a node.`,
