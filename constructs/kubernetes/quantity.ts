@@ -26,23 +26,32 @@ export function resourcesOf(quantities: Readonly<Record<string, string | number>
 
 /** Combines amounts resource by resource. One that is missing counts as 0. */
 export function combine(all: readonly Resources[], operation = (a: number, b: number): number => a + b): Resources {
-  const result = { ...all[0] };
-  for (const resources of all.slice(1)) {
-    for (const [resource, amount] of Object.entries(resources))
-      result[resource] = operation(result[resource] ?? 0, amount);
+  // A spread would give each result a hidden class of its own once it gains a key, which slows all that read it.
+  const result: Record<string, number> = Object.assign({}, all[0]);
+  for (let index = 1; index < all.length; index++) {
+    const resources = all[index] as Resources;
+    for (const resource in resources)
+      result[resource] = operation(result[resource] ?? 0, resources[resource] as number);
   }
   return result;
 }
 
 export function subtract(from: Resources, ...parts: readonly Resources[]): Resources {
-  return combine([from, ...parts], (a, b) => a - b);
+  return combine([from].concat(parts), (a, b) => a - b);
 }
+
+const UNITS = [
+  { unit: "Gi", size: GIB },
+  { unit: "Mi", size: MIB },
+  { unit: "G", size: 1e9 },
+  { unit: "M", size: 1e6 },
+  { unit: "Ki", size: 1024 },
+];
 
 /** An amount as a Kubernetes quantity: `1930m`, `6844Mi`. */
 export function formatAmount(resource: string, amount: number): string {
   if (resource === "cpu") return amount % 1000 === 0 ? String(amount / 1000) : `${amount}m`;
   if (amount === 0 || !/^(memory|ephemeral-storage|hugepages-.*)$/.test(resource)) return String(amount);
-  const units = { Gi: GIB, Mi: MIB, G: 1e9, M: 1e6, Ki: 1024 };
-  const [unit = "", size = 1] = Object.entries(units).find(([, one]) => amount % one === 0) ?? [];
-  return `${amount / size}${unit}`;
+  const whole = UNITS.find(({ size }) => amount % size === 0);
+  return whole ? `${amount / whole.size}${whole.unit}` : String(amount);
 }

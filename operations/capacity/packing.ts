@@ -132,12 +132,10 @@ export function describePacking(
             zone: all[index]?.offer.zone,
             utilization: utilization(requested[index] ?? {}),
             pods: load.map(({ workload, count, requests }) => ({
-              ...{
-                workload: workloadTitle(workload),
-                count,
-                cpu: share("cpu", requests),
-                memory: share("memory", requests),
-              },
+              workload: workloadTitle(workload),
+              count,
+              cpu: share("cpu", requests),
+              memory: share("memory", requests),
               isDaemonSet: workload.kind === "DaemonSet" || undefined,
             })),
           })),

@@ -100,9 +100,18 @@ function describeVerdict(cluster: string, workload: FoundWorkload, verdict: Sche
   const { schedulable = null, why, fits } = verdict;
   const [best] = fits;
   return {
-    ...{ cluster, kind, name, namespace, part, file, line, replicas },
+    cluster,
+    kind,
+    name,
+    namespace,
+    part,
+    file,
+    line,
+    replicas,
     maxReplicas: Number.isFinite(maxReplicas) ? maxReplicas : null,
-    ...{ requests: quantities(requests), schedulable, why },
+    requests: quantities(requests),
+    schedulable,
+    why,
     pools: fits.map(({ provider }) => provider.name),
     cheapest: best && {
       pool: best.provider.name,

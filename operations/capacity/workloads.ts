@@ -49,10 +49,9 @@ export function readWorkloads(paths: readonly string[]): FoundWorkload[] {
   };
   const read = findWorkloads(given.map(({ object }) => object));
   problems.push(...read.problems.map((one) => ({ ...one, ...placeOf(one.path), path: one.path.slice(1) })));
-  const workloads = read.workloads.map(({ workload, index, path }) => ({
-    ...workload,
-    ...placeOf([index, ...(workload.part ? path : [])]),
-  }));
+  const workloads = read.workloads.map(({ workload, index, path }) =>
+    Object.assign(workload, placeOf([index, ...(workload.part ? path : [])])),
+  );
   if (problems.length > 0) throw new KeelsonError(problems);
   if (workloads.length > 0) return workloads;
   throw refusal(

@@ -77,13 +77,21 @@ const MATCHES_KEPT = 64;
 interface Needs {
   readonly cpu: number;
   readonly memory: number;
-  readonly all: readonly (readonly [resource: string, amount: number])[];
+  readonly pods: number;
+  readonly all: readonly Need[];
+  /** All but those three. */
+  readonly others: readonly Need[];
+}
+
+interface Need {
+  readonly resource: string;
+  readonly amount: number;
 }
 
 /** What all providers of a cluster share, as their machines and their pods' selectors are mostly the same. */
 export class SharedCaches {
   readonly verdicts = new Map<string, Map<string, boolean>>();
-  /** By the DaemonSets on them. */
+  /** By the DaemonSets that may run on them, and what those ask of a machine. */
   readonly nodes = new Map<string, Map<Machine, Node>>();
 }
 
@@ -118,19 +126,21 @@ export class Candidates {
     this.doubtful = matched
       .map(({ daemon }) => daemon)
       .filter((daemon) => !this.daemons.some((one) => one.daemon === daemon));
+    const asked = this.daemons.map(({ daemon, admissions }) => [
+      daemonSets.indexOf(daemon),
+      admissions.map(selectorOf),
+    ]);
+    const nodes = getOrInsert(shared.nodes, JSON.stringify(asked), () => new Map());
+    const loads = new Map<string, Load>();
     const choosy = this.daemons.filter(({ admissions }) => admissions.every(({ onMachines }) => onMachines.length > 0));
-    const loads = new Map<string, { load: Load; nodes: Map<Machine, Node> }>();
-    const loadOn = (machine: Machine): { load: Load; nodes: Map<Machine, Node> } => {
-      const load = loadOf(this.daemons.filter((one) => runsOn(machine, one)));
-      const id = load.daemonSets.map((one) => daemonSets.indexOf(one)).join();
-      return { load, nodes: getOrInsert(shared.nodes, id, () => new Map()) };
+    const nodeFor = (machine: Machine): Node => {
+      const id = choosy.map((daemon) => runsOn(machine, daemon)).join();
+      const load = getOrInsert(loads, id, () => loadOf(this.daemons.filter((one) => runsOn(machine, one))));
+      const node = nodeOf(machine, load);
+      nodes.set(machine, node);
+      return node;
     };
-    this.nodes = provider.machines.map((machine) => {
-      let id = "";
-      for (const daemon of choosy) id += runsOn(machine, daemon) ? "+" : "-";
-      const { load, nodes } = loads.get(id) ?? getOrInsert(loads, id, () => loadOn(machine));
-      return nodes.get(machine) ?? getOrInsert(nodes, machine, () => nodeOf(machine, load));
-    });
+    this.nodes = provider.machines.map((machine) => nodes.get(machine) ?? nodeFor(machine));
   }
 
   try(workload: Workload, term: readonly LabelTests[]): Outcome {
@@ -141,16 +151,9 @@ export class Candidates {
 
     const needs = needsOf(workload);
     const fit = this.cheapest(needs, admission);
-    if (fit === undefined) {
-      const doubt = provider.otherMachines?.(workload, term) ?? this.closeCall(needs, admission);
-      return doubt ? { doubt } : { refusal: () => this.whyNoMachine(needs, admission) };
-    }
-    if (provider.minValues?.size) {
-      const options = this.matching(admission).nodes.filter((node) => holds(node, needs, admission));
-      const lack = this.lackOfTypes(options);
-      const failure = lack ?? this.whyNoLaunch(options, admission, zonesAsked(workload, term, admission));
-      if (failure) return { refusal: () => failure, isFinal: lack === undefined };
-    }
+    if (fit === undefined) return this.withoutFit(workload, term, admission);
+    const failure = provider.minValues?.size && this.belowMinValues(workload, term, admission);
+    if (failure) return failure;
     const doubt =
       admission.doubt ??
       provider.doubt ??
@@ -179,8 +182,7 @@ export class Candidates {
 
   /** Those of these nodes whose machines pass a pod's tests of one label. */
   passing(nodes: readonly Node[], label: MachineLabel, wanted: LabelTests): Node[] {
-    const tests = this.machineTests(label, wanted);
-    return nodes.filter(({ machine }) => passes(machine, tests));
+    return nodesPassing(nodes, this.machineTests(label, wanted));
   }
 
   /** Karpenter leaves room for every DaemonSet that a node may get. Once launched, it has only those that match it. */
@@ -239,9 +241,22 @@ export class Candidates {
       .map((node) => {
         const { machine } = node;
         const more = (resource: string): number => (resource === "memory" ? (machine.memoryMargin?.[1] ?? 0) : 0);
-        const counts = needs.all.map(([resource, amount]) => (room(node, resource) + more(resource)) / amount);
+        const counts = needs.all.map(({ resource, amount }) => (room(node, resource) + more(resource)) / amount);
         return { machine, pods: Math.floor(Math.min(...counts)) };
       });
+  }
+
+  private withoutFit(workload: Workload, term: readonly LabelTests[], admission: Admission): Outcome {
+    const needs = needsOf(workload);
+    const doubt = this.provider.otherMachines?.(workload, term) ?? this.closeCall(needs, admission);
+    return doubt ? { doubt } : { refusal: () => this.whyNoMachine(needs, admission) };
+  }
+
+  private belowMinValues(workload: Workload, term: readonly LabelTests[], admission: Admission): Outcome | undefined {
+    const options = holding(this.matching(admission).nodes, workload.requests, admission);
+    const lack = this.lackOfTypes(options);
+    const failure = lack ?? this.whyNoLaunch(options, admission, zonesAsked(workload, term, admission));
+    return failure ? { refusal: () => failure, isFinal: lack === undefined } : undefined;
   }
 
   private admissionsOf(workload: Workload): Admission[] {
@@ -252,7 +267,7 @@ export class Candidates {
     const { provider } = this;
     const refusal = provider.refuses?.(workload);
     if (refusal) return () => refusal;
-    const [taint] = untolerated(provider, workload);
+    const taint = untolerated(provider, workload)[0];
     if (taint) {
       const { key, value, effect } = taint;
       return () => `has the taint ${key}${value ? `=${value}` : ""}:${effect}, which the pod does not tolerate`;
@@ -296,12 +311,12 @@ export class Candidates {
     return (admission.matching ??= this.matchingOf(admission));
   }
 
-  private matchingOf({ onMachines }: Admission): Matching {
-    const id = onMachines.map(({ label, id: tests }) => label.id + tests).join();
+  private matchingOf(admission: Admission): Matching {
+    const id = selectorOf(admission);
     let found = this.matches.get(id);
     if (found === undefined) {
       if (this.matches.size >= MATCHES_KEPT) this.matches.clear();
-      const nodes = this.nodes.filter(({ machine }) => passesAll(machine, onMachines));
+      const nodes = admission.onMachines.reduce(nodesPassing, this.nodes);
       this.matches.set(
         id,
         (found = { nodes, mostCpu: runningMost(nodes, "cpu"), mostMemory: runningMost(nodes, "memory") }),
@@ -319,8 +334,8 @@ export class Candidates {
       const node = nodes[index] as Node;
       const { machine } = node;
       if (best && lowestPrice(machine) >= bestPrice) break;
-      if (!holds(node, needs, admission)) continue;
-      const offer = offerOf(machine, admission) ?? {};
+      const offer = hasRoom(node, needs) && offerOf(machine, admission);
+      if (!offer) continue;
       const price = offer.price ?? Number.MAX_VALUE;
       if (price >= bestPrice) continue;
       best = { provider: this.provider, machine, offer, zones: admission.zones };
@@ -358,11 +373,14 @@ export class Candidates {
 
   /** Which of a pod's tests leaves no machine, and what the machines before it have instead. */
   private firstUnmet({ onMachines }: Admission): [index: number, shown: string] {
-    const passing = (count: number): Node[] =>
-      this.nodes.filter(({ machine }) => passesAll(machine, onMachines.slice(0, count)));
-    const index = onMachines.findIndex((_, at) => passing(at + 1).length === 0);
-    const left = passing(index);
-    const values = left.flatMap(({ machine }) => onMachines[index]?.label.of(machine) ?? []);
+    let [index, left] = [0, this.nodes];
+    for (; index < onMachines.length - 1; index++) {
+      const passing = nodesPassing(left, onMachines[index] as MachineTests);
+      if (passing.length === 0) break;
+      left = passing;
+    }
+    const { label } = onMachines[index] as MachineTests;
+    const values = left.map(({ machine }) => label.of(machine)).filter((value) => value !== undefined);
     const among = left.length < this.nodes.length ? " where the rest matches" : "";
     return [index, `${values.length > 0 ? some(values) : "no such label"}${among}`];
   }
@@ -382,7 +400,7 @@ export class Candidates {
     if (left.length === 0)
       return "has no matching instance type on offer in the zones and capacity types that the pod allows";
 
-    for (const [resource, amount] of needs.all) {
+    for (const { resource, amount } of needs.all) {
       const has = (node: Node): number =>
         resource === "cpu" || resource === "memory" ? node[resource] : room(node, resource);
       const largest = left.reduce((best, one) => (has(one) > has(best) ? one : best));
@@ -453,7 +471,8 @@ function runningMost(nodes: readonly Node[], resource: "cpu" | "memory"): number
 
 /** The first place in a rising list at which it reaches an amount, or its length. */
 function firstReaching(rising: readonly number[], amount: number): number {
-  let [low, high] = [0, rising.length];
+  let low = 0;
+  let high = rising.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if ((rising[middle] as number) < amount) low = middle + 1;
@@ -471,29 +490,56 @@ function idOf(term: readonly LabelTests[]): string {
 const needed = new WeakMap<Resources, Needs>();
 
 function needsOf({ requests }: Pick<Workload, "requests">): Needs {
-  const needs = needed.get(requests) ?? {
-    cpu: requests.cpu ?? 0,
-    memory: requests.memory ?? 0,
-    all: Object.entries(requests),
-  };
-  needed.set(requests, needs);
-  return needs;
+  return needed.get(requests) ?? getOrInsert(needed, requests, () => listNeeds(requests));
 }
 
-export function room({ machine, taken }: Node, resource: string): number {
+function listNeeds(requests: Resources): Needs {
+  const { cpu = 0, memory = 0, pods = 0 } = requests;
+  const all = Object.keys(requests).map((resource) => ({ resource, amount: requests[resource] as number }));
+  return { cpu, memory, pods, all, others: all.filter(({ resource }) => !/^(cpu|memory|pods)$/.test(resource)) };
+}
+
+/** Those of these nodes that have room for some requests, and are on offer. */
+export function holding(nodes: readonly Node[], requests: Resources, reach: Reach): Node[] {
+  const needs = listNeeds(requests);
+  return nodes.filter(
+    (node) => hasRoom(node, needs) && (node.machine.offers === undefined || offerOf(node.machine, reach) !== undefined),
+  );
+}
+
+function room({ machine, taken }: Node, resource: string): number {
   return (machine.allocatable[resource] ?? 0) - (taken[resource] ?? 0);
 }
 
 /** `margin` is added to the node's memory. Without it, the worst case counts. */
-function holds(node: Node, needs: Needs, admission: Admission, margin?: number): boolean {
-  if (needs.cpu > node.cpu) return false;
-  const { machine } = node;
-  if (needs.memory > node.memory + (margin ?? -(machine.memoryMargin?.[0] ?? 0))) return false;
+function hasRoom(node: Node, needs: Needs, margin?: number): boolean {
   return (
-    passesAll(machine, admission.onMachines) &&
-    needs.all.every(([resource, amount]) => resource === "memory" || amount <= room(node, resource)) &&
-    offerOf(machine, admission) !== undefined
+    needs.cpu <= node.cpu &&
+    needs.memory <= (margin === undefined ? node.sureMemory : node.memory + margin) &&
+    needs.pods <= node.pods &&
+    (needs.others.length === 0 || hasOthers(node, needs))
   );
+}
+
+function hasOthers(node: Node, { others }: Needs): boolean {
+  return others.every(({ resource, amount }) => amount <= room(node, resource));
+}
+
+function holds(node: Node, needs: Needs, admission: Admission, margin?: number): boolean {
+  return (
+    hasRoom(node, needs, margin) &&
+    passesAll(node.machine, admission.onMachines) &&
+    offerOf(node.machine, admission) !== undefined
+  );
+}
+
+/** The same for all admissions that ask the same of a machine. */
+function selectorOf({ onMachines }: Admission): string {
+  return onMachines.map(({ label, id }) => label.id + id).join();
+}
+
+function nodesPassing(nodes: readonly Node[], tests: MachineTests): Node[] {
+  return nodes.filter(({ machine }) => passes(machine, tests));
 }
 
 function passes(machine: Machine, { label, tests, verdicts }: MachineTests): boolean {
@@ -507,8 +553,7 @@ function runsOn(machine: Machine, { admissions }: { readonly admissions: readonl
 }
 
 function passesAll(machine: Machine, all: readonly MachineTests[]): boolean {
-  for (const one of all) if (!passes(machine, one)) return false;
-  return true;
+  return all.every((tests) => passes(machine, tests));
 }
 
 function mismatch({ tests }: LabelTests, shown: string): string {

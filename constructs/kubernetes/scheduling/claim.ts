@@ -1,7 +1,7 @@
 // A node that pods are being added to. As in Karpenter's NodeClaim, each pod narrows the machines and zones that it may
 // have.
 import { combine, type Resources } from "../quantity";
-import { room, type Candidates, type Node } from "./candidates";
+import { holding, type Candidates, type Node } from "./candidates";
 import { HOSTNAME, meets, ZONE } from "./labels";
 import { lowestPrice, offerOf, type NodeProvider, type Offer } from "./nodes";
 import type { Constraint } from "./topology";
@@ -85,23 +85,13 @@ export class NodeClaim {
     if (shape === undefined) return "never";
 
     const requested = combine([this.requested, requests]);
-    const { cpu = 0, memory = 0, pods = 0 } = requested;
-    const others = Object.entries(requested).filter(([resource]) => !/^(cpu|memory|pods)$/.test(resource));
-    const reach = this.reachOf(shape);
-    const options = shape.options.filter(
-      (node) =>
-        cpu <= node.cpu &&
-        memory <= node.sureMemory &&
-        pods <= node.pods &&
-        (others.length === 0 || others.every(([resource, amount]) => amount <= room(node, resource))) &&
-        (node.machine.offers === undefined || offerOf(node.machine, reach) !== undefined),
-    );
+    const options = holding(shape.options, requested, this.reachOf(shape));
     if (options.length === 0 || (!this.offer && this.candidates.lackOfTypes(options))) return "never";
 
     this.requested = requested;
     this.pods.set(workload, (this.pods.get(workload) ?? 0) + 1);
     if (hostPorts.length > 0) this.hostPorts = [...this.hostPorts, ...hostPorts];
-    this.reshape({ ...shape, options });
+    this.reshape({ options, zones: shape.zones, capacityTypes: shape.capacityTypes, tests: shape.tests });
     return "added";
   }
 
@@ -165,7 +155,7 @@ export class NodeClaim {
     this.offer = offer;
     const [zone = "", capacityType = ""] = [offer.zone, offer.capacityType];
     const options = [this.candidates.launched(node, provider.zones && zone, capacityType)];
-    this.reshape({ ...this.shape, options, zones: [zone], capacityTypes: [capacityType] });
+    this.reshape({ options, zones: [zone], capacityTypes: [capacityType], tests: this.shape.tests });
   }
 
   /** The same launched node without its pods. */
@@ -178,7 +168,9 @@ export class NodeClaim {
 
   private reshape(shape: Shape): void {
     this.shape = shape;
-    let [cpu, memory, pods] = [0, 0, 0];
+    let cpu = 0;
+    let memory = 0;
+    let pods = 0;
     for (const node of shape.options) {
       if (node.cpu > cpu) cpu = node.cpu;
       if (node.sureMemory > memory) memory = node.sureMemory;
@@ -207,21 +199,23 @@ export class NodeClaim {
   }
 
   private pinned(shape: Shape, key: string, values: readonly string[]): Shape | undefined {
-    if (key === ZONE) return { ...shape, zones: values };
+    if (key === ZONE)
+      return { options: shape.options, zones: values, capacityTypes: shape.capacityTypes, tests: shape.tests };
     const [wanted] = byLabel([{ written: key, operator: "In", values, source: "topology spread" }]) as [LabelTests];
     return this.restricted(shape, wanted);
   }
 
   private restricted(shape: Shape, wanted: LabelTests): Shape | undefined {
     const { provider } = this.candidates;
-    const [{ key }, tests] = [wanted, [...shape.tests, wanted]];
+    const { key } = wanted;
+    const tests = shape.tests.concat(wanted);
     const left = (values: readonly string[]): string[] => values.filter((value) => meets(wanted.tests, value));
     const label = provider.label(key);
     const next = {
-      tests,
       options: "of" in label ? this.candidates.passing(shape.options, label, wanted) : shape.options,
       zones: key === ZONE && provider.zones ? left(shape.zones) : shape.zones,
       capacityTypes: key === provider.capacityTypeLabel ? left(shape.capacityTypes) : shape.capacityTypes,
+      tests,
     };
     const isMet =
       "of" in label || label.meets(tests.filter((one) => one.key === key).flatMap((one) => one.tests)) !== false;

@@ -35,7 +35,8 @@ export function allows(tests: readonly Test[], value: string): boolean {
   return tests.every(({ operator, values }) => {
     if (operator === "In" || operator === "NotIn") return values.includes(value) === (operator === "In");
     if (operator === "Exists" || operator === "DoesNotExist") return operator === "Exists";
-    const [amount, bound] = [isWholeNumber(value) ? Number(value) : NaN, Number(values[0])];
+    const amount = isWholeNumber(value) ? Number(value) : NaN;
+    const bound = Number(values[0]);
     return { Gt: amount > bound, Lt: amount < bound, Gte: amount >= bound, Lte: amount <= bound }[operator];
   });
 }

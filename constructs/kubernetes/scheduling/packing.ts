@@ -1,7 +1,7 @@
 // Packs workloads onto a cluster's nodes. Pods take the nodes that are there, then Karpenter launches more as its
 // `Scheduler.Solve` does, and then the cluster autoscaler grows the groups.
-import { getOrInsert } from "../../core";
-import { subtract, type Resources } from "../quantity";
+import { getOrInsert, mapValues } from "../../core";
+import type { Resources } from "../quantity";
 import { mostOf, untolerated, type Candidates, type Node } from "./candidates";
 import { NodeClaim } from "./claim";
 import { HOSTNAME, meets, ZONE } from "./labels";
@@ -54,6 +54,47 @@ export function pack(
   return new Packer(all, [...first, ...workloads]).run(new Set(first));
 }
 
+/** Where the pods of one workload may still go, in one attempt. */
+class Search {
+  readonly order: Order;
+  nodes: NodeClaim[] = [];
+  claims: NodeClaim[] = [];
+  constraints: readonly Constraint[] = [];
+  /** The sources that may yet give a node, once one is needed. */
+  open: Set<Candidates> | undefined = undefined;
+  private readonly verdicts = new Map<Candidates, boolean>();
+
+  constructor(
+    readonly workload: Workload,
+    private readonly attempt: Attempt,
+    readonly actor: Actor,
+    readonly sources: readonly Candidates[],
+  ) {
+    this.order = actor === "karpenter" ? firstNameLast : emptiestLast;
+  }
+
+  admits(candidates: Candidates): boolean {
+    const { term, heedsSoftTaints } = this.attempt;
+    let verdict = this.verdicts.get(candidates);
+    if (verdict === undefined)
+      this.verdicts.set(candidates, (verdict = candidates.admits(this.workload, term, heedsSoftTaints)));
+    return verdict;
+  }
+
+  queueOf(all: readonly NodeClaim[], order: Order): NodeClaim[] {
+    return all.filter((claim) => claim.mayHold(this.workload.requests) && this.isOpen(claim)).sort(order);
+  }
+
+  addTo(claim: NodeClaim): ReturnType<NodeClaim["add"]> {
+    return claim.add(this.workload, this.attempt.term, this.constraints);
+  }
+
+  private isOpen({ offer, candidates }: NodeClaim): boolean {
+    const { term, heedsSoftTaints } = this.attempt;
+    return offer ? candidates.admits(this.workload, term, heedsSoftTaints, false) : this.admits(candidates);
+  }
+}
+
 class Packer {
   private pending: Map<Workload, number>;
   private topology: Topology;
@@ -64,6 +105,7 @@ class Packer {
   private claims: NodeClaim[] = [];
   /** What each provider's limits leave, with its number of `nodes`. */
   private readonly remaining = new Map<Candidates, Resources>();
+  private poolsWithRoom: readonly Candidates[] | undefined = undefined;
   /** Caches the machines that fit within each entry of `remaining`. */
   private readonly allowed = new WeakMap<Resources, readonly Node[]>();
   private readonly crowding = new Map<string, number>();
@@ -87,7 +129,7 @@ class Packer {
       .sort((a, b) => byWeight(a.provider, b.provider));
     for (const candidates of all) {
       const { limits, maxNodes = Infinity } = candidates.provider;
-      this.remaining.set(candidates, { ...limits, nodes: maxNodes });
+      this.remaining.set(candidates, Object.assign({}, limits, { nodes: maxNodes }));
     }
   }
 
@@ -172,7 +214,7 @@ class Packer {
     }
     if (actor !== "karpenter") return this.placed > before;
 
-    for (const [candidates, left] of limits) this.remaining.set(candidates, left);
+    for (const [candidates, left] of limits) this.setRemaining(candidates, left);
     const { claims } = this;
     this.claims = [];
     for (const claim of claims) {
@@ -195,56 +237,53 @@ class Packer {
     const sources = this.sourcesFor(workload, actor);
     if (left === 0 || workload.unread || (actor !== "scheduler" && sources.length === 0)) return;
     for (const attempt of attemptsOf(workload, actor, sources[0]?.provider.ignoresPreferences)) {
-      const verdicts = new Map<Candidates, boolean>();
-      const admits = (candidates: Candidates): boolean =>
-        getOrInsert(verdicts, candidates, () => candidates.admits(workload, attempt.term, attempt.heedsSoftTaints));
-      const isOpen = (claim: NodeClaim): boolean =>
-        claim.mayHold(workload.requests) &&
-        (claim.offer
-          ? claim.candidates.admits(workload, attempt.term, attempt.heedsSoftTaints, false)
-          : admits(claim.candidates));
-      const queueOf = (all: readonly NodeClaim[], order: Order): NodeClaim[] => all.filter(isOpen).sort(order);
-      const order = actor === "karpenter" ? firstNameLast : emptiestLast;
-      const [nodes, claims] = [queueOf(this.nodes, order), queueOf(this.claims, emptiestLast)];
-      const constraints = this.topology.constraints(workload, attempt.rules, (rule) =>
-        this.domainsOf(rule, workload, attempt, actor, actor === "karpenter" ? this.pools : sources.filter(admits)),
-      );
-      const open = new Set(sources);
-      const add = (claim: NodeClaim): ReturnType<NodeClaim["add"]> => claim.add(workload, attempt.term, constraints);
-      const addNew = (): NodeClaim | undefined => {
-        for (const candidates of open) {
-          const claim = admits(candidates) ? this.claimOn(candidates) : undefined;
-          const outcome = claim?.options.length ? add(claim) : "never";
-          if (outcome === "never" && !constraints.some(isFickle)) open.delete(candidates);
-          if (claim === undefined || outcome !== "added") continue;
-          claim.turn = ++this.named;
-          if (actor === "karpenter") this.reserve(claim);
-          else this.launch(claim);
-          enqueue(actor === "karpenter" ? claims : nodes, claim, emptiestLast);
-          return claim;
-        }
-        return undefined;
-      };
-      for (; left > 0 && !this.isCut; left--, this.placed++) {
-        const claim = this.addToAny(nodes, order, add) ?? this.addToAny(claims, emptiestLast, add) ?? addNew();
-        if (claim === undefined) break;
-        this.topology.record(workload, (key) => claim.settle(key));
-      }
+      const search = this.searchFor(workload, attempt, actor, sources);
+      while (left > 0 && !this.isCut && this.placeOne(search)) left--;
       if (left === 0) break;
     }
     if (left > 0) this.pending.set(workload, left);
     else this.pending.delete(workload);
   }
 
+  private searchFor(workload: Workload, attempt: Attempt, actor: Actor, sources: readonly Candidates[]): Search {
+    const search = new Search(workload, attempt, actor, sources);
+    search.nodes = search.queueOf(this.nodes, search.order);
+    search.claims = search.queueOf(this.claims, emptiestLast);
+    search.constraints = this.topology.constraints(workload, attempt.rules, (rule) => {
+      const counted = actor === "karpenter" ? this.pools : sources.filter((one) => search.admits(one));
+      return this.domainsOf(rule, workload, attempt, actor, counted);
+    });
+    return search;
+  }
+
+  private placeOne(search: Search): boolean {
+    const claim =
+      this.addToAny(search, search.nodes, search.order) ??
+      this.addToAny(search, search.claims, emptiestLast) ??
+      this.addToNew(search);
+    if (claim === undefined) return false;
+    this.topology.record(search.workload, (key) => claim.settle(key));
+    this.placed++;
+    return true;
+  }
+
   /** Where new nodes may come from, in the order in which they are tried. */
-  private sourcesFor(workload: Workload, actor: Actor): Candidates[] {
-    const hasRoom = (candidates: Candidates): boolean =>
-      candidates.nodes.length > 0 && (this.remaining.get(candidates)?.nodes ?? 0) > 0;
-    if (actor === "scheduler" || (actor === "karpenter" && this.stranded.has(workload))) return [];
-    if (actor === "karpenter") {
-      const [pool] = this.pools;
-      return pool?.provider.ignores?.(workload) ? [] : this.pools.filter(hasRoom);
-    }
+  private sourcesFor(workload: Workload, actor: Actor): readonly Candidates[] {
+    if (actor === "autoscaler") return this.groupsFor(workload);
+    if (actor === "scheduler" || this.stranded.has(workload) || this.pools[0]?.provider.ignores?.(workload)) return [];
+    return (this.poolsWithRoom ??= this.pools.filter((pool) => this.hasRoom(pool)));
+  }
+
+  private hasRoom(candidates: Candidates): boolean {
+    return candidates.nodes.length > 0 && (this.remaining.get(candidates)?.nodes ?? 0) > 0;
+  }
+
+  private setRemaining(candidates: Candidates, left: Resources): void {
+    this.remaining.set(candidates, left);
+    this.poolsWithRoom = undefined;
+  }
+
+  private groupsFor(workload: Workload): Candidates[] {
     // The autoscalers' expanders differ. This one picks the group that runs the pending pods at the lowest cost.
     const costOf = (candidates: Candidates): number => {
       const [{ machine, pods } = { machine: undefined, pods: 1 }] = candidates.fitting(workload);
@@ -252,21 +291,17 @@ class Packer {
       return (price ?? Number.MAX_VALUE) * Math.ceil((this.pending.get(workload) ?? 0) / (workload.onePer ? 1 : pods));
     };
     return this.all
-      .filter((candidates) => !candidates.provider.launchesToFit && hasRoom(candidates))
+      .filter((candidates) => !candidates.provider.launchesToFit && this.hasRoom(candidates))
       .map((candidates) => ({ candidates, cost: costOf(candidates) }))
       .sort((a, b) => a.cost - b.cost)
       .map(({ candidates }) => candidates);
   }
 
   /** Adds a pod to the first claim that takes it. Claims that can never take such a pod are removed from the queue. */
-  private addToAny(
-    queue: NodeClaim[],
-    order: Order,
-    add: (claim: NodeClaim) => ReturnType<NodeClaim["add"]>,
-  ): NodeClaim | undefined {
+  private addToAny(search: Search, queue: NodeClaim[], order: Order): NodeClaim | undefined {
     for (let index = queue.length - 1; index >= 0; index--) {
       const claim = queue[index] as NodeClaim;
-      const outcome = add(claim);
+      const outcome = search.addTo(claim);
       if (outcome === "for now") continue;
       queue.splice(index, 1);
       if (outcome === "never") continue;
@@ -277,18 +312,29 @@ class Packer {
     return undefined;
   }
 
+  /** Adds a pod to a new claim of the first source that takes it. */
+  private addToNew(search: Search): NodeClaim | undefined {
+    const { actor, constraints } = search;
+    const open = (search.open ??= new Set(search.sources));
+    for (const candidates of open) {
+      const claim = search.admits(candidates) ? this.claimOn(candidates) : undefined;
+      const outcome = claim?.options.length ? search.addTo(claim) : "never";
+      if (outcome === "never" && !constraints.some(isFickle)) open.delete(candidates);
+      if (claim === undefined || outcome !== "added") continue;
+      claim.turn = ++this.named;
+      if (actor === "karpenter") this.reserve(claim);
+      else this.launch(claim);
+      enqueue(actor === "karpenter" ? search.claims : search.nodes, claim, emptiestLast);
+      return claim;
+    }
+    return undefined;
+  }
+
   /** An empty claim within what the provider's limits leave. A group launches the first of its types. */
   private claimOn(candidates: Candidates): NodeClaim {
-    const { zones = this.zones, usualMachine } = candidates.provider;
+    const { zones = this.zones } = candidates.provider;
     const left = this.remaining.get(candidates) ?? {};
-    const { nodes = 0, ...limits } = left;
-    const within = candidates.allowsAny(limits, 1) ? [] : Object.entries(limits);
-    const isAllowed = ({ machine }: Node): boolean =>
-      (usualMachine === undefined || machine.name === usualMachine) &&
-      within.every(([resource, most]) => (machine.capacity[resource] ?? 0) <= most);
-    const options = getOrInsert(this.allowed, left, () =>
-      nodes <= 0 ? [] : within.length > 0 || usualMachine ? candidates.nodes.filter(isAllowed) : candidates.nodes,
-    );
+    const options = getOrInsert(this.allowed, left, () => allowedBy(left, candidates));
     return new NodeClaim(String(++this.named), candidates, options, zones);
   }
 
@@ -311,9 +357,9 @@ class Packer {
   private charge({ candidates, options }: NodeClaim): void {
     const left = this.remaining.get(candidates) ?? {};
     const most = (resource: string): number => (resource === "nodes" ? 1 : mostOf(options, resource));
-    this.remaining.set(
+    this.setRemaining(
       candidates,
-      subtract(left, Object.fromEntries(Object.keys(left).map((key) => [key, most(key)]))),
+      mapValues(left, (amount, resource) => amount - most(resource)),
     );
   }
 
@@ -347,6 +393,20 @@ class Packer {
   }
 }
 
+/** The machines that fit within what a provider's limits leave. */
+function allowedBy({ nodes = 0, ...limits }: Resources, candidates: Candidates): readonly Node[] {
+  if (nodes <= 0) return [];
+  const { usualMachine } = candidates.provider;
+  const usual = usualMachine
+    ? candidates.nodes.filter(({ machine }) => machine.name === usualMachine)
+    : candidates.nodes;
+  if (candidates.allowsAny(limits, 1)) return usual;
+  return Object.entries(limits).reduce(
+    (left, [resource, most]) => left.filter(({ machine }) => (machine.capacity[resource] ?? 0) <= most),
+    usual,
+  );
+}
+
 /** Karpenter tries the heaviest pool first, and among equals the one whose name sorts last. */
 export function byWeight(a: NodeProvider, b: NodeProvider): number {
   return (b.weight ?? 0) - (a.weight ?? 0) || (a.name < b.name ? 1 : -1);
@@ -364,7 +424,8 @@ type Order = (a: NodeClaim, b: NodeClaim) => number;
  * suffix, so age stands in for the suffix.
  */
 function firstNameLast(a: NodeClaim, b: NodeClaim): number {
-  const [one, other] = [a.candidates.provider, b.candidates.provider];
+  const one = a.candidates.provider;
+  const other = b.candidates.provider;
   if (one === other) return Number(b.name) - Number(a.name);
   return Number(!one.launchesToFit) - Number(!other.launchesToFit) || (one.name < other.name ? 1 : -1);
 }
@@ -374,7 +435,8 @@ function emptiestLast(a: NodeClaim, b: NodeClaim): number {
 }
 
 function enqueue(queue: NodeClaim[], claim: NodeClaim, order: Order): void {
-  let [low, high] = [0, queue.length];
+  let low = 0;
+  let high = queue.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (order(queue[middle] as NodeClaim, claim) < 0) low = middle + 1;

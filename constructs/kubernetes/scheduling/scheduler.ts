@@ -23,11 +23,16 @@ const REASONS_SHOWN = 6;
 
 export class Scheduler {
   private readonly all: readonly Candidates[];
+  /** Those whose providers claim some pods for themselves, and the rest. */
+  private readonly claimants: readonly Candidates[];
+  private readonly ordinary: readonly Candidates[];
   private readonly zones: ReadonlySet<string>;
 
   constructor(providers: readonly NodeProvider[], daemonSets: readonly Workload[] = []) {
     const shared = new SharedCaches();
     this.all = providers.map((provider) => new Candidates(provider, daemonSets, shared));
+    this.claimants = this.all.filter(({ provider }) => provider.claims);
+    this.ordinary = this.all.filter(({ provider }) => !provider.claims);
     this.zones = new Set(providers.flatMap(({ zones = [] }) => zones));
   }
 
@@ -38,39 +43,11 @@ export class Scheduler {
 
   /** The verdict on a workload as if it were the only one. */
   place(workload: Workload): SchedulingVerdict {
-    const claimant = this.all.find(({ provider }) => provider.claims?.(workload));
-    const fits = new Map<Candidates, Fit>();
-    let everyFit: Fit[] = [];
-    const failing: NodeProvider[] = [];
-    const doubts: Reason[] = this.all
-      .filter(({ provider }) => !claimant && provider.claims && provider.claims(workload) === undefined)
-      .map(({ provider }) => [provider, "may select the pod by a label or a namespace that is not known"]);
-    const refusals: (readonly [NodeProvider, () => string])[] = [];
-    for (const candidates of claimant ? [claimant] : this.all.filter(({ provider }) => !provider.claims)) {
-      for (const term of workload.terms) {
-        const outcome = candidates.try(workload, term);
-        if ("fit" in outcome) {
-          const earlier = fits.get(candidates);
-          if (earlier === undefined || byPrice(outcome.fit, earlier) < 0) fits.set(candidates, outcome.fit);
-          everyFit.push(outcome.fit);
-        } else if ("doubt" in outcome) doubts.push([candidates.provider, outcome.doubt]);
-        else {
-          refusals.push([candidates.provider, outcome.refusal]);
-          if (outcome.isFinal) failing.push(candidates.provider);
-        }
-      }
-    }
-    const [stuck] = failing.filter((provider) => !everyFit.some((fit) => fit.provider === provider)).sort(byWeight);
-    for (const candidates of fits.keys()) {
-      const { provider } = candidates;
-      if (!stuck || !provider.launchesToFit || byWeight(stuck, provider) > 0) continue;
-      fits.delete(candidates);
-      everyFit = everyFit.filter((fit) => fit.provider !== provider);
-      refusals.push([provider, () => `is never tried, as Karpenter chooses ${stuck.name} first`]);
-    }
+    const claimant = this.claimants.find(({ provider }) => provider.claims?.(workload));
+    const { fits, everyFit, doubts, refusals } = tryAll(claimant ? [claimant] : this.ordinary, workload);
+    if (!claimant) doubts.unshift(...this.mayClaim(workload));
 
-    const weightOf = ({ provider }: Fit): number => provider.weight ?? 0;
-    const cheapest = [...fits.values()].sort((a, b) => weightOf(b) - weightOf(a) || byPrice(a, b));
+    const cheapest = [...fits.values()].sort(byWeightAndPrice);
     const answer = (schedulable: boolean | undefined, why: string): SchedulingVerdict => ({
       schedulable,
       why,
@@ -117,6 +94,12 @@ export class Scheduler {
     return answer(true, `It fits ${names(cheapest.map(({ provider }) => provider))}.`);
   }
 
+  private mayClaim(workload: Workload): Reason[] {
+    return this.claimants
+      .filter(({ provider }) => provider.claims?.(workload) === undefined)
+      .map(({ provider }) => [provider, "may select the pod by a label or a namespace that is not known"]);
+  }
+
   /** Karpenter and kube-scheduler count different domains, so the outcome depends on which nodes are there by then. */
   private skewed(workload: Workload, fits: readonly Fit[]): string | undefined {
     const { replicas, topology = [] } = workload;
@@ -151,6 +134,51 @@ export class Scheduler {
   }
 }
 
+/** What came of holding a pod against providers. */
+interface Trial {
+  /** The cheapest on each provider. */
+  readonly fits: Map<Candidates, Fit>;
+  /** One for each provider and each of the pod's terms that fits there. */
+  everyFit: Fit[];
+  readonly doubts: Reason[];
+  readonly refusals: (readonly [NodeProvider, () => string])[];
+  /** The pools that Karpenter would choose, and that fail to launch. */
+  readonly failing: NodeProvider[];
+}
+
+function tryAll(all: readonly Candidates[], workload: Workload): Trial {
+  const trial: Trial = { fits: new Map(), everyFit: [], doubts: [], refusals: [], failing: [] };
+  for (const candidates of all)
+    for (const term of workload.terms) record(trial, candidates, candidates.try(workload, term));
+  if (trial.failing.length > 0) dropUntried(trial);
+  return trial;
+}
+
+function record(trial: Trial, candidates: Candidates, outcome: Outcome): void {
+  if ("fit" in outcome) {
+    const earlier = trial.fits.get(candidates);
+    if (earlier === undefined || byPrice(outcome.fit, earlier) < 0) trial.fits.set(candidates, outcome.fit);
+    trial.everyFit.push(outcome.fit);
+  } else if ("doubt" in outcome) trial.doubts.push([candidates.provider, outcome.doubt]);
+  else {
+    trial.refusals.push([candidates.provider, outcome.refusal]);
+    if (outcome.isFinal) trial.failing.push(candidates.provider);
+  }
+}
+
+/** Karpenter never gets past a pool that fails to launch. */
+function dropUntried(trial: Trial): void {
+  const { fits, failing, refusals } = trial;
+  const [stuck] = failing.filter((provider) => !trial.everyFit.some((fit) => fit.provider === provider)).sort(byWeight);
+  for (const candidates of fits.keys()) {
+    const { provider } = candidates;
+    if (!stuck || !provider.launchesToFit || byWeight(stuck, provider) > 0) continue;
+    fits.delete(candidates);
+    trial.everyFit = trial.everyFit.filter((fit) => fit.provider !== provider);
+    refusals.push([provider, () => `is never tried, as Karpenter chooses ${stuck.name} first`]);
+  }
+}
+
 function noProvider(all: readonly Candidates[], { namespace }: Workload): string {
   const others =
     all.length > 0 ? `, and no ${names(all.map(({ provider }) => provider))} selects it in "${namespace}"` : "";
@@ -159,6 +187,10 @@ function noProvider(all: readonly Candidates[], { namespace }: Workload): string
 
 function byPrice(a: Fit, b: Fit): number {
   return (a.offer.price ?? Number.MAX_VALUE) - (b.offer.price ?? Number.MAX_VALUE);
+}
+
+function byWeightAndPrice(a: Fit, b: Fit): number {
+  return (b.provider.weight ?? 0) - (a.provider.weight ?? 0) || byPrice(a, b);
 }
 
 function zonesOf(fits: readonly Fit[]): Set<string> | undefined {
@@ -181,13 +213,13 @@ function mostReplicas(
     if (most >= replicas) break;
   }
   const pools = fitting.filter(({ provider }) => provider.launchesToFit);
-  if (most < replicas && pools.length > 0) most += launchedFor({ ...workload, replicas: replicas - most }, pools);
+  if (most < replicas && pools.length > 0) most += launchedFor(workload, replicas - most, pools);
   return onePer === "zone" && zones ? Math.min(most, zones.size) : most;
 }
 
 /** Limits are charged by whole nodes, so only packing tells how many replicas they allow. */
-function launchedFor(workload: Workload, pools: readonly Candidates[]): number {
-  const { replicas, topology = [] } = workload;
+function launchedFor(workload: Workload, replicas: number, pools: readonly Candidates[]): number {
+  const { topology = [] } = workload;
   const isUnlimited = (candidates: Candidates): boolean => {
     const { limits = {}, maxNodes = Infinity } = candidates.provider;
     return maxNodes >= replicas && candidates.allowsAny(limits, replicas);
@@ -196,7 +228,7 @@ function launchedFor(workload: Workload, pools: readonly Candidates[]): number {
   const apart = topology.filter(
     ({ type, key, isRequired }) => type === "anti-affinity" && isRequired && key === HOSTNAME,
   );
-  const alone = { ...workload, topology: apart };
+  const alone = { ...workload, replicas, topology: apart };
   const { pending, isCut } = pack(pools, [alone]);
   return isCut ? replicas : replicas - (pending.get(alone) ?? 0);
 }

@@ -43,6 +43,7 @@ export class Topology {
       group.isRepellent ||= repels(rule);
       this.groupOf.set(rule, group);
     }
+    if (groups.size === 0) return;
     // Nearly every selector starts with one exact label. Indexing by it avoids testing every rule against every
     // workload.
     const byLabel = groupBy([...groups.values()], ({ rule: { selector } }) =>

@@ -245,8 +245,9 @@ function workloadFrom(pod: Pod, object: unknown, template: PodTemplate, namespac
   const podLabels = isMap(template.labels) ? mapValues(template.labels, String) : {};
   const [replicas, most] = template.replicas;
   const hostPorts = hostPortsOf(pod);
-  const topology = topologyOf(pod, { ...identity, podLabels });
-  const isOwn = (rule: TopologyRule): boolean => counts(rule, { ...identity, podLabels });
+  const self = { namespace: identity.namespace, podLabels };
+  const topology = topologyOf(pod, self);
+  const isOwn = (rule: TopologyRule): boolean => counts(rule, self);
   const required = (type: TopologyRule["type"]): TopologyRule[] =>
     topology.filter((rule) => rule.type === type && rule.isRequired);
   // Anti-affinity among a workload's own replicas is judged. Any other depends on pods that only the cluster knows.
@@ -254,21 +255,11 @@ function workloadFrom(pod: Pod, object: unknown, template: PodTemplate, namespac
   const terms = termsOf(pod);
   const requests = requestsOf(pod);
   const tolerations = tolerationsOf(pod, requests);
-  // A pod that has a status was read from a cluster, and its node's name is the scheduler's own answer.
-  const placedBy = named({
-    nodeName: pod.nodeName !== "" && valueAt(object, ["status"]) === undefined,
-    [`the scheduler ${pod.schedulerName}`]: !["", "default-scheduler", "fargate-scheduler"].includes(pod.schedulerName),
-    [`the RuntimeClass ${pod.runtimeClassName}`]: pod.runtimeClassName !== "",
-    "values that only Terraform knows": hasToken([
-      terms,
-      tolerations,
-      podLabels,
-      [...pod.containers, ...pod.initContainers, pod].map((one) => one.resources),
-    ]),
-  });
+  const placedBy = otherPlacement(pod, object, [terms, tolerations, podLabels]);
   return {
-    ...identity,
+    // With a spread in first place, V8 gives each workload a hidden class of its own, which slows the scheduler.
     part: template.part,
+    ...identity,
     replicas,
     maxReplicas: most > replicas ? most : undefined,
     podLabels,
@@ -293,6 +284,19 @@ function workloadFrom(pod: Pod, object: unknown, template: PodTemplate, namespac
     ],
     isPlacedOtherwise: placedBy.length > 0,
   };
+}
+
+/** What places a pod, other than the default scheduler by settings that are known. */
+function otherPlacement(pod: Pod, object: unknown, settings: unknown): string[] {
+  const { nodeName, schedulerName, runtimeClassName } = pod;
+  const resources = [...pod.containers, ...pod.initContainers, pod].map((one) => one.resources);
+  return [
+    // A pod that has a status was read from a cluster, and its node's name is the scheduler's own answer.
+    nodeName !== "" && valueAt(object, ["status"]) === undefined && "nodeName",
+    !["", "default-scheduler", "fargate-scheduler"].includes(schedulerName) && `the scheduler ${schedulerName}`,
+    runtimeClassName !== "" && `the RuntimeClass ${runtimeClassName}`,
+    hasToken([settings, resources]) && "values that only Terraform knows",
+  ].filter((one) => one !== false);
 }
 
 function named(conditions: Readonly<Record<string, boolean>>): string[] {
