@@ -8,6 +8,7 @@ import {
   CLUSTER_API_KINDS,
   kubeletArguments,
   launchTemplate,
+  NODE_NAME,
   objectLabels,
   sizesOf,
 } from "./objects";
@@ -71,7 +72,12 @@ export function chartPatches(name: string, template: ClusterTemplate): Patch[] {
       { spec: { template: { spec: unset(controlPlaneMachine(template)) } } },
     ),
     ...Object.entries(template.machinePools).flatMap(([key, pool]) => {
-      const nodeRegistration = { kubeletExtraArgs: kubeletArguments(key, pool), taints: unlessEmpty(pool.taints) };
+      // An early revision of 0.11.2 names a node only if it is given arguments for the kubelet.
+      const nodeRegistration = {
+        name: NODE_NAME,
+        kubeletExtraArgs: kubeletArguments(key, pool),
+        taints: unlessEmpty(pool.taints),
+      };
       return [
         // The chart finds subnets by "*NAME*", which also matches those of a cluster with a longer name.
         patch(

@@ -34,7 +34,7 @@ export function pluralOf(kind: Kind): string {
 const CERTIFICATE_MARGIN_DAYS = 21;
 const EXTERNAL_CLOUD = { "cloud-provider": "external" };
 /** cloud-init fills this in. The cloud controller manager finds an instance by this name. */
-const NODE_NAME = "{{ ds.meta_data.local_hostname }}";
+export const NODE_NAME = "{{ ds.meta_data.local_hostname }}";
 
 export function clusterObjects(name: string, template: ClusterTemplate): KubernetesObject[] {
   const object = (kind: Kind, objectName: string, spec: AnyMap): KubernetesObject => ({

@@ -52,6 +52,16 @@ test("only pods on the control plane can reach an instance profile, and no machi
   expect(all("AWSMachinePool")[0].spec.awsLaunchTemplate).toMatchObject(machine(1));
 });
 
+test("the chart's nodes get the name by which the cloud controller manager finds their instances", () => {
+  const { json } = synth({ chart: {} });
+  const patches = Object.keys(json.locals)
+    .filter((name) => name.startsWith("cluster-api_create-standard_patch_"))
+    .map((name) => json.locals[name]);
+  expect(patches.filter(({ kind, spec }) => kind === "KubeadmConfig" && spec)).toMatchObject([
+    { spec: { joinConfiguration: { nodeRegistration: { name: "{{ ds.meta_data.local_hostname }}" } } } },
+  ]);
+});
+
 test("a corrected control plane gets a new machine template, since one cannot be edited", () => {
   const nameWith = (changes) => {
     const { all } = synth(changes);
