@@ -1,7 +1,7 @@
 // What the workflows apply, against the real webhooks of Cluster API, its kubeadm providers and its AWS provider.
 // The tests share one management cluster, so they run in order.
 import { parse } from "yaml";
-import { AMI, clusterTemplate } from "../support/cluster-api";
+import { AMI, CLUSTER_CHART, clusterTemplate } from "../support/cluster-api";
 import { Argo } from "./cluster-api/argo";
 import { clusterPath, NAMESPACE, pathOf } from "./cluster-api/controllers";
 import { AWS, CORE, installProvider, manifestOf, PROVIDERS } from "./cluster-api/providers";
@@ -74,8 +74,8 @@ needs({
     fleet.clusters.hub.clusterApi.statusReport = { url: receiver.url };
     Object.assign(templates(), {
       everything: structuredClone(EVERYTHING),
-      charted: { ...structuredClone(templates().standard), ami: AMI, chart: {} },
-      newer: { ...structuredClone(EVERYTHING), chart: { version: "0.11.2" } },
+      charted: { ...structuredClone(templates().standard), ami: AMI, chart: CLUSTER_CHART },
+      newer: { ...structuredClone(EVERYTHING), chart: { ...CLUSTER_CHART, version: "0.11.2" } },
     });
     for (const template of Object.values<object>(templates()))
       Object.assign(template, { timeouts: { controlPlane: "1s" } });

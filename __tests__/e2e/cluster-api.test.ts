@@ -6,7 +6,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { parse, stringify } from "yaml";
 import { clusterTemplateSchema } from "../../constructs/cluster-api/template";
 import { calicoInstallations } from "../../constructs/cluster-api/installations";
-import { clusterTemplate } from "../support/cluster-api";
+import { CLUSTER_CHART, clusterTemplate } from "../support/cluster-api";
 import { Argo } from "./cluster-api/argo";
 import {
   CHARTS,
@@ -65,8 +65,8 @@ needs({ upstream: CRDS.map((folder) => `crds/${folder}`) }).describe("Cluster AP
     standard.timeouts = { controlPlane: "1s" };
     standard.addons["ingress-nginx"].values = { controller: { podAnnotations: { note: ODD_TEXT } } };
     const charted = { ...structuredClone(standard), ami: "ami-0123456789abcdef0", tags: { team: "a" }, addons: {} };
-    settings().templates.charted = { ...charted, chart: {} };
-    settings().templates.newer = { ...structuredClone(charted), chart: { version: "0.11.2" } };
+    settings().templates.charted = { ...charted, chart: CLUSTER_CHART };
+    settings().templates.newer = { ...structuredClone(charted), chart: { ...CLUSTER_CHART, version: "0.11.2" } };
     settings().deleteTimeout = "2m";
     settings().statusReport = { url: receiver.url, tokenSecret: { name: "status" }, retries: 1 };
     await apply();

@@ -1,5 +1,6 @@
 import { mergeValues } from "../../constructs/core/maps";
 
+export const CLUSTER_CHART = { repository: "https://charts.example.com/capi" };
 export const AMI = "ami-0123456789abcdef0";
 
 /** A valid cluster template, with the changes merged in. */

@@ -69,8 +69,8 @@ const calico = z.strictObject({
 });
 
 const chart = z.strictObject({
-  /** The `https://` or `oci://` repository that holds `cluster-api-aws`. @default "https://openinfradev.github.io/helm-repo" */
-  repository: chartAddress.default("https://openinfradev.github.io/helm-repo"),
+  /** The `https://` or `oci://` repository with your copy of `cluster-api-aws`. Its makers' Helm repository ends at 0.9.0. */
+  repository: chartAddress,
   /** The chart's version. @default "0.11.1" */
   version: someText.default("0.11.1"),
   /** Values that are merged into those derived from the template. @default {} */

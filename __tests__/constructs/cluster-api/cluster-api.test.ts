@@ -5,7 +5,7 @@ import { ClusterDeleteWorkflow } from "../../../constructs/cluster-api/workflows
 import { ClusterRequest } from "../../../constructs/cluster-api/workflows/request.construct";
 import { ClusterStatusReporter } from "../../../constructs/cluster-api/workflows/status-reporter.construct";
 import { fleetOf } from "../../support/check";
-import { AMI, clusterTemplate, managementCluster } from "../../support/cluster-api";
+import { AMI, CLUSTER_CHART, clusterTemplate, managementCluster } from "../../support/cluster-api";
 import { synthStack, synthStacks, testStack, valuesOf, warningsOf } from "../../support/synth";
 
 function synth(template = {}, settings = {}, fleet = {}, cluster = {}) {
@@ -25,7 +25,7 @@ function synth(template = {}, settings = {}, fleet = {}, cluster = {}) {
 }
 
 const envOf = ({ script }) => Object.fromEntries(script.env.map(({ name, value }) => [name, value]));
-const everything = { chart: {}, addons: { "aws-ebs-csi-driver": { snapshots: true }, "argo-cd": {} } };
+const everything = { chart: CLUSTER_CHART, addons: { "aws-ebs-csi-driver": { snapshots: true }, "argo-cd": {} } };
 
 test.each([
   ["vxlan", "Disabled", ["udp 4789", "tcp 5473"]],
@@ -53,7 +53,7 @@ test("only pods on the control plane can reach an instance profile, and no machi
 });
 
 test("the chart's nodes get the name by which the cloud controller manager finds their instances", () => {
-  const { json } = synth({ chart: {} });
+  const { json } = synth({ chart: CLUSTER_CHART });
   const patches = Object.keys(json.locals)
     .filter((name) => name.startsWith("cluster-api_create-standard_patch_"))
     .map((name) => json.locals[name]);
@@ -96,10 +96,10 @@ test.each([
       `mirror.test/${from}`,
     ]),
   );
-  const hosts = ["openinfradev.github.io", "docs.tigera.io", "kubernetes.github.io"];
+  const hosts = ["charts.example.com", "docs.tigera.io", "kubernetes.github.io"];
   const charts = Object.fromEntries(hosts.map((host) => [`https://${host}`, `oci://mirror.test/${host}`]));
   const { scripts, workflows, values } = synth(
-    { chart: {}, tags: { a: "b" } },
+    { chart: CLUSTER_CHART, tags: { a: "b" } },
     { statusReport },
     { mirrors: { images, charts } },
   );

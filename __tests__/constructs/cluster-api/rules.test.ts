@@ -1,5 +1,5 @@
 import { fleetOf, problemsOf, rulesFiredBy } from "../../support/check";
-import { AMI, clusterTemplate, managementCluster } from "../../support/cluster-api";
+import { AMI, CLUSTER_CHART, clusterTemplate, managementCluster } from "../../support/cluster-api";
 
 const template = (changes) => managementCluster(changes);
 const pool = (changes, more = {}) => template({ machinePools: { main: changes }, ...more });
@@ -91,7 +91,11 @@ describe.each([
   ["token-in-clear", report({ grpc: { ...grpc, plaintext: true }, tokenSecret }), report({ grpc, tokenSecret })],
   ["unknown-template", declared("a", {}, "constructor"), declared("a")],
   ["name-too-long", declared("a".repeat(56)), declared("a".repeat(55))],
-  ["name-too-long", declared("a".repeat(49), { chart: {} }), declared("a".repeat(48), { chart: {} })],
+  [
+    "name-too-long",
+    declared("a".repeat(49), { chart: CLUSTER_CHART }),
+    declared("a".repeat(48), { chart: CLUSTER_CHART }),
+  ],
   [
     "workflows-unwatched",
     argo({ values: { singleNamespace: true } }),
@@ -117,6 +121,7 @@ test.each([
   ],
   ["templates.standard.kubernetesVersion", template({ kubernetesVersion: "1.34" })],
   ["templates.standard.timeouts.available", template({ timeouts: { available: "0s" } })],
+  ["templates.standard.chart.repository", template({ chart: {} })],
   ["images.kubectl", managementCluster({}, { images: { kubectl: "registry.example.com:5000/kubectl" } })],
   ["images.helm", managementCluster({}, { images: { helm: "example.com/helm:latest" } })],
 ])("a malformed %s is refused", (path, cluster) => {
