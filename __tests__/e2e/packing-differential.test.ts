@@ -79,21 +79,22 @@ async function launchesFor(site: Site, { nodePools, deployments }) {
 /**
  * The claims so far, and the pods that the last round with claims left out. A limit is charged for a claim's largest type
  * until the claim is launched, so with limits the pods that are left get further rounds, until one makes no claim.
+ * A round whose pods all fit on the launched nodes logs only its start, so it is known to be over when the next one starts.
  */
 function lastRound(log: string, pods: number, hasLimits: boolean) {
   const lines = log.split("\n").filter((line) => line.includes('"controller":"provisioner"') && line.endsWith("}"));
   const result = { claims: 0, rounds: 0, pending: pods };
-  let failures = new Set<string>();
-  for (const { message, Pod, nodeclaims, pods: placed } of lines.map((line) => JSON.parse(line))) {
-    if (message === "could not schedule pod" && failures.has(Pod.name)) return result;
-    if (message === "could not schedule pod") failures.add(Pod.name);
+  let [started, failures] = [0, 0];
+  for (const { message, nodeclaims, pods: placed } of lines.map((line) => JSON.parse(line))) {
+    if (message === "computing scheduling decision for provisionable pod(s)" && started++ > result.rounds)
+      return result;
+    if (message === "could not schedule pod") failures++;
     if (message !== "computed new nodeclaim(s) to fit pod(s)") continue;
-    if (result.rounds++ === 0 && placed + failures.size !== pods)
-      throw new Error("The pods did not come in one batch.");
+    if (result.rounds++ === 0 && placed + failures !== pods) throw new Error("The pods did not come in one batch.");
     result.claims += nodeclaims;
-    result.pending = failures.size;
-    if (failures.size === 0 || !hasLimits) return result;
-    failures = new Set();
+    result.pending = failures;
+    if (failures === 0 || !hasLimits) return result;
+    failures = 0;
   }
   return undefined;
 }
@@ -105,7 +106,10 @@ needsKarpenter().describe(`${SETS} generated sets of workloads, with seed ${SEED
     const site = await startKarpenter({
       region: REGION,
       offers: (type) => OFFERED.test(type) && instanceType(type),
-      values: { settings: { disableDryRun: true, batchIdleDuration: "2s", batchMaxDuration: "30s" } },
+      values: {
+        logLevel: "debug",
+        settings: { disableDryRun: true, batchIdleDuration: "2s", batchMaxDuration: "30s" },
+      },
     });
     site.controller.front.isBooting = false;
     await site.cluster.kubectl(["taint", "nodes", "--all", "CriticalAddonsOnly:NoSchedule"]);
