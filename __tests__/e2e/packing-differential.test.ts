@@ -79,7 +79,7 @@ async function launchesFor(site: Site, { nodePools, deployments }) {
 /**
  * The claims so far, and the pods that the last round with claims left out. A limit is charged for a claim's largest type
  * until the claim is launched, so with limits the pods that are left get further rounds, until one makes no claim.
- * A round whose pods all fit on the launched nodes logs only its start, so it is known to be over when the next one starts.
+ * That one counts too if all pods fit on the launched nodes. It then logs only its start, and is over when the next starts.
  */
 function lastRound(log: string, pods: number, hasLimits: boolean) {
   const lines = log.split("\n").filter((line) => line.includes('"controller":"provisioner"') && line.endsWith("}"));
@@ -87,7 +87,7 @@ function lastRound(log: string, pods: number, hasLimits: boolean) {
   let [started, failures] = [0, 0];
   for (const { message, nodeclaims, pods: placed } of lines.map((line) => JSON.parse(line))) {
     if (message === "computing scheduling decision for provisionable pod(s)" && started++ > result.rounds)
-      return result;
+      return failures === 0 ? { ...result, rounds: result.rounds + 1, pending: 0 } : result;
     if (message === "could not schedule pod") failures++;
     if (message !== "computed new nodeclaim(s) to fit pod(s)") continue;
     if (result.rounds++ === 0 && placed + failures !== pods) throw new Error("The pods did not come in one batch.");

@@ -10,7 +10,7 @@ export interface Launches {
   seed: number;
   /** By zone, the instance types on offer. */
   offered: Record<string, string>;
-  /** For each set, its nodes as `POOL TYPE, …`, the pods that got none, and the rounds that made NodeClaims. */
+  /** For each set, its nodes as `POOL TYPE, …`, the pods that got none, and the rounds that made NodeClaims or placed the last pods. */
   sets: { nodes: string; pending: number; rounds: number }[];
 }
 
