@@ -1,15 +1,19 @@
 const { default: Sequencer } = require("@jest/test-sequencer");
 
 const LONGEST_FIRST = [
-  ...[
-    "migrate-modules",
-    "deploy-workflow",
-    "eks-shapes",
-    "karpenter-new-cluster",
-    "karpenter-existing-cluster",
-    "manual",
-  ],
-  ...["lifecycle-variants", "lifecycle", "install-git", "recover", "install", "diff", "gke-lifecycle"],
+  "migrate-modules",
+  "deploy-workflow",
+  "eks-shapes",
+  "karpenter-new-cluster",
+  "karpenter-existing-cluster",
+  "manual",
+  "lifecycle-variants",
+  "lifecycle",
+  "install-git",
+  "recover",
+  "install",
+  "diff",
+  "gke-lifecycle",
 ];
 
 /** Starts the longest files first, so that none is left to run alone at the end. */
