@@ -1,6 +1,7 @@
 const { default: Sequencer } = require("@jest/test-sequencer");
 
 const LONGEST_FIRST = [
+  "packing-differential",
   "migrate-modules",
   "deploy-workflow",
   "eks-shapes",
