@@ -71,8 +71,11 @@ async function nearestTo(launches: Launches) {
   return forward.map((one, at) => (Math.abs(backward[at]!.error) < Math.abs(one.error) ? backward[at]! : one));
 }
 
-/** The tests on what the controller did, which is read when they start. */
-export function testAgreement(runs: Launches[]) {
+/**
+ * The tests on what the controller did, which is read when they start. `meanPercent` bounds the mean error of the sets
+ * that take several rounds.
+ */
+export function testAgreement(runs: Launches[], { meanPercent }: { meanPercent: number }) {
   let results: Awaited<ReturnType<typeof compareWith>>;
   const settled = () => results.filter(({ real }) => real.rounds <= 1);
   beforeAll(async () => {
@@ -91,9 +94,10 @@ export function testAgreement(runs: Launches[]) {
   });
 
   // A later round fills nodes in the order of their random names, in the zones that EC2 chose, so no one answer is right.
-  test("of the sets that take more rounds, two in three are within 5%, and all within 25%", () => {
+  test(`the sets that take more rounds are within ${meanPercent}% on average, and all within 25%`, () => {
     const errors = results.filter(({ real }) => real.rounds > 1).map(({ error }) => Math.abs(error));
-    expect(errors.filter((error) => error <= 0.05).length).toBeGreaterThan((errors.length * 2) / 3);
+    expect(errors.length).toBeGreaterThan(5);
+    expect(errors.reduce((sum, error) => sum + error) / errors.length).toBeLessThan(meanPercent / 100);
     expect(Math.max(...errors)).toBeLessThan(0.25);
   });
 
