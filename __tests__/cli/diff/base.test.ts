@@ -196,9 +196,9 @@ describe("a chart", () => {
   test("has its ignored files on both sides", async () => {
     const { diff } = repository({
       "fleet.yaml": local,
-      ".gitignore": "*.tgz",
+      ".gitignore": "charts/",
       "web/Chart.yaml": chart("1.0.0"),
-      "web/charts/a.tgz": "a",
+      "web/charts/a/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n",
     });
     expect(await diff()).toMatchObject({ status: 0, summary: [] });
   });
