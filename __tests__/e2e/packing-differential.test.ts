@@ -125,6 +125,6 @@ needsKarpenter().describe(`${SETS} generated sets of workloads, with seed ${SEED
     }
   }, 3_600_000);
 
-  // Two runs of the controller differ by up to 5.2% on average, which no model can beat. This allows half as much again.
+  // Two runs of the controller differ by up to 5.2% on average. This allows about half as much again.
   testAgreement([launches], { meanPercent: 7.5 });
 });
